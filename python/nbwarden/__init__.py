@@ -1,0 +1,1 @@
+"""Run notebooks with time limits and a guard against unapproved effects."""

@@ -1,0 +1,1 @@
+"""Code that is sent to a kernel as text. It may use the standard library and IPython alone."""

@@ -1,0 +1,86 @@
+import type { Cell } from './notebook';
+
+export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export function isEffect(value: unknown): value is Effect {
+  return EFFECTS.includes(value as Effect);
+}
+
+/** A place in a notebook. Lines count from 1 within the cell. */
+export interface Place {
+  readonly cellKey: string;
+  readonly line: number;
+}
+
+/** One effect that can be read from the source. */
+export interface Finding {
+  readonly effect: Effect;
+  /** The line of this cell, or of this function's cell, that leads to it. */
+  readonly line: number;
+  /** Such as `call:open(write)` or `outer->inner->call:os.remove`. */
+  readonly reason: string;
+  /** The path or host, where the source spells it out. */
+  readonly target: string | null;
+  /** The notebook functions on the way to it, outermost first. */
+  readonly through: readonly string[];
+  /** The call that has the effect, aliases resolved: `os.remove`, `to_csv`. */
+  readonly callee: string;
+  /** Where that call stands. */
+  readonly origin: Place;
+  /** True for `!cmd`, `%%bash`, `%pip` and the like. */
+  readonly shell: boolean;
+}
+
+export interface CellFacts {
+  /** What running the cell does. Defining a function does nothing. */
+  readonly findings: readonly Finding[];
+  readonly hasMagics: boolean;
+  /** The notebook functions and classes that it may call, at any depth, sorted. */
+  readonly reaches: readonly string[];
+  /**
+   * If every top-level statement only defines or calls a notebook function,
+   * the names of those functions; else null.
+   */
+  readonly onlyFunctions: readonly string[] | null;
+}
+
+/** All top-level definitions of one name. A class counts, with its methods. */
+export interface FunctionFacts {
+  readonly name: string;
+  readonly kind: 'function' | 'class';
+  /** Its last definition. */
+  readonly place: Place;
+  readonly source: string;
+  /** Covers its source and that of every notebook function that it reaches. */
+  readonly hash: string;
+  /** Each reason leaves out the function's own name. */
+  readonly findings: readonly Finding[];
+}
+
+export interface NotebookFacts {
+  /** Empty facts for a cell that is not code, or not in the notebook. */
+  cell(key: string): CellFacts;
+  readonly functions: ReadonlyMap<string, FunctionFacts>;
+  /** Functions that the notebook defines and surely never uses. */
+  readonly unused: readonly FunctionFacts[];
+}
+
+export interface Dependency {
+  /** A cell above the dependant. */
+  readonly key: string;
+  /** The variable or state that links them, in words for a person; null if analysis cannot know. */
+  readonly name: string | null;
+}
+
+export interface Graph {
+  /** Direct dependencies only; what a cell needs is their closure. */
+  dependencies(key: string): readonly Dependency[];
+}
+
+/** Python source to facts. Each source is parsed once, however often it is asked about. */
+export interface Analyzer {
+  facts(cells: readonly Cell[]): NotebookFacts;
+  /** Asynchronous so that a large notebook does not freeze a page. */
+  graph(cells: readonly Cell[]): Promise<Graph>;
+}
