@@ -1,3 +1,4 @@
+import { hashText } from './hash';
 import type { Cell } from './notebook';
 
 export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
@@ -83,4 +84,20 @@ export interface Analyzer {
   facts(cells: readonly Cell[]): NotebookFacts;
   /** Asynchronous so that a large notebook does not freeze a page. */
   graph(cells: readonly Cell[]): Promise<Graph>;
+}
+
+/** One hash for these notebook functions; empty if there are none. */
+export function hashOfFunctions(
+  facts: NotebookFacts,
+  names: Iterable<string>
+): string {
+  const hashes = [...new Set(names)]
+    .sort()
+    .map(name => facts.functions.get(name)?.hash ?? '');
+  return hashes.length ? hashText(hashes.join('\n')) : '';
+}
+
+/** The kinds of effect among these, each once and in a fixed order. */
+export function effectsOf(items: readonly { effect: Effect }[]): Effect[] {
+  return EFFECTS.filter(effect => items.some(item => item.effect === effect));
 }

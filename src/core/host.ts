@@ -89,13 +89,14 @@ export interface Question {
  */
 export type Answer = 'run' | 'cancel';
 
-/** How to mend things, in the words of one host. */
+/** How to mend things, in whole sentences in the words of one host. */
 export interface Advice {
   raiseLimit(limit: Limit): string;
   retry: string;
   allow(blocks: readonly Block[]): string;
   approve: string;
   runAnyway: string;
+  runMagics: string;
   runUnguarded: string;
 }
 
@@ -109,7 +110,7 @@ export interface Host {
   readonly memory: RunMemory;
   /** Loads the parser on first use. */
   analyzer(): Promise<Analyzer>;
-  /** Read before each cell, so it must be cheap. Null with safe mode off. */
+  /** Read before each cell: return the same object until something changes. Null with safe mode off. */
   safety(): Safety | null;
   /** Called once, before the question: the moment to sync and prune approvals. */
   onAnalysed?(facts: NotebookFacts): Promise<void>;

@@ -1,4 +1,4 @@
-import type { JsonObject } from './json';
+import { asObject, type JsonObject } from './json';
 
 export type CellType = 'code' | 'markdown' | 'raw';
 
@@ -38,4 +38,25 @@ export interface Notebook {
 
 export function isRunnable(cell: Cell): boolean {
   return cell.type === 'code' && cell.source.trim() !== '';
+}
+
+/** Sets keys in one section of a cell's metadata. Undefined removes a key, and an emptied section goes too. */
+export function patchMetadata(
+  notebook: Notebook,
+  key: string,
+  section: string,
+  changes: JsonObject
+): void {
+  const before = asObject(notebook.cell(key)?.metadata[section]);
+  if (Object.keys(changes).every(name => before[name] === changes[name])) {
+    return;
+  }
+  const after = Object.entries({ ...before, ...changes }).filter(
+    ([, value]) => value !== undefined
+  );
+  notebook.setCellMetadata(
+    key,
+    section,
+    after.length ? Object.fromEntries(after) : undefined
+  );
 }

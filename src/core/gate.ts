@@ -1,0 +1,193 @@
+import { standingFingerprint } from './fingerprint';
+import { describeHold } from './holds';
+import type { Host, Question, RunOptions, SlowCell } from './host';
+import { formatSeconds, limitOf, type Limit } from './limits';
+import { skipMark } from './marks';
+import type { Setback } from './memory';
+import type { Cell } from './notebook';
+import type { GuardOrder } from './policy';
+import type { CellReport } from './report';
+import {
+  awaitsApproval,
+  describeFinding,
+  type CellReview,
+  type Refusal
+} from './review';
+import type { Survey } from './survey';
+
+/** The part of a cell's report that says what became of it. */
+export interface Ruling {
+  readonly report: Pick<CellReport, 'status' | 'message'> & Partial<CellReport>;
+  readonly setback?: Setback;
+  /** Whether the run ends here, or goes on, whatever it was told about failures. */
+  readonly next?: 'end' | 'go-on';
+}
+
+export type Decision =
+  | {
+      readonly kind: 'run';
+      readonly limit: Limit;
+      readonly guard: GuardOrder | null;
+    }
+  | { readonly kind: 'withhold'; readonly ruling: Ruling };
+
+const REFUSALS: Record<Refusal, string> = {
+  magics: 'safe mode blocks IPython magics',
+  shell: 'safe mode blocks IPython shell escapes',
+  unapproved: 'refusing to execute unapproved cell'
+};
+const MOST_FINDINGS_NAMED = 3;
+
+/** Decides whether a cell may start, and on what terms. */
+export class Gate {
+  /** False on a kernel that is not IPython. */
+  guardable = true;
+  /** The sources that a person saw in the run's question, by cell. */
+  private readonly _shown = new Map<string, string>();
+
+  constructor(
+    private readonly _host: Host,
+    private readonly _options: RunOptions,
+    private readonly _survey: Survey
+  ) {}
+
+  limit(cell: Cell): Limit {
+    return limitOf(cell, this._host.notebook.metadata(), this._options);
+  }
+
+  /** What to ask before these cells run; null if there is nothing. */
+  question(cells: readonly Cell[]): Question | null {
+    const due = cells.filter(cell => !this._skip(cell));
+    const review = this.guardable ? this._survey.review() : null;
+    const unapproved =
+      review && review.safety.admission !== 'guarded'
+        ? due.map(cell => review.cell(cell)).filter(awaitsApproval)
+        : [];
+    const slow = due.flatMap(cell => this._slow(cell) ?? []);
+    const unguarded = due.length > 0 && this._lacksConsent();
+    unapproved.forEach(({ cell }) => this._shown.set(cell.key, cell.source));
+    return unapproved.length || slow.length || unguarded
+      ? { unapproved, slow, unguarded }
+      : null;
+  }
+
+  /** A hold on the cell. This comes apart from `decide` because it may take a while. */
+  async held(cell: Cell): Promise<Ruling | null> {
+    const { setbacks } = this._host.memory;
+    if (!this._options.hold || !setbacks.size) {
+      return null;
+    }
+    const hasEffects = this._survey.facts().cell(cell.key).findings.length > 0;
+    const holdsIt = (setback: Setback): boolean =>
+      hasEffects || setback !== 'error';
+    if (![...setbacks.values()].some(holdsIt)) {
+      return null;
+    }
+    const hold = await this._survey.hold(cell.key);
+    if (!hold || !holdsIt(hold.setback)) {
+      return null;
+    }
+    const heldBy = this._survey.index(hold.key);
+    const message = `${describeHold(hold, heldBy)}. ${this._host.advice.runAnyway}`;
+    return { report: { status: 'held', message, heldBy } };
+  }
+
+  decide(cell: Cell, held: Ruling | null): Decision {
+    const review = this.guardable ? this._survey.review() : null;
+    const verdict = review?.cell(cell);
+    const ruling =
+      this._skip(cell) ??
+      this._refuse(verdict) ??
+      held ??
+      this._spare(this._slow(cell));
+    if (ruling) {
+      return { kind: 'withhold', ruling };
+    }
+    const guard = review && verdict ? review.order(verdict.grant) : null;
+    return { kind: 'run', limit: this.limit(cell), guard };
+  }
+
+  private _skip(cell: Cell): Ruling | null {
+    const mark = skipMark(cell, this._options.skipTags);
+    if (mark) {
+      const message = `skipped by its author (${mark})`;
+      return { report: { status: 'skipped', skipped: 'author', message } };
+    }
+    const fingerprint =
+      this._options.fingerprints === 'honour' &&
+      standingFingerprint(cell, this.limit(cell).seconds, this._survey.facts());
+    if (!fingerprint) {
+      return null;
+    }
+    const { seconds } = fingerprint;
+    const past = seconds === null ? 'its limit' : formatSeconds(seconds);
+    const message = `skipped cell: it ran longer than ${past} last time, and has not changed. ${this._host.advice.retry}`;
+    return {
+      report: { status: 'skipped', skipped: 'fingerprint', message },
+      setback: 'timed-out'
+    };
+  }
+
+  private _lacksConsent(): boolean {
+    return !this.guardable && this._host.safety()?.unguardedOk === false;
+  }
+
+  private _refuse(review: CellReview | undefined): Ruling | null {
+    const { advice } = this._host;
+    if (this._lacksConsent()) {
+      const message = `safe mode cannot guard this kernel, which is not IPython. ${advice.runUnguarded}`;
+      return { report: { status: 'refused', message }, next: 'end' };
+    }
+    if (!review?.refusal) {
+      return null;
+    }
+    const { cell, refusal } = review;
+    const missing = refusal === 'magics' ? [] : review.missing;
+    const blocks = missing.map(finding => ({
+      effect: finding.effect,
+      target: finding.target ?? '',
+      message: describeFinding(finding),
+      grantable: true
+    }));
+    const named = blocks
+      .slice(0, MOST_FINDINGS_NAMED)
+      .map(block => block.message)
+      .join(', ');
+    const remedy = {
+      magics: () => advice.runMagics,
+      shell: () => advice.allow(blocks),
+      unapproved: () => advice.approve
+    }[refusal]();
+    const message = `${REFUSALS[refusal]}${named && `: ${named}`}. ${remedy}`;
+    return {
+      report: { status: 'refused', message, blocks },
+      setback: 'refused',
+      next: this._shown.get(cell.key) === cell.source ? 'go-on' : undefined
+    };
+  }
+
+  private _slow(cell: Cell): SlowCell | null {
+    const seconds = this._host.lastDuration?.(cell);
+    if (seconds === undefined) {
+      return null;
+    }
+    const limit = this.limit(cell);
+    return seconds > (limit.seconds ?? Infinity)
+      ? { cell, index: this._survey.index(cell.key), seconds, limit }
+      : null;
+  }
+
+  /** Running a slow cell into its limit would replace a good result with half of one. */
+  private _spare(slow: SlowCell | null): Ruling | null {
+    if (!slow) {
+      return null;
+    }
+    const why = `it last took ${formatSeconds(slow.seconds)}, more than its limit of ${formatSeconds(slow.limit.seconds ?? 0)}`;
+    if (this._host.ask) {
+      const message = `kept its result: ${why}`;
+      return { report: { status: 'skipped', skipped: 'kept', message } };
+    }
+    const message = `${why}. ${this._host.advice.raiseLimit(slow.limit)}`;
+    return { report: { status: 'not-run', message }, next: 'end' };
+  }
+}
