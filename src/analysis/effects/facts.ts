@@ -1,0 +1,232 @@
+import type {
+  CellFacts,
+  Finding,
+  FunctionFacts,
+  NotebookFacts
+} from '../../core/facts';
+import { hashText } from '../../core/hash';
+import type { Cell } from '../../core/notebook';
+import { entry, once } from '../memo';
+import type { Sources } from '../sources';
+import { type Expr, partsOf, type Program } from '../syntax/ast';
+import { functionHashes } from './hashes';
+import { Names } from './names';
+import { type Definition, type Outline, outlineOf } from './outline';
+import { findingOf, type Routine, Routines } from './routines';
+import { REFLECTION } from './table';
+
+const NO_FACTS: CellFacts = {
+  findings: [],
+  hasMagics: false,
+  reaches: [],
+  onlyFunctions: null
+};
+const EXPORT = /^\s*#\s*\|\s*export/im;
+const MAGIC_METHODS = ['.run_line_magic', '.run_cell_magic', '.magic'];
+
+const sourceHashes = new WeakMap<Definition, string>();
+
+export function notebookFacts(
+  cells: readonly Cell[],
+  sources: Sources
+): NotebookFacts {
+  const code = cells.filter(({ type }) => type === 'code');
+  const programs = programsOf(code, sources);
+  const outlines = new Map(
+    [...programs].map(([key, program]) => [key, outlineOf(program)])
+  );
+  const names = new Names(new Set(outlines.values()));
+  const routines = new Routines(names, outlines);
+  const membersOf = (name: string) => [...routines.byOwner.get(name)!.values()];
+
+  const uses = new Map(
+    [...names.definitions.keys()].map(name => [
+      name,
+      [
+        ...routines.lineage(name),
+        ...membersOf(name).flatMap(member => [...member.uses])
+      ]
+    ])
+  );
+  const hashes = once(() =>
+    functionHashes(uses, name => {
+      const each = names.definitions
+        .get(name)!
+        .map(one => entry(sourceHashes, one, () => hashText(one.source)));
+      return each.length === 1 ? each[0] : hashText(each.join());
+    })
+  );
+
+  const functions = new Map<string, FunctionFacts>();
+  for (const [cellKey, outline] of outlines) {
+    for (const { name, kind, line } of outline.definitions) {
+      const findings = once(() =>
+        findingsOf(routines.lineage(name).flatMap(membersOf))
+      );
+      functions.set(name, {
+        name,
+        kind: kind === 'class' ? 'class' : 'function',
+        place: { cellKey, line },
+        get source() {
+          return names.definitions
+            .get(name)!
+            .map(({ source }) => source)
+            .join('\n\n');
+        },
+        get hash() {
+          return hashes().get(name)!;
+        },
+        get findings() {
+          return findings();
+        }
+      });
+    }
+  }
+
+  const known = new Map<string, CellFacts>();
+  function cellFacts(key: string, program: Program): CellFacts {
+    const outline = outlines.get(key)!;
+    const routine = routines.ofCell(key, outline);
+    const reaches = once(() => {
+      const found = new Set(routine.uses);
+      found.forEach(name => uses.get(name)!.forEach(used => found.add(used)));
+      return [...found].sort();
+    });
+    return {
+      findings: findingsOf([routine]),
+      hasMagics:
+        program.hasMagics ||
+        MAGIC_METHODS.some(name => outline.mentions.has(name)),
+      get reaches() {
+        return reaches();
+      },
+      onlyFunctions: onlyFunctions(program, names)
+    };
+  }
+
+  const unused = once(() => {
+    const exported = code
+      .filter(({ source }) => EXPORT.test(source))
+      .map(({ key }) => outlines.get(key)!);
+    return unusedNames([...outlines.values()], exported, names).map(name =>
+      functions.get(name)!
+    );
+  });
+  return {
+    cell(key) {
+      const program = programs.get(key);
+      return program
+        ? entry(known, key, () => cellFacts(key, program))
+        : NO_FACTS;
+    },
+    functions,
+    get unused() {
+      return unused();
+    }
+  };
+}
+
+/** A bare `ls` is a magic unless a cell above has bound that name. */
+function programsOf(
+  cells: readonly Cell[],
+  sources: Sources
+): Map<string, Program> {
+  const programs = new Map<string, Program>();
+  const bound = new Set<string>();
+  for (const { key, source } of cells) {
+    const { program, automagic } = sources.get(source);
+    const chosen =
+      automagic && !bound.has(automagic.name) ? automagic.program : program;
+    programs.set(key, chosen);
+    outlineOf(chosen).scope.bindings.forEach((_, name) => bound.add(name));
+  }
+  return programs;
+}
+
+function findingsOf(routines: readonly Routine[]): Finding[] {
+  const distinct = new Map<string, Finding>();
+  for (const finding of routines.flatMap(({ trails }) =>
+    trails.map(findingOf)
+  )) {
+    const { effect, line, reason, target } = finding;
+    entry(
+      distinct,
+      JSON.stringify([effect, line, reason, target]),
+      () => finding
+    );
+  }
+  return [...distinct.values()].sort((a, b) => a.line - b.line);
+}
+
+function onlyFunctions({ body }: Program, names: Names): string[] | null {
+  const found = new Set<string>();
+  const isFunction = (name: string) =>
+    names.globals
+      .get(name)
+      ?.every(({ meaning }) => meaning.kind === 'definition') ?? false;
+  const isPlain = (expr: Expr): boolean => {
+    if (expr.kind === 'call') {
+      if (expr.callee.kind !== 'name' || !isFunction(expr.callee.id)) {
+        return false;
+      }
+      found.add(expr.callee.id);
+    }
+    return (
+      !['magic', 'lambda', 'binding'].includes(expr.kind) &&
+      partsOf(expr).every(isPlain)
+    );
+  };
+  const qualifies = body?.every(statement => {
+    switch (statement.kind) {
+      case 'function':
+      case 'class':
+        return found.add(statement.name);
+      case 'assign':
+      case 'expression': {
+        const targets = statement.kind === 'assign' ? statement.targets : [];
+        const { value } = statement;
+        return (
+          targets.every(({ kind }) => kind === 'name') &&
+          value.kind === 'call' &&
+          isPlain(value)
+        );
+      }
+      default:
+        return false;
+    }
+  });
+  return qualifies ? [...found].sort() : null;
+}
+
+function unusedNames(
+  outlines: readonly Outline[],
+  exported: readonly Outline[],
+  names: Names
+): string[] {
+  const used = new Set(
+    exported.flatMap(({ definitions }) => definitions.map(({ name }) => name))
+  );
+  for (const { mentions, definitions } of outlines) {
+    mentions.forEach(word => used.add(word));
+    for (const { name, mentions } of definitions) {
+      // Calling itself, or naming itself in a message, is no use.
+      mentions.forEach(
+        word => word !== name && word !== `'${name}` && used.add(word)
+      );
+    }
+  }
+  const cannotKnow =
+    outlines.some(({ opaque }) => opaque) ||
+    (used.has("'__main__") && used.has('.modules')) ||
+    [...REFLECTION].some(
+      word => used.has(word) || (word !== 'eval' && used.has(`.${word}`))
+    );
+  return cannotKnow
+    ? []
+    : [...names.definitions]
+        .filter(([name]) => !used.has(name) && !used.has(`'${name}`))
+        .filter(([, all]) =>
+          all.every(one => one.kind === 'function' && !one.decorated)
+        )
+        .map(([name]) => name);
+}

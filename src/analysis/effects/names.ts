@@ -1,0 +1,341 @@
+import { entry } from '../memo';
+import type { Call } from '../syntax/ast';
+import type {
+  Binding,
+  Definition,
+  Meaning,
+  Outline,
+  Scope,
+  Site
+} from './outline';
+import {
+  CUSTOMARY,
+  INSPECTORS,
+  JOINERS,
+  MAGIC_CALLS,
+  PATH,
+  RULES,
+  SCRATCH,
+  SHELL_CALLS,
+  SYNONYMS,
+  WRAPPERS,
+  YIELD_PATHS
+} from './table';
+
+/** What an expression may be. */
+export type Thing =
+  /** From a library, spelled as the table would; empty if the table has nothing on it. */
+  | { readonly kind: 'library'; readonly name: string }
+  | { readonly kind: 'definition' | 'instance'; readonly name: string }
+  | { readonly kind: 'method'; readonly name: string; readonly method: string }
+  | { readonly kind: 'container'; readonly item: Thing }
+  | { readonly kind: 'unknown' };
+
+const UNKNOWN: Thing = { kind: 'unknown' };
+const OTHER: Thing = { kind: 'library', name: '' };
+/** How far a chain of aliases is followed. */
+const DEEPEST = 400;
+const MOST_THINGS = 200;
+
+/** Every name in the tables and each step on the way to it. */
+const KNOWN = new Set<string>();
+for (const table of [
+  RULES,
+  SYNONYMS,
+  YIELD_PATHS,
+  SCRATCH,
+  WRAPPERS,
+  JOINERS,
+  INSPECTORS,
+  SHELL_CALLS,
+  MAGIC_CALLS
+]) {
+  for (const name of table.keys()) {
+    for (const { index } of name.matchAll(/[.(]|$/g)) {
+      KNOWN.add(name.slice(0, index));
+    }
+  }
+}
+
+function library(name: string): Thing {
+  return YIELD_PATHS.has(name)
+    ? { kind: 'container', item: library(PATH) }
+    : KNOWN.has(name)
+      ? { kind: 'library', name: SYNONYMS.get(name) ?? name }
+      : OTHER;
+}
+
+function member(thing: Thing & { kind: 'library' }, suffix: string): Thing {
+  return thing.name ? library(thing.name + suffix) : OTHER;
+}
+
+function identity(thing: Thing): string {
+  switch (thing.kind) {
+    case 'container':
+      return `[${identity(thing.item)}`;
+    case 'method':
+      return `${thing.name}.${thing.method}`;
+    case 'unknown':
+      return '';
+    default:
+      return `${thing.kind} ${thing.name}`;
+  }
+}
+
+function distinct(things: Thing[]): Thing[] {
+  return things.length < 2
+    ? things
+    : [
+        ...new Map(things.map(thing => [identity(thing), thing])).values()
+      ].slice(0, MOST_THINGS);
+}
+
+function elements(things: readonly Thing[]): Thing[] {
+  return things.map(thing =>
+    thing.kind === 'container' ? thing.item : UNKNOWN
+  );
+}
+
+function containers(things: readonly Thing[]): Thing[] {
+  const kept = things
+    .map(thing => (thing.kind === 'container' ? thing.item : thing))
+    .filter(thing => thing !== OTHER);
+  return kept.length === 0
+    ? [OTHER]
+    : distinct(kept.map(item => ({ kind: 'container', item })));
+}
+
+/** The innermost scope below the cell's that binds the name. */
+export function localScope(name: string, from: Scope): Scope | null {
+  for (let scope = from; scope.parent; scope = scope.parent) {
+    if (scope.outer.get(name) === 'global') {
+      return null;
+    }
+    if (
+      scope.bindings.has(name) &&
+      (scope === from || scope.kind !== 'class')
+    ) {
+      return scope;
+    }
+  }
+  return null;
+}
+
+/** Works out what names stand for, taking every binding in the notebook as possible. */
+export class Names {
+  readonly globals = new Map<string, Binding[]>();
+  readonly definitions = new Map<string, Definition[]>();
+  readonly fields = new Map<string, Site[]>();
+  readonly rebound = new Set<string>();
+  private readonly starImports = new Set<string>();
+  private readonly known = new Map<object, Thing[]>();
+  private depth = 0;
+  private cycles = 0;
+
+  constructor(outlines: Iterable<Outline>) {
+    const gather = <T>(all: Map<string, T[]>, name: string, items: T[]) => {
+      const list = entry(all, name, () => []);
+      items.forEach(item => list.push(item));
+    };
+    for (const outline of outlines) {
+      outline.scope.bindings.forEach((list, name) =>
+        gather(this.globals, name, list)
+      );
+      outline.fields.forEach((list, name) => gather(this.fields, name, list));
+      outline.definitions.forEach(one =>
+        gather(this.definitions, one.name, [one])
+      );
+      outline.starImports.forEach(module => this.starImports.add(module));
+      outline.rebinds.forEach(name => this.rebound.add(name));
+    }
+  }
+
+  /** The library names among what it may be. */
+  libraryNames(site: Site): string[] {
+    return this.things(site).flatMap(thing =>
+      thing.kind === 'library' && thing.name ? thing.name : []
+    );
+  }
+
+  things(site: Site): Thing[] {
+    const { expr } = site;
+    if (expr.kind === 'string' || expr.kind === 'constant') {
+      return [OTHER];
+    }
+    return this.remember(expr, () => this.evaluate(site));
+  }
+
+  /** Also ends a cycle, such as `x = x.next`. */
+  private remember(key: object, compute: () => Thing[]): Thing[] {
+    let things = this.known.get(key);
+    if (!things) {
+      if (this.depth > DEEPEST) {
+        return [UNKNOWN];
+      }
+      this.known.set(key, []);
+      this.depth++;
+      const cycles = this.cycles;
+      things = distinct(compute());
+      this.depth--;
+      // What was worked out from an unfinished answer is worked out again when asked for.
+      if (this.cycles > cycles && !Array.isArray(key)) {
+        this.known.delete(key);
+      } else {
+        this.known.set(key, things);
+        this.cycles = cycles;
+      }
+    } else if (things.length === 0) {
+      this.cycles++;
+    }
+    return things;
+  }
+
+  private evaluate(site: Site): Thing[] {
+    const { expr, scope } = site;
+    const of = (part: Site['expr']) => this.things({ ...site, expr: part });
+    switch (expr.kind) {
+      case 'name':
+        return this.lookUp(expr.id, scope);
+      case 'attribute':
+        return this.attribute(of(expr.value), expr.name);
+      case 'call':
+        return this.result(expr, site);
+      case 'subscript':
+        return elements(of(expr.value));
+      case 'choice':
+        return expr.options.flatMap(of);
+      case 'binding':
+      case 'starred':
+        return of(expr.value);
+      case 'collection':
+        return containers(expr.items.flatMap(of));
+      case 'operation':
+        if (expr.operator === 'await') {
+          return of(expr.operands[0]);
+        }
+        return expr.operator === '/' &&
+          expr.operands
+            .flatMap(of)
+            .some(thing => thing.kind === 'library' && thing.name === PATH)
+          ? [library(PATH)]
+          : [UNKNOWN];
+      case 'format':
+        return [OTHER];
+      default:
+        return [UNKNOWN];
+    }
+  }
+
+  private lookUp(name: string, scope: Scope): Thing[] {
+    const bindings = (localScope(name, scope)?.bindings ?? this.globals).get(
+      name
+    );
+    if (bindings) {
+      return this.remember(bindings, () =>
+        bindings.flatMap(({ meaning }) => this.meaning(meaning))
+      );
+    }
+    const starred = [...this.starImports].map(module =>
+      this.imported(`${module}.${name}`)
+    );
+    return [library(CUSTOMARY.get(name) ?? name), ...starred];
+  }
+
+  private imported(path: string): Thing {
+    const [root, ...rest] = path.split('.');
+    return rest.reduce(
+      (thing, name) =>
+        thing.kind === 'library' ? member(thing, `.${name}`) : thing,
+      library(root)
+    );
+  }
+
+  private meaning(meaning: Meaning): Thing[] {
+    switch (meaning.kind) {
+      case 'value':
+        return this.things(meaning.site);
+      case 'element':
+        return elements(this.things(meaning.site));
+      case 'import':
+        return [this.imported(meaning.path)];
+      default:
+        return [meaning];
+    }
+  }
+
+  private attribute(owners: readonly Thing[], name: string): Thing[] {
+    return owners.flatMap((owner): Thing | Thing[] => {
+      switch (owner.kind) {
+        case 'library':
+          return member(owner, `.${name}`);
+        case 'definition':
+        case 'instance': {
+          const fields = this.fields.get(name);
+          const method: Thing = {
+            kind: 'method',
+            name: owner.name,
+            method: name
+          };
+          return fields
+            ? [
+                method,
+                ...this.remember(fields, () =>
+                  fields.flatMap(site => this.things(site))
+                )
+              ]
+            : method;
+        }
+        case 'container':
+          return OTHER;
+        default:
+          return UNKNOWN;
+      }
+    });
+  }
+
+  private result(call: Call, site: Site): Thing[] {
+    const { callee, args } = call;
+    const of = (expr: Site['expr']) => this.things({ ...site, expr });
+    const [first, second] = args.map(({ value }) => value);
+    const spelled =
+      callee.kind === 'name'
+        ? callee.id
+        : callee.kind === 'attribute'
+          ? callee.name
+          : '';
+    if (spelled === 'getattr' && second?.kind === 'string') {
+      return this.attribute(of(first), second.value);
+    }
+    if (
+      /^(?:__import__|import_module)$/.test(spelled) &&
+      first?.kind === 'string'
+    ) {
+      return [this.imported(first.value)];
+    }
+    if (
+      /^(?:partial|list|sorted|tuple|set|reversed|closing)$/.test(spelled) &&
+      first
+    ) {
+      return of(first);
+    }
+    return of(callee).flatMap((thing): Thing | Thing[] => {
+      if (thing.kind === 'library') {
+        return member(thing, '()');
+      }
+      if (thing.kind !== 'definition') {
+        return UNKNOWN;
+      }
+      const definitions = this.definitions.get(thing.name)!;
+      return this.remember(definitions, () =>
+        definitions.flatMap(({ kind, name, units }): Thing[] =>
+          kind === 'class'
+            ? [{ kind: 'instance', name }]
+            : [
+                OTHER,
+                ...units.get('')!.returns.flatMap(one => this.things(one))
+              ]
+        )
+      );
+    });
+  }
+}

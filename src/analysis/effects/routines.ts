@@ -1,0 +1,277 @@
+import type { Finding } from '../../core/facts';
+import { entry } from '../memo';
+import type { Call, Expr } from '../syntax/ast';
+import type { Names, Thing } from './names';
+import type { Outline, Site, Unit } from './outline';
+import { type Hit, magicHits, Rules } from './rules';
+import { INSPECTORS } from './table';
+
+/** All definitions of a function or of a method, or the code of a cell. */
+export interface Routine {
+  /** The top-level function or class; empty for a cell. */
+  readonly owner: string;
+  /** As a reason names it: `load`, `Store.save`. */
+  readonly label: string;
+  readonly hits: { readonly hit: Hit; readonly cellKey: string }[];
+  /** With the first line that leads to each. */
+  readonly calls: Map<Routine, number>;
+  /** The functions and classes that it mentions. */
+  readonly uses: Set<string>;
+  /** Its effects, with those of what it calls. */
+  readonly trails: Trail[];
+}
+
+/** The way to an effect. */
+interface Trail {
+  readonly hit: Hit;
+  readonly cellKey: string;
+  readonly line: number;
+  readonly next: { readonly routine: Routine; readonly trail: Trail } | null;
+}
+
+/** Of each kind of effect, how many a routine takes over from those that it calls. */
+const MOST_INHERITED = 16;
+/** How many steps of a long way are named. */
+const LONGEST_WAY = 32;
+
+function newRoutine(owner: string, label: string): Routine {
+  return {
+    owner,
+    label,
+    hits: [],
+    calls: new Map(),
+    uses: new Set(),
+    trails: []
+  };
+}
+
+export function findingOf(trail: Trail): Finding {
+  const { hit, cellKey, line } = trail;
+  const way: Routine[] = [];
+  let step = trail.next;
+  for (; step && way.length < LONGEST_WAY; step = step.trail.next) {
+    way.push(step.routine);
+  }
+  const labels = way.map(({ label }) => label);
+  return {
+    ...hit,
+    line,
+    reason: [...labels, ...(step ? ['…'] : []), hit.reason].join('->'),
+    through: [...new Set(way.map(({ owner }) => owner))],
+    origin: { cellKey, line: hit.line }
+  };
+}
+
+/** Who calls whom in a notebook, and the effects that this leads to. */
+export class Routines {
+  /** By function or class, then by method. */
+  readonly byOwner = new Map<string, Map<string, Routine>>();
+  private readonly byMethod = new Map<string, Routine[]>();
+  private readonly lineages = new Map<string, string[]>();
+  private readonly rules: Rules;
+
+  constructor(
+    private readonly names: Names,
+    cells: ReadonlyMap<string, Outline>
+  ) {
+    this.rules = new Rules(names);
+    const bodies: [Routine, Unit, string][] = [];
+    for (const [cellKey, { definitions }] of cells) {
+      for (const { name, units } of definitions) {
+        const members = entry(
+          this.byOwner,
+          name,
+          () => new Map<string, Routine>()
+        );
+        for (const [method, unit] of units) {
+          const routine = entry(members, method, () => {
+            const made = newRoutine(name, method ? `${name}.${method}` : name);
+            entry(this.byMethod, method, () => []).push(made);
+            return made;
+          });
+          bodies.push([routine, unit, cellKey]);
+        }
+      }
+    }
+    bodies.forEach(body => this.read(...body));
+    spread(new Set(bodies.map(([routine]) => routine)));
+  }
+
+  ofCell(cellKey: string, { main }: Outline): Routine {
+    const cell = newRoutine('', '');
+    this.read(cell, main, cellKey);
+    for (const { hit } of cell.hits) {
+      cell.trails.push({ hit, cellKey, line: hit.line, next: null });
+    }
+    for (const [routine, line] of cell.calls) {
+      for (const trail of routine.trails) {
+        cell.trails.push({ ...trail, line, next: { routine, trail } });
+      }
+    }
+    return cell;
+  }
+
+  /** A class, then the notebook's classes that it inherits from. */
+  lineage(name: string): string[] {
+    return entry(this.lineages, name, () => {
+      const found = new Set([name]);
+      for (const one of found) {
+        if (found.size < LONGEST_WAY) {
+          this.names.definitions
+            .get(one)!
+            .flatMap(({ bases }) =>
+              bases.flatMap(base => this.names.things(base))
+            )
+            .forEach(
+              base => base.kind === 'definition' && found.add(base.name)
+            );
+        }
+      }
+      return [...found];
+    });
+  }
+
+  /** What may run when the thing is called. */
+  private targets(thing: Thing): Routine[] {
+    if (thing.kind === 'container') {
+      return this.targets(thing.item);
+    }
+    if (thing.kind === 'library' || thing.kind === 'unknown') {
+      return [];
+    }
+    return this.lineage(thing.name).flatMap(name => {
+      const members = this.byOwner.get(name)!;
+      if (thing.kind !== 'definition') {
+        return (
+          members.get(thing.kind === 'method' ? thing.method : '__call__') ?? []
+        );
+      }
+      // Python calls the special methods where no source names them.
+      return [...members].flatMap(([method, routine]) =>
+        /^$|^__(?!call__)\w+__$/.test(method) ? routine : []
+      );
+    });
+  }
+
+  private read(routine: Routine, { sites }: Unit, cellKey: string): void {
+    const link = (targets: readonly Routine[], line: number) => {
+      for (const target of targets) {
+        entry(routine.calls, target, () => line);
+        routine.uses.add(target.owner);
+      }
+    };
+    for (const site of sites) {
+      const { expr } = site;
+      let hits: Hit[] = [];
+      if (expr.kind === 'magic') {
+        hits = magicHits(expr);
+      } else if (expr.kind === 'call') {
+        hits = this.call(expr, site, link);
+      } else {
+        for (const thing of this.names.things(site)) {
+          const inner = thing.kind === 'container' ? thing.item : thing;
+          if (inner.kind !== 'library' && 'name' in inner) {
+            routine.uses.add(inner.name);
+          }
+          if (thing.kind === 'method' && expr.kind === 'attribute') {
+            // It may be a property.
+            link(this.targets(thing), expr.line);
+          }
+        }
+      }
+      hits.forEach(hit => routine.hits.push({ hit, cellKey }));
+    }
+  }
+
+  private call(
+    call: Call,
+    site: Site,
+    link: (targets: readonly Routine[], line: number) => void
+  ): Hit[] {
+    const { callee, line } = call;
+    const at = (expr: Expr): Site => ({ ...site, expr });
+    const things = this.names.things(at(callee));
+    const targets = things.flatMap(thing => this.targets(thing));
+    link(targets, line);
+    if (callee.kind === 'attribute') {
+      const owner = callee.value;
+      const isSuper =
+        owner.kind === 'call' &&
+        owner.callee.kind === 'name' &&
+        owner.callee.id === 'super';
+      if (isSuper) {
+        link(this.inherited(callee.name, site), line);
+      } else if (things.some(({ kind }) => kind === 'unknown')) {
+        link(
+          (this.byMethod.get(callee.name) ?? []).slice(0, LONGEST_WAY),
+          line
+        );
+      }
+    }
+    const isOurs =
+      targets.length > 0 && things.every(({ kind }) => kind === 'method');
+    const hits = this.rules.called(call, site, isOurs);
+    if (
+      things.some(
+        thing => thing.kind === 'library' && INSPECTORS.has(thing.name)
+      )
+    ) {
+      return hits;
+    }
+    for (const { value } of call.args) {
+      if (value.kind !== 'call') {
+        link(
+          this.names.things(at(value)).flatMap(thing => this.targets(thing)),
+          line
+        );
+        hits.push(...this.rules.passed(at(value), line));
+      }
+    }
+    return hits;
+  }
+
+  /** What `super().method` may be, in a method. */
+  private inherited(method: string, { scope }: Site): Routine[] {
+    const [first] = scope.bindings.values();
+    const self = first?.[0].meaning;
+    return self?.kind === 'instance'
+      ? this.targets({ kind: 'method', name: self.name, method })
+      : [];
+  }
+}
+
+/** Hands each effect on to the callers, by the shortest way. */
+function spread(routines: ReadonlySet<Routine>): void {
+  const callers = new Map<Routine, Routine[]>();
+  const taken = new Map<Routine, Map<string, Set<Hit>>>();
+  const queue: { routine: Routine; trail: Trail }[] = [];
+  const offer = (routine: Routine, trail: Trail) => {
+    const kinds = entry(taken, routine, () => new Map<string, Set<Hit>>());
+    const { effect, shell } = trail.hit;
+    const hits = entry(kinds, shell ? 'shell' : effect, () => new Set<Hit>());
+    if (!hits.has(trail.hit) && (!trail.next || hits.size < MOST_INHERITED)) {
+      hits.add(trail.hit);
+      routine.trails.push(trail);
+      if (hits.size <= MOST_INHERITED) {
+        queue.push({ routine, trail });
+      }
+    }
+  };
+  for (const routine of routines) {
+    for (const callee of routine.calls.keys()) {
+      entry(callers, callee, () => []).push(routine);
+    }
+    for (const { hit, cellKey } of routine.hits) {
+      offer(routine, { hit, cellKey, line: hit.line, next: null });
+    }
+  }
+  for (const next of queue) {
+    for (const caller of callers.get(next.routine) ?? []) {
+      offer(caller, {
+        ...next.trail,
+        line: caller.calls.get(next.routine)!,
+        next
+      });
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import type { Analyzer } from '../core/facts';
+import { buildGraph } from './dataflow/graph';
+import { notebookFacts } from './effects/facts';
+import { Sources } from './sources';
+import { readCell } from './syntax/reader';
+import { loadParser, type Wasm } from './syntax/tree';
+
+/** Takes the bytes of web-tree-sitter/web-tree-sitter.wasm and tree-sitter-python/tree-sitter-python.wasm. */
+export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
+  const parse = await loadParser(wasm);
+  const sources = new Sources(source => readCell(parse, source));
+  return {
+    facts(cells) {
+      sources.retain(cells);
+      return notebookFacts(cells, sources);
+    },
+    graph(cells) {
+      sources.retain(cells);
+      return buildGraph(cells, sources);
+    }
+  };
+}
