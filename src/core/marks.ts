@@ -58,6 +58,11 @@ export function mayRaise(cell: Cell, notebookMetadata: JsonObject): boolean {
   );
 }
 
+/** nbdev's front matter in Markdown: a title, a quoted description and a list, with no prose. */
+function isTitleBlock(markdown: string): boolean {
+  return /^\s*#\s/.test(markdown) && !/^[ \t]*[^\s#>-]/m.test(markdown);
+}
+
 /** Whether the front matter says `skip_exec: true`, as YAML or as nbdev's list under the title. */
 export function skipsExec(cells: readonly Cell[]): boolean {
   const says = (text: string | undefined, key: RegExp): boolean =>
@@ -68,7 +73,7 @@ export function skipsExec(cells: readonly Cell[]): boolean {
     [raw, markdown].some(source =>
       says(FRONT_MATTER.exec(source)?.[1], /^skip_exec[ \t]*:(.*)$/im)
     ) ||
-    (/^\s*#\s/.test(markdown) &&
+    (isTitleBlock(markdown) &&
       says(markdown, /^-[ \t]+skip_exec[ \t]*:(.*)$/im))
   );
 }
