@@ -1,0 +1,49 @@
+"""Blocks the effects of a cell that nobody approved. Inert except between `arm` and `disarm`."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from . import guard_events, guard_handles, guard_patch, guard_scope, guard_sockets, guard_threads
+
+_installed = False
+
+# The module that holds a library's wrappers is compiled only once that library is imported.
+_WRAPPERS = {
+    "guard_threads": "multiprocessing.process multiprocessing.pool",
+    "guard_sockets": "ssl",
+    "guard_sqlite": "sqlite3.dbapi2",
+}
+
+
+def arm(order: dict[str, Any], user_ns: dict[str, Any], start_dir: str) -> None:
+    """Guard the calling thread, and the threads that guarded code starts, under `order`."""
+    disarm()
+    if not _installed:
+        _install(user_ns)
+    watch = guard_scope.Watch(order, user_ns, start_dir)
+    guard_handles.cover(watch)
+    guard_scope.begin(watch)
+
+
+def disarm() -> list[dict[str, Any]]:
+    """Stop guarding, and return what was blocked since `arm`."""
+    watch = guard_scope.end()
+    guard_handles.release()
+    return list(watch.blocks.copy().values()) if watch else []
+
+
+def _install(user_ns: dict[str, Any]) -> None:
+    global _installed
+    guard_patch.install(
+        {library: ours for ours, libraries in _WRAPPERS.items() for library in libraries.split()},
+        user_ns,
+    )
+    guard_threads.install()
+    guard_sockets.install()
+    guard_events.install()
+    if hasattr(os, "register_at_fork"):
+        # A forked worker outlives the cell, and would go on blocking for unguarded ones.
+        os.register_at_fork(after_in_child=guard_scope.end)
+    _installed = True

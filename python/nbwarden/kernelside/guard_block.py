@@ -1,0 +1,79 @@
+"""Records a block and raises it."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+import traceback
+from types import FrameType
+from typing import Any, NoReturn
+
+from . import guard_scope
+from .guard_stack import frames
+
+MAX_BLOCKS = 20
+MAX_TEXT = 1000
+# A loop that swallows blocks is ended once it repeats one so often, or has met MAX_BLOCKS.
+MAX_REPEATS = 5
+
+
+class _Brief(BaseException):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback through the library and the guard."""
+        lines = [
+            f"line {number}: {linecache.getline(frame.f_code.co_filename, number).strip()}"
+            for frame, number in traceback.walk_tb(self.__traceback__)
+            if frame.f_globals is sys.modules["__main__"].__dict__
+        ]
+        return [*lines[-5:], f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
+
+
+class Blocked(_Brief, Exception):
+    """Safe mode stopped an effect. It is no OSError, which libraries retry or work around."""
+
+
+class Halted(_Brief):
+    """A block that `except Exception` does not catch."""
+
+
+def block(
+    watch: guard_scope.Watch, effect: str, target: str, message: str, grantable: bool = True
+) -> NoReturn:
+    target, message = _printable(target), _printable(message)
+    key = (effect, message)
+    if key in watch.blocks or len(watch.blocks) < MAX_BLOCKS:
+        watch.blocks[key] = {
+            "effect": effect,
+            "target": target,
+            "message": message,
+            "grantable": grantable,
+        }
+        watch.attempts[key] = watch.attempts.get(key, 0) + 1
+        if watch.attempts[key] <= MAX_REPEATS:
+            raise Blocked(message)
+    # A bare `except:` catches this too, so it is raised again from inside that handler.
+    loop = next((frame for frame in frames() if frame.f_globals is watch.user_ns), None)
+    if loop is not None:
+        raise_again(loop, "line", Halted(message))
+    raise Halted(message)
+
+
+def raise_again(frame: FrameType, event: str, error: BaseException) -> None:
+    """Raise `error` at the frame's next trace event of that kind, unless a debugger traces."""
+
+    def trace(_: FrameType, kind: str, __: Any) -> Any:
+        if kind in (event, "return"):
+            sys.settrace(None)
+        if kind == event:
+            raise error
+        return trace
+
+    if sys.gettrace() is None:
+        frame.f_trace = trace
+        sys.settrace(lambda *_: None)
+
+
+def _printable(text: str) -> str:
+    """An undecodable file name holds lone surrogates, which a kernel cannot send."""
+    text = text.encode(errors="backslashreplace").decode()
+    return text if len(text) <= MAX_TEXT else text[:MAX_TEXT] + "…"

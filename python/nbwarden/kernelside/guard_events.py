@@ -1,0 +1,153 @@
+"""The audit hook: turns the interpreter's events into effects for the judge."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from typing import TYPE_CHECKING, Any
+
+from . import guard_handles, guard_scope, guard_sockets
+from .guard_patch import Function, argument, around, before
+
+if TYPE_CHECKING:
+    from .guard_rules import Judge
+
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+
+# What this kernel made through `tempfile`, in guarded cells or not.
+temporary: set[str] = set()
+
+
+def install() -> None:
+    before(
+        os,
+        "mkfifo mknod",
+        lambda judge, args, kwargs: judge.write(argument(args, kwargs, 0, "path")),
+    )
+    around(tempfile, "mktemp", _mktemp)
+    handlers: dict[str, Function] = {
+        **{event: _when_guarded(check) for event, check in _CHECKS.items()},
+        "open": _open,
+        "tempfile.mkstemp": _note_temporary,
+        "tempfile.mkdtemp": _note_temporary,
+    }
+
+    # Runs for every `id()` and the like, for the life of the kernel: one look-up, then out.
+    def hook(event: str, args: tuple[Any, ...]) -> None:
+        if event in handlers:
+            handlers[event](event, args)
+
+    sys.addaudithook(hook)
+
+
+def _when_guarded(check: Function) -> Function:
+    def handle(event: str, args: tuple[Any, ...]) -> None:
+        watch = guard_scope.guarded()
+        if watch is not None and not _is_bytecode():
+            check(watch.judge, *args)
+
+    return handle
+
+
+def _is_bytecode() -> bool:
+    """Whether the import system raised the event that is being handled."""
+    caller = sys._getframe(2).f_back
+    return caller is not None and caller.f_globals.get("__name__") in (
+        "importlib._bootstrap_external",
+        "_frozen_importlib_external",
+    )
+
+
+def _open(event: str, args: tuple[Any, ...]) -> None:
+    path, _, flags = args
+    if not flags & _WRITING or isinstance(path, int) or _is_bytecode():
+        return
+    guard_handles.note_opening()
+    watch = guard_scope.guarded()
+    # `tempfile` opens its folder for writing, to make a file without a name.
+    if watch is not None and not os.path.isdir(path):
+        watch.judge.write(path)
+
+
+def _note_temporary(event: str, args: tuple[Any, ...]) -> None:
+    temporary.add(os.path.realpath(os.fsdecode(args[0])))
+
+
+def _mktemp(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    path = original(*args, **kwargs)
+    temporary.add(os.path.realpath(path))
+    return path
+
+
+def _change(judge: Judge, path: Any, *_: Any) -> None:
+    judge.write(path)
+
+
+def _change_at(judge: Judge, path: Any, *rest: Any) -> None:
+    judge.write(path, dir_fd=rest[-1])
+
+
+def _delete(judge: Judge, path: Any, dir_fd: int | None = None) -> None:
+    judge.delete(path, dir_fd)
+
+
+def _link(judge: Judge, source: Any, link: Any, source_fd: int, link_fd: int) -> None:
+    judge.write(link, dir_fd=link_fd, follow=False)
+    # A hard link is a second way to change the file, and no path shows it.
+    judge.write(source, dir_fd=source_fd)
+
+
+def _run(judge: Judge, program: Any, argv: Any = None, *_: Any) -> None:
+    words = argv if isinstance(argv, (list, tuple)) else [argv or program]
+    judge.process(" ".join(os.fsdecode(w) if isinstance(w, bytes) else str(w) for w in words))
+
+
+def _kill(judge: Judge, pid: int, signal: int) -> None:
+    # Signal 0 only asks whether a process exists, and a kernel may end itself.
+    if signal != 0 and pid != os.getpid():
+        judge.process(f"kill -{int(signal)} {pid}")
+
+
+def _connect_sqlite(judge: Judge, database: Any) -> None:
+    from .guard_sqlite import check_opening
+
+    check_opening(judge, database)
+
+
+_CHECKS: dict[str, Function] = {
+    "os.chflags": _change,
+    "os.chmod": _change_at,
+    "os.chown": _change_at,
+    "os.link": _link,
+    "os.mkdir": lambda judge, path, mode, dir_fd: judge.make_folder(path, dir_fd),
+    "os.removexattr": _change,
+    "os.rename": lambda judge, *args: judge.move(*args),
+    "os.setxattr": _change,
+    "os.symlink": lambda judge, _, link, dir_fd: judge.write(link, dir_fd=dir_fd, follow=False),
+    "os.truncate": _change,
+    "os.utime": _change_at,
+    "sqlite3.connect": _connect_sqlite,
+    "os.remove": _delete,
+    "os.rmdir": _delete,
+    "shutil.rmtree": _delete,
+    "os.exec": _run,
+    "os.fork": lambda judge: judge.process("fork"),
+    "os.forkpty": lambda judge: judge.process("fork"),
+    "os.kill": _kill,
+    "os.killpg": lambda judge, group, signal: _kill(judge, -group, signal),
+    "os.posix_spawn": _run,
+    "os.spawn": lambda judge, mode, *args: _run(judge, *args),
+    "os.startfile": lambda judge, path, *_: _run(judge, path),
+    "os.system": _run,
+    "pty.spawn": lambda judge, argv: _run(judge, None, argv),
+    "subprocess.Popen": _run,
+    "socket.bind": guard_sockets.bind,
+    "socket.connect": guard_sockets.reach,
+    "socket.getaddrinfo": guard_sockets.look_up,
+    "socket.gethostbyaddr": guard_sockets.look_up_address,
+    "socket.gethostbyname": guard_sockets.look_up,
+    "socket.getnameinfo": guard_sockets.look_up_address,
+    "socket.sendmsg": guard_sockets.reach,
+    "socket.sendto": guard_sockets.reach,
+}

@@ -1,0 +1,148 @@
+"""Covers files and databases that were opened before the cell, whose use raises no audit event."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import stat
+import sys
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from .guard_patch import Function, checked
+from .guard_paths import of_descriptor
+from .guard_scope import Watch
+
+if TYPE_CHECKING:
+    from .guard_rules import Judge
+
+_FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom, io.FileIO)
+_WRITERS = ("write", "writelines", "truncate")
+
+# Other parts that have to prepare for each cell.
+on_cover: list[Callable[[Watch], None]] = []
+
+_opened = True
+_descriptors: set[tuple[int, int]] = set()
+_files: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+_covered: list[weakref.ref[Any]] = []
+
+
+def note_opening() -> None:
+    global _opened
+    _opened = True
+
+
+def cover(watch: Watch) -> None:
+    global _opened
+    if _opened:
+        _opened = False
+        if _has_new_descriptor():
+            _search()
+    for prepare in on_cover:
+        prepare(watch)
+    for file, path in list(_files.items()) if _files else ():
+        if not _is_writable(file):
+            del _files[file]
+        elif not watch.judge.may_write_throughout(path):
+            # The types are built in and cannot change, but an instance's attribute comes first.
+            for name in _WRITERS:
+                vars(file).setdefault(name, _writer(weakref.ref(file), name, path))
+            _covered.append(weakref.ref(file))
+
+
+def release() -> None:
+    while _covered:
+        file = _covered.pop()()
+        for name in _WRITERS if file is not None else ():
+            if hasattr(vars(file).get(name), "nbwarden_path"):
+                delattr(file, name)
+
+
+def _writer(reference: weakref.ref[Any], name: str, path: str) -> Function:
+    """Holds the file weakly, so that dropping it still closes it."""
+
+    def write(*args: Any) -> Any:
+        file = reference()
+        if file is None:
+            raise ValueError("I/O operation on closed file.")
+        return getattr(type(file), name)(file, *args)
+
+    def check(judge: Judge, *_: Any) -> None:
+        # An archive writes its last bytes as it closes, and is unreadable without them.
+        from .guard_stack import frames
+
+        if not any(
+            frame.f_code.co_name == "close" and frame.f_globals is not judge.watch.user_ns
+            for frame in frames()
+        ):
+            judge.write(path)
+
+    write.__dict__["nbwarden_path"] = path
+    return checked(write, check)
+
+
+def _has_new_descriptor() -> bool:
+    """Spares the search of the whole heap unless a file was left open for writing."""
+    global _descriptors
+    if sys.platform == "win32":
+        return True
+    import fcntl
+
+    found = set()
+    for fd in map(int, os.listdir("/dev/fd")):
+        try:
+            status = os.fstat(fd)
+            if (
+                stat.S_ISREG(status.st_mode)
+                and status.st_nlink
+                and fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+                and not of_descriptor(fd).endswith("history.sqlite")
+            ):
+                found.add((fd, status.st_ino))
+        except OSError:
+            continue
+    # A file that was closed and opened again has the same descriptor, and a new object.
+    reopened = any(not _is_writable(file) for file in _files) or len(_files) < _count
+    known, _descriptors = _descriptors, found
+    return bool(found) and (reopened or not found <= known)
+
+
+_count = 0
+
+
+def _search() -> None:
+    global _count
+    sqlite = sys.modules.get("sqlite3")
+    kinds = (*_FILE_TYPES, sqlite.Connection) if sqlite else _FILE_TYPES
+    found = [item for item in gc.get_objects() if issubclass(type(item), kinds)]
+    files = [item for item in found if isinstance(item, _FILE_TYPES) and _is_writable(item)]
+    # Only the outermost layer is covered: what it has buffered was allowed when it was written.
+    inner = {id(getattr(file, layer, None)) for file in files for layer in ("buffer", "raw")}
+    _files.clear()
+    for file in files:
+        if id(file) not in inner:
+            windows = sys.platform == "win32"
+            _files[file] = os.path.realpath(file.name) if windows else of_descriptor(file.fileno())
+    _count = len(_files)
+    if sqlite:
+        from .guard_sqlite import adopt
+
+        for item in found:
+            if isinstance(item, sqlite.Connection):
+                adopt(item)
+
+
+def _is_writable(file: Any) -> bool:
+    """Whether it is open on a named file. The kernel's own streams have only a number."""
+    try:
+        return bool(
+            file.writable()
+            and not isinstance(file.name, int)
+            and file.fileno() > 2
+            and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+        )
+    except (AttributeError, OSError, ValueError):
+        return False

@@ -1,0 +1,132 @@
+"""What is never blocked. Each rule asks who acts, and not only where, so accidents do not fit."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from .guard_events import temporary
+from .guard_paths import is_within, is_within_any
+from .guard_stack import Call
+
+_DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
+
+# Modules that run only fixed commands, to learn about the machine or to fill their cache.
+_PROBERS = {
+    "cpuinfo.cpuinfo",
+    "ctypes.util",
+    "distro.distro",
+    "joblib.externals.loky.backend.context",
+    "matplotlib",
+    "matplotlib.dviread",
+    "matplotlib.font_manager",
+    "matplotlib.texmanager",
+    "numpy.testing._private.utils",
+    "pandas._config.localization",
+    "platform",
+    "uuid",
+}
+_LAUNCHERS = {"", "os", "subprocess", "matplotlib.cbook"}
+
+# Modules whose every write is to files of their own.
+_BOOKKEEPERS = {
+    "IPython.core.history",
+    "IPython.core.logger",
+    "IPython.external.pickleshare",
+    "numba.core.caching",
+    "pickleshare",
+}
+
+# Caches that are not named after their library: the module, its variable, its usual folders.
+_MATPLOTLIB = (
+    "MPLCONFIGDIR",
+    "~/.matplotlib",
+    "$XDG_CONFIG_HOME/matplotlib",
+    "~/.config/matplotlib",
+)
+_CACHES = {
+    "matplotlib": _MATPLOTLIB,
+    "matplotlib.font_manager": _MATPLOTLIB,
+    "matplotlib.texmanager": _MATPLOTLIB,
+    "seaborn.utils": ("SEABORN_DATA", "~/seaborn-data"),
+    "sklearn.datasets._base": ("SCIKIT_LEARN_DATA", "~/scikit_learn_data"),
+    "keras.src.backend.config": ("KERAS_HOME", "~/.keras"),
+}
+_CACHE_HOMES = ("$XDG_CACHE_HOME", "~/.cache", "~/Library/Caches", "%LOCALAPPDATA%")
+
+
+def is_device(path: Any) -> bool:
+    return not isinstance(path, int) and os.fsdecode(path) in _DEVICES
+
+
+def is_scratch(path: str) -> bool:
+    return (
+        path == os.devnull
+        or is_within_any(path, temporary)
+        or f"{os.sep}joblib_memmapping_folder_{os.getpid()}_" in path
+    )
+
+
+def is_cache(path: str, is_folder: bool, stack: list[Call], root: str) -> bool:
+    own = _below_user_code(stack)
+    if any(
+        call.module in _BOOKKEEPERS
+        or (call.module, call.name) == ("tempfile", "_get_default_tempdir")
+        for call in own
+    ):
+        return True
+    libraries = [call for call in own if call.is_installed]
+    for call in libraries:
+        variable, *usual = _CACHES.get(call.module, ("",))
+        for cache in _folders(os.environ.get(variable, ""), *usual):
+            if is_within(path, cache) or (is_folder and is_within(cache, path)):
+                return True
+    for home in _folders(*_CACHE_HOMES) if libraries else ():
+        if is_folder and is_within(home, path):
+            return True
+        if is_within(path, home):
+            name = os.path.relpath(path, home).split(os.sep)[0]
+            owned = any(_stem(name) == _stem(call.package) for call in libraries)
+            if owned and not is_within(root, os.path.join(home, name)):
+                return True
+    return False
+
+
+def is_probe(stack: list[Call]) -> bool:
+    """Whether a process is a library's probe, or one of scikit-learn's workers."""
+    own = _below_user_code(stack)
+    caller = next((c for c in own if c.identity is not None and c.module not in _LAUNCHERS), None)
+    if caller is not None and caller.module in _PROBERS:
+        return True
+    if caller is not None and caller.module == "joblib._parallel_backends":
+        return any(c.package == "sklearn" and c.module != "sklearn.utils.parallel" for c in own)
+    # `configure` was the gate. After it, joblib starts and ends workers as it needs.
+    library = next((call.module for call in own if call.is_installed), "")
+    return library.startswith(("joblib.externals.loky.", "joblib.pool")) and (
+        len(own) == len(stack) or any(call.module == "joblib.parallel" for call in own)
+    )
+
+
+def is_plumbing(stack: list[Call]) -> bool:
+    """Whether a socket only wakes an event loop, as loopback pairs do on Windows."""
+    return any(
+        call.is_standard and call.name.endswith(("socketpair", "._write_to_self")) for call in stack
+    )
+
+
+def _below_user_code(stack: list[Call]) -> list[Call]:
+    return list(takewhile(lambda call: call.is_standard or call.is_installed, stack))
+
+
+def _folders(*patterns: str) -> Iterator[str]:
+    for pattern in patterns:
+        if pattern and not (folder := os.path.expandvars(pattern)).startswith(("$", "%")):
+            yield os.path.realpath(os.path.expanduser(folder))
+
+
+def _stem(name: str) -> str:
+    """`huggingface_hub` keeps `huggingface`, and `scipy` keeps `scipy-data`."""
+    return re.split(r"[-_.]", name.lower())[0]

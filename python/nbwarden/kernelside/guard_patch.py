@@ -1,0 +1,141 @@
+"""Puts checks in front of library functions, whether the library is imported already or later."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from . import guard_scope
+
+Function = Callable[..., Any]
+
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+_user_ns: dict[str, Any] = {}
+
+
+def is_installed(file: str) -> bool:
+    """Whether this is a third-party package's file, rather than the user's or Python's."""
+    return "site-packages" in file or "dist-packages" in file
+
+
+def argument(args: Sequence[Any], kwargs: dict[str, Any], position: int, *names: str) -> Any:
+    if position < len(args):
+        return args[position]
+    return next((kwargs[name] for name in names if name in kwargs), None)
+
+
+def replace(owner: Any, name: str, make: Callable[[Any], Any]) -> None:
+    """Swap an attribute, also where it was imported by name. Versions that lack it are left."""
+    original = getattr(owner, name, None)
+    if original is None:
+        return
+    replacement = make(original)
+    setattr(owner, name, replacement)
+    if isinstance(owner, ModuleType):
+        for namespace in _importers(owner.__name__.partition(".")[0]):
+            for key in [key for key, value in list(namespace.items()) if value is original]:
+                namespace[key] = replacement
+
+
+def around(owner: Any, name: str, handler: Function) -> None:
+    """Route every call through `handler(original, *args, **kwargs)`."""
+
+    def make(original: Function) -> Function:
+        @functools.wraps(original)
+        def stand_in(*args: Any, **kwargs: Any) -> Any:
+            return handler(original, *args, **kwargs)
+
+        return stand_in
+
+    replace(owner, name, make)
+
+
+def checked(original: Function, check: Function) -> Function:
+    """`original`, with `check(judge, args, kwargs)` before each call from guarded code."""
+
+    @functools.wraps(original)
+    def stand_in(*args: Any, **kwargs: Any) -> Any:
+        watch = guard_scope.guarded()
+        if watch is not None:
+            check(watch.judge, args, kwargs)
+        return original(*args, **kwargs)
+
+    return stand_in
+
+
+def before(owner: Any, names: str, check: Function) -> None:
+    for name in names.split():
+        replace(owner, name, lambda original: checked(original, check))
+
+
+def install(wrappers: dict[str, str], user_ns: dict[str, Any]) -> None:
+    """`wrappers` maps a library's module to the module of ours whose `patch` covers it."""
+    global _user_ns
+    _user_ns = user_ns
+    finder = _Finder(wrappers)
+    sys.meta_path.insert(0, finder)
+    for name in wrappers:
+        if sys.modules.get(name) is not None:
+            finder.patch(sys.modules[name])
+
+
+def _importers(package: str) -> Iterator[dict[str, Any]]:
+    yield _user_ns
+    for name, module in list(sys.modules.items()):
+        # A subclass may be a lazy module, which loads when it is looked at.
+        if type(module) is not ModuleType:
+            continue
+        namespace = module.__dict__
+        file = namespace.get("__file__") or STANDARD_LIBRARY
+        if name.partition(".")[0] in (package, "_" + package) or not (
+            file.startswith(STANDARD_LIBRARY) or is_installed(file)
+        ):
+            yield namespace
+
+
+class _Finder:
+    def __init__(self, wrappers: dict[str, str]) -> None:
+        self._wrappers = wrappers
+
+    def patch(self, module: ModuleType) -> None:
+        # A module of the user's may share a library's name.
+        file = getattr(module, "__file__", None) or ""
+        if is_installed(file) or file.startswith(STANDARD_LIBRARY) or _is_package(module):
+            ours = importlib.import_module("." + self._wrappers[module.__name__], __package__)
+            ours.patch(module)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in self._wrappers:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec is not None:
+                if hasattr(spec.loader, "exec_module"):
+                    spec.loader = _Loader(spec.loader, self.patch)  # type: ignore[assignment]
+                return spec
+        return None
+
+
+def _is_package(module: ModuleType) -> bool:
+    return hasattr(module, "__path__") or "." in module.__name__
+
+
+class _Loader:
+    def __init__(self, loader: Any, then: Callable[[ModuleType], None]) -> None:
+        self._loader = loader
+        self._then = then
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        self._loader.exec_module(module)
+        self._then(module)

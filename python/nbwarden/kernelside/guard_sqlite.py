@@ -1,0 +1,139 @@
+"""In sqlite, a new file and a change are `write`, and a query is reading."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import weakref
+from contextlib import suppress
+from contextvars import ContextVar
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from . import guard_handles, guard_scope
+from .guard_patch import Function, argument, around
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from .guard_rules import Judge
+
+# SQLite's action codes.
+_OK, _DENY = 0, 1
+_PRAGMA, _ATTACH, _ALTER = 19, 24, 26
+_ROW_CHANGES = {9, 18, 23}
+_SCHEMA_CHANGES = {1, 2, 7, 8, 10, 11, 16, 17, _ALTER, 27, 28, 29, 30}
+_STORED_PRAGMAS = {"application_id", "auto_vacuum", "schema_version", "user_version"}
+
+_authorizers: weakref.WeakSet[_Authorizer] = weakref.WeakSet()
+_wrapped = ContextVar("nbwarden_sqlite", default=False)
+
+
+def patch(dbapi: ModuleType) -> None:
+    around(dbapi, "connect", _connect)
+    guard_handles.on_cover.append(_forget_statements)
+
+
+def check_opening(judge: Judge, database: Any) -> None:
+    path = _file(database)
+    # A connection made in another way gets no authorizer, so opening it counts as the change.
+    if path is not None and not (_wrapped.get() and os.path.exists(path)):
+        judge.write(path)
+
+
+def adopt(connection: Connection) -> None:
+    """Cover a connection that is older than the guard."""
+    if any(own.connection_id == id(connection) for own in _authorizers):
+        return
+    # It may be closed, or belong to another thread.
+    with suppress(sys.modules["sqlite3"].Error):
+        cursor = connection.cursor()
+        cursor.row_factory = None
+        files = [os.fsdecode(row[2]) for row in cursor.execute("PRAGMA database_list")]
+        if not files[0].endswith("history.sqlite"):
+            _Authorizer(connection, files[0] or None).attached.update(filter(None, files[1:]))
+
+
+def _connect(connect: Function, /, *args: Any, **kwargs: Any) -> Any:
+    token = _wrapped.set(True)
+    try:
+        connection = connect(*args, **kwargs)
+    finally:
+        _wrapped.reset(token)
+    if isinstance(connection, sys.modules["_sqlite3"].Connection):
+        _Authorizer(connection, _file(argument(args, kwargs, 0, "database")))
+    return connection
+
+
+def _file(database: Any) -> str | None:
+    """The file that a connection can change."""
+    name = os.fsdecode(database)
+    if name.startswith("file:"):
+        uri = urlsplit(name)
+        if parse_qs(uri.query).get("mode") in (["ro"], ["memory"]):
+            return None
+        name = unquote(uri.path)
+    return None if name in ("", ":memory:") else os.path.realpath(name)
+
+
+class _Authorizer:
+    """SQLite asks it about each part of a statement, once, when it compiles that statement."""
+
+    def __init__(self, connection: Connection, main: str | None) -> None:
+        # A connection has no weak reference, and a strong one would keep its locks alive.
+        self.connection_id = id(connection)
+        self.main = main
+        self.attached: set[str] = set()
+        self.has_allowed_change = False
+        connection.set_authorizer(self)
+        _authorizers.add(self)
+
+    def __call__(self, action: int, first: Any, second: Any, schema: Any, _: Any) -> int:
+        if action == _ATTACH:
+            path = _file(first or "")
+            if path is None:
+                return _OK
+            self.attached.add(path)
+            return _OK if os.path.exists(path) else self._decide([path])
+        if action == _PRAGMA:
+            name, value = first.lower(), (second or "").lower()
+            changes = bool(value) and (name in _STORED_PRAGMAS or value == "wal")
+        else:
+            # Reading a virtual table such as `json_each` declares it in sqlite_master.
+            changes = action in _SCHEMA_CHANGES or (
+                action in _ROW_CHANGES and first not in ("sqlite_master", "sqlite_temp_master")
+            )
+        schema = first if action == _ALTER else schema or "main"
+        if not changes or schema == "temp":
+            return _OK
+        return self._decide([self.main] if schema == "main" else sorted(self.attached))
+
+    def _decide(self, paths: list[Any]) -> int:
+        watch = guard_scope.guarded()
+        for path in filter(None, paths):
+            if watch is not None:
+                from .guard_block import Blocked, Halted, raise_again
+
+                try:
+                    watch.judge.write(path)
+                except (Blocked, Halted) as error:
+                    # sqlite3 drops a callback's exception, and would say only "not authorized".
+                    raise_again(sys._getframe(2), "exception", error.with_traceback(None))
+                    return _DENY
+            self.has_allowed_change = True
+        return _OK
+
+
+def _forget_statements(watch: guard_scope.Watch) -> None:
+    """A cached change would run unasked. Setting the authorizer makes SQLite compile it anew."""
+    for authorizer in [own for own in _authorizers if own.has_allowed_change]:
+        authorizer.has_allowed_change = False
+        sqlite = sys.modules["_sqlite3"]
+        named = [v for v in list(watch.user_ns.values()) if type(v) is sqlite.Connection]
+        owners = [own for own in named if id(own) == authorizer.connection_id]
+        for owner in owners or gc.get_referrers(authorizer):
+            if isinstance(owner, sqlite.Connection):
+                with suppress(sqlite.Error):
+                    owner.set_authorizer(authorizer)
