@@ -1,0 +1,38 @@
+"""The Jupyter Server extension: what the browser cannot do through the stock APIs."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from jupyter_server.serverapp import ServerApp
+from jupyter_server.services.contents.fileio import FileManagerMixin
+from jupyter_server.utils import url_path_join
+
+from .handlers import NotebooksHandler, ProjectHandler
+from .nodelay import without_delay
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": __name__}]
+
+
+def _load_jupyter_server_extension(app: ServerApp) -> None:
+    settings = app.web_app.settings
+    key = "kernel_websocket_connection_class"
+    settings[key] = without_delay(settings[key])
+
+    # A contents manager that keeps notebooks elsewhere has no project folders.
+    if not isinstance(app.contents_manager, FileManagerMixin):
+        return
+    root = Path(app.contents_manager.root_dir).resolve()
+    # This also tells the page that the handlers are there.
+    settings.setdefault("page_config_data", {})["nbwardenRoot"] = root.as_posix()
+    base = url_path_join(app.base_url, "nbwarden")
+    options = {"root": root}
+    app.web_app.add_handlers(  # type: ignore[no-untyped-call]
+        ".*$",
+        [
+            (f"{base}/project", ProjectHandler, options),
+            (f"{base}/notebooks", NotebooksHandler, options),
+        ],
+    )

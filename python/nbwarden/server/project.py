@@ -1,0 +1,90 @@
+"""The project root, and the project file as text. The browser knows its format."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+PROJECT_FILE = ".nbskill-exec-approval.json"
+ROOT_MARKERS = ("pyproject.toml", "settings.ini", "nbdev.yml", ".git")
+NOTEBOOK_FOLDERS = ("nbs", "notebooks")
+LARGEST_FILE = 16 * 2**20
+STALE_LOCK_SECONDS = 10
+
+
+class UnreadableError(Exception):
+    """The file is there, and is not text that we can pass on."""
+
+
+class ChangedError(Exception):
+    """The file is no longer what the writer read."""
+
+
+def find_root(folder: Path) -> Path:
+    lineage = [folder, *folder.parents]
+    for candidate in lineage:
+        if any(os.path.exists(candidate / marker) for marker in ROOT_MARKERS):
+            return candidate
+    return next((each.parent for each in lineage if each.name in NOTEBOOK_FOLDERS), folder)
+
+
+def read_text(file: Path) -> str | None:
+    """None if there is no such file."""
+    if not file.exists():
+        return None
+    if not file.is_file():
+        raise UnreadableError(f"{file} is not a file")
+    if file.stat().st_size > LARGEST_FILE:
+        raise UnreadableError(f"{file} is larger than {LARGEST_FILE >> 20} MB")
+    try:
+        return file.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise UnreadableError(f"{file} is not UTF-8 text") from None
+
+
+def swap_text(root: Path, expected: str | None, text: str) -> None:
+    """Replaces the project file in one step, if it still holds `expected`."""
+    with _locked(root / f"{PROJECT_FILE}.lock"):
+        file = (root / PROJECT_FILE).resolve()
+        if read_text(file) != expected:
+            raise ChangedError
+        if expected is not None and not os.access(file, os.W_OK):
+            raise PermissionError(f"{file} is read-only")
+        draft = file.with_name(f"{file.name}.{uuid.uuid4().hex}")
+        try:
+            with draft.open("xb") as stream:
+                stream.write(text.encode())
+                stream.flush()
+                os.fsync(stream.fileno())
+            if expected is not None:
+                shutil.copymode(file, draft)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _locked(lock: Path) -> Iterator[None]:
+    """The command line takes the same lock."""
+    deadline = time.monotonic() + 2 * STALE_LOCK_SECONDS
+    while True:
+        try:
+            lock.mkdir()
+            break
+        except FileExistsError:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"{lock} is held by another program") from None
+            with suppress(FileNotFoundError):
+                if time.time() - lock.lstat().st_mtime > STALE_LOCK_SECONDS:
+                    lock.rmdir()
+            time.sleep(0.02)
+    try:
+        yield
+    finally:
+        with suppress(FileNotFoundError):
+            lock.rmdir()

@@ -1,0 +1,276 @@
+"""The server extension, on a real Jupyter Server."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import pytest
+import requests
+import websocket
+
+PROJECT_FILE = ".nbskill-exec-approval.json"
+TOKEN = "test-token"
+CONFIG = """
+import socket
+from jupyter_server.auth import Authorizer
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+
+class DenyOnRequest(Authorizer):
+    def is_authorized(self, handler, user, action, resource):
+        return handler.request.headers.get("X-Deny") != f"{action} {resource}"
+
+class ReportsNoDelay(ZMQChannelsWebsocketConnection):
+    def handle_incoming_message(self, message):
+        stream = self.websocket_handler.ws_connection.stream
+        option = stream.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+        self.websocket_handler.write_message(f"nodelay={bool(option)}")
+
+c.ServerApp.authorizer_class = DenyOnRequest
+c.ServerApp.kernel_websocket_connection_class = ReportsNoDelay
+c.ServerApp.jpserver_extensions = {
+    "nbwarden.server": True,
+    **dict.fromkeys(["jupyterlab", "notebook", "notebook_shim", "jupyter_lsp"], False),
+}
+"""
+
+
+class Server:
+    def __init__(self, url, root):
+        self.url = url
+        self.root = root
+
+    def request(self, method, endpoint, path, headers=None, skip=(), **options):
+        if isinstance(path, Path):
+            path = path.relative_to(self.root).as_posix()
+        return requests.request(
+            method,
+            f"{self.url}nbwarden/{endpoint}",
+            params={"path": path, "skip": skip},
+            headers={"Authorization": f"token {TOKEN}", **(headers or {})},
+            timeout=60,
+            **options,
+        )
+
+    def project(self, notebook):
+        return self.request("GET", "project", notebook)
+
+    def swap(self, notebook, expected, text, **options):
+        body = {"expected": expected, "text": text}
+        return self.request("PUT", "project", notebook, json=body, **options)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    home = tmp_path_factory.mktemp("server").resolve()
+    root = home / "root"
+    root.mkdir()
+    (home / "config.py").write_text(CONFIG)
+    command = [sys.executable, "-m", "jupyter_server", f"--config={home / 'config.py'}"]
+    flags = ["--ip=127.0.0.1", "--port=0", "--allow-root", "--ServerApp.base_url=/base/"]
+    folders = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("RUNTIME", "CONFIG", "DATA")}
+    environment = {**os.environ, **folders, "JUPYTER_TOKEN": TOKEN}
+    with subprocess.Popen([*command, *flags], cwd=root, env=environment) as process:
+        try:
+            while not (infos := [f for f in home.glob("RUNTIME/jpserver-*.json") if f.read_text()]):
+                assert process.poll() is None
+                time.sleep(0.1)
+            yield Server(json.loads(infos[0].read_text())["url"], root)
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def folder(server, tmp_path):
+    folder = server.root / tmp_path.name
+    folder.mkdir()
+    return folder
+
+
+def make(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+@pytest.mark.parametrize(
+    ("markers", "notebook", "root"),
+    [
+        (["pyproject.toml"], "a/b/n.ipynb", "."),
+        (["settings.ini"], "a/n.ipynb", "."),
+        (["nbdev.yml"], "a/n.ipynb", "."),
+        ([".git/HEAD", "a/pyproject.toml"], "a/b/n.ipynb", "a"),
+        ([".git"], "a/nbs/n.ipynb", "."),
+        ([], "a/nbs/b/n.ipynb", "a"),
+        ([], "notebooks/n.ipynb", "."),
+        ([], "é 100% #1/ n.ipynb", "é 100% #1"),
+    ],
+)
+def test_finds_the_project_root(server, folder, markers, notebook, root):
+    make(folder, *markers, notebook)
+    assert server.project(folder / notebook).json() == {
+        "root": str(folder / root),
+        "notebook": (folder / notebook).relative_to(folder / root).as_posix(),
+        "places": {"root": str(folder / root), "folder": str((folder / notebook).parent)},
+        "reachable": True,
+        "text": None,
+    }
+
+
+def test_passes_the_file_on_as_it_was_saved(server, folder):
+    text = '\ufeff{\r\n"é": 1}\r\n'
+    (folder / PROJECT_FILE).write_bytes(text.encode())
+    assert server.project(folder / "n.ipynb").json()["text"] == text
+    assert server.swap(folder / "n.ipynb", text, "{}").ok
+
+
+def test_names_a_file_that_is_not_utf8(server, folder):
+    (folder / PROJECT_FILE).write_text("{}", encoding="utf-16")
+    reply = server.project(folder / "n.ipynb")
+    assert reply.status_code == 422
+    assert reply.json()["message"] == f"{folder / PROJECT_FILE} is not UTF-8 text"
+
+
+def test_writes_only_over_what_was_read(server, folder):
+    notebook = folder / "n.ipynb"
+    assert server.swap(notebook, None, "one").ok
+    assert server.swap(notebook, None, "two").status_code == 409
+    assert server.swap(notebook, "other", "two").status_code == 409
+    assert (folder / PROJECT_FILE).read_text() == "one"
+    assert server.swap(notebook, "one", "two").ok
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {PROJECT_FILE: "two"}
+
+
+def test_one_of_many_writers_wins(server, folder):
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda n: server.swap(folder / "n.ipynb", None, str(n)), range(8)))
+    assert sorted(reply.status_code for reply in replies) == [200] + [409] * 7
+    assert replies[int((folder / PROJECT_FILE).read_text())].ok
+
+
+def test_keeps_mode_and_link(server, folder):
+    shared = folder / "shared.json"
+    shared.write_text("old")
+    shared.chmod(0o640)
+    (folder / PROJECT_FILE).symlink_to(shared)
+    assert server.swap(folder / "n.ipynb", "old", "new").ok
+    assert (folder / PROJECT_FILE).is_symlink()
+    assert (shared.read_text(), shared.stat().st_mode & 0o777) == ("new", 0o640)
+
+
+def test_waits_for_the_lock_and_serves_others_meanwhile(server, folder):
+    lock = folder / f"{PROJECT_FILE}.lock"
+    lock.mkdir()
+    os.utime(lock, (time.time() + 600,) * 2)
+    with ThreadPoolExecutor() as pool:
+        write = pool.submit(server.swap, folder / "n.ipynb", None, "ours")
+        assert not wait([write], timeout=0.5).done
+        assert server.project(folder / "n.ipynb").json()["text"] is None
+        (folder / PROJECT_FILE).write_text("theirs")
+        lock.rmdir()
+        assert write.result().status_code == 409
+
+
+def test_breaks_a_stale_lock(server, folder):
+    lock = folder / f"{PROJECT_FILE}.lock"
+    lock.mkdir()
+    os.utime(lock, (time.time() - 11,) * 2)
+    assert server.swap(folder / "n.ipynb", None, "{}").ok
+    assert not lock.exists()
+
+
+@pytest.mark.parametrize("body", [None, [], {"text": "x"}, {"expected": None, "text": 1}])
+def test_refuses_a_bad_body(server, folder, body):
+    assert server.request("PUT", "project", folder / "n.ipynb", json=body).status_code == 400
+    assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("method", "endpoint", "action"),
+    [("GET", "project", "read"), ("PUT", "project", "write"), ("GET", "notebooks", "read")],
+)
+def test_refuses_without_credentials_or_permission(server, folder, method, endpoint, action):
+    path = folder / "n.ipynb" if endpoint == "project" else folder
+    body = {"expected": None, "text": "{}"}
+    for headers in (
+        {"Authorization": None},
+        {"Authorization": "token wrong"},
+        {"X-Deny": f"{action} contents"},
+    ):
+        assert server.request(method, endpoint, path, headers, json=body).status_code == 403
+    assert not list(folder.iterdir())
+    assert server.request(method, endpoint, path, json=body).ok
+
+
+def test_refuses_paths_outside_its_root(server, folder, tmp_path):
+    (folder / "link").symlink_to(tmp_path)
+    make(folder, ".hidden/n.ipynb")
+    for path in (
+        os.path.relpath(tmp_path, server.root),
+        str(tmp_path),
+        f"{folder.name}/link",
+        f"{folder.name}/.hidden",
+        f"{folder.name}/missing",
+        "nul\0",
+    ):
+        assert server.project(f"{path}/n.ipynb").status_code == 404
+        assert server.swap(f"{path}/n.ipynb", None, "{}").status_code == 404
+        assert server.request("GET", "notebooks", path).status_code == 404
+    assert server.swap("", None, "{}").status_code == 404
+    assert not list(tmp_path.iterdir())
+
+
+def test_leaves_files_that_link_outside_alone(server, folder, tmp_path):
+    outside = tmp_path / "outside"
+    outside.write_text("outside")
+    (folder / PROJECT_FILE).symlink_to(outside)
+    (folder / ".nbignore").symlink_to(outside)
+    project = server.project(folder / "n.ipynb").json()
+    assert (project["reachable"], project["text"]) == (False, None)
+    assert server.swap(folder / "n.ipynb", "outside", "{}").status_code == 404
+    assert server.request("GET", "notebooks", folder).status_code == 404
+    assert outside.read_text() == "outside"
+
+
+def test_says_when_the_project_root_is_above_its_own(server, folder):
+    above = server.root.parent
+    make(above, "pyproject.toml", PROJECT_FILE)
+    try:
+        project = server.project(folder / "n.ipynb").json()
+        assert (project["root"], project["reachable"], project["text"]) == (str(above), False, None)
+        assert server.swap(folder / "n.ipynb", "", "{}").status_code == 404
+    finally:
+        (above / "pyproject.toml").unlink()
+
+
+def test_lists_notebooks_with_the_nearest_ignore_file(server, folder):
+    course = folder / "course"
+    make(course, "b.ipynb", "a/C.IPYNB", "a/c.py", ".hidden/x.ipynb", "_site/x.ipynb")
+    make(course, "env/pyvenv.cfg", "env/x.ipynb")
+    (course / "loop").symlink_to(course)
+
+    def listing():
+        return server.request("GET", "notebooks", course, skip=["_site"]).json()
+
+    assert listing() == {"notebooks": ["a/C.IPYNB", "b.ipynb"], "ignore": None}
+    (folder / ".nbignore").write_text("far")
+    assert listing()["ignore"] == "far"
+    (course / ".nbignore").write_text("near")
+    assert listing()["ignore"] == "near"
+
+
+def test_kernel_sockets_of_the_configured_class_have_no_delay(server):
+    headers = {"Authorization": f"token {TOKEN}"}
+    kernel = requests.post(f"{server.url}api/kernels", headers=headers, timeout=60).json()
+    url = f"ws{server.url[4:]}api/kernels/{kernel['id']}/channels"
+    socket = websocket.create_connection(url, header=headers, timeout=60)
+    try:
+        socket.send("?")
+        while not (message := socket.recv()).startswith("nodelay"):
+            pass
+        assert message == "nodelay=True"
+    finally:
+        socket.close()
