@@ -1,0 +1,36 @@
+import { defineConfig } from '@playwright/test';
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+// Without one on PATH, Playwright uses its own.
+const executablePath = (process.env.PATH ?? '')
+  .split(delimiter)
+  .flatMap(folder =>
+    ['chromium', 'chromium-browser'].map(name => join(folder, name))
+  )
+  .find(existsSync);
+
+export default defineConfig({
+  outputDir: '../test-results',
+  reporter: 'list',
+  workers: 1,
+  timeout: 180_000,
+  expect: { timeout: 45_000 },
+  use: {
+    actionTimeout: 45_000,
+    launchOptions: {
+      executablePath,
+      args: [
+        '--disable-background-networking',
+        '--disable-component-update',
+        '--disable-sync',
+        '--disable-quic',
+        '--no-first-run'
+      ]
+    }
+  },
+  projects: [
+    { name: 'lab', testIgnore: 'corpus.spec.ts' },
+    { name: 'corpus', testMatch: 'corpus.spec.ts' }
+  ]
+});
