@@ -1,0 +1,52 @@
+"""Loads these modules from the text in an install request, and enrols its sender.
+
+The package is named after its sources, so clients of different versions can share a kernel.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+class TextImporter:
+    """Compiles a module only when it is first imported."""
+
+    def __init__(self, package: str, sources: dict[str, str]) -> None:
+        self._package = package
+        self._sources = {f"{package}.{name}": text for name, text in sources.items()}
+        self._sources[package] = sources["__init__"]
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self._sources:
+            return None
+        loader: Any = self
+        return ModuleSpec(name, loader, is_package=name == self._package)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        filename = name.replace(".", "/") + ".py"
+        exec(compile(self._sources[name], filename, "exec", dont_inherit=True), vars(module))
+
+    def get_source(self, name: str) -> str:
+        return self._sources[name]
+
+
+def install(kernel: Any) -> None:
+    request = kernel.get_parent("shell")["metadata"]["nbwarden_install"]
+    sources = request["sources"]
+    package = "_nbwarden_" + hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()[:12]
+    if package not in sys.modules:
+        sys.meta_path.append(TextImporter(package, sources))
+    importlib.import_module(f"{package}.warden").enrol(kernel, request["nonce"])
+
+
+if __name__ == "nbwarden_install":
+    install(sys.modules["IPython"].get_ipython().kernel)

@@ -1,0 +1,146 @@
+"""Runs one request as its order says, and writes the receipt."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+import inspect
+import os
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from . import adjust
+from .limit import Limit
+from .patching import override
+
+Json = dict[str, Any]
+
+MOST_WARNINGS = 20
+LONGEST_ERROR = 10_000
+
+
+class Cell:
+    def __init__(self, kernel: Any, order: Json, streams: list[Any]) -> None:
+        self.limit = Limit(kernel, order["limit"])
+        self._kernel = kernel
+        self._order = order
+        self._streams = streams
+        self._guarded = False
+        self._refusal: str | None = None
+        self._error: Json | None = None
+        self._blocks: list[Json] = []
+        self._warnings: list[str] = []
+
+    def refuse(self, reason: str) -> Json:
+        self._refusal = reason
+        return self._error_reply("NotStarted", reason)
+
+    async def run(self, execute: Callable[..., Any], arguments: Json) -> Json:
+        """Returns the content of the reply."""
+        with ExitStack() as undo:
+            try:
+                self.limit.open()
+                self._set_up(undo, arguments)
+                if self.limit.stopped:
+                    return self.refuse("it was stopped before it started")
+            except Exception as error:
+                what = "the guard could not be armed" if self._order["guard"] else "set-up failed"
+                return self.refuse(f"{what}: {type(error).__name__}: {error}")
+            else:
+                return await self._execute(execute, arguments)
+            finally:
+                self.limit.close()
+
+    def receipt(self) -> Json:
+        return {
+            "refusal": self._refusal,
+            "guarded": self._guarded,
+            "stopped": self.limit.stopped,
+            "limit": self.limit.seconds,
+            "seconds": self.limit.elapsed,
+            "error": self._error,
+            "blocks": self._blocks,
+            "warnings": self._warnings,
+        }
+
+    async def _execute(self, execute: Callable[..., Any], arguments: Json) -> Json:
+        self.limit.resume()
+        try:
+            pending = execute(**arguments)
+            reply: Json = await pending if inspect.isawaitable(pending) else pending
+        except (KeyboardInterrupt, asyncio.CancelledError) as error:
+            reply = self._error_reply(type(error).__name__, "")
+        if reply["status"] == "error":
+            name, value = reply.get("ename"), reply.get("evalue")
+            # ipykernel names an error in the last value's repr `NoneType`; the output has it right.
+            if name != "NoneType":
+                self._note_error(str(name), str(value))
+        return reply
+
+    def _set_up(self, undo: ExitStack, arguments: Json) -> None:
+        kernel, shell, order = self._kernel, self._kernel.shell, self._order
+        override(undo, kernel, "_cancel_on_sigint", self.limit.awaiting)
+        adjust.pause_at_input(undo, kernel, self.limit)
+        adjust.watch_shell_commands(undo, self.limit, self._warn)
+        adjust.hide_own_frames(undo, shell)
+        shell.events.register("post_run_cell", self._note_result)
+        undo.callback(shell.events.unregister, "post_run_cell", self._note_result)
+        if not order["stdin"]:
+            arguments["allow_stdin"] = False
+        if order["budget"] is not None:
+            adjust.keep_no_stream_history(undo, shell)
+            adjust.cut_streams(undo, self._streams, order["budget"], self._warn)
+        if order["snippet"] is not None:
+            arguments.update(code=order["snippet"], silent=False, store_history=False)
+            adjust.leave_no_history(undo, shell, order["snippet"])
+        if order["imports"]:
+            from .imports import add_project_paths
+
+            folder, root = (
+                os.path.normpath(os.path.join(shell.starting_dir, order["imports"][place]))
+                for place in ("folder", "root")
+            )
+            add_project_paths(undo, folder, root)
+        self._flush_iopub()
+        if order["guard"]:
+            guard = importlib.import_module(".guard", __package__)
+            undo.callback(lambda: self._blocks.extend(guard.disarm()))
+            guard.arm(order["guard"], shell.user_ns, shell.starting_dir)
+            self._guarded = True
+
+    def _flush_iopub(self) -> None:
+        """The client's clock starts on `busy`, which a cell that holds the GIL would keep back."""
+        sent = threading.Event()
+        self._kernel.iopub_thread.schedule(sent.set)
+        sent.wait(5)
+
+    def _note_result(self, result: Any) -> None:
+        """Also sees the cell inside a `%%capture`, whose failure the reply does not show."""
+        if result is not None and not result.success:
+            before = result.error_before_exec
+            error = result.error_in_exec if before is None else before
+            try:
+                value = str(error)
+            except Exception:
+                value = ""
+            self._note_error(type(error).__name__, value)
+
+    def _note_error(self, name: str, value: str) -> None:
+        self._error = {"name": name, "value": value[:LONGEST_ERROR]}
+
+    def _warn(self, text: str) -> None:
+        if len(self._warnings) < MOST_WARNINGS and text not in self._warnings:
+            self._warnings.append(text)
+
+    def _error_reply(self, name: str, value: str) -> Json:
+        return {
+            "status": "error",
+            "ename": name,
+            "evalue": value,
+            "traceback": [],
+            "execution_count": self._kernel.execution_count,
+            "user_expressions": {},
+            "payload": [],
+        }

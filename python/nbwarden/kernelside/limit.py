@@ -1,0 +1,183 @@
+"""One cell's clock, and the interrupt that can hit no other cell.
+
+A thread keeps the time, which leaves SIGALRM to the user. It sends the SIGINT that Jupyter
+would send, and the handler here decides where that may land.
+"""
+
+from __future__ import annotations
+
+import _thread
+import asyncio
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from types import FrameType
+from typing import Any
+
+RETRY_SECONDS = 0.02
+# For this long, an interrupt waits for the user's code rather than break IPython's own.
+TACT_SECONDS = 1.0
+# One stop is sent by two routes, and must not also break the cell's `finally` blocks.
+ECHO_SECONDS = 1.0
+# After native code has held the GIL, the control thread may have a longer limit to hand in.
+CATCH_UP_SECONDS = 0.1
+LONGEST_WAIT_SECONDS = 3600.0
+
+# The IPython functions that call the user's code and expect it to raise.
+USER_CODE_CALLERS = ("run_code", "trigger")
+
+
+class Limit:
+    def __init__(self, kernel: Any, seconds: float | None) -> None:
+        self.seconds = seconds
+        self.stopped: str | None = None
+        """`limit`, `stop`, or `interrupt` for one that came from outside."""
+        self._kernel = kernel
+        self._pid = os.getpid()
+        self._thread = threading.get_ident()
+        # Seconds worked and the time since when more count: one value, as three threads read it.
+        self._clock: tuple[float, float | None] = (0.0, None)
+        self._owed_since: float | None = None
+        self._landed_at: float | None = None
+        self._task: asyncio.Future[Any] | None = None
+        self._opened = False
+        self._closed = False
+        self._closing = threading.Lock()
+        self._news: SimpleQueue[None] = SimpleQueue()
+
+    def open(self) -> None:
+        """Takes over SIGINT. ipykernel takes it back once it has sent the reply."""
+        signal.signal(signal.SIGINT, self._on_signal)
+        self._opened = True
+        _thread.start_new_thread(self._watch, ())
+
+    def close(self) -> None:
+        signal.signal(signal.SIGINT, self._on_signal)
+        self.pause()
+        with self._closing:
+            self._closed = True
+        self._news.put(None)
+
+    @property
+    def elapsed(self) -> float:
+        worked, since = self._clock
+        return worked if since is None else worked + time.monotonic() - since
+
+    @property
+    def needs_help(self) -> bool:
+        """On Windows only the kernel's parent can break into a blocking call."""
+        return os.name == "nt" and self._owed_since is not None
+
+    def resume(self) -> None:
+        self._clock = (self.elapsed, time.monotonic())
+        self._news.put(None)
+
+    def pause(self) -> None:
+        self._clock = (self.elapsed, None)
+
+    def change(self, seconds: float | None) -> None:
+        self.seconds = seconds
+        self._news.put(None)
+
+    def stop(self, reason: str) -> None:
+        with self._closing:
+            if self._closed or self.stopped:
+                return
+            self.stopped = reason
+            self._owed_since = time.monotonic()
+            if not self._opened:
+                return
+            # os.system() ignores the real signal while it waits; this one is there afterwards.
+            if self._owns_signal():
+                _thread.interrupt_main()
+            if os.name != "nt":
+                self._kernel._send_interrupt_children()
+        self._news.put(None)
+
+    @contextmanager
+    def awaiting(self, task: asyncio.Future[Any]) -> Iterator[None]:
+        """Stands in for ipykernel's handler, which cannot stop a cell between two awaits."""
+        self._task = task
+        yield
+
+    def _owns_signal(self) -> bool:
+        return signal.getsignal(signal.SIGINT) == self._on_signal
+
+    def _is_over(self) -> bool:
+        return self.seconds is not None and self.elapsed >= self.seconds
+
+    def _next_look(self) -> float:
+        if self._owed_since is not None:
+            return RETRY_SECONDS
+        seconds = self.seconds
+        if self.stopped or seconds is None or self._clock[1] is None:
+            return LONGEST_WAIT_SECONDS
+        return min(max(seconds - self.elapsed, 0), LONGEST_WAIT_SECONDS)
+
+    def _watch(self) -> None:
+        while not self._closed:
+            with suppress(Empty):
+                self._news.get(timeout=self._next_look())
+                continue
+            if self._owed_since is not None:
+                self._repeat()
+            elif self._is_over():
+                if self.elapsed > (self.seconds or 0) + CATCH_UP_SECONDS:
+                    time.sleep(CATCH_UP_SECONDS)
+                if self._is_over():
+                    self.stop("limit")
+
+    def _repeat(self) -> None:
+        with self._closing:
+            if self._closed or self._owed_since is None or not self._owns_signal():
+                return
+            if os.name == "nt":
+                _thread.interrupt_main()
+            else:
+                signal.pthread_kill(self._thread, signal.SIGINT)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if os.getpid() != self._pid:
+            raise KeyboardInterrupt
+        now = time.monotonic()
+        if self._closed or (self._landed_at is not None and now - self._landed_at < ECHO_SECONDS):
+            return
+        if self._owed_since is None:
+            self.stopped = self.stopped or ("limit" if self._is_over() else "interrupt")
+            self._owed_since = now
+            self._news.put(None)
+        overdue = now - self._owed_since > TACT_SECONDS
+        callers = _callers(frame)
+        if any(name in callers for name in USER_CODE_CALLERS) or (
+            overdue and "run_cell_async" in callers
+        ):
+            self._land()
+            raise KeyboardInterrupt
+        if self._task is not None and not self._task.done():
+            self._task.get_loop().call_soon_threadsafe(self._cancel, self._task)
+            # Another task is hogging the loop. A KeyboardInterrupt there would end the kernel.
+            if overdue and asyncio.current_task() is not None:
+                self._owed_since = now
+                raise asyncio.CancelledError
+
+    def _cancel(self, task: asyncio.Future[Any]) -> None:
+        if self._owed_since is not None:
+            self._land()
+            task.cancel()
+
+    def _land(self) -> None:
+        self._landed_at = time.monotonic()
+        self._owed_since = None
+
+
+def _callers(frame: FrameType | None) -> set[str]:
+    """The IPython functions that are waiting for this frame."""
+    names = set()
+    while frame is not None and (frame := frame.f_back) is not None:
+        if str(frame.f_globals.get("__name__")).startswith("IPython.core."):
+            names.add(frame.f_code.co_name)
+    return names

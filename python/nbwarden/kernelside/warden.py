@@ -1,0 +1,139 @@
+"""Picks nbwarden's messages out of all that a kernel gets. See docs/kernel-protocol.md."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+import threading
+import time
+from typing import Any
+
+from .cell import Cell, Json
+
+KEY = "nbwarden_order"
+RECEIPTS_KEPT = 32
+# A late request on a kernel that ran nothing else was only slow on its way.
+TRANSIT_SECONDS = 5.0
+
+
+class Warden:
+    def __init__(self, kernel: Any) -> None:
+        self.nonces: set[str] = set()
+        self._kernel = kernel
+        self._streams = [
+            getattr(kernel, "_stdout", sys.stdout),
+            getattr(kernel, "_stderr", sys.stderr),
+        ]
+        self._lock = threading.Lock()
+        self._running: dict[str, Cell] = {}
+        self._receipts: dict[str, Json] = {}
+        # What clients have said about requests that are still in the queue.
+        self._amendments: dict[str, Json] = {}
+        self._last_work = 0.0
+        kernel.shell.events.register("post_execute", self._note_work)
+        self._wrap_execute()
+        self._wrap_control()
+
+    def _note_work(self) -> None:
+        self._last_work = time.monotonic()
+
+    def _order_in(self, message: Json) -> Json | None:
+        """JupyterLab copies cell metadata into requests, so only a known nonce counts."""
+        order = (message.get("metadata") or {}).get(KEY)
+        if isinstance(order, dict) and str(order.get("nonce")) in self.nonces:
+            return order
+        return None
+
+    def _wrap_execute(self) -> None:
+        execute = self._kernel.do_execute
+
+        @functools.wraps(execute)
+        def do_execute(*args: Any, **kwargs: Any) -> Any:
+            request = self._kernel.get_parent("shell")
+            order = self._order_in(request)
+            if order is None or self._running:
+                return execute(*args, **kwargs)
+            if args:
+                kwargs = dict(inspect.signature(execute).bind(*args, **kwargs).arguments)
+            return self._run(request["header"]["msg_id"], order, execute, kwargs)
+
+        self._kernel.do_execute = do_execute
+
+    async def _run(self, request_id: str, order: Json, execute: Any, arguments: Json) -> Json:
+        with self._lock:
+            order = {**order, **self._amendments.pop(request_id, {})}
+            cell = self._running[request_id] = Cell(self._kernel, order, self._streams)
+        try:
+            if order.get("stop"):
+                reply = cell.refuse("it was taken back")
+            elif self._has_expired(order["expires"]):
+                reply = cell.refuse("the kernel stayed busy with other work")
+            else:
+                reply = await cell.run(execute, arguments)
+        finally:
+            with self._lock:
+                del self._running[request_id]
+                receipt = self._receipts[request_id] = cell.receipt()
+                if len(self._receipts) > RECEIPTS_KEPT:
+                    del self._receipts[next(iter(self._receipts))]
+        reply["payload"] = [*reply.get("payload", []), _payload(receipt=receipt)]
+        return reply
+
+    def _has_expired(self, expires: float | None) -> bool:
+        if expires is None:
+            return False
+        return self._last_work > expires or time.monotonic() > expires + TRANSIT_SECONDS
+
+    def _wrap_control(self) -> None:
+        kernel = self._kernel
+        describe = kernel.control_handlers["kernel_info_request"]
+
+        def kernel_info_request(stream: Any, ident: Any, message: Json) -> Any:
+            query = self._order_in(message)
+            if query is None:
+                return describe(stream, ident, message)
+            answer = {KEY: self._answer(query["request"], query["amend"])}
+            content = {"status": "ok", **kernel.kernel_info}
+            kernel.session.send(
+                stream, "kernel_info_reply", content, message, ident, metadata=answer
+            )
+            return None
+
+        kernel.control_handlers["kernel_info_request"] = kernel_info_request
+
+    def _answer(self, request_id: str, amend: Json) -> Json:
+        with self._lock:
+            if request_id in self._receipts:
+                return {"state": "ended", "receipt": self._receipts[request_id]}
+            cell = self._running.get(request_id)
+            if cell is None:
+                if amend:
+                    self._amendments.setdefault(request_id, {}).update(amend)
+                return {"state": "queued"}
+        limit = cell.limit
+        if "limit" in amend and not limit.stopped:
+            limit.change(amend["limit"])
+        if amend.get("stop"):
+            limit.stop("stop")
+        return {
+            "state": "running",
+            "seconds": limit.elapsed,
+            "stopped": limit.stopped,
+            "needsHelp": limit.needs_help,
+        }
+
+
+def _payload(**fields: Any) -> Json:
+    return {"source": "nbwarden", "clock": time.monotonic(), **fields}
+
+
+_warden: Warden | None = None
+
+
+def enrol(kernel: Any, nonce: str) -> None:
+    global _warden
+    if _warden is None:
+        _warden = Warden(kernel)
+    _warden.nonces.add(nonce)
+    kernel.shell.payload_manager.write_payload(_payload())

@@ -1,0 +1,188 @@
+import { type Kernel, KernelMessage } from '@jupyterlab/services';
+import { type JSONObject, UUID } from '@lumino/coreutils';
+import type { Clock } from '../core/clock';
+import { asObject } from '../core/json';
+import { Alarms } from './alarms';
+import { parentIdOf, stateOf } from './protocol';
+
+/** The kernel that a run started on is no more, or is out of reach for good. */
+export interface Loss {
+  readonly kind: 'kernel-died' | 'lost';
+  readonly message: string;
+}
+
+export type LinkEvent =
+  | { readonly kind: 'message'; readonly message: KernelMessage.IMessage }
+  /** `final` is false if a new kernel will take this one's place. */
+  | { readonly kind: 'loss'; readonly loss: Loss; readonly final: boolean }
+  | { readonly kind: 'connection' };
+
+/** How long a dropped connection may stay down. */
+export const RECONNECT_SECONDS = 60;
+/** Not every busy kernel answers on the control channel. */
+const GREETING_SECONDS = 3;
+
+const RESTARTED = 'the kernel was restarted';
+const DIED = 'the kernel died';
+
+const links = new WeakMap<Kernel.IKernelConnection, Link>();
+
+/** What is known about the kernel behind one connection, between runs too. */
+export class Link {
+  readonly nonce = UUID.uuid4();
+  /** The kernel's description of itself, once it has given one. */
+  info: KernelMessage.IInfoReply | undefined;
+  /** The session that an IPython kernel signs with; another one means a restart. */
+  session: string | undefined;
+  /** Counts the kernels that this connection has lost. */
+  losses = 0;
+  lastLoss: Loss | undefined;
+  /** After a drop, true only once a restart in the meantime would have shown. */
+  connected: boolean;
+  private busyWith: unknown;
+  private readonly listeners = new Set<(event: LinkEvent) => void>();
+  private readonly alarms: Alarms<'greeting'>;
+
+  static of(kernel: Kernel.IKernelConnection, clock: Clock): Link {
+    const link = links.get(kernel) ?? new Link(kernel, clock);
+    links.set(kernel, link);
+    return link;
+  }
+
+  private constructor(
+    readonly kernel: Kernel.IKernelConnection,
+    clock: Clock
+  ) {
+    this.alarms = new Alarms(clock);
+    this.connected = kernel.connectionStatus === 'connected';
+    this.busyWith = kernel.status === 'busy' ? 'unknown' : undefined;
+    // Unlike `iopubMessage`, this signal neither waits for renderers nor drops messages.
+    kernel.anyMessage.connect((_, { msg }) => this.onMessage(msg));
+    kernel.statusChanged.connect((_, status) => this.onStatus(status));
+    kernel.connectionStatusChanged.connect(() => this.onConnection());
+    kernel.disposed.connect(() => {
+      this.alarms.clearAll();
+      if (kernel.status !== 'dead') {
+        this.lose('lost', 'the connection to the kernel was closed', true);
+      }
+    });
+  }
+
+  watch(listener: (event: LinkEvent) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Whether the kernel is known to be working on something but these requests. */
+  isBusyBeside(...own: unknown[]): boolean {
+    return this.busyWith !== undefined && !own.includes(this.busyWith);
+  }
+
+  /**
+   * Sends a kernel_info_request and returns its id; the reply comes as an event.
+   * On the control channel it passes the queue, and on the shell channel it waits in it.
+   */
+  ping(channel: 'shell' | 'control', metadata: JSONObject = {}): string {
+    const message = KernelMessage.createMessage({
+      msgType: 'kernel_info_request',
+      channel: 'shell',
+      session: this.kernel.clientId,
+      username: this.kernel.username,
+      content: {},
+      metadata
+    });
+    try {
+      // The library's types know this request on the shell channel only.
+      const future =
+        channel === 'shell'
+          ? this.kernel.sendShellMessage(message)
+          : this.kernel.sendControlMessage({ ...message, channel } as never);
+      future.dispose();
+    } catch {
+      // The connection is down or the kernel dead, and an event says so.
+    }
+    return message.header.msg_id;
+  }
+
+  /** Whether it worked shows in the kernel's messages. */
+  interrupt(): void {
+    this.kernel.interrupt().catch(() => undefined);
+  }
+
+  private onMessage(message: KernelMessage.IMessage): void {
+    const type = message.header.msg_type;
+    const state = stateOf(message);
+    const parent = asObject(message.parent_header);
+    const fromKernel = state === 'busy' || type === 'kernel_info_reply';
+    if (fromKernel && this.session && message.header.session !== this.session) {
+      this.lose('kernel-died', RESTARTED, false);
+    }
+    if (state === 'restarting') {
+      this.lose('kernel-died', DIED, false);
+    } else if (state === 'starting') {
+      this.lose('kernel-died', RESTARTED, false);
+    } else if (type === ('shutdown_reply' as string)) {
+      const again = asObject(message.content).restart === true;
+      const text = again ? RESTARTED : 'the kernel was shut down';
+      this.lose('kernel-died', text, !again);
+    } else if (state && isWork(parent)) {
+      this.busyWith = state === 'busy' ? parentIdOf(message) : undefined;
+    } else if (type === 'kernel_info_reply') {
+      this.info ??= message.content as KernelMessage.IInfoReply;
+      if (message.channel === 'shell' && this.busyWith === 'unknown') {
+        this.busyWith = undefined;
+      }
+      this.setConnected(true);
+    }
+    this.emit({ kind: 'message', message });
+  }
+
+  private onStatus(status: KernelMessage.Status): void {
+    if (status === 'dead') {
+      this.lose('kernel-died', 'the kernel died or was shut down', true);
+    } else if (status === 'restarting') {
+      this.lose('kernel-died', RESTARTED, false);
+    }
+  }
+
+  private onConnection(): void {
+    if (this.kernel.connectionStatus !== 'connected') {
+      this.setConnected(false);
+    } else if (this.session) {
+      this.ping('control');
+      this.alarms.set('greeting', GREETING_SECONDS, () =>
+        this.setConnected(true)
+      );
+    } else {
+      this.setConnected(true);
+    }
+  }
+
+  private setConnected(connected: boolean): void {
+    this.alarms.clear('greeting');
+    if (connected !== this.connected) {
+      this.connected = connected;
+      this.emit({ kind: 'connection' });
+    }
+  }
+
+  private lose(kind: Loss['kind'], message: string, final: boolean): void {
+    this.session = undefined;
+    this.losses += 1;
+    this.lastLoss = { kind, message };
+    // Listeners still need to know whose work the kernel died of.
+    this.emit({ kind: 'loss', loss: this.lastLoss, final });
+    this.busyWith = undefined;
+  }
+
+  private emit(event: LinkEvent): void {
+    for (const listener of [...this.listeners]) {
+      listener(event);
+    }
+  }
+}
+
+/** Whether this request holds up the main shell. Control requests also say busy and idle. */
+function isWork({ msg_type, subshell_id }: Record<string, unknown>): boolean {
+  return msg_type === 'execute_request' && !subshell_id;
+}

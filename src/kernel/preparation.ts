@@ -1,0 +1,243 @@
+import type { KernelMessage } from '@jupyterlab/services';
+import { PromiseDelegate } from '@lumino/coreutils';
+import type { Clock } from '../core/clock';
+import { messageOf } from '../core/errors';
+import { asObject } from '../core/json';
+import type { Preparation, PrepareRequest, Wait } from '../core/runner';
+import { Alarms } from './alarms';
+import { type Link, type LinkEvent, RECONNECT_SECONDS } from './link';
+import {
+  INSTALL_CODE,
+  INSTALL_KEY,
+  parentIdOf,
+  payloadOf,
+  stateOf
+} from './protocol';
+
+/** One kernel process, made ready for cells. */
+export interface Prepared {
+  readonly kind: 'ready';
+  readonly link: Link;
+  /** `Link.losses` at the time: once that differs, the process is gone. */
+  readonly losses: number;
+  readonly incarnation: string;
+  readonly language: string;
+  /** Whether the kernel-side code is in it. */
+  readonly guardable: boolean;
+  /** The least by which the kernel's clock is ahead of ours. */
+  clockOffset: number;
+}
+
+export type Readiness = Prepared | Exclude<Preparation, { kind: 'ready' }>;
+
+const START_SECONDS = 120;
+/** For the second of a request's reply and `idle`, before it is sent again. */
+const REPEAT_SECONDS = 0.5;
+/** Of silence, before asking whether the kernel is starting or at work. */
+const SILENCE_SECONDS = 1;
+
+export function busyMessage(patience: number): string {
+  return `the kernel stayed busy with other work for ${patience}s`;
+}
+
+interface Attempt {
+  readonly installs: boolean;
+  reply?: KernelMessage.IMessage;
+  idle?: KernelMessage.IMessage;
+}
+
+/**
+ * Gets one harmless request through the kernel's queue, and back on both
+ * channels. For IPython, that request installs the kernel-side code.
+ */
+export class Preparing {
+  private readonly result = new PromiseDelegate<Readiness>();
+  private readonly attempts = new Map<unknown, Attempt>();
+  private readonly alarms: Alarms<'repeat' | 'silence' | 'give-up'>;
+  private readonly unwatch: () => void;
+  private readonly cancel = (): void => this.end({ kind: 'cancelled' });
+  private sources: Record<string, string> | undefined;
+  private wait: Wait | undefined;
+  private controlAnswered = false;
+  private restarting = false;
+  private ended = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly clock: Clock,
+    private readonly request: PrepareRequest
+  ) {
+    this.alarms = new Alarms(clock);
+    this.unwatch = link.watch(event => this.onEvent(event));
+    request.signal.addEventListener('abort', this.cancel);
+    this.showWait();
+    import('./sources.generated').then(
+      ({ SOURCES }) => {
+        this.sources = SOURCES;
+        this.send();
+      },
+      error => this.fail(`could not load nbwarden: ${messageOf(error)}`)
+    );
+  }
+
+  get readiness(): Promise<Readiness> {
+    return this.result.promise;
+  }
+
+  fail(message: string): void {
+    this.end({ kind: 'unavailable', message });
+  }
+
+  private send(): void {
+    const { link, sources } = this;
+    if (this.ended || !sources || !link.connected) {
+      return;
+    }
+    this.alarms.ensure('silence', SILENCE_SECONDS, () => link.ping('control'));
+    if (link.info?.implementation !== 'ipython') {
+      this.attempts.set(link.ping('shell'), { installs: false });
+      return;
+    }
+    const future = link.kernel.requestExecute(
+      {
+        code: INSTALL_CODE,
+        silent: true,
+        store_history: false,
+        allow_stdin: false
+      },
+      true,
+      { [INSTALL_KEY]: { nonce: link.nonce, sources } }
+    );
+    this.attempts.set(future.msg.header.msg_id, { installs: true });
+    future.dispose();
+  }
+
+  private onEvent(event: LinkEvent): void {
+    switch (event.kind) {
+      case 'message':
+        this.onMessage(event.message);
+        break;
+      case 'connection':
+        this.send();
+        break;
+      case 'loss':
+        if (event.final) {
+          this.fail(event.loss.message);
+          return;
+        }
+        this.restarting = true;
+        this.controlAnswered = false;
+        this.attempts.clear();
+        this.repeat();
+        break;
+    }
+    this.showWait();
+  }
+
+  private onMessage(message: KernelMessage.IMessage): void {
+    const attempt = this.attempts.get(parentIdOf(message));
+    if (message.header.msg_type === 'kernel_info_reply') {
+      this.controlAnswered ||= message.channel === 'control';
+      this.restarting = false;
+    }
+    if (!attempt) {
+      return;
+    }
+    if (message.channel === 'shell') {
+      attempt.reply = message;
+    } else if (stateOf(message) === 'idle') {
+      attempt.idle = message;
+    } else {
+      return;
+    }
+    const isIPython = this.link.info?.implementation === 'ipython';
+    if (isIPython && !attempt.installs) {
+      this.attempts.clear();
+      this.alarms.clear('repeat');
+      this.send();
+    } else if (attempt.reply && attempt.idle) {
+      this.conclude(attempt.installs, attempt.reply, attempt.idle);
+    } else {
+      this.repeat();
+    }
+  }
+
+  private repeat(): void {
+    this.alarms.set('repeat', REPEAT_SECONDS, () => this.send());
+  }
+
+  private conclude(
+    installs: boolean,
+    reply: KernelMessage.IMessage,
+    idle: KernelMessage.IMessage
+  ): void {
+    const { link } = this;
+    const { status, ename, evalue } = asObject(reply.content);
+    const payload = payloadOf(reply);
+    if (installs && !payload) {
+      // Someone's failed cell empties the queue, and someone's interrupt can hit us.
+      if (status === 'aborted' || ename === 'KeyboardInterrupt') {
+        this.repeat();
+      } else {
+        this.fail(`nbwarden could not enter the kernel: ${ename}: ${evalue}`);
+      }
+      return;
+    }
+    const { session } = reply.header;
+    // Some kernels sign with the client's session, or with a new one each time.
+    const isOwn =
+      session === idle.header.session && session !== link.kernel.clientId;
+    link.session = installs ? session : undefined;
+    this.end({
+      kind: 'ready',
+      link,
+      losses: link.losses,
+      incarnation: isOwn ? session : `${link.kernel.id}:${link.losses}`,
+      language: (link.info?.language_info?.name ?? '').toLowerCase(),
+      guardable: installs,
+      clockOffset: (payload?.clock ?? 0) - this.clock.now()
+    });
+  }
+
+  private currentWait(): Wait {
+    const { link } = this;
+    if (!link.connected) {
+      return link.session ? 'connection' : 'kernel-start';
+    }
+    if (this.restarting) {
+      return 'kernel-start';
+    }
+    return this.controlAnswered || link.isBusyBeside(...this.attempts.keys())
+      ? 'kernel-busy'
+      : 'kernel-start';
+  }
+
+  private showWait(): void {
+    const wait = this.currentWait();
+    if (this.ended || wait === this.wait) {
+      return;
+    }
+    this.wait = wait;
+    const { patience } = this.request;
+    const giveUp = (seconds: number, message: string): void =>
+      this.alarms.set('give-up', seconds, () => this.fail(message));
+    if (wait === 'connection') {
+      giveUp(RECONNECT_SECONDS, 'the connection to the kernel is down');
+    } else if (wait === 'kernel-start') {
+      giveUp(START_SECONDS, `the kernel did not answer in ${START_SECONDS}s`);
+    } else if (patience === null) {
+      this.alarms.clear('give-up');
+    } else {
+      giveUp(patience, busyMessage(patience));
+    }
+    this.request.onPhase({ kind: 'waiting', on: wait });
+  }
+
+  private end(readiness: Readiness): void {
+    this.ended = true;
+    this.alarms.clearAll();
+    this.unwatch();
+    this.request.signal.removeEventListener('abort', this.cancel);
+    this.result.resolve(readiness);
+  }
+}

@@ -1,0 +1,85 @@
+// What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
+import type { KernelMessage } from '@jupyterlab/services';
+import { asObject } from '../core/json';
+import type { Block, GuardOrder, Places } from '../core/policy';
+
+export const ORDER_KEY = 'nbwarden_order';
+export const INSTALL_KEY = 'nbwarden_install';
+
+/** Uses no name that a notebook may have rebound, and binds none. */
+export const INSTALL_CODE = `__import__('builtins').exec(__import__('IPython').get_ipython().kernel.get_parent('shell')['metadata']['${INSTALL_KEY}']['sources']['boot'], {'__name__': '${INSTALL_KEY}'})`;
+
+/** Travels in the metadata of an execute request. */
+export interface Order {
+  readonly nonce: string;
+  readonly limit: number | null;
+  /** On the kernel's clock: the request does not start after this. */
+  readonly expires: number | null;
+  readonly guard: GuardOrder | null;
+  readonly imports: Places | null;
+  readonly budget: number | null;
+  readonly stdin: boolean;
+  /** Runs in place of the request's code, and leaves no history. */
+  readonly snippet: string | null;
+}
+
+export interface Amendment {
+  readonly limit?: number | null;
+  readonly stop?: true;
+}
+
+export type StopReason = 'limit' | 'stop' | 'interrupt';
+
+export interface CellError {
+  readonly name: string;
+  readonly value: string;
+}
+
+export interface Receipt {
+  /** Why the cell did not start, if it did not. */
+  readonly refusal: string | null;
+  readonly guarded: boolean;
+  readonly stopped: StopReason | null;
+  readonly limit: number | null;
+  readonly seconds: number;
+  readonly error: CellError | null;
+  readonly blocks: readonly Block[];
+  readonly warnings: readonly string[];
+}
+
+/** What the kernel says about one request, on the control channel. */
+export type Answer =
+  /** Or never received. */
+  | { readonly state: 'queued' }
+  | {
+      readonly state: 'running';
+      readonly seconds: number;
+      readonly stopped: StopReason | null;
+      /** The kernel cannot interrupt this cell by itself. */
+      readonly needsHelp: boolean;
+    }
+  | { readonly state: 'ended'; readonly receipt: Receipt };
+
+export interface Payload {
+  /** The kernel's clock as it replied. */
+  readonly clock: number;
+  readonly receipt?: Receipt;
+}
+
+/** Ours is the last: it is added after the cell has had its chance to write one. */
+export function payloadOf(reply: KernelMessage.IMessage): Payload | undefined {
+  const { payload } = asObject(reply.content);
+  const last: unknown = Array.isArray(payload) ? payload.at(-1) : undefined;
+  return asObject(last).source === 'nbwarden' ? (last as Payload) : undefined;
+}
+
+export function parentIdOf(message: KernelMessage.IMessage): unknown {
+  return asObject(message.parent_header).msg_id;
+}
+
+/** The state in a status message; undefined for any other message. */
+export function stateOf(message: KernelMessage.IMessage): unknown {
+  return message.header.msg_type === 'status'
+    ? asObject(message.content).execution_state
+    : undefined;
+}

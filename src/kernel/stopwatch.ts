@@ -1,0 +1,29 @@
+import type { Clock } from '../core/clock';
+
+export class Stopwatch {
+  private counted = 0;
+  private since: number | undefined;
+
+  constructor(private readonly clock: Clock) {}
+
+  get seconds(): number {
+    const { counted, since } = this;
+    return since === undefined ? counted : counted + this.clock.now() - since;
+  }
+
+  set seconds(value: number) {
+    this.counted = value;
+    if (this.since !== undefined) {
+      this.since = this.clock.now();
+    }
+  }
+
+  start(): void {
+    this.since ??= this.clock.now();
+  }
+
+  pause(): void {
+    this.counted = this.seconds;
+    this.since = undefined;
+  }
+}

@@ -1,0 +1,88 @@
+import type { KernelMessage } from '@jupyterlab/services';
+import { asObject } from '../core/json';
+import type { CellError } from './protocol';
+
+/** Characters kept from each end of a stream. */
+const KEPT = 100_000;
+
+const RATE_LIMIT = /^IOPub (message|data) rate exceeded/;
+
+/** The start and the end of a text of any length. */
+class Excerpt {
+  private head = '';
+  private tail = '';
+  private length = 0;
+
+  add(text: string): void {
+    const room = KEPT - this.head.length;
+    this.length += text.length;
+    this.head += text.slice(0, room);
+    this.tail += text.slice(room);
+    if (this.tail.length > 2 * KEPT) {
+      this.tail = this.tail.slice(-KEPT);
+    }
+  }
+
+  toString(): string {
+    const missing = this.length - 2 * KEPT;
+    return missing > 0
+      ? `${this.head}\n[${missing} characters left out]\n${this.tail.slice(-KEPT)}`
+      : this.head + this.tail;
+  }
+}
+
+/** What one request's IOPub messages say about it. */
+export class Transcript {
+  readonly stdout = new Excerpt();
+  readonly stderr = new Excerpt();
+  readonly warnings = new Set<string>();
+  /** The cell's last error output. */
+  error: CellError | undefined;
+  /** Whether the kernel announced the code, as it does before it runs any. */
+  announced = false;
+  /** The Output widgets that are taking this request's output. */
+  private readonly captors = new Set<unknown>();
+
+  add(message: KernelMessage.IMessage): void {
+    const content = asObject(message.content);
+    switch (message.header.msg_type) {
+      case 'execute_input':
+        this.announced = true;
+        break;
+      case 'stream':
+        this.addStream(content.name === 'stderr', String(content.text));
+        break;
+      case 'error':
+        this.addError(String(content.ename), String(content.evalue));
+        break;
+      case 'comm_msg': {
+        const target = asObject(asObject(content.data).state).msg_id;
+        if (target === '') {
+          this.captors.delete(content.comm_id);
+        } else if (target !== undefined) {
+          this.captors.add(content.comm_id);
+        }
+        break;
+      }
+      default:
+    }
+  }
+
+  private addStream(isStderr: boolean, text: string): void {
+    (isStderr ? this.stderr : this.stdout).add(text);
+    const kind = isStderr && RATE_LIMIT.exec(text)?.[1];
+    if (kind) {
+      this.warnings.add(
+        `the server dropped some output: IOPub ${kind} rate exceeded`
+      );
+    }
+  }
+
+  private addError(name: string, value: string): void {
+    if (this.captors.size > 0) {
+      this.warnings.add(`an Output widget shows an error: ${name}: ${value}`);
+    } else {
+      this.error = { name, value };
+    }
+  }
+}
