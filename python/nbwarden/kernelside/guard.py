@@ -14,6 +14,15 @@ _WRAPPERS = {
     "guard_threads": "multiprocessing.process multiprocessing.pool",
     "guard_sockets": "ssl",
     "guard_sqlite": "sqlite3.dbapi2",
+    "guard_http": "requests.adapters httpx httpx2",
+    "guard_duckdb": "duckdb",
+    "guard_arrow": """
+        pyarrow pyarrow.csv pyarrow.dataset pyarrow.feather pyarrow.fs pyarrow.orc pyarrow.parquet
+    """,
+    "guard_native": "polars h5py torch.serialization joblib._parallel_backends dbm.gnu dbm.ndbm",
+    "guard_drivers": """
+        psycopg2 psycopg pyodbc pymssql MySQLdb mysql.connector mariadb oracledb cx_Oracle
+    """,
 }
 
 

@@ -31,7 +31,7 @@ def argument(args: Sequence[Any], kwargs: dict[str, Any], position: int, *names:
     return next((kwargs[name] for name in names if name in kwargs), None)
 
 
-def replace(owner: Any, name: str, make: Callable[[Any], Any]) -> None:
+def replace(owner: Any, name: str, make: Callable[[Any], Any], package_too: bool = True) -> None:
     """Swap an attribute, also where it was imported by name. Versions that lack it are left."""
     original = getattr(owner, name, None)
     if original is None:
@@ -39,7 +39,7 @@ def replace(owner: Any, name: str, make: Callable[[Any], Any]) -> None:
     replacement = make(original)
     setattr(owner, name, replacement)
     if isinstance(owner, ModuleType):
-        for namespace in _importers(owner.__name__.partition(".")[0]):
+        for namespace in _importers(owner.__name__.partition(".")[0] if package_too else None):
             for key in [key for key, value in list(namespace.items()) if value is original]:
                 namespace[key] = replacement
 
@@ -86,7 +86,7 @@ def install(wrappers: dict[str, str], user_ns: dict[str, Any]) -> None:
             finder.patch(sys.modules[name])
 
 
-def _importers(package: str) -> Iterator[dict[str, Any]]:
+def _importers(package: str | None) -> Iterator[dict[str, Any]]:
     yield _user_ns
     for name, module in list(sys.modules.items()):
         # A subclass may be a lazy module, which loads when it is looked at.
@@ -94,7 +94,7 @@ def _importers(package: str) -> Iterator[dict[str, Any]]:
             continue
         namespace = module.__dict__
         file = namespace.get("__file__") or STANDARD_LIBRARY
-        if name.partition(".")[0] in (package, "_" + package) or not (
+        if name.partition(".")[0].lstrip("_") == package or not (
             file.startswith(STANDARD_LIBRARY) or is_installed(file)
         ):
             yield namespace

@@ -74,7 +74,12 @@ class Judge:
         """For a native reader, which may be given a URL."""
         if isinstance(source, str) and _URL.match(source) and not source.startswith("file://"):
             host, port = split_host(source)
-            self.network(host, port or DEFAULT_PORTS.get(source.partition(":")[0].lower()))
+            if host:
+                self.network(host, port or DEFAULT_PORTS.get(source.partition(":")[0].lower()))
+
+    def make_folders(self, path: Any) -> None:
+        if not os.path.lexists(path):
+            self._write(resolve(path), is_folder=True)
 
     def make_folder(self, path: Any, dir_fd: int | None) -> None:
         folder = resolve(path, dir_fd, follow=False)

@@ -1,0 +1,97 @@
+"""Wrappers for libraries that write, or start workers, where no audit event shows it."""
+
+from __future__ import annotations
+
+import os
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from .guard_patch import Function, argument, around, before
+
+if TYPE_CHECKING:
+    from .guard_rules import Judge
+
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
+
+_POLARS_FORMATS = ("avro", "csv", "delta", "ipc", "ipc_stream", "json", "ndjson", "parquet")
+
+
+def patch(module: ModuleType) -> None:
+    _PATCHES[module.__name__](module)
+
+
+def writes(position: int, *names: str) -> Function:
+    """The check for a writer that takes its destination at that position or by those names."""
+    return lambda judge, args, kwargs: judge.write_to(argument(args, kwargs, position, *names))
+
+
+def _polars(polars: ModuleType) -> None:
+    def write(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        sink = argument(args, kwargs, 1, "file", "path", "target")
+        judge.write_to(getattr(sink, "_nbwarden_folder", sink))
+
+    def read(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        source = argument(args, kwargs, 0, "source")
+        for each in source if isinstance(source, list) else [source]:
+            judge.read_from(each)
+
+    def partition(initialise: Function, scheme: Any, /, *args: Any, **kwargs: Any) -> None:
+        initialise(scheme, *args, **kwargs)
+        scheme._nbwarden_folder = argument(args, kwargs, 0, "base_path")
+
+    for kind in _POLARS_FORMATS:
+        before(polars.DataFrame, f"write_{kind}", write)
+        before(polars.LazyFrame, f"sink_{kind}", write)
+        before(polars, f"read_{kind} scan_{kind}", read)
+    before(polars.DataFrame, "serialize", write)
+    before(polars.LazyFrame, "serialize", write)
+    before(polars, "read_database_uri", lambda j, a, k: j.read_from(argument(a, k, 1, "uri")))
+    if hasattr(polars, "PartitionBy"):
+        around(polars.PartitionBy, "__init__", partition)
+
+
+def _h5py(h5py: ModuleType) -> None:
+    def open_file(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        in_memory = kwargs.get("driver") == "core" and not kwargs.get("backing_store", True)
+        if argument(args, kwargs, 2, "mode") not in (None, "r") and not in_memory:
+            judge.write_to(argument(args, kwargs, 1, "name"))
+
+    def change(judge: Judge, args: Args, _: Kwargs) -> None:
+        name = h5py.h5f.get_name(args[0]._id) if args[0]._id else b""
+        if os.path.isfile(name):
+            judge.write(name)
+
+    before(h5py.File, "__init__", open_file)
+    before(h5py.Group, "create_dataset create_group copy move __setitem__ __delitem__", change)
+    before(h5py.Dataset, "resize write_direct __setitem__", change)
+    before(h5py.AttributeManager, "create modify __delitem__", change)
+
+
+def _joblib(backends: ModuleType) -> None:
+    """joblib keeps its workers, so a second `Parallel` starts no process that could be seen."""
+
+    def configure(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        if args[0].effective_n_jobs(argument(args, kwargs, 1, "n_jobs") or 1) != 1:
+            judge.process("joblib workers")
+
+    before(backends.LokyBackend, "configure", configure)
+    before(backends.MultiprocessingBackend, "configure", configure)
+
+
+def _dbm(dbm: ModuleType) -> None:
+    def open_file(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        if not (argument(args, kwargs, 1, "flags") or "r").startswith("r"):
+            judge.write(args[0])
+
+    before(dbm, "open", open_file)
+
+
+_PATCHES: dict[str, Function] = {
+    "dbm.gnu": _dbm,
+    "dbm.ndbm": _dbm,
+    "h5py": _h5py,
+    "joblib._parallel_backends": _joblib,
+    "polars": _polars,
+    "torch.serialization": lambda module: before(module, "save", writes(1, "f")),
+}
