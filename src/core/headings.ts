@@ -1,14 +1,11 @@
 import { Lexer, type Token } from 'marked';
+import { FRONT_MATTER } from './frontMatter';
 
 export interface Heading {
   readonly level: number;
   /** Without inline Markdown. */
   readonly title: string;
 }
-
-/** YAML between two `---` lines at the start of a cell. */
-export const FRONT_MATTER =
-  /^\s*---[ \t]*\r?\n(?=[ \t]*[\w-]+[ \t]*:|#[^\n]*\n[ \t]*[\w-]+[ \t]*:)([^]*?)\r?\n(?:---|\.\.\.)[ \t]*(?:\r?\n|$)/;
 
 const MAY_HOLD_HEADING = /^ {0,3}(?:#|[=-]+[ \t]*$)/m;
 const INLINE_MARKUP = /[\\`*_~[<&]/;

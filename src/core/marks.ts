@@ -1,4 +1,4 @@
-import { FRONT_MATTER } from './headings';
+import { FRONT_MATTER } from './frontMatter';
 import { asObject, asStrings, type JsonObject } from './json';
 import type { Cell } from './notebook';
 
