@@ -43,13 +43,13 @@ class Server:
         self.url = url
         self.root = root
 
-    def request(self, method, endpoint, path, headers=None, skip=(), **options):
+    def request(self, method, endpoint, path, headers=None, **options):
         if isinstance(path, Path):
             path = path.relative_to(self.root).as_posix()
         return requests.request(
             method,
             f"{self.url}nbwarden/{endpoint}",
-            params={"path": path, "skip": skip},
+            params={"path": path},
             headers={"Authorization": f"token {TOKEN}", **(headers or {})},
             timeout=60,
             **options,
@@ -117,6 +117,7 @@ def test_finds_the_project_root(server, folder, markers, notebook, root):
         "places": {"root": str(folder / root), "folder": str((folder / notebook).parent)},
         "reachable": True,
         "text": None,
+        "problem": None,
     }
 
 
@@ -129,9 +130,9 @@ def test_passes_the_file_on_as_it_was_saved(server, folder):
 
 def test_names_a_file_that_is_not_utf8(server, folder):
     (folder / PROJECT_FILE).write_text("{}", encoding="utf-16")
-    reply = server.project(folder / "n.ipynb")
-    assert reply.status_code == 422
-    assert reply.json()["message"] == f"{folder / PROJECT_FILE} is not UTF-8 text"
+    problem = f"{folder / PROJECT_FILE} is not UTF-8 text"
+    assert server.project(folder / "n.ipynb").json()["problem"] == problem
+    assert server.swap(folder / "n.ipynb", None, "{}").json()["message"] == problem
 
 
 def test_writes_only_over_what_was_read(server, folder):
@@ -190,7 +191,12 @@ def test_refuses_a_bad_body(server, folder, body):
 
 @pytest.mark.parametrize(
     ("method", "endpoint", "action"),
-    [("GET", "project", "read"), ("PUT", "project", "write"), ("GET", "notebooks", "read")],
+    [
+        ("GET", "project", "read"),
+        ("PUT", "project", "write"),
+        ("GET", "folder", "read"),
+        ("GET", "ignore", "read"),
+    ],
 )
 def test_refuses_without_credentials_or_permission(server, folder, method, endpoint, action):
     path = folder / "n.ipynb" if endpoint == "project" else folder
@@ -218,7 +224,8 @@ def test_refuses_paths_outside_its_root(server, folder, tmp_path):
     ):
         assert server.project(f"{path}/n.ipynb").status_code == 404
         assert server.swap(f"{path}/n.ipynb", None, "{}").status_code == 404
-        assert server.request("GET", "notebooks", path).status_code == 404
+        assert server.request("GET", "folder", path).status_code == 404
+        assert server.request("GET", "ignore", path).status_code == 404
     assert server.swap("", None, "{}").status_code == 404
     assert not list(tmp_path.iterdir())
 
@@ -231,7 +238,7 @@ def test_leaves_files_that_link_outside_alone(server, folder, tmp_path):
     project = server.project(folder / "n.ipynb").json()
     assert (project["reachable"], project["text"]) == (False, None)
     assert server.swap(folder / "n.ipynb", "outside", "{}").status_code == 404
-    assert server.request("GET", "notebooks", folder).status_code == 404
+    assert server.request("GET", "ignore", folder).status_code == 404
     assert outside.read_text() == "outside"
 
 
@@ -246,20 +253,23 @@ def test_says_when_the_project_root_is_above_its_own(server, folder):
         (above / "pyproject.toml").unlink()
 
 
-def test_lists_notebooks_with_the_nearest_ignore_file(server, folder):
-    course = folder / "course"
-    make(course, "b.ipynb", "a/C.IPYNB", "a/c.py", ".hidden/x.ipynb", "_site/x.ipynb")
-    make(course, "env/pyvenv.cfg", "env/x.ipynb")
-    (course / "loop").symlink_to(course)
+def test_lists_a_folder_without_hidden_entries_and_takes_no_link_for_a_folder(server, folder):
+    make(folder, "b.ipynb", "a/c.ipynb", ".hidden/x.ipynb")
+    (folder / "loop").symlink_to(folder)
+    entries = server.request("GET", "folder", folder).json()["entries"]
+    listed = {entry["name"]: entry["isFolder"] for entry in entries}
+    assert listed == {"a": True, "b.ipynb": False, "loop": False}
 
-    def listing():
-        return server.request("GET", "notebooks", course, skip=["_site"]).json()
 
-    assert listing() == {"notebooks": ["a/C.IPYNB", "b.ipynb"], "ignore": None}
-    (folder / ".nbignore").write_text("far")
-    assert listing()["ignore"] == "far"
-    (course / ".nbignore").write_text("near")
-    assert listing()["ignore"] == "near"
+def test_reads_the_nearest_ignore_file_inside_its_root(server, folder):
+    make(folder, "course/a.ipynb")
+    for place, text, found in [
+        (server.root.parent, "outside", ""),
+        (folder, "far", "far"),
+        (folder / "course", "near", "near"),
+    ]:
+        (place / ".nbignore").write_text(text)
+        assert server.request("GET", "ignore", folder / "course").json() == {"text": found}
 
 
 def test_kernel_sockets_of_the_configured_class_have_no_delay(server):

@@ -8,7 +8,7 @@ from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.contents.fileio import FileManagerMixin
 from jupyter_server.utils import url_path_join
 
-from .handlers import NotebooksHandler, ProjectHandler
+from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
 from .nodelay import without_delay
 
 
@@ -33,6 +33,7 @@ def _load_jupyter_server_extension(app: ServerApp) -> None:
         ".*$",
         [
             (f"{base}/project", ProjectHandler, options),
-            (f"{base}/notebooks", NotebooksHandler, options),
+            (f"{base}/folder", FolderHandler, options),
+            (f"{base}/ignore", IgnoreHandler, options),
         ],
     )

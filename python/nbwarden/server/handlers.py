@@ -12,7 +12,6 @@ from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from tornado.web import HTTPError, authenticated
 
-from .discovery import find_ignore_file, find_notebooks
 from .project import (
     LARGEST_FILE,
     PROJECT_FILE,
@@ -22,6 +21,8 @@ from .project import (
     read_text,
     swap_text,
 )
+
+IGNORE_FILE = ".nbignore"
 
 Reply = dict[str, Any]
 
@@ -39,13 +40,14 @@ class ConfinedHandler(APIHandler):
 
     def hides(self, path: Path) -> bool:
         return not self.contents_manager.allow_hidden and any(
-            part.startswith(".") for part in path.relative_to(self.root).parts
+            part.startswith(".") for part in path.parts
         )
 
     def requested_path(self) -> Path:
         name = self.get_query_argument("path", strip=False)
         path = Path(os.path.normpath(self.root / name))
-        if not (path.is_relative_to(self.root) and self.reaches(path)) or self.hides(path):
+        inside = path.is_relative_to(self.root) and self.reaches(path)
+        if not inside or self.hides(path.relative_to(self.root)):
             raise HTTPError(404, "%s lies outside the server's reach", name)
         return path
 
@@ -104,12 +106,19 @@ class ProjectHandler(ConfinedHandler):
                 "root": Path(os.path.relpath(root, notebook.parent)).as_posix(),
                 "folder": ".",
             }
+        text = problem = None
+        try:
+            text = read_text(root / PROJECT_FILE) if reachable else None
+        except (OSError, UnreadableError) as error:
+            # With safe mode off, a run needs only the places.
+            problem = str(error)
         return {
             "root": root.as_posix(),
             "notebook": notebook.relative_to(root).as_posix(),
             "places": places,
             "reachable": reachable,
-            "text": read_text(root / PROJECT_FILE) if reachable else None,
+            "text": text,
+            "problem": problem,
         }
 
     def _swap(self) -> Reply:
@@ -126,8 +135,8 @@ class ProjectHandler(ConfinedHandler):
                 raise HTTPError(400, 'The body needs "expected" and "text"')
 
 
-class NotebooksHandler(ConfinedHandler):
-    """The notebooks below the folder at `path`, but not in folders named by `skip`."""
+class FolderHandler(ConfinedHandler):
+    """The entries of the folder at `path`. The Contents API cannot tell a link from a folder."""
 
     @authenticated
     @authorized
@@ -135,14 +144,29 @@ class NotebooksHandler(ConfinedHandler):
         await self.answer(self._list)
 
     def _list(self) -> Reply:
+        with os.scandir(self.existing_folder(self.requested_path())) as entries:
+            return {
+                "entries": [
+                    {"name": entry.name, "isFolder": entry.is_dir(follow_symlinks=False)}
+                    for entry in entries
+                    if not self.hides(Path(entry.name))
+                ]
+            }
+
+
+class IgnoreHandler(ConfinedHandler):
+    """The nearest ignore file, from the folder at `path` up to the server's root."""
+
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(self._read)
+
+    def _read(self) -> Reply:
         folder = self.existing_folder(self.requested_path())
-        skipped = set(self.get_query_arguments("skip"))
-        ignore_file = find_ignore_file(folder, self.root)
-        if ignore_file and not self.reaches(ignore_file):
-            raise HTTPError(404, "%s leads outside the server's reach", ignore_file)
-        return {
-            "notebooks": find_notebooks(
-                folder, lambda path: path.name in skipped or self.hides(path)
-            ),
-            "ignore": ignore_file and read_text(ignore_file),
-        }
+        for file in (each / IGNORE_FILE for each in [folder, *folder.parents]):
+            if file.is_relative_to(self.root) and file.exists():
+                if not self.reaches(file):
+                    raise HTTPError(404, "%s leads outside the server's reach", file)
+                return {"text": read_text(file)}
+        return {"text": ""}
