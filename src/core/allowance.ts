@@ -5,7 +5,7 @@ import type { Places, Policy, Replay } from './policy';
 const ABSOLUTE = /^(?:[/\\~]|[a-z]:)/i;
 
 /** The parts of a path, by its spelling alone. Links are the guard's to resolve. */
-function segments(base: string, path: string): string[] {
+export function segments(base: string, path: string): string[] {
   const whole = ABSOLUTE.test(path) ? path : `${base}/${path}`;
   const parts = [ABSOLUTE.test(whole) ? '/' : '.'];
   for (const part of whole.split(/[/\\]/)) {
@@ -18,7 +18,7 @@ function segments(base: string, path: string): string[] {
   return parts;
 }
 
-function liesIn(path: string[], folder: string[]): boolean {
+export function liesIn(path: string[], folder: string[]): boolean {
   return (
     folder.every((part, at) => path[at] === part) &&
     path[folder.length] !== '..'
@@ -44,7 +44,12 @@ function namesCallable(allowed: string, name: string): boolean {
 
 /** Whether policy allows a finding, or may allow it and only the guard can tell. */
 export function leftToPolicy(
-  { effect, target, callee, through }: Finding,
+  {
+    effect,
+    target,
+    callee,
+    through
+  }: Pick<Finding, 'effect' | 'target' | 'callee' | 'through'>,
   policy: Policy,
   replay: Replay | null,
   places: Places

@@ -54,9 +54,7 @@ export function grantAt(
   shown: readonly Pick<Finding, 'effect' | 'target'>[]
 ): Grant {
   const targets = shown.flatMap(({ effect, target }) =>
-    target !== null && touchesFiles(effect) && effects.includes(effect)
-      ? [target]
-      : []
+    target && touchesFiles(effect) && effects.includes(effect) ? [target] : []
   );
   return { effects, targets: [...new Set(targets)] };
 }

@@ -14,10 +14,10 @@ type Entries = Map<string, unknown>;
 const entriesOf = (file: ProjectFile): Entries =>
   new Map(Object.entries(asObject(file.functions)));
 
-const nameIn = (key: string): string => key.split('::').at(-1)!;
+export const nameIn = (key: string): string => key.split('::').at(-1)!;
 
 /** Null for an entry of nbskill's that names no notebook. */
-function ownerOf(key: string, entry: unknown): string | null {
+export function ownerOf(key: string, entry: unknown): string | null {
   if (key.includes('::')) {
     return key.slice(0, key.lastIndexOf('::'));
   }

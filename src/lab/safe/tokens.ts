@@ -1,9 +1,8 @@
-import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Token } from '@lumino/coreutils';
 import type { NotebookFacts } from '../../core/facts';
 import type { Answer, Question, Safety } from '../../core/host';
-import type { Notebook } from '../../core/notebook';
 import type { Block, Places } from '../../core/policy';
+import type { SafeMode } from './safeMode';
 
 /** Safe mode for one open notebook: the part of a `Host` that concerns approvals. */
 export interface INotebookSafety {
@@ -18,10 +17,7 @@ export interface INotebookSafety {
   offerToAllow(key: string, blocks: readonly Block[]): Promise<boolean>;
 }
 
-export interface ISafeMode {
-  /** Gives the same object for the same notebook. */
-  forNotebook(panel: NotebookPanel, notebook: Notebook): INotebookSafety;
-}
+export type ISafeMode = SafeMode;
 
 /** Not exported from the package, so that no other extension approves anything. */
 export const ISafeMode = new Token<ISafeMode>(
