@@ -9,12 +9,12 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from . import guard_scope
-from .guard_stack import frames
+from .guard_stack import frames, is_users
 
 MAX_BLOCKS = 20
 MAX_TEXT = 1000
-# A loop that swallows blocks is ended once it repeats one so often, or has met MAX_BLOCKS.
-MAX_REPEATS = 5
+# A loop that swallows blocks is halted once it repeats one so often, or has met MAX_BLOCKS.
+MAX_REPEATS = 3
 
 
 class _Brief(BaseException):
@@ -51,10 +51,13 @@ def block(
         watch.attempts[key] = watch.attempts.get(key, 0) + 1
         if watch.attempts[key] <= MAX_REPEATS:
             raise Blocked(message)
-    # A bare `except:` catches this too, so it is raised again from inside that handler.
-    loop = next((frame for frame in frames() if frame.f_globals is watch.user_ns), None)
-    if loop is not None:
-        raise_again(loop, "line", Halted(message))
+    watch.halts += 1
+    if watch.halts > MAX_REPEATS:
+        # Only a bare `except:` gets this far, so the error is raised again inside that handler.
+        for frame in frames():
+            if is_users(frame):
+                raise_again(frame, "line", Halted(message))
+                break
     raise Halted(message)
 
 

@@ -56,6 +56,7 @@ def patch(duckdb: ModuleType) -> None:
     before(duckdb, "write_csv", writes(1, "filename"))
     before(connection, "append appender", lambda judge, args, _: _check_change(judge, args[0], []))
     before(relation, "to_csv write_csv to_parquet write_parquet", writes(1, "file_name"))
+    before(relation, "create to_table insert insert_into update", _check_relation)
 
 
 def _call_as_caller(original: Function, args: Args, kwargs: Kwargs) -> Any:
@@ -64,6 +65,12 @@ def _call_as_caller(original: Function, args: Args, kwargs: Kwargs) -> Any:
     scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
     scope.update(_nbwarden_call=original, _nbwarden_args=args, _nbwarden_kwargs=kwargs)
     return eval(_CALL, caller.f_globals, scope)
+
+
+def _check_relation(judge: Judge, args: Args, _: Kwargs) -> None:
+    # Before DuckDB 2, a relation does not show its connection.
+    if "_con" in getattr(type(args[0]), "__slots__", ()):
+        _check_change(judge, args[0]._con, [])
 
 
 def _check_connect(judge: Judge, args: Args, kwargs: Kwargs) -> None:

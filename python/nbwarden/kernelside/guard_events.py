@@ -34,11 +34,11 @@ def install() -> None:
     }
 
     # Runs for every `id()` and the like, for the life of the kernel: one look-up, then out.
-    def hook(event: str, args: tuple[Any, ...]) -> None:
+    def audit_hook(event: str, args: tuple[Any, ...]) -> None:
         if event in handlers:
             handlers[event](event, args)
 
-    sys.addaudithook(hook)
+    sys.addaudithook(audit_hook)
 
 
 def _when_guarded(check: Function) -> Function:

@@ -27,6 +27,7 @@ on_cover: list[Callable[[Watch], None]] = []
 _opened = True
 _descriptors: set[tuple[int, int]] = set()
 _files: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+_files_found = 0
 _covered: list[weakref.ref[Any]] = []
 
 
@@ -105,16 +106,13 @@ def _has_new_descriptor() -> bool:
         except OSError:
             continue
     # A file that was closed and opened again has the same descriptor, and a new object.
-    reopened = any(not _is_writable(file) for file in _files) or len(_files) < _count
+    reopened = any(not _is_writable(file) for file in _files) or len(_files) < _files_found
     known, _descriptors = _descriptors, found
     return bool(found) and (reopened or not found <= known)
 
 
-_count = 0
-
-
 def _search() -> None:
-    global _count
+    global _files_found
     sqlite = sys.modules.get("sqlite3")
     kinds = (*_FILE_TYPES, sqlite.Connection) if sqlite else _FILE_TYPES
     found = [item for item in gc.get_objects() if issubclass(type(item), kinds)]
@@ -126,7 +124,7 @@ def _search() -> None:
         if id(file) not in inner:
             windows = sys.platform == "win32"
             _files[file] = os.path.realpath(file.name) if windows else of_descriptor(file.fileno())
-    _count = len(_files)
+    _files_found = len(_files)
     if sqlite:
         from .guard_sqlite import adopt
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import Any
 
 from .guard_events import temporary
-from .guard_paths import is_within, is_within_any
+from .guard_paths import is_within, is_within_any, of_descriptor
 from .guard_stack import Call
 
 _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
@@ -18,14 +18,12 @@ _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "
 _PROBERS = {
     "cpuinfo.cpuinfo",
     "ctypes.util",
-    "distro.distro",
     "joblib.externals.loky.backend.context",
     "matplotlib",
     "matplotlib.dviread",
     "matplotlib.font_manager",
     "matplotlib.texmanager",
     "numpy.testing._private.utils",
-    "pandas._config.localization",
     "platform",
     "uuid",
 }
@@ -58,8 +56,11 @@ _CACHES = {
 _CACHE_HOMES = ("$XDG_CACHE_HOME", "~/.cache", "~/Library/Caches", "%LOCALAPPDATA%")
 
 
-def is_device(path: Any) -> bool:
-    return not isinstance(path, int) and os.fsdecode(path) in _DEVICES
+def is_no_file(path: Any) -> bool:
+    """A stream, or a descriptor of shared memory or of a file that no folder lists."""
+    if isinstance(path, int):
+        return os.fstat(path).st_nlink == 0 or of_descriptor(path).startswith("/dev/shm/psm_")
+    return os.fsdecode(path) in _DEVICES
 
 
 def is_scratch(path: str) -> bool:

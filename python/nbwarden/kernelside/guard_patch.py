@@ -7,6 +7,7 @@ import importlib
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -105,10 +106,9 @@ class _Finder:
         self._wrappers = wrappers
 
     def patch(self, module: ModuleType) -> None:
-        # A module of the user's may share a library's name.
-        file = getattr(module, "__file__", None) or ""
-        if is_installed(file) or file.startswith(STANDARD_LIBRARY) or _is_package(module):
-            ours = importlib.import_module("." + self._wrappers[module.__name__], __package__)
+        ours = importlib.import_module("." + self._wrappers[module.__name__], __package__)
+        # A module of the user's may share a library's name, and must still import.
+        with suppress(AttributeError):
             ours.patch(module)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
@@ -121,10 +121,6 @@ class _Finder:
                     spec.loader = _Loader(spec.loader, self.patch)  # type: ignore[assignment]
                 return spec
         return None
-
-
-def _is_package(module: ModuleType) -> bool:
-    return hasattr(module, "__path__") or "." in module.__name__
 
 
 class _Loader:

@@ -55,7 +55,7 @@ class Judge:
         self._created: set[str] = set()
 
     def write(self, path: Any, dir_fd: int | None = None, follow: bool = True) -> None:
-        if not harmless.is_device(path):
+        if not harmless.is_no_file(path):
             self._write(resolve(path, dir_fd, follow))
 
     def write_to(self, sink: Any) -> None:
@@ -122,13 +122,14 @@ class Judge:
             or harmless.is_plumbing(self._stack())
         ):
             return
-        target = address(min(aliases, default=host).lower(), port)
+        target = address(host.lower(), port)
         block(self.watch, "network", target, f"blocked {what} to {target}")
 
     def local_socket(self, path: str) -> None:
-        if "\0" in path or not harmless.is_scratch(resolve(path)):
-            if not any(call.module == "multiprocessing.connection" for call in self._stack()):
-                self.network(path.replace("\0", "@"))
+        if "\0" not in path and harmless.is_scratch(resolve(path)):
+            return
+        if not any(call.module == "multiprocessing.connection" for call in self._stack()):
+            self.network(path.replace("\0", "@"))
 
     def may_write_throughout(self, path: str) -> bool:
         """Whether every part of the cell may write there, whatever function it is in."""
@@ -139,7 +140,7 @@ class Judge:
         held = {self.watch.permit, *(guard_scope.origin() or ())}
         functions, allow = self._order["functions"], self._order["allow"]
         if functions or allow:
-            stack = self._stack()
+            stack = guard_stack.without_runners(self._stack())
             names = {call.name.partition(".")[0] for call in stack if call.in_notebook}
             held.update(Permit.of(functions[name]) for name in names if name in functions)
             if any(guard_stack.is_inside(n.strip(), stack, self.watch.user_ns) for n in allow):

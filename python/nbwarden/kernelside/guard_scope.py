@@ -25,7 +25,9 @@ class Permit(NamedTuple):
 # What guarded code held when it started a thread, a task or a pool's job.
 Origin = frozenset[Permit]
 
+# Attributes of a thread: what it started with, and what came with the job that it now runs.
 THREAD_ORIGIN = "_nbwarden_origin"
+JOB_ORIGIN = "_nbwarden_job"
 task_origin: ContextVar[Origin | None] = ContextVar("nbwarden_origin", default=None)
 
 
@@ -40,6 +42,7 @@ class Watch:
         self.thread = threading.get_ident()
         self.blocks: dict[tuple[str, str], dict[str, Any]] = {}
         self.attempts: dict[tuple[str, str], int] = {}
+        self.halts = 0
 
     @cached_property
     def root(self) -> str:
@@ -73,11 +76,15 @@ def end() -> Watch | None:
 
 def origin() -> Origin | None:
     """What the running code inherited, or None if guarded code did not start it."""
-    found = task_origin.get()
-    if found is None:
-        found = getattr(threading.current_thread(), THREAD_ORIGIN, None)
-    watch = active
-    if found is None and watch is not None and watch.thread == threading.get_ident():
+    thread, watch = threading.current_thread(), active
+    task = task_origin.get()
+    found: Origin | None
+    if hasattr(thread, JOB_ORIGIN):
+        found = getattr(thread, JOB_ORIGIN)
+        return found if task is None else task | (found or task)
+    # A task does not get what was granted to the cell that once started its loop's thread.
+    found = getattr(thread, THREAD_ORIGIN, None) if task is None else task
+    if found is None and watch is not None and watch.thread == thread.ident:
         return frozenset()
     return found
 

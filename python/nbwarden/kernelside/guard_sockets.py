@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import socket
+from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from . import guard_scope
 from .guard_patch import Function, argument, around, before
 
 if TYPE_CHECKING:
@@ -20,8 +22,8 @@ _names: dict[str, set[str]] = {}
 def install() -> None:
     around(socket, "getaddrinfo", _getaddrinfo)
     around(socket, "gethostbyname", _gethostbyname)
-    # The audit event of `connect` comes only after the name was resolved.
-    before(socket.socket, "connect connect_ex", lambda judge, args, _: reach(judge, *args[:2]))
+    for name in ("connect", "connect_ex"):
+        around(socket.socket, name, _connect)
     before(socket.socket, "send sendall sendfile sendmsg", _send)
 
 
@@ -45,10 +47,12 @@ def bind(judge: Judge, sock: socket.socket, address: Any) -> None:
         reach(judge, sock, address)
 
 
-def look_up(judge: Judge, host: Any, port: Any = None, *_: Any) -> None:
+def look_up(judge: Judge, host: Any, service: Any = None, *_: Any) -> None:
     name = _text(host or "").lower()
-    if name not in ("", "localhost", socket.gethostname().lower()) and not _is_address(name):
-        judge.network(name, int(port) or None if str(port).isdigit() else None, any_port=True)
+    port = (int(service) or None) if str(service).isdigit() else None
+    is_own = port is None and name in ("localhost", socket.gethostname().lower())
+    if name and not is_own and not _is_address(name):
+        judge.network(name, port, any_port=True)
 
 
 def look_up_address(judge: Judge, address: Any) -> None:
@@ -66,7 +70,20 @@ def _send(judge: Judge, args: tuple[Any, ...], _: object) -> None:
             peer = sock.getpeername()
         except OSError:
             return
-        reach(judge, sock, peer)
+        names = _names.get(peer[0], set())
+        name = getattr(sock, "server_hostname", None) or min(names, default=peer[0])
+        judge.network(name, peer[1], aliases={peer[0], *names})
+
+
+def _connect(original: Function, sock: socket.socket, address: Any) -> Any:
+    # The audit event comes only after a name was resolved.
+    if (watch := guard_scope.guarded()) is not None:
+        reach(watch.judge, sock, address)
+    result = original(sock, address)
+    if sock.family in _INTERNET:
+        with suppress(OSError):
+            _remember(sock.getpeername()[0], address[0])
+    return result
 
 
 def _getaddrinfo(original: Function, /, *args: Any, **kwargs: Any) -> Any:

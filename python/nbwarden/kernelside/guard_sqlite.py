@@ -92,11 +92,12 @@ class _Authorizer:
 
     def __call__(self, action: int, first: Any, second: Any, schema: Any, _: Any) -> int:
         if action == _ATTACH:
-            path = _file(first or "")
+            # A name that is bound as a parameter is not passed here.
+            path = _file("(attached database)" if first is None else first)
             if path is None:
                 return _OK
             self.attached.add(path)
-            return _OK if os.path.exists(path) else self._decide([path])
+            return _OK if first is None or os.path.exists(path) else self._decide([path])
         if action == _PRAGMA:
             name, value = first.lower(), (second or "").lower()
             changes = bool(value) and (name in _STORED_PRAGMAS or value == "wal")

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from .guard_patch import STANDARD_LIBRARY, is_installed
 
+_STANDARD = (STANDARD_LIBRARY, "<frozen ")
+
 # These run every cell and every thread, so their `run` and `start` are nobody's callers.
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}
 _RUNNERS |= {"tornado", "traitlets", "runpy", "__main__"}
@@ -37,7 +39,7 @@ class Call(NamedTuple):
 
     @property
     def is_standard(self) -> bool:
-        return not self.is_installed and self.file.startswith((STANDARD_LIBRARY, "<frozen "))
+        return not self.is_installed and self.file.startswith(_STANDARD)
 
     @property
     def is_installed(self) -> bool:
@@ -51,22 +53,34 @@ def frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def is_users(frame: FrameType) -> bool:
+    """Whether the code is the notebook's or a local module's."""
+    file = frame.f_code.co_filename
+    ours = frame.f_globals.get("__package__") == __package__
+    return not (ours or is_installed(file) or file.startswith(_STANDARD))
+
+
 def calls(user_ns: dict[str, Any]) -> list[Call]:
-    """The running calls, innermost first, without the guard's and the kernel's own."""
+    """The running calls, innermost first, without the guard's own."""
     found = []
     for frame in frames():
         code, namespace = frame.f_code, frame.f_globals
         if namespace.get("__package__") != __package__:
             module = str(namespace.get("__name__"))
             found.append(Call(module, _name(frame), code, code.co_filename, namespace is user_ns))
-        elif code.co_name == "stand_in":
+        elif code.co_name == "stand_in" and "original" in code.co_freevars:
             found.append(_of_callable(frame.f_locals["original"]))
-        elif code.co_name == "hook":
+        elif code.co_name == "audit_hook":
             event = frame.f_locals["event"]
             for dotted in (event, *_ALSO_RAISED_BY.get(event, ())):
                 module, _, name = dotted.rpartition(".")
                 found.append(Call(module, name, None, STANDARD_LIBRARY, False))
-    has_cell = any(call.in_notebook for call in found)
+    return found
+
+
+def without_runners(stack: list[Call]) -> list[Call]:
+    has_cell = any(call.in_notebook for call in stack)
+    found = stack.copy()
     while found and not found[-1].in_notebook and (has_cell or found[-1].package in _RUNNERS):
         found.pop()
     return found
@@ -89,6 +103,7 @@ def is_inside(name: str, stack: list[Call], user_ns: dict[str, Any]) -> bool:
     return any(
         f".{call.module}.{call.name}".endswith(f".{name}") or call.name.startswith(f"{name}.")
         for call in stack
+        if "." in name or call.in_notebook or call.package not in _RUNNERS
     )
 
 

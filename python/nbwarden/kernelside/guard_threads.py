@@ -12,12 +12,12 @@ from typing import Any
 
 from . import guard_scope
 from .guard_patch import Function, around, before
-from .guard_scope import THREAD_ORIGIN, bequest, task_origin
+from .guard_scope import JOB_ORIGIN, THREAD_ORIGIN, bequest, task_origin
 
 
 def install() -> None:
     around(threading.Thread, "start", _start_thread)
-    around(_thread, "start_new_thread", lambda start, job, *rest: start(_carried(job), *rest))
+    around(_thread, "start_new_thread", _start_raw_thread)
     around(ThreadPoolExecutor, "submit", _submit)
     around(BaseEventLoop, "create_task", _schedule)
     around(BaseEventLoop, "call_soon_threadsafe", _schedule)
@@ -39,6 +39,10 @@ def _start_thread(start: Function, thread: threading.Thread) -> Any:
     return start(thread)
 
 
+def _start_raw_thread(start: Function, job: Function, *rest: Any) -> Any:
+    return start(job if guard_scope.origin() is None else _carried(job), *rest)
+
+
 def _submit(submit: Function, pool: Any, /, *args: Any, **kwargs: Any) -> Any:
     if args:
         args = (_carried(args[0]), *args[1:])
@@ -53,8 +57,7 @@ def _carried(job: Function) -> Function:
 
     def run(*args: Any, **kwargs: Any) -> Any:
         thread = threading.current_thread()
-        own = getattr(thread, THREAD_ORIGIN, None)
-        setattr(thread, THREAD_ORIGIN, inherited)
+        setattr(thread, JOB_ORIGIN, inherited)
         try:
             return job(*args, **kwargs)
         except BaseException as error:
@@ -65,7 +68,7 @@ def _carried(job: Function) -> Function:
                 raise Blocked(*error.args) from None
             raise
         finally:
-            setattr(thread, THREAD_ORIGIN, own)
+            vars(thread).pop(JOB_ORIGIN, None)
 
     return run
 
