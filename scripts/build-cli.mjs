@@ -1,10 +1,59 @@
 // Bundles the command line into the Python package.
 import { build } from 'esbuild';
+import { copyFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { basename, join } from 'node:path';
 
+const OUT = 'python/nbwarden/bundle';
+const WASM = [
+  'web-tree-sitter/web-tree-sitter.wasm',
+  'tree-sitter-python/tree-sitter-python.wasm'
+];
+const require = createRequire(import.meta.url);
+
+// The kernel connection takes two names from its package's index, which would bring every
+// other service along, and an HTTP client that our own sockets and API calls replace.
+const leanServices = {
+  name: 'lean-services',
+  setup(plugin) {
+    const standIns = {
+      '..': 'exports.CommsOverSubshells = require("./kernel/comm").CommsOverSubshells;',
+      '../serverconnection': ''
+    };
+    plugin.onResolve({ filter: /^\.\.(\/serverconnection)?$/ }, found =>
+      /services[\\/]lib[\\/]kernel/.test(found.importer)
+        ? { path: found.path, namespace: 'lean', pluginData: found.resolveDir }
+        : undefined
+    );
+    plugin.onLoad({ filter: /./, namespace: 'lean' }, found => ({
+      contents: standIns[found.path],
+      resolveDir: join(found.pluginData, '..')
+    }));
+  }
+};
+
+rmSync(OUT, { recursive: true, force: true });
 await build({
-  entryPoints: ['src/cli/main.ts'],
-  outdir: 'python/nbwarden/bundle',
+  entryPoints: {
+    main: 'src/cli/main.ts',
+    janitor: 'src/cli/kernels/janitor.ts'
+  },
+  outdir: OUT,
+  outExtension: { '.js': '.mjs' },
   bundle: true,
+  splitting: true,
+  format: 'esm',
   platform: 'node',
-  target: 'node20'
+  target: 'node20',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 500,
+  legalComments: 'linked',
+  plugins: [leanServices],
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);"
+  }
 });
+for (const file of WASM) {
+  copyFileSync(require.resolve(file), join(OUT, basename(file)));
+}

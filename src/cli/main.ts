@@ -1,1 +1,22 @@
-export {};
+import { Command } from 'commander';
+import { version } from '../../package.json';
+import {
+  approvalsCommand,
+  chaptersCommand,
+  execCommand,
+  verifyCommand
+} from './commands';
+import { runProgram } from './program';
+
+const program = new Command('nbwarden')
+  .description(
+    'Run notebooks with time limits and a guard against unapproved effects.'
+  )
+  .version(version);
+
+void runProgram(program, [
+  execCommand(),
+  verifyCommand(),
+  chaptersCommand(),
+  approvalsCommand()
+]);

@@ -1,0 +1,5 @@
+import sys
+
+from nbwarden.launcher import main
+
+sys.exit(main())

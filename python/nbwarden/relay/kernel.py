@@ -1,0 +1,190 @@
+"""One kernel from its start to its end."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import time
+from typing import Any, Literal
+
+from .channels import Channels
+from .pipe import Pipe
+from .processes import Process, Processes
+
+START_SECONDS = 60
+#: For flushing files and running exit hooks.
+GRACE_SECONDS = 3
+HANDSHAKE_SECONDS = 0.02
+#: What a kernel sent just before it died may still be in ZMQ's hands.
+LAST_WORDS_SECONDS = 0.05
+LOG_TAIL = 2000
+MESSAGES_A_TURN = 200
+# IPython's history file is shared, and locked, by every kernel of the user's.
+IPYKERNEL_FLAGS = ["--HistoryManager.hist_file=:memory:"]
+
+Phase = Literal["starting", "ready", "leaving", "dying", "gone"]
+
+
+def farewell() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "farewell.py"), encoding="utf-8") as file:
+        return f"__import__('builtins').exec({file.read()!r}, {{'__name__': 'farewell'}})"
+
+
+class Kernel:
+    """Tells Node `ready` once, unless it cannot start, and `exit` once."""
+
+    def __init__(
+        self, number: int, order: dict[str, Any], stem: str, pipe: Pipe, processes: Processes
+    ) -> None:
+        self._number = number
+        self._order = order
+        self._stem = stem
+        self._pipe = pipe
+        self._processes = processes
+        self._spec = None
+        if "kernelspec" in order:
+            from .specs import launch_of
+
+            self._spec = launch_of(order["kernelspec"])
+        # Not every kernel speaks ipc. On tcp, another process may take a port first.
+        is_ipykernel = not self._spec or any("ipykernel" in part for part in self._spec.argv)
+        self._transport = "ipc" if is_ipykernel else "tcp"
+        self._retries = 0 if is_ipykernel else 1
+        self._busy = False
+        self._streamed: tuple[bytes, int] = b"", 0
+        self._launch()
+
+    def _launch(self) -> None:
+        self.channels = Channels(self._stem, self._transport)
+        try:
+            self.process = self._start_process(self.channels.connection_file)
+        except OSError:
+            self.channels.close()
+            raise
+        self.log_open = True
+        self.phase: Phase = "starting"
+        self._log = b""
+        self._problem: str | None = None
+        self._implementation: str | None = None
+        self._heard_iopub = False
+        self._start_by = time.monotonic() + START_SECONDS
+        #: When `advance` next has something to do.
+        self.deadline: float | None = self._start_by
+        self.channels.request("shell", "kernel_info_request", {})
+
+    def _start_process(self, file: str) -> Process:
+        cwd, env = self._order["cwd"], {**self._order["env"], "JPY_PARENT_PID": str(os.getpid())}
+        if self._spec is None:
+            arguments = ["-f", file, *IPYKERNEL_FLAGS]
+            return self._processes.start_python(self._order["python"], arguments, cwd, env)
+        argv = [part.replace("{connection_file}", file) for part in self._spec.argv]
+        if "ipykernel_launcher" in argv:
+            argv += IPYKERNEL_FLAGS
+        return self._processes.start(argv, cwd, self._spec.env | env)
+
+    def send(self, channel: str, parts: list[bytes]) -> None:
+        self._busy = self._busy or b'"execute_request"' in parts[0]
+        self.channels.send(channel, parts)
+
+    def interrupt(self) -> None:
+        if self._spec and self._spec.interrupt_by_message:
+            self.channels.request("control", "interrupt_request", {})
+        else:
+            self.process.signal_group(signal.SIGINT)
+
+    def stop(self, gently: bool) -> None:
+        self._retries = 0
+        if gently and self.phase == "ready":
+            if self._busy:
+                self.interrupt()
+            if self._implementation == "ipython":
+                self.channels.request(
+                    "shell", "execute_request", {"code": farewell(), "silent": True}
+                )
+            else:
+                self.channels.request("control", "shutdown_request", {"restart": False})
+            self.phase, self.deadline = "leaving", time.monotonic() + GRACE_SECONDS
+        elif self.phase in ("starting", "ready"):
+            self.phase, self.deadline = "leaving", time.monotonic()
+
+    def read(self, channel: str) -> None:
+        for parts in self.channels.receive(channel, MESSAGES_A_TURN):
+            if self.phase == "starting":
+                self._shake_hands(channel, parts)
+            elif self.channels.session.encode() not in parts[1] and (
+                channel != "iopub" or self._admit(parts)
+            ):
+                self._pipe.send(self._number, channel, parts)
+
+    def read_log(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            data = os.read(self.process.log, 1 << 16)
+            self.log_open = bool(data)
+            self._log = (self._log + data)[-LOG_TAIL:]
+
+    def advance(self, now: float) -> None:
+        """Acts on the process's end and on deadlines."""
+        due = self.deadline is not None and now >= self.deadline
+        if self.process.status is not None and self.phase == "ready":
+            self.phase, self.deadline = "dying", now + LAST_WORDS_SECONDS
+        elif self.process.status is not None:
+            if due or self.phase != "dying":
+                self._finish()
+        elif due and self.phase == "starting" and now < self._start_by:
+            self.channels.request("shell", "kernel_info_request", {})
+            self.deadline = self._start_by
+        elif due:
+            if self.phase == "starting":
+                self._problem = f"it did not answer within {START_SECONDS}s"
+            self.process.kill_group()
+            self.deadline = now + 0.1
+
+    def _shake_hands(self, channel: str, parts: list[bytes]) -> None:
+        """IOPub drops what is sent before it has connected, so ask until it answers."""
+        if channel == "iopub":
+            self._heard_iopub = True
+        else:
+            self._implementation = json.loads(parts[3]).get("implementation", "")
+            self.deadline = time.monotonic() + HANDSHAKE_SECONDS
+        if self._heard_iopub and self._implementation is not None:
+            self.phase, self.deadline = "ready", None
+            executable = self._spec.argv[0] if self._spec else self._order["python"]
+            self._pipe.tell(self._number, "ready", {"executable": executable})
+
+    def _admit(self, parts: list[bytes]) -> bool:
+        """Drops a request's printed text past the budget, and puts a note in place of the first."""
+        header, parent, _, content = parts[:4]
+        if b'"status"' in header:
+            if b'"execute_request"' in parent:
+                self._busy = b'"idle"' not in content
+        elif b'"clear_output"' in header:
+            self._streamed = parent, 0
+        elif b'"stream"' in header:
+            before = self._streamed[1] if self._streamed[0] == parent else 0
+            self._streamed = parent, before + len(content)
+            if before > self._order["streamBudget"]:
+                return False
+            if self._streamed[1] > self._order["streamBudget"]:
+                parts[3] = json.dumps({"name": "stderr", "text": self._order["cutNote"]}).encode()
+        return True
+
+    def _finish(self) -> None:
+        self.process.kill_group()
+        self.read_log()
+        os.close(self.process.log)
+        self.channels.close()
+        if self.phase == "starting" and self._retries:
+            self._retries -= 1
+            with contextlib.suppress(OSError):
+                self._launch()
+                return
+        self.phase, self.deadline = "gone", None
+        status = self.process.status or 0
+        ending = f"exit code {status}"
+        if status < 0:
+            names = {number.value: number.name for number in signal.Signals}
+            ending = f"signal {names.get(-status, -status)}"
+        details = {"ending": self._problem or ending, "log": self._log.decode(errors="replace")}
+        self._pipe.tell(self._number, "exit", details)

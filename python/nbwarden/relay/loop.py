@@ -1,0 +1,108 @@
+"""Waits on Node and on every kernel at once."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import zmq
+
+from .kernel import Kernel
+from .pipe import Frame, Pipe
+from .processes import Processes
+
+# A socket's path holds about 100 bytes.
+LONGEST_TEMPORARY_FOLDER = 60
+
+
+class Relay:
+    def __init__(self, pipe: int, processes: Processes) -> None:
+        self._pipe = Pipe(pipe)
+        self._processes = processes
+        self._kernels: dict[int, Kernel] = {}
+        self._ending = False
+        self._signals, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, lambda *_: None)
+        is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TEMPORARY_FOLDER
+        self._folder = tempfile.TemporaryDirectory(
+            prefix="nbwarden-", dir=None if is_short else "/tmp"
+        )
+
+    def run(self) -> None:
+        with self._folder:
+            while not self._ending or self._kernels:
+                self._wait()
+                self._advance()
+                self._pipe.flush()
+
+    def _wait(self) -> None:
+        handlers: dict[Any, Callable[[], None]] = {self._signals: self._on_signals}
+        if not self._pipe.closed:
+            handlers[self._pipe.descriptor] = self._on_pipe
+        handlers.update(dict.fromkeys(self._processes.awaited(), self._processes.collect))
+        for kernel in self._kernels.values():
+            for name, channel in kernel.channels.sockets.items():
+                handlers[channel] = partial(kernel.read, name)
+            if kernel.log_open:
+                handlers[kernel.process.log] = kernel.read_log
+        watched = [(source, zmq.POLLIN.value) for source in handlers]
+        if self._pipe.backlog and not self._pipe.closed:
+            watched.append((self._pipe.descriptor, zmq.POLLOUT.value))
+        deadlines = [k.deadline for k in self._kernels.values() if k.deadline is not None]
+        timeout = max(0, int((min(deadlines) - time.monotonic()) * 1000) + 1) if deadlines else -1
+        for source in dict(zmq.zmq_poll(watched, timeout)):
+            handlers[source]()
+
+    def _advance(self) -> None:
+        self._ending = self._ending or self._pipe.closed
+        now = time.monotonic()
+        for number, kernel in list(self._kernels.items()):
+            if self._ending:
+                kernel.stop(gently=True)
+            kernel.advance(now)
+            if kernel.phase == "gone":
+                del self._kernels[number]
+                if not self._kernels and not self._ending:
+                    self._processes.sweep()
+
+    def _on_signals(self) -> None:
+        if set(os.read(self._signals, 1 << 12)) - {signal.SIGCHLD}:
+            self._ending = True
+        self._processes.collect()
+
+    def _on_pipe(self) -> None:
+        for frame in self._pipe.receive():
+            self._obey(frame)
+
+    def _obey(self, frame: Frame) -> None:
+        number, name, parts = frame
+        if name == "start":
+            self._start(number, json.loads(parts[0]))
+        elif name == "kernelspecs":
+            from .specs import languages
+
+            self._pipe.tell(number, name, languages())
+        elif kernel := self._kernels.get(number):
+            if name == "interrupt":
+                kernel.interrupt()
+            elif name == "stop":
+                kernel.stop(json.loads(parts[0])["gently"])
+            elif name in kernel.channels.sockets:
+                kernel.send(name, parts)
+
+    def _start(self, number: int, order: dict[str, Any]) -> None:
+        stem = os.path.join(self._folder.name, f"kernel-{number}")
+        try:
+            self._kernels[number] = Kernel(number, order, stem, self._pipe, self._processes)
+        except Exception as error:
+            # One kernel's bad spec or missing folder must not end the others.
+            self._pipe.tell(number, "exit", {"ending": str(error), "log": ""})

@@ -1,0 +1,103 @@
+"""Imports ipykernel once, and forks a fresh kernel for each request.
+
+Importing is most of a kernel's start. This process never runs a notebook's code and has no
+threads, so a fork of it is what `python -m ipykernel_launcher` is after its imports. It runs as
+a script on the kernel's Python, where nbwarden may not be installed.
+"""
+
+from __future__ import annotations
+
+import sys
+
+if __name__ == "__main__" and not getattr(sys.flags, "safe_path", False):
+    del sys.path[0]
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import socket
+import subprocess
+from typing import Any
+
+# What a kernel goes on to import as it starts.
+PRELOADED = [
+    "ipykernel.kernelapp",
+    "ipykernel.debugger",
+    "ipykernel.comm.comm",
+    "IPython.core.completer",
+    "IPython.core.completerlib",
+    "IPython.core.debugger",
+    "IPython.core.magics",
+    "IPython.core.oinspect",
+    "IPython.extensions.storemagic",
+]
+
+
+def preload() -> None:
+    # Nobody can attach a debugger to these kernels, and loading it doubles the wait.
+    hidden: dict[str, Any] = {} if "debugpy" in sys.modules else {"debugpy": None}
+    sys.modules.update(hidden)
+    collecting = gc.isenabled()
+    gc.disable()
+    for name in PRELOADED:
+        # The kernel meets the same fault, and reports it.
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    for name in hidden:
+        del sys.modules[name]
+    # Collections in a kernel then skip these objects, and their memory stays shared.
+    gc.freeze()
+    if collecting:
+        gc.enable()
+
+
+def wait_for_birth(relay: socket.socket) -> tuple[dict[str, Any], list[int]]:
+    """Returns only in a new kernel's process."""
+    while True:
+        request, descriptors, _, _ = socket.recv_fds(relay, 1 << 16, 2)
+        if not request:
+            os._exit(0)
+        # The second fork makes an orphan, which the relay adopts and can wait for.
+        between = os.fork()
+        if between == 0:
+            kernel = os.fork()
+            if kernel == 0:
+                return json.loads(request), descriptors
+            try:
+                relay.send(str(kernel).encode())
+            finally:
+                os._exit(0)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        if os.waitpid(between, 0)[1] != 0:
+            os._exit(1)
+
+
+def become_kernel(request: dict[str, Any], lifeline: int, log: int) -> None:
+    os.setsid()
+    os.dup2(log, 1)
+    os.dup2(log, 2)
+    subprocess.run(["/bin/sh", "-c", request["watchdog"]], stdin=lifeline, check=True)
+    os.close(log)
+    os.close(lifeline)
+    os.chdir(request["cwd"])
+    os.environ.update(request["env"])
+
+    from ipykernel import kernelapp
+
+    launcher = importlib.import_module("ipykernel_launcher")
+    sys.argv = [str(launcher.__file__), *request["arguments"]]
+    # Worker processes that a cell spawns load the main module again.
+    sys.modules["__main__"].__spec__ = launcher.__spec__
+    if "JPY_PARENT_PID" in request["env"]:
+        sys.argv.append(f"--IPKernelApp.parent_handle={request['env']['JPY_PARENT_PID']}")
+    kernelapp.launch_new_instance()
+
+
+if __name__ == "__main__":
+    preload()
+    with socket.socket(fileno=int(sys.argv[1])) as connection:
+        order, inherited = wait_for_birth(connection)
+    become_kernel(order, *inherited)

@@ -1,0 +1,219 @@
+"""Starts kernel processes, learns how they end, and leaves none behind."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+
+NURSERY = os.path.join(os.path.dirname(os.path.abspath(__file__)), "nursery.py")
+PR_SET_CHILD_SUBREAPER = 36
+
+# Leaves a shell in the kernel's process group that ends that group, its own, when the lifeline
+# (standard input) closes. So a kernel and its children go even if the relay is killed.
+WATCHDOG = (
+    "exec 3<&0 </dev/null; (trap '' INT TERM HUP; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 &)"
+)
+
+
+class Process:
+    """A kernel, which leads a process group of its own."""
+
+    def __init__(self, lifeline: int, log: int) -> None:
+        #: None while a nursery has yet to fork it.
+        self.pid: int | None = None
+        #: The exit code, or a signal's number negated.
+        self.status: int | None = None
+        #: Its standard output and error.
+        self.log = log
+        self._lifeline: int | None = lifeline
+
+    def signal_group(self, number: int) -> None:
+        if self.pid is not None and self.status is None and is_own_child(self.pid):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, number)
+
+    def kill_group(self) -> None:
+        self.signal_group(signal.SIGKILL)
+        if self._lifeline is not None:
+            os.close(self._lifeline)
+            self._lifeline = None
+
+
+def is_own_child(pid: int) -> bool:
+    """A child's id is ours until we reap it, which `Process.status` records."""
+    if not hasattr(os, "waitid"):
+        # Without nurseries, which need Linux, every kernel was spawned by this process.
+        return True
+    try:
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def adopt_orphans() -> bool:
+    """Makes this process the parent of every descendant whose own parent has gone."""
+    if sys.platform != "linux":
+        return False
+    try:
+        import ctypes
+    except ImportError:
+        return False
+    return bool(ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+
+def own_children() -> list[int]:
+    children = []
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        if is_own_child(int(name)):
+            children.append(int(name))
+    return children
+
+
+class Nursery:
+    def __init__(self, python: str) -> None:
+        self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            self.popen = subprocess.Popen(
+                [python, NURSERY, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stderr=subprocess.DEVNULL,
+            )
+        self.expected: deque[Process] = deque()
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._adopts = adopt_orphans()
+        self._nurseries: dict[tuple[str, str], Nursery] = {}
+        self._running: dict[int, Process] = {}
+        # Popen reaps a child that it is no longer asked about, so each is kept until we have.
+        self._spawned: dict[int, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> Processes:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._running.values():
+            process.kill_group()
+        self._kill_strays(spare=set())
+
+    def warm_up(self, python: str) -> Nursery | None:
+        """The nursery for this interpreter; None where a fork would differ from a new process."""
+        search_path = os.environ.get("PYTHONPATH")
+        # A relative entry counts from the folder where Python starts.
+        if not self._adopts or (
+            search_path and not all(map(os.path.isabs, search_path.split(os.pathsep)))
+        ):
+            return None
+        # Environments share an executable, and one environment has several names for it.
+        key = os.path.realpath(os.path.dirname(python)), os.path.realpath(python)
+        if key not in self._nurseries:
+            nursery = self._nurseries[key] = Nursery(python)
+            self._spawned[nursery.popen.pid] = nursery.popen
+        return self._nurseries[key]
+
+    def start_python(
+        self, python: str, arguments: list[str], cwd: str, env: dict[str, str]
+    ) -> Process:
+        nursery = self.warm_up(python)
+        if nursery is not None:
+            request = {"arguments": arguments, "cwd": cwd, "env": env, "watchdog": WATCHDOG}
+            process, inherited = self._plumb()
+            try:
+                socket.send_fds(nursery.socket, [json.dumps(request).encode()], inherited)
+            except OSError:
+                process.kill_group()
+                os.close(process.log)
+            else:
+                nursery.expected.append(process)
+                return process
+            finally:
+                for descriptor in inherited:
+                    os.close(descriptor)
+        return self.start([python, "-m", "ipykernel_launcher", *arguments], cwd, env)
+
+    def start(self, argv: list[str], cwd: str, env: dict[str, str]) -> Process:
+        process, (lifeline, log) = self._plumb()
+        try:
+            popen = subprocess.Popen(
+                ["/bin/sh", "-c", f'{WATCHDOG}; exec "$@" 3<&-', "nbwarden", *argv],
+                cwd=cwd,
+                env={**os.environ, **env},
+                stdin=lifeline,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        finally:
+            os.close(lifeline)
+            os.close(log)
+        process.pid = popen.pid
+        self._spawned[popen.pid] = popen
+        self._running[popen.pid] = process
+        return process
+
+    def awaited(self) -> list[int]:
+        """The descriptors on which a new kernel's id will come."""
+        return [n.socket.fileno() for n in self._nurseries.values() if n.expected]
+
+    def collect(self) -> None:
+        """Brings every process's `pid` and `status` up to date."""
+        ended = []
+        with contextlib.suppress(ChildProcessError):
+            while (child := os.waitpid(-1, os.WNOHANG))[0]:
+                ended.append(child)
+        # An id is sent before its kernel becomes our child, so none in `ended` is missed.
+        for nursery in self._nurseries.values():
+            self._read_births(nursery)
+        for pid, wait_status in ended:
+            status = os.waitstatus_to_exitcode(wait_status)
+            if pid in self._spawned:
+                self._spawned.pop(pid).returncode = status
+            if pid in self._running:
+                self._running.pop(pid).status = status
+
+    def sweep(self) -> None:
+        """Ends what left a kernel's process group. Whose it was is unknown, so none may run."""
+        if not self._running and not self.awaited():
+            self._kill_strays(spare=set(self._spawned))
+
+    def _read_births(self, nursery: Nursery) -> None:
+        while nursery.expected:
+            try:
+                reply = nursery.socket.recv(64, socket.MSG_DONTWAIT)
+            except BlockingIOError:
+                return
+            except ConnectionError:
+                reply = b""
+            process = nursery.expected.popleft()
+            if reply:
+                process.pid = int(reply)
+                self._running[process.pid] = process
+            else:
+                process.status = 1
+
+    def _kill_strays(self, spare: set[int]) -> None:
+        # Each one that dies hands its own children to us.
+        while self._adopts and (strays := set(own_children()) - spare):
+            for pid in strays:
+                try:
+                    os.kill(pid, signal.SIGKILL)
+                except PermissionError:
+                    spare.add(pid)
+            for pid in strays - spare:
+                os.waitpid(pid, 0)
+
+    @staticmethod
+    def _plumb() -> tuple[Process, list[int]]:
+        """A process to be, and the ends of its lifeline and its log that it inherits."""
+        their_lifeline, lifeline = os.pipe()
+        log, their_log = os.pipe()
+        os.set_blocking(log, False)
+        return Process(lifeline, log), [their_lifeline, their_log]

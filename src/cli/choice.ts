@@ -1,0 +1,39 @@
+import type { Choice } from '../core/host';
+import { asObject } from '../core/json';
+import type { NotebookFile } from './notebook/file';
+
+export interface ChoiceFlags {
+  readonly up2id?: string;
+  readonly first?: number;
+  readonly chapter?: string;
+  readonly only?: string;
+  readonly needed?: string;
+}
+
+/** An id of eight digits is no count, even in a notebook that has lost that cell. */
+const LARGEST_COUNT = 9_999_999;
+
+export function choiceOf(flags: ChoiceFlags, file: NotebookFile): Choice {
+  const { up2id, first, chapter, only, needed } = flags;
+  if (up2id !== undefined) {
+    const name = up2id.trim();
+    const cells = file.content.cells as unknown[];
+    return /^\d+$/.test(name) &&
+      Number(name) <= LARGEST_COUNT &&
+      !cells.some(cell => asObject(cell).id === name)
+      ? { kind: 'first', count: Number(name) }
+      : { kind: 'to-cell', cell: name };
+  }
+  if (first !== undefined) {
+    return { kind: 'first', count: first };
+  }
+  if (chapter !== undefined) {
+    return { kind: 'through-chapter', chapter };
+  }
+  if (only !== undefined) {
+    return { kind: 'chapter', chapter: only, withNeeded: true };
+  }
+  return needed === undefined
+    ? { kind: 'all' }
+    : { kind: 'needed', cell: needed };
+}

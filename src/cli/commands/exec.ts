@@ -1,0 +1,120 @@
+import { DEFAULT_TIMEOUT } from '../../core/limits';
+import { combineReports } from '../../core/report';
+import { choiceOf, type ChoiceFlags } from '../choice';
+import { shown } from '../files';
+import { runOptionsOf, type RunFlags } from '../flags';
+import { catchInterrupts } from '../interrupts';
+import { openKernels } from '../kernels/kernels';
+import { readNotebookFile } from '../notebook/file';
+import { Recording } from '../notebook/recording';
+import { Destination, type Saved } from '../notebook/save';
+import { Project } from '../project';
+import { printReport } from '../reports/json';
+import { runFile, type FileReport } from '../runFile';
+import { askAtTerminal, canAsk } from '../terminal/ask';
+import { CellLog, type Verbosity } from '../terminal/cellLog';
+import { duration, inline, Screen } from '../terminal/screen';
+import { printRemedy, printWarnings, tally } from '../terminal/summary';
+
+export interface ExecFlags extends RunFlags, ChoiceFlags, Verbosity {
+  readonly dest?: string;
+  readonly checkOnly?: boolean;
+  readonly excStop?: boolean;
+  readonly retry?: boolean;
+  readonly allowNew?: boolean;
+  readonly json?: boolean;
+}
+
+interface ExecReport extends FileReport {
+  /** The file that holds the result; null with `--check-only`. */
+  saved: string | null;
+  backup?: string;
+}
+
+function withSaved(report: FileReport, saved?: Saved): ExecReport {
+  const result = { ...report, saved: saved ? shown(saved.path) : null };
+  switch (saved?.kind) {
+    case 'written':
+      return { ...result, backup: saved.backup && shown(saved.backup) };
+    case 'diverted': {
+      const message = `${saved.why}. The result is in ${result.saved}`;
+      const warnings = [...report.warnings, message];
+      return report.status === 'passed'
+        ? { ...result, warnings, status: 'incomplete', message }
+        : { ...result, warnings };
+    }
+    default:
+      return result;
+  }
+}
+
+function printEnding(screen: Screen, report: ExecReport, saved?: Saved): void {
+  const { status, cells, seconds, backup, message } = report;
+  printWarnings(screen, report.warnings);
+  if (backup) {
+    screen.line(
+      `A failure replaced saved output. The earlier file is kept as ${inline(backup)}`
+    );
+  }
+  const counts = tally(cells, [...new Set(cells.map(cell => cell.status))]);
+  const what = counts.length
+    ? `${counts.join(', ')} in ${duration(seconds)}`
+    : message || 'no code to run';
+  const where = !saved
+    ? 'Nothing was written'
+    : saved.kind === 'unchanged'
+      ? `${inline(report.saved!)} is unchanged`
+      : `Saved ${inline(report.saved!)}`;
+  screen.line(`${screen.status(status)}: ${what}. ${where}.`);
+}
+
+export async function exec(path: string, flags: ExecFlags): Promise<number> {
+  const file = readNotebookFile(path);
+  const destination = flags.checkOnly
+    ? undefined
+    : new Destination(file, flags.dest);
+  const project = new Project(file.path, !flags.checkOnly);
+  const recording = new Recording(file);
+  const screen = Screen.beside(flags.json);
+  const log = new CellLog(screen, recording, flags);
+  const kernels = await openKernels(flags);
+  const interrupts = catchInterrupts();
+  try {
+    const ran = await runFile(recording, {
+      kernels,
+      flags,
+      project,
+      options: {
+        ...runOptionsOf(flags),
+        choice: choiceOf(flags, file),
+        defaultTimeout: DEFAULT_TIMEOUT,
+        keepGoing: !flags.excStop,
+        fingerprints: flags.retry ? 'retry' : 'honour',
+        localImports: true,
+        outputs: true
+      },
+      admission: flags.allowNew ? 'guarded' : 'approved',
+      record: flags.allowNew,
+      preferNamed: true,
+      signal: interrupts.signal,
+      ask: canAsk() ? askAtTerminal : undefined,
+      onKernel: kernel =>
+        screen.line(inline(`Running ${file.name} on ${kernel}`)),
+      onProgress: ({ current }) => log.onCurrent(current),
+      onCell: cell => log.onCell(cell)
+    });
+    const saved = destination?.save(recording, ran);
+    const report = withSaved(ran, saved);
+    log.flush();
+    printEnding(screen, report, saved);
+    if (flags.allowNew || !report.cells.some(c => c.status === 'refused')) {
+      printRemedy(screen, [report], kernels.local);
+    }
+    if (flags.json) {
+      printReport(combineReports([report]));
+    }
+    return interrupts.exitCode() ?? (report.status === 'passed' ? 0 : 1);
+  } finally {
+    printWarnings(new Screen(process.stderr), await kernels.close());
+  }
+}

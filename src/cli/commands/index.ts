@@ -1,0 +1,123 @@
+// Declares each command's flags. Its code is loaded only when it runs.
+import { Command, InvalidArgumentError, Option } from 'commander';
+import {
+  parseCount,
+  parseEffects,
+  parseList,
+  parseName,
+  withRunFlags
+} from '../flags';
+import type { Decision } from './approvals';
+import type { VerifyFlags } from './verify';
+
+const JSON_HELP = 'print a JSON report, and all else on standard error';
+
+function choiceOptions(): Option[] {
+  const options = [
+    new Option('--up2id <n|cell>', 'through this cell: its id, @N, or a count'),
+    new Option('--first <n>', 'the first n cells of any type'),
+    new Option('--chapter <name>', 'from the top to the end of this chapter'),
+    new Option('--only <name>', 'this chapter, and the cells that it needs'),
+    new Option('--needed <cell>', 'this cell, and the cells that it needs')
+  ];
+  const names = options.map(option => option.name());
+  return options.map(option =>
+    option
+      .argParser<unknown>(option.name() === 'first' ? parseCount : parseName)
+      .conflicts(names.filter(name => name !== option.name()))
+      .helpGroup('Choosing cells (default: all):')
+  );
+}
+
+function parseShard(text: string): VerifyFlags['shard'] {
+  const [index, total] = (/^\s*(\d+)\s*\/\s*(\d+)\s*$/.exec(text) ?? [])
+    .slice(1)
+    .map(Number);
+  if (!(index >= 1 && index <= total)) {
+    throw new InvalidArgumentError('Give I/N, with I from 1 to N.');
+  }
+  return { index, total };
+}
+
+function parseDecision(text: string, earlier: Decision[] = []): Decision[] {
+  const [, name, effects] = /^([^:]*)(?::(.*))?$/s.exec(parseName(text))!;
+  return [
+    ...earlier,
+    effects === undefined ? { name } : { name, effects: parseEffects(effects) }
+  ];
+}
+
+export function execCommand(): Command {
+  const command = new Command('exec')
+    .description('Run a notebook, or part of it, and save its outputs.')
+    .argument('<notebook>')
+    .addOption(
+      new Option('--dest <file>', 'save there, not in place')
+        .argParser(parseName)
+        .conflicts('checkOnly')
+    )
+    .option('--check-only', 'write no notebook and no project file')
+    .option('--exc-stop', 'stop at the first failure')
+    .option('--retry', 'run cells that timed out before')
+    .option('--allow-new', 'run unapproved cells under the guard')
+    .option('--no-show-output', "do not print cells' output")
+    .option('--verbose', 'name every cell, and print output as it comes')
+    .option('--json', JSON_HELP);
+  choiceOptions().forEach(option => command.addOption(option));
+  return withRunFlags(command, 'limit for each cell (default: 30)').action(
+    async (notebook, flags) => {
+      process.exitCode = await (await import('./exec')).exec(notebook, flags);
+    }
+  );
+}
+
+export function verifyCommand(): Command {
+  const command = new Command('verify')
+    .description('Check that notebooks run, each on a fresh kernel.')
+    .argument('[path...]', 'notebooks and folders (default: this folder)')
+    .option(
+      '-j, --jobs <n>',
+      'kernels at once (default: the cores)',
+      parseCount
+    )
+    .option('--list-only', 'list the notebooks, and run none')
+    .option('--ignore-file <file>', 'in place of .nbignore', parseName)
+    .option('--force-ignore', 'ignore notebooks that are named, too')
+    .option('--keep-going', 'go on after a cell fails')
+    .option('--local-imports', 'let cells import from the project')
+    .option('--shard <i/n>', 'take the i-th of n shares', parseShard)
+    .option('--junit <file>', 'write JUnit XML', parseName)
+    .option('--json', JSON_HELP);
+  choiceOptions().forEach(option => command.addOption(option));
+  return withRunFlags(command, 'limit for each cell (default: 120)').action(
+    async (paths, flags) => {
+      process.exitCode = await (await import('./verify')).verify(paths, flags);
+    }
+  );
+}
+
+export function chaptersCommand(): Command {
+  return new Command('chapters')
+    .description("List a notebook's chapters.")
+    .argument('<notebook>')
+    .option('--json', 'print JSON')
+    .action(async (notebook, flags) =>
+      (await import('./chapters')).chapters(notebook, flags)
+    );
+}
+
+export function approvalsCommand(): Command {
+  return new Command('approvals')
+    .description('Show or change what the project file approves.')
+    .argument('[notebook]', 'default: all that the project file names')
+    .option(
+      '--approve <cell|function[:effects]>',
+      'approve it, with these effects or those that review finds',
+      parseDecision
+    )
+    .option('--revoke <cell|function>', 'take its approval back', parseList)
+    .option('--json', 'print JSON')
+    .action(async (notebook, flags) =>
+      (await import('./approvals')).approvals(notebook, flags)
+    );
+}

@@ -1,0 +1,178 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { InputError } from '../../core/errors';
+import type { ProjectFile } from '../../core/projectFile';
+import { combineReports } from '../../core/report';
+import { VERIFY_OPTIONS } from '../../core/verification';
+import { choiceOf, type ChoiceFlags } from '../choice';
+import { findNotebooks, type DiscoveryFlags } from '../discovery';
+import { absolute, checkWritable, reasonOf, writeWhole } from '../files';
+import { runOptionsOf, type RunFlags } from '../flags';
+import { catchInterrupts } from '../interrupts';
+import { openKernels } from '../kernels/kernels';
+import { locate } from '../notebook/file';
+import { findRoot, noProjectFile, readProjectFile } from '../project';
+import { annotations } from '../reports/annotations';
+import { printReport } from '../reports/json';
+import { junitXml } from '../reports/junit';
+import type { FileReport } from '../runFile';
+import { VerifyProgress } from '../terminal/progress';
+import { count, duration, inline, Screen } from '../terminal/screen';
+import {
+  printProblems,
+  printRemedy,
+  printWarnings,
+  tally
+} from '../terminal/summary';
+import { jobsFor, verifyFiles } from '../verifyFiles';
+
+export interface VerifyFlags extends RunFlags, DiscoveryFlags, ChoiceFlags {
+  readonly jobs?: number;
+  readonly listOnly?: boolean;
+  readonly keepGoing?: boolean;
+  readonly localImports?: boolean;
+  readonly shard?: { readonly index: number; readonly total: number };
+  readonly junit?: string;
+  readonly json?: boolean;
+}
+
+function prepareJunit(file: string): void {
+  if (/\.ipynb$/i.test(file)) {
+    throw new InputError(`--junit takes the XML file to write, not ${file}.`);
+  }
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+  } catch (error) {
+    throw new InputError(`Cannot write ${file}: ${reasonOf(error)}.`);
+  }
+  checkWritable(file);
+}
+
+function printList(
+  notebooks: string[],
+  ignored: string[],
+  json?: boolean
+): void {
+  process.stdout.write(
+    json
+      ? `${JSON.stringify({ version: 1, notebooks, ignored })}\n`
+      : notebooks.map(notebook => `${inline(notebook)}\n`).join('')
+  );
+}
+
+/** Each project's file, read before any notebook runs and could change it. */
+function readProjects(
+  notebooks: readonly string[],
+  read: (root: string) => ProjectFile
+): Map<string, ProjectFile> {
+  const folders = new Set(notebooks.map(file => path.dirname(locate(file))));
+  const roots = new Set([...folders].map(findRoot));
+  return new Map([...roots].map(root => [root, read(root)]));
+}
+
+export async function verify(
+  paths: string[],
+  flags: VerifyFlags
+): Promise<number> {
+  const { shard = { index: 1, total: 1 }, json } = flags;
+  const { found, ignored } = await findNotebooks(
+    paths.length ? paths : ['.'],
+    flags
+  );
+  const notebooks = found.filter(
+    (_, at) => at % shard.total === shard.index - 1
+  );
+  if (flags.listOnly) {
+    printList(notebooks, ignored, json);
+    return 0;
+  }
+  const junit = flags.junit && absolute(flags.junit);
+  if (junit) {
+    prepareJunit(junit);
+  }
+  const projects = readProjects(
+    notebooks,
+    flags.safe ? readProjectFile : noProjectFile
+  );
+  const screen = Screen.beside(json);
+  const jobs = jobsFor(notebooks.length, flags.jobs);
+  const kernels = await openKernels(flags);
+  const interrupts = catchInterrupts();
+  try {
+    const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
+    screen.line(
+      notebooks.length
+        ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}`
+        : `No notebook to verify${found.length ? ' in this shard' : ''}.`
+    );
+    const progress = new VerifyProgress(screen, notebooks.length);
+    const reports = await verifyFiles(notebooks, {
+      kernels,
+      flags,
+      jobs,
+      signal: interrupts.signal,
+      projectFile: root => projects.get(root) ?? noProjectFile(),
+      optionsFor: file => ({
+        ...VERIFY_OPTIONS,
+        ...runOptionsOf(flags),
+        choice: choiceOf(flags, file),
+        keepGoing: flags.keepGoing ?? false,
+        localImports: flags.localImports ?? false
+      }),
+      onProgress: (file, at) =>
+        progress.running(file, at && ` ${at.position}/${at.turns.length}`),
+      onFinished(report) {
+        progress.finished(report);
+        if (!json && !junit) {
+          forgetPrinted(report);
+        }
+      }
+    });
+    progress.end();
+    const report = combineReports(reports);
+    if (process.env.GITHUB_ACTIONS === 'true') {
+      reports.flatMap(annotations).forEach(command => screen.line(command));
+    }
+    printSummary(screen, reports, ignored.length, progress.seconds);
+    printRemedy(screen, reports, kernels.local);
+    if (json) {
+      printReport({ ...report, ignored } as typeof report);
+    }
+    if (junit) {
+      writeWhole(junit, junitXml(reports, progress.seconds));
+    }
+    return interrupts.exitCode() ?? (report.status === 'passed' ? 0 : 1);
+  } finally {
+    printWarnings(new Screen(process.stderr), await kernels.close());
+  }
+}
+
+/** Memory should not grow with text that nobody will be shown. */
+function forgetPrinted({ cells }: FileReport): void {
+  cells.forEach(cell => (cell.stdout = cell.stderr = ''));
+}
+
+function printSummary(
+  screen: Screen,
+  reports: readonly FileReport[],
+  ignored: number,
+  seconds: number
+): void {
+  const unstarted = ({ status, cells }: FileReport): boolean =>
+    status === 'incomplete' && !cells.length;
+  printProblems(
+    screen,
+    reports.filter(report => !unstarted(report))
+  );
+  const counts = [
+    ...tally(reports, ['passed', 'failed', 'incomplete', 'skipped']),
+    ...(ignored ? [`${ignored} ignored`] : [])
+  ];
+  if (counts.length) {
+    const { status } = combineReports([...reports]);
+    screen.line();
+    screen.line(
+      `${screen.status(status, counts.join(', '))} in ${duration(seconds)}`
+    );
+  }
+}

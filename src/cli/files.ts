@@ -1,0 +1,144 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { homedir } from 'node:os';
+import * as path from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { InputError, messageOf } from '../core/errors';
+
+/** The system's words for a failure, without the call and path that Node adds. */
+export function reasonOf(error: unknown): string {
+  const { errno = 0 } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+}
+
+export function isMissing(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === 'ENOENT';
+}
+
+/** A shell leaves `~` alone after a comma or an equals sign. */
+export function absolute(file: string): string {
+  return path.resolve(file.replace(/^~(?=$|\/)/, homedir));
+}
+
+export function withSlashes(file: string): string {
+  return file.split(path.sep).join('/');
+}
+
+/** The way down from a folder to a file; null if the file lies elsewhere. */
+export function pathBelow(folder: string, file: string): string | null {
+  const way = path.relative(folder, file);
+  return way.split(path.sep)[0] === '..' || path.isAbsolute(way)
+    ? null
+    : withSlashes(way);
+}
+
+/** Relative where the file lies below the working directory. */
+export function shown(file: string): string {
+  const way = pathBelow(process.cwd(), file);
+  return way === '' ? '.' : (way ?? file);
+}
+
+export function decodeText(bytes: Uint8Array, name: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(`${name} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+/** Null if there is no such file. */
+export function readText(file: string): string | null {
+  let bytes: Buffer;
+  try {
+    bytes = fs.readFileSync(file);
+  } catch (error) {
+    if (isMissing(error)) {
+      return null;
+    }
+    throw new InputError(`Cannot read ${shown(file)}: ${reasonOf(error)}.`);
+  }
+  return decodeText(bytes, shown(file));
+}
+
+/** Where a write to this path lands, even through a link to nothing yet. */
+function followLinks(file: string): string {
+  try {
+    return fs.realpathSync(file);
+  } catch (error) {
+    if (!isMissing(error)) {
+      throw error;
+    }
+    const folder = fs.realpathSync(path.dirname(file));
+    return fs.lstatSync(file, { throwIfNoEntry: false })
+      ? followLinks(path.resolve(folder, fs.readlinkSync(file)))
+      : path.join(folder, path.basename(file));
+  }
+}
+
+/** Throws `InputError` unless `writeWhole` can be expected to work. */
+export function checkWritable(file: string): void {
+  try {
+    const target = followLinks(file);
+    const stats = fs.statSync(target, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) {
+      throw new Error('it is a folder');
+    }
+    // Root may write anything, but a file that nobody may write is meant to stay.
+    if (stats && !(stats.mode & 0o222)) {
+      throw new Error('it is read-only');
+    }
+    if (stats) {
+      fs.accessSync(target, fs.constants.W_OK);
+    }
+    if (stats?.isFile() ?? true) {
+      fs.accessSync(path.dirname(target), fs.constants.W_OK);
+    }
+  } catch (error) {
+    const reason = isMissing(error)
+      ? 'its folder does not exist'
+      : reasonOf(error);
+    throw new InputError(`Cannot write ${shown(file)}: ${reason}.`);
+  }
+}
+
+/**
+ * Replaces a file at one stroke, and keeps its mode, its owner and symbolic
+ * links to it. A rename would cut a hard link or replace a device, so those
+ * are written in place.
+ */
+export function writeWhole(file: string, data: Buffer | string): void {
+  const target = followLinks(file);
+  const old = fs.statSync(target, { throwIfNoEntry: false });
+  if (old && !old.isFile()) {
+    return fs.writeFileSync(target, data);
+  }
+  const name = `.~nbwarden-${randomBytes(6).toString('hex')}`;
+  const temporary = path.join(path.dirname(target), name);
+  try {
+    fs.writeFileSync(temporary, data, {
+      flag: 'wx',
+      mode: old?.mode,
+      flush: true
+    });
+    if (old && old.nlink > 1) {
+      // The temporary file showed that there is room, and is a whole copy meanwhile.
+      return fs.writeFileSync(target, data, { flush: true });
+    }
+    if (old) {
+      keepOwner(temporary, old);
+      fs.chmodSync(temporary, old.mode);
+    }
+    fs.renameSync(temporary, target);
+  } finally {
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
+function keepOwner(file: string, { uid, gid }: fs.Stats): void {
+  try {
+    fs.chownSync(file, -1, gid);
+    fs.chownSync(file, uid, -1);
+  } catch {
+    // Only root may give a file away.
+  }
+}

@@ -1,0 +1,128 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { EFFECTS, isEffect, type Effect } from '../core/facts';
+import type { RunOptions } from '../core/host';
+import type { KernelFlags } from './kernels/kernels';
+
+export interface SafeFlags {
+  readonly safe: boolean;
+  readonly blockMagics?: boolean;
+  readonly allow?: readonly string[];
+  readonly okDests?: readonly string[];
+  readonly okHosts?: readonly string[];
+  readonly okEffects?: readonly Effect[];
+  readonly cacheHttpx2?: boolean;
+  readonly cacheDir?: string;
+  readonly cacheDomains?: readonly string[];
+}
+
+/** What `exec`, `verify` and `mcp` share. */
+export interface RunFlags extends SafeFlags, KernelFlags {
+  readonly timeout?: number;
+  readonly totalTimeout?: number;
+  readonly skipTag?: readonly string[];
+  readonly hold: boolean;
+}
+
+export function parseSeconds(text: string): number {
+  const match = /^\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*s?\s*$/i.exec(
+    text
+  );
+  if (!match) {
+    throw new InvalidArgumentError('Give a number of seconds; 0 means none.');
+  }
+  return Number(match[1]);
+}
+
+export function parseCount(text: string): number {
+  if (!/^\s*0*[1-9]\d*\s*$/.test(text)) {
+    throw new InvalidArgumentError('Give a whole number from 1 up.');
+  }
+  return Number(text);
+}
+
+/** An unset shell variable must not pass for a flag that was left out. */
+export function parseName(text: string): string {
+  if (!text.trim()) {
+    throw new InvalidArgumentError('It is empty.');
+  }
+  return text;
+}
+
+/** `a,b` or a JSON list of strings. A repeated flag adds to the list. */
+export function parseList(
+  text: string,
+  earlier: readonly string[] = []
+): string[] {
+  if (!/^\s*\[\s*("|\]\s*$)/.test(text)) {
+    const items = text.split(',').map(item => item.trim());
+    return [...earlier, ...items.filter(Boolean)];
+  }
+  try {
+    const items: string[] = JSON.parse(text);
+    return [...earlier, ...items.filter(item => item.trim())];
+  } catch {
+    throw new InvalidArgumentError('Give A,B or a JSON list of strings.');
+  }
+}
+
+export function parseEffects(
+  text: string,
+  earlier: readonly Effect[] = []
+): Effect[] {
+  const effects = parseList(text).map(effect => effect.toLowerCase());
+  if (!effects.every(isEffect)) {
+    throw new InvalidArgumentError(`The effects are ${EFFECTS.join(', ')}.`);
+  }
+  return [...new Set([...earlier, ...effects])];
+}
+
+export function withSafeFlags(command: Command): Command {
+  return command
+    .optionsGroup('Safe mode:')
+    .option('--no-safe', 'run without review or guard')
+    .option('--block-magics', 'refuse cells that use any IPython magic')
+    .option('--allow <a,b>', 'callables inside which anything goes', parseList)
+    .option('--ok-dests <a,b>', 'folders open to write and delete', parseList)
+    .option('--ok-hosts <a,b>', 'hosts open to connections', parseList)
+    .option(
+      '--ok-effects <a,b>',
+      `kinds allowed anywhere: ${EFFECTS.join(', ')}`,
+      parseEffects
+    )
+    .option('--cache-httpx2', 'answer HTTP calls from cachy.jsonl')
+    .option(
+      '--cache-dir <dir>',
+      'its folder (default: the project root)',
+      parseName
+    )
+    .option('--cache-domains <a,b>', 'the hosts that it answers for', parseList)
+    .optionsGroup('Options:');
+}
+
+export function withRunFlags(command: Command, timeoutHelp: string): Command {
+  command
+    .optionsGroup('Running:')
+    .option('--timeout <s>', timeoutHelp, parseSeconds)
+    .option('--total-timeout <s>', 'limit for each notebook', parseSeconds)
+    .option('--skip-tag <tag>', 'also skip cells with this tag', parseList)
+    .option('--no-hold', 'run cells that depend on an unfinished one')
+    .option('--kernel <name>', 'the kernelspec to use', parseName)
+    .addOption(
+      new Option('--python <file>', 'the Python to use')
+        .argParser(parseName)
+        .conflicts(['kernel', 'server'])
+    )
+    .option(
+      '--server <url>',
+      'run kernels there; the token is JUPYTER_TOKEN',
+      parseName
+    );
+  return withSafeFlags(command);
+}
+
+export function runOptionsOf(
+  flags: RunFlags
+): Pick<RunOptions, 'timeout' | 'totalTimeout' | 'skipTags' | 'hold'> {
+  const { timeout, totalTimeout, skipTag = [], hold } = flags;
+  return { timeout, totalTimeout, skipTags: skipTag, hold };
+}

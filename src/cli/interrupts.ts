@@ -1,0 +1,26 @@
+import { constants } from 'node:os';
+
+const WORDS = {
+  SIGINT: 'stopped by Ctrl+C',
+  SIGTERM: 'stopped by SIGTERM',
+  SIGHUP: 'stopped because the terminal was closed'
+};
+
+export interface Interrupts {
+  readonly signal: AbortSignal;
+  /** What a shell expects after the signal that came, if one did. */
+  exitCode(): number | undefined;
+}
+
+/** Turns signals into an abort, so that results are saved and kernels shut down first. */
+export function catchInterrupts(): Interrupts {
+  const controller = new AbortController();
+  let code: number | undefined;
+  for (const name of Object.keys(WORDS) as (keyof typeof WORDS)[]) {
+    process.on(name, () => {
+      code ??= 128 + constants.signals[name];
+      controller.abort(new Error(WORDS[name]));
+    });
+  }
+  return { signal: controller.signal, exitCode: () => code };
+}

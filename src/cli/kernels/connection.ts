@@ -1,0 +1,83 @@
+import type {
+  Kernel,
+  KernelMessage,
+  ServerConnection
+} from '@jupyterlab/services';
+import { KernelConnection } from '@jupyterlab/services/lib/kernel/default';
+import {
+  deserialize,
+  serialize
+} from '@jupyterlab/services/lib/kernel/serialize';
+import { asObject } from '../../core/json';
+import { memberAt, parseExact } from '../notebook/jsonBytes';
+
+export const V1_PROTOCOL = 'v1.kernel.websocket.jupyter.org';
+/** The channel's name, the header, the parent header and the metadata come first. */
+const CONTENT_PART = 4;
+
+export function partOf(frame: Buffer, part: number): Buffer {
+  const offset = (at: number): number =>
+    Number(frame.readBigUInt64LE(8 * (at + 1)));
+  return frame.subarray(offset(part), offset(part + 1));
+}
+
+/** JSON in an output is saved with its numbers as the kernel wrote them. */
+function deserializeExactly(
+  data: ArrayBuffer,
+  protocol?: string
+): KernelMessage.IMessage {
+  const message = deserialize(data, protocol);
+  const content = asObject(message.content);
+  const isText = typeof data === 'string';
+  if (
+    /^(execute_result|(update_)?display_data)$/.test(message.header.msg_type) &&
+    Object.values(asObject(content.data)).some(v => typeof v !== 'string') &&
+    (isText || protocol === V1_PROTOCOL)
+  ) {
+    const frame = Buffer.from(data);
+    const bytes = isText ? frame : partOf(frame, CONTENT_PART);
+    const root = bytes.indexOf('{');
+    const start = isText ? memberAt(bytes, root, 'content')!.start : root;
+    content.data = parseExact(bytes, memberAt(bytes, start, 'data')!);
+  }
+  return message;
+}
+
+/** All that `KernelConnection` asks of the kernels API, for a kernel that is never restarted. */
+export type KernelApi = Pick<Kernel.IKernelAPIClient, 'interrupt' | 'getModel'>;
+
+export function connect(
+  id: string,
+  wsUrl: string,
+  WebSocket: unknown,
+  api: KernelApi
+): Kernel.IKernelConnection {
+  // `makeSettings` would load Node's whole HTTP client.
+  const serverSettings = {
+    wsUrl,
+    WebSocket,
+    token: '',
+    appendToken: false,
+    serializer: { serialize, deserialize: deserializeExactly }
+  } as ServerConnection.ISettings;
+  return new KernelConnection({
+    model: { id, name: '' },
+    serverSettings,
+    kernelAPIClient: api as Kernel.IKernelAPIClient,
+    username: 'nbwarden',
+    handleComms: false,
+    commsOverSubshells:
+      'disabled' as Kernel.IKernelConnection.IOptions['commsOverSubshells']
+  });
+}
+
+/** As in a browser, a message that fails validation is dropped and nothing else happens. */
+export function deliver(receive: () => void): void {
+  try {
+    receive();
+  } catch (error) {
+    if (!String(error).includes('Kernel message validation error')) {
+      throw error;
+    }
+  }
+}

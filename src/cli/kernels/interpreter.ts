@@ -1,0 +1,60 @@
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { InputError } from '../../core/errors';
+import { absolute } from '../files';
+
+function isExecutable(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function importsIpykernel(python: string): boolean {
+  const code =
+    "import importlib.util as u, sys; sys.exit(not u.find_spec('ipykernel'))";
+  return spawnSync(python, ['-c', code], { timeout: 30_000 }).status === 0;
+}
+
+/** The interpreter of the project's `.venv`, if that has ipykernel. */
+export function projectPython(root: string): string | null {
+  const python = path.join(root, '.venv', 'bin', 'python');
+  return isExecutable(python) && hasIpykernel(python) ? python : null;
+}
+
+/** Asking takes a process, so the usual place is looked at first. */
+function hasIpykernel(python: string): boolean {
+  const lib = path.join(python, '..', '..', 'lib');
+  const isInVenv = (version: string): boolean =>
+    fs.existsSync(path.join(lib, version, 'site-packages', 'ipykernel'));
+  return (
+    (fs.existsSync(path.join(lib, '..', 'pyvenv.cfg')) &&
+      fs.existsSync(lib) &&
+      fs.readdirSync(lib).some(isInVenv)) ||
+    importsIpykernel(python)
+  );
+}
+
+/** What `--python` names: an executable, an environment's folder, or a command on PATH. */
+export function namedPython(name: string): string {
+  const onPath = name.includes('/')
+    ? []
+    : (process.env.PATH ?? '').split(path.delimiter);
+  const python = [
+    absolute(name),
+    path.join(absolute(name), 'bin', 'python'),
+    ...onPath.map(folder => path.resolve(folder, name))
+  ].find(isExecutable);
+  if (!python) {
+    throw new InputError(`--python: there is no executable "${name}".`);
+  }
+  if (!hasIpykernel(python)) {
+    throw new InputError(
+      `--python: ${python} cannot import ipykernel. Install it with: ${python} -m pip install ipykernel`
+    );
+  }
+  return python;
+}

@@ -1,0 +1,94 @@
+import type { Kernel } from '@jupyterlab/services';
+import { InputError } from '../../core/errors';
+import { withCandidates } from '../../core/naming';
+import type { Places } from '../../core/policy';
+import { matchKernelspec, type KernelWish } from '../../core/verification';
+import type { Loss } from '../../kernel/link';
+
+/** At most one of `kernel` and `python`; `python` never with `server`. */
+export interface KernelFlags {
+  readonly kernel?: string;
+  readonly python?: string;
+  readonly server?: string;
+}
+
+export interface KernelRequest {
+  /** The notebook's absolute path on this machine. */
+  readonly notebook: string;
+  readonly root: string;
+  readonly wish: KernelWish;
+  /** Whether a Python notebook gets the kernelspec that it names, if that is installed. */
+  readonly preferNamed: boolean;
+  readonly env: Readonly<Record<string, string>>;
+  readonly signal: AbortSignal;
+}
+
+export interface FreshKernel {
+  readonly connection: Kernel.IKernelConnection;
+  /** Names the interpreter. */
+  readonly description: string;
+  readonly places: Places;
+  /** Resolves if the kernel goes before it is stopped, and its connection cannot tell. */
+  readonly lost: Promise<Loss>;
+  /** A path from a flag, as a policy holds it for this kernel. */
+  policyPath(path: string): string;
+  /** Returns at once. `gently` gives it a grace to flush files and run exit hooks. */
+  stop(gently: boolean): void;
+}
+
+/** Where fresh kernels come from. */
+export interface Kernels {
+  /** Whether paths that a kernel uses are this machine's. */
+  readonly local: boolean;
+  /** What a Python notebook in this project runs on, unless it gets a kernelspec that it names. */
+  describe(root: string): string;
+  /** Throws `InputError` if the kernel is missing or does not start, or the signal's reason. */
+  start(request: KernelRequest): Promise<FreshKernel>;
+  /** Waits until every kernel has gone. Resolves to warnings about any that may not have. */
+  close(): Promise<string[]>;
+}
+
+/** Throws `InputError` for a kernel, an interpreter or a server that is not there. */
+export async function openKernels(flags: KernelFlags): Promise<Kernels> {
+  if (flags.server !== undefined) {
+    const { ServerKernels } = await import('./server');
+    return ServerKernels.open(flags.server, flags.kernel);
+  }
+  const { LocalKernels } = await import('./local');
+  return LocalKernels.open(flags);
+}
+
+/** Kernelspecs: from name to language. */
+export type Kernelspecs = ReadonlyMap<string, string>;
+
+/** The kernelspec that `--kernel` names. */
+export function namedKernelspec(name: string, specs: Kernelspecs): string {
+  const wish = { name: name.trim().toLowerCase(), language: null };
+  const found = matchKernelspec(wish, specs);
+  if (found === null) {
+    throw withCandidates(`There is no kernel "${name}". The kernels are:`, [
+      ...specs.keys()
+    ]);
+  }
+  return found;
+}
+
+/** The kernelspec for a notebook; null for the usual Python. `specs` is called only if need be. */
+export async function chooseKernelspec(
+  { wish, preferNamed }: KernelRequest,
+  specs: () => Promise<Kernelspecs>
+): Promise<string | null> {
+  if (wish.language === 'python') {
+    return preferNamed && wish.name && wish.name !== 'python3'
+      ? matchKernelspec({ name: wish.name, language: null }, await specs())
+      : null;
+  }
+  const found = matchKernelspec(wish, await specs());
+  if (found === null) {
+    const name = wish.name ? `"${wish.name}"` : `for ${wish.language}`;
+    throw new InputError(
+      `The kernel ${name} is not installed (there are: ${[...(await specs()).keys()].join(', ') || 'none'}). Install it, or name another with --kernel.`
+    );
+  }
+  return found;
+}

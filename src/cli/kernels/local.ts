@@ -1,0 +1,193 @@
+import * as path from 'node:path';
+import { PromiseDelegate } from '@lumino/coreutils';
+import { InputError } from '../../core/errors';
+import type { Loss } from '../../kernel/link';
+import { absolute } from '../files';
+import { CUT_NOTE, STREAM_BUDGET } from '../notebook/outputArea';
+import { connect, deliver, V1_PROTOCOL } from './connection';
+import { namedPython, projectPython } from './interpreter';
+import {
+  chooseKernelspec,
+  namedKernelspec,
+  type FreshKernel,
+  type KernelFlags,
+  type KernelRequest,
+  type Kernels,
+  type Kernelspecs
+} from './kernels';
+import { ownPython, Relay } from './relay';
+
+const RELAY_LOST = "nbwarden's kernel relay ended unexpectedly";
+/** JSON takes up to this many bytes for a character. */
+const WIDEST_CHARACTER = 6;
+
+type Launch = { python: string } | { kernelspec: string };
+
+/** Starts kernels on this machine, through the relay. */
+export class LocalKernels implements Kernels {
+  readonly local = true;
+  private _relay: Relay | undefined;
+  private _specs: Promise<Kernelspecs> | undefined;
+  private _kernelspec: string | undefined;
+  private _python: string | undefined;
+  private readonly _pythons = new Map<string, string>();
+
+  static async open({ kernel, python }: KernelFlags): Promise<LocalKernels> {
+    if (process.platform === 'win32') {
+      throw new InputError(
+        'On Windows, run nbwarden under WSL, or name a Jupyter Server with --server.'
+      );
+    }
+    const kernels = new LocalKernels();
+    try {
+      kernels._python = python && namedPython(python);
+      kernels._kernelspec =
+        kernel && namedKernelspec(kernel, await kernels._kernelspecs());
+      return kernels;
+    } catch (error) {
+      await kernels.close();
+      throw error;
+    }
+  }
+
+  describe(root: string): string {
+    return this._kernelspec
+      ? `the kernel ${this._kernelspec}`
+      : this._pythonFor(root);
+  }
+
+  async start(request: KernelRequest): Promise<FreshKernel> {
+    const launch = await this._choose(request);
+    request.signal.throwIfAborted();
+    return startKernel(this._liveRelay(), launch, request);
+  }
+
+  async close(): Promise<string[]> {
+    await this._relay?.close();
+    return [];
+  }
+
+  private _liveRelay(): Relay {
+    return (this._relay = this._relay?.alive ? this._relay : new Relay());
+  }
+
+  private _pythonFor(root: string): string {
+    const python =
+      this._python ??
+      this._pythons.get(root) ??
+      projectPython(root) ??
+      ownPython();
+    this._pythons.set(root, python);
+    return python;
+  }
+
+  private async _choose(request: KernelRequest): Promise<Launch> {
+    const preferNamed = request.preferNamed && !this._python;
+    const kernelspec =
+      this._kernelspec ??
+      (await chooseKernelspec({ ...request, preferNamed }, () =>
+        this._kernelspecs()
+      ));
+    return kernelspec
+      ? { kernelspec }
+      : { python: this._pythonFor(request.root) };
+  }
+
+  private _kernelspecs(): Promise<Kernelspecs> {
+    return (this._specs ??= new Promise((resolve, reject) => {
+      const relay = this._liveRelay();
+      const number = relay.listen({
+        onEvent(name, languages) {
+          relay.forget(number);
+          return name === 'lost'
+            ? reject(new InputError(`${RELAY_LOST}.`))
+            : resolve(new Map(Object.entries(languages)));
+        }
+      });
+      relay.order(number, 'kernelspecs');
+    }));
+  }
+}
+
+/** Stands in for a WebSocket to one kernel. */
+class RelaySocket {
+  readonly protocol = V1_PROTOCOL;
+  onopen?: () => void;
+  onmessage?: (event: { data: ArrayBuffer }) => void;
+
+  constructor(readonly send: (data: ArrayBuffer) => void) {}
+
+  close(): void {}
+}
+
+async function startKernel(
+  relay: Relay,
+  launch: Launch,
+  { notebook, root, env, signal }: KernelRequest
+): Promise<FreshKernel> {
+  const folder = path.dirname(notebook);
+  const name = 'python' in launch ? launch.python : launch.kernelspec;
+  const ready = new PromiseDelegate<string>();
+  const lost = new PromiseDelegate<Loss>();
+  const socket = new RelaySocket(data => relay.send(number, Buffer.from(data)));
+  const number = relay.listen({
+    onMessage: data => deliver(() => socket.onmessage?.({ data })),
+    onEvent(event, { executable, ending = RELAY_LOST, log = '' }) {
+      if (event === 'ready') {
+        return ready.resolve(executable);
+      }
+      const lastWords = log.trim().split('\n').slice(-5).join('\n');
+      ready.reject(
+        new InputError(
+          `The kernel ${name} did not start (${ending}).${lastWords && `\n${lastWords}`}`
+        )
+      );
+      lost.resolve({
+        kind: 'kernel-died',
+        message: `the kernel died (${ending})`
+      });
+    }
+  });
+  const stop = (gently: boolean): void => {
+    relay.forget(number);
+    relay.order(number, 'stop', { gently });
+  };
+  const abort = (): void => ready.reject(signal.reason);
+  signal.addEventListener('abort', abort);
+  relay.order(number, 'start', {
+    ...launch,
+    cwd: folder,
+    env: { ...env, JPY_SESSION_NAME: notebook },
+    streamBudget: STREAM_BUDGET * WIDEST_CHARACTER,
+    cutNote: CUT_NOTE
+  });
+  const executable = await ready.promise
+    .catch(error => {
+      stop(false);
+      throw error;
+    })
+    .finally(() => signal.removeEventListener('abort', abort));
+  const connection = connect(
+    String(number),
+    'ws://relay',
+    function () {
+      return socket;
+    },
+    {
+      interrupt: async () => relay.order(number, 'interrupt'),
+      getModel: async () => undefined
+    }
+  );
+  socket.onopen?.();
+  return {
+    connection,
+    description: 'python' in launch ? name : `${executable} (kernel ${name})`,
+    places: { root, folder },
+    lost: lost.promise,
+    policyPath: absolute,
+    stop(gently) {
+      connection.dispose();
+      stop(gently);
+    }
+  };
+}

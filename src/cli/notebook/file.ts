@@ -1,0 +1,52 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { InputError } from '../../core/errors';
+import type { JsonObject } from '../../core/json';
+import {
+  checkNotebookSize,
+  parseNotebook,
+  unreadable
+} from '../../core/notebookText';
+import { absolute, decodeText, isMissing, reasonOf, shown } from '../files';
+
+/** A notebook as it was on disk at one moment. */
+export interface NotebookFile {
+  /** Absolute. A link to a notebook counts as lying where the link does, as in Jupyter. */
+  readonly path: string;
+  /** The path to show. */
+  readonly name: string;
+  readonly bytes: Buffer;
+  readonly content: JsonObject;
+}
+
+export function locate(file: string): string {
+  const folder = fs.realpathSync(path.dirname(absolute(file)));
+  return path.join(folder, path.basename(absolute(file)));
+}
+
+/** Throws `InputError` that names the cause. */
+export function readNotebookFile(file: string): NotebookFile {
+  const name = shown(absolute(file));
+  let bytes: Buffer;
+  try {
+    const stats = fs.statSync(absolute(file));
+    if (!stats.isFile()) {
+      throw unreadable(
+        name,
+        stats.isDirectory() ? 'is a folder, not a notebook' : 'is not a file'
+      );
+    }
+    checkNotebookSize(stats.size, name);
+    bytes = fs.readFileSync(absolute(file));
+  } catch (error) {
+    if (error instanceof InputError) {
+      throw error;
+    }
+    throw unreadable(
+      name,
+      isMissing(error) ? 'does not exist' : `cannot be read: ${reasonOf(error)}`
+    );
+  }
+  const content = parseNotebook(decodeText(bytes, name), name);
+  return { path: locate(file), name, bytes, content };
+}

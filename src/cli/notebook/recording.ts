@@ -1,0 +1,134 @@
+import type { KernelMessage } from '@jupyterlab/services';
+import { asObject, asStrings, type JsonObject } from '../../core/json';
+import type { Output } from '../../core/notebook';
+import { StoredNotebook } from '../../core/storedNotebook';
+import type { NotebookFile } from './file';
+import { OutputArea } from './outputArea';
+import { Widgets } from './widgets';
+
+export interface Result {
+  readonly key: string;
+  readonly area: OutputArea;
+  executionCount: number | null;
+}
+
+const bundleOf = ({ data, metadata }: JsonObject): JsonObject => ({
+  data: asObject(data),
+  metadata: asObject(metadata)
+});
+
+/** With the fields of the notebook format and no others. */
+function outputOf(type: string, content: JsonObject): Output | null {
+  switch (type) {
+    case 'stream':
+      return { output_type: type, name: content.name, text: content.text };
+    case 'display_data':
+      return { output_type: type, ...bundleOf(content) };
+    case 'execute_result':
+      return {
+        output_type: type,
+        ...bundleOf(content),
+        execution_count: content.execution_count ?? null
+      };
+    case 'error':
+      return {
+        output_type: type,
+        ename: String(content.ename ?? ''),
+        evalue: String(content.evalue ?? ''),
+        traceback: asStrings(content.traceback)
+      };
+    default:
+      return null;
+  }
+}
+
+/** A notebook file, and what a kernel's messages make of the cells that are sent to it. */
+export class Recording extends StoredNotebook {
+  /** By key, for the cells that started. */
+  readonly results = new Map<string, Result>();
+  readonly widgets = new Widgets();
+  /** Called with each output as it comes, before any merging. */
+  onOutput?: (key: string, output: Output) => void;
+  private readonly _byRequest = new Map<unknown, Result>();
+  private readonly _displays = new Map<unknown, Set<OutputArea>>();
+
+  constructor(readonly file: NotebookFile) {
+    super(file.name, file.content);
+  }
+
+  override outputs(key: string): Output[] {
+    return this.results.get(key)?.area.outputs() ?? [];
+  }
+
+  override appendOutput(key: string, output: Output): void {
+    this.results.get(key)?.area.add(output);
+  }
+
+  /** Notes that this request runs this cell. Returns the function that takes that back. */
+  begin(key: string, request: string): () => void {
+    const result = { key, area: new OutputArea(), executionCount: null };
+    this.results.set(key, result);
+    this._byRequest.set(request, result);
+    return () => {
+      this.results.delete(key);
+      this._byRequest.delete(request);
+    };
+  }
+
+  onMessage(message: KernelMessage.IMessage): void {
+    const type = message.header.msg_type;
+    const content = asObject(message.content);
+    const request = asObject(message.parent_header).msg_id;
+    const result = this._byRequest.get(request);
+    const displayId = asObject(content.transient).display_id;
+    const output = outputOf(type, content);
+    if (type.startsWith('comm_')) {
+      this.widgets.onMessage(message);
+    }
+    // A new display with a known id also updates the earlier ones.
+    this._displays
+      .get(displayId)
+      ?.forEach(area => area.update(displayId, bundleOf(content)));
+    if (!result) {
+      return;
+    }
+    const area = (): OutputArea =>
+      this.widgets.captorOf(request) ?? result.area;
+    if (output) {
+      this._add(result.key, area(), output, displayId);
+    } else if (type === 'clear_output') {
+      area().clear(content.wait === true);
+    } else if (type === 'execute_input' || type === 'execute_reply') {
+      this._onTurn(result, content);
+    }
+  }
+
+  private _add(
+    key: string,
+    area: OutputArea,
+    output: Output,
+    displayId?: unknown
+  ): void {
+    if (!area.add(output, displayId)) {
+      return;
+    }
+    if (displayId) {
+      const areas = this._displays.get(displayId) ?? new Set();
+      this._displays.set(displayId, areas.add(area));
+    }
+    this.onOutput?.(key, output);
+  }
+
+  private _onTurn(result: Result, content: JsonObject): void {
+    if (typeof content.execution_count === 'number') {
+      result.executionCount = content.execution_count;
+    }
+    // `len?` answers in the reply, and JupyterLab shows that as an output.
+    const page = (Array.isArray(content.payload) ? content.payload : [])
+      .map(asObject)
+      .find(payload => payload.source === 'page');
+    if (page) {
+      this._add(result.key, result.area, outputOf('display_data', page)!);
+    }
+  }
+}

@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from 'node:util';
+import { asObject, isObject, type JsonObject } from '../../core/json';
+import type { Output } from '../../core/notebook';
+import type { NotebookFile } from './file';
+import { itemsAt, memberAt, parseExact, type Span } from './jsonBytes';
+import { Layout, type Change, type Pieces } from './jsonLayout';
+import type { Recording } from './recording';
+import { modelsShownBy, WIDGET_STATE } from './widgets';
+
+/** Python's `splitlines`, with which Jupyter breaks up text in a file. */
+const AFTER_LINE_END =
+  // eslint-disable-next-line no-control-regex
+  /(?<=[\n\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n))/;
+const SPLIT_TYPES = /^(text\/|image\/svg\+xml$|application\/javascript$)/;
+
+const lines = (text: string): string[] =>
+  text ? text.split(AFTER_LINE_END) : [];
+
+function onDisk(output: Output): Output {
+  if (output.output_type === 'stream') {
+    return { ...output, text: lines(String(output.text)) };
+  }
+  if (!isObject(output.data)) {
+    return output;
+  }
+  const data = Object.entries(output.data).map(([type, value]) => [
+    type,
+    typeof value === 'string' && SPLIT_TYPES.test(type) ? lines(value) : value
+  ]);
+  return { ...output, data: Object.fromEntries(data) };
+}
+
+const rootOf = (bytes: Buffer): number => bytes.indexOf('{');
+
+export function cellSpans(bytes: Buffer): Span[] {
+  return itemsAt(bytes, memberAt(bytes, rootOf(bytes), 'cells')!.start);
+}
+
+export function savedOutputs(file: NotebookFile, index: number): unknown[] {
+  const { outputs } = asObject((file.content.cells as unknown[])[index]);
+  return Array.isArray(outputs) ? outputs : [];
+}
+
+/** The bytes of a span, with these parts of it replaced. */
+function splice(
+  bytes: Buffer,
+  { start, end }: Span,
+  edits: readonly (readonly [Span, Pieces])[]
+): Pieces {
+  const after = (at: number): number => edits[at]?.[0].end ?? start;
+  return [
+    ...edits.flatMap(([span, pieces], at) => [
+      bytes.subarray(after(at - 1), span.start),
+      ...pieces
+    ]),
+    bytes.subarray(after(edits.length - 1), end)
+  ];
+}
+
+/** The least change that turns one value into the other; null if they are equal. */
+function difference(
+  layout: Layout,
+  before: unknown,
+  after: unknown
+): Change | null {
+  if (!isObject(before) || !isObject(after)) {
+    return isDeepStrictEqual(before, after) ? null : layout.set(after);
+  }
+  const changes = new Map<string, Change>();
+  for (const key of Object.keys({ ...before, ...after })) {
+    const change = difference(layout, before[key], after[key]);
+    if (change) {
+      changes.set(key, change);
+    }
+  }
+  return changes.size ? layout.edit(changes) : null;
+}
+
+function cellChange(
+  layout: Layout,
+  recording: Recording,
+  key: string
+): Change | null {
+  const result = recording.results.get(key);
+  if (!result) {
+    return null;
+  }
+  const changes = new Map([
+    ['execution_count', layout.set(result.executionCount)],
+    ['outputs', layout.set(result.area.outputs().map(onDisk))]
+  ]);
+  const stored = (recording.file.content.cells as JsonObject[])[Number(key)];
+  const metadata = difference(
+    layout,
+    asObject(stored.metadata),
+    recording.cell(key)!.metadata
+  );
+  return layout.edit(metadata ? changes.set('metadata', metadata) : changes);
+}
+
+/** The widgets of this run, beside the saved ones that cells which did not run still show. */
+function widgetChange(layout: Layout, recording: Recording): Change | null {
+  const { file, results, widgets } = recording;
+  const models = widgets.saved();
+  if (!Object.keys(models).length) {
+    return null;
+  }
+  const untouched = recording
+    .cells()
+    .flatMap(({ key }, at) => (results.has(key) ? [] : savedOutputs(file, at)));
+  const state: Change = (old, depth) => {
+    const saved = asObject(asObject(old && parseExact(file.bytes, old)).state);
+    return layout.set({
+      state: { ...modelsShownBy(untouched, saved), ...models },
+      version_major: 2,
+      version_minor: 0
+    })(old, depth);
+  };
+  return ['widgets', WIDGET_STATE].reduceRight(
+    (inner, key) => layout.edit(new Map([[key, inner]])),
+    state
+  );
+}
+
+/** The file with the results of the cells that ran. Every other byte is as it was. */
+export function render(recording: Recording): Buffer {
+  const { bytes } = recording.file;
+  const root = { start: rootOf(bytes), end: bytes.lastIndexOf('}') + 1 };
+  const layout = new Layout(bytes, root.start);
+  const cells: Change = (old, depth) =>
+    splice(
+      bytes,
+      old!,
+      itemsAt(bytes, old!.start).flatMap((span, index) => {
+        const change = cellChange(layout, recording, String(index));
+        return change ? [[span, change(span, depth + 1)!] as const] : [];
+      })
+    );
+  const changes = new Map([['cells', cells]]);
+  const widgets = widgetChange(layout, recording);
+  const document = layout.edit(
+    widgets ? changes.set('metadata', widgets) : changes
+  );
+  const whole = { start: 0, end: bytes.length };
+  return Buffer.concat(
+    splice(bytes, whole, [[root, document(root, 0)!]]).map(piece =>
+      typeof piece === 'string' ? Buffer.from(piece) : piece
+    )
+  );
+}

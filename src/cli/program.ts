@@ -1,0 +1,55 @@
+import { CommanderError, type Command } from 'commander';
+import { InputError } from '../core/errors';
+import { Screen } from './terminal/screen';
+
+const BAD_INPUT = 2;
+/** What `KernelConnection` rejects with, unheard, when it is disposed while it reconnects. */
+const DISPOSAL = /Kernel connection (disconnected|is disposed)/;
+
+function quieten(): void {
+  // @jupyterlab/services logs its every step, and to standard output.
+  for (const level of ['debug', 'log', 'info', 'warn', 'error'] as const) {
+    console[level] = () => undefined;
+  }
+  // A reader that has gone, as after `| head`, must not cost a run its results.
+  process.stdout.on('error', () => undefined);
+  process.stderr.on('error', () => undefined);
+  process.on('unhandledRejection', error => {
+    if (!DISPOSAL.test(String(error))) {
+      throw error;
+    }
+  });
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) {
+    return error.exitCode && BAD_INPUT;
+  }
+  const isInput = error instanceof InputError;
+  const text = isInput ? error.message : ((error as Error).stack ?? error);
+  new Screen(process.stderr).line(`nbwarden: ${text}`);
+  return isInput ? BAD_INPUT : 1;
+}
+
+/** Runs the command that the arguments name, then ends the process. A command may set `process.exitCode`. */
+export async function runProgram(
+  program: Command,
+  commands: readonly Command[]
+): Promise<never> {
+  quieten();
+  program.exitOverride().configureOutput({
+    // The address in a mistyped flag may hold a token.
+    outputError: (text, write) =>
+      write(text.replace(/^error/, 'nbwarden').replace(/(?<=token=)\w+/g, '…'))
+  });
+  for (const command of commands) {
+    program.addCommand(command.copyInheritedSettings(program));
+  }
+  await program.parseAsync().catch(error => {
+    process.exitCode = exitCodeFor(error);
+  });
+  for (const stream of [process.stdout, process.stderr]) {
+    await new Promise(resolve => stream.write('', resolve));
+  }
+  process.exit();
+}

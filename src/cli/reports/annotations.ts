@@ -1,0 +1,49 @@
+import * as path from 'node:path';
+import type { NotebookReport } from '../../core/report';
+import { pathBelow } from '../files';
+import { readNotebookFile } from '../notebook/file';
+import { memberAt } from '../notebook/jsonBytes';
+import { cellSpans } from '../notebook/render';
+import { plain } from '../terminal/screen';
+import { problemsOf } from './problems';
+
+const LONGEST_MESSAGE = 4000;
+
+const escape = (text: string, special: RegExp): string =>
+  plain(text).replace(special, encodeURIComponent);
+
+/** For each cell, the line of the file on which its source starts. */
+function sourceLines(file: string): number[] {
+  try {
+    const { bytes } = readNotebookFile(file);
+    let line = 1;
+    let at = bytes.indexOf('\n');
+    return cellSpans(bytes).map(cell => {
+      const { start } = memberAt(bytes, cell.start, 'source') ?? cell;
+      for (; at >= 0 && at < start; at = bytes.indexOf('\n', at + 1)) {
+        line++;
+      }
+      return line;
+    });
+  } catch {
+    // That the file cannot be read is then the very thing to annotate.
+    return [];
+  }
+}
+
+/** Workflow commands with which GitHub Actions marks each failure in its file. */
+export function annotations(report: NotebookReport): string[] {
+  const problems = problemsOf(report);
+  const lines = problems.length ? sourceLines(report.path) : [];
+  const workspace = process.env.GITHUB_WORKSPACE ?? process.cwd();
+  const file = pathBelow(workspace, path.resolve(report.path)) ?? report.path;
+  return problems.map(({ cell, where, message }) => {
+    const properties = Object.entries({
+      file,
+      line: (cell && lines[cell.index]) ?? 1,
+      title: where || 'nbwarden'
+    }).map(([key, value]) => `${key}=${escape(`${value}`, /[%\r\n:,]/g)}`);
+    const text = escape(message.slice(0, LONGEST_MESSAGE), /[%\r\n]/g);
+    return `::error ${properties.join(',')}::${text}`;
+  });
+}

@@ -1,0 +1,37 @@
+import type { Admission, Safety } from '../core/host';
+import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../core/policy';
+import { projectApprovals } from '../core/project';
+import { projectPolicy } from '../core/projectFile';
+import type { SafeFlags } from './flags';
+import type { Project } from './project';
+
+/** The flags and the project file together. `policyPath` places a path from a flag. */
+export function safetyOf(
+  flags: SafeFlags,
+  { file, notebook }: Pick<Project, 'file' | 'notebook'>,
+  admission: Admission,
+  policyPath: (path: string) => string
+): Safety | null {
+  if (!flags.safe) {
+    return null;
+  }
+  const { allow = [], okDests = [], okHosts = [], okEffects = [] } = flags;
+  return {
+    admission,
+    policy: mergePolicies(projectPolicy(file), {
+      allow,
+      okDests: okDests.map(dest => policyPath(dest)),
+      okHosts,
+      okEffects
+    }),
+    blockMagics: flags.blockMagics ?? false,
+    replay: flags.cacheHttpx2
+      ? {
+          folder: flags.cacheDir ? policyPath(flags.cacheDir) : '.',
+          domains: flags.cacheDomains ?? DEFAULT_CACHE_DOMAINS
+        }
+      : null,
+    approvals: [projectApprovals(file, notebook)],
+    unguardedOk: false
+  };
+}
