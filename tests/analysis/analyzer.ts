@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createAnalyzer } from '../../src/analysis';
+import type { Graph } from '../../src/core/facts';
 import type { Cell } from '../../src/core/notebook';
 
 const bytes = (name: string) =>
@@ -52,4 +53,13 @@ export function fixtures(folder: string) {
         };
       })
   );
+}
+
+/** The keys of the cells that a cell needs, at any distance, in order. */
+export function needs(graph: Graph, key: string): string[] {
+  const found = new Set([key]);
+  found.forEach(one =>
+    graph.dependencies(one).forEach(above => found.add(above.key))
+  );
+  return [...found].slice(1).sort((a, b) => Number(a) - Number(b));
 }

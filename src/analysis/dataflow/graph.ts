@@ -1,16 +1,81 @@
-import type { Graph } from '../../core/facts';
+import type { Dependency, Graph } from '../../core/facts';
 import { type Cell, isRunnable } from '../../core/notebook';
+import { entry } from '../memo';
 import type { Sources } from '../sources';
+import type { Program } from '../syntax/ast';
+import { traceCell } from './cell';
+import { Links } from './links';
+import { holdsIn, type Store, type Trace } from './memory';
+import { FIGURES_STAY, SEEDED } from './outside';
+import { ATOM } from './things';
+import { LOST } from './variables';
 
-/** Assumes that each cell depends on the one above it. */
+const SLICE_MS = 10;
+
+/** The last trace of each cell with that program, in the order of a notebook. */
+const traces = new WeakMap<Program, Trace[]>();
+
+/** A message is not throttled in a background tab, as timers and animation frames are. */
+function breathe(): Promise<void> {
+  return new Promise(resolve => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}
+
 export async function buildGraph(
   cells: readonly Cell[],
-  _sources: Sources
+  sources: Sources
 ): Promise<Graph> {
-  const keys = cells.filter(isRunnable).map(({ key }) => key);
-  const above = new Map(keys.slice(1).map((key, index) => [key, keys[index]]));
-  return {
-    dependencies: key =>
-      above.has(key) ? [{ key: above.get(key)!, name: null }] : []
-  };
+  const dependencies = new Map<string, readonly Dependency[]>();
+  const repeats = new Map<Program, number>();
+  const links = new Links();
+  let store: Store = new Map();
+  let pause = performance.now() + SLICE_MS;
+  for (const { key, source } of cells.filter(isRunnable)) {
+    const reading = sources.get(source);
+    const { automagic } = reading;
+    const program =
+      automagic && !store.has(automagic.name)
+        ? automagic.program
+        : reading.program;
+    const known = entry(traces, program, () => []);
+    const repeat = repeats.get(program) ?? 0;
+    repeats.set(program, repeat + 1);
+    if (!known[repeat] || !holdsIn(known[repeat], store)) {
+      known[repeat] = traceCell(program, source, store);
+    }
+    dependencies.set(key, links.add(key, known[repeat]));
+    store = after(known[repeat], store);
+    if (performance.now() > pause) {
+      await breathe();
+      pause = performance.now() + SLICE_MS;
+    }
+  }
+  return { dependencies: key => dependencies.get(key) ?? [] };
+}
+
+function after({ written, forgets }: Trace, store: Store): Store {
+  written.forEach((value, key) => store.set(key, value));
+  if (forgets === 'nothing') {
+    return store;
+  }
+  // Code that we cannot see is trusted not to rebind the name of a known library.
+  const imports = [...store].filter(
+    ([, binding]) =>
+      forgets === 'objects' &&
+      'value' in binding &&
+      binding.value.length === 1 &&
+      binding.value[0].kind === 'library'
+  );
+  return new Map([
+    ...imports,
+    [LOST, ATOM],
+    [SEEDED, ATOM],
+    [FIGURES_STAY, ATOM]
+  ]);
 }

@@ -108,17 +108,15 @@ export class Rules {
 
   /** For a library function that is handed to other code, with arguments that we cannot see. */
   passed(site: Site, line: number): Hit[] {
-    return this.names
-      .libraryNames(site)
-      .flatMap(name =>
-        (RULES.get(name) ?? [])
-          .filter(({ when }) => when === undefined)
-          .map(({ effect }) => ({
-            ...describe(name, line),
-            effect,
-            target: null
-          }))
-      );
+    return this.names.libraryNames(site).flatMap(name =>
+      (RULES.get(name) ?? [])
+        .filter(({ when }) => when === undefined)
+        .map(({ effect }) => ({
+          ...describe(name, line),
+          effect,
+          target: null
+        }))
+    );
   }
 
   private hits(name: string, call: Call, site: Site): Hit[] {

@@ -1,0 +1,186 @@
+import {
+  type Era,
+  type Frame,
+  gather,
+  type Heap,
+  isHeap,
+  same,
+  type Slot,
+  union,
+  type Value
+} from './things';
+
+export interface Binding {
+  readonly value: Value;
+  /** Reading it cannot raise a `NameError`. */
+  readonly certain: boolean;
+  /** How many star imports came before it. */
+  readonly stars: number;
+}
+
+/**
+ * What the cells so far have left: by name a global or a marker, by slot what
+ * it has grown to, and by thing the one that it was merged into.
+ */
+export type Store = Map<string | Slot | Heap, Binding | Value>;
+type Key = string | Slot | Heap;
+
+/** What links two cells: a global's name, a piece of outside state, or an object. */
+export type Resource = string | Heap | Frame;
+
+/** What reading one cell found. It holds again wherever the store has what it observed. */
+export interface Trace {
+  readonly observed: Map<Key, Binding | Value | undefined>;
+  readonly written: Store;
+  /** With a name for a person. */
+  readonly reads: Map<Resource, string | null>;
+  /** True if later cells no longer need the earlier writers of it. */
+  readonly writes: Map<Resource, boolean>;
+  /** It depends on every cell above it. */
+  needsAll: boolean;
+  /** Every cell below depends on it. */
+  neededByAll: boolean;
+  /** What is no longer known after it. */
+  forgets: 'nothing' | 'objects' | 'everything';
+}
+
+function equal(
+  a: Binding | Value | undefined,
+  b: Binding | Value | undefined
+): boolean {
+  if (a === b || !a || !b) {
+    return a === b;
+  }
+  if ('value' in a) {
+    return (
+      'value' in b &&
+      a.certain === b.certain &&
+      a.stars === b.stars &&
+      equal(a.value, b.value)
+    );
+  }
+  return (
+    !('value' in b) &&
+    a.length === b.length &&
+    a.every((thing, index) => same(thing, b[index]))
+  );
+}
+
+export function holdsIn(trace: Trace, store: Store): boolean {
+  for (const [key, seen] of trace.observed) {
+    if (!equal(seen, store.get(key))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/** One cell's view of the store. It changes nothing there, and keeps a trace. */
+export class Memory {
+  readonly era: Era = Symbol();
+  readonly trace: Trace = {
+    observed: new Map(),
+    written: new Map(),
+    reads: new Map(),
+    writes: new Map(),
+    needsAll: false,
+    neededByAll: false,
+    forgets: 'nothing'
+  };
+  /** Counts up whenever a value grows. A loop is read again until this stands still. */
+  growth = 0;
+
+  constructor(private readonly store: Store) {}
+
+  /** As the cells above left it. */
+  binding(name: string): Binding | undefined {
+    return this.observe(name) as Binding | undefined;
+  }
+
+  /** A note that lasts from cell to cell, under a name that no variable has. */
+  marker(name: string): Value | undefined {
+    return (this.trace.written.get(name) ?? this.observe(name)) as
+      Value | undefined;
+  }
+
+  mark(name: string, value: Value): void {
+    if (!equal(this.marker(name), value)) {
+      this.trace.written.set(name, value);
+      this.growth++;
+    }
+  }
+
+  get(slot: Slot): Value {
+    return slot.era === this.era
+      ? slot.value
+      : this.current(
+          ((this.trace.written.get(slot) ?? this.observe(slot)) as
+            Value | undefined) ?? slot.value
+        );
+  }
+
+  grow(slot: Slot, value: Value): void {
+    const before = this.get(slot);
+    const after = union(before, value);
+    if (after.length === 0 || after === before) {
+      return;
+    }
+    this.growth++;
+    if (slot.era === this.era) {
+      slot.value = after;
+    } else {
+      this.trace.written.set(slot, after);
+    }
+  }
+
+  /** The value, with each thing that was merged replaced by what it is now. */
+  current(value: Value): Value {
+    const merged = (thing: Value[number]) =>
+      isHeap(thing) &&
+      thing.era !== this.era &&
+      (this.observe(thing) as Value | undefined);
+    return value.some(merged)
+      ? gather(value, thing => {
+          const into = merged(thing);
+          return into ? this.current(into) : [thing];
+        })
+      : value;
+  }
+
+  read(resource: Resource, name: string | null): void {
+    const isOwn = typeof resource !== 'string' && resource.era === this.era;
+    if (!isOwn && !this.trace.reads.get(resource)) {
+      this.trace.reads.set(resource, name);
+    }
+  }
+
+  /** A change builds on the one before it, so the changes of a resource form a chain. */
+  change(resource: Resource, name: string | null = null): void {
+    if (typeof resource === 'string' || resource.era !== this.era) {
+      this.read(resource, name);
+      this.trace.writes.set(resource, true);
+    }
+  }
+
+  /** For a change that does not depend on the earlier ones. */
+  contribute(resource: string): void {
+    if (!this.trace.writes.has(resource)) {
+      this.trace.writes.set(resource, false);
+    }
+  }
+
+  /** The cell may read, change and rebind anything. */
+  loseTrack(): void {
+    Object.assign(this.trace, {
+      needsAll: true,
+      neededByAll: true,
+      forgets: 'objects'
+    });
+  }
+
+  private observe(key: Key): Binding | Value | undefined {
+    const found = this.store.get(key);
+    this.trace.observed.set(key, found);
+    return found;
+  }
+}

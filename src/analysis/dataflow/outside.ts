@@ -1,0 +1,146 @@
+import type { Rule, Slot } from '../effects/table';
+import type { Memory } from './memory';
+import { FETCHES } from './table';
+import { type Arguments, ATOM, NOTHING, textOf, type Value } from './things';
+
+/** State that lives in no variable. No name of a resource here is a Python name. */
+
+const STATES = {
+  interpreter: 'interpreter settings',
+  libraries: 'library settings',
+  plots: 'plot settings',
+  figure: 'the current figure',
+  random: 'the random state',
+  servers: 'a server’s state'
+} as const;
+export type State = keyof typeof STATES;
+
+export const SEEDED = ' seeded';
+export const FIGURES_STAY = ' figures stay';
+const ANY_FILE = ' any file';
+const UNNAMED_FILE = ' unnamed file';
+
+export function readState(memory: Memory, state: State): void {
+  memory.read(STATES[state], STATES[state]);
+}
+
+export function changeState(memory: Memory, state: State): void {
+  memory.change(STATES[state], STATES[state]);
+}
+
+export function seed(memory: Memory): void {
+  memory.mark(SEEDED, ATOM);
+  changeState(memory, 'random');
+}
+
+/** Without a seed no run repeats another, so earlier draws do not matter. */
+export function draw(memory: Memory): void {
+  if (memory.marker(SEEDED)) {
+    changeState(memory, 'random');
+  }
+}
+
+/** The inline backend closes every figure at the end of its cell. */
+export function plot(memory: Memory): void {
+  readState(memory, 'plots');
+  if (memory.marker(FIGURES_STAY)) {
+    changeState(memory, 'figure');
+  }
+}
+
+/**
+ * Two paths are taken to meet if the last part of one is a part of the other,
+ * whatever the case and the extension: libraries add those, and cells change folder.
+ */
+function partsOf(path: string | null): string[] | null {
+  const parts = path
+    ?.split(/[/\\]/)
+    .map(part => /^\.?[^.]*/.exec(part)![0].toLowerCase());
+  const named = parts?.filter(part => part !== '' && part !== '.');
+  return named?.length && !/[*?[{$]|\.\.\/?$/.test(path!) ? named : null;
+}
+
+/** A null path may be any. */
+export function readFile(memory: Memory, path: string | null): void {
+  const parts = partsOf(path);
+  readState(memory, 'libraries');
+  if (!parts) {
+    memory.read(ANY_FILE, null);
+    return;
+  }
+  const name = `the file ${path}`;
+  parts.forEach(part => memory.read(` file ${part}`, name));
+  memory.read(` under ${parts[parts.length - 1]}`, name);
+  memory.read(UNNAMED_FILE, null);
+}
+
+export function writeFile(memory: Memory, path: string | null): void {
+  const parts = partsOf(path);
+  readFile(memory, path);
+  if (parts) {
+    memory.change(` file ${parts.pop()}`);
+    parts.forEach(part => memory.contribute(` under ${part}`));
+    memory.contribute(ANY_FILE);
+  } else {
+    memory.change(UNNAMED_FILE);
+    memory.change(ANY_FILE);
+  }
+}
+
+/** A buffer, or a file that is open already, is followed as an object and not by a path. */
+export function isOpen(memory: Memory, value: Value = NOTHING): boolean {
+  return (
+    value.length > 0 &&
+    value.every(
+      thing =>
+        thing.kind === 'object' &&
+        memory.get(thing.contents).some(part => part.kind === 'file')
+    )
+  );
+}
+
+/** Applies the rules of review to a call. Returns the files that its result may go on to use. */
+export function applyRules(
+  memory: Memory,
+  rules: readonly Rule[],
+  name: string,
+  self: Value,
+  args: Arguments
+): Value {
+  const pick = (slot: Slot | undefined): Value | undefined => {
+    if (slot === undefined || slot === 'self') {
+      return slot && self;
+    }
+    const [position, ...keywords] = slot;
+    const given = keywords
+      .map(keyword => args.keywords.get(keyword))
+      .find(Boolean);
+    return (
+      given ??
+      args.positional[position ?? -1] ??
+      (args.spread.length > 0 ? args.spread : undefined)
+    );
+  };
+  let files = NOTHING;
+  for (const { effect, target, when, mode } of rules) {
+    const subject = pick(target);
+    if (effect === 'network') {
+      (when === 'url' || FETCHES.has(name) ? readState : changeState)(
+        memory,
+        'servers'
+      );
+    } else if (subject || when === undefined) {
+      const path =
+        /link/.test(name) && effect === 'write' ? null : textOf(subject);
+      const given = pick(mode);
+      const writes =
+        when !== 'mode' ||
+        (given !== undefined && !/^[rbt]+$/.test(textOf(given) ?? ''));
+      if (!isOpen(memory, subject)) {
+        (writes ? writeFile : readFile)(memory, path);
+        files = [...files, { kind: 'file', path, writes }];
+      }
+    }
+  }
+  return files;
+}

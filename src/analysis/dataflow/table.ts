@@ -1,0 +1,241 @@
+import { paths, wordSet } from '../words';
+
+/** What is known of libraries. A call that is in no table may change all that it is given. */
+
+export type Family =
+  /** Takes and returns immutable values. */
+  | 'value'
+  /** Returns arrays and tables, and changes none that it is given. */
+  | 'data'
+  /** Returns objects that may keep, and later change, what it is given. */
+  | 'object'
+  | 'plot'
+  | 'random';
+
+function byName<T extends string>(
+  groups: Record<T, string>
+): ReadonlyMap<string, T> {
+  return new Map(
+    Object.entries<string>(groups).flatMap(([group, names]) =>
+      paths(names).map(name => [name, group as T] as const)
+    )
+  );
+}
+
+/** By the longest dotted prefix. Any other module may keep state, and read and write files. */
+export const FAMILIES = byName<Family>({
+  value: `math cmath time datetime calendar zoneinfo re string textwrap unicodedata statistics
+    fractions decimal numbers pathlib os.path base64 binascii struct uuid platform keyword
+    html urllib.parse pprint secrets fnmatch colorsys __future__`,
+  data: 'numpy pandas polars scipy pyarrow xarray geopandas json sympy sklearn.metrics skimage',
+  object: `builtins sys os glob shutil subprocess tempfile io csv pickle gzip bz2 lzma warnings
+    logging locale gc collections itertools functools operator heapq bisect array copy typing
+    types dataclasses enum abc contextlib hashlib queue threading asyncio concurrent
+    multiprocessing traceback difflib ast dis inspect timeit urllib requests httpx httpx2
+    IPython ipywidgets tqdm joblib yaml bs4 PIL cv2 networkx sklearn statsmodels xgboost
+    lightgbm torch torchvision tensorflow keras jax numba plotly altair bokeh`,
+  plot: 'matplotlib mpl_toolkits seaborn pylab',
+  random: 'random numpy.random'
+});
+
+/** Importing these cannot fail, and runs nothing that a later cell could feel. */
+export const STANDARD =
+  wordSet(`math cmath time datetime calendar zoneinfo re string textwrap
+  unicodedata statistics fractions decimal numbers pathlib base64 binascii struct uuid platform
+  keyword html pprint secrets fnmatch colorsys json builtins sys os glob shutil subprocess
+  tempfile io csv pickle gzip bz2 lzma warnings logging locale gc collections itertools
+  functools operator heapq bisect array copy typing types dataclasses enum abc contextlib
+  hashlib queue threading asyncio concurrent multiprocessing traceback difflib ast dis inspect
+  timeit urllib random sqlite3 zipfile tarfile socket http xml argparse signal atexit weakref
+  configparser shelve email getpass importlib unittest`);
+
+/** The standard modules that feel the environment or the working directory. */
+export const SYSTEM = wordSet('sys os glob shutil subprocess tempfile urllib');
+
+/** A setting in one of these can change the output of any cell. */
+export const PERVASIVE = wordSet(
+  'sys builtins warnings logging locale gc IPython'
+);
+
+/** Libraries that draw from a global random generator without saying so. */
+export const SAMPLERS =
+  wordSet(`scipy sklearn statsmodels seaborn networkx skimage xgboost
+  lightgbm torch torchvision tensorflow keras`);
+
+export type Behaviour =
+  /** Looks at its arguments and returns something immutable. */
+  | 'look'
+  /** Like an operator. */
+  | 'compute'
+  /** Consumes its arguments, and returns a new container of their items. */
+  | 'collect'
+  /** Consumes its arguments, and returns one of them or of their items. */
+  | 'pick'
+  /** Returns an iterator over its arguments. */
+  | 'lazy'
+  /** Returns an iterator of tuples. */
+  | 'zip'
+  /** Returns an object that holds its arguments, and calls none of them yet. */
+  | 'wrap'
+  /** Returns its first argument, or a decorator that does. */
+  | 'identity'
+  /** Returns the library's own state. */
+  | 'state'
+  /** Changes its first argument. */
+  | 'mutate'
+  /** Returns data that shares nothing with its arguments. */
+  | 'fresh'
+  /** Can reach any variable. */
+  | 'reflect';
+
+export const BEHAVIOURS = byName<Behaviour>({
+  look: `builtins.{len,print,repr,str,ascii,format,isinstance,issubclass,id,hash,callable,
+    hasattr,bool,int,float,complex,bin,hex,oct,chr,ord,range,slice,help,display,dir,input}
+    IPython.display.{display,clear_output} sys.getsizeof json.dumps typing.{TypeVar,NewType}
+    enum.auto os.{getcwd,getenv,getpid,cpu_count}`,
+  compute:
+    'builtins.{abs,round,pow,divmod} operator.{add,sub,mul,truediv,neg,eq,lt,gt}',
+  collect: `builtins.{list,tuple,set,frozenset,dict,sorted,bytes,bytearray}
+    collections.{Counter,deque,OrderedDict} heapq.{nlargest,nsmallest} random.{sample,choices}`,
+  pick: `builtins.{min,max,sum,next,anext,any,all} functools.reduce random.choice
+    bisect.{bisect,bisect_left,bisect_right}`,
+  lazy: `builtins.{iter,aiter,map,filter,reversed} heapq.merge
+    itertools.{count,cycle,chain,islice,accumulate,compress,dropwhile,takewhile,filterfalse}`,
+  zip: `builtins.{zip,enumerate} itertools.{product,permutations,combinations,
+    combinations_with_replacement,zip_longest,pairwise,batched}`,
+  wrap: `functools.{partial,cache,lru_cache,singledispatch} contextlib.contextmanager
+    builtins.{property,staticmethod,classmethod} dataclasses.field`,
+  identity: `functools.{wraps,total_ordering} dataclasses.dataclass abc.abstractmethod
+    typing.{final,overload,runtime_checkable} enum.unique`,
+  state: 'decimal.getcontext logging.getLogger',
+  mutate: `builtins.{setattr,delattr} heapq.{heappush,heappop,heapify,heapreplace,heappushpop}
+    bisect.{insort,insort_left,insort_right} {random,numpy.random}.shuffle
+    operator.{setitem,delitem,iadd,isub,imul,ior,iand,iconcat,methodcaller}
+    numpy.{put,put_along_axis,putmask,place,copyto,fill_diagonal,nditer}
+    numpy.{add,subtract,multiply,maximum,minimum}.at`,
+  fresh: `copy.deepcopy pandas.{concat,merge,get_dummies,crosstab,pivot_table,to_datetime,cut}
+    numpy.{array,copy,zeros_like,ones_like,empty_like,full_like,concatenate,stack,vstack,hstack,
+    column_stack,append,where,sort,argsort,unique,sum,mean,std,var,median,min,max,argmin,argmax,
+    abs,sqrt,exp,log,sin,cos,tan,dot,matmul,cumsum,clip,round,linspace,arange,tile,repeat}
+    sklearn.model_selection.train_test_split`,
+  reflect: `builtins.{exec,eval,globals,get_ipython,breakpoint,__import__} IPython.get_ipython
+    sys._getframe inspect.{currentframe,stack} gc.{get_objects,get_referrers}`
+});
+
+/** Modules and attributes through which code can reach any variable. */
+export const REFLECTIVE =
+  wordSet(`__main__ doctest pdb ipytest sys.modules unittest.main
+  __globals__ __subclasses__ __closure__ __defaults__ f_globals f_locals`);
+
+export const BUILTINS =
+  wordSet(`abs aiter all anext any ascii bin bool breakpoint bytearray bytes
+  callable chr classmethod compile complex delattr dict dir display divmod enumerate eval exec
+  exit filter float format frozenset get_ipython getattr globals hasattr hash help hex id input
+  int isinstance issubclass iter len list locals map max memoryview min next object oct open ord
+  pow print property quit range repr reversed round set setattr slice sorted staticmethod str sum
+  super tuple type vars zip __import__ __name__ __doc__ Ellipsis NotImplemented BaseException
+  Exception KeyboardInterrupt StopIteration StopAsyncIteration SystemExit GeneratorExit Warning
+  ${paths(`{Arithmetic,Assertion,Attribute,Connection,EOF,FileExists,FileNotFound,Import,Index,IO,
+  Key,Lookup,Memory,ModuleNotFound,Name,NotImplemented,OS,Overflow,Permission,Recursion,Runtime,
+  Syntax,Timeout,Type,UnicodeDecode,Value,ZeroDivision}Error
+  {Deprecation,Future,Runtime,User}Warning`).join(' ')}`);
+
+/** IPython's records of earlier inputs and results. */
+export const HISTORY =
+  /^(?:_{1,3}|_\d+|_i{1,3}|_i\d+|_[iod]h|In|Out|_exit_code)$/;
+
+/** The methods of containers that add their arguments, or their arguments' items. */
+export const ADDERS = wordSet(
+  'append appendleft add insert setdefault put __setitem__'
+);
+export const EXTENDERS =
+  wordSet(`extend extendleft update subtract difference_update
+  intersection_update symmetric_difference_update __iadd__ __ior__ __init__`);
+/** With those, all that change a container. */
+export const REARRANGERS =
+  wordSet(`pop popleft popitem remove discard clear sort reverse rotate
+  move_to_end __delitem__ __imul__`);
+
+const STRING_METHODS = `lower upper title capitalize swapcase casefold strip lstrip rstrip center
+  ljust rjust zfill find rfind index rindex count startswith endswith replace join format encode
+  decode partition rpartition isdigit isalpha isalnum isspace islower isupper isnumeric`;
+
+/** The methods of immutable values that return something immutable. */
+export const IMMUTABLE_RESULTS =
+  wordSet(`${STRING_METHODS} is_integer as_integer_ratio bit_length
+  match search fullmatch sub group groups start end span strftime isoformat total_seconds`);
+
+/** Methods that change nothing and return new data. */
+export const READ_ONLY = wordSet(`${STRING_METHODS} split splitlines contains
+  head tail describe info copy clone sum mean median mode std var min max argmin argmax idxmin
+  idxmax any all abs round prod cumsum cumprod cummax cummin corr cov quantile unique nunique
+  value_counts nlargest nsmallest isna isnull notna notnull isin between duplicated dropna fillna
+  ffill bfill drop drop_duplicates rename assign merge sort_values sort_index reset_index
+  set_index reindex pivot pivot_table melt stack unstack explode agg aggregate apply map applymap
+  transform query where mask clip diff shift rank pct_change dot flatten tolist to_list to_dict
+  item nonzero argsort equals memory_usage select_dtypes select filter with_columns collect
+  most_common total getvalue hexdigest digest strftime
+  predict predict_proba predict_log_proba decision_function score inverse_transform
+  get_params get_feature_names_out summary`);
+
+/** Methods that change nothing, and whose result may share memory with their object. */
+export const VIEWS =
+  wordSet(`reshape ravel view transpose swapaxes squeeze astype to_numpy
+  to_frame groupby rolling expanding resample xs lazy numpy detach keys values items get`);
+
+/** Methods that an array or a table has in a harmless form, and other objects may not. */
+export const READ_ONLY_ON_DATA =
+  wordSet(`sample add sub mul div pow mod eq ne lt le gt ge size
+  first last take interpolate plot hist boxplot bar barh line scatter pie box area kde`);
+
+/** Methods that change their object but not the data that they are given. */
+export const LEAVE_ARGUMENTS =
+  /^(?:(?:partial_)?fit\w*|set\w*|plot|scatter|barh?|hist|imshow|text|annotate|legend|fill_between|errorbar|contourf?|pcolormesh|ax[hv]line|write|writerows?|choice|permutation)$/;
+
+/** The last part of the name of a library function that changes a setting. */
+export const SETTER =
+  /^(?:set|use$|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
+/** These only sound like it. */
+export const NOT_SETTERS = wordSet(
+  'setdiff1d setxor1d setp set_node_attributes set_edge_attributes'
+);
+
+export const SEEDS = /seed(?!s)|^set_?state$|^get_?state$/;
+export const OWN_GENERATORS = wordSet(
+  'Random SystemRandom default_rng RandomState Generator SeedSequence'
+);
+export const DRAWS = /^(?:sample|rvs|(?:partial_)?fit\w*)$/;
+export const PLOTS =
+  /plot|hist$|^draw|show$|dendrogram|scatter|savefig|^from_(?:estimator|predictions)$/;
+/** After these, a figure may stay open from one cell to the next. */
+export const BACKEND_SWITCHES = new Set(
+  paths('matplotlib.use {matplotlib.pyplot,pylab}.{switch_backend,ioff}')
+);
+export const RETURNS_ITERATOR =
+  /iter|^r?glob$|^walk$|^scandir$|[rR]eader$|^flat$/;
+export const READS_FILES =
+  /read|load|open|^scan|^from_?file|^genfromtxt|^memmap|glob$|^(?:list|iter|scan)dir$|^walk$|exists$|^is_?(?:file|dir)$|^l?stat$|^get(?:size|mtime)$|File|^from_pretrained$|^Image(?:Folder)?$|^copy(?:2|file|tree)$/;
+/** Calls whose string arguments name the notebook's variables. */
+export const EVALUATES_TEXT = wordSet(
+  'query eval evaluate sql execute ols glm logit from_formula dmatrix dmatrices'
+);
+/** The requests that change nothing on a server. */
+export const FETCHES = wordSet('get head options urlopen urlretrieve');
+
+/** The methods that change the file at a path object, beyond those that review knows by name alone. */
+export const PATH_WRITERS = wordSet('touch chmod rename');
+
+/** Commands that change no file, unless their output is redirected. */
+export const HARMLESS_COMMANDS =
+  wordSet(`ls ll lf lk lx ldir dir cat head tail wc grep du df tree
+  file stat which man more less nvidia-smi`);
+export const FILELESS_COMMANDS = wordSet(
+  'echo sleep pwd date whoami hostname uname true false'
+);
+
+/** The magics that show every variable or input. */
+export const SURVEYS = wordSet('who whos who_ls history hist psearch tb');
+
+/** Base classes that add no behaviour worth following. */
+export const PLAIN_BASES =
+  /^(?:builtins\.(?:object|\w*(?:Error|Exception|Warning))|(?:abc|enum|typing)\..*)$/;

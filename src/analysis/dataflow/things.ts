@@ -1,0 +1,251 @@
+import type { Comprehension, Lambda } from '../syntax/ast';
+
+/** What analysis takes a Python value to be. One thing stands for all that one place in the source makes. */
+
+/** Tells apart the readings of cells, so that one never alters what another made. */
+export type Era = symbol;
+
+/** A set of things that only grows. `Memory` keeps what later cells add. */
+export interface Slot {
+  readonly era: Era;
+  value: Value;
+}
+
+interface Mutable {
+  readonly era: Era;
+  /** Its items and attributes, all in one. */
+  readonly contents: Slot;
+}
+
+/** A list, dict or set, or a tuple that holds something mutable. */
+export interface Container extends Mutable {
+  readonly kind: 'container';
+}
+
+/** Made by a library. Any part of it may be a view of the whole or of its contents. */
+export interface Foreign extends Mutable {
+  readonly kind:
+    /** An array or a table: iterating leaves it as it was. */
+    | 'data'
+    | 'object'
+    /** A `defaultdict`: looking up a key changes it. */
+    | 'defaults'
+    /** A module that the tables do not know. */
+    | 'module';
+}
+
+/** Its contents are what it draws from. */
+export interface Lazy extends Mutable {
+  readonly kind: 'iterator';
+  readonly yieldsTuples: boolean;
+}
+
+/** A generator or a coroutine: code that runs when it is consumed. */
+export interface Suspended extends Mutable {
+  readonly kind: 'generator';
+  readonly code: Lambda | Comprehension;
+  readonly frame: Frame;
+}
+
+export type Flavour =
+  'plain' | 'static' | 'class' | 'getter' | 'cached' | 'setter';
+
+export interface Closure extends Mutable {
+  readonly kind: 'function';
+  readonly name: string;
+  readonly code: Lambda;
+  readonly flavour: Flavour;
+  readonly async: boolean;
+  /** Where it was defined. */
+  readonly frame: Frame;
+}
+
+export interface Class extends Mutable {
+  readonly kind: 'class';
+  readonly bases: Slot;
+  /** That of its body. */
+  readonly frame: Frame;
+}
+
+export interface Instance extends Mutable {
+  readonly kind: 'instance';
+  readonly classes: Slot;
+}
+
+export type Heap =
+  Container | Foreign | Lazy | Suspended | Closure | Class | Instance;
+
+export type Thing =
+  | Heap
+  /** Immutable all the way down. `text` is that of a known string or path. */
+  | { readonly kind: 'atom'; readonly text: string | null }
+  /** A builtin, or a part of a library that the tables know. */
+  | { readonly kind: 'library'; readonly path: string }
+  /** A method that was looked up and not yet called. */
+  | { readonly kind: 'bound'; readonly owner: Thing; readonly name: string }
+  /** Held by an object through which files are read or written. */
+  | {
+      readonly kind: 'file';
+      readonly path: string | null;
+      readonly writes: boolean;
+    }
+  /** Analysis has lost track: it may be any object of the notebook. */
+  | { readonly kind: 'anything' };
+
+export type Value = readonly Thing[];
+
+export const NOTHING: Value = [];
+export const ATOM: Value = [{ kind: 'atom', text: null }];
+export const ANYTHING: Value = [{ kind: 'anything' }];
+const MOST_THINGS = 128;
+
+export function text(value: string): Value {
+  return [{ kind: 'atom', text: value }];
+}
+
+/** The string that the value surely is. */
+export function textOf(value: Value | undefined): string | null {
+  return value?.length === 1 && value[0].kind === 'atom' ? value[0].text : null;
+}
+
+export function isHeap(thing: Thing): thing is Heap {
+  return 'contents' in thing;
+}
+
+export function isForeign(thing: Thing): thing is Foreign {
+  const { kind } = thing;
+  return (
+    kind === 'data' ||
+    kind === 'object' ||
+    kind === 'defaults' ||
+    kind === 'module'
+  );
+}
+
+export function same(a: Thing, b: Thing): boolean {
+  if (a === b || a.kind !== b.kind) {
+    return a === b;
+  }
+  switch (a.kind) {
+    case 'atom':
+      return a.text === (b as typeof a).text;
+    case 'library':
+      return a.path === (b as typeof a).path;
+    case 'file':
+      return (
+        a.path === (b as typeof a).path && a.writes === (b as typeof a).writes
+      );
+    case 'bound':
+      return (
+        a.name === (b as typeof a).name && same(a.owner, (b as typeof a).owner)
+      );
+    default:
+      return false;
+  }
+}
+
+/** Returns `a` itself if `b` adds nothing to it. */
+export function union(a: Value, b: Value): Value {
+  if (a.length === 0) {
+    return b;
+  }
+  let all = a;
+  for (const thing of a === b || a === ANYTHING ? NOTHING : b) {
+    if (all.some(known => same(known, thing))) {
+      continue;
+    }
+    const atom =
+      thing.kind === 'atom' && all.find(known => known.kind === 'atom');
+    if (!atom) {
+      all = [...all, thing];
+    } else if (atom.text !== null) {
+      all = all.map(known => (known === atom ? ATOM[0] : known));
+    }
+  }
+  return all.length > MOST_THINGS ? ANYTHING : all;
+}
+
+/** The union of what each item gives. */
+export function gather<T>(items: Iterable<T>, each: (item: T) => Value): Value {
+  let all = NOTHING;
+  for (const item of items) {
+    all = union(all, each(item));
+  }
+  return all;
+}
+
+export function unionOf(values: Iterable<Value>): Value {
+  return gather(values, value => value);
+}
+
+export interface Arguments {
+  readonly positional: readonly Value[];
+  readonly keywords: ReadonlyMap<string, Value>;
+  /** What may fill any parameter: from `*args`, or from a library that calls back. */
+  readonly spread: Value;
+}
+
+const NO_KEYWORDS = new Map<string, Value>();
+
+export function positional(...values: Value[]): Arguments {
+  return { positional: values, keywords: NO_KEYWORDS, spread: NOTHING };
+}
+
+export function anyOf(spread: Value): Arguments {
+  return { positional: [], keywords: NO_KEYWORDS, spread };
+}
+
+export function allOf(args: Arguments): Value {
+  return unionOf([...args.positional, ...args.keywords.values(), args.spread]);
+}
+
+export interface Names {
+  readonly locals: ReadonlySet<string>;
+  readonly globals: ReadonlySet<string>;
+}
+
+/** The variables of a scope, and the things that its code makes. */
+export class Frame {
+  private readonly slots = new Map<string | object, Slot>();
+  private readonly made = new Map<string, Map<object, Heap | Frame>>();
+
+  constructor(
+    readonly kind: 'cell' | 'function' | 'class' | 'comprehension',
+    readonly era: Era,
+    readonly parent: Frame | null,
+    readonly names: Names
+  ) {}
+
+  /** For a variable, or for a value that belongs to a piece of source. */
+  slot(key: string | object): Slot {
+    let slot = this.slots.get(key);
+    if (!slot) {
+      this.slots.set(key, (slot = this.newSlot()));
+    }
+    return slot;
+  }
+
+  newSlot(): Slot {
+    return { era: this.era, value: NOTHING };
+  }
+
+  /** The one thing of its kind that this piece of source makes here. */
+  at<T extends Heap | Frame>(
+    site: object,
+    kind: string,
+    make: (base: Mutable) => T
+  ): T {
+    let sites = this.made.get(kind);
+    if (!sites) {
+      this.made.set(kind, (sites = new Map()));
+    }
+    let thing = sites.get(site);
+    if (!thing) {
+      sites.set(
+        site,
+        (thing = make({ era: this.era, contents: this.newSlot() }))
+      );
+    }
+    return thing as T;
+  }
+}

@@ -1,0 +1,52 @@
+import fc from 'fast-check';
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { afterAll, expect, test } from 'vitest';
+import { analyzer, cellsOf, needs } from './analyzer';
+import { notebooks } from './notebooks';
+
+const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
+const RUNS = Number(process.env.NBWARDEN_RUNS ?? 600);
+
+const python = spawn(
+  join(import.meta.dirname, '../../.venv/bin/python'),
+  ['-W', 'ignore', join(import.meta.dirname, 'run_cells.py')],
+  { stdio: ['pipe', 'pipe', 'inherit'] }
+);
+const replies = createInterface(python.stdout)[Symbol.asyncIterator]();
+afterAll(() => void python.stdin.end());
+
+async function outputsOf(runs: string[][]): Promise<string[][]> {
+  python.stdin.write(`${JSON.stringify(runs)}\n`);
+  return JSON.parse((await replies.next()).value);
+}
+
+test(
+  'the needed cells give each cell the output of a full run',
+  { timeout: RUNS * 200 },
+  async () => {
+    let ran = 0;
+    let above = 0;
+    await fc.assert(
+      fc.asyncProperty(notebooks, async sources => {
+        const cells = cellsOf(sources);
+        const graph = await analyzer.graph(cells);
+        const runs = cells.map(({ key, source }) => [
+          ...needs(graph, key).map(needed => sources[Number(needed) - 1]),
+          source
+        ]);
+        const [full, ...partial] = await outputsOf([sources, ...runs]);
+        partial.forEach((outputs, index) => {
+          const context = `${sources.slice(0, index + 1).join('\n---\n')}\nneeds ${needs(graph, cells[index].key)}`;
+          expect(outputs.at(-1), context).toBe(full[index]);
+          ran += outputs.length - 1;
+          above += index;
+        });
+      }),
+      { seed: SEED, numRuns: RUNS }
+    );
+    // Depending on everything would pass too.
+    expect(ran / above).toBeLessThan(0.5);
+  }
+);
