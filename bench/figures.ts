@@ -1,0 +1,26 @@
+export const ROUNDS = Number(process.env.NBWARDEN_BENCH_ROUNDS ?? 5);
+
+export function median(samples: readonly number[]): number {
+  const sorted = samples.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}
+
+/** The median, with the range beside it. */
+export function milliseconds(samples: readonly number[]): string {
+  const [low, high] = [Math.min(...samples), Math.max(...samples)].map(
+    Math.round
+  );
+  return `${median(samples).toFixed(1)} ms (${low} to ${high})`;
+}
+
+export function printRatio(
+  name: string,
+  ours: readonly number[],
+  peer: readonly number[]
+): void {
+  const ratio = (median(ours) / median(peer)).toFixed(2);
+  console.log(
+    `${name}: ${ratio}x, ${milliseconds(ours)} against ${milliseconds(peer)}`
+  );
+}

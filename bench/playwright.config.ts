@@ -1,0 +1,9 @@
+import { defineConfig } from '@playwright/test';
+import tests from '../ui-tests/playwright.config';
+
+export default defineConfig({
+  ...tests,
+  workers: 1,
+  timeout: 1_800_000,
+  projects: [{ name: 'bench', testMatch: '*.bench.ts' }]
+});

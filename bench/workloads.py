@@ -1,0 +1,36 @@
+"""The notebooks that the command line is timed on."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from pathlib import Path
+
+import nbformat
+
+KERNELSPEC = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def write_notebooks(folder: Path, count: int, cells: int) -> Path:
+    folder.mkdir()
+    sources = [f"x{index} = {index} * 2\nprint(x{index})" for index in range(cells)]
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(source) for source in sources],
+        metadata={"kernelspec": KERNELSPEC},
+    )
+    for number in range(count):
+        nbformat.write(notebook, folder / f"{number:03}.ipynb")
+    return folder
+
+
+def copy_whirlwind(corpus: Path, folder: Path) -> Path:
+    """Tags the cells that raise on purpose, so that every tool runs every cell."""
+    shutil.copytree(corpus / "whirlwind", folder, copy_function=shutil.copyfile)
+    for path in [folder, *folder.rglob("*/")]:
+        path.chmod(0o755)
+    for name, errors in json.loads((corpus / "whirlwind-errors.json").read_text()).items():
+        notebook = nbformat.read(folder / name, 4)
+        for index in errors:
+            notebook.cells[int(index)].metadata.tags = ["raises-exception"]
+        nbformat.write(notebook, folder / name)
+    return folder
