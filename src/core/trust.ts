@@ -168,6 +168,10 @@ export function addTrust(
   return writeTrust(setting, root, [...before, ...digestsOf(grants)]);
 }
 
+export function dropTrust(setting: unknown, root: string): JsonObject {
+  return writeTrust(setting, root, []);
+}
+
 /**
  * Narrows trust to what the file grants now, so that a grant which went and
  * comes back is shown again. `earlier` is the trust from before the file was

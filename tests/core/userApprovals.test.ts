@@ -1,0 +1,105 @@
+import { expect, test } from 'vitest';
+import { hashText } from '../../src/core/hash';
+import {
+  editApprovals,
+  followPath,
+  MOST_APPROVALS,
+  pruneApprovals,
+  readApprovals
+} from '../../src/core/userApprovals';
+import { analyzer } from './analysed';
+import { cellsOf } from './notebooks';
+
+const DAY = 24 * 3600 * 1000;
+const approval = (at = DAY) => ({
+  effects: ['write' as const],
+  targets: [],
+  functionsHash: '',
+  label: 'x',
+  at
+});
+const approve = (setting, notebook, hash, at?) =>
+  editApprovals(setting, notebook, ({ cells }) =>
+    cells.set(hash, approval(at))
+  );
+
+test('approvals survive JSON, each in its own notebook', () => {
+  const entry = { hash: 'h', effects: ['process' as const], at: DAY };
+  const setting = editApprovals(approve({}, '/a/n', 'one'), '/a/n', all => {
+    all.functions.set('__proto__', entry);
+    all.unguarded = DAY;
+  });
+  const saved = JSON.parse(JSON.stringify(setting));
+  expect(readApprovals(saved, '/a/n')).toEqual({
+    origin: 'user',
+    cells: new Map([['one', approval()]]),
+    functions: new Map([['__proto__', entry]]),
+    unguarded: DAY
+  });
+  expect(readApprovals(saved, '/b/n').cells.size).toBe(0);
+});
+
+test('a notebook without approvals leaves the setting', () => {
+  const setting = approve({}, '/n', 'one');
+  expect(editApprovals(setting, '/n', ({ cells }) => cells.clear())).toEqual(
+    {}
+  );
+});
+
+test.each([
+  null,
+  'all',
+  [1],
+  { '/n': true },
+  { '/n': { cells: { h: ['write'] }, functions: 1, unguarded: true } },
+  { '/n': { cells: [null, { hash: 'h', effects: 'write', at: [] }] } },
+  { '/n': { functions: [{ name: 'f', hash: 'h', effects: null }] } }
+])('the setting %j grants nothing and can be added to', setting => {
+  const { cells, functions, unguarded } = readApprovals(setting, '/n');
+  const all = [...cells.values(), ...functions.values()];
+  expect(all.filter(each => each.effects?.length !== 0)).toEqual([]);
+  expect(unguarded).toBeNull();
+  const after = readApprovals(approve(setting, '/n', 'one'), '/n');
+  expect(after.cells.get('one')).toEqual(approval());
+});
+
+test('past the limit, the notebook with the oldest approvals loses them', () => {
+  let setting = {};
+  for (let n = 0; n < MOST_APPROVALS; n++) {
+    setting = approve(setting, `/${n}`, 'one', DAY + n);
+  }
+  const paths = Object.keys(approve(setting, '/new', 'one', 1));
+  expect(paths).toHaveLength(MOST_APPROVALS);
+  expect(paths).toContain('/new');
+  expect(paths).not.toContain('/0');
+});
+
+test("pruning spares what stands, and another tab's fresh approvals", () => {
+  const cells = cellsOf('kept', 'def f(): 1', 'def g(): 1');
+  const facts = analyzer.facts(cells);
+  const approvals = readApprovals({}, '/n');
+  const now = 10 * DAY;
+  approvals.cells
+    .set(hashText('kept'), approval(DAY))
+    .set('old', approval(DAY))
+    .set('ours', approval(now))
+    .set('theirs', approval(now));
+  approvals.functions
+    .set('f', { ...approval(), hash: facts.functions.get('f')!.hash })
+    .set('g', { ...approval(), hash: 'edited' })
+    .set('gone', { ...approval(), hash: 'gone' });
+  pruneApprovals(approvals, cells, facts, new Set(['ours']), now);
+  expect([...approvals.cells.keys()]).toEqual([hashText('kept'), 'theirs']);
+  expect([...approvals.functions.keys()]).toEqual(['f']);
+});
+
+test.each([
+  ['/a/x', '/a/z', { '/a/z': 1, '/a/y': 2, '/ab/x': 3 }],
+  ['/a/x', '/a/y', { '/a/y': 1, '/ab/x': 3 }],
+  ['/a', '/c', { '/c/x': 1, '/c/y': 2, '/ab/x': 3 }],
+  ['/unknown', '/a/y', { '/a/x': 1, '/ab/x': 3 }],
+  ['/a', null, { '/ab/x': 3 }]
+])('entries follow %s to %s', (from, to, expected) => {
+  const setting = { '/a/x': 1, '/a/y': 2, '/ab/x': 3 };
+  expect(followPath(setting, from, to)).toEqual(expected);
+});
