@@ -165,7 +165,7 @@ def test_keeps_mode_and_link(server, folder):
 def test_waits_for_the_lock_and_serves_others_meanwhile(server, folder):
     lock = folder / f"{PROJECT_FILE}.lock"
     lock.mkdir()
-    os.utime(lock, (time.time() + 600,) * 2)
+    os.utime(lock, (time.time() + 9,) * 2)
     with ThreadPoolExecutor() as pool:
         write = pool.submit(server.swap, folder / "n.ipynb", None, "ours")
         assert not wait([write], timeout=0.5).done

@@ -80,7 +80,7 @@ def _locked(lock: Path) -> Iterator[None]:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"{lock} is held by another program") from None
             with suppress(FileNotFoundError):
-                if time.time() - lock.lstat().st_mtime > STALE_LOCK_SECONDS:
+                if abs(time.time() - lock.lstat().st_mtime) > STALE_LOCK_SECONDS:
                     lock.rmdir()
             time.sleep(0.02)
     try:
