@@ -15,6 +15,7 @@ export type NotebookChange =
 interface Entry {
   readonly key: string;
   readonly model: ICellModel;
+  index: number;
   /** Null until it is asked for, and again after an edit. */
   cell: Cell | null;
 }
@@ -84,18 +85,34 @@ export class LabNotebook implements Notebook {
     return this._byModel.get(model)?.key;
   }
 
-  /** -1 once the cell is deleted. */
-  indexOf(key: string): number {
-    return [...this._byKey.keys()].indexOf(key);
+  /** The cell that a request to the kernel came from. */
+  keyOfSent(id: string, source: string): string | undefined {
+    if (this.cell(id)?.source === source) {
+      return id;
+    }
+    const twin = [...this._byKey.values()].find(
+      entry => entry.model.id === id && this._read(entry).source === source
+    );
+    return twin?.key ?? this.cell(id)?.key;
   }
 
-  /** Finds a cell by `@N` or its live id, which it has even if the file has none. Throws `InputError`. */
+  /** -1 once the cell is deleted. */
+  indexOf(key: string): number {
+    return this._byKey.get(key)?.index ?? -1;
+  }
+
+  /** The cells with the ids that they have while open, even if the file has none. */
+  withLiveIds(): readonly Cell[] {
+    return this.cells().map(cell =>
+      cell.id === null
+        ? { ...cell, id: this.model(cell.key)?.id ?? null }
+        : cell
+    );
+  }
+
+  /** The key of the cell with this live id or `@N`. Throws `InputError`. */
   find(name: string): string {
-    const live = Array.from(this._byKey.values(), entry => ({
-      ...this._read(entry),
-      id: entry.model.id
-    }));
-    return live[findCell(live, name)].key;
+    return this.cells()[findCell(this.withLiveIds(), name)].key;
   }
 
   setCellMetadata(key: string, name: string, value: unknown): void {
@@ -129,6 +146,7 @@ export class LabNotebook implements Notebook {
     this._byKey = new Map();
     for (const model of models) {
       const entry = this._byModel.get(model) ?? this._adopt(model, taken);
+      entry.index = this._byKey.size;
       this._byKey.set(entry.key, entry);
     }
   }
@@ -140,7 +158,7 @@ export class LabNotebook implements Notebook {
       key = `${model.id} ${copy}`;
     }
     taken.add(key);
-    const entry = { key, model, cell: null };
+    const entry = { key, model, index: -1, cell: null };
     this._byModel.set(model, entry);
     model.sharedModel.changed.connect((_, change) => {
       if (change.sourceChange || change.metadataChange) {

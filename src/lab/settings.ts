@@ -36,7 +36,7 @@ export const ILiveSettings = new Token<ILiveSettings>(
 );
 
 class LiveSettings implements ILiveSettings {
-  readonly changed = new Signal<ILiveSettings, void>(this);
+  readonly changed: Signal<this, void> = new Signal(this);
 
   constructor(readonly stored: ISettingRegistry.ISettings) {
     stored.changed.connect(() => this.changed.emit());

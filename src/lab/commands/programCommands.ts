@@ -1,0 +1,37 @@
+import { InputError } from '../../core/errors';
+import type { INbwarden } from '../../tokens';
+import type { Environment } from '../environment';
+import { PATH } from './arguments';
+import { declare } from './declare';
+import { Command } from './ids';
+
+/** The commands that only agents and other extensions use. */
+export function addProgramCommands(env: Environment, api: INbwarden): void {
+  const { trans } = env;
+  declare(env, Command.getRun, {
+    label: trans.__('Get Run'),
+    caption: trans.__("Give a run's report, as far as it has come"),
+    forPrograms: true,
+    takes: {
+      runId: { type: 'string', description: 'As a run command returned it.' },
+      wait: { type: 'boolean', description: 'True to await the final report.' }
+    },
+    required: ['runId'],
+    execute({ runId = '', wait }) {
+      const run = api.getRun(runId);
+      if (!run) {
+        throw new InputError(
+          `There is no run "${runId}". This page keeps its latest runs only, until it is reloaded.`
+        );
+      }
+      return wait ? run.done : run.report();
+    }
+  });
+  declare(env, Command.listChapters, {
+    label: trans.__('List Chapters'),
+    caption: trans.__("Give a notebook's chapters"),
+    forPrograms: true,
+    takes: PATH,
+    execute: ({ path }) => api.listChapters(path)
+  });
+}

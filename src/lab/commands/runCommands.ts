@@ -1,0 +1,192 @@
+import { MarkdownCell } from '@jupyterlab/cells';
+import { stopIcon } from '@jupyterlab/ui-components';
+import { InputError } from '../../core/errors';
+import type { Environment } from '../environment';
+import { runToHereIcon } from '../icons';
+import { requirePanel } from '../run/lookup';
+import type { Order } from '../run/notebookRuns';
+import type { RunRegistry } from '../run/registry';
+import { askNumber } from '../views/numberDialog';
+import { CELL, CHAPTER, PATH, RUN, type Arguments } from './arguments';
+import { declare, type Declaration } from './declare';
+import { Command } from './ids';
+import type { Target, Targets } from './targets';
+
+interface RunDeclaration extends Omit<Declaration, 'execute'> {
+  /** Null if a person was asked, and cancelled. */
+  order(target: Target, args: Arguments): Order | Promise<Order | null>;
+}
+
+async function askCount(
+  { trans }: Environment,
+  { panel }: Target,
+  { interactive }: Arguments
+): Promise<number | undefined> {
+  if (interactive === false) {
+    throw new InputError('The argument "count" is missing.');
+  }
+  const answer = await askNumber({
+    kind: 'count',
+    title: trans.__('Run First Cells'),
+    label: trans.__('Number of cells'),
+    hint: trans.__('Markdown cells count too.'),
+    accept: trans.__('Run'),
+    value: panel.content.activeCellIndex + 1
+  });
+  return answer?.value;
+}
+
+export function addRunCommands(registry: RunRegistry, targets: Targets): void {
+  const { env } = registry;
+  const { trans } = env;
+
+  function add(id: string, { order, takes, ...rest }: RunDeclaration): void {
+    declare(env, id, {
+      isEnabled: args => targets.peek(args) !== null,
+      ...rest,
+      takes: { ...RUN, ...takes },
+      async execute(args) {
+        const { timeout, keepGoing, interactive, wait = true } = args;
+        const target = await targets.resolve(args);
+        const ordered = await order(target, args);
+        if (!ordered) {
+          return null;
+        }
+        const terms = { timeout: timeout ?? undefined, keepGoing, interactive };
+        const run = await target.runs.start({ ...ordered, ...terms });
+        return wait ? run.done : run.report();
+      }
+    });
+  }
+
+  const onHeadingsOnly = (args: Arguments): boolean => {
+    const widget = args.from === 'heading' && targets.peek(args)?.widget;
+    return (
+      args.from !== 'heading' ||
+      (widget instanceof MarkdownCell && widget.headingInfo.level > 0)
+    );
+  };
+
+  add(Command.runToCell, {
+    label: trans.__('Run to Here'),
+    caption: trans.__('Run from the top through this cell'),
+    icon: args => (args.from ? runToHereIcon : undefined),
+    takes: CELL,
+    order: (target, args) => ({
+      choice: { kind: 'to-cell', cell: targets.cellName(target, args) }
+    })
+  });
+  add(Command.runNeeded, {
+    label: trans.__('Run What This Cell Needs'),
+    caption: trans.__('Run this cell and only the cells that it depends on'),
+    takes: {
+      ...CELL,
+      preview: {
+        type: 'boolean',
+        description: 'False to run without first showing the cells to a person.'
+      }
+    },
+    isEnabled: args => targets.peekCodeCell(args) !== null,
+    order: (target, args) => ({
+      choice: { kind: 'needed', cell: targets.cellName(target, args) },
+      preview: args.preview ?? true
+    })
+  });
+  add(Command.runThroughChapter, {
+    label: trans.__('Run Through Chapter'),
+    caption: trans.__('Run from the top to the end of this chapter'),
+    takes: CHAPTER,
+    isVisible: onHeadingsOnly,
+    async order(target, args) {
+      const chapter = await targets.chapterName(target, args);
+      return { choice: { kind: 'through-chapter', chapter } };
+    }
+  });
+  add(Command.runChapter, {
+    label: trans.__('Run Only This Chapter'),
+    caption: trans.__('Run this chapter and no cell above it'),
+    takes: CHAPTER,
+    isVisible: onHeadingsOnly,
+    async order(target, args) {
+      const chapter = await targets.chapterName(target, args);
+      return { choice: { kind: 'chapter', chapter, withNeeded: false } };
+    }
+  });
+  add(Command.pick, {
+    label: trans.__('Run to a Chapter or Cell…'),
+    caption: trans.__('Search for a chapter or a cell to run'),
+    takes: {},
+    async order({ runs }, { interactive }) {
+      if (interactive === false) {
+        throw new InputError('The picker needs a person to pick.');
+      }
+      const { pickChoice } = await import('../views/picker');
+      const choice = await pickChoice(runs);
+      return choice && { choice };
+    }
+  });
+  add(Command.runFirst, {
+    label: trans.__('Run First Cells…'),
+    caption: trans.__('Run a number of cells from the top'),
+    takes: {
+      count: {
+        type: 'integer',
+        description:
+          'How many cells, counting every type. Without it, a person is asked.'
+      }
+    },
+    async order(target, args) {
+      const count = args.count ?? (await askCount(env, target, args));
+      return count === undefined ? null : { choice: { kind: 'first', count } };
+    }
+  });
+  add(Command.runAll, {
+    label: trans.__('Run All with Limits'),
+    caption: trans.__('Run every cell, under time limits and safe mode'),
+    takes: {},
+    order: () => ({ choice: { kind: 'all' } })
+  });
+  add(Command.resume, {
+    label: trans.__('Resume Run'),
+    caption: trans.__('Go on from the cell where the last run ended'),
+    takes: {},
+    isEnabled(args) {
+      const runs = targets.peek(args)?.runs;
+      return runs !== undefined && !runs.run && runs.history.memory.canResume;
+    },
+    order: () => ({ choice: { kind: 'resume' } })
+  });
+  add(Command.retryCell, {
+    label: trans.__('Retry This Cell'),
+    caption: trans.__('Run this cell alone, even if it timed out before'),
+    takes: CELL,
+    isEnabled: args => targets.peekCodeCell(args) !== null,
+    order: (target, args) => ({
+      choice: { kind: 'cell', cell: targets.cellName(target, args) },
+      retry: true
+    })
+  });
+
+  const stopping = (
+    how: 'stop' | 'stopAfterCell'
+  ): Omit<Declaration, 'label' | 'caption'> => ({
+    takes: PATH,
+    isEnabled: args => Boolean(targets.peek(args)?.runs.run),
+    execute({ path }) {
+      const { run } = registry.forPanel(requirePanel(env, path));
+      run?.[how]();
+      return run !== null;
+    }
+  });
+  declare(env, Command.stop, {
+    label: trans.__('Stop Run'),
+    caption: trans.__('Interrupt the running cell and end the run'),
+    icon: args => (args.path ? stopIcon : undefined),
+    ...stopping('stop')
+  });
+  declare(env, Command.stopAfterCell, {
+    label: trans.__('Stop After This Cell'),
+    caption: trans.__('Let the running cell finish, then end the run'),
+    ...stopping('stopAfterCell')
+  });
+}

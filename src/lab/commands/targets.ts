@@ -1,0 +1,138 @@
+import type { Cell as CellWidget } from '@jupyterlab/cells';
+import type { INotebookHeading, NotebookPanel } from '@jupyterlab/notebook';
+import type { ITableOfContentsTracker } from '@jupyterlab/toc';
+import { InputError } from '../../core/errors';
+import type { Cell } from '../../core/notebook';
+import { findPanel, openPanel } from '../run/lookup';
+import type { NotebookRuns } from '../run/notebookRuns';
+import type { RunRegistry } from '../run/registry';
+import type { Arguments } from './arguments';
+
+export interface Target {
+  readonly runs: NotebookRuns;
+  readonly panel: NotebookPanel;
+  /** The clicked cell, or else the active one. */
+  readonly widget: CellWidget | null;
+}
+
+/** Works out which notebook, cell or chapter a command means. */
+export class Targets {
+  constructor(
+    private readonly _registry: RunRegistry,
+    private readonly _contents: ITableOfContentsTracker | null
+  ) {}
+
+  /** For menus: opens nothing, and gives null unless the notebook is named or in front. */
+  peek(args: Arguments): Target | null {
+    const { env } = this._registry;
+    const clicked = this._clicked(args);
+    if (clicked) {
+      return clicked;
+    }
+    const panel = findPanel(env, args.path);
+    return panel?.context.isReady &&
+      (args.path !== undefined || panel === env.app.shell.currentWidget)
+      ? this._activeIn(panel)
+      : null;
+  }
+
+  peekCodeCell(args: Arguments): { runs: NotebookRuns; cell: Cell } | null {
+    const target = this.peek(args);
+    const cell = target && this._cellOf(target);
+    return cell && cell.type === 'code' ? { runs: target.runs, cell } : null;
+  }
+
+  /** Reads the selection before it waits for anything, if the notebook is open. */
+  async resolve(args: Arguments): Promise<Target> {
+    const target = this.peek(args);
+    if (target) {
+      return target;
+    }
+    const panel = await openPanel(this._registry.env, args.path);
+    await panel.context.ready;
+    return this._activeIn(panel);
+  }
+
+  cell(target: Target, { cellId }: Arguments): Cell {
+    const { notebook, env } = target.runs;
+    const cell =
+      cellId === undefined
+        ? this._cellOf(target)
+        : notebook.cell(notebook.find(cellId));
+    if (!cell) {
+      throw new InputError(env.trans.__('No cell is selected.'));
+    }
+    return cell;
+  }
+
+  /** As `@N`, which no other cell shares. */
+  cellName(target: Target, args: Arguments): string {
+    return `@${target.runs.notebook.indexOf(this.cell(target, args).key) + 1}`;
+  }
+
+  async chapterName(target: Target, args: Arguments): Promise<string> {
+    if (args.chapter !== undefined) {
+      return args.chapter;
+    }
+    const { notebook, env } = target.runs;
+    const heading = args.from === 'toc' && this._clickedHeading(target.panel);
+    const widget = heading ? heading.cellRef : target.widget;
+    const { key } = this.cell({ ...target, widget }, {});
+    const { chapterAt, listChapters } = await import('../../core/chapters');
+    const chapters = listChapters(notebook.cells());
+    const index = notebook.indexOf(key);
+    const own = heading
+      ? chapters.filter(chapter => chapter.start === index)
+      : [];
+    const chapter =
+      (heading &&
+        (own.find(({ title }) => title === heading.text) ??
+          own[heading.ordinal])) ||
+      chapterAt(chapters, index);
+    if (!chapter) {
+      throw new InputError(
+        env.trans.__(
+          'Cell %1 is in no chapter: there is no Markdown heading above it.',
+          index + 1
+        )
+      );
+    }
+    return chapter.ref;
+  }
+
+  /** A right-click makes an entry the active one. `ordinal` is its place among its cell's. */
+  private _clickedHeading(
+    panel: NotebookPanel
+  ): (INotebookHeading & { ordinal: number }) | null {
+    const model = this._contents?.get(panel);
+    const heading = model?.activeHeading as INotebookHeading | null;
+    if (!model || !heading) {
+      return null;
+    }
+    const ordinal = (model.headings as INotebookHeading[])
+      .filter(other => other.cellRef === heading.cellRef)
+      .indexOf(heading);
+    return { ...heading, ordinal };
+  }
+
+  private _activeIn(panel: NotebookPanel): Target {
+    const runs = this._registry.forPanel(panel);
+    return { runs, panel, widget: panel.content.activeCell };
+  }
+
+  private _cellOf({ runs: { notebook }, widget }: Target): Cell | undefined {
+    return notebook.cell((widget && notebook.keyOf(widget.model)) ?? '');
+  }
+
+  /** The last right-click is remembered for good, so only a context menu may ask for it. */
+  private _clicked({ from }: Arguments): Target | null {
+    const { app, tracker } = this._registry.env;
+    const node =
+      (from === 'cell' || from === 'heading') &&
+      app.contextMenuHitTest(node => node.classList.contains('jp-Cell'));
+    const panel = node && tracker.find(panel => panel.node.contains(node));
+    const widget =
+      panel && panel.content.widgets.find(widget => widget.node === node);
+    return widget ? { ...this._activeIn(panel), widget } : null;
+  }
+}

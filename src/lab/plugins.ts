@@ -1,0 +1,144 @@
+import { ILabShell, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import {
+  ICommandPalette,
+  ISessionContextDialogs,
+  IToolbarWidgetRegistry
+} from '@jupyterlab/apputils';
+import { IDocumentManager } from '@jupyterlab/docmanager';
+import {
+  INotebookTools,
+  INotebookTracker,
+  type NotebookPanel
+} from '@jupyterlab/notebook';
+import { ITableOfContentsTracker } from '@jupyterlab/toc';
+import { ITranslator, nullTranslator } from '@jupyterlab/translation';
+import { INbwarden } from '../tokens';
+import { Command } from './commands/ids';
+import { addOptionCommands } from './commands/optionCommands';
+import { addProgramCommands } from './commands/programCommands';
+import { addRunCommands } from './commands/runCommands';
+import { Targets } from './commands/targets';
+import { Nbwarden } from './run/api';
+import { RunRegistry } from './run/registry';
+import { ISafeMode } from './safe/tokens';
+import { ILiveSettings } from './settings';
+import { IRunRegistry } from './tokens';
+import { CellMarks } from './views/cellMarks';
+import { CellOptionsTool } from './views/inspector';
+import { showNotices } from './views/notice';
+import { ProgressView } from './views/progress';
+import { RunButton } from './views/toolbar';
+
+const registryPlugin: JupyterFrontEndPlugin<IRunRegistry> = {
+  id: 'nbwarden:runs',
+  description: 'Keeps the runs of each open notebook, and marks its cells.',
+  autoStart: true,
+  provides: IRunRegistry,
+  requires: [INotebookTracker, ILiveSettings, ISafeMode],
+  optional: [ITranslator, ILabShell, IDocumentManager, ISessionContextDialogs],
+  activate(
+    app,
+    tracker: INotebookTracker,
+    settings: ILiveSettings,
+    safeMode: ISafeMode,
+    translator: ITranslator | null,
+    labShell: ILabShell | null,
+    documents: IDocumentManager | null,
+    sessionDialogs: ISessionContextDialogs | null
+  ) {
+    const registry = new RunRegistry({
+      app,
+      tracker,
+      settings,
+      safeMode,
+      sessionDialogs,
+      documents: labShell && documents,
+      trans: (translator ?? nullTranslator).load('nbwarden')
+    });
+    registry.added.connect((_, runs) => showNotices(runs));
+    const decorate = (panel: NotebookPanel): void =>
+      void new CellMarks(registry.forPanel(panel), panel);
+    tracker.forEach(decorate);
+    tracker.widgetAdded.connect((_, panel) => decorate(panel));
+    return registry;
+  }
+};
+
+const apiPlugin: JupyterFrontEndPlugin<INbwarden> = {
+  id: 'nbwarden:api',
+  description: 'Lets other extensions start and follow runs.',
+  autoStart: true,
+  provides: INbwarden,
+  requires: [IRunRegistry],
+  activate: (_, registry: RunRegistry) => new Nbwarden(registry)
+};
+
+const FOR_PROGRAMS: string[] = [
+  Command.getRun,
+  Command.listChapters,
+  Command.executeCode
+];
+
+const commandsPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'nbwarden:commands',
+  description: "Adds nbwarden's run commands.",
+  autoStart: true,
+  requires: [IRunRegistry, INbwarden],
+  optional: [ITableOfContentsTracker, ICommandPalette],
+  activate(
+    _,
+    registry: RunRegistry,
+    api: INbwarden,
+    contents: ITableOfContentsTracker | null,
+    palette: ICommandPalette | null
+  ) {
+    const targets = new Targets(registry, contents);
+    addRunCommands(registry, targets);
+    addOptionCommands(registry.env, targets);
+    addProgramCommands(registry.env, api);
+    Object.values(Command)
+      .filter(command => !FOR_PROGRAMS.includes(command))
+      .forEach(command => palette?.addItem({ command, category: 'nbwarden' }));
+  }
+};
+
+const toolbarPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'nbwarden:toolbar',
+  description: 'Adds the run button and the progress to the notebook toolbar.',
+  autoStart: true,
+  requires: [IRunRegistry, IToolbarWidgetRegistry],
+  activate(_, registry: RunRegistry, toolbars: IToolbarWidgetRegistry) {
+    toolbars.addFactory<NotebookPanel>(
+      'Notebook',
+      'nbwarden-run',
+      panel => new RunButton(registry.forPanel(panel), panel)
+    );
+    toolbars.addFactory<NotebookPanel>(
+      'Notebook',
+      'nbwarden-progress',
+      panel => new ProgressView(registry.forPanel(panel))
+    );
+  }
+};
+
+const inspectorPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'nbwarden:inspector',
+  description: "Adds a cell's skip mark and limit to the property inspector.",
+  autoStart: true,
+  requires: [IRunRegistry],
+  optional: [INotebookTools],
+  activate(_, registry: RunRegistry, tools: INotebookTools | null) {
+    const section = 'nbwarden';
+    const label = registry.env.trans.__('Run Options');
+    tools?.addSection({ sectionName: section, label });
+    tools?.addItem({ section, tool: new CellOptionsTool(registry) });
+  }
+};
+
+export const runPlugins: JupyterFrontEndPlugin<unknown>[] = [
+  registryPlugin,
+  apiPlugin,
+  commandsPlugin,
+  toolbarPlugin,
+  inspectorPlugin
+];

@@ -1,0 +1,70 @@
+import { InputError } from '../../core/errors';
+import { asObject, asStrings } from '../../core/json';
+import { limitOf, type Limit } from '../../core/limits';
+import { matchingTags, SKIP_TAG, skipMark } from '../../core/marks';
+import type { Cell } from '../../core/notebook';
+import type { NotebookRuns } from './notebookRuns';
+
+/** For one cell, or with null for any cell that has no limit of its own. */
+export function limitInForce(runs: NotebookRuns, cell: Cell | null): Limit {
+  return limitOf(cell, runs.notebook.metadata(), {
+    timeout: runs.order?.timeout,
+    defaultTimeout: runs.env.settings.current.timeout
+  });
+}
+
+/** The limit saved in this section of metadata, if it is a number. */
+export function savedLimit(section: unknown): number | undefined {
+  const { timeout } = asObject(section);
+  return typeof timeout === 'number' ? timeout : undefined;
+}
+
+export function setNotebookLimit(
+  { panel }: NotebookRuns,
+  timeout: number | undefined
+): void {
+  const { model } = panel.context;
+  const execution = Object.entries({
+    ...asObject(model.getMetadata('execution')),
+    timeout
+  }).filter(([, value]) => value !== undefined);
+  if (execution.length) {
+    model.setMetadata('execution', Object.fromEntries(execution));
+  } else {
+    model.deleteMetadata('execution');
+  }
+}
+
+export function isSkipped({ env }: NotebookRuns, cell: Cell): boolean {
+  return skipMark(cell, env.settings.current.skipTags) !== null;
+}
+
+/** Whether its source skips the cell, whatever its tags. */
+export function skipsItself(cell: Cell): boolean {
+  return skipMark({ ...cell, metadata: {} }, []) !== null;
+}
+
+/** Throws `InputError` for a cell that no tag can bring back. */
+export function setSkipped(
+  { env, notebook }: NotebookRuns,
+  cell: Cell,
+  skipped: boolean
+): void {
+  if (!skipped && skipsItself(cell)) {
+    throw new InputError(
+      env.trans.__(
+        'This cell is skipped by its "#| eval: false" line. Remove that line to run it.'
+      )
+    );
+  }
+  const { skipTags } = env.settings.current;
+  const marks = matchingTags(cell, [SKIP_TAG, ...skipTags]);
+  if (skipped === marks.length > 0) {
+    return;
+  }
+  const others = asStrings(cell.metadata.tags).filter(
+    tag => !marks.includes(tag)
+  );
+  const tags = skipped ? [...others, SKIP_TAG] : others;
+  notebook.setCellMetadata(cell.key, 'tags', tags.length ? tags : undefined);
+}

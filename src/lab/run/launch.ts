@@ -1,0 +1,130 @@
+import { findChapter } from '../../core/chapters';
+import { systemClock } from '../../core/clock';
+import { messageOf } from '../../core/errors';
+import type { Choice, Host, RunOptions } from '../../core/host';
+import { Run } from '../../core/run';
+import type { Preparation, PrepareRequest } from '../../core/runner';
+import { KernelRunner } from '../../kernel/runner';
+import { loadAnalyzer } from '../analyzer';
+import type { LabNotebook } from '../labNotebook';
+import { ADVICE } from './advice';
+import type { NotebookRuns, Order } from './notebookRuns';
+import { sendCell } from './sender';
+import { connectSession } from './session';
+
+export interface Launched {
+  readonly run: Run;
+  /** Ends the run at once, whatever it waits for. */
+  abandon(reason: string): void;
+}
+
+const DECLINED = 'the run was cancelled before it began';
+
+/** The engine knows only the ids in the file, so it is told positions. */
+function byPosition(notebook: LabNotebook, choice: Choice): Choice {
+  if ('cell' in choice) {
+    const index = notebook.indexOf(notebook.find(choice.cell));
+    return { ...choice, cell: `@${index + 1}` };
+  }
+  return 'chapter' in choice
+    ? {
+        ...choice,
+        chapter: findChapter(notebook.withLiveIds(), choice.chapter).ref
+      }
+    : choice;
+}
+
+/** Joins the engine to a live notebook and starts it. Throws `InputError`. */
+export function launch(
+  runs: NotebookRuns,
+  order: Order,
+  own: Pick<Host, 'memory' | 'onProgress' | 'onCell'>
+): Launched {
+  const { env, notebook } = runs;
+  const { interactive = true } = order;
+  const settings = env.settings.current;
+  const options: RunOptions = {
+    choice: byPosition(notebook, order.choice),
+    timeout: order.timeout,
+    keepGoing: order.keepGoing ?? settings.keepGoing,
+    // A change of these in the Settings Editor counts from the next cell on.
+    get defaultTimeout() {
+      return env.settings.current.timeout;
+    },
+    get skipTags() {
+      return env.settings.current.skipTags;
+    },
+    fingerprints: order.retry ? 'retry' : 'honour',
+    hold: !order.anyway,
+    localImports: settings.localImports,
+    outputs: true
+  };
+  const safety = runs.safety();
+  const { sessionContext } = runs.panel;
+  const runner = new KernelRunner({
+    clock: systemClock,
+    kernel: () => sessionContext.session?.kernel ?? null,
+    send: (cell, metadata) => sendCell(runs, cell, metadata, interactive),
+    canAnswer: () => interactive
+  });
+
+  async function getReady(request: PrepareRequest): Promise<Preparation> {
+    const { choice } = options;
+    if (order.preview && interactive && choice.kind === 'needed') {
+      const { previewNeeded } = await import('../views/preview');
+      if (!(await previewNeeded(runs, run.progress.turns, request.signal))) {
+        return { kind: 'unavailable', message: DECLINED };
+      }
+    }
+    if (!sessionContext.session?.kernel) {
+      request.onPhase({ kind: 'waiting', on: 'kernel-start' });
+    }
+    await Promise.all([
+      safety.refresh(),
+      connectSession(env, runs.panel, interactive)
+    ]);
+    return runner.prepare(request);
+  }
+
+  const lastDuration = runs.store.durations();
+  const run = new Run(
+    {
+      ...own,
+      notebook,
+      clock: systemClock,
+      advice: ADVICE,
+      runner: {
+        prepare: request =>
+          new Promise(resolve => {
+            const cancel = (): void => resolve({ kind: 'cancelled' });
+            request.signal.addEventListener('abort', cancel);
+            if (request.signal.aborted) {
+              return cancel();
+            }
+            getReady(request).then(resolve, error =>
+              resolve({ kind: 'unavailable', message: messageOf(error) })
+            );
+          }),
+        run: request => runner.run(request)
+      },
+      get places() {
+        return safety.places;
+      },
+      analyzer: loadAnalyzer,
+      safety: () => safety.safety(),
+      onAnalysed: facts => safety.onAnalysed(facts),
+      ask: interactive
+        ? (question, signal) => safety.ask(question, signal)
+        : undefined,
+      lastDuration: cell => lastDuration(cell.source)
+    },
+    options
+  );
+  return {
+    run,
+    abandon(reason) {
+      run.stopAfterCell(reason);
+      runner.abandon('lost', reason);
+    }
+  };
+}

@@ -1,0 +1,43 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
+import { Signal } from '@lumino/signaling';
+import type { Environment } from '../environment';
+import type { IRunRegistry } from '../tokens';
+import { NotebookRuns } from './notebookRuns';
+
+/** Has a `NotebookRuns` for each open notebook. */
+export class RunRegistry implements IRunRegistry {
+  readonly added = new Signal<this, NotebookRuns>(this);
+  private readonly _open = new Map<NotebookPanel['context'], NotebookRuns>();
+  private readonly _known = new WeakMap<object, NotebookRuns>();
+
+  constructor(readonly env: Environment) {
+    const running = (): NotebookRuns[] => this.all().filter(runs => runs.run);
+    window.addEventListener('beforeunload', event => {
+      if (running().length) {
+        event.preventDefault();
+      }
+    });
+    window.addEventListener('pagehide', () =>
+      running().forEach(runs => runs.save())
+    );
+  }
+
+  all(): NotebookRuns[] {
+    return [...this._open.values()];
+  }
+
+  forPanel(panel: NotebookPanel): NotebookRuns {
+    const { context } = panel;
+    const known = this._known.get(context);
+    if (known) {
+      known.addView(panel);
+      return known;
+    }
+    const runs = new NotebookRuns(this.env, panel);
+    this._known.set(context, runs);
+    this._open.set(context, runs);
+    context.disposed.connect(() => this._open.delete(context));
+    this.added.emit(runs);
+    return runs;
+  }
+}

@@ -1,0 +1,111 @@
+import type { Cell as CellWidget } from '@jupyterlab/cells';
+import type { NotebookPanel } from '@jupyterlab/notebook';
+import { Signal } from '@lumino/signaling';
+import type { NotebookRuns } from '../run/notebookRuns';
+import { oncePerFrame } from './dom';
+import { markOf } from './markOf';
+import { MarkView } from './markView';
+
+const TICK_MS = 250;
+const LINGER_MS = 400;
+
+/** Draws the marks of one view of a notebook. A cell that has none costs no DOM. */
+export class CellMarks {
+  private readonly _views = new WeakMap<CellWidget, MarkView>();
+  private readonly _stale = new Set<CellWidget>();
+  private readonly _schedule = oncePerFrame(() => this._draw());
+  private _allAreStale = true;
+  private _current: { key: string | null; since: number } | null = null;
+  private _ticker: number | undefined;
+
+  constructor(
+    private readonly _runs: NotebookRuns,
+    private readonly _panel: NotebookPanel
+  ) {
+    _runs.marked.connect((_, key) => this._touch(key), this);
+    _runs.changed.connect(this._followRun, this);
+    _runs.widgetsChanged.connect(() => this._touch(null), this);
+    _runs.env.settings.changed.connect(() => this._touch(null), this);
+    _panel.content.cellInViewportChanged.connect((_, widget) => {
+      if (widget.inViewport) {
+        this._stale.add(widget);
+        this._schedule();
+      }
+    }, this);
+    _panel.disposed.connect(() => {
+      clearInterval(this._ticker);
+      Signal.clearData(this);
+    });
+    this._schedule();
+  }
+
+  private _touch(key: string | null): void {
+    const widget =
+      key !== null &&
+      this._panel.content.widgets[this._runs.notebook.indexOf(key)];
+    if (widget) {
+      this._stale.add(widget);
+    }
+    this._allAreStale ||= key === null;
+    this._schedule();
+  }
+
+  private _followRun(): void {
+    const { run } = this._runs;
+    if (!run) {
+      clearInterval(this._ticker);
+      this._current = null;
+      return;
+    }
+    if (!this._current) {
+      this._ticker = window.setInterval(() => {
+        const key = this._current?.key;
+        if (key) {
+          this._touch(key);
+        }
+      }, TICK_MS);
+    }
+    if (this._current?.key !== run.progress.current) {
+      this._current = { key: run.progress.current, since: performance.now() };
+    }
+  }
+
+  private _draw(): void {
+    if (this._panel.isDisposed) {
+      return;
+    }
+    const { widgets } = this._panel.content;
+    for (const widget of this._allAreStale ? widgets : this._stale) {
+      if (widget.inViewport && !widget.isDisposed) {
+        this._drawCell(widget);
+      }
+    }
+    this._allAreStale = false;
+    this._stale.clear();
+  }
+
+  private _drawCell(widget: CellWidget): void {
+    const { notebook } = this._runs;
+    const cell =
+      widget.model.type === 'code' &&
+      notebook.cell(notebook.keyOf(widget.model) ?? '');
+    const since = this._current?.since ?? Infinity;
+    const mark =
+      cell && markOf(this._runs, cell, performance.now() - since > LINGER_MS);
+    let view = this._views.get(widget);
+    if (!mark) {
+      view?.remove();
+      this._views.delete(widget);
+      return;
+    }
+    if (!view) {
+      const row = widget.node.querySelector('.jp-Cell-inputWrapper');
+      if (!(row instanceof HTMLElement)) {
+        return;
+      }
+      view = new MarkView(row);
+      this._views.set(widget, view);
+    }
+    view.show(mark);
+  }
+}

@@ -1,0 +1,219 @@
+import { systemClock } from '../../core/clock';
+import { fingerprintOf } from '../../core/fingerprint';
+import { formatSeconds } from '../../core/limits';
+import { skipMark } from '../../core/marks';
+import type { Cell } from '../../core/notebook';
+import type { CellReport } from '../../core/report';
+import type { Run } from '../../core/run';
+import { withoutAdvice } from '../run/advice';
+import {
+  limitInForce,
+  savedLimit,
+  setSkipped,
+  skipsItself
+} from '../run/cellOptions';
+import type { NotebookRuns } from '../run/notebookRuns';
+import { allow, goTo, raiseLimit, retry, type Action } from './remedies';
+import { capitalise, describeWait } from './words';
+
+/** What is drawn on a cell. */
+export type Mark =
+  /** A few words on the editor's edge, which take no room. */
+  | {
+      readonly shape: 'note';
+      readonly kind: 'waiting' | 'not-run' | 'limit';
+      readonly text: string;
+    }
+  | {
+      readonly shape: 'bar';
+      readonly kind: CellReport['status'] | 'running';
+      readonly title: string;
+      readonly text: string;
+      readonly actions: readonly Action[];
+      /** How much of its limit a running cell has used, from 0 to 1. */
+      readonly used?: number;
+    };
+
+type Bar = Extract<Mark, { shape: 'bar' }>;
+
+const LEAST_EXTENSION = 30;
+
+const bar = (
+  kind: Bar['kind'],
+  title: string,
+  text: string,
+  actions: Action[] = []
+): Bar => ({ shape: 'bar', kind, title, text, actions });
+
+function runningMark(runs: NotebookRuns, run: Run, cell: Cell): Mark {
+  const { trans } = runs.env;
+  const { phase, limit } = run.progress;
+  if (phase.kind === 'waiting') {
+    return bar('running', describeWait(trans, phase.on), '');
+  }
+  const title = trans.__('Running');
+  if (phase.kind !== 'running' || phase.deadline === null || limit === null) {
+    return bar('running', title, limit === null ? trans.__('No limit') : '');
+  }
+  const left = Math.max(0, phase.deadline - systemClock.now());
+  const more = Math.max(limitInForce(runs, cell).seconds ?? 0, LEAST_EXTENSION);
+  // A click that comes just too late must not change the next cell's limit.
+  const ifCurrent = (act: () => void) => (): void =>
+    run.progress.current === cell.key ? act() : undefined;
+  const text = trans.__(
+    '%1 left of %2',
+    formatSeconds(Math.min(Math.ceil(left), limit)),
+    formatSeconds(limit)
+  );
+  return {
+    ...bar('running', title, text, [
+      {
+        label: trans.__('Extend'),
+        caption: trans.__('Give it %1 more, this time', formatSeconds(more)),
+        perform: ifCurrent(() => run.extend(more))
+      },
+      {
+        label: trans.__('No Limit'),
+        caption: trans.__('Let it run as long as it takes, this time'),
+        perform: ifCurrent(() => run.removeLimit())
+      }
+    ]),
+    used: 1 - left / limit
+  };
+}
+
+function restore(runs: NotebookRuns, key: string): Action[] {
+  const { trans } = runs.env;
+  const action = {
+    label: trans.__('Restore Earlier Output'),
+    caption: trans.__('Bring back what the cell showed before this attempt'),
+    perform: () => runs.restoreEarlier(key)
+  };
+  return runs.history.canRestore(key) ? [action] : [];
+}
+
+function skippedMark(runs: NotebookRuns, cell: Cell): Mark | null {
+  const { trans, settings } = runs.env;
+  const why = skipMark(cell, settings.current.skipTags);
+  if (!why) {
+    return null;
+  }
+  const undo = {
+    label: trans.__("Don't Skip"),
+    perform: () => setSkipped(runs, runs.notebook.cell(cell.key) ?? cell, false)
+  };
+  const text = trans.__('Marked with %1', why);
+  const actions = skipsItself(cell) ? [] : [undo];
+  return bar('skipped', trans.__('Skipped'), text, actions);
+}
+
+function timedOutMark(runs: NotebookRuns, cell: Cell): Mark | null {
+  const { trans } = runs.env;
+  const fingerprint = fingerprintOf(cell);
+  if (!fingerprint) {
+    return null;
+  }
+  const { seconds } = fingerprint;
+  const text = trans.__(
+    'It ran longer than %1. Runs skip it until it or its limit changes.',
+    seconds === null ? trans.__('its limit') : formatSeconds(seconds)
+  );
+  return bar('timed-out', trans.__('Timed out'), text, [
+    retry(runs, cell.key),
+    raiseLimit(runs, cell),
+    ...restore(runs, cell.key)
+  ]);
+}
+
+function notRun(runs: NotebookRuns, why: string): Mark {
+  const text = runs.env.trans.__('Not run: %1', why);
+  return { shape: 'note', kind: 'not-run', text };
+}
+
+function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
+  const { trans } = runs.env;
+  const holder = runs.history.holder(key);
+  if (holder === undefined) {
+    return notRun(runs, trans.__('it was held, and is free to run now'));
+  }
+  return bar('held', trans.__('Held'), text, [
+    goTo(runs, holder),
+    {
+      label: trans.__('Run Anyway'),
+      caption: trans.__('Run this cell on the values as they are now'),
+      perform: () => runs.runAlone(key, { anyway: true })
+    }
+  ]);
+}
+
+function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
+  const { trans } = runs.env;
+  const { key } = cell;
+  const report = runs.outcomes.get(key);
+  if (!report) {
+    return null;
+  }
+  const { status } = report;
+  const message = withoutAdvice(report.message);
+  const text = capitalise(message);
+  switch (status) {
+    case 'held':
+      return heldMark(runs, key, text);
+    case 'blocked':
+      return bar(status, trans.__('Blocked'), text, [
+        ...allow(runs, key, report),
+        ...restore(runs, key)
+      ]);
+    case 'refused':
+      return bar(status, trans.__('Refused'), text, allow(runs, key, report));
+    case 'cancelled':
+      return bar(status, trans.__('Stopped'), text, restore(runs, key));
+    case 'kernel-died':
+      return bar(status, trans.__('Kernel lost'), text, restore(runs, key));
+    case 'skipped':
+      return report.skipped === 'kept'
+        ? bar(status, trans.__('Skipped'), text, [raiseLimit(runs, cell)])
+        : null;
+    case 'not-run':
+      return notRun(runs, message);
+    // Its output or its fingerprint says it all.
+    case 'ok':
+    case 'error':
+    case 'timed-out':
+      return null;
+  }
+}
+
+function limitMark({ env: { trans } }: NotebookRuns, cell: Cell): Mark | null {
+  const seconds = savedLimit(cell.metadata.nbwarden);
+  if (seconds === undefined) {
+    return null;
+  }
+  const text =
+    seconds > 0
+      ? trans.__('Limit: %1', formatSeconds(seconds))
+      : trans.__('No limit');
+  return { shape: 'note', kind: 'limit', text };
+}
+
+/** A cell gets its countdown only once it `lingers`, so that quick cells move nothing on the page. */
+export function markOf(
+  runs: NotebookRuns,
+  cell: Cell,
+  lingers: boolean
+): Mark | null {
+  const { run, env } = runs;
+  if (cell.type !== 'code') {
+    return null;
+  }
+  if (run?.progress.current === cell.key) {
+    return lingers ? runningMark(runs, run, cell) : null;
+  }
+  return (
+    skippedMark(runs, cell) ??
+    timedOutMark(runs, cell) ??
+    (runs.isWaiting(cell.key)
+      ? { shape: 'note', kind: 'waiting', text: env.trans.__('Waiting') }
+      : (outcomeMark(runs, cell) ?? limitMark(runs, cell)))
+  );
+}

@@ -1,0 +1,68 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+import { Widget } from '@lumino/widgets';
+import type { Progress } from '../../core/run';
+import type { NotebookRuns } from '../run/notebookRuns';
+import { element, oncePerFrame, setText } from './dom';
+import { goTo } from './remedies';
+import { describeWait } from './words';
+
+function describe(trans: TranslationBundle, progress: Progress): string {
+  const { turns, position, current, chapter, phase, stopping } = progress;
+  if (phase.kind === 'asking') {
+    return trans.__('Waiting for your answer');
+  }
+  const wait = phase.kind === 'waiting' && describeWait(trans, phase.on);
+  if (current === null && position === 0) {
+    return wait || trans.__('Preparing');
+  }
+  const place = Math.min(position + 1, turns.length);
+  return [
+    trans.__('Cell %1 of %2', place, turns.length),
+    wait || (stopping && trans.__('Stopping after this cell')),
+    chapter
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+/** Says in the toolbar how far a run is, or what it waits for. A click leads to the running cell. */
+export class ProgressView extends Widget {
+  private readonly _text = element('span', 'nbwarden-Progress-text');
+  private readonly _meter = element('progress', 'nbwarden-Progress-meter');
+  private readonly _button = element(
+    'button',
+    'nbwarden-Progress',
+    this._meter,
+    this._text
+  );
+
+  constructor(private readonly _runs: NotebookRuns) {
+    super();
+    // The toolbar gives a spacer what room is left, so a long title pushes no button out.
+    this.addClass('jp-Toolbar-spacer');
+    this.addClass('nbwarden-ProgressItem');
+    this._meter.ariaLabel = _runs.env.trans.__('Progress of the run');
+    this._button.onclick = () => {
+      const key = _runs.run?.progress.current;
+      return key && goTo(_runs, key).perform();
+    };
+    this.node.append(this._button);
+    _runs.changed.connect(
+      oncePerFrame(() => this._draw()),
+      this
+    );
+    this._draw();
+  }
+
+  private _draw(): void {
+    const { run, env } = this._runs;
+    this._button.hidden = !run;
+    if (run) {
+      const text = describe(env.trans, run.progress);
+      setText(this._text, text);
+      this._button.title = text;
+      this._meter.max = run.progress.turns.length || 1;
+      this._meter.value = run.progress.position;
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { fingerprintOf } from '../../core/fingerprint';
+import { formatSeconds, setCellLimit } from '../../core/limits';
+import type { Cell } from '../../core/notebook';
+import type { CellReport } from '../../core/report';
+import { revealCell } from '../reveal';
+import { limitInForce } from '../run/cellOptions';
+import type { NotebookRuns } from '../run/notebookRuns';
+import { askNumber } from './numberDialog';
+import { showRefusal } from './refusal';
+
+/** A button on a cell's mark or on a notice. */
+export interface Action {
+  readonly label: string;
+  readonly caption?: string;
+  perform(): unknown;
+}
+
+const RAISE_FACTOR = 10;
+
+export function goTo(runs: NotebookRuns, key: string): Action {
+  const { env, notebook } = runs;
+  return {
+    label: env.trans.__('Go to Cell %1', notebook.indexOf(key) + 1),
+    perform: () => revealCell(env.app.shell, runs.panel, notebook.indexOf(key))
+  };
+}
+
+export function retry(runs: NotebookRuns, key: string): Action {
+  const { trans } = runs.env;
+  return {
+    label: trans.__('Retry'),
+    caption: trans.__('Run this cell again, under its present limit'),
+    perform: () => runs.retry(key)
+  };
+}
+
+export function raiseLimit(runs: NotebookRuns, cell: Cell): Action {
+  const { trans } = runs.env;
+  return {
+    label: trans.__('Raise Limit'),
+    caption: trans.__('Give this cell a limit of its own, and run it again'),
+    async perform() {
+      const tooShort =
+        fingerprintOf(cell)?.seconds ?? limitInForce(runs, cell).seconds ?? 0;
+      const answer = await askNumber({
+        kind: 'seconds',
+        title: trans.__('Raise Limit'),
+        label: trans.__('Seconds for this cell'),
+        hint: trans.__(
+          'It needs more than %1. 0 means no limit. The limit is saved in the cell.',
+          formatSeconds(tooShort)
+        ),
+        accept: trans.__('Save and Run'),
+        value: Math.ceil(tooShort * RAISE_FACTOR)
+      });
+      if (answer) {
+        setCellLimit(runs.notebook, cell.key, answer.value);
+        await runs.retry(cell.key);
+      }
+    }
+  };
+}
+
+/** Nothing, if no approval would help. */
+export function allow(
+  runs: NotebookRuns,
+  key: string,
+  { blocks = [] }: CellReport
+): Action[] {
+  const { trans } = runs.env;
+  const action = {
+    label: trans.__('Review and Allow'),
+    caption: trans.__('See what was stopped, allow it and run again from here'),
+    perform: () => runs.allow(key)
+  };
+  return blocks.some(block => block.grantable) ? [action] : [];
+}
+
+export function resume(runs: NotebookRuns): Action {
+  const { trans } = runs.env;
+  return {
+    label: trans.__('Resume'),
+    caption: trans.__('Go on from the cell where the run ended'),
+    perform: () => runs.attempt({ choice: { kind: 'resume' } })
+  };
+}
+
+export function restartKernel({ env, panel }: NotebookRuns): Action {
+  return {
+    label: env.trans.__('Restart Kernel'),
+    caption: env.trans.__('All variables will be lost'),
+    perform: () => panel.sessionContext.restartKernel().catch(showRefusal)
+  };
+}

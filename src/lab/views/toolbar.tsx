@@ -1,0 +1,118 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
+import {
+  caretDownIcon,
+  MenuSvg,
+  ReactWidget,
+  stopIcon,
+  ToolbarButtonComponent
+} from '@jupyterlab/ui-components';
+import { CommandRegistry } from '@lumino/commands';
+import React from 'react';
+import { Command } from '../commands/ids';
+import { runToHereIcon } from '../icons';
+import { limitInForce } from '../run/cellOptions';
+import type { NotebookRuns } from '../run/notebookRuns';
+import { describeLimit, describeOrigin } from './words';
+
+const MENU = [
+  [Command.runNeeded, Command.runThroughChapter, Command.runChapter],
+  [Command.pick, Command.runFirst, Command.runAll, Command.resume],
+  [Command.setCellTimeout, Command.setNotebookTimeout, Command.toggleKeepGoing],
+  [Command.openSettings]
+];
+const MENU_IN_A_RUN = [[Command.stop, Command.stopAfterCell], ...MENU.slice(2)];
+
+/** Run to Here or Stop, and beside it the limit in force, which opens the other choices. */
+export class RunButton extends ReactWidget {
+  private _shown = '';
+
+  constructor(
+    private readonly _runs: NotebookRuns,
+    private readonly _panel: NotebookPanel
+  ) {
+    super();
+    this.addClass('nbwarden-RunButton');
+    _runs.events.connect((_, { kind }) => {
+      if (kind === 'started' || kind === 'finished') {
+        this._refresh();
+      }
+    }, this);
+    _runs.env.settings.changed.connect(this._refresh, this);
+    _panel.context.model.metadataChanged.connect(this._refresh, this);
+  }
+
+  protected render(): React.ReactElement {
+    const { run, env } = this._runs;
+    const { trans } = env;
+    const { seconds, origin } = limitInForce(this._runs, null);
+    const limit = describeLimit(trans, seconds);
+    const shortcut = env.app.commands.keyBindings.find(
+      binding => binding.command === Command.runToCell
+    );
+    const hint = shortcut
+      ? ` (${CommandRegistry.formatKeystroke(shortcut.keys)})`
+      : '';
+    this._shown = this._state();
+    return (
+      <>
+        <ToolbarButtonComponent
+          className={run ? 'nbwarden-stop' : 'nbwarden-run'}
+          icon={run ? stopIcon : runToHereIcon}
+          label={run ? trans.__('Stop') : trans.__('Run to Here')}
+          tooltip={
+            run
+              ? trans.__('Interrupt the running cell and end the run')
+              : trans.__('Run from the top through the active cell') + hint
+          }
+          noFocusOnClick
+          onClick={() => (run ? run.stop() : this._runToActiveCell())}
+        />
+        <ToolbarButtonComponent
+          className="nbwarden-choices"
+          icon={caretDownIcon}
+          label={limit}
+          tooltip={trans.__(
+            'More ways to run. Limit per cell: %1 (%2)',
+            limit,
+            describeOrigin(trans, origin)
+          )}
+          aria-haspopup="menu"
+          noFocusOnClick
+          onClick={() => this._openMenu()}
+        />
+      </>
+    );
+  }
+
+  private _state(): string {
+    const { seconds, origin } = limitInForce(this._runs, null);
+    return [Boolean(this._runs.run), seconds, origin].join();
+  }
+
+  private _refresh(): void {
+    if (this._state() !== this._shown) {
+      this.update();
+    }
+  }
+
+  private _runToActiveCell(): void {
+    const cell = `@${this._panel.content.activeCellIndex + 1}`;
+    void this._runs.attempt({ choice: { kind: 'to-cell', cell } });
+  }
+
+  private _openMenu(): void {
+    const { commands, shell } = this._runs.env.app;
+    if (shell.currentWidget !== this._panel) {
+      shell.activateById(this._panel.id);
+    }
+    const menu = new MenuSvg({ commands });
+    const args = { path: this._panel.context.path };
+    for (const group of this._runs.run ? MENU_IN_A_RUN : MENU) {
+      menu.addItem({ type: 'separator' });
+      group.forEach(command => menu.addItem({ command, args }));
+    }
+    menu.aboutToClose.connect(() => setTimeout(() => menu.dispose()));
+    const { left, bottom } = this.node.getBoundingClientRect();
+    menu.open(left, bottom);
+  }
+}

@@ -1,0 +1,48 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+import { formatSeconds, type LimitOrigin } from '../../core/limits';
+import type { Wait } from '../../core/runner';
+
+export function describeWait(trans: TranslationBundle, on: Wait): string {
+  switch (on) {
+    case 'kernel-start':
+      return trans.__('Waiting for the kernel to start');
+    case 'kernel-busy':
+      return trans.__('Waiting for the kernel to finish other work');
+    case 'connection':
+      return trans.__('Waiting for the connection to the kernel');
+    case 'input':
+      return trans.__('Waiting for your input');
+    case 'interrupt':
+      return trans.__('Waiting for the cell to stop');
+  }
+}
+
+export function describeLimit(
+  trans: TranslationBundle,
+  seconds: number | null
+): string {
+  return seconds === null ? trans.__('No limit') : formatSeconds(seconds);
+}
+
+export function describeOrigin(
+  trans: TranslationBundle,
+  origin: LimitOrigin
+): string {
+  switch (origin) {
+    case 'cell':
+      return trans.__('set for this cell');
+    case 'directive':
+      return trans.__('set by its #| timeout line');
+    case 'notebook':
+      return trans.__('set for this notebook');
+    case 'run':
+    case 'ceiling':
+      return trans.__('set for this run');
+    case 'default':
+      return trans.__('the default');
+  }
+}
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
