@@ -17,8 +17,8 @@ function describe(trans: TranslationBundle, progress: Progress): string {
   }
   const place = Math.min(position + 1, turns.length);
   return [
-    trans.__('Cell %1 of %2', place, turns.length),
     wait || (stopping && trans.__('Stopping after this cell')),
+    trans.__('Cell %1 of %2', place, turns.length),
     chapter
   ]
     .filter(Boolean)
@@ -32,8 +32,8 @@ export class ProgressView extends Widget {
   private readonly _button = element(
     'button',
     'nbwarden-Progress',
-    this._meter,
-    this._text
+    this._text,
+    this._meter
   );
 
   constructor(private readonly _runs: NotebookRuns) {

@@ -58,11 +58,11 @@ export class RunButton extends ReactWidget {
         <ToolbarButtonComponent
           className={run ? 'nbwarden-stop' : 'nbwarden-run'}
           icon={run ? stopIcon : runToHereIcon}
-          label={run ? trans.__('Stop') : trans.__('Run to Here')}
           tooltip={
             run
-              ? trans.__('Interrupt the running cell and end the run')
-              : trans.__('Run from the top through the active cell') + hint
+              ? trans.__('Stop: interrupt the running cell and end the run')
+              : trans.__('Run to Here: from the top through the active cell') +
+                hint
           }
           noFocusOnClick
           onClick={() => (run ? run.stop() : this._runToActiveCell())}

@@ -7,9 +7,9 @@ export function describeWait(trans: TranslationBundle, on: Wait): string {
     case 'kernel-start':
       return trans.__('Waiting for the kernel to start');
     case 'kernel-busy':
-      return trans.__('Waiting for the kernel to finish other work');
+      return trans.__('Waiting for the busy kernel');
     case 'connection':
-      return trans.__('Waiting for the connection to the kernel');
+      return trans.__('Waiting to reconnect');
     case 'input':
       return trans.__('Waiting for your input');
     case 'interrupt':
