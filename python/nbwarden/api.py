@@ -1,0 +1,187 @@
+"""The command line, for pytest and scripts."""
+
+from __future__ import annotations
+
+import ast
+import codecs
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from typing import Any
+
+Path = str | os.PathLike[str]
+#: A list, its literal as a string, or comma-separated.
+Items = Path | Iterable[Path] | None
+Report = dict[str, Any]
+
+# With `-m`, a file in the working directory could stand in for a module.
+LAUNCH = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "from nbwarden.launcher import main; sys.exit(main())"
+)
+BAD_INPUT = 2
+FAILURES = ("error", "timed-out", "blocked", "refused", "kernel-died")
+MOST_CELLS_NAMED = 5
+LONGEST_MESSAGE = 400
+
+
+class InputError(ValueError):
+    """A path, a value or a kernel was wrong, and nothing ran."""
+
+
+class NotebookFailed(AssertionError):
+    """A notebook did not pass. `report` says all about it."""
+
+    report: Report
+
+
+def exec_nb(
+    path: Path,
+    dest: Path | None = None,
+    exc_stop: bool = False,
+    up2id: int | str | None = None,
+    chapter: str | None = None,
+    timeout: float | None = 30,
+    show_output: bool = True,
+    verbose: bool = False,
+    safe: bool = True,
+    allow: Items = None,
+    ok_dests: Items = None,
+    cache_httpx2: bool = False,
+    cache_dir: Path | None = None,
+    cache_domains: Items = None,
+    allow_new: bool = False,
+    check_only: bool = False,
+) -> Report:
+    """Runs a notebook as `nbwarden exec` does, and returns its report even if it failed.
+
+    An int `up2id` is a number of cells. A `timeout` of None or 0 means no limit.
+    """
+    flags = {
+        "dest": dest,
+        "exc-stop": exc_stop,
+        **_up_to(up2id),
+        "chapter": chapter,
+        "timeout": timeout or 0,
+        "no-show-output": not show_output,
+        "verbose": verbose,
+        "no-safe": not safe,
+        "allow": _as_json_list(allow),
+        "ok-dests": _as_json_list(ok_dests),
+        "cache-httpx2": cache_httpx2,
+        "cache-dir": cache_dir,
+        "cache-domains": _as_json_list(cache_domains),
+        "allow-new": allow_new,
+        "check-only": check_only,
+    }
+    return _report_of("exec", path, flags, echo=show_output or verbose)
+
+
+def verify_notebook(
+    path: Path, up2id: int | str | None = None, timeout: float | None = 30, safe: bool = True
+) -> Report:
+    """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing."""
+    if os.path.isdir(path):
+        raise InputError(f"{os.fspath(path)} is a folder, not a notebook.")
+    flags = {**_up_to(up2id), "timeout": timeout or 0, "no-safe": not safe, "local-imports": True}
+    return _report_of("verify", path, flags, echo=False)
+
+
+def run_notebook_test(path: Path, timeout: float | None = 30) -> None:
+    """Verifies a notebook, and raises `NotebookFailed` unless it passes or skips itself."""
+    __tracebackhide__ = True
+    report = verify_notebook(path, timeout=timeout)
+    if report["status"] not in ("passed", "skipped"):
+        failure = NotebookFailed(_summary(report))
+        failure.report = report
+        raise failure
+
+
+def _summary(report: Report) -> str:
+    lines = [
+        f"cell {cell['index'] + 1} {cell['status']}: {cell['message']}"
+        for cell in report["cells"]
+        if cell["status"] in FAILURES
+    ]
+    shown = (line[:LONGEST_MESSAGE] for line in lines[:MOST_CELLS_NAMED] or [report["message"]])
+    return "\n  ".join([f"{report['path']} {report['status']}", *shown])
+
+
+def _up_to(up2id: int | str | None) -> dict[str, object]:
+    return {"first" if isinstance(up2id, int) else "up2id": up2id}
+
+
+def _as_json_list(items: Items) -> str | None:
+    if items is None:
+        return None
+    if isinstance(items, str):
+        if not items.lstrip().startswith(("[", "(")):
+            return items
+        try:
+            items = ast.literal_eval(items.strip())
+        except (SyntaxError, ValueError):
+            raise InputError(f"{items!r} is not a list of strings.") from None
+    if isinstance(items, str | os.PathLike):
+        items = [items]
+    return json.dumps([os.fspath(item) for item in items or ()])
+
+
+def _report_of(command: str, path: Path, flags: dict[str, Any], echo: bool) -> Report:
+    arguments = [
+        f"--{name}" if value is True else f"--{name}={_text(value)}"
+        for name, value in flags.items()
+        if value is not None and value is not False
+    ]
+    output = call([command, "--json", *arguments, "--", os.fspath(path)], echo)
+    report: Report = json.loads(output)["notebooks"][0]
+    return report
+
+
+def _text(value: object) -> str:
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def call(arguments: list[str], echo: bool = False) -> bytes:
+    """Runs the command and returns its standard output. `echo` prints its other text."""
+    # ipykernel stops capturing the output of child processes when it sees this.
+    env = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    tail = ""
+    with (
+        tempfile.TemporaryFile() as output,
+        subprocess.Popen(
+            [sys.executable, "-c", LAUNCH, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            env=env,
+        ) as process,
+    ):
+        assert process.stderr is not None
+        try:
+            while chunk := os.read(process.stderr.fileno(), 1 << 16):
+                text = decode(chunk)
+                tail = (tail + text)[-10_000:]
+                if echo:
+                    _print(text)
+        except BaseException:
+            # It saves what it has and ends its kernel.
+            process.terminate()
+            process.communicate()
+            raise
+        code = process.wait()
+        output.seek(0)
+        printed = output.read()
+    if code == BAD_INPUT:
+        raise InputError(tail.strip().removeprefix("nbwarden: "))
+    if not printed:
+        raise RuntimeError(f"nbwarden ended with code {code} and no report:\n{tail}")
+    return printed
+
+
+def _print(text: str) -> None:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), end="", flush=True)
