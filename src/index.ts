@@ -2,13 +2,15 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { runPlugins } from './lab/plugins';
 import { safePlugins } from './lab/safe';
 import { settingsPlugin } from './lab/settings';
+import { verifyPlugin } from './lab/verify';
 
 export * from './tokens';
 
 const plugins: JupyterFrontEndPlugin<unknown>[] = [
   settingsPlugin,
   ...runPlugins,
-  ...safePlugins
+  ...safePlugins,
+  verifyPlugin
 ];
 
 export default plugins;

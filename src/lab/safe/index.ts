@@ -2,7 +2,9 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { ILiveSettings } from '../settings';
+import { panelPlugin } from './panel';
 import { SafeMode } from './safeMode';
+import { settingsFormPlugin } from './settingsForm';
 import { SharedSettings } from './sharedSettings';
 import { ISafeMode } from './tokens';
 
@@ -26,4 +28,4 @@ const safeModePlugin: JupyterFrontEndPlugin<ISafeMode> = {
     )
 };
 
-export const safePlugins = [safeModePlugin];
+export const safePlugins = [safeModePlugin, panelPlugin, settingsFormPlugin];

@@ -12,6 +12,7 @@ import type { ProjectFile } from '../../core/projectFile';
 import { setProjectFunction } from '../../core/projectFunctions';
 import { withinRoot } from '../../core/remedies';
 import { Review } from '../../core/review';
+import type { ProjectGrant } from '../../core/trust';
 import { pruneApprovals, type UserApprovals } from '../../core/userApprovals';
 import { loadAnalyzer } from '../analyzer';
 import { forget, remember, versionsOf } from './history';
@@ -127,6 +128,13 @@ export class NotebookSafety implements INotebookSafety {
             )
       );
     }
+  }
+
+  /** Give only grants that the person has seen. */
+  async trust(grants: readonly ProjectGrant[]): Promise<void> {
+    await this.permissions.trust(grants);
+    // An entry counts only once a sync has bound it to a source.
+    await this.onAnalysed((await loadAnalyzer()).facts(this.notebook.cells()));
   }
 
   allowUnguarded(allowed: boolean): Promise<void> {

@@ -13,6 +13,7 @@ import {
 } from '../../core/projectFile';
 import {
   addTrust,
+  dropTrust,
   grantsOf,
   isTrusted,
   readTrust,
@@ -73,6 +74,10 @@ export class Permissions {
 
   get places(): Places {
     return this.project?.places ?? OWN_FOLDER;
+  }
+
+  get hasServer(): boolean {
+    return this._server.isEnabled;
   }
 
   get canEditProject(): boolean {
@@ -146,9 +151,7 @@ export class Permissions {
 
   async distrust(): Promise<void> {
     await this._settings.update('trustedProjects', setting =>
-      Object.fromEntries(
-        Object.entries(setting).filter(([root]) => root !== this.project?.root)
-      )
+      dropTrust(setting, this.project?.root ?? '')
     );
   }
 

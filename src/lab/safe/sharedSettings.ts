@@ -35,7 +35,7 @@ export class SharedSettings {
   /** Applies a change to the setting as it now is on the server. */
   async update(
     name: 'approvals' | 'trustedProjects',
-    change: (value: JsonObject) => JsonObject
+    change: (value: unknown) => JsonObject
   ): Promise<void> {
     const write = async (): Promise<void> => {
       const warning = await this._read();

@@ -1,0 +1,109 @@
+import type { TranslationBundle } from '@jupyterlab/translation';
+import React, { type ReactElement, type ReactNode } from 'react';
+import { asObject } from '../../core/json';
+import { dropTrust } from '../../core/trust';
+import {
+  editApprovals,
+  readApprovals,
+  type UserApprovals
+} from '../../core/userApprovals';
+import { Effects } from './evidence';
+import { Action } from './controls';
+import type { SharedSettings } from './sharedSettings';
+
+export interface FieldProps {
+  name: 'approvals' | 'trustedProjects';
+  value: unknown;
+  settings: SharedSettings;
+  trans: TranslationBundle;
+}
+
+function Entry(props: {
+  children: ReactNode;
+  action: ReactNode;
+}): ReactElement {
+  return (
+    <div className="nbwarden-Setting-entry">
+      <span>{props.children}</span>
+      {props.action}
+    </div>
+  );
+}
+
+function NotebookEntries({
+  path,
+  value,
+  settings,
+  trans
+}: FieldProps & { path: string }): ReactElement {
+  const { cells, functions, unguarded } = readApprovals(value, path);
+  const revoke = (change: (approvals: UserApprovals) => void): ReactElement => (
+    <Action
+      label={trans.__('Revoke')}
+      work={() =>
+        settings.update('approvals', saved =>
+          editApprovals(saved, path, change)
+        )
+      }
+    />
+  );
+  return (
+    <div role="group" aria-label={path}>
+      <h4>{path}</h4>
+      {[...cells].map(([hash, { label, effects, targets }]) => (
+        <Entry key={hash} action={revoke(all => all.cells.delete(hash))}>
+          <code>{label}</code> <Effects effects={effects} trans={trans} />
+          <span className="nbwarden-Aside">{targets.join(', ')}</span>
+        </Entry>
+      ))}
+      {[...functions].map(([name, { effects }]) => (
+        <Entry key={name} action={revoke(all => all.functions.delete(name))}>
+          <code>{name}()</code>{' '}
+          <Effects effects={effects ?? []} trans={trans} />
+        </Entry>
+      ))}
+      {unguarded !== null && (
+        <Entry action={revoke(all => (all.unguarded = null))}>
+          {trans.__('Runs on a kernel that cannot be guarded')}
+        </Entry>
+      )}
+    </div>
+  );
+}
+
+/** Stands in for the Settings Editor's own form, which would show hashes and nested objects. */
+export default function SettingsField(props: FieldProps): ReactElement {
+  const { name, value, settings, trans } = props;
+  const { title, description } =
+    settings.live.stored.schema.properties?.[name] ?? {};
+  const paths = Object.keys(asObject(value)).sort();
+
+  return (
+    <div className="nbwarden-Setting" role="group" aria-label={title}>
+      <h3 className="jp-FormGroup-fieldLabel">{title}</h3>
+      <p className="jp-FormGroup-description">{description}</p>
+      {!paths.length && (
+        <p className="nbwarden-Aside">{trans.__('None yet.')}</p>
+      )}
+      {paths.map(path =>
+        name === 'approvals' ? (
+          <NotebookEntries key={path} path={path} {...props} />
+        ) : (
+          <Entry
+            key={path}
+            action={
+              <Action
+                label={trans.__('Stop Trusting')}
+                work={() =>
+                  settings.update(name, saved => dropTrust(saved, path))
+                }
+              />
+            }
+          >
+            {path}
+          </Entry>
+        )
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,94 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette } from '@jupyterlab/apputils';
+import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
+import { ITranslator, nullTranslator } from '@jupyterlab/translation';
+import { InputError } from '../../core/errors';
+import { wardenIcon } from '../icons';
+import { ISafeMode } from '../safe/tokens';
+import type { VerifyView } from './verifyView';
+
+const COMMAND = 'nbwarden:verify-folder';
+
+export const verifyPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'nbwarden:verify',
+  description: 'Runs every notebook in a folder on fresh kernels.',
+  autoStart: true,
+  requires: [ISafeMode],
+  optional: [IFileBrowserFactory, ITranslator, ICommandPalette],
+  activate(
+    app,
+    safeMode: ISafeMode,
+    browsers: IFileBrowserFactory | null,
+    translator: ITranslator | null,
+    palette: ICommandPalette | null
+  ) {
+    const trans = (translator ?? nullTranslator).load('nbwarden');
+    const views = new Map<string, VerifyView>();
+
+    function browsedFolder(clicked: boolean): string {
+      const browser = browsers?.tracker.currentWidget;
+      const node = app.contextMenuHitTest(({ dataset }) => 'isdir' in dataset);
+      const name = clicked
+        ? node?.querySelector('.jp-DirListing-itemText')?.textContent
+        : undefined;
+      const item = [...(browser?.selectedItems() ?? [])].find(
+        each => each.name === name
+      );
+      return item?.path ?? browser?.model.path ?? '';
+    }
+
+    async function viewOf(folder: string): Promise<VerifyView> {
+      const { VerifyView } = await import('./verifyView');
+      if (!views.has(folder)) {
+        const view = new VerifyView(folder, app, safeMode, trans);
+        views.set(folder, view);
+        view.disposed.connect(() => views.delete(folder));
+        app.shell.add(view, 'main');
+        // Notebook 7's main area holds one widget only.
+        if (!view.parent) {
+          app.shell.add(view, 'right');
+        }
+      }
+      return views.get(folder)!;
+    }
+
+    app.commands.addCommand(COMMAND, {
+      label: ({ from }) =>
+        from === 'folder'
+          ? trans.__('Verify Notebooks')
+          : trans.__('Verify Notebooks in Current Folder'),
+      caption: trans.__('Run each notebook on a fresh kernel, and change none'),
+      icon: ({ from }) =>
+        from === 'folder'
+          ? wardenIcon.bindprops({ stylesheet: 'menuItem' })
+          : undefined,
+      describedBy: {
+        args: {
+          type: 'object',
+          properties: {
+            path: {
+              type: 'string',
+              description:
+                "The folder, from the server's root. Default: the one that the file browser shows."
+            }
+          }
+        }
+      },
+      async execute({ path, from }) {
+        if (path !== undefined && typeof path !== 'string') {
+          throw new InputError('The path must be a string.');
+        }
+        const view = await viewOf(
+          path === undefined
+            ? browsedFolder(from === 'folder')
+            : app.serviceManager.contents
+                .normalize(path)
+                .replace(/^\.$|\/+$/, '')
+        );
+        app.shell.activateById(view.id);
+        return view.verify();
+      }
+    });
+    palette?.addItem({ command: COMMAND, category: 'nbwarden' });
+  }
+};

@@ -1,0 +1,112 @@
+import type { ServiceManager } from '@jupyterlab/services';
+import { systemClock } from '../../core/clock';
+import { messageOf } from '../../core/errors';
+import type { Advice } from '../../core/host';
+import { RunMemory } from '../../core/memory';
+import { checkNotebookSize, parseNotebook } from '../../core/notebookText';
+import { plan } from '../../core/plan';
+import { emptyReport, type NotebookReport } from '../../core/report';
+import { Run, type Progress } from '../../core/run';
+import { StoredNotebook } from '../../core/storedNotebook';
+import { skippedByVerify, VERIFY_OPTIONS } from '../../core/verification';
+import { KernelRunner } from '../../kernel/runner';
+import { loadAnalyzer } from '../analyzer';
+import type { SafeMode } from '../safe/safeMode';
+import { withFreshKernel } from './freshKernel';
+
+export interface Job {
+  readonly services: ServiceManager.IManager;
+  readonly safeMode: SafeMode;
+  readonly path: string;
+  readonly signal: AbortSignal;
+  onProgress(progress: Progress): void;
+}
+
+export const CANCELLED = 'the check was cancelled';
+
+/** No output is kept, so a cell need not send the page more than this. */
+const OUTPUT_BUDGET = 1_000_000;
+const APPROVE = 'To allow it, open the notebook, run it and approve the cell.';
+
+const ADVICE: Advice = {
+  raiseLimit: () => 'To give it longer, set a time limit for that cell.',
+  retry: '',
+  allow: () => APPROVE,
+  approve: APPROVE,
+  runAnyway: '',
+  runMagics: "Turn off Block IPython magics in nbwarden's settings to run it.",
+  runUnguarded: 'Open the notebook, run it and agree to run without the guard.'
+};
+
+async function read({ services, path }: Job): Promise<StoredNotebook> {
+  const name = 'The file';
+  const { size } = await services.contents.get(path, { content: false });
+  checkNotebookSize(size ?? 0, name);
+  const { content } = await services.contents.get(path, {
+    type: 'file',
+    format: 'text',
+    content: true
+  });
+  return new StoredNotebook(path, parseNotebook(content, name));
+}
+
+async function run(job: Job): Promise<NotebookReport> {
+  const { services, safeMode, path, signal } = job;
+  const notebook = await read(job);
+  const skipped = skippedByVerify(notebook);
+  if (skipped || !plan(notebook.cells(), VERIFY_OPTIONS.choice).length) {
+    return skipped ?? emptyReport(path, 'passed', '');
+  }
+  const permissions = safeMode.permissions(notebook, 'guarded');
+  await permissions.refresh();
+  if (signal.aborted) {
+    return emptyReport(path, 'incomplete', CANCELLED);
+  }
+  return withFreshKernel(services, path, notebook.metadata(), async kernel => {
+    const runner = new KernelRunner({
+      clock: systemClock,
+      kernel: () => kernel,
+      send: (cell, metadata) => ({
+        future: kernel.requestExecute(
+          { code: cell.source, allow_stdin: false, stop_on_error: false },
+          true,
+          metadata
+        ),
+        undo: () => undefined
+      }),
+      outputBudget: OUTPUT_BUDGET,
+      canAnswer: () => false
+    });
+    const running: Run = new Run(
+      {
+        notebook,
+        runner,
+        clock: systemClock,
+        places: permissions.places,
+        advice: ADVICE,
+        memory: new RunMemory(),
+        analyzer: loadAnalyzer,
+        safety: () => permissions.safety(),
+        onProgress: () => job.onProgress(running.progress)
+      },
+      { ...VERIFY_OPTIONS, skipTags: safeMode.settings.live.current.skipTags }
+    );
+    const stop = (): void => running.stop(CANCELLED);
+    signal.addEventListener('abort', stop);
+    if (signal.aborted) {
+      stop();
+    }
+    return running.done.finally(() =>
+      signal.removeEventListener('abort', stop)
+    );
+  });
+}
+
+/** Runs the saved file on a kernel of its own, and writes nothing. Never rejects. */
+export async function verifyNotebook(job: Job): Promise<NotebookReport> {
+  return job.signal.aborted
+    ? emptyReport(job.path, 'incomplete', CANCELLED)
+    : run(job).catch(error =>
+        emptyReport(job.path, 'failed', messageOf(error))
+      );
+}

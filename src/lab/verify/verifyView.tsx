@@ -1,0 +1,105 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+import { showErrorMessage } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
+import { NotebookPanel } from '@jupyterlab/notebook';
+import type { TranslationBundle } from '@jupyterlab/translation';
+import { ReactWidget } from '@jupyterlab/ui-components';
+import { UUID } from '@lumino/coreutils';
+import React, { type ReactElement } from 'react';
+import { messageOf } from '../../core/errors';
+import {
+  decisiveCell,
+  type NotebookReport,
+  type Report
+} from '../../core/report';
+import { wardenIcon } from '../icons';
+import { revealCell } from '../reveal';
+import type { SafeMode } from '../safe/safeMode';
+import { Results } from './results';
+import { Verification } from './verification';
+
+async function openAtFailure(
+  { commands, shell }: JupyterFrontEnd,
+  report: NotebookReport
+): Promise<void> {
+  const panel = await commands.execute('docmanager:open', {
+    path: report.path,
+    factory: 'Notebook'
+  });
+  const cell = decisiveCell(report);
+  // Notebook 7 opens it in another browser tab, which is out of reach.
+  if (cell && panel instanceof NotebookPanel && !panel.isDisposed) {
+    await panel.context.ready;
+    // The open notebook may have been edited since it was saved.
+    const ids = panel.content.widgets.map(widget => widget.model.id);
+    const moved = ids[cell.index] === cell.id ? -1 : ids.indexOf(cell.id ?? '');
+    await revealCell(shell, panel, moved < 0 ? cell.index : moved);
+  }
+}
+
+/** The results for one folder. Closing it cancels the check. */
+export class VerifyView extends ReactWidget {
+  private _verification: Verification | null = null;
+
+  constructor(
+    private readonly _folder: string,
+    private readonly _app: JupyterFrontEnd,
+    private readonly _safeMode: SafeMode,
+    private readonly _trans: TranslationBundle
+  ) {
+    super();
+    this.id = `nbwarden-verify-${UUID.uuid4()}`;
+    this.addClass('nbwarden-Verify');
+    this.node.tabIndex = -1;
+    this.title.label = _trans.__('Verify %1', PathExt.basename(_folder) || '/');
+    this.title.caption = this.title.label;
+    this.title.icon = wardenIcon;
+    this.title.closable = true;
+  }
+
+  /** Joins the check that is under way, or starts one. */
+  verify(): Promise<Report> {
+    if (!this._verification?.isActive) {
+      this._verification = new Verification(
+        this._folder,
+        this._app.serviceManager,
+        this._safeMode,
+        () => this.update()
+      );
+      this.update();
+    }
+    return this._verification.done;
+  }
+
+  override dispose(): void {
+    this._verification?.cancel();
+    super.dispose();
+  }
+
+  protected override onActivateRequest(): void {
+    this.node.focus();
+  }
+
+  protected override onCloseRequest(): void {
+    this.dispose();
+  }
+
+  protected render(): ReactElement | null {
+    return (
+      this._verification && (
+        <Results
+          verification={this._verification}
+          trans={this._trans}
+          open={this._open}
+          // The view shows the refusal.
+          again={() => void this.verify().catch(() => undefined)}
+        />
+      )
+    );
+  }
+
+  private readonly _open = (report: NotebookReport): void =>
+    void openAtFailure(this._app, report).catch(error =>
+      showErrorMessage(report.path, messageOf(error))
+    );
+}
