@@ -27,6 +27,14 @@ export function fingerprintOf(cell: Cell): Fingerprint | null {
 const reachedHash = (cell: Cell, facts: NotebookFacts): string =>
   hashOfFunctions(facts, facts.cell(cell.key).reaches);
 
+/** Whether this limit is higher than the one that the cell ran past. */
+export function isOutgrown(
+  { seconds }: Fingerprint,
+  limit: number | null
+): boolean {
+  return seconds !== null && (limit ?? Infinity) > seconds;
+}
+
 /** The cell's fingerprint, unless something has changed that could let it finish now. */
 export function standingFingerprint(
   cell: Cell,
@@ -37,11 +45,12 @@ export function standingFingerprint(
   if (!fingerprint) {
     return null;
   }
-  const { seconds, functionsHash } = fingerprint;
-  const limitRaised = seconds !== null && (limit ?? Infinity) > seconds;
+  const { functionsHash } = fingerprint;
   const functionsChanged =
     functionsHash !== null && functionsHash !== reachedHash(cell, facts);
-  return limitRaised || functionsChanged ? null : fingerprint;
+  return isOutgrown(fingerprint, limit) || functionsChanged
+    ? null
+    : fingerprint;
 }
 
 /** `cell` and `facts` are as they were when the cell was sent. */

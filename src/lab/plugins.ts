@@ -127,11 +127,14 @@ const inspectorPlugin: JupyterFrontEndPlugin<void> = {
   autoStart: true,
   requires: [IRunRegistry],
   optional: [INotebookTools],
-  activate(_, registry: RunRegistry, tools: INotebookTools | null) {
+  activate(app, registry: RunRegistry, tools: INotebookTools | null) {
     const section = 'nbwarden';
     const label = registry.env.trans.__('Run Options');
-    tools?.addSection({ sectionName: section, label });
-    tools?.addItem({ section, tool: new CellOptionsTool(registry) });
+    // By then the common tools are there, and this goes below them.
+    void app.restored.then(() => {
+      tools?.addSection({ sectionName: section, label });
+      tools?.addItem({ section, tool: new CellOptionsTool(registry) });
+    });
   }
 };
 

@@ -4,7 +4,7 @@ import { startServer, type Server } from './server';
 
 export { expect } from '@playwright/test';
 export { Lab } from './lab';
-export { markdown, notebookOf, saved } from './notebooks';
+export { GATE, markdown, notebookOf, saved } from './notebooks';
 
 const timeout = 300_000;
 

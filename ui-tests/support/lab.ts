@@ -152,6 +152,44 @@ export class Lab {
     return this.cell(index).locator('.nbwarden-Mark');
   }
 
+  /** The few words on the edge of a cell's input. */
+  note(index: number) {
+    return this.cell(index).locator('.nbwarden-Note');
+  }
+
+  get progress() {
+    return this.panel.locator('.nbwarden-Progress');
+  }
+
+  /** Lets a `GATE` cell finish. */
+  openGate() {
+    this.write('go', '');
+  }
+
+  /** Waits until a `GATE` cell is surely at work in the kernel. */
+  async atGate(index: number) {
+    await expect.poll(async () => (await this.texts())[index]).toBe('at gate');
+  }
+
+  async select(index: number) {
+    await this.cell(index).locator('.jp-InputPrompt').click();
+  }
+
+  async shiftEnter(index: number) {
+    await this.select(index);
+    await this.page.keyboard.press('Shift+Enter');
+  }
+
+  /** Saves the current notebook, and opens it again on the same kernel. */
+  async reopen() {
+    const path = await this.inPanel(async panel => {
+      await panel.context.save();
+      panel.dispose();
+      return panel.context.path;
+    });
+    await this.openPath(path);
+  }
+
   get notice() {
     return this.page.locator('.Toastify__toast:not([class*="-exit"])');
   }
@@ -166,6 +204,11 @@ export class Lab {
       const menu = this.page.locator('.lm-Menu').nth(depth);
       await menu.getByText(label, { exact: true }).click();
     }
+  }
+
+  async toolbarMenu(label: string) {
+    await this.panel.locator('.nbwarden-choices').click();
+    await this.choose(label);
   }
 
   async cellMenu(index: number, ...labels: string[]) {

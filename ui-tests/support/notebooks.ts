@@ -1,6 +1,11 @@
 /** A string is a code cell. */
 export type CellSpec = string | Record<string, unknown>;
 
+/** Runs until the test calls `Lab.openGate`. */
+export const GATE = `import os, time
+print('at gate', flush=True)
+while not os.path.exists('go'): time.sleep(0.02)`;
+
 export const markdown = (source: string) => ({ cell_type: 'markdown', source });
 
 /** A code cell that was saved with a count of 7 and this printed text. */

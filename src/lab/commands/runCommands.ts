@@ -70,7 +70,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
   add(Command.runToCell, {
     label: trans.__('Run to Here'),
     caption: trans.__('Run from the top through this cell'),
-    icon: args => (args.from ? runToHereIcon : undefined),
+    icon: args => (args.from || args.path ? runToHereIcon : undefined),
     takes: CELL,
     order: (target, args) => ({
       choice: { kind: 'to-cell', cell: targets.cellName(target, args) }

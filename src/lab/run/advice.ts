@@ -2,7 +2,7 @@ import type { Advice } from '../../core/host';
 
 const SENTENCES = {
   raiseLimit:
-    'To give it longer, choose Raise Limit, or Time Limit for This Cell in its menu.',
+    'To give it longer, right-click it and choose Run Options > Time Limit for This Cell.',
   retry: 'To run it again, choose Retry on the cell.',
   allow: 'To allow it, choose Review and Allow on the cell.',
   approve: 'Approve it on the cell or in the nbwarden panel.',

@@ -1,5 +1,5 @@
 import { systemClock } from '../../core/clock';
-import { fingerprintOf } from '../../core/fingerprint';
+import { fingerprintOf, isOutgrown } from '../../core/fingerprint';
 import { formatSeconds } from '../../core/limits';
 import { skipMark } from '../../core/marks';
 import type { Cell } from '../../core/notebook';
@@ -114,10 +114,14 @@ function timedOutMark(runs: NotebookRuns, cell: Cell): Mark | null {
     return null;
   }
   const { seconds } = fingerprint;
-  const text = trans.__(
-    'It ran longer than %1. Runs skip it until it or its limit changes.',
-    seconds === null ? trans.__('its limit') : formatSeconds(seconds)
-  );
+  const past =
+    seconds === null ? trans.__('its limit') : formatSeconds(seconds);
+  const text = isOutgrown(fingerprint, limitInForce(runs, cell).seconds)
+    ? trans.__('It ran longer than %1. Its limit is higher now.', past)
+    : trans.__(
+        'It ran longer than %1. Runs skip it until its code or limit changes.',
+        past
+      );
   return bar('timed-out', trans.__('Timed out'), text, [
     retry(runs, cell.key),
     raiseLimit(runs, cell),
@@ -159,15 +163,17 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
   switch (status) {
     case 'held':
       return heldMark(runs, key, text);
-    case 'blocked':
-      return bar(status, trans.__('Blocked'), text, [
+    case 'blocked': {
+      const what = capitalise(message.replace(/^blocked /, ''));
+      return bar(status, trans.__('Blocked'), what, [
         ...allow(runs, key, report),
         ...restore(runs, key)
       ]);
+    }
     case 'refused':
       return bar(status, trans.__('Refused'), text, allow(runs, key, report));
     case 'cancelled':
-      return bar(status, trans.__('Stopped'), text, restore(runs, key));
+      return bar(status, trans.__('Unfinished'), text, restore(runs, key));
     case 'kernel-died':
       return bar(status, trans.__('Kernel lost'), text, restore(runs, key));
     case 'skipped':

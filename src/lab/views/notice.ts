@@ -53,9 +53,9 @@ function passedNotice(
 ): Notice {
   const ran = report.cells.filter(cell => cell.status === 'ok').length;
   const skipped = report.cells.length - ran;
-  const time = formatSeconds(
-    Number(report.seconds.toFixed(1)) || report.seconds
-  );
+  // The run's own time would count that spent in a dialog.
+  const seconds = report.cells.reduce((sum, cell) => sum + cell.seconds, 0);
+  const time = formatSeconds(Number(seconds.toFixed(1)) || seconds);
   const [warning, ...others] = report.warnings;
   const sentences = [
     trans._n('ran %1 cell in %2.', 'ran %1 cells in %2.', ran, time),

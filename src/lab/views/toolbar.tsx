@@ -15,7 +15,12 @@ import type { NotebookRuns } from '../run/notebookRuns';
 import { describeLimit, describeOrigin } from './words';
 
 const MENU = [
-  [Command.runNeeded, Command.runThroughChapter, Command.runChapter],
+  [
+    Command.runToCell,
+    Command.runNeeded,
+    Command.runThroughChapter,
+    Command.runChapter
+  ],
   [Command.pick, Command.runFirst, Command.runAll, Command.resume],
   [Command.setCellTimeout, Command.setNotebookTimeout, Command.toggleKeepGoing],
   [Command.openSettings]
