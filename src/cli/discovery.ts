@@ -26,7 +26,7 @@ function readRules(file: string | undefined): Ignores {
 }
 
 /** A link to a folder is not followed: it may lead out of the project, or in a circle. */
-async function list(folder: string): Promise<FolderEntry[]> {
+export async function listFolder(folder: string): Promise<FolderEntry[]> {
   try {
     return fs
       .readdirSync(folder, { withFileTypes: true })
@@ -56,7 +56,7 @@ export async function findNotebooks(
   for (const target of targets) {
     if (isFolder(target)) {
       const inside = await discover(
-        folder => list(path.join(target, folder)),
+        folder => listFolder(path.join(target, folder)),
         ignores
       );
       const place = (file: string): string => shown(path.join(target, file));

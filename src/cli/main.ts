@@ -4,6 +4,7 @@ import {
   approvalsCommand,
   chaptersCommand,
   execCommand,
+  mcpCommand,
   verifyCommand
 } from './commands';
 import { runProgram } from './program';
@@ -17,6 +18,7 @@ const program = new Command('nbwarden')
 void runProgram(program, [
   execCommand(),
   verifyCommand(),
+  mcpCommand(),
   chaptersCommand(),
   approvalsCommand()
 ]);

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { readFileSync } from 'node:fs';
 import { messageOf } from '../core/errors';
-import type { RunOptions } from '../core/host';
+import type { Advice, RunOptions } from '../core/host';
 import type { ProjectFile } from '../core/projectFile';
 import { emptyReport } from '../core/report';
 import type { Progress } from '../core/run';
@@ -44,9 +44,10 @@ export function jobsFor(notebooks: number, asked = availableCores()): number {
 
 export interface Verification extends Pick<
   Job,
-  'kernels' | 'flags' | 'signal' | 'advice'
+  'kernels' | 'flags' | 'signal'
 > {
   readonly jobs: number;
+  advice?(file: NotebookFile): Advice;
   optionsFor(file: NotebookFile): RunOptions;
   projectFile(root: string): ProjectFile;
   onProgress?(path: string, progress?: Progress): void;
@@ -57,7 +58,7 @@ async function verifyFile(
   path: string,
   verification: Verification
 ): Promise<FileReport> {
-  const { kernels, flags, signal, advice, jobs } = verification;
+  const { kernels, flags, signal, jobs } = verification;
   try {
     const file = readNotebookFile(path);
     const recording = new Recording(file);
@@ -67,7 +68,7 @@ async function verifyFile(
         kernels,
         flags,
         signal,
-        advice,
+        advice: verification.advice?.(file),
         options: verification.optionsFor(file),
         admission: 'guarded',
         project: new Project(file.path, false, verification.projectFile),

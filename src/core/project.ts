@@ -1,9 +1,14 @@
 import type { Approvals } from './approvals';
 import type { NotebookFacts } from './facts';
 import type { Cell } from './notebook';
-import { projectCellApprovals, syncProjectCells } from './projectCells';
+import {
+  boundCells,
+  projectCellApprovals,
+  syncProjectCells
+} from './projectCells';
 import type { ProjectFile } from './projectFile';
 import {
+  boundFunctions,
   projectFunctionApprovals,
   syncProjectFunctions
 } from './projectFunctions';
@@ -32,4 +37,9 @@ export function projectApprovals(
     cells: projectCellApprovals(file, notebook),
     functions: projectFunctionApprovals(file, notebook)
   };
+}
+
+/** Without the entries that a later sync would bind to whatever source it then finds. */
+export function boundEntries(file: ProjectFile): ProjectFile {
+  return boundCells(boundFunctions(file));
 }

@@ -130,3 +130,17 @@ export function syncProjectCells(
     }
   });
 }
+
+export function boundCells(file: ProjectFile): ProjectFile {
+  return Object.keys(asObject(file.cells)).reduce(
+    (so, notebook) =>
+      edit(so, notebook, (cells, details) => {
+        for (const [hash, effects] of cells) {
+          if (asStrings(effects).length && !details.has(hash)) {
+            cells.delete(hash);
+          }
+        }
+      }),
+    file
+  );
+}

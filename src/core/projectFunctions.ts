@@ -126,3 +126,10 @@ export function setProjectFunction(
   });
   return { ...file, functions: Object.fromEntries(entries) };
 }
+
+export function boundFunctions(file: ProjectFile): ProjectFile {
+  const bound = [...entriesOf(file)].filter(
+    ([, entry]) => typeof asObject(entry).source_hash === 'string'
+  );
+  return { ...file, functions: Object.fromEntries(bound) };
+}

@@ -1,16 +1,20 @@
 import { DEFAULT_TIMEOUT } from '../../core/limits';
 import { combineReports } from '../../core/report';
 import { choiceOf, type ChoiceFlags } from '../choice';
-import { shown } from '../files';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
 import { openKernels } from '../kernels/kernels';
 import { readNotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
-import { Destination, type Saved } from '../notebook/save';
+import {
+  Destination,
+  withSaved,
+  type Saved,
+  type SavedReport
+} from '../notebook/save';
 import { Project } from '../project';
 import { printReport } from '../reports/json';
-import { runFile, type FileReport } from '../runFile';
+import { runFile } from '../runFile';
 import { askAtTerminal, canAsk } from '../terminal/ask';
 import { CellLog, type Verbosity } from '../terminal/cellLog';
 import { duration, inline, Screen } from '../terminal/screen';
@@ -25,30 +29,7 @@ export interface ExecFlags extends RunFlags, ChoiceFlags, Verbosity {
   readonly json?: boolean;
 }
 
-interface ExecReport extends FileReport {
-  /** The file that holds the result; null with `--check-only`. */
-  saved: string | null;
-  backup?: string;
-}
-
-function withSaved(report: FileReport, saved?: Saved): ExecReport {
-  const result = { ...report, saved: saved ? shown(saved.path) : null };
-  switch (saved?.kind) {
-    case 'written':
-      return { ...result, backup: saved.backup && shown(saved.backup) };
-    case 'diverted': {
-      const message = `${saved.why}. The result is in ${result.saved}`;
-      const warnings = [...report.warnings, message];
-      return report.status === 'passed'
-        ? { ...result, warnings, status: 'incomplete', message }
-        : { ...result, warnings };
-    }
-    default:
-      return result;
-  }
-}
-
-function printEnding(screen: Screen, report: ExecReport, saved?: Saved): void {
+function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
   const { status, cells, seconds, backup, message } = report;
   printWarnings(screen, report.warnings);
   if (backup) {

@@ -121,3 +121,14 @@ export function approvalsCommand(): Command {
       (await import('./approvals')).approvals(notebook, flags)
     );
 }
+
+export function mcpCommand(): Command {
+  return withRunFlags(
+    new Command('mcp').description(
+      'Serve the notebooks in this folder to an agent, over MCP on standard input.'
+    ),
+    'the highest limit that a call or cell can have (default: 600)'
+  ).action(async flags => {
+    process.exitCode = await (await import('../mcp/server')).serve(flags);
+  });
+}

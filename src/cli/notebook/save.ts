@@ -5,6 +5,7 @@ import { InputError } from '../../core/errors';
 import { asObject } from '../../core/json';
 import type { NotebookReport } from '../../core/report';
 import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
+import type { FileReport } from '../runFile';
 import { readNotebookFile, type NotebookFile } from './file';
 import type { Recording } from './recording';
 import { render, savedOutputs } from './render';
@@ -17,6 +18,29 @@ export type Saved =
   | { readonly kind: 'written'; readonly path: string; backup?: string }
   /** The destination was left alone, and the result is at `path`. */
   | { readonly kind: 'diverted'; readonly path: string; readonly why: string };
+
+export interface SavedReport extends FileReport {
+  /** The file that holds the result; null if none was to be written. */
+  saved: string | null;
+  backup?: string;
+}
+
+export function withSaved(report: FileReport, saved?: Saved): SavedReport {
+  const result = { ...report, saved: saved ? shown(saved.path) : null };
+  switch (saved?.kind) {
+    case 'written':
+      return { ...result, backup: saved.backup && shown(saved.backup) };
+    case 'diverted': {
+      const message = `${saved.why}. The result is in ${result.saved}`;
+      const warnings = [...report.warnings, message];
+      return report.status === 'passed'
+        ? { ...result, warnings, status: 'incomplete', message }
+        : { ...result, warnings };
+    }
+    default:
+      return result;
+  }
+}
 
 /** `name.2026-01-31T12-00-00.000Z.ipynb`, which sorts by date. */
 function dated(file: string): string {

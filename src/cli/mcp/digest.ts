@@ -1,0 +1,105 @@
+import type {
+  CallToolResult,
+  ImageContent
+} from '@modelcontextprotocol/sdk/types.js';
+import { asObject, type JsonObject } from '../../core/json';
+import type { Output } from '../../core/notebook';
+import {
+  isFailure,
+  type CellReport,
+  type NotebookReport
+} from '../../core/report';
+import { visibleText } from '../terminal/cellLog';
+import { plain } from '../terminal/screen';
+
+const LONGEST_TEXT = 8000;
+const ALL_TEXT = 40_000;
+/** What each text keeps once the whole budget is spent. */
+const SHORTEST_TEXT = 120;
+const MOST_CELLS = 100;
+const MOST_OUTPUTS = 10;
+const MOST_IMAGES = 8;
+const LARGEST_IMAGE = 4_000_000;
+const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
+/** Makes one answer fit an agent's context. What it is given first gets the most room. */
+export class Digest {
+  private _room = ALL_TEXT;
+  private readonly _images: ImageContent[] = [];
+
+  /** Keeps the start and the end, where a traceback names its error. */
+  text(raw: string): string {
+    const text = plain(raw);
+    const room = Math.max(SHORTEST_TEXT, Math.min(LONGEST_TEXT, this._room));
+    this._room -= Math.min(text.length, room);
+    if (text.length <= room) {
+      return text;
+    }
+    const half = Math.floor(room / 2);
+    const note = `\n[… ${text.length - 2 * half} characters cut …]\n`;
+    const cut = text.slice(0, half) + note + text.slice(-half);
+    return cut.replace(/\p{Surrogate}/gu, '');
+  }
+
+  /** Streams are left out: `stdout` and `stderr` have them. */
+  outputs(outputs: readonly Output[]): JsonObject[] {
+    const shown = outputs.filter(output => output.output_type !== 'stream');
+    const kept = shown.slice(-MOST_OUTPUTS).map(output => ({
+      output_type: output.output_type,
+      text: this.text(visibleText(output).trimEnd()),
+      ...this._image(asObject(output.data))
+    }));
+    const cut = shown.length - kept.length;
+    return cut ? [{ note: `${cut} earlier outputs cut` }, ...kept] : kept;
+  }
+
+  /** Failures matter most, then the last cells, which the caller ran the others for. */
+  report(report: NotebookReport, cells = report.cells): JsonObject {
+    const rank = ({ status }: CellReport): number =>
+      isFailure(status) ? 0 : status === 'not-run' ? 2 : 1;
+    const kept = cells
+      .toSorted(
+        (a, b) => rank(a) - rank(b) || (rank(a) === 1 ? b.index - a.index : 0)
+      )
+      .slice(0, MOST_CELLS)
+      .map(cell => ({
+        ...cell,
+        message: this.text(cell.message),
+        outputs: cell.outputs && this.outputs(cell.outputs),
+        stdout: this.text(cell.stdout),
+        stderr: this.text(cell.stderr)
+      }))
+      .sort((a, b) => a.index - b.index);
+    return {
+      ...report,
+      message: this.text(report.message),
+      warnings: report.warnings.slice(0, MOST_CELLS),
+      cells: kept,
+      cellsLeftOut: report.cells.length - kept.length
+    };
+  }
+
+  result(answer: JsonObject): CallToolResult {
+    return {
+      content: [
+        { type: 'text', text: JSON.stringify(answer) },
+        ...this._images
+      ],
+      structuredContent: answer
+    };
+  }
+
+  private _image(bundle: JsonObject): JsonObject {
+    const mimeType = IMAGE_TYPES.find(type => typeof bundle[type] === 'string');
+    if (!mimeType) {
+      return {};
+    }
+    const data = Buffer.from(bundle[mimeType] as string, 'base64').toString(
+      'base64'
+    );
+    if (data.length > LARGEST_IMAGE || this._images.length >= MOST_IMAGES) {
+      return { note: 'image cut: too large, or one too many' };
+    }
+    return { image: this._images.push({ type: 'image', mimeType, data }) };
+  }
+}
