@@ -1,16 +1,11 @@
-import type { Kernel, KernelMessage } from '@jupyterlab/services';
-import { type JSONObject, PromiseDelegate } from '@lumino/coreutils';
+import type { KernelMessage } from '@jupyterlab/services';
+import { PromiseDelegate } from '@lumino/coreutils';
 import type { Clock } from '../core/clock';
 import { messageOf } from '../core/errors';
-import { asObject, type JsonObject } from '../core/json';
-import type {
-  CellRequest,
-  Execution,
-  Outcome,
-  Verdict,
-  Wait
-} from '../core/runner';
+import type { Execution, Outcome, Verdict, Wait } from '../core/runner';
 import { Alarms } from './alarms';
+import { Brake, STUCK_SECONDS } from './brake';
+import { dispatch, type Job, type Sent } from './job';
 import {
   type Link,
   type LinkEvent,
@@ -21,43 +16,19 @@ import { busyMessage, type Prepared } from './preparation';
 import {
   type Amendment,
   type Answer,
-  type Order,
-  ORDER_KEY,
   parentIdOf,
   payloadOf,
-  type Receipt,
-  stateOf,
-  type StopReason
+  stateOf
 } from './protocol';
 import { Stopwatch } from './stopwatch';
 import { Transcript } from './transcript';
-import { judge, stoppedVerdict, wasAborted } from './verdict';
+import { judge, outcomeOf, stoppedVerdict } from './verdict';
 
-export interface Sent {
-  future: Kernel.IShellFuture<
-    KernelMessage.IExecuteRequestMsg,
-    KernelMessage.IExecuteReplyMsg
-  >;
-  /** Puts the cell back as it was: the request never started. */
-  undo(): void;
-}
-
-export interface Job
-  extends
-    Omit<CellRequest, 'cell'>,
-    Pick<Order, 'budget' | 'stdin' | 'snippet'> {
-  send(metadata: JSONObject): Sent;
-}
-
-/** After an interrupt, until the cell counts as stuck. */
-const STUCK_SECONDS = 5;
 /** Past the limit, until the client checks that the kernel has acted. */
 const CHECK_SECONDS = 0.25;
-/** A kernel that is silent for this long has its GIL held, and needs a real interrupt. */
-const ANSWER_SECONDS = 1;
 /** Between the reply and `idle`, until the other is looked for. */
 const GRACE_SECONDS = 0.5;
-/** Without a word from a kernel that owes one and is not known to be at work. */
+/** For the last messages of a request that has ended. */
 const SILENCE_SECONDS = 30;
 
 type Stage =
@@ -70,13 +41,7 @@ type Stage =
   | 'over';
 
 type Alarm =
-  | 'patience'
-  | 'limit'
-  | 'interrupt'
-  | 'stuck'
-  | 'grace'
-  | 'silence'
-  | 'connection';
+  'patience' | 'limit' | 'withdrawal' | 'grace' | 'silence' | 'connection';
 
 /** One execute request, from before it is sent until its verdict. */
 export class KernelExecution implements Execution {
@@ -85,23 +50,14 @@ export class KernelExecution implements Execution {
   private readonly link: Link;
   private readonly alarms: Alarms<Alarm>;
   private readonly stopwatch: Stopwatch;
+  private readonly brake: Brake;
   private readonly unwatch: () => void;
-  /** What to do on the messages that answer our pings. */
-  private readonly pings = new Map<
-    unknown,
-    (message: KernelMessage.IMessage) => void
-  >();
   private stage: Stage = 'unsent';
   private limit: number | null;
   private sent: Sent | undefined;
-  private id: string | undefined;
-  private reply: JsonObject | undefined;
-  private receipt: Receipt | undefined;
-  private stopped: StopReason | undefined;
-  /** A finished future is the host's: it may keep it for later display updates. */
-  private isDelivered = false;
-  /** Why the request was taken back while it waited in the queue. */
-  private withdrawal: string | undefined;
+  private id = '';
+  /** Set if the request was taken back while it waited in the queue. */
+  private withdrawal: { reason: string; expires: boolean } | undefined;
 
   constructor(
     private readonly prepared: Prepared,
@@ -112,9 +68,18 @@ export class KernelExecution implements Execution {
     this.limit = job.limit;
     this.alarms = new Alarms(clock);
     this.stopwatch = new Stopwatch(clock);
+    this.brake = new Brake(prepared, clock, {
+      ask: amend => this.ask(amend),
+      onStopping: () => this.refresh(),
+      onStuck: reason =>
+        this.link.connected
+          ? this.end(stoppedVerdict(reason, this.limit), 'stuck')
+          : this.giveUp('the kernel could not be reached to stop the cell')
+    });
     this.unwatch = this.link.watch(event => this.onEvent(event));
-    if (this.link.lastLoss && this.link.losses !== prepared.losses) {
-      this.abandon(this.link.lastLoss);
+    const loss = this.link.losses.at(prepared.losses);
+    if (loss) {
+      this.abandon(loss);
     } else {
       this.onConnection();
     }
@@ -126,36 +91,36 @@ export class KernelExecution implements Execution {
 
   stop(): void {
     if (this.stage === 'unsent' || this.stage === 'queued') {
-      this.withdraw('it was stopped before it started');
+      this.withdraw('it was stopped before it started', false);
     } else if (this.isAtWork()) {
-      this.halt('stop');
+      this.brake.apply('stop');
     }
   }
 
   setLimit(seconds: number | null): void {
-    if (this.stopped || this.stage === 'closing' || this.stage === 'over') {
-      return;
+    if (!this.brake.reason && !this.hasEnded()) {
+      this.limit = seconds;
+      this.brake.relax();
+      this.ask({ limit: seconds });
+      this.refresh();
     }
-    this.limit = seconds;
-    this.ask({ limit: seconds });
-    this.refresh();
   }
 
   abandon({ kind, message }: Loss): void {
-    const neverStarted =
-      this.stage === 'unsent' ||
-      (this.stage === 'queued' &&
-        kind === 'kernel-died' &&
-        this.link.isBusyBeside(this.id));
-    if (neverStarted) {
+    if (this.stage === 'unsent') {
       this.end({ kind: 'not-started', message });
-    } else if (this.reply) {
+    } else if (this.stage === 'over' || this.transcript.reply) {
       this.conclude();
+    } else if (kind === 'lost') {
+      // Nobody is left to watch a cell that runs on, or starts later.
+      this.ask({ stop: true });
+      this.end({ kind, message });
+    } else if (this.stage === 'queued') {
+      // A cell can end its kernel before `busy` gets out.
+      const innocent = this.link.isBusyBeside(this.id);
+      this.link.disown(this.id);
+      this.end({ kind: innocent ? 'not-started' : kind, message });
     } else {
-      // Nobody is left to see a cell that runs on, or starts later.
-      if (kind === 'lost') {
-        this.ask({ stop: true });
-      }
       this.end({ kind, message });
     }
   }
@@ -164,37 +129,23 @@ export class KernelExecution implements Execution {
     return this.stage === 'running' || this.stage === 'input';
   }
 
+  private hasEnded(): boolean {
+    return this.stage === 'closing' || this.stage === 'over';
+  }
+
   private send(): void {
-    const { patience, guard, imports, budget, stdin, snippet } = this.job;
-    const kernelNow = this.clock.now() + this.prepared.clockOffset;
-    const order: Order = {
-      nonce: this.link.nonce,
-      limit: this.limit,
-      expires: patience === null ? null : kernelNow + patience,
-      guard,
-      imports,
-      budget,
-      stdin,
-      snippet
-    };
+    const job = { ...this.job, limit: this.limit };
     try {
-      this.sent = this.job.send({
-        [ORDER_KEY]: this.prepared.guardable
-          ? (order as unknown as JSONObject)
-          : null
-      });
+      this.sent = dispatch(job, this.prepared, this.clock.now());
     } catch (error) {
       this.end({ kind: 'not-started', message: messageOf(error) });
       return;
     }
     this.id = this.sent.future.msg.header.msg_id;
     this.stage = 'queued';
-    // Only now has the host handled every output. A disposed future shows in other ways.
+    // Only then has the host handled every output. Without it, `lookForEnd` takes over.
     this.sent.future.done.then(
-      () => {
-        this.isDelivered = true;
-        this.conclude();
-      },
+      () => this.conclude(),
       () => undefined
     );
   }
@@ -211,52 +162,42 @@ export class KernelExecution implements Execution {
   }
 
   private onMessage(message: KernelMessage.IMessage): void {
-    const parent = parentIdOf(message);
-    const state = stateOf(message);
     const type = message.header.msg_type;
-    if (parent === undefined) {
-      return;
-    }
     if (type === 'input_reply' && this.stage === 'input') {
       this.enter('running');
-    } else if (parent !== this.id) {
-      this.pings.get(parent)?.(message);
-      if (state && this.stage === 'queued') {
-        this.refresh();
-      }
-    } else if (type === 'execute_reply') {
-      this.onReply(message);
-    } else if (state === 'idle') {
-      this.enter('closing');
-    } else if (type === 'input_request' && this.stage !== 'closing') {
-      this.enter(this.job.stdin ? 'input' : 'running');
-    } else {
-      this.transcript.add(message);
-      if (this.stage === 'queued') {
-        this.enter('running');
-      } else if (this.stage === 'closing') {
-        this.alarms.clear('silence');
-        this.refresh();
-      }
+    } else if (parentIdOf(message) === this.id) {
+      this.onOwnMessage(message);
+    } else if (this.stage === 'queued' && stateOf(message)) {
+      this.refresh();
     }
   }
 
-  private onReply(message: KernelMessage.IMessage): void {
-    const payload = this.prepared.guardable ? payloadOf(message) : undefined;
-    if (payload) {
-      this.receipt = payload.receipt;
-      this.prepared.clockOffset = Math.max(
-        this.prepared.clockOffset,
-        payload.clock - this.clock.now()
-      );
+  private onOwnMessage(message: KernelMessage.IMessage): void {
+    const { prepared, transcript } = this;
+    const type = message.header.msg_type;
+    transcript.add(message);
+    if (type === 'execute_reply') {
+      const offset = (payloadOf(message)?.clock ?? NaN) - this.clock.now();
+      if (offset > prepared.clockOffset) {
+        prepared.clockOffset = offset;
+      }
     }
-    this.reply = asObject(message.content);
-    this.enter('closing');
+    if (transcript.reply || transcript.idle || this.stage === 'closing') {
+      this.enter('closing');
+    } else if (type === 'input_request' && this.job.stdin) {
+      this.enter('input');
+    } else if (this.stage === 'queued') {
+      this.enter('running');
+    } else {
+      this.brake.onOutput();
+    }
   }
 
   private onConnection(): void {
+    this.alarms.clear('connection');
     if (!this.link.connected) {
-      this.alarms.clearAll();
+      this.alarms.clear('patience', 'grace', 'silence');
+      this.brake.relax();
       this.alarms.set('connection', RECONNECT_SECONDS, () =>
         this.abandon({
           kind: 'lost',
@@ -264,10 +205,8 @@ export class KernelExecution implements Execution {
         })
       );
     } else if (this.stage === 'unsent') {
-      this.alarms.clear('connection');
       this.send();
     } else {
-      this.alarms.clear('connection');
       this.catchUp();
     }
     this.refresh();
@@ -279,205 +218,147 @@ export class KernelExecution implements Execution {
       'the connection to the kernel dropped, so some output may be missing'
     );
     this.ask({ limit: this.limit });
-    if (this.withdrawal !== undefined && this.stage === 'queued') {
-      this.withdraw(this.withdrawal);
-    } else if (this.stopped && this.isAtWork()) {
-      this.halt(this.stopped);
+    if (this.withdrawal || this.brake.reason === 'stop') {
+      this.stop();
     }
-    // This waits in the same queue, so its reply means that our request is out of it.
-    this.pings.set(this.link.ping('shell'), message => {
-      if (message.channel === 'shell') {
-        this.enter('closing');
-      }
-    });
+    // This waits in the same queue, so once it is through, our request is out of it.
+    void this.link.drain('shell').then(() => this.enter('closing'));
   }
 
   private enter(stage: 'running' | 'input' | 'closing'): void {
-    if (this.stage === 'over') {
+    const before = this.stage;
+    if (before === 'over') {
       return;
     }
-    const before = this.stage;
     this.stage = stage;
+    this.alarms.clear('patience', 'withdrawal', 'silence');
     if (stage === 'running') {
       this.stopwatch.start();
     } else {
       this.stopwatch.pause();
     }
-    if (before === 'queued' || stage === 'closing') {
-      this.alarms.clear('patience', 'silence', 'interrupt', 'stuck');
-    }
-    if (before === 'input' && stage === 'closing') {
-      this.link.kernel.removeInputGuard();
-    }
-    if (before === 'queued' && this.isAtWork() && this.withdrawal) {
-      this.halt('stop');
+    if (stage === 'closing') {
+      this.brake.release();
+      if (before === 'input') {
+        this.link.kernel.removeInputGuard();
+      }
+    } else if (before === 'queued' && this.withdrawal) {
+      this.brake.apply('stop');
     }
     this.refresh();
   }
 
   /** Sets the timers that the present stage needs, and tells the engine. */
   private refresh(): void {
-    const wait = (on: Wait): void => this.job.onPhase({ kind: 'waiting', on });
     this.alarms.clear('limit');
     if (this.stage === 'over') {
       return;
     }
     if (!this.link.connected) {
-      wait('connection');
+      this.wait('connection');
     } else if (this.stage === 'closing') {
       this.alarms.ensure('grace', GRACE_SECONDS, () => this.lookForEnd());
       this.alarms.ensure('silence', SILENCE_SECONDS, () => this.conclude());
     } else if (this.stage === 'queued') {
-      this.timeQueue(wait);
-    } else if (this.stopped) {
-      wait('interrupt');
+      // A widget's callback or a background task holds the kernel up unannounced.
+      this.alarms.ensure('silence', STUCK_SECONDS, () => this.waitInQueue());
+      if (this.link.isBusyBeside(this.id)) {
+        this.waitInQueue();
+      }
+    } else if (this.brake.reason) {
+      this.wait('interrupt');
     } else if (this.stage === 'input') {
-      wait('input');
+      this.wait('input');
     } else if (this.limit === null) {
       this.job.onPhase({ kind: 'running', deadline: null });
     } else {
       const left = this.limit - this.stopwatch.seconds;
-      if (this.prepared.guardable) {
-        this.alarms.set('limit', Math.max(left, 0) + CHECK_SECONDS, () =>
-          this.insist('limit', {})
-        );
-      } else {
-        this.alarms.set('limit', left, () => this.halt('limit'));
-      }
+      const lag = this.prepared.guardable ? CHECK_SECONDS : 0;
+      this.alarms.set('limit', Math.max(left, 0) + lag, () =>
+        this.brake.apply('limit')
+      );
       this.job.onPhase({ kind: 'running', deadline: this.clock.now() + left });
     }
   }
 
-  private timeQueue(wait: (on: Wait) => void): void {
+  private wait(on: Wait): void {
+    this.job.onPhase({ kind: 'waiting', on });
+  }
+
+  private waitInQueue(): void {
     const { patience } = this.job;
-    const showBusy = (): void => {
-      if (patience !== null) {
-        this.alarms.ensure('patience', patience, () =>
-          this.withdraw(busyMessage(patience))
+    if (patience !== null && !this.withdrawal) {
+      this.alarms.ensure('patience', patience, () =>
+        this.withdraw(busyMessage(patience), this.prepared.guardable)
+      );
+    }
+    this.wait('kernel-busy');
+  }
+
+  /** `expires` says that the kernel will refuse the request even if it does not hear of this. */
+  private withdraw(reason: string, expires: boolean): void {
+    const withdrawal = (this.withdrawal ??= { reason, expires });
+    const notStarted = (): void =>
+      this.end({ kind: 'not-started', message: withdrawal.reason });
+    if (this.stage === 'unsent') {
+      notStarted();
+      return;
+    }
+    this.ask({ stop: true }, ({ state }) => state === 'queued' && notStarted());
+    this.alarms.ensure('withdrawal', STUCK_SECONDS, () => {
+      if (withdrawal.expires && this.link.connected) {
+        notStarted();
+      } else {
+        this.link.disown(this.id);
+        this.giveUp(
+          `${withdrawal.reason}, but the kernel could not take it back, so it may still run`
         );
       }
-      wait('kernel-busy');
-    };
-    if (this.link.isBusyBeside(this.id)) {
-      showBusy();
-    }
-    // A widget's callback or a background task holds the kernel up unannounced.
-    this.alarms.ensure('silence', STUCK_SECONDS, showBusy);
+    });
   }
 
   /** Tells the kernel-side code about a change, and learns how the request stands. */
-  private ask(amend: Amendment, then?: (answer: Answer) => void): void {
-    if (!this.prepared.guardable || !this.id || !this.link.connected) {
-      return;
+  private ask(amend: Amendment, then?: (answer: Answer) => unknown): void {
+    if (this.prepared.guardable && this.sent) {
+      this.link.ask(this.id, amend, answer => {
+        if (this.stage !== 'over') {
+          this.onAnswer(answer);
+          then?.(answer);
+        }
+      });
     }
-    const query = { nonce: this.link.nonce, request: this.id, amend };
-    const ping = this.link.ping('control', { [ORDER_KEY]: query as never });
-    this.pings.set(ping, message => {
-      const answer = message.metadata[ORDER_KEY] as Answer | undefined;
-      if (message.channel === 'control' && answer) {
-        this.onAnswer(answer);
-        then?.(answer);
-      }
-    });
   }
 
   private onAnswer(answer: Answer): void {
     if (answer.state === 'ended') {
-      this.receipt = answer.receipt;
+      this.transcript.receipt = answer.receipt;
       this.enter('closing');
-    } else if (answer.state === 'running' && this.stage !== 'closing') {
+    } else if (answer.state === 'running' && !this.hasEnded()) {
       this.stopwatch.seconds = answer.seconds;
-      if (!answer.needsHelp) {
-        this.alarms.clear('interrupt');
-      }
+      this.brake.onAnswer(answer);
       this.enter(this.stage === 'input' ? 'input' : 'running');
-      if (answer.stopped) {
-        this.awaitStop(answer.stopped);
-      }
     }
   }
 
-  private withdraw(reason: string): void {
-    const notStarted: Verdict = { kind: 'not-started', message: reason };
-    if (this.stage === 'unsent') {
-      this.end(notStarted);
-      return;
-    }
-    this.withdrawal ??= reason;
-    this.ask({ stop: true }, answer => {
-      if (answer.state === 'queued') {
-        this.end(notStarted);
-      }
-    });
-    this.alarms.ensure('stuck', STUCK_SECONDS, () => {
-      const expired = this.prepared.guardable && reason.includes('busy');
-      const message = `${reason}, but the kernel could not take it back: it may still run`;
-      this.end(expired ? notStarted : { kind: 'lost', message }, !expired);
-    });
-  }
-
-  private halt(reason: StopReason): void {
-    this.awaitStop(reason);
-    if (this.prepared.guardable) {
-      this.insist(reason, reason === 'stop' ? { stop: true } : {});
-    } else {
-      this.interrupt(reason);
-    }
-  }
-
-  /** Leaves the stop to the kernel, which cannot miss, unless it stays silent. */
-  private insist(reason: StopReason, amend: Amendment): void {
-    this.ask(amend);
-    this.alarms.ensure('interrupt', ANSWER_SECONDS, () => {
-      const extended = this.stopwatch.seconds < (this.limit ?? Infinity);
-      if (this.stopped || !extended) {
-        this.interrupt(reason);
-      }
-    });
-  }
-
-  private interrupt(reason: StopReason): void {
-    if (this.link.connected) {
-      this.link.interrupt();
-      // A cell at top-level `await` notices an interrupt only when a message comes.
-      this.link.ping('shell');
-    }
-    this.awaitStop(reason);
-  }
-
-  private awaitStop(reason: StopReason): void {
-    const stopped = (this.stopped ??= reason);
-    this.alarms.ensure('stuck', STUCK_SECONDS, () =>
-      this.end(
-        this.link.connected
-          ? stoppedVerdict(stopped, this.limit)
-          : { kind: 'lost', message: 'the kernel could not be told to stop' },
-        true
-      )
-    );
-    this.refresh();
-  }
-
-  /** The reply or `idle` is missing. A ping's `idle` comes after all that is still on its way. */
+  /** The reply or `idle` is missing, or the host is still busy with the output. */
   private lookForEnd(): void {
-    const settle = (): void => {
-      const channel = this.prepared.guardable ? 'control' : 'shell';
-      const awaited = new Set([channel, 'iopub']);
-      this.pings.set(this.link.ping(channel), message => {
-        awaited.delete(message.channel);
-        if (awaited.size === 0) {
-          this.alarms.set('grace', GRACE_SECONDS, () => this.conclude());
+    const { transcript, link, prepared } = this;
+    const settle = (): void =>
+      void link.drain(prepared.guardable ? 'control' : 'shell').then(() => {
+        // The reply travels on a channel of its own, and may be just behind.
+        if (this.stage === 'closing') {
+          const grace = transcript.reply ? 0 : GRACE_SECONDS;
+          this.alarms.set('grace', grace, () => this.conclude());
         }
       });
-    };
     this.alarms.set('grace', SILENCE_SECONDS, () => this.lookForEnd());
-    if (this.receipt || this.reply || !this.prepared.guardable) {
+    if (transcript.receipt || transcript.reply || !prepared.guardable) {
       settle();
       return;
     }
-    this.ask({ stop: true }, answer => {
-      if (answer.state === 'queued' && !this.transcript.announced) {
-        const message = 'the request never reached the kernel';
+    this.ask({ stop: true }, ({ state }) => {
+      if (state === 'queued') {
+        const message = 'the request was lost before the kernel could start it';
         this.end({ kind: 'not-started', message });
       } else {
         settle();
@@ -486,43 +367,44 @@ export class KernelExecution implements Execution {
   }
 
   private conclude(): void {
-    const { reply, receipt, transcript, stopped, limit } = this;
-    const wantsGuard = this.job.guard !== null;
-    const refused = receipt?.refusal || wasAborted({ reply, transcript });
+    const verdict = judge(this.transcript, {
+      stopped: this.brake.reason,
+      limit: this.limit,
+      wantsGuard: this.job.guard !== null
+    });
     this.end(
-      refused && this.withdrawal !== undefined
-        ? { kind: 'not-started', message: this.withdrawal }
-        : judge({ reply, receipt, transcript, stopped, limit, wantsGuard })
+      verdict.kind === 'not-started' && this.withdrawal
+        ? { ...verdict, message: this.withdrawal.reason }
+        : verdict
     );
   }
 
-  /** A stuck cell keeps its future, so that its later output is still shown. */
-  private end(verdict: Verdict, stuck = false): void {
+  private giveUp(message: string): void {
+    this.end({ kind: 'lost', message }, 'unknown');
+  }
+
+  /** A cell that may go on keeps its future, so that its later output is still shown. */
+  private end(
+    verdict: Verdict,
+    cell: 'done' | 'stuck' | 'unknown' = 'done'
+  ): void {
     if (this.stage === 'over') {
       return;
     }
     this.stage = 'over';
     this.alarms.clearAll();
+    this.brake.release();
     this.unwatch();
-    const { sent, receipt, transcript } = this;
-    if (sent && !stuck && !this.isDelivered) {
-      sent.future.dispose();
+    const { sent, transcript } = this;
+    // A future that finishes is the host's, which may keep it for later display updates.
+    if (cell === 'done' && !(transcript.reply && transcript.idle)) {
+      sent?.future.dispose();
     }
     if (verdict.kind === 'not-started') {
       sent?.undo();
     }
-    const unreported = verdict.kind === 'blocked' ? [] : receipt?.blocks;
-    this.result.resolve({
-      verdict,
-      seconds: receipt?.seconds ?? this.stopwatch.seconds,
-      stdout: transcript.stdout.toString(),
-      stderr: transcript.stderr.toString(),
-      warnings: [
-        ...(receipt?.warnings ?? []),
-        ...(unreported ?? []).map(block => block.message),
-        ...transcript.warnings
-      ],
-      stuck
-    });
+    this.result.resolve(
+      outcomeOf(verdict, transcript, this.stopwatch.seconds, cell === 'stuck')
+    );
   }
 }

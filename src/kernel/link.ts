@@ -3,7 +3,7 @@ import { type JSONObject, UUID } from '@lumino/coreutils';
 import type { Clock } from '../core/clock';
 import { asObject } from '../core/json';
 import { Alarms } from './alarms';
-import { parentIdOf, stateOf } from './protocol';
+import { type Amendment, type Answer, ORDER_KEY, stateOf } from './protocol';
 
 /** The kernel that a run started on is no more, or is out of reach for good. */
 export interface Loss {
@@ -17,10 +17,16 @@ export type LinkEvent =
   | { readonly kind: 'loss'; readonly loss: Loss; readonly final: boolean }
   | { readonly kind: 'connection' };
 
+type Channel = 'shell' | 'control';
+type Ping = Pick<Kernel.IShellFuture | Kernel.IControlFuture, 'msg' | 'done'>;
+
 /** How long a dropped connection may stay down. */
 export const RECONNECT_SECONDS = 60;
 /** Not every busy kernel answers on the control channel. */
 const GREETING_SECONDS = 3;
+
+/** A short request ends by itself, and an interrupt would hit the next one. */
+const DISOWNED_SECONDS = 0.25;
 
 const RESTARTED = 'the kernel was restarted';
 const DIED = 'the kernel died';
@@ -34,14 +40,15 @@ export class Link {
   info: KernelMessage.IInfoReply | undefined;
   /** The session that an IPython kernel signs with; another one means a restart. */
   session: string | undefined;
-  /** Counts the kernels that this connection has lost. */
-  losses = 0;
-  lastLoss: Loss | undefined;
+  /** Oldest first. One restart may show in several ways. */
+  readonly losses: Loss[] = [];
   /** After a drop, true only once a restart in the meantime would have shown. */
   connected: boolean;
   private busyWith: unknown;
   private readonly listeners = new Set<(event: LinkEvent) => void>();
-  private readonly alarms: Alarms<'greeting'>;
+  private readonly askers = new Map<unknown, (answer: Answer) => void>();
+  private readonly disowned = new Set<unknown>();
+  private readonly alarms: Alarms<'greeting' | 'disowned'>;
 
   static of(kernel: Kernel.IKernelConnection, clock: Clock): Link {
     const link = links.get(kernel) ?? new Link(kernel, clock);
@@ -79,10 +86,10 @@ export class Link {
   }
 
   /**
-   * Sends a kernel_info_request and returns its id; the reply comes as an event.
+   * Sends a kernel_info_request; null if it cannot be sent, which an event also says.
    * On the control channel it passes the queue, and on the shell channel it waits in it.
    */
-  ping(channel: 'shell' | 'control', metadata: JSONObject = {}): string {
+  ping(channel: Channel, metadata: JSONObject = {}): Ping | null {
     const message = KernelMessage.createMessage({
       msgType: 'kernel_info_request',
       channel: 'shell',
@@ -95,25 +102,56 @@ export class Link {
       // The library's types know this request on the shell channel only.
       const future =
         channel === 'shell'
-          ? this.kernel.sendShellMessage(message)
-          : this.kernel.sendControlMessage({ ...message, channel } as never);
-      future.dispose();
+          ? this.kernel.sendShellMessage(message, true)
+          : this.kernel.sendControlMessage(
+              { ...message, channel } as never,
+              true
+            );
+      future.done.catch(() => undefined);
+      return future;
     } catch {
-      // The connection is down or the kernel dead, and an event says so.
+      return null;
     }
-    return message.header.msg_id;
+  }
+
+  /** Resolves once the host has handled all that the kernel sent before a ping's `idle`, or never. */
+  drain(channel: Channel): Promise<unknown> {
+    return new Promise(resolve =>
+      this.ping(channel)?.done.then(resolve, () => undefined)
+    );
+  }
+
+  /** Asks the kernel-side code about a request. No answer may come. */
+  ask(request: string, amend: Amendment, then: (answer: Answer) => void): void {
+    const query = { nonce: this.nonce, request, amend: { ...amend } };
+    const ping = this.ping('control', { [ORDER_KEY]: query });
+    if (ping) {
+      this.askers.set(ping.msg.header.msg_id, then);
+    }
   }
 
   /** Whether it worked shows in the kernel's messages. */
   interrupt(): void {
-    this.kernel.interrupt().catch(() => undefined);
+    if (this.connected) {
+      // A cell at top-level `await` notices an interrupt only when a message follows.
+      this.kernel.interrupt().then(
+        () => this.ping('shell'),
+        () => undefined
+      );
+    }
+  }
+
+  /** Nobody watches this request any more. Should it start after all, it may not run on. */
+  disown(request: string): void {
+    this.disowned.add(request);
   }
 
   private onMessage(message: KernelMessage.IMessage): void {
     const type = message.header.msg_type;
     const state = stateOf(message);
     const parent = asObject(message.parent_header);
-    const fromKernel = state === 'busy' || type === 'kernel_info_reply';
+    const fromKernel =
+      parent.msg_id && (state === 'busy' || type === 'kernel_info_reply');
     if (fromKernel && this.session && message.header.session !== this.session) {
       this.lose('kernel-died', RESTARTED, false);
     }
@@ -126,15 +164,28 @@ export class Link {
       const text = again ? RESTARTED : 'the kernel was shut down';
       this.lose('kernel-died', text, !again);
     } else if (state && isWork(parent)) {
-      this.busyWith = state === 'busy' ? parentIdOf(message) : undefined;
+      this.onWork(state === 'busy' ? parent.msg_id : undefined);
     } else if (type === 'kernel_info_reply') {
       this.info ??= message.content as KernelMessage.IInfoReply;
       if (message.channel === 'shell' && this.busyWith === 'unknown') {
         this.busyWith = undefined;
       }
       this.setConnected(true);
+      const answer = message.metadata[ORDER_KEY];
+      if (answer) {
+        this.askers.get(parent.msg_id)?.(answer as Answer);
+      }
+      this.askers.delete(parent.msg_id);
     }
     this.emit({ kind: 'message', message });
+  }
+
+  private onWork(request: unknown): void {
+    this.busyWith = request;
+    this.alarms.clear('disowned');
+    if (this.disowned.delete(request)) {
+      this.alarms.set('disowned', DISOWNED_SECONDS, () => this.interrupt());
+    }
   }
 
   private onStatus(status: KernelMessage.Status): void {
@@ -168,10 +219,10 @@ export class Link {
 
   private lose(kind: Loss['kind'], message: string, final: boolean): void {
     this.session = undefined;
-    this.losses += 1;
-    this.lastLoss = { kind, message };
+    const loss = { kind, message };
+    this.losses.push(loss);
     // Listeners still need to know whose work the kernel died of.
-    this.emit({ kind: 'loss', loss: this.lastLoss, final });
+    this.emit({ kind: 'loss', loss, final });
     this.busyWith = undefined;
   }
 

@@ -18,7 +18,7 @@ import {
 export interface Prepared {
   readonly kind: 'ready';
   readonly link: Link;
-  /** `Link.losses` at the time: once that differs, the process is gone. */
+  /** The length of `Link.losses` at the time: the next one is this process. */
   readonly losses: number;
   readonly incarnation: string;
   readonly language: string;
@@ -53,12 +53,13 @@ interface Attempt {
 export class Preparing {
   private readonly result = new PromiseDelegate<Readiness>();
   private readonly attempts = new Map<unknown, Attempt>();
-  private readonly alarms: Alarms<'repeat' | 'silence' | 'give-up'>;
+  private readonly alarms: Alarms<'repeat' | 'silence' | 'queued' | 'give-up'>;
   private readonly unwatch: () => void;
   private readonly cancel = (): void => this.end({ kind: 'cancelled' });
   private sources: Record<string, string> | undefined;
   private wait: Wait | undefined;
-  private controlAnswered = false;
+  /** The kernel is up, and has not got to our request. */
+  private queued = false;
   private restarting = false;
   private ended = false;
 
@@ -95,7 +96,10 @@ export class Preparing {
     }
     this.alarms.ensure('silence', SILENCE_SECONDS, () => link.ping('control'));
     if (link.info?.implementation !== 'ipython') {
-      this.attempts.set(link.ping('shell'), { installs: false });
+      const ping = link.ping('shell');
+      if (ping) {
+        this.attempts.set(ping.msg.header.msg_id, { installs: false });
+      }
       return;
     }
     const future = link.kernel.requestExecute(
@@ -126,7 +130,8 @@ export class Preparing {
           return;
         }
         this.restarting = true;
-        this.controlAnswered = false;
+        this.queued = false;
+        this.alarms.clear('queued');
         this.attempts.clear();
         this.repeat();
         break;
@@ -137,12 +142,16 @@ export class Preparing {
   private onMessage(message: KernelMessage.IMessage): void {
     const attempt = this.attempts.get(parentIdOf(message));
     if (message.header.msg_type === 'kernel_info_reply') {
-      this.controlAnswered ||= message.channel === 'control';
       this.restarting = false;
+      if (message.channel === 'control') {
+        this.alarms.ensure('queued', REPEAT_SECONDS, () => this.onQueued());
+      }
     }
     if (!attempt) {
       return;
     }
+    this.queued = false;
+    this.alarms.clear('queued');
     if (message.channel === 'shell') {
       attempt.reply = message;
     } else if (stateOf(message) === 'idle') {
@@ -159,6 +168,15 @@ export class Preparing {
       this.conclude(attempt.installs, attempt.reply, attempt.idle);
     } else {
       this.repeat();
+    }
+  }
+
+  private onQueued(): void {
+    if (!this.queued) {
+      this.queued = true;
+      // Unless the request was lost in a restart that nothing announced.
+      this.send();
+      this.showWait();
     }
   }
 
@@ -191,8 +209,8 @@ export class Preparing {
     this.end({
       kind: 'ready',
       link,
-      losses: link.losses,
-      incarnation: isOwn ? session : `${link.kernel.id}:${link.losses}`,
+      losses: link.losses.length,
+      incarnation: isOwn ? session : `${link.kernel.id}:${link.losses.length}`,
       language: (link.info?.language_info?.name ?? '').toLowerCase(),
       guardable: installs,
       clockOffset: (payload?.clock ?? 0) - this.clock.now()
@@ -207,7 +225,7 @@ export class Preparing {
     if (this.restarting) {
       return 'kernel-start';
     }
-    return this.controlAnswered || link.isBusyBeside(...this.attempts.keys())
+    return this.queued || link.isBusyBeside(...this.attempts.keys())
       ? 'kernel-busy'
       : 'kernel-start';
   }
@@ -230,7 +248,10 @@ export class Preparing {
     } else {
       giveUp(patience, busyMessage(patience));
     }
-    this.request.onPhase({ kind: 'waiting', on: wait });
+    // An idle kernel answers within moments, and is not starting.
+    if (wait !== 'kernel-start' || this.link.kernel.status !== 'idle') {
+      this.request.onPhase({ kind: 'waiting', on: wait });
+    }
   }
 
   private end(readiness: Readiness): void {

@@ -9,6 +9,10 @@ export const INSTALL_KEY = 'nbwarden_install';
 /** Uses no name that a notebook may have rebound, and binds none. */
 export const INSTALL_CODE = `__import__('builtins').exec(__import__('IPython').get_ipython().kernel.get_parent('shell')['metadata']['${INSTALL_KEY}']['sources']['boot'], {'__name__': '${INSTALL_KEY}'})`;
 
+export const SEAL_MESSAGE = 'the guard is gone, as the kernel was restarted';
+/** Goes before a guarded cell's code. Only the kernel-side code takes it off. */
+export const SEAL = `raise RuntimeError('${SEAL_MESSAGE}')\n`;
+
 /** Travels in the metadata of an execute request. */
 export interface Order {
   readonly nonce: string;
@@ -16,6 +20,7 @@ export interface Order {
   /** On the kernel's clock: the request does not start after this. */
   readonly expires: number | null;
   readonly guard: GuardOrder | null;
+  readonly seal: string;
   readonly imports: Places | null;
   readonly budget: number | null;
   readonly stdin: boolean;

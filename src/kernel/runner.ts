@@ -9,7 +9,8 @@ import type {
   PrepareRequest,
   Runner
 } from '../core/runner';
-import { KernelExecution, type Sent } from './execution';
+import { KernelExecution } from './execution';
+import type { Sent } from './job';
 import { Link, type Loss } from './link';
 import { type Prepared, Preparing } from './preparation';
 

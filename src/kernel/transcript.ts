@@ -1,6 +1,6 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject } from '../core/json';
-import type { CellError } from './protocol';
+import { asObject, type JsonObject } from '../core/json';
+import { type CellError, payloadOf, type Receipt } from './protocol';
 
 /** Characters kept from each end of a stream. */
 const KEPT = 100_000;
@@ -31,21 +31,41 @@ class Excerpt {
   }
 }
 
-/** What one request's IOPub messages say about it. */
+/** What the kernel's messages have said about one request. */
 export class Transcript {
   readonly stdout = new Excerpt();
   readonly stderr = new Excerpt();
   readonly warnings = new Set<string>();
-  /** The cell's last error output. */
-  error: CellError | undefined;
+  reply: JsonObject | undefined;
+  receipt: Receipt | undefined;
+  idle = false;
   /** Whether the kernel announced the code, as it does before it runs any. */
   announced = false;
   /** The Output widgets that are taking this request's output. */
   private readonly captors = new Set<unknown>();
+  private shown: CellError | undefined;
+
+  /** The last error output, else the error in the reply: either can come without the other. */
+  get error(): CellError | undefined {
+    const { shown, reply } = this;
+    return (
+      shown ??
+      (reply?.status === 'error'
+        ? { name: String(reply.ename ?? ''), value: String(reply.evalue ?? '') }
+        : undefined)
+    );
+  }
 
   add(message: KernelMessage.IMessage): void {
     const content = asObject(message.content);
     switch (message.header.msg_type) {
+      case 'execute_reply':
+        this.reply = content;
+        this.receipt ??= payloadOf(message)?.receipt;
+        break;
+      case 'status':
+        this.idle ||= content.execution_state === 'idle';
+        break;
       case 'execute_input':
         this.announced = true;
         break;
@@ -80,9 +100,9 @@ export class Transcript {
 
   private addError(name: string, value: string): void {
     if (this.captors.size > 0) {
-      this.warnings.add(`an Output widget shows an error: ${name}: ${value}`);
+      this.warnings.add(`an Output widget shows an error: ${name}`);
     } else {
-      this.error = { name, value };
+      this.shown = { name, value };
     }
   }
 }

@@ -1,47 +1,49 @@
-import type { JsonObject } from '../core/json';
-import type { Verdict } from '../core/runner';
-import type { CellError, Receipt, StopReason } from './protocol';
+import type { Outcome, Verdict } from '../core/runner';
+import {
+  type CellError,
+  type Receipt,
+  SEAL_MESSAGE,
+  type StopReason
+} from './protocol';
 import type { Transcript } from './transcript';
 
-/** All that is known about a request once the kernel is done with it. */
-export interface Evidence {
-  /** The content of the reply, unless that was lost. */
-  readonly reply: JsonObject | undefined;
-  readonly receipt: Receipt | undefined;
-  readonly transcript: Transcript;
-  /** Why the client asked for the cell to stop, if it did. */
+/** The client's side of the story. */
+export interface Intent {
+  /** Why it asked for the cell to stop, if it did. */
   readonly stopped: StopReason | undefined;
   readonly limit: number | null;
   readonly wantsGuard: boolean;
 }
 
-export function judge(evidence: Evidence): Verdict {
-  const { reply, receipt, transcript, stopped, limit } = evidence;
+/** How a request ended, once the kernel is done with it. */
+export function judge(transcript: Transcript, intent: Intent): Verdict {
+  const { reply, receipt, announced, error } = transcript;
   if (receipt) {
-    return judgeReceipt(receipt, evidence);
+    return judgeReceipt(receipt, transcript, intent);
   }
-  if (wasAborted(evidence)) {
+  // bash_kernel also says `abort` of a cell that it ran and that was interrupted.
+  if (String(reply?.status).startsWith('abort') && !announced) {
     return {
       kind: 'not-started',
       message: 'the kernel dropped it because an earlier request failed'
     };
   }
-  if (reply && evidence.wantsGuard) {
+  if (reply?.evalue === SEAL_MESSAGE) {
+    return { kind: 'not-started', message: SEAL_MESSAGE };
+  }
+  if (reply && intent.wantsGuard) {
     return { kind: 'unguarded' };
   }
-  if (stopped) {
-    return stoppedVerdict(stopped, limit);
+  if (intent.stopped) {
+    return stoppedVerdict(intent.stopped, intent.limit);
   }
   if (!reply) {
     return { kind: 'lost', message: "the kernel's reply never came" };
   }
-  if (reply.status !== 'ok' && reply.status !== 'error') {
-    return { kind: 'cancelled' };
-  }
-  const error = transcript.error ?? errorOf(reply);
-  return error?.name === 'KeyboardInterrupt'
-    ? { kind: 'cancelled' }
-    : finished(error);
+  const answered = reply.status === 'ok' || reply.status === 'error';
+  return answered && error?.name !== 'KeyboardInterrupt'
+    ? finished(error)
+    : { kind: 'cancelled' };
 }
 
 export function stoppedVerdict(
@@ -53,18 +55,17 @@ export function stoppedVerdict(
     : { kind: 'cancelled' };
 }
 
-/** bash_kernel also says `abort` of a cell that it ran and that was interrupted. */
-export function wasAborted({
-  reply,
-  transcript
-}: Pick<Evidence, 'reply' | 'transcript'>): boolean {
-  return String(reply?.status).startsWith('abort') && !transcript.announced;
-}
-
-function judgeReceipt(receipt: Receipt, evidence: Evidence): Verdict {
-  const { reply, transcript, limit } = evidence;
+function judgeReceipt(
+  receipt: Receipt,
+  transcript: Transcript,
+  { stopped, limit, wantsGuard }: Intent
+): Verdict {
   if (receipt.refusal !== null) {
     return { kind: 'not-started', message: receipt.refusal };
+  }
+  // The kernel cannot tell the client's own interrupt from anyone else's.
+  if (receipt.stopped === 'interrupt') {
+    return stoppedVerdict(stopped ?? 'interrupt', limit);
   }
   if (receipt.stopped) {
     return stoppedVerdict(receipt.stopped, receipt.limit);
@@ -76,16 +77,10 @@ function judgeReceipt(receipt: Receipt, evidence: Evidence): Verdict {
   if (receipt.blocks.length > 0) {
     return { kind: 'blocked', blocks: receipt.blocks };
   }
-  if (evidence.wantsGuard && !receipt.guarded) {
+  if (wantsGuard && !receipt.guarded) {
     return { kind: 'unguarded' };
   }
-  return finished(receipt.error ?? transcript.error ?? errorOf(reply));
-}
-
-function errorOf(reply: JsonObject | undefined): CellError | undefined {
-  return reply?.status === 'error'
-    ? { name: String(reply.ename ?? ''), value: String(reply.evalue ?? '') }
-    : undefined;
+  return finished(receipt.error ?? transcript.error);
 }
 
 function finished(error: CellError | undefined): Verdict {
@@ -97,4 +92,25 @@ function finished(error: CellError | undefined): Verdict {
       ? 'the cell asked for input, and no one can answer'
       : error.value;
   return { kind: 'error', name: error.name || 'Error', value };
+}
+
+export function outcomeOf(
+  verdict: Verdict,
+  { receipt, stdout, stderr, warnings }: Transcript,
+  clientSeconds: number,
+  stuck: boolean
+): Outcome {
+  const unreported = verdict.kind === 'blocked' ? [] : (receipt?.blocks ?? []);
+  return {
+    verdict,
+    seconds: receipt?.seconds ?? clientSeconds,
+    stdout: stdout.toString(),
+    stderr: stderr.toString(),
+    warnings: [
+      ...(receipt?.warnings ?? []),
+      ...unreported.map(block => block.message),
+      ...warnings
+    ],
+    stuck
+  };
 }

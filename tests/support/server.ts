@@ -68,6 +68,7 @@ export async function startServer(flags: string[] = []) {
       ...flags
     ],
     {
+      cwd: root,
       stdio: ['ignore', 'ignore', 'pipe'],
       env: {
         ...process.env,

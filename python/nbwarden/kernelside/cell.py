@@ -17,6 +17,8 @@ from .patching import override
 
 Json = dict[str, Any]
 
+# An attribute of the kernel while it runs one of nbwarden's requests.
+CELL_MARK = "_in_nbwarden_cell"
 MOST_WARNINGS = 20
 LONGEST_ERROR = 10_000
 
@@ -77,10 +79,13 @@ class Cell:
             # ipykernel names an error in the last value's repr `NoneType`; the output has it right.
             if name != "NoneType":
                 self._note_error(str(name), str(value))
+            reply["evalue"] = _sendable(str(value))
+            reply["traceback"] = [_sendable(line) for line in reply.get("traceback", [])]
         return reply
 
     def _set_up(self, undo: ExitStack, arguments: Json) -> None:
         kernel, shell, order = self._kernel, self._kernel.shell, self._order
+        override(undo, kernel, CELL_MARK, True)
         override(undo, kernel, "_cancel_on_sigint", self.limit.awaiting)
         adjust.pause_at_input(undo, kernel, self.limit)
         adjust.watch_shell_commands(undo, self.limit, self._warn)
@@ -106,9 +111,12 @@ class Cell:
         self._flush_iopub()
         if order["guard"]:
             guard = importlib.import_module(".guard", __package__)
-            undo.callback(lambda: self._blocks.extend(guard.disarm()))
+            undo.callback(self._disarm, guard)
             guard.arm(order["guard"], shell.user_ns, shell.starting_dir)
-            self._guarded = True
+
+    def _disarm(self, guard: Any) -> None:
+        self._blocks = guard.disarm()
+        self._guarded = self._refusal is None
 
     def _flush_iopub(self) -> None:
         """The client's clock starts on `busy`, which a cell that holds the GIL would keep back."""
@@ -128,9 +136,10 @@ class Cell:
             self._note_error(type(error).__name__, value)
 
     def _note_error(self, name: str, value: str) -> None:
-        self._error = {"name": name, "value": value[:LONGEST_ERROR]}
+        self._error = {"name": name, "value": _sendable(value[:LONGEST_ERROR])}
 
     def _warn(self, text: str) -> None:
+        text = _sendable(text)
         if len(self._warnings) < MOST_WARNINGS and text not in self._warnings:
             self._warnings.append(text)
 
@@ -144,3 +153,8 @@ class Cell:
             "user_expressions": {},
             "payload": [],
         }
+
+
+def _sendable(text: str) -> str:
+    """A kernel fails to send a message that holds a lone surrogate."""
+    return text.encode(errors="backslashreplace").decode()

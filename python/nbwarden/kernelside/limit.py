@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import _thread
 import asyncio
+import inspect
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -44,7 +46,7 @@ class Limit:
         self._owed_since: float | None = None
         self._landed_at: float | None = None
         self._task: asyncio.Future[Any] | None = None
-        self._opened = False
+        self._opener: FrameType | None = None
         self._closed = False
         self._closing = threading.Lock()
         self._news: SimpleQueue[None] = SimpleQueue()
@@ -52,14 +54,16 @@ class Limit:
     def open(self) -> None:
         """Takes over SIGINT. ipykernel takes it back once it has sent the reply."""
         signal.signal(signal.SIGINT, self._on_signal)
-        self._opened = True
-        _thread.start_new_thread(self._watch, ())
+        self._opener = sys._getframe(1)
+        # The guard's wrapper would take this for a thread of the cell's.
+        inspect.unwrap(_thread.start_new_thread)(self._watch, ())
 
     def close(self) -> None:
         signal.signal(signal.SIGINT, self._on_signal)
         self.pause()
         with self._closing:
             self._closed = True
+        self._opener = None
         self._news.put(None)
 
     @property
@@ -89,7 +93,7 @@ class Limit:
                 return
             self.stopped = reason
             self._owed_since = time.monotonic()
-            if not self._opened:
+            if self._opener is None:
                 return
             # os.system() ignores the real signal while it waits; this one is there afterwards.
             if self._owns_signal():
@@ -151,7 +155,7 @@ class Limit:
             self._owed_since = now
             self._news.put(None)
         overdue = now - self._owed_since > TACT_SECONDS
-        callers = _callers(frame)
+        callers = _callers(frame, self._opener)
         if any(name in callers for name in USER_CODE_CALLERS) or (
             overdue and "run_cell_async" in callers
         ):
@@ -174,10 +178,10 @@ class Limit:
         self._owed_since = None
 
 
-def _callers(frame: FrameType | None) -> set[str]:
+def _callers(frame: FrameType | None, outermost: FrameType | None) -> set[str]:
     """The IPython functions that are waiting for this frame."""
     names = set()
-    while frame is not None and (frame := frame.f_back) is not None:
+    while frame is not None and frame is not outermost and (frame := frame.f_back) is not None:
         if str(frame.f_globals.get("__name__")).startswith("IPython.core."):
             names.add(frame.f_code.co_name)
     return names

@@ -32,6 +32,7 @@ class Warden:
         self._amendments: dict[str, Json] = {}
         self._last_work = 0.0
         kernel.shell.events.register("post_execute", self._note_work)
+        self._wrap_request()
         self._wrap_execute()
         self._wrap_control()
 
@@ -44,6 +45,18 @@ class Warden:
         if isinstance(order, dict) and str(order.get("nonce")) in self.nonces:
             return order
         return None
+
+    def _wrap_request(self) -> None:
+        handle = self._kernel.shell_handlers["execute_request"]
+
+        def unseal(stream: Any, ident: Any, request: Json) -> Any:
+            order = self._order_in(request)
+            if order is not None:
+                content = request["content"]
+                content["code"] = content["code"].removeprefix(order["seal"])
+            return handle(stream, ident, request)
+
+        self._kernel.shell_handlers["execute_request"] = unseal
 
     def _wrap_execute(self) -> None:
         execute = self._kernel.do_execute

@@ -1,0 +1,65 @@
+import type { Kernel, KernelMessage } from '@jupyterlab/services';
+import type { JSONObject } from '@lumino/coreutils';
+import { asObject } from '../core/json';
+import type { CellRequest } from '../core/runner';
+import type { Prepared } from './preparation';
+import { type Order, ORDER_KEY, SEAL } from './protocol';
+
+export interface Sent {
+  future: Kernel.IShellFuture<
+    KernelMessage.IExecuteRequestMsg,
+    KernelMessage.IExecuteReplyMsg
+  >;
+  /** Puts the cell back as it was: the request never started. */
+  undo(): void;
+}
+
+/** One request to send, and its terms. */
+export interface Job
+  extends
+    Omit<CellRequest, 'cell'>,
+    Pick<Order, 'budget' | 'stdin' | 'snippet'> {
+  send(metadata: JSONObject): Sent;
+}
+
+export function dispatch(job: Job, prepared: Prepared, now: number): Sent {
+  if (!prepared.guardable) {
+    return job.send({});
+  }
+  const { limit, patience, guard, imports, budget, stdin, snippet } = job;
+  const order: Order = {
+    nonce: prepared.link.nonce,
+    expires: patience === null ? null : now + prepared.clockOffset + patience,
+    seal: guard ? SEAL : '',
+    limit,
+    guard,
+    imports,
+    budget,
+    stdin,
+    snippet
+  };
+  const send = (): Sent =>
+    job.send({ [ORDER_KEY]: order as unknown as JSONObject });
+  return guard ? sealed(prepared.link.kernel, send) : send();
+}
+
+/**
+ * A server hands a request for a kernel that has just died to the next one,
+ * where no guard is. JupyterLab builds the request itself, so the seal is put
+ * on as it passes through the connection.
+ */
+function sealed(kernel: Kernel.IKernelConnection, send: () => Sent): Sent {
+  const { sendShellMessage } = kernel;
+  kernel.sendShellMessage = (message, ...rest) => {
+    const content = asObject(message.content);
+    if (message.metadata[ORDER_KEY]) {
+      content.code = SEAL + content.code;
+    }
+    return sendShellMessage.call(kernel, message, ...rest) as never;
+  };
+  try {
+    return send();
+  } finally {
+    kernel.sendShellMessage = sendShellMessage;
+  }
+}
