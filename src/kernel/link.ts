@@ -45,6 +45,8 @@ export class Link {
   /** After a drop, true only once a restart in the meantime would have shown. */
   connected: boolean;
   private busyWith: unknown;
+/** Whether no reply has come on the shell channel since a restart. */
+private shellUnproven = false;
   private readonly listeners = new Set<(event: LinkEvent) => void>();
   private readonly askers = new Map<unknown, (answer: Answer) => void>();
   private readonly disowned = new Set<unknown>();
@@ -64,7 +66,10 @@ export class Link {
     this.connected = kernel.connectionStatus === 'connected';
     this.busyWith = kernel.status === 'busy' ? 'unknown' : undefined;
     // Unlike `iopubMessage`, this signal neither waits for renderers nor drops messages.
-    kernel.anyMessage.connect((_, { msg }) => this.onMessage(msg));
+    kernel.anyMessage.connect((_, { msg, direction }) => {
+if (direction === 'recv' && msg.channel === 'shell') { this.shellUnproven = false; }
+this.onMessage(msg);
+});
     kernel.statusChanged.connect((_, status) => this.onStatus(status));
     kernel.connectionStatusChanged.connect(() => this.onConnection());
     kernel.disposed.connect(() => {
@@ -138,6 +143,16 @@ export class Link {
         () => this.ping('shell'),
         () => undefined
       );
+    }
+  }
+
+  /**
+   * After a restart with several clients, a server's old socket can linger and
+   * keep this client's name, and the kernel then ignores the new one for good.
+   */
+  mendShell(): void {
+    if (this.shellUnproven && this.connected && !this.isBusyBeside()) {
+      this.kernel.reconnect().catch(() => undefined);
     }
   }
 
@@ -219,6 +234,7 @@ export class Link {
 
   private lose(kind: Loss['kind'], message: string, final: boolean): void {
     this.session = undefined;
+this.shellUnproven = true;
     const loss = { kind, message };
     this.losses.push(loss);
     // Listeners still need to know whose work the kernel died of.

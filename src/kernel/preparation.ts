@@ -36,6 +36,9 @@ const REPEAT_SECONDS = 0.5;
 /** Of silence, before asking whether the kernel is starting or at work. */
 const SILENCE_SECONDS = 1;
 
+/** Of silence from a restarted kernel's shell, while its control channel answers. */
+const MEND_SECONDS = 3;
+
 export function busyMessage(patience: number): string {
   return `the kernel stayed busy with other work for ${patience}s`;
 }
@@ -53,7 +56,7 @@ interface Attempt {
 export class Preparing {
   private readonly result = new PromiseDelegate<Readiness>();
   private readonly attempts = new Map<unknown, Attempt>();
-  private readonly alarms: Alarms<'repeat' | 'silence' | 'queued' | 'give-up'>;
+  private readonly alarms: Alarms<'repeat' | 'silence' | 'queued' | 'mend' | 'give-up'>;
   private readonly unwatch: () => void;
   private readonly cancel = (): void => this.end({ kind: 'cancelled' });
   private sources: Record<string, string> | undefined;
@@ -175,10 +178,9 @@ export class Preparing {
     if (!this.queued) {
       this.queued = true;
       // Unless the request was lost in a restart that nothing announced.
-      this.send();
-      this.showWait();
-    }
-  }
+      this.send(); this.showWait(); }
+this.alarms.ensure('mend', MEND_SECONDS, () => this.link.mendShell());
+}
 
   private repeat(): void {
     this.alarms.set('repeat', REPEAT_SECONDS, () => this.send());

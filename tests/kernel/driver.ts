@@ -9,7 +9,7 @@ import {
 } from '../../src/kernel/runner';
 
 // @jupyterlab/services reports every connection.
-console.debug = console.warn = () => undefined;
+console.debug = console.warn = console.error = () => undefined;
 
 export function until<T>(check: () => T | Promise<T>) {
   return vi.waitUntil(check, { timeout: 60_000, interval: 10 });

@@ -56,6 +56,23 @@ def hide_own_frames(undo: ExitStack, shell: Any) -> None:
     override(undo, shell, "_get_exc_info", trimmed)
 
 
+def escape_surrogates(undo: ExitStack, shell: Any) -> None:
+    """ipykernel would fail to send such an error, and report that failure in its place."""
+    show = shell._showtraceback
+
+    def show_escaped(kind: Any, value: Any, lines: list[str]) -> None:
+        text = str(value)
+        escaped = sendable(text)
+        show(kind, value if escaped == text else escaped, [sendable(line) for line in lines])
+
+    override(undo, shell, "_showtraceback", show_escaped)
+
+
+def sendable(text: str) -> str:
+    """A kernel fails to send a message that holds a lone surrogate."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def drop_own_frames(entry: TracebackType | None) -> None:
     while entry is not None:
         following = entry.tb_next

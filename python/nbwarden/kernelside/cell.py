@@ -79,8 +79,7 @@ class Cell:
             # ipykernel names an error in the last value's repr `NoneType`; the output has it right.
             if name != "NoneType":
                 self._note_error(str(name), str(value))
-            reply["evalue"] = _sendable(str(value))
-            reply["traceback"] = [_sendable(line) for line in reply.get("traceback", [])]
+            reply["evalue"] = adjust.sendable(str(value))
         return reply
 
     def _set_up(self, undo: ExitStack, arguments: Json) -> None:
@@ -90,6 +89,7 @@ class Cell:
         adjust.pause_at_input(undo, kernel, self.limit)
         adjust.watch_shell_commands(undo, self.limit, self._warn)
         adjust.hide_own_frames(undo, shell)
+        adjust.escape_surrogates(undo, shell)
         shell.events.register("post_run_cell", self._note_result)
         undo.callback(shell.events.unregister, "post_run_cell", self._note_result)
         if not order["stdin"]:
@@ -136,10 +136,10 @@ class Cell:
             self._note_error(type(error).__name__, value)
 
     def _note_error(self, name: str, value: str) -> None:
-        self._error = {"name": name, "value": _sendable(value[:LONGEST_ERROR])}
+        self._error = {"name": name, "value": adjust.sendable(value[:LONGEST_ERROR])}
 
     def _warn(self, text: str) -> None:
-        text = _sendable(text)
+        text = adjust.sendable(text)
         if len(self._warnings) < MOST_WARNINGS and text not in self._warnings:
             self._warnings.append(text)
 
@@ -153,8 +153,3 @@ class Cell:
             "user_expressions": {},
             "payload": [],
         }
-
-
-def _sendable(text: str) -> str:
-    """A kernel fails to send a message that holds a lone surrogate."""
-    return text.encode(errors="backslashreplace").decode()
