@@ -31,7 +31,7 @@ import { loadAnalyzer } from './analyzer';
 import { reasonOf, shown } from './files';
 import type { SafeFlags } from './flags';
 import type { FreshKernel, Kernels } from './kernels/kernels';
-import { STREAM_BUDGET } from './notebook/outputArea';
+import { STREAM_BUDGET } from '../core/outputArea';
 import type { Recording } from './notebook/recording';
 import type { Project, ProjectChange } from './project';
 import { safetyOf } from './safety';

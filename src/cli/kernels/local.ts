@@ -3,7 +3,7 @@ import { PromiseDelegate } from '@lumino/coreutils';
 import { InputError } from '../../core/errors';
 import type { Loss } from '../../kernel/link';
 import { absolute } from '../files';
-import { CUT_NOTE, STREAM_BUDGET } from '../notebook/outputArea';
+import { CUT_NOTE, STREAM_BUDGET } from '../../core/outputArea';
 import { connect, deliver, V1_PROTOCOL } from './connection';
 import { namedPython, projectPython } from './interpreter';
 import {

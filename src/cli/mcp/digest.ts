@@ -2,6 +2,7 @@ import type {
   CallToolResult,
   ImageContent
 } from '@modelcontextprotocol/sdk/types.js';
+import { plain } from '../../core/escapes';
 import { asObject, type JsonObject } from '../../core/json';
 import type { Output } from '../../core/notebook';
 import {
@@ -10,7 +11,6 @@ import {
   type NotebookReport
 } from '../../core/report';
 import { visibleText } from '../terminal/cellLog';
-import { plain } from '../terminal/screen';
 
 const LONGEST_TEXT = 8000;
 const ALL_TEXT = 40_000;

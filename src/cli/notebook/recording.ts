@@ -1,45 +1,15 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, asStrings, type JsonObject } from '../../core/json';
+import { asObject, type JsonObject } from '../../core/json';
 import type { Output } from '../../core/notebook';
 import { StoredNotebook } from '../../core/storedNotebook';
 import type { NotebookFile } from './file';
-import { OutputArea } from './outputArea';
+import { bundleOf, OutputArea, outputOf, pageOf } from '../../core/outputArea';
 import { Widgets } from './widgets';
 
 export interface Result {
   readonly key: string;
   readonly area: OutputArea;
   executionCount: number | null;
-}
-
-const bundleOf = ({ data, metadata }: JsonObject): JsonObject => ({
-  data: asObject(data),
-  metadata: asObject(metadata)
-});
-
-/** With the fields of the notebook format and no others. */
-function outputOf(type: string, content: JsonObject): Output | null {
-  switch (type) {
-    case 'stream':
-      return { output_type: type, name: content.name, text: content.text };
-    case 'display_data':
-      return { output_type: type, ...bundleOf(content) };
-    case 'execute_result':
-      return {
-        output_type: type,
-        ...bundleOf(content),
-        execution_count: content.execution_count ?? null
-      };
-    case 'error':
-      return {
-        output_type: type,
-        ename: String(content.ename ?? ''),
-        evalue: String(content.evalue ?? ''),
-        traceback: asStrings(content.traceback)
-      };
-    default:
-      return null;
-  }
 }
 
 /** A notebook file, and what a kernel's messages make of the cells that are sent to it. */
@@ -123,12 +93,9 @@ export class Recording extends StoredNotebook {
     if (typeof content.execution_count === 'number') {
       result.executionCount = content.execution_count;
     }
-    // `len?` answers in the reply, and JupyterLab shows that as an output.
-    const page = (Array.isArray(content.payload) ? content.payload : [])
-      .map(asObject)
-      .find(payload => payload.source === 'page');
+    const page = pageOf(content);
     if (page) {
-      this._add(result.key, result.area, outputOf('display_data', page)!);
+      this._add(result.key, result.area, page);
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { KernelMessage } from '@jupyterlab/services';
 import { asObject, type JsonObject } from '../../core/json';
 import type { Output } from '../../core/notebook';
-import { OutputArea } from './outputArea';
+import { OutputArea } from '../../core/outputArea';
 
 export const WIDGET_STATE = 'application/vnd.jupyter.widget-state+json';
 const WIDGET_VIEW = 'application/vnd.jupyter.widget-view+json';

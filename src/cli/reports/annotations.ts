@@ -1,10 +1,11 @@
 import * as path from 'node:path';
+import { plain } from '../../core/escapes';
 import type { NotebookReport } from '../../core/report';
 import { pathBelow } from '../files';
 import { readNotebookFile } from '../notebook/file';
 import { memberAt } from '../notebook/jsonBytes';
 import { cellSpans } from '../notebook/render';
-import { plain } from '../terminal/screen';
+
 import { problemsOf } from './problems';
 
 const LONGEST_MESSAGE = 4000;

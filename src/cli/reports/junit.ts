@@ -1,5 +1,6 @@
+import { plain } from '../../core/escapes';
 import type { NotebookReport } from '../../core/report';
-import { plain } from '../terminal/screen';
+
 import { problemsOf } from './problems';
 
 /** XML 1.0 has no way to write the other characters. */

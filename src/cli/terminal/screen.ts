@@ -1,3 +1,4 @@
+import { ESCAPE, plain } from '../../core/escapes';
 import type { CellStatus, RunStatus } from '../../core/report';
 
 const COLOURS = { red: 31, green: 32, yellow: 33, bold: 1, dim: 2 };
@@ -13,16 +14,8 @@ const STATUS_COLOURS: Partial<Record<CellStatus | RunStatus, Colour>> = {
   'not-run': 'yellow'
 };
 
-/* eslint-disable no-control-regex */
-const ESCAPE =
-  /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])?|[\0-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
+// eslint-disable-next-line no-control-regex
 const COLOUR_ESCAPE = /^\x1b\[[\d;]*m$/;
-/* eslint-enable no-control-regex */
-
-/** Without colours or anything else that a terminal would act on. */
-export function plain(text: string): string {
-  return text.replace(ESCAPE, '');
-}
 
 /** For a title, a path or a line of code within a line of ours. */
 export function inline(text: string): string {

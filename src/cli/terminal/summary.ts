@@ -1,8 +1,9 @@
 import * as path from 'node:path';
+import { plain } from '../../core/escapes';
 import type { NotebookReport } from '../../core/report';
 import { allowingFlags } from '../advice';
 import { problemsOf } from '../reports/problems';
-import { inline, plain, type Screen } from './screen';
+import { inline, type Screen } from './screen';
 
 const MOST_MESSAGE_LINES = 6;
 const LONGEST_LINE = 500;

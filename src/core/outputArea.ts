@@ -1,5 +1,5 @@
-import { asObject, type JsonObject } from '../../core/json';
-import type { Output } from '../../core/notebook';
+import { asObject, asStrings, type JsonObject } from './json';
+import type { Output } from './notebook';
 import { StreamText } from './streamText';
 
 /** Characters that one cell may print. */
@@ -17,6 +17,44 @@ export const CUT_NOTE =
 type Entry =
   | { readonly stream: string; readonly text: StreamText }
   | { output: Output; readonly displayId?: unknown };
+
+export const bundleOf = ({ data, metadata }: JsonObject): JsonObject => ({
+  data: asObject(data),
+  metadata: asObject(metadata)
+});
+
+/** With the fields of the notebook format and no others. */
+export function outputOf(type: string, content: JsonObject): Output | null {
+  switch (type) {
+    case 'stream':
+      return { output_type: type, name: content.name, text: content.text };
+    case 'display_data':
+      return { output_type: type, ...bundleOf(content) };
+    case 'execute_result':
+      return {
+        output_type: type,
+        ...bundleOf(content),
+        execution_count: content.execution_count ?? null
+      };
+    case 'error':
+      return {
+        output_type: type,
+        ename: String(content.ename ?? ''),
+        evalue: String(content.evalue ?? ''),
+        traceback: asStrings(content.traceback)
+      };
+    default:
+      return null;
+  }
+}
+
+/** `len?` answers in the reply, and JupyterLab shows that as an output. */
+export function pageOf({ payload }: JsonObject): Output | null {
+  const page = (Array.isArray(payload) ? payload : [])
+    .map(asObject)
+    .find(({ source }) => source === 'page');
+  return page ? outputOf('display_data', page) : null;
+}
 
 function sizeOf(output: Output): number {
   return Object.values(asObject(output.data)).reduce<number>(
