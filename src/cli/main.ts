@@ -3,6 +3,7 @@ import { version } from '../../package.json';
 import {
   approvalsCommand,
   chaptersCommand,
+  evalCommand,
   execCommand,
   mcpCommand,
   verifyCommand
@@ -20,5 +21,6 @@ void runProgram(program, [
   verifyCommand(),
   mcpCommand(),
   chaptersCommand(),
-  approvalsCommand()
+  approvalsCommand(),
+  evalCommand()
 ]);

@@ -31,6 +31,9 @@ const DISOWNED_SECONDS = 0.25;
 const RESTARTED = 'the kernel was restarted';
 const DIED = 'the kernel died';
 
+/** Stands for a request that began before this connection did. */
+const UNSEEN = Symbol();
+
 const links = new WeakMap<Kernel.IKernelConnection, Link>();
 
 /** What is known about the kernel behind one connection, between runs too. */
@@ -45,8 +48,8 @@ export class Link {
   /** After a drop, true only once a restart in the meantime would have shown. */
   connected: boolean;
   private busyWith: unknown;
-/** Whether no reply has come on the shell channel since a restart. */
-private shellUnproven = false;
+  /** Whether no reply has come on the shell channel since a restart. */
+  private shellUnproven = false;
   private readonly listeners = new Set<(event: LinkEvent) => void>();
   private readonly askers = new Map<unknown, (answer: Answer) => void>();
   private readonly disowned = new Set<unknown>();
@@ -64,12 +67,14 @@ private shellUnproven = false;
   ) {
     this.alarms = new Alarms(clock);
     this.connected = kernel.connectionStatus === 'connected';
-    this.busyWith = kernel.status === 'busy' ? 'unknown' : undefined;
+    this.busyWith = kernel.status === 'busy' ? UNSEEN : undefined;
     // Unlike `iopubMessage`, this signal neither waits for renderers nor drops messages.
     kernel.anyMessage.connect((_, { msg, direction }) => {
-if (direction === 'recv' && msg.channel === 'shell') { this.shellUnproven = false; }
-this.onMessage(msg);
-});
+      if (direction === 'recv' && msg.channel === 'shell') {
+        this.shellUnproven = false;
+      }
+      this.onMessage(msg);
+    });
     kernel.statusChanged.connect((_, status) => this.onStatus(status));
     kernel.connectionStatusChanged.connect(() => this.onConnection());
     kernel.disposed.connect(() => {
@@ -83,6 +88,11 @@ this.onMessage(msg);
   watch(listener: (event: LinkEvent) => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
+  }
+
+  /** For a new connection, which has not seen the work begin that its server knows of. */
+  presumeBusy(): void {
+    this.busyWith ??= UNSEEN;
   }
 
   /** Whether the kernel is known to be working on something but these requests. */
@@ -182,7 +192,7 @@ this.onMessage(msg);
       this.onWork(state === 'busy' ? parent.msg_id : undefined);
     } else if (type === 'kernel_info_reply') {
       this.info ??= message.content as KernelMessage.IInfoReply;
-      if (message.channel === 'shell' && this.busyWith === 'unknown') {
+      if (message.channel === 'shell' && this.busyWith === UNSEEN) {
         this.busyWith = undefined;
       }
       this.setConnected(true);
@@ -234,7 +244,7 @@ this.onMessage(msg);
 
   private lose(kind: Loss['kind'], message: string, final: boolean): void {
     this.session = undefined;
-this.shellUnproven = true;
+    this.shellUnproven = true;
     const loss = { kind, message };
     this.losses.push(loss);
     // Listeners still need to know whose work the kernel died of.

@@ -56,7 +56,9 @@ interface Attempt {
 export class Preparing {
   private readonly result = new PromiseDelegate<Readiness>();
   private readonly attempts = new Map<unknown, Attempt>();
-  private readonly alarms: Alarms<'repeat' | 'silence' | 'queued' | 'mend' | 'give-up'>;
+  private readonly alarms: Alarms<
+    'repeat' | 'silence' | 'queued' | 'mend' | 'give-up'
+  >;
   private readonly unwatch: () => void;
   private readonly cancel = (): void => this.end({ kind: 'cancelled' });
   private sources: Record<string, string> | undefined;
@@ -178,9 +180,11 @@ export class Preparing {
     if (!this.queued) {
       this.queued = true;
       // Unless the request was lost in a restart that nothing announced.
-      this.send(); this.showWait(); }
-this.alarms.ensure('mend', MEND_SECONDS, () => this.link.mendShell());
-}
+      this.send();
+      this.showWait();
+    }
+    this.alarms.ensure('mend', MEND_SECONDS, () => this.link.mendShell());
+  }
 
   private repeat(): void {
     this.alarms.set('repeat', REPEAT_SECONDS, () => this.send());

@@ -5,7 +5,9 @@ import {
   parseEffects,
   parseList,
   parseName,
-  withRunFlags
+  parseSeconds,
+  withRunFlags,
+  withSafeFlags
 } from '../flags';
 import type { Decision } from './approvals';
 import type { VerifyFlags } from './verify';
@@ -120,6 +122,33 @@ export function approvalsCommand(): Command {
     .action(async (notebook, flags) =>
       (await import('./approvals')).approvals(notebook, flags)
     );
+}
+
+export function evalCommand(): Command {
+  const command = new Command('eval')
+    .description(
+      "Run code in an open notebook's kernel, and print the result as JSON."
+    )
+    .argument('<code>', 'Python, or - to read it from standard input')
+    .option(
+      '--notebook <file>',
+      'whose kernel (default: the only one running)',
+      parseName
+    )
+    .option(
+      '--server <url>',
+      'look there; the token is JUPYTER_TOKEN',
+      parseName
+    )
+    .option(
+      '--timeout <s>',
+      'limit for the code, and for waiting on a busy kernel (default: 30)',
+      parseSeconds
+    )
+    .addOption(new Option('--json').hideHelp());
+  return withSafeFlags(command).action(async (code, flags) => {
+    process.exitCode = await (await import('./eval')).evalCode(code, flags);
+  });
 }
 
 export function mcpCommand(): Command {

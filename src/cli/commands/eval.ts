@@ -1,0 +1,36 @@
+import { buffer } from 'node:stream/consumers';
+import { terminalAdvice } from '../advice';
+import { evaluateLive } from '../evaluateLive';
+import { decodeText } from '../files';
+import type { SafeFlags } from '../flags';
+import { catchInterrupts } from '../interrupts';
+
+export interface EvalFlags extends SafeFlags {
+  readonly notebook?: string;
+  readonly server?: string;
+  readonly timeout?: number;
+}
+
+export async function evalCode(
+  given: string,
+  flags: EvalFlags
+): Promise<number> {
+  const code =
+    given === '-'
+      ? decodeText(await buffer(process.stdin), 'The code on standard input')
+      : given;
+  const { notebook, server, timeout } = flags;
+  const interrupts = catchInterrupts();
+  const evaluation = await evaluateLive({
+    code,
+    notebook,
+    server,
+    timeout,
+    flags,
+    signal: interrupts.signal,
+    advice: terminalAdvice
+  });
+  const indent = process.stdout.isTTY ? 2 : undefined;
+  process.stdout.write(`${JSON.stringify(evaluation, null, indent)}\n`);
+  return interrupts.exitCode() ?? (evaluation.status === 'ok' ? 0 : 1);
+}

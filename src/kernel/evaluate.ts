@@ -1,0 +1,218 @@
+import type { Kernel, KernelMessage } from '@jupyterlab/services';
+import type { JSONObject } from '@lumino/coreutils';
+import type { Clock } from '../core/clock';
+import { plain } from '../core/escapes';
+import type { Analyzer } from '../core/facts';
+import type { Advice, Safety } from '../core/host';
+import { asObject, asStrings } from '../core/json';
+import { DEFAULT_TIMEOUT } from '../core/limits';
+import { RunMemory } from '../core/memory';
+import type { Output } from '../core/notebook';
+import {
+  bundleOf,
+  OutputArea,
+  outputOf,
+  pageOf,
+  STREAM_BUDGET
+} from '../core/outputArea';
+import type { Block, Places } from '../core/policy';
+import type { CellReport, CellStatus } from '../core/report';
+import { Run } from '../core/run';
+import type { Runner } from '../core/runner';
+import { StoredNotebook } from '../core/storedNotebook';
+import { KernelRunner, type Sent } from './runner';
+
+export interface EvaluateRequest {
+  readonly code: string;
+  readonly kernel: Kernel.IKernelConnection | null;
+  readonly clock: Clock;
+  /** Also how long the kernel may work for someone else first. Default 30; zero or less for none. */
+  readonly timeout?: number;
+  /** No `timeout`, nor a `#| timeout` line, goes above this. */
+  readonly ceiling?: number;
+  /** Null with safe mode off. Only policy grants a snippet anything: approvals belong to cells. */
+  readonly safety: Pick<Safety, 'policy' | 'blockMagics' | 'replay'> | null;
+  readonly places: Places;
+  readonly localImports: boolean;
+  readonly advice: Advice;
+  analyzer(): Promise<Analyzer>;
+  /** Stops the snippet, or takes it back if it has not started. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Evaluation {
+  readonly status: CellStatus;
+  readonly stdout: string;
+  readonly stderr: string;
+  /** Empty if the status is `ok`. Plain text, with the traceback of an exception. */
+  readonly error: string;
+  /** The last value as text, if there is one. */
+  readonly result: string | null;
+  readonly outputs: readonly Output[];
+  readonly warnings: readonly string[];
+  /** The effects that safe mode did not allow. */
+  readonly blocks: readonly Block[];
+}
+
+const NOTHING = {
+  stdout: '',
+  stderr: '',
+  result: null,
+  outputs: [],
+  warnings: [],
+  blocks: []
+};
+
+export function notEvaluated(error: string): Evaluation {
+  return { status: 'not-run', error, ...NOTHING };
+}
+
+/**
+ * Runs a snippet on a live IPython kernel as the engine runs a cell, but leaves
+ * the kernel's count, history, `_` and `Out` alone. Never rejects.
+ */
+export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
+  const { code, safety, signal } = request;
+  const area = new OutputArea();
+  const warnings: string[] = [];
+  const cells = [{ cell_type: 'code', source: code }];
+  const run = new Run(
+    {
+      ...request,
+      notebook: new StoredNotebook('', { cells }),
+      runner: snippetRunner(request, area, warnings),
+      memory: new RunMemory(),
+      safety: () =>
+        safety && {
+          ...safety,
+          admission: 'guarded',
+          approvals: [],
+          unguardedOk: false
+        }
+    },
+    {
+      choice: { kind: 'all' },
+      timeout: request.timeout,
+      defaultTimeout: DEFAULT_TIMEOUT,
+      ceiling: request.ceiling,
+      localImports: request.localImports,
+      keepGoing: false,
+      skipTags: [],
+      fingerprints: 'ignore',
+      hold: false,
+      outputs: false
+    }
+  );
+  const stop = (): void => run.stop('the call was cancelled');
+  signal?.addEventListener('abort', stop);
+  if (signal?.aborted) {
+    stop();
+  }
+  const [cell] = (await run.done).cells;
+  signal?.removeEventListener('abort', stop);
+  if (run.stuck) {
+    warnings.push('the code ignored the interrupt, and is still running');
+  }
+  return cell
+    ? describe(cell, area.outputs().map(withoutTerminalCodes), warnings)
+    : { status: 'ok', error: '', ...NOTHING };
+}
+
+/** The engine's own warnings are about notebooks, so the kernel's are taken here. */
+function snippetRunner(
+  { kernel, clock }: EvaluateRequest,
+  area: OutputArea,
+  warnings: string[]
+): Runner {
+  const runner = new KernelRunner({
+    clock,
+    kernel: () => kernel,
+    send: (_, metadata) => send(kernel!, metadata, area),
+    outputBudget: STREAM_BUDGET,
+    canAnswer: () => false,
+    snippets: true
+  });
+  return {
+    async prepare(request) {
+      const preparation = await runner.prepare(request);
+      return preparation.kind === 'ready' && !preparation.guardable
+        ? { kind: 'unavailable', message: 'this kernel is not IPython' }
+        : preparation;
+    },
+    run(request) {
+      const execution = runner.run(request);
+      void execution.outcome.then(outcome =>
+        warnings.push(...outcome.warnings)
+      );
+      return execution;
+    }
+  };
+}
+
+/** The code is in the metadata. A silent request is not announced to other clients. */
+function send(
+  kernel: Kernel.IKernelConnection,
+  metadata: JSONObject,
+  area: OutputArea
+): Sent {
+  const future = kernel.requestExecute(
+    { code: '', silent: true, store_history: false, allow_stdin: false },
+    true,
+    metadata
+  );
+  future.onIOPub = message => record(message, area);
+  future.onReply = ({ content }) => {
+    const page = pageOf(asObject(content));
+    if (page) {
+      area.add(page);
+    }
+  };
+  return { future, undo: () => undefined };
+}
+
+function record(message: KernelMessage.IMessage, area: OutputArea): void {
+  const type = message.header.msg_type;
+  const content = asObject(message.content);
+  const displayId = asObject(content.transient).display_id;
+  const output = outputOf(type, { ...content, execution_count: null });
+  if (output) {
+    area.add(output, displayId);
+  } else if (type === 'update_display_data' && displayId) {
+    area.update(displayId, bundleOf(content));
+  } else if (type === 'clear_output') {
+    area.clear(content.wait === true);
+  }
+}
+
+function withoutTerminalCodes(output: Output): Output {
+  return output.output_type === 'error'
+    ? { ...output, traceback: asStrings(output.traceback).map(plain) }
+    : output;
+}
+
+function describe(
+  { status, message, stdout, stderr, blocks = [] }: CellReport,
+  outputs: Output[],
+  warnings: string[]
+): Evaluation {
+  const last = (type: string): Output | undefined =>
+    outputs.findLast(output => output.output_type === type);
+  const traceback =
+    status === 'error' ? asStrings(last('error')?.traceback).join('\n') : '';
+  const summary = plain(message);
+  const error = traceback.includes(summary)
+    ? traceback
+    : `${traceback}\n${summary}`;
+  const value = asObject(last('execute_result')?.data)['text/plain'];
+  const result = typeof value === 'string' ? value : null;
+  return {
+    status,
+    stdout,
+    stderr,
+    error: error.trim(),
+    result,
+    outputs,
+    warnings,
+    blocks
+  };
+}
