@@ -1,5 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -18,6 +20,14 @@ export const md = (source: string): ContractCell => ({
 
 export function until<T>(condition: () => T, timeout = 60_000) {
   return vi.waitUntil(condition, { timeout, interval: 25 });
+}
+
+/** A loopback server for one test. Returns its port. */
+export async function listen(onConnection: (socket: Socket) => void) {
+  const server = createServer(onConnection).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return (server.address() as AddressInfo).port;
 }
 
 /** A zombie has ended, and only waits for a parent that may never ask. */
@@ -116,6 +126,14 @@ export class Sandbox {
       await done;
     });
     return { child, seen, done };
+  }
+
+  /** What is written to the child's standard input is typed at the terminal. */
+  atTerminal(...args: string[]) {
+    const code = `import os, pty, sys
+os.environ['TERM'] = 'xterm'
+sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))`;
+    return this.start(['-c', code, NBWARDEN, ...args], PYTHON);
   }
 
   run(...args: string[]) {

@@ -18,7 +18,7 @@ createInterface({ input: process.stdin })
     const chores: Chores | null = JSON.parse(last || 'null');
     for (const id of chores?.kernels ?? []) {
       new ServerApi(chores!.url, chores!.token)
-        .call('DELETE', `kernels/${id}`)
+        .shutDown(id)
         .catch(() => undefined);
     }
   });

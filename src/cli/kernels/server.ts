@@ -19,7 +19,7 @@ import {
   type Kernels,
   type Kernelspecs
 } from './kernels';
-import { Refusal, ServerApi } from './serverApi';
+import { isGone, ServerApi } from './serverApi';
 
 const START_SECONDS = 120;
 /** A connection can die without a word, so the server is asked this often. */
@@ -55,9 +55,6 @@ export function connectTo(
       )
   });
 }
-
-const isGone = (error: unknown): boolean =>
-  error instanceof Refusal && error.status === 404;
 
 /** Starts kernels on a Jupyter Server, a JupyterHub user's server or a Kernel Gateway. */
 export class ServerKernels implements Kernels {
@@ -191,13 +188,13 @@ export class ServerKernels implements Kernels {
   }
 
   private async _shutDown(id: string): Promise<void> {
-    await this._api.call('DELETE', `kernels/${id}`).catch(error => {
-      if (!isGone(error)) {
+    await this._api
+      .shutDown(id)
+      .catch(error =>
         this._warnings.push(
           `Kernel ${id} may still be running. ${messageOf(error)}`
-        );
-      }
-    });
+        )
+      );
     this._running.delete(id);
     this._tellJanitor();
   }

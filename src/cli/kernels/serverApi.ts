@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, messageOf } from '../../core/errors';
 import { asObject, type JsonObject } from '../../core/json';
 
@@ -11,7 +12,13 @@ export class Refusal extends InputError {
   }
 }
 
+export function isGone(error: unknown): boolean {
+  return error instanceof Refusal && error.status === 404;
+}
+
 const USUAL_SECONDS = 20;
+const SHUTDOWN_TRIES = 10;
+const SHUTDOWN_PAUSE_MS = 500;
 
 /** A Jupyter server's REST API. No message from here holds the token. */
 export class ServerApi {
@@ -69,6 +76,20 @@ export class ServerApi {
       throw new Refusal(response.status, `The server ${this.url} ${problem}.`);
     }
     return answer;
+  }
+
+  /** A server answers 500 while it restarts a kernel that crashed, so that is tried again. */
+  async shutDown(id: string, tries = SHUTDOWN_TRIES): Promise<void> {
+    try {
+      await this.call('DELETE', `kernels/${id}`);
+    } catch (error) {
+      if (error instanceof Refusal && error.status >= 500 && tries > 1) {
+        await sleep(SHUTDOWN_PAUSE_MS);
+        await this.shutDown(id, tries - 1);
+      } else if (!isGone(error)) {
+        throw error;
+      }
+    }
   }
 
   private _explain(status: number, { message, reason }: JsonObject): string {

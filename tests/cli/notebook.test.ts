@@ -1,0 +1,90 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseExact } from '../../src/cli/notebook/jsonBytes';
+import { Layout } from '../../src/cli/notebook/jsonLayout';
+import { CUT_NOTE, OutputArea } from '../../src/cli/notebook/outputArea';
+import { StreamText } from '../../src/cli/notebook/streamText';
+import { parseNotebook } from '../../src/core/notebookText';
+import { notebookOf } from '../contract/cases';
+
+const SEEDED = { seed: 9, numRuns: 300 };
+const key = fc.oneof(
+  fc.string(),
+  fc.constantFrom('__proto__', '"\\', '}', 'é')
+);
+const objects = fc.dictionary(key, fc.jsonValue({ stringUnit: 'binary' }));
+const indents = fc.constantFrom(0, 1, 4);
+const normal = (value: unknown) => JSON.parse(JSON.stringify(value));
+
+test('values are found in the bytes of any JSON', () => {
+  fc.assert(
+    fc.property(objects, indents, (value, indent) => {
+      const bytes = Buffer.from(JSON.stringify(value, null, indent));
+      const found = parseExact(bytes, { start: 0, end: bytes.length });
+      expect(JSON.stringify(found)).toBe(JSON.stringify(value));
+    }),
+    SEEDED
+  );
+});
+
+test('an edit sets or removes one member and keeps the others', () => {
+  const given = fc.option(fc.jsonValue(), { nil: undefined });
+  fc.assert(
+    fc.property(objects, indents, key, given, (before, indent, name, value) => {
+      const bytes = Buffer.from(JSON.stringify(before, null, indent));
+      const layout = new Layout(bytes, 0);
+      const edit = layout.edit(new Map([[name, layout.set(value)]]));
+      const text = edit({ start: 0, end: bytes.length }, 0)!.join('');
+      expect(JSON.parse(text)).toEqual(normal({ ...before, [name]: value }));
+    }),
+    SEEDED
+  );
+});
+
+test('a stream is the same however it is cut into messages', () => {
+  const chunks = fc.array(fc.string({ unit: fc.constantFrom(...'ab\r\n\b') }));
+  const written = (parts: string[]) => {
+    const text = new StreamText();
+    parts.forEach(part => text.write(part));
+    return text.toString();
+  };
+  fc.assert(
+    fc.property(
+      chunks,
+      parts => written(parts) === written([...parts.join('')])
+    ),
+    SEEDED
+  );
+  expect(written(['one\r\ntwo\rT\n\bx'])).toBe('one\nTwo\nx');
+});
+
+test('endless displays are cut, an error is not, and clearing makes room', () => {
+  const area = new OutputArea();
+  const image = {
+    output_type: 'display_data',
+    data: { 'image/png': 'x'.repeat(1e6) }
+  };
+  const error = { output_type: 'error' };
+  [...Array(500).fill(image), error].forEach(output => area.add(output));
+  expect(area.outputs().slice(100)).toEqual([
+    { output_type: 'stream', name: 'stderr', text: CUT_NOTE },
+    error
+  ]);
+  area.clear(true);
+  area.add(image);
+  expect(area.outputs()).toEqual([image]);
+});
+
+test('a file cut at any point is called truncated', () => {
+  const metadata = { a: [true, -1.5e21, null] };
+  const text = JSON.stringify(
+    notebookOf({ cells: ['"é\\\0\n'], metadata }),
+    null,
+    1
+  );
+  for (let end = 1; end < text.length; end++) {
+    expect(() => parseNotebook(text.slice(0, end), 'a')).toThrow(
+      'is truncated'
+    );
+  }
+});

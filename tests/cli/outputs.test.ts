@@ -1,0 +1,169 @@
+import { spawnSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { PYTHON, Sandbox, statuses, stream, until } from './sandbox';
+
+const STATE = 'application/vnd.jupyter.widget-state+json';
+const VIEW = 'application/vnd.jupyter.widget-view+json';
+
+const plain = (outputs: any[]) =>
+  outputs.map(output => (output.text ?? output.data['text/plain']).join(''));
+
+/** Whether nbformat finds the file valid, and would write it byte for byte. */
+function expectAsJupyterWrites(box: Sandbox) {
+  const code = `import nbformat, sys
+text = open(sys.argv[1], encoding='utf-8', newline='').read()
+notebook = nbformat.reads(text, 4)
+nbformat.validate(notebook)
+sys.stdout.buffer.write((nbformat.writes(notebook) + '\\n').encode())`;
+  const { stdout, stderr } = spawnSync(PYTHON, [
+    '-c',
+    code,
+    box.path('a.ipynb')
+  ]);
+  expect(stderr.toString()).toBe('');
+  expect(box.read('a.ipynb')).toBe(stdout.toString());
+}
+
+test('outputs are stored as JupyterLab stores them', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    'import sys\nfrom IPython.display import *',
+    "print('a', flush=True); print('b', flush=True); print('c', file=sys.stderr, flush=True); print('d')",
+    "for text in ['10%', '\\r100%', '\\rok', '\\nab\\bc']: print(text, end='', flush=True)",
+    "print('gone'); clear_output(); print('old'); clear_output(wait=True); print('new'); clear_output(wait=True)",
+    "handle = display('first', display_id=True)",
+    "handle.update('second')",
+    "display({'image/png': 'AAAA', 'text/html': '<b>\\né\\x0c</b>', 'application/json': {'n': 10**20 + 1, 'f': 1.0, '10': [], '9': {}}}, raw=True, metadata={'isolated': True})",
+    'len?',
+    "from tqdm import tqdm\nfor _ in tqdm(range(20), mininterval=0, bar_format='{n}/{total}'): pass",
+    '2 + 3'
+  ]);
+  const report = await box.exec();
+  const outputs = box.outputs();
+  expect(report.status).toBe('passed');
+  expect(outputs[1]).toEqual([
+    stream(['a\n', 'b\n']),
+    stream(['c\n'], 'stderr'),
+    stream(['d\n'])
+  ]);
+  expect(plain(outputs[2])).toEqual(['ok0%\nac']);
+  expect(plain(outputs[3])).toEqual(['new\n']);
+  expect([plain(outputs[4]), outputs[5]]).toEqual([["'second'"], []]);
+  expect(report.cells[4].outputs[0].data['text/plain']).toBe("'second'");
+  expect(outputs[6][0].metadata).toEqual({ isolated: true });
+  expect(box.read('a.ipynb')).toMatch(
+    /"f": 1\.0,\s+"n": 100000000000000000001/
+  );
+  expect(plain(outputs[7])[0]).toContain('Return the number of items');
+  expect(outputs[8]).toEqual([stream(['20/20\n'], 'stderr')]);
+  expect(box.json().cells[9]).toMatchObject({
+    execution_count: 10,
+    outputs: [{ output_type: 'execute_result', execution_count: 10 }]
+  });
+  expectAsJupyterWrites(box);
+});
+
+test('Output widgets take their output, and widget state is saved', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    'import ipywidgets as w\nout = w.Output()\nout',
+    "print('before')\nwith out:\n    print('gone')\nout.clear_output()\nwith out:\n    print('inside')\nprint('after')",
+    "out.append_stdout('appended\\n')",
+    "slider = w.IntSlider(1); slider.value = 5\nw.HBox([slider, w.Image(value=b'bytes')])"
+  ]);
+  const shown = (index: number) => {
+    const { state } = box.json().metadata.widgets[STATE];
+    const model = state[box.outputs()[index][0].data[VIEW].model_id];
+    const children = (model.state.children ?? []).map(
+      (child: string) => state[child.replace('IPY_MODEL_', '')]
+    );
+    return { ...model, children };
+  };
+  expect((await box.exec()).status).toBe('passed');
+  expect(plain(box.outputs()[1])).toEqual(['before\nafter\n']);
+  expect(shown(0).state.outputs).toEqual([
+    { name: 'stdout', output_type: 'stream', text: 'inside\nappended\n' }
+  ]);
+  const box3 = shown(3);
+  expect(box3.children).toMatchObject([
+    { model_name: 'IntSliderModel', state: { value: 5 } },
+    { buffers: [{ data: 'Ynl0ZXM=', encoding: 'base64', path: ['value'] }] }
+  ]);
+  expectAsJupyterWrites(box);
+
+  // A cell that did not run keeps its widgets, and no others pile up.
+  const models = () => Object.keys(box.json().metadata.widgets[STATE].state);
+  const before = models().length;
+  await box.exec('--first', '1');
+  expect(shown(3)).toEqual(box3);
+  expect(shown(0).state.outputs).toEqual([]);
+  expect(models()).toHaveLength(before);
+});
+
+test('interact with large output never hangs', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    'import ipywidgets\nfrom IPython.display import HTML',
+    ...Array(20).fill(
+      "ipywidgets.interact(lambda n: HTML('x' * 300_000), n=3);"
+    )
+  ]);
+  expect((await box.exec('--no-show-output')).status).toBe('passed');
+  const models: any[] = Object.values(box.json().metadata.widgets[STATE].state);
+  const sizes = models.flatMap(({ state }) =>
+    (state.outputs ?? []).map((output: any) => output.data['text/html'].length)
+  );
+  expect(sizes).toEqual(Array(20).fill(300_000));
+});
+
+test.for([
+  ['print', "while True: print('x' * 9999)"],
+  [
+    'a child process',
+    "import os; os.system('yes $(seq -s , 200) | head -c 11000000'); import time; time.sleep(60)"
+  ]
+])('endless output from %s is cut, with a note', async ([, code]) => {
+  const box = new Sandbox();
+  box.notebook([code, "print('next')"]);
+  const run = box.start([
+    ...['exec', 'a.ipynb', '--no-safe', '--no-hold', '--verbose', '--timeout=0']
+  ]);
+  await until(() => /output cut/.test(run.seen.stdout.slice(-1000)));
+  run.child.kill('SIGINT');
+  await run.done;
+  const text = plain(box.outputs()[0].filter((o: any) => o.text)).join('');
+  expect(text.length).toBeGreaterThan(10_000_000);
+  expect(text.length).toBeLessThan(10_001_000);
+  expect(text.match(/output cut/g)).toHaveLength(1);
+});
+
+test('exec prints output and errors, and nothing that drives a terminal', async () => {
+  const box = new Sandbox();
+  box.notebook(["print('kept \\x1b]0;title\\x07\\x1b[31mé→')", 'x = 1', '1/0']);
+  box.env.LC_ALL = 'C';
+  const { code, stdout } = await box.run('exec', 'a.ipynb', '--allow-new');
+  expect(code).toBe(1);
+  expect(stdout.split('\n')[0]).toBe(`Running a.ipynb on ${PYTHON}`);
+  expect(stdout).toContain('\nkept é→\n');
+  expect(stdout).toContain('cell 3 error: ZeroDivisionError: division by zero');
+  expect(stdout).not.toContain('cell 2');
+  expect(stdout).not.toContain('\x1b');
+  expect(box.outputs().flat()).toMatchObject([
+    { output_type: 'stream' },
+    { ename: 'ZeroDivisionError' }
+  ]);
+
+  const quiet = await box.exec('--no-show-output');
+  expect(statuses(quiet)).toEqual(['ok', 'ok', 'error']);
+  expect(quiet.text).not.toContain('kept');
+  expect(quiet.text).toContain('cell 3 error');
+});
+
+test('a reader that goes away costs no results', async () => {
+  const box = new Sandbox();
+  box.notebook(["print('x' * 200_000)", "print('last')"]);
+  const { child, done } = box.start(['exec', 'a.ipynb', '--allow-new']);
+  child.stdout.destroy();
+  expect((await done).code).toBe(0);
+  expect(box.outputs()[1]).toEqual([stream(['last\n'])]);
+});

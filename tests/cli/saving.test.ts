@@ -1,0 +1,135 @@
+import * as fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { md, PROJECT_FILE, Sandbox, stream, until } from './sandbox';
+
+test('a second run changes no byte', async () => {
+  const box = new Sandbox();
+  box.notebook(['2 + 3']);
+  await box.exec();
+  const first = [box.read('a.ipynb'), fs.statSync(box.path('a.ipynb')).ino];
+  expect((await box.exec()).text).toContain('a.ipynb is unchanged');
+  expect([box.read('a.ipynb'), fs.statSync(box.path('a.ipynb')).ino]).toEqual(
+    first
+  );
+});
+
+test('only the results of the cells that ran differ', async () => {
+  const box = new Sandbox();
+  const file = (count: string, outputs: string) =>
+    `\uFEFF{
+  "nbformat": 4,
+  "unknown": {"big": 12345678901234567890, "float": 1.0, "__proto__": 1e3},
+  "cells": [
+    {"cell_type": "markdown", "source": "lone \\ud83d, \\u00e9 ]}", "metadata": {}},
+    {
+      "source": ["x = 1\\r\\n", "print(x)"],
+      "cell_type": "code",
+      "metadata": {"scale": 2.50},
+      "execution_count": ${count},
+      "outputs": ${outputs}
+    },
+    {"cell_type": "code", "source": "x", "outputs": [], "execution_count": 7}
+  ]
+}`.replaceAll('\n', '\r\n');
+  const name = 'мой файл.IPYNB';
+  box.write(name, file('null', '[]'));
+  const report = await box.report('exec', name, '--allow-new', '--first', '2');
+  expect(report.notebooks).toMatchObject([
+    { path: name, saved: name, status: 'passed', cells: [{ id: null }] }
+  ]);
+  const outputs = JSON.stringify([stream(['1\n'])], null, 2);
+  expect(box.read(name)).toBe(file('1', outputs.replaceAll('\n', '\n      ')));
+});
+
+test('the write keeps the mode, symbolic links and hard links', async () => {
+  const box = new Sandbox();
+  box.notebook(['print(1)'], 'store/real.ipynb');
+  fs.chmodSync(box.path('store/real.ipynb'), 0o660);
+  fs.symlinkSync('store/real.ipynb', box.path('a.ipynb'));
+  await box.exec();
+  expect(fs.readlinkSync(box.path('a.ipynb'))).toBe('store/real.ipynb');
+  expect(fs.statSync(box.path('a.ipynb')).mode & 0o777).toBe(0o660);
+  expect(box.outputs('store/real.ipynb')).toEqual([[stream(['1\n'])]]);
+  expect(box.list('store')).toEqual(['real.ipynb']);
+
+  box.notebook(['print(2)']);
+  fs.linkSync(box.path('store/real.ipynb'), box.path('twin.ipynb'));
+  await box.exec();
+  expect(box.outputs('twin.ipynb')).toEqual([[stream(['2\n'])]]);
+});
+
+test('--dest leaves the notebook alone, and --check-only writes nothing', async () => {
+  const box = new Sandbox();
+  const before = box.notebook(['def f(): return 1', 'print(f())']);
+  expect(await box.exec('--check-only')).toMatchObject({
+    code: 0,
+    saved: null
+  });
+  expect(box.list()).toEqual(['a.ipynb', 'pyproject.toml']);
+  await box.exec('--dest', 'b.ipynb');
+  expect(box.read('a.ipynb')).toBe(before);
+  expect(box.outputs('b.ipynb')[1]).toEqual([stream(['1\n'])]);
+  expect(box.list()).toContain(PROJECT_FILE);
+});
+
+test('before a failure replaces good output, the old file is kept: the last five', async () => {
+  const box = new Sandbox({
+    '.ipynb_checkpoints/a-checkpoint.ipynb': 'theirs'
+  });
+  const old = [1, 2, 3, 4, 5].map(
+    day => `a.2020-01-0${day}T00-00-00.000Z.ipynb`
+  );
+  old.forEach(name => box.write(`.ipynb_checkpoints/${name}`, ''));
+  const before = box.notebook([{ source: '1/0', saved: 'good\n' }]);
+  const { backup, text } = await box.exec();
+  expect(box.read(backup)).toBe(before);
+  expect(text).toContain(backup);
+  const kept = ['a-checkpoint.ipynb', ...old.slice(1), backup.split('/')[1]];
+  expect(box.list('.ipynb_checkpoints')).toEqual(kept);
+
+  // An error that replaces an error loses nothing, and must not push good copies out.
+  expect((await box.exec()).backup).toBeUndefined();
+  expect(box.list('.ipynb_checkpoints')).toEqual(kept);
+});
+
+test('a file that changed meanwhile is left alone, and the result goes beside it', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    "import os, time\nprint('waiting')\nwhile not os.path.exists('go'): time.sleep(0.02)"
+  ]);
+  const run = box.start([
+    'exec',
+    'a.ipynb',
+    '--allow-new',
+    '--verbose',
+    '--json'
+  ]);
+  await until(() => run.seen.stderr.includes('\nwaiting'));
+  const edited = box.notebook([md('edited')]);
+  box.write('go', '');
+  const { code, stdout, stderr } = await run.done;
+  const { saved, status } = JSON.parse(stdout).notebooks[0];
+  expect([code, status]).toEqual([1, 'incomplete']);
+  expect(box.read('a.ipynb')).toBe(edited);
+  expect(box.outputs(saved)).toEqual([[stream(['waiting\n'])]]);
+  expect(stderr).toContain('a.ipynb changed on disk');
+});
+
+test('a fingerprint comes and goes without touching other metadata', async () => {
+  const box = new Sandbox({ slow: '' });
+  const source =
+    "import os, time\nwhile os.path.exists('slow'): time.sleep(0.02)";
+  box.notebook([{ source, metadata: { nbskill: { own: 'ONE' }, z: 1 } }]);
+  box.write('a.ipynb', box.read('a.ipynb')!.replace('"ONE"', '1.0'));
+  await box.exec('--timeout', '0.3');
+  expect(box.json().cells[0].metadata.nbskill).toEqual({
+    own: 1,
+    timeout_hash: expect.stringMatching(/^[0-9a-f]{64}$/),
+    timeout_seconds: 0.3
+  });
+  expect(box.outputs()[0].at(-1).evalue).toContain('ran longer than 0.3s');
+  fs.rmSync(box.path('slow'));
+  await box.exec();
+  expect(box.json().cells[0].metadata).toEqual({ nbskill: { own: 1 }, z: 1 });
+  expect(box.read('a.ipynb')).toContain('"own": 1.0\n');
+});
