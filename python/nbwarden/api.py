@@ -9,8 +9,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
 
 Path = str | os.PathLike[str]
 #: A list, its literal as a string, or comma-separated.
@@ -144,17 +145,18 @@ def _text(value: object) -> str:
     return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
 
 
-def call(arguments: list[str], echo: bool = False) -> bytes:
-    """Runs the command and returns its standard output. `echo` prints its other text."""
+def call(arguments: list[str], echo: bool = False, given: bytes = b"") -> bytes:
+    """Runs the command on `given` and returns its standard output. `echo` prints its other text."""
     # ipykernel stops capturing the output of child processes when it sees this.
     env = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
     decode = codecs.getincrementaldecoder("utf-8")("replace").decode
     tail = ""
     with (
+        _file_holding(given) as source,
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
             [sys.executable, "-c", LAUNCH, *arguments],
-            stdin=subprocess.DEVNULL,
+            stdin=source,
             stdout=output,
             stderr=subprocess.PIPE,
             env=env,
@@ -180,6 +182,14 @@ def call(arguments: list[str], echo: bool = False) -> bytes:
     if not printed:
         raise RuntimeError(f"nbwarden ended with code {code} and no report:\n{tail}")
     return printed
+
+
+@contextmanager
+def _file_holding(data: bytes) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        yield file
 
 
 def _print(text: str) -> None:

@@ -68,6 +68,12 @@ def escape_surrogates(undo: ExitStack, shell: Any) -> None:
     override(undo, shell, "_showtraceback", show_escaped)
 
 
+def error_in(result: Any) -> BaseException:
+    """What made an IPython result fail."""
+    before: BaseException | None = result.error_before_exec
+    return result.error_in_exec if before is None else before
+
+
 def sendable(text: str) -> str:
     """A kernel fails to send a message that holds a lone surrogate."""
     return text.encode(errors="backslashreplace").decode()

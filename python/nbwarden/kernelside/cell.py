@@ -127,8 +127,7 @@ class Cell:
     def _note_result(self, result: Any) -> None:
         """Also sees the cell inside a `%%capture`, whose failure the reply does not show."""
         if result is not None and not result.success:
-            before = result.error_before_exec
-            error = result.error_in_exec if before is None else before
+            error = adjust.error_in(result)
             try:
                 value = str(error)
             except Exception:

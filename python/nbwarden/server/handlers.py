@@ -12,15 +12,8 @@ from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from tornado.web import HTTPError, authenticated
 
-from .project import (
-    LARGEST_FILE,
-    PROJECT_FILE,
-    ChangedError,
-    UnreadableError,
-    find_root,
-    read_text,
-    swap_text,
-)
+from ..root import PROJECT_FILE, find_root
+from .project import LARGEST_FILE, ChangedError, UnreadableError, read_text, swap_text
 
 IGNORE_FILE = ".nbignore"
 

@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-PROJECT_FILE = ".nbskill-exec-approval.json"
-ROOT_MARKERS = ("pyproject.toml", "settings.ini", "nbdev.yml", ".git")
-NOTEBOOK_FOLDERS = ("nbs", "notebooks")
+from ..root import PROJECT_FILE
+
 LARGEST_FILE = 16 * 2**20
 STALE_LOCK_SECONDS = 10
 
@@ -23,14 +22,6 @@ class UnreadableError(Exception):
 
 class ChangedError(Exception):
     """The file is no longer what the writer read."""
-
-
-def find_root(folder: Path) -> Path:
-    lineage = [folder, *folder.parents]
-    for candidate in lineage:
-        if any(os.path.exists(candidate / marker) for marker in ROOT_MARKERS):
-            return candidate
-    return next((each.parent for each in lineage if each.name in NOTEBOOK_FOLDERS), folder)
 
 
 def read_text(file: Path) -> str | None:
