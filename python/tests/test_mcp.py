@@ -9,7 +9,9 @@ from pathlib import Path
 import nbformat
 import psutil
 import pytest
+import requests
 from mcp import Client, StdioServerParameters
+from running_server import TOKEN, running_server
 
 NBWARDEN = str(Path(sys.executable).with_name("nbwarden"))
 PROJECT_FILE = ".nbskill-exec-approval.json"
@@ -231,3 +233,29 @@ def test_images_come_as_images_and_long_output_is_cut(folder):
         assert (len(report["cells"]), report["cellsLeftOut"]) == (100, 22)
 
     session(folder, task)
+
+
+def test_snippets_run_in_the_live_kernel_of_a_notebook_in_the_folder(folder):
+    home = folder.parent
+
+    def open_notebook(url, path):
+        write(home / path, "1")
+        body = {"path": path, "type": "notebook", "kernel": {"name": "python3"}}
+        requests.post(f"{url}api/sessions?token={TOKEN}", json=body, timeout=60).raise_for_status()
+
+    async def task(client):
+        open_notebook(url, "outside.ipynb")
+        assert "no active kernel" in (await answer(client, "execute_code", code="1"))["error"]
+
+        open_notebook(url, "project/a.ipynb")
+        first = await answer(client, "execute_code", code="n = 2 + 2\nprint(n)")
+        assert (first["stdout"], first["error"]) == ("4\n", "")
+        endless = await answer(client, "execute_code", code="while True: pass", timeout=0.5)
+        assert endless["status"] == "timed-out"
+        assert (await answer(client, "execute_code", code="n"))["result"] == "4"
+        blocked = await answer(client, "execute_code", code="open('x', 'w')")
+        assert (blocked["status"], "ask your user" in blocked["error"]) == ("blocked", True)
+
+    with running_server(home, home) as url:
+        session(folder, task, env={"JUPYTER_RUNTIME_DIR": str(home / "RUNTIME")})
+    assert not (folder / "x").exists()

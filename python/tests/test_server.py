@@ -1,9 +1,6 @@
 """The server extension, on a real Jupyter Server."""
 
-import json
 import os
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -11,9 +8,9 @@ from pathlib import Path
 import pytest
 import requests
 import websocket
+from running_server import TOKEN, running_server
 
 PROJECT_FILE = ".nbskill-exec-approval.json"
-TOKEN = "test-token"
 CONFIG = """
 import socket
 from jupyter_server.auth import Authorizer
@@ -69,18 +66,9 @@ def server(tmp_path_factory):
     root = home / "root"
     root.mkdir()
     (home / "config.py").write_text(CONFIG)
-    command = [sys.executable, "-m", "jupyter_server", f"--config={home / 'config.py'}"]
-    flags = ["--ip=127.0.0.1", "--port=0", "--allow-root", "--ServerApp.base_url=/base/"]
-    folders = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("RUNTIME", "CONFIG", "DATA")}
-    environment = {**os.environ, **folders, "JUPYTER_TOKEN": TOKEN}
-    with subprocess.Popen([*command, *flags], cwd=root, env=environment) as process:
-        try:
-            while not (infos := [f for f in home.glob("RUNTIME/jpserver-*.json") if f.read_text()]):
-                assert process.poll() is None
-                time.sleep(0.1)
-            yield Server(json.loads(infos[0].read_text())["url"], root)
-        finally:
-            process.terminate()
+    flags = [f"--config={home / 'config.py'}", "--ServerApp.base_url=/base/"]
+    with running_server(home, root, *flags) as url:
+        yield Server(url, root)
 
 
 @pytest.fixture

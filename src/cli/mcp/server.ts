@@ -9,6 +9,7 @@ import { catchInterrupts } from '../interrupts';
 import { openKernels } from '../kernels/kernels';
 import { Call } from './call';
 import { Digest } from './digest';
+import { executeCode } from './executeTool';
 import { listChapters, listPendingApprovals } from './readTools';
 import { runNotebook, verifyFolder } from './runTools';
 import type { Tool } from './tool';
@@ -19,6 +20,7 @@ const TOOLS: readonly Tool[] = [
   listChapters,
   runNotebook,
   verifyFolder,
+  executeCode,
   listPendingApprovals
 ];
 
