@@ -5,7 +5,7 @@ import { asObject, asStrings, type JsonObject } from './json';
 import type { Cell } from './notebook';
 
 /** The server parses all settings at every page load, slowly, so they must stay small. */
-export const MOST_APPROVALS = 300;
+export const MOST_APPROVALS = 200;
 /** How long an approval of an unknown source is kept: another tab may have it unsaved. */
 const GRACE_MS = 24 * 3600 * 1000;
 

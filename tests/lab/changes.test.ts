@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changedLines } from '../../src/lab/safe/diff';
+import { gist, statementAt } from '../../src/lab/safe/excerpts';
 import { earlierCell } from '../../src/lab/safe/history';
 
 test('only the lines that differ are shown, whatever ends them', () => {
@@ -39,4 +40,25 @@ test('a cell is matched by key, else with the likest source that has gone', () =
   expect(earlier('new', edited)).toBe(versions[0].source);
   expect(earlier('new', edited, true)).toBeNull();
   expect(earlier('new', '!ls')).toBeNull();
+});
+
+test.each([
+  [
+    ['if a:', '  run([', "    ')', # )", '  ])', 'b'],
+    2,
+    ['run([', "  ')', # )", '])']
+  ],
+  [['!rm \\', ' a', 'b'], 1, ['!rm \\', ' a']],
+  [['%%bash', 'ls', 'rm a'], 1, ['%%bash', 'ls', 'rm a']],
+  [
+    ['%%bash', ...Array(50).fill('ls')],
+    1,
+    ['%%bash', ...Array(11).fill('ls'), '…']
+  ]
+])('a statement is shown whole: %j', (lines, line, shown) => {
+  expect(statementAt(lines, line)).toEqual(shown);
+});
+
+test('a cell is known by its first line of code', () => {
+  expect(gist('#| timeout: 5\r\n# Train\r\nfit()', 40)).toBe('fit()');
 });

@@ -2,11 +2,12 @@ import React, { type ReactElement, type ReactNode } from 'react';
 import { effectsOf } from '../../core/facts';
 import type { SlowCell } from '../../core/host';
 import { formatSeconds } from '../../core/limits';
-import { firstLine } from '../../core/naming';
+
 import { allowInProject, PROJECT_FILE } from '../../core/projectFile';
 import { allowancesFor, type Allowance } from '../../core/remedies';
 import type { ProjectGrant } from '../../core/trust';
 import { Effects, Evidence, GrantList, Source, type Worded } from './evidence';
+import { gist, linesOf } from './excerpts';
 import type { Inspection, Subject } from './inspection';
 import type { NotebookSafety } from './notebookSafety';
 import { allowanceLabel, scope, subjectName } from './words';
@@ -87,8 +88,8 @@ export class ApprovalRequest {
   private _card(subject: Subject): ReactElement {
     const { trans } = this._safety;
     const { cell, missing } = subject;
-    const isShownWhole =
-      missing.length > 0 && !/[\r\n]/.test(cell.source.trim());
+    const lines = linesOf(cell.source.trimEnd());
+    const isShownWhole = missing.length > 0 && lines.length === 1;
     return (
       <section key={cell.key} className="nbwarden-Card">
         <h3>
@@ -103,7 +104,7 @@ export class ApprovalRequest {
         {!isShownWhole && (
           <details open={!missing.length}>
             <summary>{trans.__('The whole cell')}</summary>
-            <Source cell={cell} />
+            <Source lines={lines} />
           </details>
         )}
       </section>
@@ -197,7 +198,7 @@ export function SlowCells({
             </h3>
             <div className="nbwarden-Source">
               <div className="nbwarden-Line">
-                <code>{firstLine(each.cell.source, 80)}</code>
+                <code>{gist(each.cell.source, 80)}</code>
               </div>
             </div>
             <div role="radiogroup" aria-label={name}>

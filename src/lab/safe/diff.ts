@@ -1,3 +1,5 @@
+import { linesOf } from './excerpts';
+
 export interface ChangedLine {
   readonly kind: 'removed' | 'added';
   /** In its own version, from 1. */
@@ -9,7 +11,7 @@ export interface ChangedLine {
 const MOST_PAIRS = 1_000_000;
 
 export function changedLines(before: string, after: string): ChangedLine[] {
-  const [old, now] = [before, after].map(text => text.split(/\r\n?|\n/));
+  const [old, now] = [before, after].map(linesOf);
   while (old.length && old.at(-1) === now.at(-1)) {
     old.pop();
     now.pop();

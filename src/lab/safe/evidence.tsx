@@ -2,17 +2,16 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 import React, { type ReactElement, type ReactNode } from 'react';
 import type { Effect, Finding } from '../../core/facts';
 import { hashText } from '../../core/hash';
-import { firstLine } from '../../core/naming';
+
 import type { Cell } from '../../core/notebook';
 import type { ProjectGrant } from '../../core/trust';
+import { gist, linesOf, statementAt } from './excerpts';
 import type { Inspection, Subject } from './inspection';
 import { deed, effectName, policyLabel } from './words';
 
 export interface Worded {
   trans: TranslationBundle;
 }
-
-const linesOf = (cell: Cell): string[] => cell.source.split(/\r\n?|\n/);
 
 export function Effects({
   effects,
@@ -46,11 +45,17 @@ function Line(props: {
   );
 }
 
-export function Source({ cell }: { cell: Cell }): ReactElement {
+export function Source({
+  lines,
+  first = 1
+}: {
+  lines: readonly string[];
+  first?: number;
+}): ReactElement {
   return (
     <div className="nbwarden-Source">
-      {linesOf(cell).map((text, at) => (
-        <Line key={at} number={at + 1} text={text} />
+      {lines.map((text, at) => (
+        <Line key={at} number={first + at} text={text} />
       ))}
     </div>
   );
@@ -72,11 +77,15 @@ export function Evidence({
   subject,
   trans
 }: Worded & { inspection: Inspection; subject: Subject }): ReactElement {
-  const lines = linesOf(subject.cell);
-  const origin = ({
-    origin: { cellKey, line },
-    ...finding
-  }: Finding): ReactNode => {
+  const lines = linesOf(subject.cell.source);
+  // A function that is defined twice has findings in the earlier cell too.
+  const isHere = ({ line, through, origin }: Finding): boolean =>
+    subject.kind === 'cell' ||
+    (through.length
+      ? Boolean(lines[line - 1]?.includes(through[0]))
+      : origin.cellKey === subject.cell.key);
+  const origin = (finding: Finding): ReactNode => {
+    const { cellKey, line } = finding.origin;
     const index = inspection.indexOf(cellKey);
     const isElsewhere = index !== subject.index || line !== finding.line;
     return (
@@ -84,7 +93,11 @@ export function Evidence({
       index >= 0 && (
         <div className="nbwarden-Evidence-origin">
           {trans.__('Cell %1, line %2:', index + 1, line)}{' '}
-          <code>{linesOf(inspection.cells[index])[line - 1]?.trim()}</code>
+          <code>
+            {statementAt(linesOf(inspection.cells[index].source), line).join(
+              '\n'
+            )}
+          </code>
         </div>
       )
     );
@@ -93,9 +106,9 @@ export function Evidence({
     <div className="nbwarden-Evidence">
       {byLine(subject.missing).map(([line, findings]) => (
         <div key={line}>
-          <div className="nbwarden-Source">
-            <Line number={line} text={lines[line - 1]?.trim() ?? ''} />
-          </div>
+          {findings.some(isHere) && (
+            <Source lines={statementAt(lines, line)} first={line} />
+          )}
           {findings.map((finding, at) => (
             <div key={at} className="nbwarden-Evidence-deed">
               {deed(finding.effect, finding.target, trans)}{' '}
@@ -161,7 +174,7 @@ export function GrantList({
         return (
           <>
             {cell ? (
-              <code>{firstLine(cell.source)}</code>
+              <code>{gist(cell.source, 60)}</code>
             ) : (
               trans.__('A cell in %1', grant.notebook)
             )}{' '}

@@ -3,7 +3,7 @@ import type { ApprovalOrigin } from '../../core/approvals';
 import { messageOf } from '../../core/errors';
 import type { NotebookFacts } from '../../core/facts';
 import type { Answer, Question, Safety } from '../../core/host';
-import { firstLine } from '../../core/naming';
+
 import type { Cell, Notebook } from '../../core/notebook';
 import type { Block, Places } from '../../core/policy';
 import { syncProject } from '../../core/project';
@@ -15,6 +15,7 @@ import { Review } from '../../core/review';
 import type { ProjectGrant } from '../../core/trust';
 import { pruneApprovals, type UserApprovals } from '../../core/userApprovals';
 import { loadAnalyzer } from '../analyzer';
+import { gist } from './excerpts';
 import { forget, remember, versionsOf } from './history';
 import { Inspection, type Subject } from './inspection';
 import type { Permissions } from './permissions';
@@ -151,7 +152,7 @@ export class NotebookSafety implements INotebookSafety {
     const at = Date.now();
     if (subject.kind === 'cell') {
       const { cell, blocks, verdict } = subject;
-      const label = firstLine(cell.source, 40);
+      const label = gist(cell.source, 40);
       cells.set(verdict.hash, { ...review.approval(cell, blocks), label, at });
       this._givenHere.add(verdict.hash);
     } else {

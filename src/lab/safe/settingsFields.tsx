@@ -1,5 +1,5 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
-import React, { type ReactElement, type ReactNode } from 'react';
+import React, { useEffect, type ReactElement, type ReactNode } from 'react';
 import { asObject } from '../../core/json';
 import { dropTrust } from '../../core/trust';
 import {
@@ -74,14 +74,15 @@ function NotebookEntries({
 /** Stands in for the Settings Editor's own form, which would show hashes and nested objects. */
 export default function SettingsField(props: FieldProps): ReactElement {
   const { name, value, settings, trans } = props;
-  const { title, description } =
-    settings.live.stored.schema.properties?.[name] ?? {};
+  const title = settings.live.stored.schema.properties?.[name].title;
+  // The editor is about to save all settings as this tab knows them.
+  useEffect(() => void settings.catchUp().catch(console.warn), [settings]);
   const paths = Object.keys(asObject(value)).sort();
 
   return (
     <div className="nbwarden-Setting" role="group" aria-label={title}>
       <h3 className="jp-FormGroup-fieldLabel">{title}</h3>
-      <p className="jp-FormGroup-description">{description}</p>
+
       {!paths.length && (
         <p className="nbwarden-Aside">{trans.__('None yet.')}</p>
       )}

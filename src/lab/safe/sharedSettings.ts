@@ -13,6 +13,7 @@ const CHANNEL = 'nbwarden:settings';
  */
 export class SharedSettings {
   private readonly _inTurn = takingTurns();
+  private _wasAway = false;
 
   constructor(
     readonly live: ILiveSettings,
@@ -20,16 +21,25 @@ export class SharedSettings {
     private readonly _server: Setting.IManager
   ) {
     const tabs = new BroadcastChannel(CHANNEL);
-    const follow = (): void => void this.catchUp().catch(console.warn);
+
     live.changed.connect(() => tabs.postMessage(null));
-    tabs.addEventListener('message', follow);
-    // Another browser, or a server on another port, is not on the channel.
-    window.addEventListener('focus', follow);
+    tabs.addEventListener('message', () => {
+      this._inTurn(() => this._read()).catch(console.warn);
+    });
+    window.addEventListener('focus', () => (this._wasAway = true));
   }
 
-  /** Takes in what was saved elsewhere. */
-  async catchUp(): Promise<void> {
-    await this._inTurn(() => this._read());
+  /**
+   * Waits for writes under way, and takes in what another browser or an editor
+   * saved. That can only have happened while the person was away from this page,
+   * and asking costs the server a slow parse.
+   */
+  catchUp(): Promise<void> {
+    return this._inTurn(async () => {
+      if (this._wasAway || !document.hasFocus()) {
+        await this._read();
+      }
+    });
   }
 
   /** Applies a change to the setting as it now is on the server. */
@@ -38,18 +48,15 @@ export class SharedSettings {
     change: (value: unknown) => JsonObject
   ): Promise<void> {
     const write = async (): Promise<void> => {
-      const warning = await this._read();
-      if (warning) {
-        // The server then sends no settings, and a save would replace them all.
-        throw new Error(
-          `nbwarden's settings file is invalid, so nothing was saved in it. ${warning.split('\n')[0]}`
-        );
+      await this._read();
+      const value = change(this.live.current[name]) as JSONValue;
+      const isSaved = (): boolean =>
+        JSONExt.deepEqual(this.live.current[name] as JSONValue, value);
+      if (!isSaved()) {
+        await this.live.stored.set(name, value);
       }
-      const before = this.live.current[name];
-      const after = change(before) as JSONValue;
-      if (!JSONExt.deepEqual(before as JSONValue, after)) {
-        await this.live.stored.set(name, after);
-        // The registry may have read back through a request that began before the save.
+      // The registry may have read back through a request that began before the save.
+      if (!isSaved()) {
         await this._read();
       }
     };
@@ -59,13 +66,12 @@ export class SharedSettings {
     );
   }
 
-  /** Gives the server's complaint about the settings file, if it has one. */
-  private async _read(): Promise<string | null> {
+  private async _read(): Promise<void> {
     const { stored } = this.live;
     const saved = await this._server.fetch(SETTINGS_ID);
     if (saved.raw !== stored.raw) {
       await this._registry.reload(SETTINGS_ID);
     }
-    return typeof saved.warning === 'string' ? saved.warning : null;
+    this._wasAway = false;
   }
 }

@@ -75,7 +75,7 @@ export function allowanceLabel(
   }
   return value === '.'
     ? trans.__('Always allow writing and deleting anywhere in this project')
-    : trans.__('Always allow the folder %1 in this project', value);
+    : trans.__('Always allow the folder "%1" in this project', value);
 }
 
 export function policyLabel(
@@ -91,7 +91,7 @@ export function policyLabel(
     case 'ok_dests':
       return value === '.' || value === ''
         ? trans.__('Writing and deleting anywhere in the project')
-        : trans.__('Writing and deleting under %1', value);
+        : trans.__('Writing and deleting under "%1"', value);
     case 'ok_hosts':
       return trans.__('Connecting to %1', value);
   }

@@ -2,12 +2,25 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
 import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
-import { InputError } from '../../core/errors';
+import { checkArguments, type Properties } from '../commands/arguments';
 import { wardenIcon } from '../icons';
 import { ISafeMode } from '../safe/tokens';
 import type { VerifyView } from './verifyView';
 
 const COMMAND = 'nbwarden:verify-folder';
+
+const ARGUMENTS = {
+  path: {
+    type: 'string',
+    description:
+      "The folder's path on the server. By default, the one that the file browser shows."
+  },
+  from: {
+    type: 'string',
+    enum: ['folder'],
+    description: 'Set by the context menu, to act on the clicked folder.'
+  }
+} satisfies Properties;
 
 export const verifyPlugin: JupyterFrontEndPlugin<void> = {
   id: 'nbwarden:verify',
@@ -62,25 +75,12 @@ export const verifyPlugin: JupyterFrontEndPlugin<void> = {
         from === 'folder'
           ? wardenIcon.bindprops({ stylesheet: 'menuItem' })
           : undefined,
-      describedBy: {
-        args: {
-          type: 'object',
-          properties: {
-            path: {
-              type: 'string',
-              description:
-                "The folder, from the server's root. Default: the one that the file browser shows."
-            }
-          }
-        }
-      },
-      async execute({ path, from }) {
-        if (path !== undefined && typeof path !== 'string') {
-          throw new InputError('The path must be a string.');
-        }
+      describedBy: { args: { type: 'object', properties: ARGUMENTS } },
+      async execute(args) {
+        const { path, from } = checkArguments(args, ARGUMENTS, []);
         const view = await viewOf(
           path === undefined
-            ? browsedFolder(from === 'folder')
+            ? browsedFolder(from !== undefined)
             : app.serviceManager.contents
                 .normalize(path)
                 .replace(/^\.$|\/+$/, '')

@@ -72,7 +72,9 @@ export class ApprovalsView extends ReactWidget {
     return (
       <>
         <header className="nbwarden-Panel-header">
-          <h2 title={path}>{path ? PathExt.basename(path) : 'nbwarden'}</h2>
+          <h2 title={path}>
+            {path ? PathExt.basename(path) : trans.__('Approvals')}
+          </h2>
           <div className="nbwarden-Panel-state" data-on={current.safeMode}>
             <span role="status">
               {current.safeMode
@@ -86,7 +88,7 @@ export class ApprovalsView extends ReactWidget {
                 work={() => stored.set('safeMode', true)}
               />
             )}
-            {app.commands.hasCommand(OPEN_SETTINGS) && (
+            {current.safeMode && app.commands.hasCommand(OPEN_SETTINGS) && (
               <Action
                 label={trans.__('Settings')}
                 work={() =>

@@ -1,7 +1,8 @@
 import React, { type ReactElement } from 'react';
 import { formatSeconds } from '../../../core/limits';
-import { firstLine } from '../../../core/naming';
+
 import { Effects, Evidence } from '../evidence';
+import { gist } from '../excerpts';
 import type { Inspection, Subject } from '../inspection';
 import { scope, subjectName } from '../words';
 import { Action, Note, Row, Section } from '../controls';
@@ -19,9 +20,7 @@ const keyOf = (subject: Subject): string =>
     : `function ${subject.verdict.definition.name}`;
 
 function Excerpt({ source }: { source: string }): ReactElement {
-  return (
-    <code className="nbwarden-Panel-excerpt">{firstLine(source, 120)}</code>
-  );
+  return <code className="nbwarden-Panel-excerpt">{gist(source, 120)}</code>;
 }
 
 function ApprovalSections({
@@ -70,6 +69,9 @@ function ApprovalSections({
               </>
             }
           >
+            {!subject.missing.length && (
+              <Excerpt source={subject.cell.source} />
+            )}
             <Evidence inspection={inspection} subject={subject} trans={trans} />
           </Row>
         ))}
