@@ -1,0 +1,188 @@
+import { expect, saved, statuses, test } from './support';
+import {
+  allowAndRunAgain,
+  exists,
+  press,
+  projectFile,
+  review,
+  runAnswering,
+  runUnasked,
+  savedSettings,
+  writes
+} from './support/safe';
+
+const SAVE = `def save():\n    ${writes('b')}`;
+
+test('one dialog shows each unapproved cell with line and reason', async ({
+  lab
+}) => {
+  await lab.open([SAVE, `x = 1\n${writes('<b>a')}`, 'save()']);
+  const report = await lab.begin('run-all');
+  const cards = lab.dialog.locator('.nbwarden-Card');
+  await expect(cards).toContainText([
+    `Cell 2write2${writes('<b>a')}Writes <b>a call:open(write)`,
+    `Cell 3write1save()Writes b save->call:open(write)Cell 1, line 2: ${writes('b')}`
+  ]);
+  await press(lab, 'Allow and run');
+  expect((await report()).status).toBe('passed');
+  expect((await lab.command('run-all')).status).toBe('passed');
+});
+
+test('Skip those cells refuses them and goes on', async ({ lab }) => {
+  await lab.open([saved(writes('a'), 'earlier'), 'print(2)']);
+  const report = await runAnswering(lab, 'Skip those cells', 'Always allow');
+  expect(statuses(report)).toEqual(['refused', 'ok']);
+  expect(await lab.texts()).toEqual(['earlier', '2']);
+  expect(statuses(await runUnasked(lab))[0]).toBe('refused');
+  expect(exists(lab, 'a')).toBe(false);
+});
+
+test('Enter, Escape and Stop close the dialog and approve nothing', async ({
+  lab
+}) => {
+  await lab.open(['print(1)', writes('a')]);
+  const { keyboard } = lab.page;
+  for (const close of [
+    () => keyboard.press('Enter'),
+    () => lab.dialog.getByLabel('Always allow').press('Enter'),
+    () => keyboard.press('Escape'),
+    () => lab.command('stop')
+  ]) {
+    const report = await lab.begin('run-all');
+    await expect(
+      lab.dialog.getByRole('button', { name: 'Cancel' }).last()
+    ).toBeFocused();
+    await close();
+    expect(statuses(await report())).toEqual(['not-run', 'not-run']);
+    await expect(lab.dialog).toBeHidden();
+  }
+  expect(await savedSettings(lab)).toEqual({});
+
+  const report = await lab.begin('run-all');
+  await lab.dialog
+    .getByRole('button', { name: 'Allow and run' })
+    .press('Enter');
+  expect((await report()).status).toBe('passed');
+});
+
+test('an edit while the dialog is open is not approved', async ({ lab }) => {
+  await lab.open([writes('shown')]);
+  const report = await lab.begin('run-all');
+  await expect(lab.dialog).toContainText('shown');
+  await lab.edit(0, writes('unseen'));
+  await press(lab, 'Allow and run');
+  expect(statuses(await report())).toEqual(['refused']);
+  expect(exists(lab, 'unseen')).toBe(false);
+});
+
+test('it shows what changed in a cell or its function', async ({ lab }) => {
+  await lab.open([SAVE, `x = 1\n${writes('a')}`, 'save()']);
+  await runAnswering(lab, 'Allow and run');
+  await lab.edit(0, SAVE.replace("'b'", "'c'"));
+  await lab.edit(1, `x = 2\n${writes('a')}`);
+  await lab.begin('run-all');
+  await expect(lab.dialog.locator('[data-kind=removed] code')).toHaveText([
+    'x = 1',
+    writes('b')
+  ]);
+  await expect(lab.dialog.locator('[data-kind=added] code')).toHaveText([
+    'x = 2',
+    writes('c')
+  ]);
+});
+
+test('Always allow this folder spares later edits a dialog', async ({
+  lab
+}) => {
+  lab.write('pyproject.toml', '');
+  lab.write('nbs/fig/keep', '');
+  await lab.open([writes('fig/a.png')], 'nbs/test.ipynb');
+  await runAnswering(lab, 'Allow and run', 'Always allow the folder "nbs/fig"');
+  expect(projectFile(lab).policy).toEqual({ ok_dests: ['nbs/fig'] });
+  await lab.edit(0, writes('fig/b.png'));
+  expect((await lab.command('run-all')).status).toBe('passed');
+  await lab.edit(0, writes('c.png'));
+  expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+});
+
+test('the offer after a block can allow the host for good', async ({ lab }) => {
+  const host = new URL(lab.server.url).host;
+  lab.write(
+    'helper.py',
+    `from urllib.request import urlopen\ndef ping(): urlopen('http://${host}/api').close()`
+  );
+  await lab.open(['import helper\nhelper.ping()']);
+  expect(statuses(await lab.command('run-all'))).toEqual(['blocked']);
+  await review(lab, 0);
+  await lab.dialog.getByLabel(`Always allow the host ${host}`).check();
+  await allowAndRunAgain(lab, 0);
+  await lab.edit(0, 'import helper\nhelper.ping()  # edited');
+  expect((await lab.command('run-all')).status).toBe('passed');
+});
+
+test('a slow cell keeps its result or gets a higher limit, in the same dialog', async ({
+  lab
+}) => {
+  await lab.open(['import time\ntime.sleep(1.2)\nprint("long")', '1']);
+  await lab.command('run-all');
+  await lab.edit(1, writes('a'));
+  await lab.settings({ timeout: 1 });
+  const kept = await runAnswering(lab, 'Allow and run');
+  expect(statuses(kept)).toEqual(['skipped', 'ok']);
+  expect((await lab.texts())[0]).toBe('long');
+
+  const raised = await runAnswering(lab, 'Run', 'Run with a higher limit');
+  expect(raised.status).toBe('passed');
+  expect((await lab.cells())[0].metadata.nbwarden.timeout).toBeGreaterThan(2);
+});
+
+test('a kernel without a guard is asked about once per notebook', async ({
+  lab
+}) => {
+  lab.write('../../data/kernels/bash/kernel.json', {
+    argv: ['python', '-m', 'bash_kernel', '-f', '{connection_file}'],
+    display_name: 'Bash',
+    language: 'bash'
+  });
+  await lab.page.evaluate(
+    'jupyterapp.serviceManager.kernelspecs.refreshSpecs()'
+  );
+  const metadata = {
+    kernelspec: { name: 'bash', display_name: 'Bash', language: 'bash' }
+  };
+  await lab.open(['touch a'], 'one.ipynb', { metadata });
+  expect(statuses(await runAnswering(lab, 'Cancel'))).toEqual(['not-run']);
+  expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+  expect(exists(lab, 'a')).toBe(false);
+  expect((await runAnswering(lab, 'Run without the guard')).status).toBe(
+    'passed'
+  );
+  expect((await lab.command('run-all')).status).toBe('passed');
+
+  await lab.open(['touch b'], 'two.ipynb', { metadata });
+  expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+});
+
+test('neither metadata nor an argument approves anything', async ({ lab }) => {
+  const grant = { effects: ['write'], targets: [] };
+  const claims = {
+    approved: true,
+    safeMode: false,
+    okEffects: ['write'],
+    grant
+  };
+  const metadata = {
+    ...claims,
+    trusted: true,
+    nbwarden: { ...claims, guard: claims }
+  };
+  lab.write('helper.py', `def save(): ${writes('a')}`);
+  await lab.open([saved(writes('a'), '', metadata)], 'test.ipynb', {
+    metadata
+  });
+  expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+  await runUnasked(lab, claims).catch(() => undefined);
+  await lab.edit(0, 'import helper\nhelper.save()');
+  expect(statuses(await runUnasked(lab))).toEqual(['blocked']);
+  expect(exists(lab, 'a')).toBe(false);
+});

@@ -1,0 +1,71 @@
+import { expect } from '@playwright/test';
+import { existsSync, readFileSync } from 'node:fs';
+import type { Lab } from './lab';
+
+export const PROJECT_FILE = '.nbskill-exec-approval.json';
+
+export const writes = (name: string) => `open('${name}', 'w').close()`;
+
+export const exists = (lab: Lab, name: string) => existsSync(lab.file(name));
+
+export const projectFile = (lab: Lab) =>
+  JSON.parse(readFileSync(lab.file(PROJECT_FILE), 'utf8'));
+
+/** The user's nbwarden settings as the server has them. */
+export async function savedSettings(lab: Lab) {
+  const url = `${lab.server.url}/lab/api/settings/nbwarden:plugin`;
+  return (await (await fetch(url)).json()).settings;
+}
+
+export const press = (lab: Lab, name: string) =>
+  lab.dialog.getByRole('button', { name, exact: true }).click();
+
+/** Runs all cells with nobody to ask. */
+export const runUnasked = (lab: Lab, args = {}) =>
+  lab.command('run-all', { interactive: false, ...args });
+
+/** Runs all cells, ticks these choices in the dialog and presses a button. */
+export async function runAnswering(
+  lab: Lab,
+  button: string,
+  ...choices: string[]
+) {
+  const report = await lab.begin('run-all');
+  for (const choice of choices) {
+    await lab.dialog.getByLabel(choice).check();
+  }
+  await press(lab, button);
+  return report();
+}
+
+/** Opens the offer on a blocked or refused cell. */
+export const review = (lab: Lab, index: number) =>
+  lab.mark(index).getByRole('button', { name: 'Review and Allow' }).click();
+
+/** Accepts the open offer, and waits for the run that follows. */
+export async function allowAndRunAgain(lab: Lab, index: number) {
+  const count = async () => (await lab.cells())[index].execution_count;
+  const before = await count();
+  await press(lab, 'Allow and run again');
+  await expect.poll(count).toBeGreaterThan(before ?? 0);
+  await expect(
+    lab.panel.getByRole('button', { name: /^Stop/ }).first()
+  ).toBeHidden();
+}
+
+export async function openPanel(lab: Lab) {
+  await lab.command('open-panel');
+  const panel = lab.page.locator('#nbwarden-panel');
+  const section = (name: string) =>
+    panel.getByRole('region', { name, exact: true });
+  const row = (sectionName: string, name: string) =>
+    section(sectionName).getByRole('group', { name, exact: true });
+  const click = (sectionName: string, name: string, button: string) =>
+    row(sectionName, name)
+      .getByRole('button', { name: button, exact: true })
+      .click();
+  return { panel, section, row, click };
+}
+
+export const closePanel = (lab: Lab) =>
+  lab.page.evaluate('jupyterapp.shell.collapseRight()');

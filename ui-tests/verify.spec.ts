@@ -1,0 +1,143 @@
+import { readFileSync } from 'node:fs';
+import { expect, Lab, markdown, notebookOf, test } from './support';
+import { exists, PROJECT_FILE, runAnswering, writes } from './support/safe';
+
+const view = (lab: Lab) => lab.page.locator('.nbwarden-Verify');
+const row = (lab: Lab, name: string) =>
+  view(lab).getByRole('listitem', { name, exact: true });
+const kernels = async (lab: Lab) =>
+  (await (await fetch(`${lab.server.url}/api/kernels`)).json()).length;
+const verify = (lab: Lab) => lab.command('verify-folder', { path: lab.folder });
+
+/** Starts a check of three notebooks that do not end. */
+async function startEndless(lab: Lab) {
+  for (const name of ['a', 'b', 'c']) {
+    lab.write(
+      `${name}.ipynb`,
+      notebookOf(['1', 'import time\ntime.sleep(100)'])
+    );
+  }
+  const report = verify(lab);
+  await expect(row(lab, 'b.ipynb')).toContainText('cell 2 of 2');
+  return { report };
+}
+
+test('a folder is verified from the file browser, and a click opens the failure', async ({
+  lab
+}) => {
+  const filler = Array(30).fill('1');
+  const files = {
+    'bad.ipynb': notebookOf([markdown('# Load'), ...filler, "{}['<b>']", '2']),
+    'sub/good.ipynb': notebookOf(["assert open('data').read() == 'here'"]),
+    'sub/data': 'here',
+    'broken.ipynb': '{"cells": [',
+    'r.ipynb': notebookOf(['1'], {
+      metadata: { kernelspec: { name: 'ir', language: 'R' } }
+    }),
+    'skip.ipynb': notebookOf([
+      { cell_type: 'raw', source: '---\nskip_exec: true\n---' },
+      '1/0'
+    ]),
+    'exercise1.ipynb': notebookOf(['1/0']),
+    'drafts/a.ipynb': notebookOf(['1/0']),
+    '.nbignore': '\uFEFFdrafts/\r\n'
+  };
+  Object.entries(files).forEach(([name, content]) => lab.write(name, content));
+  await lab.command('filebrowser:go-to-path', { path: '/' });
+  await lab.command('filebrowser:refresh');
+  await lab.page
+    .locator('.jp-DirListing-item', { hasText: lab.folder })
+    .click({ button: 'right' });
+  await lab.choose('Verify Notebooks');
+
+  await expect(view(lab).getByRole('status')).toHaveText(
+    '1 passed, 3 failed, 1 skipped, 2 ignored'
+  );
+  await expect(view(lab).getByRole('listitem')).toContainText([
+    "KeyError: '<b>'",
+    'is truncated',
+    'ir, is not installed',
+    'skip_exec',
+    'sub/good.ipynb'
+  ]);
+  expect(await kernels(lab)).toBe(0);
+  expect(readFileSync(lab.file('bad.ipynb'), 'utf8')).toBe(
+    JSON.stringify(files['bad.ipynb'])
+  );
+
+  await view(lab).getByRole('button', { name: 'Cell 32, in Load' }).click();
+  await expect(lab.cell(31)).toHaveClass(/jp-mod-active/);
+  await expect(lab.cell(31)).toBeInViewport();
+});
+
+test("an open notebook's kernel is neither used nor touched", async ({
+  lab
+}) => {
+  await lab.open(['print(live)\nlive = 2']);
+  await lab.edit(0, 'live = 1');
+  await lab.command('run-all');
+  const { notebooks } = await verify(lab);
+  expect(notebooks[0].message).toContain('NameError');
+  expect(await kernels(lab)).toBe(1);
+  await lab.openPath(notebooks[0].path);
+  await lab.edit(0, 'print(live)');
+  expect((await lab.command('run-all')).cells[0].stdout).toBe('1\n');
+});
+
+test('it is guarded, counts approvals, and leaves the project file alone', async ({
+  lab
+}) => {
+  const cells = [`def save(): ${writes('a')}\nsave()`];
+  const project = '{"policy": {"ok_effects": ["write"]}}';
+  lab.write(PROJECT_FILE, project);
+  const path = lab.write('test.ipynb', notebookOf(cells));
+  expect((await verify(lab)).notebooks[0].cells[0].status).toBe('blocked');
+  expect(exists(lab, 'a')).toBe(false);
+  expect(readFileSync(lab.file(PROJECT_FILE), 'utf8')).toBe(project);
+
+  await lab.openPath(path);
+  await runAnswering(lab, 'Allow and run');
+  expect((await verify(lab)).status).toBe('passed');
+});
+
+test('Cancel ends the check and its kernels, and it can run again', async ({
+  lab
+}) => {
+  const { report } = await startEndless(lab);
+  await expect(view(lab).getByRole('status')).toHaveText('0 of 3 done');
+  await view(lab).getByRole('button', { name: 'Cancel' }).click();
+  expect((await report).status).toBe('incomplete');
+  await expect(view(lab).getByRole('status')).toHaveText('3 incomplete');
+  expect(await kernels(lab)).toBe(0);
+
+  lab.write('a.ipynb', notebookOf(['import os\nos._exit(1)']));
+  lab.write('.nbignore', '[bc].ipynb');
+  await view(lab).getByRole('button', { name: 'Verify Again' }).click();
+  await expect(view(lab).getByRole('status')).toHaveText('1 failed, 2 ignored');
+  expect(await kernels(lab)).toBe(0);
+});
+
+test('closing the view or the page shuts the kernels down', async ({ lab }) => {
+  const { report } = await startEndless(lab);
+  await lab.command('application:close');
+  expect((await report).status).toBe('incomplete');
+  expect(await kernels(lab)).toBe(0);
+
+  const other = await Lab.start(lab.page.context(), lab.server, 'verify');
+  other.folder = lab.folder;
+  (await startEndless(other)).report.catch(() => undefined);
+  await other.page.close({ runBeforeUnload: true });
+  await expect.poll(() => kernels(lab)).toBe(0);
+});
+
+test('a folder without notebooks, or no folder, is an error', async ({
+  lab
+}) => {
+  await expect(verify(lab)).rejects.toThrow('no such folder');
+  lab.write('notes.txt', '');
+  await expect(verify(lab)).rejects.toThrow('no notebook in this folder');
+  await expect(view(lab)).toContainText('no notebook in this folder');
+  await expect(lab.command('verify-folder', { path: 3 })).rejects.toThrow(
+    'path'
+  );
+});
