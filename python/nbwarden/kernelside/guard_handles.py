@@ -92,8 +92,10 @@ def _has_new_descriptor() -> bool:
         return True
     import fcntl
 
+    # Where the kernel's own output goes to a log file, ipykernel holds copies of those two.
+    streams = {getattr(s, "_original_stdstream_copy", 1) for s in (sys.stdout, sys.stderr)}
     found = set()
-    for fd in map(int, os.listdir("/dev/fd")):
+    for fd in set(map(int, os.listdir("/dev/fd"))) - streams - {1, 2}:
         try:
             status = os.fstat(fd)
             if (

@@ -89,16 +89,27 @@ def install(wrappers: dict[str, str], user_ns: dict[str, Any]) -> None:
 
 def _importers(package: str | None) -> Iterator[dict[str, Any]]:
     yield _user_ns
-    for name, module in list(sys.modules.items()):
-        # A subclass may be a lazy module, which loads when it is looked at.
-        if type(module) is not ModuleType:
-            continue
-        namespace = module.__dict__
-        file = namespace.get("__file__") or STANDARD_LIBRARY
-        if name.partition(".")[0].lstrip("_") == package or not (
-            file.startswith(STANDARD_LIBRARY) or is_installed(file)
-        ):
-            yield namespace
+    yield from _namespaces(package, len(sys.modules))
+
+
+@functools.lru_cache(maxsize=1)
+def _namespaces(package: str | None, module_count: int) -> list[dict[str, Any]]:
+    """Those of the package's own modules, and of the user's."""
+    family = (f"{package}.", f"_{package}.")
+    own = [m for name, m in list(sys.modules.items()) if f"{name}.".startswith(family)]
+    return [vars(m) for m in own if type(m) is ModuleType] + _local_namespaces(module_count)
+
+
+@functools.lru_cache(maxsize=1)
+def _local_namespaces(module_count: int) -> list[dict[str, Any]]:
+    # A subclass of ModuleType may be a lazy module, which loads when it is looked at.
+    spaces = [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]
+    return [
+        space
+        for space in spaces
+        if (file := space.get("__file__"))
+        and not (file.startswith(STANDARD_LIBRARY) or is_installed(file))
+    ]
 
 
 class _Finder:
