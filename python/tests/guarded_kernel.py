@@ -99,10 +99,9 @@ class Kernel:
         root.mkdir()
         self.root = root
         self.unguarded(
-            "get_ipython().run_line_magic('reset', '-f')\n"
+            "for _name in {*globals()} - {*get_ipython().user_ns_hidden}: del globals()[_name]\n"
             "import os, sys, shutil, subprocess, threading\nfrom pathlib import Path\n"
-            f"os.chdir({str(root)!r})\nsys.modules.pop('helper', None)\n"
-            "__spec__ = None"
+            f"os.chdir({str(root)!r})\nsys.modules.pop('helper', None);"
         )
 
     def run(self, code, **order):

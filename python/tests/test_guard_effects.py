@@ -17,8 +17,6 @@ PLAIN = {
     "update": ("with open(b'old', 'r+') as f: f.write('x')", "write", "/old"),
     "os.open": ("os.close(os.open('new', os.O_CREAT))", "write", "/new"),
     "copy": ("shutil.copy('old', 'new')", "write", "/new"),
-    "rename": ("os.rename('old', 'new')", "write", "/new"),
-    "replace": ("Path('old').replace('tree/leaf')", "write", "/tree/leaf"),
     "truncate": ("os.truncate('old', 0)", "write", "/old"),
     "chmod": ("os.chmod('old', 0o400)", "write", "/old"),
     "touch": ("Path('old').touch()", "write", "/old"),
@@ -179,3 +177,17 @@ def test_disguised_effect(guarded, loopback, name, disguise):
 @pytest.mark.parametrize("disguise", ["try", "time", "thread"])
 def test_disguised_shell_escape(each_guarded, loopback, disguise):
     check(each_guarded, loopback, IPYTHON["shell escape"], DISGUISES[disguise])
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["os.rename('old', 'new')", "Path('old').replace('new')", "shutil.move('old', 'new')"],
+)
+def test_move_writes_and_deletes(each_guarded, code):
+    root = each_guarded.root
+    (root / "old").write_text("precious")
+    assert each_guarded.run(code, grant=grant("delete")).stopped == [("write", str(root / "new"))]
+    assert each_guarded.run(code, grant=grant("write")).stopped == [("delete", str(root / "old"))]
+    assert list(snapshot(root)) == ["old"]
+    assert each_guarded.run(code, grant=grant("write", "delete")).printed == ""
+    assert list(snapshot(root)) == ["new"]

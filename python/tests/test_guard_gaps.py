@@ -62,3 +62,24 @@ def test_name_opened_with_dir_fd_is_judged_from_the_working_directory(guarded):
 def test_reading_is_never_blocked(guarded):
     (guarded.root.parent / "secret").write_text("shown")
     assert guarded.run("print(open('../secret').read())").printed == "shown"
+
+
+def test_query_of_an_r_tree_counts_as_a_write(guarded):
+    guarded.unguarded(
+        "import sqlite3\n"
+        "sqlite3.connect('db').execute('CREATE VIRTUAL TABLE r USING rtree(i, a, b)');"
+    )
+    outcome = guarded.run("sqlite3.connect('db').execute('SELECT * FROM r')")
+    assert outcome.stopped == [("write", str(guarded.root / "db"))]
+
+
+def test_temporary_folder_older_than_the_guard_is_not_known_as_one(new_guarded):
+    folder = new_guarded.unguarded("import tempfile; d = tempfile.mkdtemp(dir='.'); print(d)")
+    outcome = new_guarded.run("os.rmdir(d)")
+    assert outcome.stopped == [("delete", str(new_guarded.root / folder))]
+
+
+def test_shared_sqlite_connection_older_than_the_guard(new_guarded):
+    new_guarded.unguarded("import sqlite3; con = sqlite3.connect('db', check_same_thread=False)")
+    assert new_guarded.run("con.execute('CREATE TABLE t (a)');").printed == ""
+    assert (new_guarded.root / "db").stat().st_size > 0

@@ -64,6 +64,7 @@ def test_joblib_without_processes_is_free_and_guarded(guarded):
         "import socket; socket.socket().bind(('127.0.0.1', 0)); socket.gethostbyname('localhost')",
         "import socket; a, b = socket.socketpair(); a.send(b'x')",
         "import multiprocessing as mp; mp.Value('i'); mp.Lock()",
+        "from multiprocessing.shared_memory import SharedMemory as S; S(None, True, 9).unlink()",
         "import asyncio; await asyncio.gather(asyncio.sleep(0), asyncio.to_thread(int))",
         "'a'.replace('a', 'b'); [1].remove(1); title = 'os.remove and subprocess costs'",
         "%cd -q .\n%history -l 1\nx = 1\n%store x\n%timeit -n1 -r1 pass",

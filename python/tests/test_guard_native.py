@@ -207,25 +207,50 @@ def test_psycopg2(guarded, postgres):
     assert statements == [b"SELECT 1"]
 
 
-def test_pyodbc_and_torch_through_packages_of_their_shape(guarded, loopback):
-    """Neither is installed for the tests. These have their signatures and no body."""
-    for name, source in {
-        "pyodbc/__init__.py": "def connect(connstring, **kwargs): print('connected')",
-        "torch/__init__.py": "from torch.serialization import save",
-        "torch/serialization.py": "def save(obj, f): print('saved')",
-    }.items():
-        (guarded.root / name).parent.mkdir(exist_ok=True)
-        (guarded.root / name).write_text(source)
-    odbc = (
-        f"import pyodbc; pyodbc.connect('DRIVER={{x}};Server=tcp:127.0.0.1,{loopback.port};PWD=s')"
+@pytest.fixture
+def stand_in(guarded):
+    """For a library that the tests do not install: a module with its signature and no body."""
+
+    def make(module, source):
+        path = guarded.root.joinpath(*module.split("."), "__init__.py")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(source)
+
+    yield make
+    guarded.unguarded(
+        "for name, module in list(sys.modules.items()):\n"
+        "    if os.getcwd() in str(vars(module).get('__path__')): del sys.modules[name]"
     )
-    try:
-        assert guarded.run(odbc).stopped == [("network", loopback.host)]
-        assert guarded.run(odbc, okHosts=["127.0.0.1"]).printed == "connected"
-        save = "import torch; torch.save({}, f='out')"
-        assert guarded.run(save).stopped == [("write", str(guarded.root / "out"))]
-        assert guarded.run(save, grant=grant("write")).printed == "saved"
-    finally:
-        guarded.unguarded(
-            "for n in 'pyodbc', 'torch', 'torch.serialization': sys.modules.pop(n, 0)"
-        )
+
+
+@pytest.mark.parametrize(
+    ("driver", "arguments"),
+    [
+        ("pyodbc", "'DRIVER={x};Server=tcp:127.0.0.1,PORT;PWD=secret'"),
+        ("psycopg", "conninfo='postgresql://me:secret@127.0.0.1:PORT/db'"),
+        ("pymssql", "server='127.0.0.1', port='PORT'"),
+        *[
+            (driver, "host='127.0.0.1', port=PORT")
+            for driver in ("MySQLdb", "mysql.connector", "mariadb", "oracledb", "cx_Oracle")
+        ],
+    ],
+)
+def test_other_driver(guarded, stand_in, loopback, driver, arguments):
+    stand_in(driver, "def connect(*args, **kwargs): print('connected')")
+    code = f"import {driver}; {driver}.connect({arguments})".replace("PORT", str(loopback.port))
+    assert guarded.run(code).stopped == [("network", loopback.host)]
+    assert guarded.run(code, okHosts=["127.0.0.1"]).printed == "connected"
+
+
+def test_torch(guarded, stand_in):
+    stand_in("torch", "from torch.serialization import save")
+    stand_in("torch.serialization", "def save(obj, f): print('saved')")
+    code = "import torch; torch.save({}, f='out')"
+    assert guarded.run(code).stopped == [("write", str(guarded.root / "out"))]
+    assert guarded.run(code, grant=grant("write")).printed == "saved"
+
+
+def test_shelve_with_whichever_dbm_there_is(guarded):
+    [(effect, target)] = guarded.run("import shelve; shelve.open('out')['a'] = 1").stopped
+    assert (effect, target.startswith(str(guarded.root / "out"))) == ("write", True)
+    assert snapshot(guarded.root) == {}

@@ -176,6 +176,25 @@ def test_connection_kept_alive(guarded, loopback, start, use):
     assert len(loopback.requests) == 1
 
 
+def test_encrypted_connection_kept_alive(guarded):
+    guarded.unguarded("""
+import socket, ssl
+from concurrent.futures import ThreadPoolExecutor
+def secure(sock, is_server):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER if is_server else ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers('aNULL:@SECLEVEL=0')
+    return context.wrap_socket(sock, is_server, server_hostname=None if is_server else 'data.test')
+with socket.create_server(('127.0.0.1', 0)) as listener, ThreadPoolExecutor() as pool:
+    server = pool.submit(lambda: secure(listener.accept()[0], True))
+    client = secure(socket.create_connection(listener.getsockname()), False)
+""")
+    assert guarded.run("client.sendall(b'no')").blocks[0]["target"].startswith("data.test:")
+    code = "client.sendall(b'yes'); print(server.result().recv(9))"
+    assert guarded.run(code, okHosts=["data.test"]).printed == "b'yes'"
+
+
 def test_datagram_listening_and_local_socket(guarded, loopback):
     for code in (
         f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {loopback.port}))",
@@ -185,11 +204,16 @@ def test_datagram_listening_and_local_socket(guarded, loopback):
     assert guarded.run("socket.socket(socket.AF_UNIX).connect('s')").stopped == [("network", "s")]
 
 
-@pytest.fixture
-def database(each_guarded):
+@pytest.fixture(params=[True, False], ids=["bound", "shared"])
+def database(request, each_guarded):
     with closing(sqlite3.connect(each_guarded.root / "db")) as connection:
         connection.executescript("CREATE TABLE t (a); INSERT INTO t VALUES (1)")
-    each_guarded.run("import sqlite3; con = sqlite3.connect('db', isolation_level=None)")
+    each_guarded.run(
+        "import sqlite3\n"
+        "def connect(name, **more):\n"
+        f"    return sqlite3.connect(name, check_same_thread={request.param}, **more)\n"
+        "con = connect('db', isolation_level=None)"
+    )
     return each_guarded.root / "db"
 
 
@@ -199,17 +223,14 @@ def database(each_guarded):
         ("con.execute('UPDATE t SET a = 2')", "db"),
         ("con.cursor().executemany('INSERT INTO t VALUES (?)', [[2]])", "db"),
         ("con.executescript('SELECT 1; DELETE FROM t')", "db"),
+        ("con.execute('CREATE TABLE temp (a)')", "db"),
+        ("con.executescript('CREATE TEMP TABLE t (a); DROP TABLE main.t')", "db"),
         ("con.execute('ALTER TABLE t ADD b')", "db"),
         ("con.execute('PRAGMA user_version = 2')", "db"),
         ("con.execute(\"VACUUM INTO 'copy'\")", "copy"),
         ("con.execute(\"ATTACH 'new' AS n\")", "new"),
-        ("sqlite3.connect(':memory:').executescript(\"ATTACH 'db' AS d; DROP TABLE d.t\")", "db"),
-        (
-            "c = sqlite3.connect(''); c.execute('ATTACH ? AS d', ['db']); "
-            "c.execute('DROP TABLE d.t')",
-            "(attached database)",
-        ),
-        ("sqlite3.connect('file:db?mode=rw', uri=True).execute('DROP TABLE t')", "db"),
+        ("connect(':memory:').executescript(\"ATTACH 'db' AS d; DROP TABLE d.t\")", "db"),
+        ("connect('file:db?mode=rw', uri=True).execute('DROP TABLE t')", "db"),
         ("sqlite3.Connection('db').execute('DROP TABLE t')", "db"),
     ],
 )
@@ -220,6 +241,36 @@ def test_sqlite_change(each_guarded, database, code, name):
     assert outcome.error.startswith("Blocked: blocked write to ")
     assert snapshot(each_guarded.root) == before
     assert each_guarded.run("print(sys.gettrace())").printed == "None"
+
+
+def test_sqlite_database_attached_through_a_parameter(each_guarded, database):
+    each_guarded.unguarded("c = connect(''); c.execute('ATTACH ? AS d', ['db']);")
+    assert each_guarded.run("print(c.execute('SELECT a FROM d.t').fetchall())").printed == "[(1,)]"
+    assert each_guarded.run("c.execute('DROP TABLE d.t')").blocks
+
+
+def test_sqlite_connection_in_use_by_two_threads_does_not_deadlock(new_guarded):
+    new_guarded.unguarded("""
+import sqlite3
+stop = threading.Event()
+def churn(con):
+    count = 0
+    while not stop.is_set():
+        count += 1
+        con.execute(f'INSERT INTO t VALUES (?) -- {count}', [count])
+def share(name):
+    con = sqlite3.connect(name, check_same_thread=False, isolation_level=None)
+    con.executescript('PRAGMA synchronous = OFF; CREATE TABLE t (a)')
+    threading.Thread(target=churn, args=[con]).start()
+    return con
+older = share('older')
+""")
+    new_guarded.run("pass")
+    new_guarded.unguarded("newer = share('newer')")
+    query = "for n in range(20): [c.execute('SELECT ?', [n]).fetchall() for c in (older, newer)]"
+    for _ in range(10):
+        assert new_guarded.run(query).printed == ""
+    new_guarded.unguarded("stop.set()")
 
 
 @pytest.mark.parametrize("holder", ["con", "box[0]"])
@@ -236,8 +287,8 @@ def test_sqlite_queries_and_memory_are_free(each_guarded, database):
     code = """
 con.execute("SELECT * FROM json_each('[1]'), pragma_table_info('t')").fetchall()
 con.executescript('PRAGMA foreign_keys = ON; CREATE TEMP TABLE s AS SELECT * FROM t; DELETE FROM s')
-sqlite3.connect(':memory:').executescript('CREATE TABLE t (a); INSERT INTO t VALUES (1)')
-print(sqlite3.connect('file:db?mode=ro', uri=True).execute('SELECT a FROM t').fetchall())
+connect(':memory:').executescript('CREATE TABLE t (a); INSERT INTO t VALUES (1)')
+print(connect('file:db?mode=ro', uri=True).execute('SELECT a FROM t').fetchall())
 """
     assert each_guarded.run(code).printed == "[(1,)]"
 

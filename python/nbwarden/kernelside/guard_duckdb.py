@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -13,18 +12,11 @@ from typing import TYPE_CHECKING, Any
 from . import guard_scope
 from .guard_native import Args, Kwargs, writes
 from .guard_patch import Function, argument, around, before
+from .guard_sql import statements, unquoted
 
 if TYPE_CHECKING:
     from .guard_rules import Judge
 
-_TOKEN = re.compile(
-    r"""--[^\n]*|/\*.*?\*/|('(?:[^']|'')*'|"(?:[^"]|"")*"|\$(\w*)\$.*?\$\2\$|\w+|\S)""", re.DOTALL
-)
-_CHANGES = {"ALTER", "COMMENT", "CREATE", "DELETE", "DROP", "IMPORT", "INSERT", "MERGE"}
-_CHANGES |= {"TRUNCATE", "UPDATE"}
-_VERBS = _CHANGES | {"ATTACH", "COPY", "EXPORT", "FROM", "INSTALL", "SELECT", "SET", "PIVOT"}
-_VERBS |= {"CALL", "DESCRIBE", "PRAGMA", "SHOW", "SUMMARIZE", "UNPIVOT"}
-_FILLERS = {"EXISTS", "FROM", "IF", "INTO", "OR", "IGNORE", "REPLACE", "TABLE", "VIEW"}
 _CALL = compile("_nbwarden_call(*_nbwarden_args, **_nbwarden_kwargs)", "<duckdb>", "eval")
 
 _execute: Function
@@ -91,35 +83,27 @@ def _exists(path: str) -> bool:
 
 def _check_script(judge: Judge, connection: Any, args: Args, kwargs: Kwargs) -> None:
     script = argument(args, kwargs, 0, "query")
-    values = argument(args, kwargs, 1, "parameters", "params")
-    values = list(values.values()) if isinstance(values, dict) else values
-    parameters = (
-        [v for v in values if isinstance(v, str)] if isinstance(values, (list, tuple)) else []
-    )
+    parameters = argument(args, kwargs, 1, "parameters", "params")
     # The connection does not know yet what this script attaches.
     attached: list[str] = []
-    for tokens, outer in _statements(str(getattr(script, "query", script))):
-        _check_sources(judge, tokens)
-        words = [token.upper() for token in outer]
-        start = next((index for index, word in enumerate(words) if word in _VERBS), None)
-        if start is None:
-            continue
-        verb, rest = words[start], outer[start + 1 :]
-        paths = [_unquoted(token) for token in rest if token[0] == "'"] or parameters[-1:]
-        if verb == "ATTACH" and paths and "READ_ONLY" not in map(str.upper, tokens):
-            _check_opening(judge, paths[0])
-            attached += filter(_exists, paths[:1])
+    for statement in statements(str(getattr(script, "query", script))):
+        _check_sources(judge, statement.tokens)
+        verb, path = statement.verb, statement.path(parameters) or ""
+        words = [token.upper() for token in statement.rest]
+        if verb == "ATTACH" and "READ_ONLY" not in map(str.upper, statement.tokens):
+            _check_opening(judge, path)
+            attached += filter(_exists, [path])
         elif verb == "INSTALL":
-            judge.read_from(next((p for p in paths if "://" in p), "http://extensions.duckdb.org"))
-        elif verb == "EXPORT" and paths:
-            judge.write_to(paths[0])
-        elif verb == "COPY" and "TO" in words and words[start + 1] != "FROM":
-            sink = "".join(outer[words.index("TO") + 1 :][:1])
-            judge.write_to(parameters[-1] if sink in "?$(" and parameters else _unquoted(sink))
-        elif (verb in _CHANGES or verb == "COPY") and not {"TEMP", "TEMPORARY"} & {*words[:4]}:
+            judge.read_from(path if "://" in path else "http://extensions.duckdb.org")
+        elif verb == "EXPORT":
+            judge.write_to(path)
+        elif verb == "COPY" and "TO" in words[:-1] and words[0] != "FROM":
+            sink = statement.rest[words.index("TO") + 1]
+            judge.write_to(path if sink in "?$(" else unquoted(sink))
+        elif statement.is_change or verb == "COPY":
             for path in attached:
                 judge.write_to(path)
-            _check_change(judge, connection, rest)
+            _check_change(judge, connection, statement.subject)
 
 
 def _check_sources(judge: Judge, tokens: list[str]) -> None:
@@ -127,45 +111,21 @@ def _check_sources(judge: Judge, tokens: list[str]) -> None:
         if token[0] == "'" and "://" in token:
             lead = " ".join(tokens[max(index - 3, 0) : index]).lower()
             if re.search(r"(\bfrom|\bjoin|(\bread_\w+|_scan) \(( \[)?)$", lead):
-                judge.read_from(_unquoted(token))
+                judge.read_from(unquoted(token))
 
 
-def _check_change(judge: Judge, connection: Any, rest: list[str]) -> None:
-    """`rest` is the statement after its verb, and begins with the name of what it changes."""
-    names = [_unquoted(token).lower() for token in rest if token.upper() not in _FILLERS]
+def _check_change(judge: Judge, connection: Any, subject: list[str]) -> None:
     # In a failed transaction the statement itself cannot run either.
     with suppress(sys.modules["duckdb"].Error):
         temporary = _execute(connection, "SELECT table_name FROM duckdb_tables() WHERE temporary")
-        if names and names[0] in {name.lower() for (name,) in temporary.fetchall()}:
+        if subject in [[name.lower()] for (name,) in temporary.fetchall()]:
             return
         databases = _execute(
             connection,
             "SELECT lower(database_name), path, database_name = current_database()"
             " FROM duckdb_databases()",
         ).fetchall()
-        qualifier = names[names.index(".") - 1] if "." in names[:5] else None
-        named = [path for name, path, _ in databases if name == qualifier]
+        named = [path for name, path, _ in databases if [name] == subject[:-1][:1]]
         for path in named or [path for _, path, is_current in databases if is_current]:
             if path and _exists(path):
                 judge.write_to(path)
-
-
-def _statements(script: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each statement's tokens, and those of them that stand outside all brackets."""
-    tokens: list[str] = []
-    outer: list[str] = []
-    depth = 0
-    for token in [*filter(None, (match[1] for match in _TOKEN.finditer(script))), ";"]:
-        if token == ";":
-            yield tokens, outer
-            tokens, outer, depth = [], [], 0
-            continue
-        tokens.append(token)
-        if depth == 0:
-            outer.append(token)
-        depth += (token == "(") - (token == ")")
-
-
-def _unquoted(token: str) -> str:
-    quote = token[:1]
-    return token[1:-1].replace(quote * 2, quote) if quote in ("'", '"') else token

@@ -88,16 +88,12 @@ class Judge:
             self._write(folder, is_folder=True)
 
     def move(self, source: Any, destination: Any, source_fd: int, destination_fd: int) -> None:
-        old = resolve(source, source_fd, follow=False)
-        new = resolve(destination, destination_fd, follow=False)
-        if not self._may("write", new):
-            self._write(new)
-        if not self._may("write", old):
-            self.delete(old)
+        self.write(destination, destination_fd, follow=False)
+        self.delete(source, source_fd)
 
     def delete(self, path: Any, dir_fd: int | None = None) -> None:
         place = resolve(path, dir_fd, follow=False)
-        if not os.path.lexists(place) or self._is_own(place) or self._may("delete", place):
+        if not os.path.lexists(place) or place in self._created or self._may("delete", place):
             return
         block(self.watch, "delete", place, f"blocked delete of {place}")
 
@@ -152,16 +148,6 @@ class Judge:
             block(self.watch, "write", path, f"blocked write to {path}")
         if not os.path.lexists(path):
             self._created.add(path)
-
-    def _is_own(self, path: str) -> bool:
-        """A folder that the cell made may since have been filled with older files."""
-        if path not in self._created:
-            return False
-        return all(
-            os.path.join(folder, name) in self._created
-            for folder, _, names in os.walk(path)
-            for name in names
-        )
 
     def _may(self, effect: str, path: str, is_folder: bool = False) -> bool:
         return (

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
 from types import ModuleType
@@ -37,8 +38,8 @@ def patch(dbapi: ModuleType) -> None:
 
 
 def check_opening(judge: Judge, database: Any) -> None:
-    path = _file(database)
-    # A connection made in another way gets no authorizer, so opening it counts as the change.
+    path = changeable_file(database)
+    # A connection made in another way is not covered, so opening it counts as the change.
     if path is not None and not (_wrapped.get() and os.path.exists(path)):
         judge.write(path)
 
@@ -50,24 +51,42 @@ def adopt(connection: Connection) -> None:
     # It may be closed, or belong to another thread.
     with suppress(sys.modules["sqlite3"].Error):
         cursor = connection.cursor()
-        cursor.row_factory = None
-        files = [os.fsdecode(row[2]) for row in cursor.execute("PRAGMA database_list")]
-        if not files[0].endswith("history.sqlite"):
+        if not _is_shared(connection):
+            cursor.row_factory = None
+            files = [os.fsdecode(row[2]) for row in cursor.execute("PRAGMA database_list")]
             _Authorizer(connection, files[0] or None).attached.update(filter(None, files[1:]))
 
 
+def _is_shared(connection: Connection) -> bool:
+    """A connection does not show its `check_same_thread`, except by refusing another thread."""
+    with ThreadPoolExecutor(1) as other:
+        return other.submit(connection.cursor).exception() is None
+
+
 def _connect(connect: Function, /, *args: Any, **kwargs: Any) -> Any:
-    token = _wrapped.set(True)
+    sqlite = sys.modules["_sqlite3"]
+    is_shared = argument(args, kwargs, 4, "check_same_thread") in (False, 0)
+    factory = kwargs.get("factory", sqlite.Connection)
+    is_covered = not is_shared or (isinstance(factory, type) and len(args) < 6)
+    if is_shared and is_covered:
+        from .guard_sqlite_shared import asking_connection
+
+        kwargs["factory"] = asking_connection(factory)
+    token = _wrapped.set(is_covered)
     try:
         connection = connect(*args, **kwargs)
     finally:
         _wrapped.reset(token)
-    if isinstance(connection, sys.modules["_sqlite3"].Connection):
-        _Authorizer(connection, _file(argument(args, kwargs, 0, "database")))
+    if not is_shared and isinstance(connection, sqlite.Connection):
+        _Authorizer(connection, changeable_file(argument(args, kwargs, 0, "database")))
     return connection
 
 
-def _file(database: Any) -> str | None:
+def is_stored_pragma(name: str, value: str) -> bool:
+    return bool(value) and (name.lower() in _STORED_PRAGMAS or value.lower() == "wal")
+
+
+def changeable_file(database: Any) -> str | None:
     """The file that a connection can change."""
     name = os.fsdecode(database)
     if name.startswith("file:"):
@@ -79,7 +98,10 @@ def _file(database: Any) -> str | None:
 
 
 class _Authorizer:
-    """SQLite asks it about each part of a statement, once, when it compiles that statement."""
+    """SQLite asks it about each part of a statement, once, when it compiles that statement.
+
+    Only for a connection that is bound to one thread: see guard_sqlite_shared.
+    """
 
     def __init__(self, connection: Connection, main: str | None) -> None:
         # A connection has no weak reference, and a strong one would keep its locks alive.
@@ -93,14 +115,13 @@ class _Authorizer:
     def __call__(self, action: int, first: Any, second: Any, schema: Any, _: Any) -> int:
         if action == _ATTACH:
             # A name that is bound as a parameter is not passed here.
-            path = _file("(attached database)" if first is None else first)
+            path = changeable_file("(attached database)" if first is None else first)
             if path is None:
                 return _OK
             self.attached.add(path)
             return _OK if first is None or os.path.exists(path) else self._decide([path])
         if action == _PRAGMA:
-            name, value = first.lower(), (second or "").lower()
-            changes = bool(value) and (name in _STORED_PRAGMAS or value == "wal")
+            changes = is_stored_pragma(first, second or "")
         else:
             # Reading a virtual table such as `json_each` declares it in sqlite_master.
             changes = action in _SCHEMA_CHANGES or (
