@@ -195,7 +195,7 @@ class FileRun {
     job.signal.removeEventListener('abort', abort);
     cancelGivingUp?.();
     connection.anyMessage.disconnect(record);
-    if (job.record && this._safety) {
+    if (job.record && job.flags.safe) {
       const sources = [...this._started];
       await this._update(file =>
         recordProjectCells(file, job.project.notebook, sources)

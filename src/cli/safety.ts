@@ -1,9 +1,19 @@
+import { EFFECTS } from '../core/facts';
 import type { Admission, Safety } from '../core/host';
 import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../core/policy';
 import { projectApprovals } from '../core/project';
 import { projectPolicy } from '../core/projectFile';
 import type { SafeFlags } from './flags';
 import type { Project } from './project';
+
+/** Replay is the guard's work, and a call that should be replayed must never go live. */
+const ALLOWING_ALL: Omit<Safety, 'replay'> = {
+  admission: 'guarded',
+  policy: { allow: [], okDests: [], okHosts: [], okEffects: EFFECTS },
+  blockMagics: false,
+  approvals: [],
+  unguardedOk: true
+};
 
 /** The flags and the project file together. `policyPath` places a path from a flag. */
 export function safetyOf(
@@ -12,8 +22,14 @@ export function safetyOf(
   admission: Admission,
   policyPath: (path: string) => string
 ): Safety | null {
+  const replay = flags.cacheHttpx2
+    ? {
+        folder: flags.cacheDir ? policyPath(flags.cacheDir) : '.',
+        domains: flags.cacheDomains ?? DEFAULT_CACHE_DOMAINS
+      }
+    : null;
   if (!flags.safe) {
-    return null;
+    return replay && { ...ALLOWING_ALL, replay };
   }
   const { allow = [], okDests = [], okHosts = [], okEffects = [] } = flags;
   return {
@@ -25,12 +41,7 @@ export function safetyOf(
       okEffects
     }),
     blockMagics: flags.blockMagics ?? false,
-    replay: flags.cacheHttpx2
-      ? {
-          folder: flags.cacheDir ? policyPath(flags.cacheDir) : '.',
-          domains: flags.cacheDomains ?? DEFAULT_CACHE_DOMAINS
-        }
-      : null,
+    replay,
     approvals: [projectApprovals(file, notebook)],
     unguardedOk: false
   };

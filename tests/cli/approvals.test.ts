@@ -85,42 +85,45 @@ test("policy in the project file counts from the root, and a flag's from here", 
   expect((await box.run('verify', '--ok-dests', 'sub/two')).code).toBe(0);
 });
 
-test('--cache-httpx2 answers from cachy.jsonl and never goes live', async () => {
-  let connections = 0;
-  const port = await listen(socket => {
-    connections++;
-    socket.destroy();
-  });
-  const url = `http://127.0.0.1:${port}/known`;
-  const entry = {
-    key: hashText(`${url}False`).slice(0, 8),
-    response: 'cached'
-  };
-  const box = new Sandbox({
-    'cache/cachy.jsonl': `${JSON.stringify(entry)}\n`
-  });
-  box.notebook([
-    `import httpx2\nprint(httpx2.get('${url}').text)`,
-    `httpx2.get('${url}?no')`
-  ]);
-  const report = await box.exec(
-    ...[
-      '--cache-httpx2',
-      '--cache-dir',
-      'cache',
-      '--cache-domains',
-      '127.0.0.1'
-    ]
-  );
-  expect(report.cells).toMatchObject([
-    { status: 'ok', stdout: 'cached\n' },
-    {
-      status: 'blocked',
-      message: expect.stringContaining('no cached httpx2 response')
-    }
-  ]);
-  expect(connections).toBe(0);
-});
+test.for(['--allow-new', '--no-safe'])(
+  '--cache-httpx2 with %s answers from cachy.jsonl and never goes live',
+  async mode => {
+    let connections = 0;
+    const port = await listen(socket => {
+      connections++;
+      socket.destroy();
+    });
+    const url = `http://127.0.0.1:${port}/known`;
+    const entry = {
+      key: hashText(`${url}False`).slice(0, 8),
+      response: 'cached'
+    };
+    const box = new Sandbox({
+      'cache/cachy.jsonl': `${JSON.stringify(entry)}\n`
+    });
+    box.notebook([
+      `import httpx2\nprint(httpx2.get('${url}').text)`,
+      `httpx2.get('${url}?no')`
+    ]);
+    const report = await box.exec(
+      ...[
+        '--cache-httpx2',
+        '--cache-dir',
+        'cache',
+        '--cache-domains',
+        '127.0.0.1'
+      ]
+    );
+    expect(report.cells).toMatchObject([
+      { status: 'ok', stdout: 'cached\n' },
+      {
+        status: 'blocked',
+        message: expect.stringContaining('no cached httpx2 response')
+      }
+    ]);
+    expect(connections).toBe(0);
+  }
+);
 
 test("a write waits for the lock, and keeps its holder's entries", async () => {
   const box = new Sandbox();
