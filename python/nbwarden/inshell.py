@@ -133,7 +133,9 @@ class _Snippet:
         """The enclosing cell shows none of the snippet's output, and does not fail with it."""
         shell, kernel = self._shell, self._shell.kernel
         adjust.keep_no_stream_history(undo, shell)
-        adjust.cut_streams(undo, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warnings.append)
+        adjust.cut_streams(
+            undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warnings.append
+        )
         adjust.watch_shell_commands(undo, self.limit, self._warnings.append)
         adjust.hide_own_frames(undo, shell)
         override(undo, kernel, CELL_MARK, True)

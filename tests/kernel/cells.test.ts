@@ -191,6 +191,19 @@ assert peak() < start * 1.5`;
     expect(stdout).toHaveLength(2001);
   });
 
+  test('text that is drawn over or cleared does not use up the budget', async () => {
+    const thrifty = await ready(kernel, { outputBudget: 1000 });
+    const source = `from IPython.display import clear_output
+for n in range(50): print('x' * 100, end='\\r')
+for n in range(50): print('\\r' + 'x' * 100, end='')
+for n in range(5): clear_output(wait=True); print('x' * 500)
+print('result')`;
+    expect(await thrifty.run(source)).toMatchObject({
+      stdout: expect.stringMatching(/result\n$/),
+      warnings: []
+    });
+  });
+
   if (name === 'python3') {
     test('stdout in the outcome keeps the two ends of a long text', async () => {
       const { stdout } = await driver.run('print("a" * 250_000 + "z")');

@@ -96,7 +96,7 @@ class Cell:
             arguments["allow_stdin"] = False
         if order["budget"] is not None:
             adjust.keep_no_stream_history(undo, shell)
-            adjust.cut_streams(undo, self._streams, order["budget"], self._warn)
+            adjust.cut_streams(undo, shell, self._streams, order["budget"], self._warn)
         if order["snippet"] is not None:
             arguments.update(code=order["snippet"], silent=False, store_history=False)
             adjust.leave_no_history(undo, shell, order["snippet"])
