@@ -4,7 +4,8 @@ import { Screen } from './terminal/screen';
 
 const BAD_INPUT = 2;
 /** What `KernelConnection` rejects with, unheard, when it is disposed or its kernel restarts while it connects. */
-const DISPOSAL = /Kernel connection (disconnected|is disposed)|Canceled future for kernel_info_request/;
+const DISPOSAL =
+  /Kernel connection (disconnected|is disposed)|Canceled future for kernel_info_request/;
 
 function quieten(): void {
   // @jupyterlab/services logs its every step, and to standard output.

@@ -137,6 +137,10 @@ class FileRun {
       outputBudget: STREAM_BUDGET,
       canAnswer: () => false,
       send: ({ key, source: code }, metadata) => {
+        // A kernel drops such a request without a word.
+        if (/\p{Surrogate}/u.test(code)) {
+          throw new Error('its source holds half of a UTF-16 surrogate pair');
+        }
         this._syncWidgets();
         const content = { code, allow_stdin: false, stop_on_error: false };
         const future = connection.requestExecute(content, true, metadata);

@@ -107,6 +107,7 @@ test.for(['--allow-new', '--no-safe'])(
     ]);
     const report = await box.exec(
       ...[
+        mode,
         '--cache-httpx2',
         '--cache-dir',
         'cache',

@@ -159,6 +159,14 @@ test('exec prints output and errors, and nothing that drives a terminal', async 
   expect(quiet.text).toContain('cell 3 error');
 });
 
+test('code with a lone surrogate is not sent, and the report says why', async () => {
+  const box = new Sandbox();
+  box.notebook(["'😀'", "'\ud83d'"]);
+  const report = await box.exec();
+  expect(statuses(report)).toEqual(['ok', 'not-run']);
+  expect(report.message).toContain('surrogate');
+});
+
 test('a reader that goes away costs no results', async () => {
   const box = new Sandbox();
   box.notebook(["print('x' * 200_000)", "print('last')"]);

@@ -51,7 +51,8 @@ class Channels:
             json.dump(info | {f"{name}_port": port for name, port in ports.items()}, file)
         self.sockets: dict[str, zmq.Socket[bytes]] = {}
         for name, kind in SOCKET_TYPES.items():
-            channel = self.sockets[name] = zmq.Context.instance().socket(kind)
+            channel: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+            self.sockets[name] = channel
             channel.linger = 0
             channel.reconnect_ivl = 10
             # With a limit, ZMQ drops messages, `idle` among them.

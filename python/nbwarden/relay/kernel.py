@@ -21,6 +21,8 @@ HANDSHAKE_SECONDS = 0.02
 LAST_WORDS_SECONDS = 0.05
 LOG_TAIL = 2000
 MESSAGES_A_TURN = 200
+LARGEST_BACKLOG = 64 * 2**20
+DROP_NOTE = "\n[nbwarden: output cut here, because it came faster than it could be read]\n"
 # IPython's history file is shared, and locked, by every kernel of the user's.
 IPYKERNEL_FLAGS = ["--HistoryManager.hist_file=:memory:"]
 
@@ -53,7 +55,7 @@ class Kernel:
         self._transport = "ipc" if is_ipykernel else "tcp"
         self._retries = 0 if is_ipykernel else 1
         self._busy = False
-        self._streamed: tuple[bytes, int] = b"", 0
+        self._dropping_from: bytes | None = None
         self._launch()
 
     def _launch(self) -> None:
@@ -154,20 +156,16 @@ class Kernel:
             self._pipe.tell(self._number, "ready", {"executable": executable})
 
     def _admit(self, parts: list[bytes]) -> bool:
-        """Drops a request's printed text past the budget, and puts a note in place of the first."""
+        """Drops printed text while Node is far behind, and puts a note in place of the first."""
         header, parent, _, content = parts[:4]
-        if b'"status"' in header:
-            if b'"execute_request"' in parent:
-                self._busy = b'"idle"' not in content
-        elif b'"clear_output"' in header:
-            self._streamed = parent, 0
+        if b'"status"' in header and b'"execute_request"' in parent:
+            self._busy = b'"idle"' not in content
         elif b'"stream"' in header:
-            before = self._streamed[1] if self._streamed[0] == parent else 0
-            self._streamed = parent, before + len(content)
-            if before > self._order["streamBudget"]:
-                return False
-            if self._streamed[1] > self._order["streamBudget"]:
-                parts[3] = json.dumps({"name": "stderr", "text": self._order["cutNote"]}).encode()
+            was_dropping = self._dropping_from == parent
+            self._dropping_from = parent if self._pipe.unsent > LARGEST_BACKLOG else None
+            if self._dropping_from is not None:
+                parts[3] = json.dumps({"name": "stderr", "text": DROP_NOTE}).encode()
+                return not was_dropping
         return True
 
     def _finish(self) -> None:

@@ -55,7 +55,7 @@ class Relay:
             if kernel.log_open:
                 handlers[kernel.process.log] = kernel.read_log
         watched = [(source, zmq.POLLIN.value) for source in handlers]
-        if self._pipe.backlog and not self._pipe.closed:
+        if self._pipe.unsent and not self._pipe.closed:
             watched.append((self._pipe.descriptor, zmq.POLLOUT.value))
         deadlines = [k.deadline for k in self._kernels.values() if k.deadline is not None]
         timeout = max(0, int((min(deadlines) - time.monotonic()) * 1000) + 1) if deadlines else -1

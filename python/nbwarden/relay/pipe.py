@@ -30,33 +30,38 @@ class Pipe:
         os.set_blocking(descriptor, False)
         self.descriptor = descriptor
         self.closed = False
-        self.backlog: deque[memoryview] = deque()
+        #: In bytes.
+        self.unsent = 0
+        self._backlog: deque[memoryview] = deque()
         self._unread = bytearray()
 
     def send(self, kernel: int, channel: str, parts: list[bytes]) -> None:
         parts = [channel.encode(), *parts]
         offsets = list(accumulate(map(len, parts), initial=8 * (len(parts) + 2)))
         table = struct.pack(f"<{len(offsets) + 1}Q", len(offsets), *offsets)
-        self.backlog.append(memoryview(b"".join([HEAD.pack(offsets[-1], kernel), table, *parts])))
+        self._backlog.append(memoryview(b"".join([HEAD.pack(offsets[-1], kernel), table, *parts])))
+        self.unsent += len(self._backlog[-1])
 
     def tell(self, kernel: int, event: str, details: object) -> None:
         self.send(kernel, event, [json.dumps(details).encode()])
 
     def flush(self) -> None:
-        while self.backlog:
-            batch = [self.backlog[at] for at in range(min(len(self.backlog), 64))]
+        while self._backlog:
+            batch = [self._backlog[at] for at in range(min(len(self._backlog), 64))]
             try:
                 written = os.writev(self.descriptor, batch)
             except BlockingIOError:
                 return
             except ConnectionError:
                 self.closed = True
-                self.backlog.clear()
+                self._backlog.clear()
+                self.unsent = 0
                 return
-            while self.backlog and written >= len(self.backlog[0]):
-                written -= len(self.backlog.popleft())
+            self.unsent -= written
+            while self._backlog and written >= len(self._backlog[0]):
+                written -= len(self._backlog.popleft())
             if written:
-                self.backlog[0] = self.backlog[0][written:]
+                self._backlog[0] = self._backlog[0][written:]
 
     def receive(self) -> list[Frame]:
         try:

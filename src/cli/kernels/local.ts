@@ -3,7 +3,6 @@ import { PromiseDelegate } from '@lumino/coreutils';
 import { InputError } from '../../core/errors';
 import type { Loss } from '../../kernel/link';
 import { absolute } from '../files';
-import { CUT_NOTE, STREAM_BUDGET } from '../../core/outputArea';
 import { connect, deliver, V1_PROTOCOL } from './connection';
 import { namedPython, projectPython } from './interpreter';
 import {
@@ -18,8 +17,6 @@ import {
 import { ownPython, Relay } from './relay';
 
 const RELAY_LOST = "nbwarden's kernel relay ended unexpectedly";
-/** JSON takes up to this many bytes for a character. */
-const WIDEST_CHARACTER = 6;
 
 type Launch = { python: string } | { kernelspec: string };
 
@@ -157,9 +154,7 @@ async function startKernel(
   relay.order(number, 'start', {
     ...launch,
     cwd: folder,
-    env: { ...env, JPY_SESSION_NAME: notebook },
-    streamBudget: STREAM_BUDGET * WIDEST_CHARACTER,
-    cutNote: CUT_NOTE
+    env: { ...env, JPY_SESSION_NAME: notebook }
   });
   const executable = await ready.promise
     .catch(error => {

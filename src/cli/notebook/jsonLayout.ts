@@ -1,4 +1,3 @@
-import { isObject } from '../../core/json';
 import { ExactNumber, membersAt, type Span } from './jsonBytes';
 
 /** Bytes of a file, in pieces so that none has to hold them all. */
@@ -9,6 +8,8 @@ export type Change = (
   old: Span | undefined,
   depth: number
 ) => Pieces | undefined;
+
+const PIECE_LENGTH = 2 ** 16;
 
 const byKey = ([a]: [string, unknown], [b]: [string, unknown]): number =>
   a < b ? -1 : 1;
@@ -28,28 +29,20 @@ export class Layout {
     this._indent = match?.[2] ?? '';
   }
 
-  print(value: unknown, depth: number): string {
-    if (value instanceof ExactNumber) {
-      return value.text;
-    }
-    if (!Array.isArray(value) && !isObject(value)) {
-      return JSON.stringify(value ?? null);
-    }
-    const items = Array.isArray(value)
-      ? value.map(item => this.print(item, depth + 1))
-      : Object.entries(value)
-          .sort(byKey)
-          .map(([key, item]) => this._key(key) + this.print(item, depth + 1));
-    const [open, close] = Array.isArray(value) ? '[]' : '{}';
-    const gap = this._break(depth + 1);
-    return items.length
-      ? `${open}${gap}${items.join(`,${gap}`)}${this._break(depth)}${close}`
-      : open + close;
-  }
-
+  /** Undefined removes a member. An iterable is printed as a list, item by item. */
   set(value: unknown): Change {
-    return (_, depth) =>
-      value === undefined ? undefined : [this.print(value, depth)];
+    return (_, depth) => {
+      const pieces: Pieces = [];
+      let text = '';
+      this._print(value, depth, more => {
+        text += more;
+        if (text.length > PIECE_LENGTH) {
+          pieces.push(Buffer.from(text));
+          text = '';
+        }
+      });
+      return value === undefined ? undefined : [...pieces, text];
+    };
   }
 
   /** Changes some members of an object. The others keep their bytes and their order. */
@@ -81,6 +74,37 @@ export class Layout {
         ]);
       return body.length ? ['{', ...body, `${this._break(depth)}}`] : ['{}'];
     };
+  }
+
+  private _print(
+    value: unknown,
+    depth: number,
+    emit: (text: string) => void
+  ): void {
+    if (value instanceof ExactNumber) {
+      return emit(value.text);
+    }
+    if (typeof value !== 'object' || value === null) {
+      return emit(JSON.stringify(value ?? null));
+    }
+    const gap = this._break(depth + 1);
+    let printed = 0;
+    const member = (label: string, item: unknown): void => {
+      emit((printed++ ? ',' : '') + gap + label);
+      this._print(item, depth + 1, emit);
+    };
+    const isList = Symbol.iterator in value;
+    emit(isList ? '[' : '{');
+    if (isList) {
+      for (const item of value as Iterable<unknown>) {
+        member('', item);
+      }
+    } else {
+      for (const [key, item] of Object.entries(value).sort(byKey)) {
+        member(this._key(key), item);
+      }
+    }
+    emit((printed ? this._break(depth) : '') + (isList ? ']' : '}'));
   }
 
   private _key(key: string): string {

@@ -8,13 +8,20 @@ import type { Recording } from './recording';
 import { modelsShownBy, WIDGET_STATE } from './widgets';
 
 /** Python's `splitlines`, with which Jupyter breaks up text in a file. */
-const AFTER_LINE_END =
-  // eslint-disable-next-line no-control-regex
-  /(?<=[\n\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n))/;
+// eslint-disable-next-line no-control-regex
+const LINE_END = /\r\n?|[\n\v\f\x1c-\x1e\x85\u2028\u2029]/g;
 const SPLIT_TYPES = /^(text\/|image\/svg\+xml$|application\/javascript$)/;
 
-const lines = (text: string): string[] =>
-  text ? text.split(AFTER_LINE_END) : [];
+/** One at a time: a list of millions of short lines would take gigabytes. */
+function* lines(text: string): Iterable<string> {
+  let start = 0;
+  for (const match of text.matchAll(LINE_END)) {
+    yield text.slice(start, (start = match.index + match[0].length));
+  }
+  if (start < text.length) {
+    yield text.slice(start);
+  }
+}
 
 function onDisk(output: Output): Output {
   if (output.output_type === 'stream') {
