@@ -1,4 +1,5 @@
 import { hashText } from './hash';
+import { asStrings } from './json';
 import type { Cell } from './notebook';
 
 export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
@@ -6,6 +7,13 @@ export type Effect = (typeof EFFECTS)[number];
 
 export function isEffect(value: unknown): value is Effect {
   return EFFECTS.includes(value as Effect);
+}
+
+/** The effects in a stored list, which a person may have typed in any case or spacing. */
+export function asEffects(value: unknown): Effect[] {
+  return asStrings(value)
+    .map(name => name.trim().toLowerCase())
+    .filter(isEffect);
 }
 
 /** A place in a notebook. Lines count from 1 within the cell. */

@@ -1,5 +1,5 @@
 import { approvalHash, type CellApproval } from './approvals';
-import { isEffect, type NotebookFacts } from './facts';
+import { asEffects, type NotebookFacts } from './facts';
 import { hashText } from './hash';
 import { asObject, asStrings, type JsonObject } from './json';
 import { isRunnable, type Cell } from './notebook';
@@ -53,7 +53,7 @@ export function projectCellApprovals(
     if (Array.isArray(effects)) {
       const { functions_hash: bound, targets } = asObject(details.get(hash));
       approvals.set(hash, {
-        effects: effects.filter(isEffect),
+        effects: asEffects(effects),
         targets: asStrings(targets),
         functionsHash: effects.length && typeof bound === 'string' ? bound : ''
       });
@@ -116,7 +116,7 @@ export function syncProjectCells(
     );
     for (const hash of new Set([...cells.keys(), ...details.keys()])) {
       const key = keys.get(hash);
-      const effects = asStrings(cells.get(hash)).filter(isEffect);
+      const effects = asEffects(cells.get(hash));
       if (key === undefined) {
         cells.delete(hash);
       }

@@ -1,11 +1,11 @@
 import type { FunctionApproval } from './approvals';
 import {
-  isEffect,
+  asEffects,
   type Effect,
   type FunctionFacts,
   type NotebookFacts
 } from './facts';
-import { asObject, asStrings, isObject, type JsonObject } from './json';
+import { asObject, isObject, type JsonObject } from './json';
 import type { Cell } from './notebook';
 import type { ProjectFile } from './projectFile';
 
@@ -96,7 +96,7 @@ export function projectFunctionApprovals(
       entry.allowed === true &&
       typeof entry.source_hash === 'string'
     ) {
-      const named = asStrings(entry.effects).filter(isEffect);
+      const named = asEffects(entry.effects);
       approvals.set(nameIn(key), {
         hash: entry.source_hash,
         effects: named.length || entry.external_effects !== true ? named : null

@@ -1,4 +1,4 @@
-import { isEffect, type Effect } from './facts';
+import { asEffects, type Effect } from './facts';
 import { hashText } from './hash';
 import { asObject, asStrings, type JsonObject } from './json';
 import { projectCellApprovals, setProjectCells } from './projectCells';
@@ -81,7 +81,7 @@ function cellGrants(file: ProjectFile): ProjectGrant[] {
 function functionGrants(file: ProjectFile): ProjectGrant[] {
   return Object.entries(asObject(file.functions)).flatMap(([key, stored]) => {
     const entry = stored === true ? { allowed: true } : asObject(stored);
-    const effects = asStrings(entry.effects).filter(isEffect);
+    const effects = asEffects(entry.effects);
     const harmless = entry.external_effects === false && !effects.length;
     if (entry.allowed !== true || harmless) {
       return [];

@@ -1,5 +1,5 @@
 import type { Approvals, CellApproval, FunctionApproval } from './approvals';
-import { isEffect, type NotebookFacts } from './facts';
+import { asEffects, type NotebookFacts } from './facts';
 import { hashText } from './hash';
 import { asObject, asStrings, type JsonObject } from './json';
 import type { Cell } from './notebook';
@@ -36,7 +36,7 @@ export function readApprovals(
 ): UserApprovals {
   const { cells, functions, unguarded } = asObject(asObject(setting)[notebook]);
   const common = ({ effects, at }: JsonObject) => ({
-    effects: asStrings(effects).filter(isEffect),
+    effects: asEffects(effects),
     at: asTime(at)
   });
   return {

@@ -195,6 +195,12 @@ describe('cells', () => {
     });
   });
 
+  test('effects typed in by hand count in any case and spacing', () => {
+    const cells = { 'a.ipynb': { [hashText('x')]: [' Write '] } };
+    const { grant } = lastCell({ ...EMPTY_PROJECT, cells }, ['x']);
+    expect(grant.effects).toEqual(['write']);
+  });
+
   test('recording grants nothing and takes nothing away', () => {
     expect(recordProjectCells(byHand, 'a.ipynb', [call, 'x']).cells).toEqual({
       'a.ipynb': { [hashText(call)]: ['delete'], [hashText('x')]: [] }
