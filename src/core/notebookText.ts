@@ -4,6 +4,9 @@ import { asObject, isObject, type JsonObject } from './json';
 /** In bytes. A JavaScript string holds little more. */
 export const LARGEST_NOTEBOOK = 500 * 2 ** 20;
 
+/** Early nbformat 4 files still have headings as a type. */
+const CELL_TYPES = ['code', 'markdown', 'raw', 'heading'];
+
 export function unreadable(name: string, problem: string): InputError {
   return new InputError(`${name} ${problem}.`);
 }
@@ -52,8 +55,9 @@ function whyNotRunnable(cell: unknown): string | null {
   if (typeof type !== 'string') {
     return 'has no cell_type';
   }
-  if (type !== 'code' && type.trim().toLowerCase() === 'code') {
-    return `has the unknown cell_type "${type}"`;
+  // It may be code, and a run that passed over it would pass falsely.
+  if (!CELL_TYPES.includes(type)) {
+    return `has the unknown cell_type ${JSON.stringify(type)}`;
   }
   const lines: unknown[] = Array.isArray(source) ? source : [source];
   return type === 'code' && lines.some(line => typeof line !== 'string')
@@ -69,7 +73,8 @@ export function parseNotebook(text: string, name: string): JsonObject {
   } catch (error) {
     throw unreadable(name, whyNotJson(text, error));
   }
-  const { nbformat: version = 4, cells, worksheets } = asObject(content);
+  const { nbformat, cells, worksheets } = asObject(content);
+  const version = nbformat ?? 4;
   if (Number(version) < 4 || (worksheets && !cells)) {
     throw unreadable(
       name,

@@ -58,6 +58,7 @@ test('a broken notebook gets its cause named, and fails alone', async () => {
     'web page': '<!DOCTYPE html>',
     'not valid JSON at line 4': good.replace('"cell_type"', 'cell_type'),
     'no list of cells': '[]',
+    'unknown cell_type "sql"': good.replace('"code"', '"sql"'),
     'source that is not text':
       '{"cells": [{"cell_type": "code", "source": 1}]}',
     'not UTF-8': Buffer.from(`\uFEFF${good}`, 'utf16le'),
