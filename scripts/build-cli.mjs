@@ -35,7 +35,7 @@ const leanServices = {
 rmSync(OUT, { recursive: true, force: true });
 await build({
   entryPoints: {
-    main: 'src/cli/main.ts',
+    main: 'src/cli/start.ts',
     janitor: 'src/cli/kernels/janitor.ts'
   },
   outdir: OUT,

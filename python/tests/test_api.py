@@ -7,10 +7,9 @@ import time
 from pathlib import Path
 
 import nbformat
+import nbwarden
 import psutil
 import pytest
-
-import nbwarden
 from nbwarden import launcher
 
 
@@ -60,7 +59,7 @@ def test_a_list_comes_in_three_forms(write_notebook, dests):
 
 
 def test_bad_input_raises(write_notebook):
-    with pytest.raises(nbwarden.InputError, match='^There is no chapter "x"'):
+    with pytest.raises(nbwarden.InputError, match=r'^There is no chapter "x"'):
         nbwarden.exec_nb(write_notebook("1"), chapter="x")
     with pytest.raises(nbwarden.InputError, match="missing"):
         nbwarden.verify_notebook("missing.ipynb")

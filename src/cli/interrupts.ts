@@ -6,6 +6,9 @@ const WORDS = {
   SIGHUP: 'stopped because the terminal was closed'
 };
 
+/** Results are saved by then, so a further signal need not wait for a slow server. */
+const INSISTING_MS = 3000;
+
 export interface Interrupts {
   readonly signal: AbortSignal;
   /** What a shell expects after the signal that came, if one did. */
@@ -15,9 +18,14 @@ export interface Interrupts {
 /** Turns signals into an abort, so that results are saved and kernels shut down first. */
 export function catchInterrupts(): Interrupts {
   const controller = new AbortController();
+  let firstAt = Infinity;
   let code: number | undefined;
   for (const name of Object.keys(WORDS) as (keyof typeof WORDS)[]) {
     process.on(name, () => {
+      if (performance.now() > firstAt + INSISTING_MS) {
+        process.exit(code);
+      }
+      firstAt = Math.min(firstAt, performance.now());
       code ??= 128 + constants.signals[name];
       controller.abort(new Error(WORDS[name]));
     });

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseExact } from '../../src/cli/notebook/jsonBytes';
 import { Layout } from '../../src/cli/notebook/jsonLayout';
-import { CUT_NOTE, OutputArea } from '../../src/cli/notebook/outputArea';
-import { StreamText } from '../../src/cli/notebook/streamText';
+import { CUT_NOTE, OutputArea } from '../../src/core/outputArea';
+import { StreamText } from '../../src/core/streamText';
 import { parseNotebook } from '../../src/core/notebookText';
 import { notebookOf } from '../contract/cases';
 

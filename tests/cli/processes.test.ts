@@ -73,6 +73,20 @@ test('Ctrl+C ends verify, and no notebook passes unrun', async () => {
   ]);
 });
 
+test('Ctrl+C ends a run whose kernel never finishes loading', async () => {
+  const box = new Sandbox({
+    'site/ipykernel.py':
+      "import os, time; print(os.getpid(), file=open('pid', 'w'), flush=True); time.sleep(300)"
+  });
+  box.env.PYTHONPATH = box.path('site');
+  const before = box.notebook(['1']);
+  const { child, done } = box.start(['exec', 'a.ipynb', '--allow-new']);
+  const pid = Number(await until(() => box.read('pid')));
+  child.kill('SIGINT');
+  await done;
+  expect([isAlive(pid), box.read('a.ipynb')]).toEqual([false, before]);
+});
+
 test('a crash is named, and leaves no child, even one in a session of its own', async () => {
   const box = new Sandbox();
   box.notebook([

@@ -142,6 +142,9 @@ class Kernel:
                 self._problem = f"it did not answer within {START_SECONDS}s"
             self.process.kill_group()
             self.deadline = now + 0.1
+            if self.process.pid is None:
+                # Its nursery hangs. Should it still be born, its lifeline is already cut.
+                self._finish()
 
     def _shake_hands(self, channel: str, parts: list[bytes]) -> None:
         """IOPub drops what is sent before it has connected, so ask until it answers."""
