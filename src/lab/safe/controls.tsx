@@ -46,7 +46,14 @@ export function Action(props: {
   work(): Promise<unknown>;
 }): ReactElement {
   const [isBusy, setBusy] = useState(false);
-  const act = async ({ currentTarget }: React.MouseEvent): Promise<void> => {
+  const act = async ({
+    currentTarget,
+    detail
+  }: React.MouseEvent): Promise<void> => {
+    // By the second half of a double click, another row's button may be here.
+    if (isBusy || detail > 1) {
+      return;
+    }
     // The row may be about to go, and the focus would be lost with it.
     currentTarget
       .closest('.nbwarden-Panel-section')
@@ -68,7 +75,7 @@ export function Action(props: {
       title={props.hindrance ?? props.title}
       disabled={props.hindrance !== undefined}
       aria-busy={isBusy}
-      onClick={isBusy ? undefined : act}
+      onClick={act}
     >
       {props.label}
     </button>

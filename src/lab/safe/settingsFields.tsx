@@ -1,6 +1,6 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React, { useEffect, type ReactElement, type ReactNode } from 'react';
-import { asObject } from '../../core/json';
+import { asObject, isObject } from '../../core/json';
 import { dropTrust } from '../../core/trust';
 import {
   editApprovals,
@@ -14,6 +14,8 @@ import type { SharedSettings } from './sharedSettings';
 export interface FieldProps {
   name: 'approvals' | 'trustedProjects';
   value: unknown;
+  /** The editor's own copy of the value. */
+  formCopy: unknown;
   settings: SharedSettings;
   trans: TranslationBundle;
 }
@@ -73,8 +75,18 @@ function NotebookEntries({
 
 /** Stands in for the Settings Editor's own form, which would show hashes and nested objects. */
 export default function SettingsField(props: FieldProps): ReactElement {
-  const { name, value, settings, trans } = props;
-  const title = settings.live.stored.schema.properties?.[name].title;
+  const { name, value, formCopy, settings, trans } = props;
+  const { title, default: initial } =
+    settings.live.stored.schema.properties?.[name] ?? {};
+  // In JupyterLab 4.2 the form never reads the settings again, and with its next
+  // edit would save the approvals that it opened with. Its onChange is no way
+  // to tell it, since that saves its other stale values at once.
+  useEffect(() => {
+    if (isObject(formCopy) && formCopy !== value && formCopy !== initial) {
+      Object.keys(formCopy).forEach(path => delete formCopy[path]);
+      Object.assign(formCopy, structuredClone(asObject(value)));
+    }
+  });
   // The editor is about to save all settings as this tab knows them.
   useEffect(() => void settings.catchUp().catch(console.warn), [settings]);
   const paths = Object.keys(asObject(value)).sort();

@@ -22,13 +22,14 @@ export const settingsFormPlugin: JupyterFrontEndPlugin<void> = {
     const trans = (translator ?? nullTranslator).load('nbwarden');
     for (const name of ['approvals', 'trustedProjects'] as const) {
       forms?.addRenderer(`${SETTINGS_ID}.${name}`, {
-        fieldRenderer: () => (
+        fieldRenderer: ({ formData }) => (
           <Suspense>
             <UseSignal signal={settings.live.changed}>
               {() => (
                 <Field
                   name={name}
                   value={settings.live.current[name]}
+                  formCopy={formData}
                   settings={settings}
                   trans={trans}
                 />

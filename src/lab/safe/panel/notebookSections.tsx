@@ -1,6 +1,7 @@
 import React, { type ReactElement } from 'react';
 import { formatSeconds } from '../../../core/limits';
 
+import { withinRoot } from '../../../core/remedies';
 import { Effects, Evidence } from '../evidence';
 import { gist } from '../excerpts';
 import type { Inspection, Subject } from '../inspection';
@@ -83,6 +84,9 @@ function ApprovalSections({
       >
         {approved.map(subject => {
           const { approvedBy, grant } = subject.verdict;
+          const outside = (grant?.targets ?? []).filter(
+            target => withinRoot(target, inspection.places) === null
+          );
           return (
             <Row
               key={keyOf(subject)}
@@ -111,9 +115,9 @@ function ApprovalSections({
               {subject.kind === 'cell' && (
                 <Excerpt source={subject.cell.source} />
               )}
-              {Boolean(grant?.targets.length) && (
+              {outside.length > 0 && (
                 <div className="nbwarden-Aside">
-                  {grant?.targets.join(', ')}
+                  {trans.__('Also at %1', outside.join(', '))}
                 </div>
               )}
             </Row>
