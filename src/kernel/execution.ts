@@ -112,8 +112,10 @@ export class KernelExecution implements Execution {
     } else if (this.stage === 'over' || this.transcript.reply) {
       this.conclude();
     } else if (kind === 'lost') {
-      // Nobody is left to watch a cell that runs on, or starts later.
-      this.ask({ stop: true });
+      // A running cell keeps its work and its limit. One that waits must not start unwatched.
+      if (this.stage === 'queued') {
+        this.ask({ stop: true });
+      }
       this.end({ kind, message });
     } else if (this.stage === 'queued') {
       // A cell can end its kernel before `busy` gets out.

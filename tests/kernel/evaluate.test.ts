@@ -144,7 +144,7 @@ describe('evaluate', () => {
         (await remotely('print(0); "theirs"', { kernel: own })).result
       ).toBe("'theirs'");
       await remotely('1/0', { kernel: own });
-      const check = `print(_, list(Out.values())[-1], In[-2], len(In), "heirs" in repr(shell.history_manager.outputs))`;
+      const check = `print(_, list(Out.values())[-1], In[-2], len(In), "heirs" in repr(getattr(shell.history_manager, "outputs", "")))`;
       expect(await shiftEnter(own, check).done).toMatchObject({
         execution_count: count + 2,
         stdout: `mine mine shell = get_ipython(); ${count + 3} False\n`

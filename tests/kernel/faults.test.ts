@@ -11,7 +11,9 @@ import {
   expect,
   test
 } from 'vitest';
+import { systemClock } from '../../src/core/clock';
 import type { Phase } from '../../src/core/runner';
+import { Link } from '../../src/kernel/link';
 import { settingsFor, startServer, type TestServer } from '../support/server';
 import {
   type Driver,
@@ -283,16 +285,21 @@ describe('the end of a kernel', () => {
   beforeAll(() => void process.on('unhandledRejection', forgive));
   afterAll(() => void process.off('unhandledRejection', forgive));
 
-  test('a host that abandons a cell ends it', async () => {
-    const driver = await ready(kernel);
-    const cell = driver.start(gate().code);
-    await cell.printed('in');
-    driver.runner.abandon('lost', 'the notebook was closed');
-    expect((await cell.outcome).verdict).toEqual({
-      kind: 'lost',
-      message: 'the notebook was closed'
-    });
-    expect((await shiftEnter(kernel, '1').done).status).toBe('ok');
+  test('an abandoned cell runs on if it has started, and else never starts', async () => {
+    const [first, second] = [await ready(kernel), await ready(kernel)];
+    const { code, open } = gate();
+    const running = first.start(`${code}\nfinished = 1`);
+    await running.printed('in');
+    const waiting = second.start('unwatched = 1');
+    const lost = { kind: 'lost', message: 'the notebook was closed' } as const;
+    first.runner.abandon(lost.kind, lost.message);
+    second.runner.abandon(lost.kind, lost.message);
+    expect((await running.outcome).verdict).toEqual(lost);
+    expect((await waiting.outcome).verdict).toEqual(lost);
+    await Link.of(kernel, systemClock).drain('control');
+    open();
+    expect(await isDefined('finished')).toBe(true);
+    expect(await isDefined('unwatched')).toBe(false);
   });
 
   test('death in a cell is kernel-died, and the next kernel is guarded again', async () => {

@@ -32,6 +32,8 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
   test.each([
     'time.sleep(60)',
     'while True: pass',
+    'while True: print(1)',
+    'while True: display(1)',
     'await asyncio.sleep(60)',
     'await asyncio.sleep(0)\nwhile True: pass',
     'async def hog():\n  while True: pass\nawait asyncio.gather(hog())',
