@@ -47,16 +47,26 @@ class Warden:
         return None
 
     def _wrap_request(self) -> None:
-        handle = self._kernel.shell_handlers["execute_request"]
+        kernel = self._kernel
+        handle = kernel.shell_handlers["execute_request"]
 
-        def unseal(stream: Any, ident: Any, request: Json) -> Any:
+        async def handle_ours(stream: Any, ident: Any, request: Json, order: Json) -> None:
+            content = request["content"]
+            content["code"] = content["code"].removeprefix(order["seal"])
+            # ipykernel sleeps before each reply for clients that do not wait for `idle`.
+            pause, kernel._execute_sleep = kernel._execute_sleep, 0
+            try:
+                await handle(stream, ident, request)
+            finally:
+                kernel._execute_sleep = pause
+
+        def execute_request(stream: Any, ident: Any, request: Json) -> Any:
             order = self._order_in(request)
-            if order is not None:
-                content = request["content"]
-                content["code"] = content["code"].removeprefix(order["seal"])
-            return handle(stream, ident, request)
+            if order is None:
+                return handle(stream, ident, request)
+            return handle_ours(stream, ident, request, order)
 
-        self._kernel.shell_handlers["execute_request"] = unseal
+        kernel.shell_handlers["execute_request"] = execute_request
 
     def _wrap_execute(self) -> None:
         execute = self._kernel.do_execute
