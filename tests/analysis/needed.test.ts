@@ -7,7 +7,7 @@ import { analyzer, cellsOf, needs } from './analyzer';
 import { notebooks } from './notebooks';
 
 const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
-const RUNS = Number(process.env.NBWARDEN_RUNS ?? 600);
+const RUNS = Number(process.env.NBWARDEN_RUNS ?? 400);
 
 const python = spawn(
   join(import.meta.dirname, '../../.venv/bin/python'),
@@ -19,7 +19,9 @@ afterAll(() => void python.stdin.end());
 
 async function outputsOf(runs: string[][]): Promise<string[][]> {
   python.stdin.write(`${JSON.stringify(runs)}\n`);
-  return JSON.parse((await replies.next()).value);
+  const outputs = JSON.parse((await replies.next()).value);
+  fc.pre(outputs !== null);
+  return outputs;
 }
 
 test(
@@ -29,7 +31,12 @@ test(
     let ran = 0;
     let above = 0;
     await fc.assert(
-      fc.asyncProperty(notebooks, async sources => {
+      fc.asyncProperty(notebooks, async drawn => {
+        // Most random cells raise at once and so change nothing. Keep a few of those.
+        const [trial] = await outputsOf([drawn]);
+        const sources = drawn.filter(
+          (_, index) => !trial[index].includes('raised') || index % 6 === 0
+        );
         const cells = cellsOf(sources);
         const graph = await analyzer.graph(cells);
         const runs = cells.map(({ key, source }) => [

@@ -80,12 +80,14 @@ const cell = fc
   .map(choices => expand('$C', [...choices]));
 
 export const notebooks = fc
-  .array(cell, { minLength: 1, maxLength: 16, size: 'max' })
+  .array(cell, { minLength: 1, maxLength: 50, size: 'max' })
   .map(cells => [
     ...PRELUDE,
     ...cells,
     'print(a)',
     'print(b)',
     'print(c)',
-    'print(d)'
+    'print(d)',
+    'print(K.x)',
+    ...FORMS.V.map(name => `print(next(${name}))`)
   ]);

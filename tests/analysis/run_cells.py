@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import re
+import signal
 import sys
 
 
@@ -15,11 +16,19 @@ def run(sources):
             try:
                 exec(source, namespace)
             except Exception as error:
-                print(type(error).__name__)
+                print("raised", type(error).__name__)
         outputs.append(re.sub(r"0x[0-9a-f]+", "", printed.getvalue()))
     return outputs
 
 
 sys.setrecursionlimit(60)
+# Recursion under a handler can take exponential time: such a notebook gets null.
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
 for line in sys.stdin:
-    print(json.dumps([run(sources) for sources in json.loads(line)]), flush=True)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.5, 0.5)
+        answer = [run(sources) for sources in json.loads(line)]
+    except KeyboardInterrupt:
+        answer = None
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    print(json.dumps(answer), file=sys.__stdout__, flush=True)

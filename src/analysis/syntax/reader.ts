@@ -9,6 +9,7 @@ import { type Escape, unescape } from './escapes';
 import { CELL_ONLY, MAGICS, OPTIONS, roleOf } from './magics';
 import { Statements } from './statements';
 import type { ParseTree } from './tree';
+import { validate } from './validate';
 
 export interface Reading {
   readonly program: Program;
@@ -89,6 +90,8 @@ class Reader {
     if (python.length > LONGEST_CELL || depth > DEEPEST_MAGIC) {
       throw new Unreadable();
     }
+    const tree = this.parse(python);
+    validate(tree, python);
     const rowAt = rowFinder(python);
     const lines = escapes.length > 0 ? source.split('\n') : null;
     return new Statements({
@@ -106,7 +109,7 @@ class Reader {
       },
       magic: index =>
         escapes[index] && this.magic(escapes[index], firstLine, depth + 1)
-    }).block(this.parse(python));
+    }).block(tree);
   }
 
   private magic(escape: Escape, firstLine: number, depth: number): Magic {
