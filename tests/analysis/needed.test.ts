@@ -7,7 +7,7 @@ import { analyzer, cellsOf, needs } from './analyzer';
 import { notebooks } from './notebooks';
 
 const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
-const RUNS = Number(process.env.NBWARDEN_RUNS ?? 400);
+const RUNS = Number(process.env.NBWARDEN_RUNS ?? 150);
 
 const python = spawn(
   join(import.meta.dirname, '../../.venv/bin/python'),

@@ -24,8 +24,18 @@ export function traceCell(
   const run = new Run(above);
   try {
     if (program.body) {
+      let risks: string[] | null = [];
       for (const statement of program.body) {
-        run.unbroken &&= cannotRaise(run, statement);
+        const isSafe = run.unbroken && cannotRaise(run, statement);
+        run.unbroken = isSafe;
+        if (statement.kind === 'import' && risks && risks.length < MOST_WORDS) {
+          risks = isSafe
+            ? risks
+            : [...risks, `${statement.module} ${statement.path}`];
+          run.importRisks.set(statement.name, risks);
+        } else if (!isSafe) {
+          risks = null;
+        }
         execute(run, run.top, [statement]);
       }
     } else {

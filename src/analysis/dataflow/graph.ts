@@ -1,6 +1,6 @@
 import type { Dependency, Graph } from '../../core/facts';
 import { type Cell, isRunnable } from '../../core/notebook';
-import { entry } from '../memo';
+import { entry } from '../collections';
 import type { Sources } from '../sources';
 import type { Program } from '../syntax/ast';
 import { traceCell } from './cell';
@@ -8,7 +8,7 @@ import { Links } from './links';
 import { holdsIn, type Store, type Trace } from './memory';
 import { FIGURES_STAY, SEEDED } from './outside';
 import { ATOM } from './things';
-import { LOST } from './variables';
+import { LOST, STARS } from './variables';
 
 const SLICE_MS = 10;
 
@@ -34,7 +34,8 @@ export async function buildGraph(
   const dependencies = new Map<string, readonly Dependency[]>();
   const repeats = new Map<Program, number>();
   const links = new Links();
-  let store: Store = new Map();
+  const store: Store = new Map();
+  const remembered: Trace[] = [];
   let pause = performance.now() + SLICE_MS;
   for (const { key, source } of cells.filter(isRunnable)) {
     const reading = sources.get(source);
@@ -49,8 +50,16 @@ export async function buildGraph(
     if (!known[repeat] || !holdsIn(known[repeat], store)) {
       known[repeat] = traceCell(program, source, store);
     }
-    dependencies.set(key, links.add(key, known[repeat]));
-    store = after(known[repeat], store);
+    const trace = known[repeat];
+    dependencies.set(key, links.add(key, trace));
+    trace.written.forEach((value, name) => store.set(name, value));
+    remembered.push(trace);
+    if (trace.forgets === 'everything') {
+      store.clear();
+    }
+    if (trace.forgets !== 'nothing') {
+      forget(store, remembered);
+    }
     if (performance.now() > pause) {
       await breathe();
       pause = performance.now() + SLICE_MS;
@@ -59,23 +68,20 @@ export async function buildGraph(
   return { dependencies: key => dependencies.get(key) ?? [] };
 }
 
-function after({ written, forgets }: Trace, store: Store): Store {
-  written.forEach((value, key) => store.set(key, value));
-  if (forgets === 'nothing') {
-    return store;
+/** Code that we cannot see is trusted only not to rebind the name of a known library. */
+function forget(store: Store, since: Trace[]): void {
+  for (const { written } of since.splice(0)) {
+    for (const key of written.keys()) {
+      const known = store.get(key);
+      const isImport =
+        known &&
+        'value' in known &&
+        known.value.length === 1 &&
+        known.value[0].kind === 'library';
+      if (!isImport && key !== STARS) {
+        store.delete(key);
+      }
+    }
   }
-  // Code that we cannot see is trusted not to rebind the name of a known library.
-  const imports = [...store].filter(
-    ([, binding]) =>
-      forgets === 'objects' &&
-      'value' in binding &&
-      binding.value.length === 1 &&
-      binding.value[0].kind === 'library'
-  );
-  return new Map([
-    ...imports,
-    [LOST, ATOM],
-    [SEEDED, ATOM],
-    [FIGURES_STAY, ATOM]
-  ]);
+  [LOST, SEEDED, FIGURES_STAY].forEach(marker => store.set(marker, ATOM));
 }

@@ -1,6 +1,13 @@
 import { RULES } from '../effects/table';
 import { call } from './calls';
-import { callMethod, drain, fillOutputs, pairsIn } from './methods';
+import {
+  callMethod,
+  drain,
+  fillOutput,
+  fillOutputs,
+  plainData,
+  pairsIn
+} from './methods';
 import {
   attribute,
   callBack,
@@ -8,6 +15,7 @@ import {
   consume,
   inside,
   isCode,
+  isOurs,
   look,
   mutate,
   setPart
@@ -49,7 +57,11 @@ function familyOf(path: string): table.Family {
 
 export function changeSetting(run: Run, path: string): void {
   const family = familyOf(path);
-  if (path.startsWith('builtins.') || path === 'builtins') {
+  if (path.startsWith('sys.path') || path === 'os.chdir') {
+    // From now on, the files in another folder go by shorter names.
+    readFile(run, null);
+  }
+  if (rootOf(path) === 'builtins') {
     run.loseTrack();
   } else if (family === 'plot') {
     changeState(run, 'plots');
@@ -79,7 +91,10 @@ export function callLibrary(here: Here, path: string, args: Arguments): Value {
   if (family === 'random' && !table.OWN_GENERATORS.has(name)) {
     (table.SEEDS.test(name) ? seed : draw)(run);
   }
-  const behaviour = table.BEHAVIOURS.get(path);
+  fillOutput(here, path, args);
+  const behaviour = table.IN_PLACE.test(path)
+    ? 'mutate'
+    : table.BEHAVIOURS.get(path);
   if (behaviour === 'fresh' && table.SAMPLERS.has(parts[0])) {
     draw(run);
   }
@@ -101,9 +116,11 @@ function special(here: Here, path: string, args: Arguments): Value | undefined {
         : gather(first, thing =>
             thing.kind === 'instance'
               ? run.get(thing.classes)
-              : thing.kind === 'atom'
-                ? ATOM
-                : [{ kind: 'library', path: 'builtins.list' }]
+              : thing.kind === 'container'
+                ? [{ kind: 'library', path: 'builtins.list' }]
+                : thing.kind === 'atom'
+                  ? ATOM
+                  : [thing]
           );
     case 'builtins.getattr': {
       const name = textOf(second);
@@ -185,6 +202,12 @@ function behave(
     }
     case 'pick': {
       const { items, results } = drain(here, args);
+      if (path.endsWith('next')) {
+        mutate(
+          here,
+          first.filter(({ kind }) => kind === 'data')
+        );
+      }
       if (/any$|all$|bisect/.test(path)) {
         return ATOM;
       }
@@ -244,7 +267,7 @@ function behave(
       );
       return union(
         gather(first, thing => inside(here, thing)),
-        /\.i[a-z]+$|nditer/.test(path) ? first : ATOM
+        /\.i[a-z]+$/.test(path) ? first : ATOM
       );
     case 'fresh': {
       consume(
@@ -261,7 +284,11 @@ function behave(
             )
           : NOTHING;
       return union(
-        code.length > 0 ? given : make(here, 'data', NOTHING),
+        code.length > 0
+          ? given
+          : path === 'copy.deepcopy'
+            ? make(here, 'object', NOTHING)
+            : make(here, 'data', reachable(run, given).filter(isOurs)),
         fillOutputs(here, args)
       );
     }
@@ -355,6 +382,9 @@ function byFamily(
     table.RETURNS_ITERATOR.test(name) ||
     args.keywords.has('chunksize') ||
     args.keywords.has('iterator');
+  if (table.PARSERS.has(path)) {
+    return plainData(here);
+  }
   switch (family) {
     case 'value':
       return union(
@@ -399,7 +429,9 @@ function byFamily(
       return union(
         make(here, 'object', union(kept, server)),
         path === 'copy.copy'
-          ? given.filter(({ kind }) => kind === 'instance')
+          ? given.filter(
+              ({ kind }) => kind === 'instance' || kind === 'defaults'
+            )
           : outputs
       );
     }

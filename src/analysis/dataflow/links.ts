@@ -1,30 +1,69 @@
 import type { Dependency } from '../../core/facts';
 import type { Resource, Trace } from './memory';
 
+export interface Link extends Dependency {
+  /**
+   * Cells in between that rebind the linking variables unless they fail. Once
+   * they have all finished, the dependency is void. Empty if it always stands.
+   */
+  readonly unless: readonly string[];
+}
+
+/** The cells that may have left a resource as it is, in order. */
+interface Writers {
+  readonly keys: string[];
+  /** The index of the last that replaces it if it finishes. */
+  latest: number;
+}
+
 /** A cell that reads what more cells than this may have written stands in for them afterwards. */
 const MOST_WRITERS = 24;
+const ALWAYS: readonly string[] = [];
 
 /** Turns what cells read and write, in order, into dependencies. */
 export class Links {
-  private readonly writers = new Map<Resource, string[]>();
+  private readonly writers = new Map<Resource, Writers>();
   /** Between them, these cells depend on all that came before. */
   private frontier: string[] = [];
   /** The last cell that everything below it depends on. */
   private barrier: string | null = null;
 
-  add(key: string, trace: Trace): Dependency[] {
-    const names = new Map<string, string | null>();
-    const link = (above: string, name: string | null) =>
-      names.set(above, names.get(above) ?? name);
-    for (const [resource, name] of trace.reads) {
+  add(key: string, trace: Trace): Link[] {
+    const links = new Map<string, Link>();
+    const link = (above: string, name: string | null, rebinder?: string) => {
+      const known = links.get(above);
+      const before = known?.unless;
+      const unless =
+        rebinder === undefined || before === ALWAYS
+          ? ALWAYS
+          : before?.includes(rebinder)
+            ? before
+            : [...(before ?? []), rebinder];
+      // The name that explains a dependency which always stands is the better one.
+      const isBetter = unless === ALWAYS && before !== ALWAYS;
+      links.set(above, {
+        key: above,
+        name: isBetter ? name : (known?.name ?? name),
+        unless
+      });
+    };
+    const crowded: Resource[] = [];
+    trace.reads.forEach((name, resource) => {
       const writers = this.writers.get(resource);
       if (writers) {
-        writers.forEach(writer => link(writer, name));
-        if (writers.length > MOST_WRITERS) {
-          this.writers.set(resource, [key]);
+        const { keys, latest } = writers;
+        const variable = trace.leftovers.get(resource);
+        const holder =
+          variable === undefined ? undefined : this.writers.get(variable);
+        const rebinder = holder?.keys[holder.latest];
+        keys.forEach((writer, index) =>
+          link(writer, name, index < latest ? keys[latest] : rebinder)
+        );
+        if (keys.length > MOST_WRITERS) {
+          crowded.push(resource);
         }
       }
-    }
+    });
     if (trace.needsAll) {
       this.frontier.forEach(above => link(above, null));
       this.frontier = [];
@@ -36,14 +75,28 @@ export class Links {
     if (trace.neededByAll) {
       this.barrier = key;
     }
-    for (const [resource, replaces] of trace.writes) {
-      const writers = this.writers.get(resource);
-      if (replaces || !writers) {
-        this.writers.set(resource, [key]);
-      } else {
-        writers.push(key);
-      }
+
+    for (const resource of crowded) {
+      const { keys, latest } = this.writers.get(resource)!;
+      const kept =
+        keys.length - latest < MOST_WRITERS ? keys.slice(latest) : [];
+      this.writers.set(resource, {
+        keys: [key, ...kept],
+        latest: Math.min(kept.length, 1)
+      });
     }
-    return Array.from(names, ([above, name]) => ({ key: above, name }));
+    trace.writes.forEach((how, resource) => {
+      const writers = this.writers.get(resource);
+      if (how === 'replaces' || !writers) {
+        this.writers.set(resource, { keys: [key], latest: 0 });
+      } else {
+        writers.keys.push(key);
+        writers.latest =
+          how === 'replaces unless it fails'
+            ? writers.keys.length - 1
+            : writers.latest;
+      }
+    });
+    return [...links.values()];
   }
 }

@@ -8,6 +8,7 @@ import {
   FIGURES_STAY,
   readFile,
   readState,
+  seed,
   writeFile
 } from './outside';
 import { depend } from './reach';
@@ -108,6 +109,9 @@ export function runMagic(here: Here, magic: Magic): Value {
       }
       return ATOM;
     case 'setting':
+      if (name === 'cd' || name === 'pushd') {
+        readFile(run, null);
+      }
       if (argument.includes('close_figures')) {
         run.mark(FIGURES_STAY, ATOM);
       }
@@ -132,6 +136,7 @@ export function runMagic(here: Here, magic: Magic): Value {
       if (name === 'run' && /^[^\s-]\S*\.py(?:\s|$)/.test(argument)) {
         // A script has a namespace of its own, which is then copied into the notebook's.
         run.trace.needsAll = run.trace.neededByAll = true;
+        seed(run);
         importAll(run, shared(run, ' script', 'module'));
         return ATOM;
       }

@@ -12,6 +12,10 @@ import {
 
 export interface Binding {
   readonly value: Value;
+  /** The part of it that is left if the last cell to bind it finished. */
+  readonly latest: Value;
+  /** For an import, the imports that had to succeed for it to be bound. */
+  readonly risks: readonly string[];
   /** Reading it cannot raise a `NameError`. */
   readonly certain: boolean;
   /** How many star imports came before it. */
@@ -34,8 +38,12 @@ export interface Trace {
   readonly written: Store;
   /** With a name for a person. */
   readonly reads: Map<Resource, string | null>;
-  /** True if later cells no longer need the earlier writers of it. */
-  readonly writes: Map<Resource, boolean>;
+  /** What it reads only through a value that a failed rebinding would leave in this variable. */
+  readonly leftovers: Map<Resource, string>;
+  readonly writes: Map<
+    Resource,
+    'replaces' | 'replaces unless it fails' | 'adds'
+  >;
   /** It depends on every cell above it. */
   needsAll: boolean;
   /** Every cell below depends on it. */
@@ -56,6 +64,8 @@ function equal(
       'value' in b &&
       a.certain === b.certain &&
       a.stars === b.stars &&
+      (a.risks === b.risks || a.risks.join() === b.risks.join()) &&
+      equal(a.latest, b.latest) &&
       equal(a.value, b.value)
     );
   }
@@ -75,13 +85,16 @@ export function holdsIn(trace: Trace, store: Store): boolean {
   return true;
 }
 
+let eras = 0;
+
 /** One cell's view of the store. It changes nothing there, and keeps a trace. */
 export class Memory {
-  readonly era: Era = Symbol();
+  readonly era: Era = ++eras;
   readonly trace: Trace = {
     observed: new Map(),
     written: new Map(),
     reads: new Map(),
+    leftovers: new Map(),
     writes: new Map(),
     needsAll: false,
     neededByAll: false,
@@ -138,7 +151,8 @@ export class Memory {
     const merged = (thing: Value[number]) =>
       isHeap(thing) &&
       thing.era !== this.era &&
-      (this.observe(thing) as Value | undefined);
+      ((this.trace.written.get(thing) ?? this.observe(thing)) as
+        Value | undefined);
     return value.some(merged)
       ? gather(value, thing => {
           const into = merged(thing);
@@ -158,14 +172,14 @@ export class Memory {
   change(resource: Resource, name: string | null = null): void {
     if (typeof resource === 'string' || resource.era !== this.era) {
       this.read(resource, name);
-      this.trace.writes.set(resource, true);
+      this.trace.writes.set(resource, 'replaces');
     }
   }
 
   /** For a change that does not depend on the earlier ones. */
   contribute(resource: string): void {
     if (!this.trace.writes.has(resource)) {
-      this.trace.writes.set(resource, false);
+      this.trace.writes.set(resource, 'adds');
     }
   }
 

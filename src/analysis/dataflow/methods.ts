@@ -7,6 +7,7 @@ import {
   consume,
   inside,
   isCode,
+  isOurs,
   iterate,
   look,
   mutate
@@ -195,6 +196,12 @@ function callContainer(
     case 'values':
     case 'items':
       return viewOf(here, container, name === 'items');
+    case 'copy':
+      return make(
+        here,
+        container.kind === 'defaults' ? 'defaults' : 'container',
+        items
+      );
     case '__iter__':
     case 'elements':
       return makeIterator(here, [container]);
@@ -222,6 +229,25 @@ function viewOf(here: Here, container: Heap, ofPairs: boolean): Value {
 export function pairsIn(here: Here, items: Value): Value {
   return gather(items, item =>
     item.kind === 'container' ? inside(here, item) : NOTHING
+  );
+}
+
+/** Lists and dictionaries, nested to any depth. */
+export function plainData(here: Here, items: Value = NOTHING): Value {
+  return union(
+    ATOM,
+    make(
+      here,
+      'container',
+      unionOf([ATOM, make(here, 'container', NOTHING), items])
+    )
+  );
+}
+
+export function fillOutput(here: Here, callee: string, args: Arguments): void {
+  mutate(
+    here,
+    args.positional[Number(table.OUTPUT_POSITIONS.get(callee))] ?? NOTHING
   );
 }
 
@@ -286,25 +312,29 @@ export function callForeign(
   );
   if (onlyReads) {
     const outputs = fillOutputs(here, args);
+    fillOutput(here, `.${name}`, args);
     consume(here, given);
     // It may be a cursor or a collection that reads from outside.
     held.forEach(thing => thing.kind === 'file' && readFile(run, thing.path));
     if (isIteration) {
       return make(here, 'object', [owner]);
     }
-    const shares =
-      isView ||
-      (owner.kind !== 'data' &&
-        /^(?:copy|map|filter|select|apply)$/.test(name));
-    const kept =
-      name === 'copy'
-        ? held.filter(thing => thing.kind === 'container')
-        : NOTHING;
-    const kind = owner.kind === 'data' || !shares ? 'data' : 'object';
-    return union(
-      isView
+    if (isView || table.TO_PLAIN.has(name)) {
+      return isView
         ? inside(here, owner)
-        : make(here, kind, unionOf([shares ? [owner] : kept, results])),
+        : plainData(here, held.filter(isOurs));
+    }
+    const shares = owner.kind !== 'data' && !table.PREDICTS.test(name);
+    if (shares && owner.kind === 'object' && results.length === 0) {
+      return union([owner], outputs);
+    }
+    const kept = shares
+      ? [owner]
+      : owner.kind === 'data'
+        ? held.filter(isOurs)
+        : NOTHING;
+    return union(
+      make(here, shares ? 'object' : 'data', union(kept, results)),
       outputs
     );
   }
@@ -337,8 +367,18 @@ export function callForeign(
       owner.contents,
       union(
         results,
-        given.filter(({ kind }) => kind !== 'atom')
+        given.filter(
+          thing =>
+            thing.kind !== 'atom' &&
+            (owner.kind !== 'data' || table.ADDERS.has(name) || !isCode(thing))
+        )
       )
+    );
+  }
+  if (name === 'choice') {
+    return union(
+      make(here, 'data', NOTHING),
+      gather(given, thing => inside(here, thing))
     );
   }
   if (name === 'fit_transform' || name === 'fit_predict') {

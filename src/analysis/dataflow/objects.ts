@@ -7,7 +7,7 @@ import {
   setters
 } from './classes';
 import { changeSetting } from './library';
-import { plot, readFile, writeFile } from './outside';
+import { changeState, plot, readFile, writeFile } from './outside';
 import { reachable } from './reach';
 import { type Here, make } from './run';
 import { PLOTS, REFLECTIVE, RETURNS_ITERATOR } from './table';
@@ -41,6 +41,11 @@ export function isCode({ kind }: Thing): boolean {
   );
 }
 
+/** An array or a table holds these as they are, even in a copy. */
+export function isOurs({ kind }: Thing): boolean {
+  return kind === 'instance' || kind === 'generator' || kind === 'iterator';
+}
+
 /** What is in it, without using it up. */
 export function inside(here: Here, thing: Thing): Value {
   if (!isHeap(thing)) {
@@ -69,6 +74,10 @@ export function look(here: Here, value: Value): Value {
 /** The items of the value. An iterator is the worse for it. */
 export function iterate(here: Here, value: Value): Value {
   const { run } = here;
+  const streams = value.filter(
+    ({ kind }) => kind === 'object' || kind === 'module'
+  );
+  const streamed = streams.length > 0 ? advance(here, streams) : NOTHING;
   return gather(value, thing => {
     switch (thing.kind) {
       case 'generator':
@@ -120,7 +129,7 @@ export function iterate(here: Here, value: Value): Value {
       }
       case 'object':
       case 'module':
-        return union(inside(here, thing), advance(here, thing));
+        return union(inside(here, thing), streamed);
       case 'anything':
         run.loseTrack();
         return ANYTHING;
@@ -132,21 +141,14 @@ export function iterate(here: Here, value: Value): Value {
   });
 }
 
-/** Uses a library's object as a stream: it moves on, and so do the streams behind it. */
-function advance(here: Here, stream: Thing): Value {
-  const { run } = here;
-  const items = run.top.slot(stream);
-  if (isHeap(stream)) {
-    run.activate(stream, () => {
-      const parts = reachable(run, [stream]);
-      alter(
-        here,
-        parts.filter(({ kind }) => kind !== 'container' && kind !== 'data')
-      );
-      run.grow(items, callBack(here, parts));
-    });
-  }
-  return items.value;
+/** Uses a library's objects as streams: they move on, and so do the streams behind them. */
+function advance(here: Here, streams: Value): Value {
+  const parts = reachable(here.run, streams);
+  alter(
+    here,
+    parts.filter(({ kind }) => kind !== 'container' && kind !== 'data')
+  );
+  return callBack(here, parts);
 }
 
 /** For a library that reads its arguments: only streams and iterators among them change. */
@@ -187,8 +189,13 @@ export function mutate(here: Here, value: Value): void {
 /** Calls the code among these things as a library might, with any of them. */
 export function callBack(here: Here, things: Value): Value {
   const { run } = here;
+  // Code may find itself again among what it is given.
+  const keyOf = (thing: Thing) =>
+    thing.kind === 'library' ? thing.path : thing;
   const code = things.filter(
-    thing => isCode(thing) || thing.kind === 'instance'
+    thing =>
+      (isCode(thing) || thing.kind === 'instance') &&
+      !run.callingBack.has(keyOf(thing))
   );
   if (code.length === 0) {
     return NOTHING;
@@ -201,7 +208,11 @@ export function callBack(here: Here, things: Value): Value {
     if (thing.kind === 'instance') {
       return everyMethod(here, thing, pool);
     }
+    if (thing.kind !== 'function') {
+      run.callingBack.add(keyOf(thing));
+    }
     const results = call(here, [thing], anyOf(pool));
+    run.callingBack.delete(keyOf(thing));
     // It may go on to run a generator, or the methods of an instance.
     iterate(
       here,
@@ -315,6 +326,10 @@ export function setPart(
     } else if (thing.kind === 'anything') {
       run.loseTrack();
     } else if (isHeap(thing)) {
+      if (thing.kind === 'data' && (name === 'name' || name === 'names')) {
+        // Tables that share no data may still share an index.
+        changeState(run, 'libraries');
+      }
       if (isForeign(thing) && thing.kind !== 'defaults') {
         alter(
           here,
@@ -349,7 +364,10 @@ export function compute(here: Here, operands: Value): Value {
           : make(here, 'data', NOTHING);
       case 'object':
       case 'module':
-        return make(here, 'object', operands.filter(isHeap));
+        // The result may be lazy, and keep its operands.
+        return thing.kind === 'object' && operands.filter(isHeap).length === 1
+          ? [thing]
+          : make(here, 'object', operands.filter(isHeap));
       case 'instance':
         return hasForeignBase(here.run, thing)
           ? make(here, 'object', [thing])

@@ -7,13 +7,12 @@ import {
   type Heap,
   isForeign,
   isHeap,
-  NOTHING,
   type Thing,
   union,
   type Value
 } from './things';
 
-/** Above this many objects behind one variable, they are merged into one. */
+/** Above this many objects behind one variable, those of a kind are merged into one. */
 const CROWD = 32;
 const FARTHEST = 500;
 
@@ -30,7 +29,7 @@ export function reachable(run: Run, value: Value): Value {
   const found = new Set(value);
   for (const thing of found) {
     if (thing.kind === 'bound') {
-      found.add(thing.owner);
+      found.add(run.current([thing.owner])[0]);
     } else if (
       isHeap(thing) &&
       thing.kind !== 'function' &&
@@ -61,8 +60,20 @@ function partsOf(run: Run, thing: Heap): Value {
   return [...contents, ...run.get(thing.bases), ...variables];
 }
 
-/** Makes the cell depend on whatever changed the value, or anything that it holds. */
-export function depend(run: Run, value: Value, name: string): Value {
+/**
+ * Makes the cell depend on whatever changed the value, or anything that it holds.
+ * A leftover is what the variable still holds if its last rebinding failed.
+ */
+export function depend(
+  run: Run,
+  value: Value,
+  name: string,
+  isLeftover = false
+): Value {
+  if (value.every(({ kind }) => kind === 'atom')) {
+    return value;
+  }
+  const { leftovers } = run.trace;
   const queue: Thing[] = [...value];
   const plain: Heap[] = [];
   for (const thing of queue) {
@@ -77,7 +88,19 @@ export function depend(run: Run, value: Value, name: string): Value {
       if (!STANDARD.has(root) || SYSTEM.has(root)) {
         readState(run, 'libraries');
       }
-    } else if (isHeap(thing) && thing.era !== run.era && !run.seen.has(thing)) {
+    } else if (isHeap(thing) && thing.era !== run.era) {
+      if (run.seen.has(thing)) {
+        if (
+          leftovers.get(thing) !== (isLeftover ? name : undefined) &&
+          leftovers.delete(thing)
+        ) {
+          queue.push(...partsOf(run, thing));
+        }
+        continue;
+      }
+      if (isLeftover) {
+        leftovers.set(thing, name);
+      }
       run.seen.add(thing);
       run.read(thing, name);
       run.hasInstances ||= thing.kind === 'instance';
@@ -97,8 +120,11 @@ export function depend(run: Run, value: Value, name: string): Value {
       queue.push(...partsOf(run, thing));
     }
   }
-  if (plain.length > CROWD) {
-    run.crowds.push(plain);
+  if (plain.length > (isLeftover ? CROWD / 4 : CROWD)) {
+    const crowds = ['container', 'data', 'object'].map(kind =>
+      plain.filter(thing => thing.kind === kind)
+    );
+    run.crowds.push(...crowds.filter(crowd => crowd.length > 1));
   }
   return value;
 }
@@ -106,26 +132,15 @@ export function depend(run: Run, value: Value, name: string): Value {
 /** Keeps the cost of a variable bounded however many cells add to it. The cell becomes the last to change them all. */
 export function mergeCrowds(run: Run): void {
   for (const crowd of run.crowds) {
-    const kind = crowd.some(thing => thing.kind === 'object')
-      ? 'object'
-      : 'data';
-    // The oldest is met last. Merging into it keeps the way to it short.
-    const into =
-      [...crowd].reverse().find(thing => thing.kind === kind) ??
-      run.top.at(crowd, kind, base => ({ kind, ...base }) as Heap);
-    const members = new Set<Thing>(crowd);
-    const rest = crowd.reduce(
-      (all, thing) =>
-        union(
-          all,
-          run.get(thing.contents).filter(part => !members.has(part))
-        ),
-      NOTHING
-    );
-    run.grow(into.contents, rest);
-    run.trace.writes.set(into, true);
+    // Merging into the oldest keeps the way to it short.
+    const into = crowd.reduce((a, b) => (b.era < a.era ? b : a));
     crowd
       .filter(thing => thing !== into)
       .forEach(thing => run.trace.written.set(thing, [into]));
+    run.trace.written.set(
+      into.contents,
+      gather(crowd, thing => run.get(thing.contents))
+    );
+    run.trace.writes.set(into, 'replaces');
   }
 }

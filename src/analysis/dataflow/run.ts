@@ -32,12 +32,15 @@ export class Run extends Memory {
   readonly settled = new Map<string, boolean>();
   /** Nothing so far can have raised. */
   unbroken = true;
+  /** For each name that its opening imports bind, the imports that could fail up to there. */
+  readonly importRisks = new Map<string, string[]>();
   readonly thrown = this.top.newSlot();
   readonly activations = new Map<object, Activation>();
   /** The things whose changes by other cells it already depends on. */
   readonly seen = new Set<Thing>();
   /** Values that reach too many objects to keep apart. */
   readonly crowds: Heap[][] = [];
+  readonly callingBack = new Set<string | Thing>();
   hasInstances = false;
 
   /** The globals and class variables that it has surely assigned at this point, in order. */
@@ -136,7 +139,10 @@ export function make(
   kind: 'container' | 'data' | 'object' | 'defaults',
   contents: Value
 ): Value {
-  const thing = frame.at(site, kind, base => ({ kind, ...base }));
+  // A generator's code makes its things in the frame of an earlier cell.
+  const [thing] = run.current([
+    frame.at(site, kind, base => ({ kind, ...base }))
+  ]) as Heap[];
   run.grow(thing.contents, contents);
   return [thing];
 }

@@ -1,4 +1,4 @@
-import { entry } from '../memo';
+import { entry } from '../collections';
 import {
   type Block,
   boundNames,

@@ -27,8 +27,8 @@ export const FAMILIES = byName<Family>({
   value: `math cmath time datetime calendar zoneinfo re string textwrap unicodedata statistics
     fractions decimal numbers pathlib os.path base64 binascii struct uuid platform keyword
     html urllib.parse pprint secrets fnmatch colorsys __future__`,
-  data: 'numpy pandas polars scipy pyarrow xarray geopandas json sympy sklearn.metrics skimage',
-  object: `builtins sys os glob shutil subprocess tempfile io csv pickle gzip bz2 lzma warnings
+  data: 'numpy pandas polars scipy pyarrow xarray geopandas sympy sklearn.metrics skimage',
+  object: `builtins sys os glob shutil subprocess tempfile io csv json pickle gzip bz2 lzma warnings
     logging locale gc collections itertools functools operator heapq bisect array copy typing
     types dataclasses enum abc contextlib hashlib queue threading asyncio concurrent
     multiprocessing traceback difflib ast dis inspect timeit urllib requests httpx httpx2
@@ -95,7 +95,7 @@ export const BEHAVIOURS = byName<Behaviour>({
     enum.auto os.{getcwd,getenv,getpid,cpu_count}`,
   compute:
     'builtins.{abs,round,pow,divmod} operator.{add,sub,mul,truediv,neg,eq,lt,gt}',
-  collect: `builtins.{list,tuple,set,frozenset,dict,sorted,bytes,bytearray}
+  collect: `builtins.{list,tuple,set,frozenset,dict,sorted,bytes}
     collections.{Counter,deque,OrderedDict} heapq.{nlargest,nsmallest} random.{sample,choices}`,
   pick: `builtins.{min,max,sum,next,anext,any,all} functools.reduce random.choice
     bisect.{bisect,bisect_left,bisect_right}`,
@@ -109,10 +109,8 @@ export const BEHAVIOURS = byName<Behaviour>({
     typing.{final,overload,runtime_checkable} enum.unique`,
   state: 'decimal.getcontext logging.getLogger',
   mutate: `builtins.{setattr,delattr} heapq.{heappush,heappop,heapify,heapreplace,heappushpop}
-    bisect.{insort,insort_left,insort_right} {random,numpy.random}.shuffle
-    operator.{setitem,delitem,iadd,isub,imul,ior,iand,iconcat,methodcaller}
-    numpy.{put,put_along_axis,putmask,place,copyto,fill_diagonal,nditer}
-    numpy.{add,subtract,multiply,maximum,minimum}.at`,
+    bisect.{insort,insort_left,insort_right} random.shuffle
+    operator.{setitem,delitem,iadd,isub,imul,ior,iand,iconcat,methodcaller}`,
   fresh: `copy.deepcopy pandas.{concat,merge,get_dummies,crosstab,pivot_table,to_datetime,cut}
     numpy.{array,copy,zeros_like,ones_like,empty_like,full_like,concatenate,stack,vstack,hstack,
     column_stack,append,where,sort,argsort,unique,sum,mean,std,var,median,min,max,argmin,argmax,
@@ -120,6 +118,25 @@ export const BEHAVIOURS = byName<Behaviour>({
     sklearn.model_selection.train_test_split`,
   reflect: `builtins.{exec,eval,globals,get_ipython,breakpoint,__import__} IPython.get_ipython
     sys._getframe inspect.{currentframe,stack} gc.{get_objects,get_referrers}`
+});
+
+/** The functions of NumPy and its like that change their first argument. */
+export const IN_PLACE =
+  /^(?:numpy|scipy|sklearn|torch)\..*(?:\b(?:put(?:mask|_along_axis)?|place|copyto|fill_diagonal|at|random\.shuffle|\w+en_mask)$|inplace)/;
+
+/** Calls that return nested lists and dictionaries of plain values. */
+export const PARSERS = new Set(
+  paths('json.{load,loads} yaml.{safe_load,load} ast.literal_eval')
+);
+export const TO_PLAIN = wordSet('tolist to_list to_dict split splitlines');
+
+/** Where NumPy's functions take their output when it is not given as `out=`. */
+export const OUTPUT_POSITIONS = byName({
+  1: `numpy.{sqrt,square,exp,log,log2,log10,log1p,sin,cos,tan,tanh,abs,absolute,negative,sign,
+    floor,ceil,rint,reciprocal,logical_not,invert,isnan,isinf,isposinf,isneginf,isfinite}`,
+  2: `numpy.{add,subtract,multiply,divide,true_divide,floor_divide,power,mod,maximum,minimum,dot,
+    matmul,round,logical_and,logical_or} .clip`,
+  3: 'numpy.clip'
 });
 
 /** Modules and attributes through which code can reach any variable. */
@@ -158,7 +175,7 @@ export const REARRANGERS =
 
 const STRING_METHODS = `lower upper title capitalize swapcase casefold strip lstrip rstrip center
   ljust rjust zfill find rfind index rindex count startswith endswith replace join format encode
-  decode partition rpartition isdigit isalpha isalnum isspace islower isupper isnumeric`;
+  decode rpartition isdigit isalpha isalnum isspace islower isupper isnumeric`;
 
 /** The methods of immutable values that return something immutable. */
 export const IMMUTABLE_RESULTS =
@@ -183,6 +200,9 @@ export const VIEWS =
   wordSet(`reshape ravel view transpose swapaxes squeeze astype to_numpy
   to_frame groupby rolling expanding resample xs lazy numpy detach keys values items get`);
 
+/** The read-only methods of a model, whose result is no part of it. */
+export const PREDICTS = /^predict|transform$|^score$|^decision_function$/;
+
 /** Methods that an array or a table has in a harmless form, and other objects may not. */
 export const READ_ONLY_ON_DATA =
   wordSet(`sample add sub mul div pow mod eq ne lt le gt ge size
@@ -194,7 +214,7 @@ export const LEAVE_ARGUMENTS =
 
 /** The last part of the name of a library function that changes a setting. */
 export const SETTER =
-  /^(?:set|use$|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
+  /^(?:set|use$|use_|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
 /** These only sound like it. */
 export const NOT_SETTERS = wordSet(
   'setdiff1d setxor1d setp set_node_attributes set_edge_attributes'

@@ -2,8 +2,8 @@ import type { Comprehension, Lambda } from '../syntax/ast';
 
 /** What analysis takes a Python value to be. One thing stands for all that one place in the source makes. */
 
-/** Tells apart the readings of cells, so that one never alters what another made. */
-export type Era = symbol;
+/** Counts the readings of cells, so that one never alters what another made. */
+export type Era = number;
 
 /** A set of things that only grows. `Memory` keeps what later cells add. */
 export interface Slot {

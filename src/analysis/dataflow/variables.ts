@@ -1,5 +1,5 @@
 import { CUSTOMARY } from '../effects/table';
-import { entry } from '../memo';
+import { entry } from '../collections';
 import type { Import } from '../syntax/ast';
 import { changeState, readFile } from './outside';
 import { depend, rootOf } from './reach';
@@ -18,7 +18,7 @@ import {
 
 /** Set once a cell may have bound any name. */
 export const LOST = ' lost';
-const STARS = ' stars';
+export const STARS = ' stars';
 const MOST_STARS = 100;
 const LONGEST_PATH = 6;
 
@@ -64,6 +64,13 @@ function loadGlobal(run: Run, name: string): Value {
   const isBuiltin = BUILTINS.has(name);
   const stars = run.marker(STARS)?.slice(binding?.stars) ?? NOTHING;
   let value = binding ? run.current(binding.value) : NOTHING;
+  if (binding && binding.latest !== binding.value) {
+    depend(run, run.current(binding.latest), name);
+    depend(run, value, name, true);
+  } else {
+    depend(run, value, name);
+  }
+  const bound = value;
   if (stars.length > 0) {
     run.read(STARS, name);
     // Whatever a known library puts in place of a variable or a builtin, it keeps no state.
@@ -95,7 +102,12 @@ function loadGlobal(run: Run, name: string): Value {
         : shared(run, ` variable ${name}`, 'object');
     }
   }
-  return union(own, depend(run, value, name));
+  depend(
+    run,
+    value.filter(thing => !bound.includes(thing)),
+    name
+  );
+  return union(own, value);
 }
 
 export function store(run: Run, from: Frame, name: string, value: Value): void {
@@ -133,31 +145,44 @@ export function publish(run: Run): void {
   for (const [name, { value }] of run.assigned) {
     const isImport = value.length === 1 && value[0].kind === 'library';
     const settled = run.settled.get(name);
-    const old = run.binding(name);
+    const risks = (isImport && run.importRisks.get(name)) || [];
+    const old =
+      settled !== undefined && !isImport ? undefined : run.binding(name);
     const isRepeat =
       isImport &&
-      old?.certain &&
-      old.stars === stars &&
+      old?.stars === stars &&
       old.value.length === 1 &&
       same(old.value[0], value[0]);
-    if (isRepeat && settled) {
+    if (isRepeat && old.certain && settled) {
       continue;
     }
-    const before =
-      settled !== undefined
-        ? undefined
-        : (old ?? (run.marker(LOST) && { value: ANYTHING, stars: 0 }));
+    // If a repeated import fails, the earlier one failed too.
+    const isSure =
+      settled !== undefined ||
+      (isRepeat &&
+        risks.length > 0 &&
+        risks.every(risk => old.risks.includes(risk)));
+    const unknown = !isImport && run.marker(LOST) ? ANYTHING : NOTHING;
+    const before = isSure ? NOTHING : run.current(old?.value ?? unknown);
+    const replaces = isSure || run.isSure(name);
+    const all =
+      forgets === 'nothing' || isImport ? union(before, value) : ANYTHING;
     written.set(name, {
-      value:
-        forgets === 'nothing' || isImport
-          ? union(run.current(before?.value ?? NOTHING), value)
-          : ANYTHING,
+      value: all,
+      latest: replaces
+        ? value
+        : old
+          ? union(run.current(old.latest), value)
+          : all,
+      risks:
+        isSure || !old ? risks : risks.filter(risk => old.risks.includes(risk)),
       certain: settled === true,
-      stars: run.trace.writes.has(STARS)
-        ? 0
-        : (before?.stars ?? (settled === undefined ? 0 : stars))
+      stars: isSure && !writes.has(STARS) ? stars : (old?.stars ?? 0)
     });
-    writes.set(name, settled !== undefined);
+    writes.set(
+      name,
+      isSure ? 'replaces' : replaces ? 'replaces unless it fails' : 'adds'
+    );
   }
 }
 
@@ -173,7 +198,7 @@ export function shared(run: Run, key: string, kind: Foreign['kind']): Value {
   }
   run.mark(key, [thing]);
   // Later cells find it by its key, so no variable leads them to this one.
-  run.trace.writes.set(thing, true);
+  run.trace.writes.set(thing, 'replaces');
   return [thing];
 }
 

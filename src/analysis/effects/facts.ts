@@ -6,7 +6,7 @@ import type {
 } from '../../core/facts';
 import { hashText } from '../../core/hash';
 import type { Cell } from '../../core/notebook';
-import { entry, once } from '../memo';
+import { entry, once } from '../collections';
 import type { Sources } from '../sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';
 import { functionHashes } from './hashes';
@@ -100,7 +100,9 @@ export function notebookFacts(
       get reaches() {
         return reaches();
       },
-      onlyFunctions: onlyFunctions(program, names)
+      get onlyFunctions() {
+        return onlyFunctions(program, names);
+      }
     };
   }
 
@@ -144,6 +146,9 @@ function programsOf(
 }
 
 function findingsOf(routines: readonly Routine[]): Finding[] {
+  if (routines.every(({ trails }) => trails.length === 0)) {
+    return [];
+  }
   const distinct = new Map<string, Finding>();
   for (const finding of routines.flatMap(({ trails }) =>
     trails.map(findingOf)

@@ -1,5 +1,5 @@
-import { entry } from '../memo';
-import type { Call } from '../syntax/ast';
+import { entry, mapAll } from '../collections';
+import type { Call, Expr } from '../syntax/ast';
 import type {
   Binding,
   Definition,
@@ -32,7 +32,7 @@ export type Thing =
   | { readonly kind: 'unknown' };
 
 const UNKNOWN: Thing = { kind: 'unknown' };
-const OTHER: Thing = { kind: 'library', name: '' };
+const OTHER: Thing & { kind: 'library' } = { kind: 'library', name: '' };
 /** How far a chain of aliases is followed. */
 const DEEPEST = 400;
 const MOST_THINGS = 200;
@@ -85,9 +85,11 @@ function identity(thing: Thing): string {
 function distinct(things: Thing[]): Thing[] {
   return things.length < 2
     ? things
-    : [
-        ...new Map(things.map(thing => [identity(thing), thing])).values()
-      ].slice(0, MOST_THINGS);
+    : things.every(thing => thing === things[0])
+      ? [things[0]]
+      : [
+          ...new Map(things.map(thing => [identity(thing), thing])).values()
+        ].slice(0, MOST_THINGS);
 }
 
 function elements(things: readonly Thing[]): Thing[] {
@@ -129,6 +131,7 @@ export class Names {
   readonly rebound = new Set<string>();
   private readonly starImports = new Set<string>();
   private readonly known = new Map<object, Thing[]>();
+  private readonly unbound = new Map<string, Thing[]>();
   private depth = 0;
   private cycles = 0;
 
@@ -152,17 +155,20 @@ export class Names {
 
   /** The library names among what it may be. */
   libraryNames(site: Site): string[] {
-    return this.things(site).flatMap(thing =>
-      thing.kind === 'library' && thing.name ? thing.name : []
-    );
+    return this.things(site)
+      .filter(thing => thing.kind === 'library' && thing !== OTHER)
+      .map(thing => (thing as typeof OTHER).name);
   }
 
-  things(site: Site): Thing[] {
+  things(site: Pick<Site, 'expr' | 'scope'>): Thing[] {
     const { expr } = site;
     if (expr.kind === 'string' || expr.kind === 'constant') {
       return [OTHER];
     }
-    return this.remember(expr, () => this.evaluate(site));
+    if (expr.kind === 'name') {
+      return this.lookUp(expr.id, site.scope);
+    }
+    return this.remember(expr, () => this.evaluate(expr, site.scope));
   }
 
   /** Also ends a cycle, such as `x = x.next`. */
@@ -190,16 +196,13 @@ export class Names {
     return things;
   }
 
-  private evaluate(site: Site): Thing[] {
-    const { expr, scope } = site;
-    const of = (part: Site['expr']) => this.things({ ...site, expr: part });
+  private evaluate(expr: Expr, scope: Scope): Thing[] {
+    const of = (part: Expr) => this.things({ expr: part, scope });
     switch (expr.kind) {
-      case 'name':
-        return this.lookUp(expr.id, scope);
       case 'attribute':
         return this.attribute(of(expr.value), expr.name);
       case 'call':
-        return this.result(expr, site);
+        return this.result(expr, scope);
       case 'subscript':
         return elements(of(expr.value));
       case 'choice':
@@ -208,7 +211,7 @@ export class Names {
       case 'starred':
         return of(expr.value);
       case 'collection':
-        return containers(expr.items.flatMap(of));
+        return containers(mapAll(expr.items, of));
       case 'operation':
         if (expr.operator === 'await') {
           return of(expr.operands[0]);
@@ -232,13 +235,13 @@ export class Names {
     );
     if (bindings) {
       return this.remember(bindings, () =>
-        bindings.flatMap(({ meaning }) => this.meaning(meaning))
+        mapAll(bindings, ({ meaning }) => this.meaning(meaning))
       );
     }
-    const starred = [...this.starImports].map(module =>
-      this.imported(`${module}.${name}`)
-    );
-    return [library(CUSTOMARY.get(name) ?? name), ...starred];
+    return entry(this.unbound, name, () => [
+      library(CUSTOMARY.get(name) ?? name),
+      ...[...this.starImports].map(module => this.imported(`${module}.${name}`))
+    ]);
   }
 
   private imported(path: string): Thing {
@@ -264,7 +267,7 @@ export class Names {
   }
 
   private attribute(owners: readonly Thing[], name: string): Thing[] {
-    return owners.flatMap((owner): Thing | Thing[] => {
+    return mapAll(owners, (owner): Thing | Thing[] => {
       switch (owner.kind) {
         case 'library':
           return member(owner, `.${name}`);
@@ -293,9 +296,9 @@ export class Names {
     });
   }
 
-  private result(call: Call, site: Site): Thing[] {
+  private result(call: Call, scope: Scope): Thing[] {
     const { callee, args } = call;
-    const of = (expr: Site['expr']) => this.things({ ...site, expr });
+    const of = (expr: Expr) => this.things({ expr, scope });
     const [first, second] = args.map(({ value }) => value);
     const spelled =
       callee.kind === 'name'
@@ -318,7 +321,7 @@ export class Names {
     ) {
       return of(first);
     }
-    return of(callee).flatMap((thing): Thing | Thing[] => {
+    return mapAll(of(callee), (thing): Thing | Thing[] => {
       if (thing.kind === 'library') {
         return member(thing, '()');
       }

@@ -1,4 +1,4 @@
-import { entry } from '../memo';
+import { entry } from '../collections';
 import {
   type Block,
   boundNames,
@@ -115,11 +115,11 @@ class Outliner {
   };
   private clock = 0;
 
-  constructor({ body }: Program) {
+  constructor({ body, escapes }: Program) {
     const { scope, main, mentions } = this.outline;
     this.outline.opaque = body === null;
     const span = { until: Infinity };
-    this.block(body ?? [], { scope, unit: main, span, mentions });
+    this.block(body ?? escapes, { scope, unit: main, span, mentions });
   }
 
   private site(expr: Expr, { scope }: Context): Site {

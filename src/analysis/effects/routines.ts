@@ -1,5 +1,5 @@
 import type { Finding } from '../../core/facts';
-import { entry } from '../memo';
+import { entry, mapAll } from '../collections';
 import type { Call, Expr } from '../syntax/ast';
 import type { Names, Thing } from './names';
 import type { Outline, Site, Unit } from './outline';
@@ -69,12 +69,16 @@ export class Routines {
   private readonly byMethod = new Map<string, Routine[]>();
   private readonly lineages = new Map<string, string[]>();
   private readonly rules: Rules;
+  private readonly hasClasses: boolean;
 
   constructor(
     private readonly names: Names,
     cells: ReadonlyMap<string, Outline>
   ) {
     this.rules = new Rules(names);
+    this.hasClasses = [...names.definitions.values()].some(all =>
+      all.some(({ kind }) => kind === 'class')
+    );
     const bodies: [Routine, Unit, string][] = [];
     for (const [cellKey, { definitions }] of cells) {
       for (const { name, units } of definitions) {
@@ -167,7 +171,7 @@ export class Routines {
         hits = magicHits(expr);
       } else if (expr.kind === 'call') {
         hits = this.call(expr, site, link);
-      } else {
+      } else if (expr.kind === 'name' || this.hasClasses) {
         for (const thing of this.names.things(site)) {
           const inner = thing.kind === 'container' ? thing.item : thing;
           if (inner.kind !== 'library' && 'name' in inner) {
@@ -189,9 +193,9 @@ export class Routines {
     link: (targets: readonly Routine[], line: number) => void
   ): Hit[] {
     const { callee, line } = call;
-    const at = (expr: Expr): Site => ({ ...site, expr });
+    const at = (expr: Expr): Site => ({ expr, scope: site.scope, at: site.at });
     const things = this.names.things(at(callee));
-    const targets = things.flatMap(thing => this.targets(thing));
+    const targets = mapAll(things, thing => this.targets(thing));
     link(targets, line);
     if (callee.kind === 'attribute') {
       const owner = callee.value;
@@ -219,9 +223,13 @@ export class Routines {
       return hits;
     }
     for (const { value } of call.args) {
-      if (value.kind !== 'call') {
+      if (
+        !/^(?:call|string|constant|format|operation|comprehension)$/.test(
+          value.kind
+        )
+      ) {
         link(
-          this.names.things(at(value)).flatMap(thing => this.targets(thing)),
+          mapAll(this.names.things(at(value)), thing => this.targets(thing)),
           line
         );
         hits.push(...this.rules.passed(at(value), line));

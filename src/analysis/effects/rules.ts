@@ -1,4 +1,5 @@
 import type { Effect } from '../../core/facts';
+import { mapAll } from '../collections';
 import { argumentOf, type Call, type Expr, type Magic } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
 import type { Names } from './names';
@@ -100,15 +101,20 @@ export class Rules {
         name =>
           RULES.has(name) || SHELL_CALLS.has(name) || MAGIC_CALLS.has(name)
       );
-    if (found.length === 0 && !isOurs && callee.kind === 'attribute') {
+    if (
+      found.length === 0 &&
+      !isOurs &&
+      callee.kind === 'attribute' &&
+      RULES.has(`.${callee.name}`)
+    ) {
       found.push(`.${callee.name}`);
     }
-    return found.flatMap(name => this.hits(name, call, site));
+    return mapAll(found, name => this.hits(name, call, site));
   }
 
   /** For a library function that is handed to other code, with arguments that we cannot see. */
   passed(site: Site, line: number): Hit[] {
-    return this.names.libraryNames(site).flatMap(name =>
+    return mapAll(this.names.libraryNames(site), name =>
       (RULES.get(name) ?? [])
         .filter(({ when }) => when === undefined)
         .map(({ effect }) => ({

@@ -184,6 +184,8 @@ export interface Program {
   /** Null if it cannot be read: not Python, too long or too deeply nested. */
   readonly body: Block | null;
   readonly hasMagics: boolean;
+  /** The magics of a cell that is too long to parse. */
+  readonly escapes: Block;
 }
 
 /** Thrown on the way to a `Program` without a body. */

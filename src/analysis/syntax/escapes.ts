@@ -103,7 +103,7 @@ export function unescape(source: string): Unescaped {
   for (let row = 0; row < lines.length; row++) {
     const line = lines[row];
     const code = scanner.atStatement ? line.trimStart() : '';
-    const help = HELP.exec(code);
+    const help = code.includes('?') && HELP.exec(code);
     const column =
       help || /^[!%?]/.test(code)
         ? line.length - code.length

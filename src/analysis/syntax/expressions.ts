@@ -1,4 +1,5 @@
 import type { Argument, Block, Expr, Lambda, Magic, Parameter } from './ast';
+import { mapAll } from '../collections';
 import { PLACEHOLDER } from './escapes';
 import { decode } from './strings';
 import { every, type Node, ofType, optional, required } from './tree';
@@ -32,7 +33,7 @@ export class Expressions {
   constructor(private readonly origin: Origin) {}
 
   all(nodes: readonly Node[]): Expr[] {
-    return nodes.flatMap(node =>
+    return mapAll(nodes, node =>
       node.type === 'pair' ? this.all(node.children) : this.one(node)
     );
   }

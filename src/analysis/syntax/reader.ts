@@ -48,7 +48,7 @@ export function readCell(parse: ParseTree, cell: string): Reading {
 function readProgram(parse: ParseTree, source: string): Program {
   const reader = new Reader(parse);
   const body = attempt(() => reader.block(source, 1, 0));
-  return { body, hasMagics: reader.hasMagics };
+  return { body, hasMagics: reader.hasMagics, escapes: reader.unparsed };
 }
 
 function attempt(read: () => Block): Block | null {
@@ -64,7 +64,10 @@ function attempt(read: () => Block): Block | null {
 
 /** For an offset in the text, its row from 0. */
 function rowFinder(text: string): (offset: number) => number {
-  const ends = Array.from(text.matchAll(/\n/g), ({ index }) => index);
+  const ends: number[] = [];
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) {
+    ends.push(at);
+  }
   return offset => {
     let low = 0;
     for (let high = ends.length; low < high;) {
@@ -81,12 +84,25 @@ function rowFinder(text: string): (offset: number) => number {
 
 class Reader {
   hasMagics = false;
+  unparsed: Block = [];
 
   constructor(private readonly parse: ParseTree) {}
 
   block(source: string, firstLine: number, depth: number): Block {
     const { python, escapes } = unescape(source);
     this.hasMagics ||= escapes.length > 0;
+    if (python.length > LONGEST_CELL) {
+      this.unparsed = escapes.map(({ row, ...escape }) => ({
+        kind: 'expression',
+        value: {
+          kind: 'magic',
+          ...escape,
+          body: [],
+          expansions: [],
+          line: firstLine + row
+        }
+      }));
+    }
     if (python.length > LONGEST_CELL || depth > DEEPEST_MAGIC) {
       throw new Unreadable();
     }

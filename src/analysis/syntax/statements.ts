@@ -1,3 +1,4 @@
+import { mapAll } from '../collections';
 import {
   type Block,
   type Branch,
@@ -18,7 +19,7 @@ export class Statements {
   }
 
   block(node: Node | undefined): Block {
-    return node?.children.flatMap(child => this.statement(child)) ?? [];
+    return mapAll(node?.children ?? [], child => this.statement(child));
   }
 
   /** The block of a statement or of a clause. */

@@ -17,3 +17,20 @@ export function once<T>(compute: () => T): () => T {
   let result: { value: T } | undefined;
   return () => (result ??= { value: compute() }).value;
 }
+
+/** Like `flatMap`, which costs several times as much on the short lists of a syntax tree. */
+export function mapAll<T, U>(
+  items: readonly T[],
+  each: (item: T) => U | U[]
+): U[] {
+  const all: U[] = [];
+  for (const item of items) {
+    const result = each(item);
+    if (Array.isArray(result)) {
+      result.forEach(one => all.push(one));
+    } else {
+      all.push(result);
+    }
+  }
+  return all;
+}

@@ -1,0 +1,72 @@
+import { expect, test } from 'vitest';
+import { createAnalyzer } from '../../src/analysis';
+import { analyzer, cellsOf, fixtures, wasm } from './analyzer';
+
+async function dependenciesOfLast(...sources: string[]) {
+  const graph = await analyzer.graph(cellsOf(sources));
+  return graph.dependencies(String(sources.length));
+}
+
+test('a dependency is named by the variable or state that the dependant reads', async () => {
+  expect(
+    await dependenciesOfLast('a = []; b = a', 'b.append(1)', 'print(a)')
+  ).toMatchObject([
+    { key: '1', name: 'a' },
+    { key: '2', name: 'a' }
+  ]);
+  expect(
+    await dependenciesOfLast('open("a.csv", "w")', 'open("a.csv")')
+  ).toMatchObject([{ name: 'the file a.csv' }]);
+  expect(await dependenciesOfLast('exec(code)', 'print(1)')).toMatchObject([
+    { key: '1', name: null }
+  ]);
+});
+
+test('only code cells take part', async () => {
+  const [first, text, last] = cellsOf(['x = 1', 'x = 2', 'x']);
+  const graph = await analyzer.graph([
+    first,
+    { ...text, type: 'markdown' },
+    last
+  ]);
+  expect(graph.dependencies('3')).toMatchObject([{ key: '1' }]);
+  expect(graph.dependencies('2')).toEqual([]);
+});
+
+test('what only a failed rebinding would leave says which cell must finish to void it', async () => {
+  const start = ['xs = [1]', 'xs.append(2)', 'ys = xs', 'xs = list("ab")'];
+  expect(await dependenciesOfLast(...start, 'print(xs)')).toMatchObject([
+    { key: '1', unless: ['4'] },
+    { key: '4', unless: [] },
+    { key: '2', unless: ['4'] }
+  ]);
+  expect(await dependenciesOfLast(...start, 'print(xs, ys)')).toContainEqual({
+    key: '2',
+    name: 'xs',
+    unless: []
+  });
+  expect(await dependenciesOfLast('x = 1', 'if c: x = 2', 'x')).toMatchObject([
+    { unless: [] },
+    { unless: [] }
+  ]);
+});
+
+test('after any edit, the graph is that of an analyzer with no history', async () => {
+  for (const { sources } of fixtures('dataflow').filter(
+    (_, index) => index % 4 === 0
+  )) {
+    const fresh = await createAnalyzer(wasm);
+    const cells = cellsOf(sources);
+    await analyzer.graph(cells);
+    const edited = cells
+      .toSpliced(sources.length >> 1, 1)
+      .toSpliced(1, 0, { ...cells[0], key: 'copy' });
+    const [reused, anew] = await Promise.all([
+      analyzer.graph(edited),
+      fresh.graph(edited)
+    ]);
+    for (const { key } of edited) {
+      expect(reused.dependencies(key)).toEqual(anew.dependencies(key));
+    }
+  }
+});
