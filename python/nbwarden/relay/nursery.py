@@ -31,7 +31,11 @@ PRELOADED = [
     "IPython.core.debugger",
     "IPython.core.magics",
     "IPython.core.oinspect",
+    "IPython.core.logger",
     "IPython.extensions.storemagic",
+    "concurrent.futures.thread",
+    "sqlite3",
+    "tornado.platform.asyncio",
 ]
 
 
@@ -91,9 +95,13 @@ def become_kernel(request: dict[str, Any], lifeline: int, log: int) -> None:
     sys.argv = [str(launcher.__file__), *request["arguments"]]
     # Worker processes that a cell spawns load the main module again.
     sys.modules["__main__"].__spec__ = launcher.__spec__
-    if "JPY_PARENT_PID" in request["env"]:
-        sys.argv.append(f"--IPKernelApp.parent_handle={request['env']['JPY_PARENT_PID']}")
-    kernelapp.launch_new_instance()
+    # ipykernel read this variable when it was imported.
+    sys.argv.append(f"--IPKernelApp.parent_handle={request['env']['JPY_PARENT_PID']}")
+    app: Any = kernelapp.IPKernelApp.instance()
+    app.initialize()
+    # Its logger builds a debug record for every message, only for the handler to drop it.
+    app.log.setLevel(app.log_level)
+    app.start()
 
 
 if __name__ == "__main__":
