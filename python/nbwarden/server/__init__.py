@@ -20,6 +20,8 @@ def _load_jupyter_server_extension(app: ServerApp) -> None:
     settings = app.web_app.settings
     key = "kernel_websocket_connection_class"
     settings[key] = without_delay(settings[key])
+    # A run learns of a dead kernel only from this poll, which by default comes every 3 s.
+    app.kernel_manager.config.KernelRestarter.setdefault("time_to_dead", 0.5)
 
     # A contents manager that keeps notebooks elsewhere has no project folders.
     if not isinstance(app.contents_manager, FileManagerMixin):
