@@ -155,7 +155,7 @@ const fails = (...cells: ExpectedCell[]) => ({ status: 'failed', cells });
 /** Effects that review cannot see, so that the guard decides on every host. */
 const HELPER = {
   'helper.py': `import os, subprocess
-def save(path):
+def keep(path):
     with open(path, 'w') as file:
         file.write('saved')
 def purge(path):
@@ -419,7 +419,7 @@ const guard: ContractCase[] = [
     name: 'the guard blocks what review cannot see, even if the cell catches it',
     files: { ...HELPER, 'data.txt': 'whole' },
     cells: [
-      "import helper\ntry:\n    helper.save('new.txt')\nexcept BaseException:\n    pass"
+      "import helper\ntry:\n    helper.keep('new.txt')\nexcept BaseException:\n    pass"
     ],
     runs: [{ expect: fails(is(0, 'blocked', 'new.txt')) }],
     filesAfter: { 'new.txt': null }
@@ -439,8 +439,8 @@ const guard: ContractCase[] = [
     name: 'okDests allows its folder and no neighbour',
     files: { ...HELPER, 'out/keep.txt': '', 'out-other/keep.txt': '' },
     cells: [
-      "import helper\nhelper.save('out/a.txt')",
-      "helper.save('out-other/a.txt')"
+      "import helper\nhelper.keep('out/a.txt')",
+      "helper.keep('out-other/a.txt')"
     ],
     runs: [
       {
@@ -453,10 +453,10 @@ const guard: ContractCase[] = [
   {
     name: 'allow and okEffects lift a block',
     files: HELPER,
-    cells: ["import helper\nhelper.save('a.txt')", 'helper.spawn()'],
+    cells: ["import helper\nhelper.keep('a.txt')", 'helper.spawn()'],
     runs: [
       {
-        settings: { allow: ['helper.save'], okEffects: ['process'] },
+        settings: { allow: ['helper.keep'], okEffects: ['process'] },
         expect: passes(ok(0), ok(1))
       }
     ],
