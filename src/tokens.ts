@@ -4,11 +4,13 @@ import type { ChapterSummary } from './core/chapters';
 import type { Choice } from './core/host';
 import type { CellReport, NotebookReport } from './core/report';
 import type { Progress } from './core/run';
+import type { Evaluation } from './kernel/evaluate';
 
 export type {
   CellReport,
   ChapterSummary,
   Choice,
+  Evaluation,
   NotebookReport,
   Progress
 };
@@ -26,6 +28,14 @@ export interface IRunRequest {
   readonly interactive?: boolean;
   /** Whether a person first sees which cells a `needed` choice comes to. */
   readonly preview?: boolean;
+}
+
+export interface ICodeRequest {
+  readonly code: string;
+  /** The notebook whose kernel runs the code. By default, the current one. */
+  readonly path?: string;
+  /** In seconds; zero means none. By default, as in the settings. */
+  readonly timeout?: number;
 }
 
 export interface RunReport extends NotebookReport {
@@ -59,6 +69,8 @@ export interface INbwarden {
   getRun(id: string): IRun | undefined;
   /** Starts no kernel, and opens no notebook. */
   listChapters(path?: string): Promise<ChapterSummary[]>;
+  /** Runs code in a notebook's kernel, and leaves the notebook as it is. */
+  executeCode(request: ICodeRequest): Promise<Evaluation>;
 
   readonly runStarted: ISignal<INbwarden, IRun>;
   /** Fires several times for each cell. */

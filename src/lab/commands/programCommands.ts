@@ -34,4 +34,19 @@ export function addProgramCommands(env: Environment, api: INbwarden): void {
     takes: PATH,
     execute: ({ path }) => api.listChapters(path)
   });
+  declare(env, Command.executeCode, {
+    label: trans.__('Execute Code'),
+    caption: trans.__(
+      "Run code in a notebook's kernel, under a limit and safe mode, without changing the notebook"
+    ),
+    forPrograms: true,
+    takes: {
+      ...PATH,
+      code: { type: 'string', description: 'Python, as in a cell.' },
+      timeout: { type: 'number', description: 'In seconds. 0 means no limit.' }
+    },
+    required: ['code'],
+    execute: ({ code = '', path, timeout }) =>
+      api.executeCode({ code, path, timeout: timeout ?? undefined })
+  });
 }

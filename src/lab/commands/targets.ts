@@ -100,16 +100,25 @@ export class Targets {
     return chapter.ref;
   }
 
-  /** A right-click makes an entry the active one. `ordinal` is its place among its cell's. */
+  /** `ordinal` is the entry's place among those of its cell. */
   private _clickedHeading(
     panel: NotebookPanel
   ): (INotebookHeading & { ordinal: number }) | null {
     const model = this._contents?.get(panel);
-    const heading = model?.activeHeading as INotebookHeading | null;
-    if (!model || !heading) {
+    const headings = (model?.headings ?? []) as INotebookHeading[];
+    const title = this._registry.env.app
+      .contextMenuHitTest(node => node.classList.contains('jp-tocItem'))
+      ?.querySelector<HTMLElement>('.jp-tocItem-content')?.title;
+    // The click activates the entry's cell, which makes that cell's first entry the active one.
+    const active = model?.activeHeading as INotebookHeading | null | undefined;
+    const named = headings.filter(({ text }) => text === title);
+    const heading =
+      named.find(({ cellRef }) => cellRef === active?.cellRef) ??
+      (named.length === 1 ? named[0] : active);
+    if (!heading) {
       return null;
     }
-    const ordinal = (model.headings as INotebookHeading[])
+    const ordinal = headings
       .filter(other => other.cellRef === heading.cellRef)
       .indexOf(heading);
     return { ...heading, ordinal };

@@ -4,6 +4,8 @@ import { StoredNotebook } from '../../core/storedNotebook';
 import type {
   CellReport,
   ChapterSummary,
+  Evaluation,
+  ICodeRequest,
   INbwarden,
   IRun,
   IRunRequest
@@ -53,6 +55,11 @@ export class Nbwarden implements INbwarden {
     const panel = requirePanel(env, path);
     await panel.context.ready;
     return summariseChapters(this._registry.forPanel(panel).notebook.cells());
+  }
+
+  async executeCode(request: ICodeRequest): Promise<Evaluation> {
+    const { executeCode } = await import('./snippet');
+    return executeCode(this._registry, request);
   }
 
   private _relay(event: RunEvent): void {

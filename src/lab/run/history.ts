@@ -13,10 +13,19 @@ export interface Terms {
   readonly keepGoing?: boolean;
 }
 
+/** Saving takes time in proportion to the notebook, so it is not done for each cell. */
+const SAVE_AFTER_MS = 2000;
+
 /** What became of one notebook's cells, in runs and outside them. */
 export class History {
   readonly outcomes = new Map<string, CellReport>();
-  terms: Terms = {};
+  private _terms: Terms | null = null;
+  /** Of the last run, but for one of a single cell. */
+  private _turns: readonly string[] = [];
+  private _kernelId: string | null = null;
+  private _running: string | null = null;
+  private _saving: number | undefined;
+  private _isClosed = false;
   private _memory: RunMemory | null = null;
   /** For each held cell, the cell that holds it. */
   private readonly _holders = new Map<string, string>();
@@ -30,38 +39,93 @@ export class History {
   /** Ask only once the notebook has loaded: saved cells are matched with its own. */
   get memory(): RunMemory {
     if (!this._memory) {
-      const { memory, timeout, keepGoing } = asObject(this._store.unfinished);
+      const { memory } = asObject(this._store.unfinished);
       this._memory = memory
         ? RunMemory.restore(memory, this._notebook.cells())
         : new RunMemory();
-      this.terms = {
-        timeout: typeof timeout === 'number' ? timeout : undefined,
-        keepGoing: typeof keepGoing === 'boolean' ? keepGoing : undefined
-      };
     }
     return this._memory;
   }
 
-  /** A cell that is `running` will end unseen if this is what a reload finds. */
-  save(running: string | null = null): void {
-    const { memory } = this;
-    if (!memory.canResume && !memory.setbacks.size && !running) {
+  get terms(): Terms {
+    const { timeout, keepGoing } =
+      this._terms ?? asObject(this._store.unfinished);
+    return {
+      timeout: typeof timeout === 'number' ? timeout : undefined,
+      keepGoing: typeof keepGoing === 'boolean' ? keepGoing : undefined
+    };
+  }
+
+  /** Writes what Resume and holds need after a reload, if that has changed. */
+  flush(): void {
+    if (this._saving === undefined) {
+      return;
+    }
+    clearTimeout(this._saving);
+    this._saving = undefined;
+    const { memory, _running: running } = this;
+    if (running === null && !memory.canResume && !memory.setbacks.size) {
       this._store.unfinished = undefined;
       return;
     }
     const cells = this._notebook.cells();
-    const copy = running && RunMemory.restore(memory.save(cells), cells);
-    if (copy) {
-      copy.setBack(running, 'cancelled');
+    let saved = memory;
+    if (running !== null) {
+      // If a reload finds this, nobody saw the cell end.
+      saved = RunMemory.restore(memory.save(cells), cells);
+      saved.setBack(running, 'cancelled');
     }
     this._store.unfinished = {
       ...this.terms,
-      memory: (copy || memory).save(cells)
+      kernel: this._kernelId,
+      memory: saved.save(cells)
     };
   }
 
-  beginRun(terms: Terms): void {
-    this.terms = terms;
+  close(): void {
+    this.flush();
+    this._isClosed = true;
+  }
+
+  /** A cell may have come back under a new key, as when a file without ids is reloaded. */
+  rematch(): void {
+    // While a save is due, the store is behind and the old cells are gone.
+    if (this._memory && this._saving === undefined && this._store.unfinished) {
+      this._memory = null;
+    }
+  }
+
+  /** Notes the notebook's kernel. False if what is remembered happened on another. */
+  enterKernel(id: string | null): boolean {
+    const earlier = this._kernelId ?? asObject(this._store.unfinished).kernel;
+    const isSame = !earlier || earlier === id;
+    this._kernelId = id;
+    return isSame;
+  }
+
+  restarted(): void {
+    this._turns = [];
+    this.memory.restarted();
+    this._saveSoon();
+  }
+
+  noteRunning(key: string | null): void {
+    this._running = key;
+    this._saveSoon();
+  }
+
+  /** Makes Resume begin at this cell. False if the last run did not choose it. */
+  rewindTo(key: string): boolean {
+    const position = this._turns.indexOf(key);
+    if (position >= 0) {
+      this.memory.advance(this._turns, position);
+    }
+    return position >= 0;
+  }
+
+  beginRun(turns: readonly string[], terms: Terms): void {
+    this._turns = turns;
+    this._terms = terms;
     for (const [key, { status }] of this.outcomes) {
       if (status === 'not-run') {
         this.outcomes.delete(key);
@@ -99,6 +163,7 @@ export class History {
       this._earlier.delete(key);
       clearFingerprint(this._notebook, key);
     }
+    this._saveSoon();
   }
 
   /** The cell that holds this one, as long as it does. */
@@ -126,6 +191,12 @@ export class History {
     this._earlier.delete(key);
     if (model && earlier) {
       restoreResult(model, earlier);
+    }
+  }
+
+  private _saveSoon(): void {
+    if (!this._isClosed) {
+      this._saving ??= window.setTimeout(() => this.flush(), SAVE_AFTER_MS);
     }
   }
 }

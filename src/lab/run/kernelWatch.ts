@@ -13,6 +13,8 @@ export interface StockExecution {
 
 export interface KernelListener {
   onExecuted(execution: StockExecution): void;
+  /** The notebook has connected to a kernel, or with null lost it. */
+  onKernel(id: string | null): void;
   /** The kernel's variables are gone. */
   onRestart(): void;
 }
@@ -60,8 +62,9 @@ export class KernelWatch {
     earlier?.anyMessage.disconnect(this._onMessage, this);
     kernel?.anyMessage.connect(this._onMessage, this);
     this._kernel = kernel;
-    if (earlier && earlier.id !== kernel?.id) {
-      this._restarted();
+    if (earlier?.id !== kernel?.id) {
+      this._pending.clear();
+      this._listener.onKernel(kernel?.id ?? null);
     }
   }
 

@@ -38,7 +38,7 @@ function byPosition(notebook: LabNotebook, choice: Choice): Choice {
 export function launch(
   runs: NotebookRuns,
   order: Order,
-  own: Pick<Host, 'memory' | 'onProgress' | 'onCell'>
+  own: Pick<Host, 'onProgress' | 'onCell'>
 ): Launched {
   const { env, notebook } = runs;
   const { interactive = true } = order;
@@ -91,6 +91,7 @@ export function launch(
     {
       ...own,
       notebook,
+      memory: runs.history.memory,
       clock: systemClock,
       advice: ADVICE,
       runner: {

@@ -1,20 +1,19 @@
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import { UUID } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 import { InputError } from '../../core/errors';
 import { clearStaleFingerprint } from '../../core/fingerprint';
 import type { CellReport, NotebookReport } from '../../core/report';
 import type { Run } from '../../core/run';
-import type { IRun, IRunRequest, RunReport } from '../../tokens';
+import type { IRun, IRunRequest } from '../../tokens';
 import type { Environment } from '../environment';
 import { LabNotebook, type NotebookChange } from '../labNotebook';
 import type { INotebookSafety } from '../safe/tokens';
 import type { INotebookRuns } from '../tokens';
 import { showRefusal } from '../views/refusal';
+import { ActiveRun } from './activeRun';
 import { History, type Terms } from './history';
 import { KernelWatch, type StockExecution } from './kernelWatch';
-import type { Launched } from './launch';
 import { announceRunEnded } from './stockSignals';
 import { NotebookStore } from './store';
 
@@ -37,23 +36,7 @@ export type RunEvent =
       readonly stuck: boolean;
     };
 
-interface Active extends Launched {
-  readonly handle: IRun;
-  readonly order: Order;
-  readonly keys: Map<CellReport, string>;
-  turns: readonly string[];
-  waiting: Set<string>;
-  /** The cell that was sent last, as it was then. */
-  sent?: { key: string; source: string };
-  /** Whether a cell has had its turn. */
-  hasBegun: boolean;
-  kernelWasLost: boolean;
-}
-
 const NO_TERMS: Terms = {};
-const READ_ONLY = 'the notebook is read-only, so these results cannot be saved';
-/** In case the browser crashes, which it does without a word. */
-const SAVE_EVERY_MS = 5000;
 
 /** Starts one open notebook's runs, one at a time, and tells its views how they go. */
 export class NotebookRuns implements INotebookRuns {
@@ -68,8 +51,8 @@ export class NotebookRuns implements INotebookRuns {
   readonly widgetsChanged = new Signal<this, void>(this);
   lastReport: NotebookReport | null = null;
   private _panels: NotebookPanel[] = [];
-  private _active: Active | null = null;
-  private _lastTurns: readonly string[] = [];
+  private _active: ActiveRun | null = null;
+  private _lostInRun = false;
 
   constructor(
     readonly env: Environment,
@@ -82,6 +65,7 @@ export class NotebookRuns implements INotebookRuns {
     this.history = new History(this.notebook, this.store);
     this.kernelWatch = new KernelWatch(context.sessionContext, {
       onExecuted: execution => this._onStockExecution(execution),
+      onKernel: id => this.history.enterKernel(id) || this._onRestart(),
       onRestart: () => this._onRestart()
     });
     this.notebook.changed.connect((_, change) => this._onEdit(change));
@@ -114,9 +98,9 @@ export class NotebookRuns implements INotebookRuns {
       if (this._panels.length > 1) {
         this._panels = this._panels.filter(other => other !== panel);
         this.widgetsChanged.emit();
-      } else if (this._active) {
-        this.save();
-        this._active.abandon('the notebook was closed');
+      } else {
+        this.history.close();
+        this._active?.abandon('the notebook was closed');
       }
     });
   }
@@ -135,70 +119,25 @@ export class NotebookRuns implements INotebookRuns {
     return this._active?.waiting.has(key) ?? false;
   }
 
-  /** Keeps what Resume and holds need after a reload. */
-  save(): void {
-    if (this.panel.context.isReady) {
-      this.history.save(this.run?.progress.current);
-    }
-  }
-
   /** Rejects with `InputError`, before anything runs, if the order cannot be met. */
   async start(asked: Order): Promise<IRun> {
     const { launch } = await import('./launch');
     await this.panel.context.ready;
     this._checkIdle();
     const { history } = this;
-    const { memory } = history;
     const inherited = asked.choice.kind === 'resume' ? history.terms : NO_TERMS;
     const order = {
       ...asked,
       timeout: asked.timeout ?? inherited.timeout,
       keepGoing: asked.keepGoing ?? inherited.keepGoing
     };
-    const launched = launch(this, order, {
-      memory,
-      onProgress: () => this._onProgress(active),
-      onCell: (key, report) => this._onCell(active, key, report)
-    });
-    const { run } = launched;
-    const { notebook } = this;
-    const runId = UUID.uuid4();
-    const warnings =
-      this.panel.context.contentsModel?.writable === false ? [READ_ONLY] : [];
-    const report = (): RunReport => {
-      const own = run.report();
-      return { ...own, warnings: [...warnings, ...own.warnings], runId };
-    };
-    const saver = setInterval(() => this.save(), SAVE_EVERY_MS);
-    const handle: IRun = {
-      id: runId,
-      path: notebook.path,
-      get progress() {
-        return run.progress;
-      },
-      done: run.done.then(() => {
-        clearInterval(saver);
-        this._finish(active);
-        return report();
-      }),
-      report,
-      stop: () => run.stop(),
-      stopAfterCell: () => run.stopAfterCell()
-    };
-    const active: Active = {
-      ...launched,
-      handle,
-      order,
-      keys: new Map(),
-      turns: [],
-      waiting: new Set(),
-      hasBegun: false,
-      kernelWasLost: false
-    };
+    const active: ActiveRun = new ActiveRun(this, order, launch, () =>
+      this._finish(active)
+    );
     this._active = active;
-    this.events.emit({ kind: 'started', run: handle });
-    this._onProgress(active);
-    return handle;
+    this.events.emit({ kind: 'started', run: active.handle });
+    active.onProgress();
+    return active.handle;
   }
 
   retry(key: string): Promise<void> {
@@ -224,20 +163,16 @@ export class NotebookRuns implements INotebookRuns {
     } catch (error) {
       return showRefusal(error);
     }
-    const position = this._lastTurns.indexOf(key);
-    if (position < 0) {
-      return this.runAlone(key, {});
-    }
-    this.history.memory.advance(this._lastTurns, position);
-    return this.attempt({ choice: { kind: 'resume' } });
+    return this.history.rewindTo(key)
+      ? this.attempt({ choice: { kind: 'resume' } })
+      : this.runAlone(key, {});
   }
 
   /** For a click: a refusal is shown, not thrown. */
   async attempt(order: Order): Promise<void> {
     try {
-      await (
-        await this.start(order)
-      ).done;
+      const run = await this.start(order);
+      await run.done;
     } catch (error) {
       showRefusal(error);
     }
@@ -261,64 +196,17 @@ export class NotebookRuns implements INotebookRuns {
     }
   }
 
-  private _begin(active: Active): void {
-    const { choice, timeout, keepGoing } = active.order;
-    if (!active.hasBegun && choice.kind !== 'cell') {
-      this.history.beginRun({ timeout, keepGoing });
-      this._lastTurns = active.turns;
-      this.marked.emit(null);
-    }
-    active.hasBegun = true;
-  }
-
-  private _onProgress(active: Active): void {
-    const { turns, current } = active.run.progress;
-    if (turns !== active.turns) {
-      active.turns = turns;
-      active.waiting = new Set(turns);
-      this.marked.emit(null);
-    }
-    if (current !== null && active.waiting.delete(current)) {
-      const source = this.notebook.cell(current)?.source ?? '';
-      active.sent = { key: current, source };
-      this._begin(active);
-    }
-    if (current !== null) {
-      this.marked.emit(current);
-    }
-    this.changed.emit();
-    this.events.emit({ kind: 'progressed', run: active.handle });
-  }
-
-  private _onCell(active: Active, key: string, cell: CellReport): void {
-    const { sent, keys } = active;
-    if (cell.status !== 'not-run') {
-      this._begin(active);
-    }
-    active.waiting.delete(key);
-    keys.set(cell, key);
-    // A run that ends before its first turn leaves the marks of the last one.
-    if (active.hasBegun) {
-      const source = sent?.key === key ? sent.source : undefined;
-      this.history.ranInRun(key, cell, source);
-    }
-    this.marked.emit(key);
-    this.events.emit({ kind: 'cell', run: active.handle, cell });
-  }
-
-  private _finish(active: Active): void {
+  private _finish(active: ActiveRun): void {
     const { handle, keys, run, sent } = active;
     this._active = null;
     this.lastReport = handle.report();
-    if (active.kernelWasLost) {
+    if (this._lostInRun) {
       this._onRestart();
     }
+    this.history.flush();
     const lastCell = sent && this.widget(sent.key);
     if (lastCell) {
       announceRunEnded(this.panel.content, lastCell);
-    }
-    if (!this.panel.isDisposed) {
-      this.save();
     }
     this._redraw();
     this.events.emit({ kind: 'finished', run: handle, keys, stuck: run.stuck });
@@ -326,6 +214,9 @@ export class NotebookRuns implements INotebookRuns {
 
   private _onEdit(change: NotebookChange): void {
     if (change.kind === 'cells') {
+      if (!this._active) {
+        this.history.rematch();
+      }
       this.widgetsChanged.emit();
     } else if (change.kind !== 'metadata') {
       if (change.kind === 'source') {
@@ -344,12 +235,13 @@ export class NotebookRuns implements INotebookRuns {
       return;
     }
     const { memory, outcomes } = this.history;
-    const mattered = outcomes.size > 0 || memory.canResume;
     const { version } = memory;
+    const hadOutcome = outcomes.has(key);
     this.history.ranOutside(key, execution);
-    if (mattered || version !== memory.version) {
-      this.save();
-      this._redraw();
+    // A hold on any cell may have ended.
+    this.marked.emit(version === memory.version ? key : null);
+    if (hadOutcome) {
+      this.changed.emit();
     }
   }
 
@@ -357,13 +249,9 @@ export class NotebookRuns implements INotebookRuns {
     if (this.panel.isDisposed || !this.panel.context.isReady) {
       return;
     }
-    if (this._active?.sent) {
-      // The run has yet to note its last cell, which the new kernel knows nothing of.
-      this._active.kernelWasLost = true;
-    }
-    this._lastTurns = [];
-    this.history.memory.restarted();
-    this.save();
+    // A run has yet to note its last cell, which the new kernel knows nothing of.
+    this._lostInRun = Boolean(this._active?.sent);
+    this.history.restarted();
     this._redraw();
   }
 

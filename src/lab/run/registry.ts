@@ -11,14 +11,13 @@ export class RunRegistry implements IRunRegistry {
   private readonly _known = new WeakMap<object, NotebookRuns>();
 
   constructor(readonly env: Environment) {
-    const running = (): NotebookRuns[] => this.all().filter(runs => runs.run);
     window.addEventListener('beforeunload', event => {
-      if (running().length) {
+      if (this.all().some(runs => runs.run)) {
         event.preventDefault();
       }
     });
     window.addEventListener('pagehide', () =>
-      running().forEach(runs => runs.save())
+      this.all().forEach(runs => runs.history.flush())
     );
   }
 

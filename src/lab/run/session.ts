@@ -1,12 +1,5 @@
-import type { ISessionContext } from '@jupyterlab/apputils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Environment } from '../environment';
-
-function isStarting(session: ISessionContext): boolean {
-  return session.session?.kernel
-    ? session.kernelDisplayStatus === 'terminating'
-    : !session.hasNoKernel;
-}
 
 /**
  * Resolves once the notebook has a kernel connection, or surely gets none.
@@ -14,10 +7,18 @@ function isStarting(session: ISessionContext): boolean {
  */
 export async function connectSession(
   { sessionDialogs }: Environment,
-  { sessionContext: session }: NotebookPanel,
+  { sessionContext: session, context: { model } }: NotebookPanel,
   interactive: boolean
 ): Promise<void> {
-  // This only joins the start that opening the notebook began.
+  if (session.session?.kernel) {
+    return;
+  }
+  // A notebook is ready a little before JupyterLab takes these two steps itself.
+  session.kernelPreference = {
+    ...session.kernelPreference,
+    name: model.defaultKernelName || session.kernelPreference.name,
+    language: model.defaultKernelLanguage
+  };
   await session.initialize();
   if (interactive && session.hasNoKernel && (await session.startKernel())) {
     await sessionDialogs?.selectKernel(session);
@@ -29,7 +30,11 @@ export async function connectSession(
       session.disposed
     ];
     const check = (): void => {
-      if (session.isDisposed || !isStarting(session)) {
+      if (
+        session.isDisposed ||
+        session.session?.kernel ||
+        session.hasNoKernel
+      ) {
         signals.forEach(signal => signal.disconnect(check));
         resolve();
       }

@@ -36,6 +36,7 @@ export class CellMarks {
       clearInterval(this._ticker);
       Signal.clearData(this);
     });
+    this._followRun();
     this._schedule();
   }
 

@@ -1,4 +1,5 @@
 import { Notification } from '@jupyterlab/apputils';
+import { CodeCell } from '@jupyterlab/cells';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { formatSeconds } from '../../core/limits';
@@ -15,11 +16,15 @@ interface Notice {
   readonly type: Notification.TypeOptions;
   readonly text: string;
   readonly actions: readonly Action[];
+  /** Settles when the notice is no longer true. */
+  readonly until?: Promise<unknown>;
 }
 
 /** JupyterLab cuts a notice after 140 characters. */
 const NAME_WIDTH = 32;
+/** A notice with nothing to click closes by itself, and stays in the status bar's list. */
 const PASSED_MS = 4000;
+const OTHER_MS = 10000;
 
 function describeCell(trans: TranslationBundle, cell: CellReport): string {
   const number = cell.index + 1;
@@ -86,7 +91,10 @@ function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
   const jump = isOpen && runs.notebook.model(key) ? [goTo(runs, key)] : [];
   if (stuck) {
     const wait = { label: trans.__('Keep Waiting'), perform: () => undefined };
+    const widget = runs.widget(key);
     return {
+      until:
+        widget instanceof CodeCell ? widget.outputArea.future?.done : undefined,
       type: 'error',
       text: trans.__(
         'cell %1 ignores the interrupt, and the kernel is still busy with it.',
@@ -128,10 +136,11 @@ export function showNotices(runs: NotebookRuns): void {
     if (event.kind === 'started') {
       dismiss();
     } else if (event.kind === 'finished') {
-      const { type, text, actions } = noticeOf(runs, event);
+      const { type, text, actions, until } = noticeOf(runs, event);
       const name = firstLine(PathExt.basename(runs.notebook.path), NAME_WIDTH);
-      shown = Notification.emit(`${name}: ${text}`, type, {
-        autoClose: type === 'success' ? PASSED_MS : false,
+      const readMs = type === 'success' ? PASSED_MS : OTHER_MS;
+      const id = Notification.emit(`${name}: ${text}`, type, {
+        autoClose: actions.length ? false : readMs,
         actions: actions.map(({ label, caption, perform }, index) => ({
           label,
           caption,
@@ -139,6 +148,9 @@ export function showNotices(runs: NotebookRuns): void {
           callback: () => void perform()
         }))
       });
+      shown = id;
+      const withdraw = (): void => Notification.dismiss(id);
+      until?.then(withdraw, withdraw);
     }
   });
 }

@@ -105,9 +105,7 @@ class Picker extends Widget {
     this._list.replaceChildren(
       ...this._shown.map((entry, place) => this._row(entry, place))
     );
-    // The dialog disables its buttons while a field is invalid.
     const problem = found.length ? '' : this._trans.__('Nothing matches.');
-    this._input.setCustomValidity(problem);
     this._hint.textContent =
       found.length > MOST_ROWS
         ? this._trans.__('Type to find the other %1.', found.length - MOST_ROWS)

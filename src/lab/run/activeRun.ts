@@ -1,0 +1,101 @@
+import { UUID } from '@lumino/coreutils';
+import type { CellReport } from '../../core/report';
+import type { Run } from '../../core/run';
+import type { IRun, RunReport } from '../../tokens';
+import type { launch } from './launch';
+import type { NotebookRuns, Order } from './notebookRuns';
+
+const READ_ONLY = 'the notebook is read-only, so these results cannot be saved';
+
+/** Follows one run, and passes on what it does to the notebook's history and views. */
+export class ActiveRun {
+  readonly run: Run;
+  readonly abandon: (reason: string) => void;
+  /** What callers get. */
+  readonly handle: IRun;
+  /** The key of the cell that each report is about. */
+  readonly keys = new Map<CellReport, string>();
+  waiting = new Set<string>();
+  /** The cell that was sent last, as it was then. */
+  sent: { key: string; source: string } | null = null;
+  private _turns: readonly string[] = [];
+  /** A run that ends before its first turn leaves the marks of the last one. */
+  private _hasBegun = false;
+
+  constructor(
+    private readonly _runs: NotebookRuns,
+    readonly order: Order,
+    start: typeof launch,
+    onEnd: () => void
+  ) {
+    const { run, abandon } = start(_runs, order, {
+      onProgress: () => this.onProgress(),
+      onCell: (key, report) => this._onCell(key, report)
+    });
+    const runId = UUID.uuid4();
+    const { contentsModel, path } = _runs.panel.context;
+    const warnings = contentsModel?.writable === false ? [READ_ONLY] : [];
+    const report = (): RunReport => {
+      const own = run.report();
+      return { ...own, warnings: [...warnings, ...own.warnings], runId };
+    };
+    this.run = run;
+    this.abandon = abandon;
+    this.handle = {
+      id: runId,
+      path,
+      get progress() {
+        return run.progress;
+      },
+      done: run.done.then(onEnd).then(report),
+      report,
+      stop: () => run.stop(),
+      stopAfterCell: () => run.stopAfterCell()
+    };
+  }
+
+  onProgress(): void {
+    const { notebook, history, marked, changed, events } = this._runs;
+    const { turns, current } = this.run.progress;
+    if (turns !== this._turns) {
+      this._turns = turns;
+      this.waiting = new Set(turns);
+      marked.emit(null);
+    }
+    if (current !== null) {
+      if (this.waiting.delete(current)) {
+        const source = notebook.cell(current)?.source ?? '';
+        this.sent = { key: current, source };
+        this._begin();
+      }
+      marked.emit(current);
+    }
+    history.noteRunning(current);
+    changed.emit();
+    events.emit({ kind: 'progressed', run: this.handle });
+  }
+
+  private _begin(): void {
+    const { choice, timeout, keepGoing } = this.order;
+    if (!this._hasBegun && choice.kind !== 'cell') {
+      this._runs.history.beginRun(this._turns, { timeout, keepGoing });
+      this._runs.marked.emit(null);
+    }
+    this._hasBegun = true;
+  }
+
+  private _onCell(key: string, cell: CellReport): void {
+    const { history, marked, events } = this._runs;
+    if (cell.status !== 'not-run') {
+      this._begin();
+    }
+    this.waiting.delete(key);
+    this.keys.set(cell, key);
+    if (this._hasBegun) {
+      const source = this.sent?.key === key ? this.sent.source : undefined;
+      history.ranInRun(key, cell, source);
+    }
+    marked.emit(key);
+    events.emit({ kind: 'cell', run: this.handle, cell });
+  }
+}
