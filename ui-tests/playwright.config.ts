@@ -14,10 +14,10 @@ export default defineConfig({
   outputDir: '../test-results',
   reporter: 'list',
   workers: 1,
-  timeout: 180_000,
-  expect: { timeout: 45_000 },
+  timeout: 120_000,
+  expect: { timeout: 30_000 },
   use: {
-    actionTimeout: 45_000,
+    actionTimeout: 30_000,
     launchOptions: {
       executablePath,
       args: [

@@ -140,7 +140,10 @@ export class Lab {
   }
 
   get panel() {
-    return this.page.locator('.jp-NotebookPanel:visible');
+    // A tab in the background may keep its size.
+    return this.page.locator(
+      '.jp-NotebookPanel:visible:not([style*="content-visibility: hidden"])'
+    );
   }
 
   cell(index: number) {

@@ -1,0 +1,18 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, statuses, test } from './support';
+
+test('the tour does what it says', async ({ lab }) => {
+  const tour = readFileSync(join(__dirname, '../examples/tour.ipynb'), 'utf8');
+  await lab.openPath(lab.write('tour.ipynb', tour));
+  const toSlow = await lab.command('run-to-cell', { cellId: 'slow' });
+  expect(statuses(toSlow)).toEqual(['ok', 'ok', 'skipped', 'timed-out']);
+  const chapter = await lab.command('run-chapter', { chapter: 'hold' });
+  expect(statuses(chapter)).toEqual(['held', 'ok']);
+
+  const report = await lab.begin('run-needed', { cellId: 'save' });
+  await lab.dialog.getByText('Run 2 Cells').click();
+  await lab.dialog.getByText('Allow and run').click();
+  expect((await report()).status).toBe('passed');
+  expect(existsSync(lab.file('tour-summary.txt'))).toBe(true);
+});
