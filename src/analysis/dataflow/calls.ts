@@ -59,6 +59,7 @@ export function call(here: Here, callee: Value, args: Arguments): Value {
     }
   });
   run.leave();
+  run.weigh(results);
   return results;
 }
 

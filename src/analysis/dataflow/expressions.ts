@@ -43,6 +43,7 @@ export function evaluate(run: Run, frame: Frame, expr: Expr): Value {
   run.enter();
   const value = valueOf({ run, frame, site: expr }, expr);
   run.leave();
+  run.weigh(value);
   return value;
 }
 

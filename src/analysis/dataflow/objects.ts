@@ -224,7 +224,7 @@ export function callBack(here: Here, things: Value): Value {
         one.kind === 'instance' &&
         everyMethod(here, one, pool)
     );
-    run.spend(pool.length);
+    run.weigh(pool);
     return results;
   });
 }

@@ -41,8 +41,9 @@ export function reachable(run: Run, value: Value): Value {
       return ANYTHING;
     }
   }
-  run.spend(found.size);
-  return [...found];
+  const all = [...found];
+  run.weigh(all);
+  return all;
 }
 
 function partsOf(run: Run, thing: Heap): Value {

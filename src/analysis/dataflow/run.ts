@@ -4,7 +4,7 @@ import { Frame, type Heap, type Slot, type Thing, type Value } from './things';
 /** Thrown when following a cell would cost too much. */
 export class GiveUp extends Error {}
 
-const MOST_STEPS = 300_000;
+const MOST_STEPS = 200_000;
 const DEEPEST = 500;
 const NO_NAMES = { locals: new Set<string>(), globals: new Set<string>() };
 
@@ -119,6 +119,11 @@ export class Run extends Memory {
     if ((this.steps += steps) > MOST_STEPS) {
       throw new GiveUp();
     }
+  }
+
+  /** Joining two values compares each thing in one with each in the other. */
+  weigh({ length }: Value): void {
+    this.spend(length + (length * length) / 8);
   }
 
   enter(): void {
