@@ -1,7 +1,8 @@
 import { callSpecial, hasForeignBase, instantiate } from './classes';
 import { comprehend } from './expressions';
+import { callForeign } from './foreign';
 import { callLibrary } from './library';
-import { callAtom, callForeign, callMethod } from './methods';
+import { callAtom, callMethod } from './methods';
 import { depend } from './reach';
 import { type Here, make, type Run } from './run';
 import { scopeOf } from './scopes';
@@ -14,6 +15,7 @@ import {
   type Closure,
   Frame,
   gather,
+  isForeign,
   NOTHING,
   type Suspended,
   union,
@@ -41,16 +43,12 @@ export function call(here: Here, callee: Value, args: Arguments): Value {
         return union(
           callSpecial(here, thing, /^__call__$/, allOf(args)),
           hasForeignBase(run, thing)
-            ? callForeign(here, thing, '', args)
+            ? callForeign(here, [thing], '', args)
             : NOTHING
         );
       case 'atom':
         return callAtom(here, [thing], '', args);
-      case 'data':
-      case 'object':
-      case 'defaults':
-      case 'module':
-        return callForeign(here, thing, '', args);
+
       case 'anything':
         run.loseTrack();
         return ANYTHING;
@@ -58,9 +56,13 @@ export function call(here: Here, callee: Value, args: Arguments): Value {
         return NOTHING;
     }
   });
+  const all = union(
+    results,
+    callForeign(here, callee.filter(isForeign), '', args)
+  );
   run.leave();
-  run.weigh(results);
-  return results;
+  run.weigh(all);
+  return all;
 }
 
 /** Follows the function's body with these arguments: its free names are read now. */

@@ -1,13 +1,14 @@
 import type { Expr, Program, Statement } from '../syntax/ast';
 import { identifiers } from '../words';
-import { loadMentioned } from './expressions';
+import { loadMentioned } from './invocation';
 import type { Store, Trace } from './memory';
-import { callBack, mutate } from './objects';
 import { readState } from './outside';
-import { mergeCrowds, reachable } from './reach';
-import { GiveUp, make, Run } from './run';
+import { reachable } from './reach';
+import { mergeCrowds } from './crowds';
+import { GiveUp, type Grain, make, Run } from './run';
 import { execute, pairsOf } from './statements';
 import { BUILTINS, STANDARD } from './table';
+import { callBack, mutate } from './uses';
 import { isCertain, publish, store } from './variables';
 
 /** In a cell that did not parse, these mean that its words do not tell all that it touches. */
@@ -19,9 +20,10 @@ const MOST_WORDS = 200;
 export function traceCell(
   program: Program,
   source: string,
-  above: Store
+  above: Store,
+  grain: Grain = 'fine'
 ): Trace {
-  const run = new Run(above);
+  const run = new Run(above, grain);
   try {
     if (program.body) {
       let risks: string[] | null = [];
@@ -47,6 +49,12 @@ export function traceCell(
   } catch (error) {
     if (!(error instanceof GiveUp)) {
       throw error;
+    }
+    if (grain === 'fine' && program.body) {
+      const coarse = traceCell(program, source, above, 'coarse');
+      // What made the first reading fail is part of why this one stands.
+      run.trace.observed.forEach((seen, key) => coarse.observed.set(key, seen));
+      return coarse;
     }
     run.loseTrack();
     run.trace.forgets = 'everything';

@@ -1,7 +1,7 @@
 import { call, callFunction } from './calls';
-import { callForeign } from './methods';
-import { inside, isCode, mutate } from './objects';
-import type { Here, Run } from './run';
+import { callForeign } from './foreign';
+import { inside, isCode } from './objects';
+import { type Here, origin, type Run } from './run';
 import { PLAIN_BASES } from './table';
 import {
   allOf,
@@ -19,6 +19,7 @@ import {
   unionOf,
   type Value
 } from './things';
+import { mutate } from './uses';
 
 /** The notebook's own classes and their instances. */
 
@@ -234,7 +235,7 @@ export function callMember(
   );
   // Such as `_replace` of a named tuple, or `update` of its `__dict__`.
   return found.length === 0
-    ? union(results, callForeign(here, owner, name, args))
+    ? union(results, callForeign(here, [owner], name, args))
     : results;
 }
 
@@ -262,13 +263,13 @@ export function callInherited(
       return union(results, ATOM);
     }
     return hasForeignBase(run, owner)
-      ? union(results, callForeign(here, owner, name, args))
+      ? union(results, callForeign(here, [owner], name, args))
       : results;
   });
 }
 
 export function instantiate(here: Here, of: Class, args: Arguments): Value {
-  const { run, frame, site } = here;
+  const { run, frame, site } = origin(here, of);
   const instance = frame.at(site, 'instance', base => ({
     kind: 'instance' as const,
     classes: frame.newSlot(),

@@ -1,28 +1,17 @@
 import {
   boundNames,
-  type Call,
   type Comprehension,
   type Expr,
   type Lambda
 } from '../syntax/ast';
-import { identifiers } from '../words';
-import { call, RESULT } from './calls';
-import { callInherited } from './classes';
+import { RESULT } from './calls';
+import { evaluateCall } from './invocation';
 import { runMagic } from './magics';
-import { callMethod, SENT } from './methods';
-import {
-  attribute,
-  compute,
-  iterate,
-  look,
-  setPart,
-  subscript
-} from './objects';
+import { SENT } from './methods';
+import { attribute, compute, setPart, subscript } from './objects';
 import { reachable } from './reach';
 import { type Here, make, type Run } from './run';
-import { EVALUATES_TEXT } from './table';
 import {
-  type Arguments,
   ATOM,
   type Closure,
   Frame,
@@ -34,6 +23,7 @@ import {
   unionOf,
   type Value
 } from './things';
+import { iterate, look } from './uses';
 import { load, store } from './variables';
 
 const NO_GLOBALS = new Set<string>();
@@ -243,77 +233,6 @@ function operate(here: Here, operator: string, operands: Value[]): Value {
         : result;
     }
   }
-}
-
-function evaluateCall(here: Here, expr: Call): Value {
-  const { run, frame } = here;
-  const { callee } = expr;
-  if (callee.kind !== 'attribute') {
-    return call(
-      here,
-      evaluate(run, frame, callee),
-      evaluateArguments(here, expr)
-    );
-  }
-  const { value: owner, name } = callee;
-  if (
-    owner.kind === 'call' &&
-    owner.callee.kind === 'name' &&
-    owner.callee.id === 'super'
-  ) {
-    evaluateArguments(here, owner);
-    const [self = ''] = frame.names.locals;
-    return callInherited(
-      here,
-      run.get(frame.slot(self)),
-      name,
-      evaluateArguments(here, expr)
-    );
-  }
-  const receiver = evaluate(run, frame, owner);
-  const args = evaluateArguments(here, expr);
-  if (EVALUATES_TEXT.has(name)) {
-    const [first] = expr.args;
-    const pieces = first?.value.kind === 'format' ? first.value.parts : [];
-    const spelled = pieces.map(piece =>
-      piece.kind === 'string' ? piece.value : ' '
-    );
-    const query =
-      textOf(args.positional[0] ?? args.keywords.get('formula')) ??
-      spelled.join('');
-    const named =
-      name === 'query' ? (query.match(/@\w+/g) ?? []).join(' ') : query;
-    loadMentioned(here, named);
-  }
-  return callMethod(here, receiver, name, args);
-}
-
-/** Reads the variables whose names stand in a query, and returns their values. */
-export function loadMentioned({ run, frame }: Here, query: string): Value {
-  return gather(new Set(identifiers(query)), name =>
-    run.binding(name) || run.assigned.has(name)
-      ? load(run, frame, name)
-      : NOTHING
-  );
-}
-
-function evaluateArguments({ run, frame }: Here, { args }: Call): Arguments {
-  const positional: Value[] = [];
-  const keywords = new Map<string, Value>();
-  let spread = NOTHING;
-  let isSpreading = false;
-  for (const { keyword, value: expr } of args) {
-    const value = evaluate(run, frame, expr);
-    isSpreading ||= expr.kind === 'starred';
-    if (keyword !== null) {
-      keywords.set(keyword, value);
-    } else if (isSpreading) {
-      spread = unionOf([spread, value, ATOM]);
-    } else {
-      positional.push(value);
-    }
-  }
-  return { positional, keywords, spread };
 }
 
 /** Makes a function, and evaluates its defaults and annotations. */

@@ -1,8 +1,8 @@
 import { magicHits } from '../effects/rules';
 import type { Magic } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
-import { inspect, evaluate, loadMentioned } from './expressions';
-import { mutate } from './objects';
+import { evaluate, inspect } from './expressions';
+import { loadMentioned } from './invocation';
 import {
   changeState,
   FIGURES_STAY,
@@ -17,6 +17,7 @@ import { scopeOf } from './scopes';
 import { execute } from './statements';
 import { FILELESS_COMMANDS, HARMLESS_COMMANDS, SURVEYS } from './table';
 import { ANYTHING, ATOM, Frame, NOTHING, type Value } from './things';
+import { mutate } from './uses';
 import { importAll, shared, store } from './variables';
 
 export function runMagic(here: Here, magic: Magic): Value {

@@ -1,36 +1,27 @@
 import { PATH, RULES } from '../effects/table';
 import { call } from './calls';
 import { callMember } from './classes';
+import { callForeign } from './foreign';
 import { callLibrary } from './library';
-import {
-  callBack,
-  consume,
-  inside,
-  isCode,
-  isOurs,
-  iterate,
-  look,
-  mutate
-} from './objects';
-import { applyRules, changeState, draw, plot, readFile, seed } from './outside';
-import { reachable } from './reach';
+import { inside, isCode } from './objects';
+import { applyRules, readFile } from './outside';
 import { type Here, make, makeIterator } from './run';
 import * as table from './table';
 import {
   allOf,
-  ANYTHING,
   anyOf,
+  ANYTHING,
   type Arguments,
   ATOM,
   gather,
   type Heap,
-  isHeap,
   NOTHING,
   textOf,
   union,
   unionOf,
   type Value
 } from './things';
+import { iterate, look } from './uses';
 import { member } from './variables';
 
 export function callMethod(
@@ -43,7 +34,8 @@ export function callMethod(
   if (table.REFLECTIVE.has(name)) {
     return call(here, ANYTHING, args);
   }
-  return gather(owner, (thing): Value => {
+  const foreign: Heap[] = [];
+  const results = gather(owner, (thing): Value => {
     switch (thing.kind) {
       case 'atom':
         return callAtom(here, [thing], name, args);
@@ -71,7 +63,8 @@ export function callMethod(
       case 'object':
       case 'module':
       case 'function':
-        return callForeign(here, thing, name, args);
+        foreign.push(thing);
+        return NOTHING;
       case 'anything':
         return table.READ_ONLY.has(name) &&
           allOf(args).every(({ kind }) => kind === 'atom') &&
@@ -82,6 +75,7 @@ export function callMethod(
         return ATOM;
     }
   });
+  return union(results, callForeign(here, foreign, name, args));
 }
 
 /** The key of the slot for what is sent into a generator. */
@@ -230,161 +224,4 @@ export function pairsIn(here: Here, items: Value): Value {
   return gather(items, item =>
     item.kind === 'container' ? inside(here, item) : NOTHING
   );
-}
-
-/** Lists and dictionaries, nested to any depth. */
-export function plainData(here: Here, items: Value = NOTHING): Value {
-  return union(
-    ATOM,
-    make(
-      here,
-      'container',
-      unionOf([ATOM, make(here, 'container', NOTHING), items])
-    )
-  );
-}
-
-export function fillOutput(here: Here, callee: string, args: Arguments): void {
-  mutate(
-    here,
-    args.positional[Number(table.OUTPUT_POSITIONS.get(callee))] ?? NOTHING
-  );
-}
-
-/** Changes what `out=` or the like names. */
-export function fillOutputs(here: Here, args: Arguments): Value {
-  const outputs = gather(
-    ['out', 'ax', 'file', 'dst'],
-    keyword => args.keywords.get(keyword) ?? NOTHING
-  );
-  mutate(here, outputs);
-  return outputs.filter(isHeap);
-}
-
-/** A method of a library's object, or with an empty name a call of the object itself. */
-export function callForeign(
-  here: Here,
-  owner: Heap,
-  name: string,
-  args: Arguments
-): Value {
-  const { run } = here;
-  const given = allOf(args);
-  const isModule = owner.kind === 'module';
-  const rules = isModule ? undefined : RULES.get(`.${name}`);
-  applyRules(run, rules ?? [], name, ATOM, args);
-  if (
-    table.READS_FILES.test(name) &&
-    owner.kind !== 'instance' &&
-    args.positional.some(value => value.some(({ kind }) => kind === 'atom'))
-  ) {
-    readFile(run, textOf(args.positional[0]));
-  }
-  if (table.PLOTS.test(name) || isModule) {
-    plot(run);
-  }
-  if (isModule && table.SEEDS.test(name)) {
-    seed(run);
-  } else if (isModule && table.SETTER.test(name)) {
-    changeState(run, 'libraries');
-    changeState(run, 'plots');
-  }
-
-  const inPlace = args.keywords.has('inplace') || args.keywords.has('copy');
-  const isView =
-    table.VIEWS.has(name) && (owner.kind === 'data' || name !== 'get');
-  const isIteration =
-    owner.kind === 'data' && table.RETURNS_ITERATOR.test(name);
-  const onlyReads =
-    !isModule &&
-    !inPlace &&
-    (isView ||
-      isIteration ||
-      table.READ_ONLY.has(name) ||
-      (rules !== undefined && !/write_(?:text|bytes)/.test(name)) ||
-      (owner.kind === 'data' && table.READ_ONLY_ON_DATA.has(name)));
-  if (table.DRAWS.test(name) || (!onlyReads && owner.kind !== 'data')) {
-    draw(run);
-  }
-  const held = reachable(run, [owner]);
-  const results = callBack(here, union(held, reachable(run, given))).filter(
-    isHeap
-  );
-  if (onlyReads) {
-    const outputs = fillOutputs(here, args);
-    fillOutput(here, `.${name}`, args);
-    consume(here, given);
-    // It may be a cursor or a collection that reads from outside.
-    held.forEach(thing => thing.kind === 'file' && readFile(run, thing.path));
-    if (isIteration) {
-      return make(here, 'object', [owner]);
-    }
-    if (isView || table.TO_PLAIN.has(name)) {
-      return isView
-        ? inside(here, owner)
-        : plainData(here, held.filter(isOurs));
-    }
-    const shares = owner.kind !== 'data' && !table.PREDICTS.test(name);
-    if (shares && owner.kind === 'object' && results.length === 0) {
-      return union([owner], outputs);
-    }
-    const kept = shares
-      ? [owner]
-      : owner.kind === 'data'
-        ? held.filter(isOurs)
-        : NOTHING;
-    return union(
-      make(here, shares ? 'object' : 'data', union(kept, results)),
-      outputs
-    );
-  }
-
-  mutate(here, [owner]);
-  if (table.LEAVE_ARGUMENTS.test(name) && !isModule) {
-    consume(here, given);
-    run.grow(
-      owner.contents,
-      union(
-        results,
-        given.filter(
-          thing =>
-            isCode(thing) ||
-            thing.kind === 'object' ||
-            thing.kind === 'instance'
-        )
-      )
-    );
-  } else {
-    if (isModule || !(table.ADDERS.has(name) || table.EXTENDERS.has(name))) {
-      mutate(here, given);
-    } else {
-      consume(
-        here,
-        given.filter(({ kind }) => kind !== 'object')
-      );
-    }
-    run.grow(
-      owner.contents,
-      union(
-        results,
-        given.filter(
-          thing =>
-            thing.kind !== 'atom' &&
-            (owner.kind !== 'data' || table.ADDERS.has(name) || !isCode(thing))
-        )
-      )
-    );
-  }
-  if (name === 'choice') {
-    return union(
-      make(here, 'data', NOTHING),
-      gather(given, thing => inside(here, thing))
-    );
-  }
-  if (name === 'fit_transform' || name === 'fit_predict') {
-    return make(here, 'data', NOTHING);
-  }
-  return owner.kind === 'data' || owner.kind === 'object'
-    ? inside(here, owner)
-    : make(here, 'object', [owner]);
 }

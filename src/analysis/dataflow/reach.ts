@@ -26,6 +26,10 @@ export function reachable(run: Run, value: Value): Value {
   if (!value.some(thing => isHeap(thing) || thing.kind === 'bound')) {
     return value;
   }
+  const known = value.length === 1 && run.reaches.get(value[0]);
+  if (known && known.growth === run.growth) {
+    return known.all;
+  }
   const found = new Set(value);
   for (const thing of found) {
     if (thing.kind === 'bound') {
@@ -42,7 +46,10 @@ export function reachable(run: Run, value: Value): Value {
     }
   }
   const all = [...found];
-  run.weigh(all);
+  run.spend(all.length);
+  if (value.length === 1) {
+    run.reaches.set(value[0], { growth: run.growth, all });
+  }
   return all;
 }
 
@@ -122,26 +129,7 @@ export function depend(
     }
   }
   if (plain.length > (isLeftover ? CROWD / 4 : CROWD)) {
-    const crowds = ['container', 'data', 'object'].map(kind =>
-      plain.filter(thing => thing.kind === kind)
-    );
-    run.crowds.push(...crowds.filter(crowd => crowd.length > 1));
+    run.crowds.push(plain);
   }
   return value;
-}
-
-/** Keeps the cost of a variable bounded however many cells add to it. The cell becomes the last to change them all. */
-export function mergeCrowds(run: Run): void {
-  for (const crowd of run.crowds) {
-    // Merging into the oldest keeps the way to it short.
-    const into = crowd.reduce((a, b) => (b.era < a.era ? b : a));
-    crowd
-      .filter(thing => thing !== into)
-      .forEach(thing => run.trace.written.set(thing, [into]));
-    run.trace.written.set(
-      into.contents,
-      gather(crowd, thing => run.get(thing.contents))
-    );
-    run.trace.writes.set(into, 'replaces');
-  }
 }

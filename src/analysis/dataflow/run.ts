@@ -1,10 +1,13 @@
-import { Memory } from './memory';
+import { Memory, type Store } from './memory';
 import { Frame, type Heap, type Slot, type Thing, type Value } from './things';
 
 /** Thrown when following a cell would cost too much. */
 export class GiveUp extends Error {}
 
-const MOST_STEPS = 200_000;
+/** A fine reading keeps apart what each place in the source makes; a coarse one, only its kinds. */
+export type Grain = 'fine' | 'coarse';
+
+const MOST_STEPS: Record<Grain, number> = { fine: 40_000, coarse: 200_000 };
 const DEEPEST = 500;
 const NO_NAMES = { locals: new Set<string>(), globals: new Set<string>() };
 
@@ -41,6 +44,8 @@ export class Run extends Memory {
   /** Values that reach too many objects to keep apart. */
   readonly crowds: Heap[][] = [];
   readonly callingBack = new Set<string | Thing>();
+  /** What each thing held, at any depth, when `growth` stood there. */
+  readonly reaches = new Map<Thing, { growth: number; all: Value }>();
   hasInstances = false;
 
   /** The globals and class variables that it has surely assigned at this point, in order. */
@@ -50,9 +55,20 @@ export class Run extends Memory {
   private steps = 0;
   private depth = 0;
 
+  constructor(
+    store: Store,
+    readonly grain: Grain
+  ) {
+    super(store);
+  }
+
   /** Differs whenever reading the same code again could find something new. */
   get moment(): number {
     return this.growth + this.doubts;
+  }
+
+  get isCostly(): boolean {
+    return this.grain === 'coarse' || this.steps > MOST_STEPS.fine / 4;
   }
 
   isSure(variable: string | Slot): boolean {
@@ -116,14 +132,14 @@ export class Run extends Memory {
   }
 
   spend(steps: number): void {
-    if ((this.steps += steps) > MOST_STEPS) {
+    if ((this.steps += steps) > MOST_STEPS[this.grain]) {
       throw new GiveUp();
     }
   }
 
   /** Joining two values compares each thing in one with each in the other. */
   weigh({ length }: Value): void {
-    this.spend(length + (length * length) / 8);
+    this.spend(length + (length * length) / 32);
   }
 
   enter(): void {
@@ -138,12 +154,19 @@ export class Run extends Memory {
   }
 }
 
+/** Where things that are made here belong. In a coarse reading, those of one `sort` are one. */
+export function origin(here: Here, sort: object = here.run): Here {
+  const { run } = here;
+  return run.grain === 'fine' ? here : { run, frame: run.top, site: sort };
+}
+
 /** The object of that kind which is made here, holding these things too. */
 export function make(
-  { run, frame, site }: Here,
+  here: Here,
   kind: 'container' | 'data' | 'object' | 'defaults',
   contents: Value
 ): Value {
+  const { run, frame, site } = origin(here);
   // A generator's code makes its things in the frame of an earlier cell.
   const [thing] = run.current([
     frame.at(site, kind, base => ({ kind, ...base }))
@@ -153,10 +176,11 @@ export function make(
 }
 
 export function makeIterator(
-  { run, frame, site }: Here,
+  here: Here,
   sources: Value,
   yieldsTuples = false
 ): Value {
+  const { run, frame, site } = origin(here);
   const thing = frame.at(site, yieldsTuples ? 'tuples' : 'iterator', base => ({
     kind: 'iterator' as const,
     yieldsTuples,

@@ -3,8 +3,8 @@ import {
   type Block,
   boundNames,
   type Expr,
-  partsOf,
   type Parameter,
+  partsOf,
   type Statement
 } from '../syntax/ast';
 import type { Names } from './things';

@@ -1,20 +1,12 @@
-import type {
-  Block,
-  Branch,
-  ClassDefinition,
-  Expr,
-  FunctionDefinition,
-  Statement
-} from '../syntax/ast';
+import type { Block, Branch, Expr, Statement } from '../syntax/ast';
 import { call, RESULT } from './calls';
-import { callSpecial, hasForeignBase, subclass } from './classes';
-import { assign, define, evaluate, inspect } from './expressions';
-import { compute, inside, iterate, look, setPart } from './objects';
+import { callSpecial, hasForeignBase } from './classes';
+import { definition } from './definitions';
+import { assign, evaluate, inspect } from './expressions';
+import { compute, inside, setPart } from './objects';
 import type { Here, Run } from './run';
-import { scopeOf } from './scopes';
 import {
   ATOM,
-  type Flavour,
   Frame,
   gather,
   isHeap,
@@ -24,17 +16,8 @@ import {
   unionOf,
   type Value
 } from './things';
+import { iterate, look } from './uses';
 import { importModule, load, store } from './variables';
-
-const FLAVOURS = new Map<string, Flavour>([
-  ['staticmethod', 'static'],
-  ['classmethod', 'class'],
-  ['property', 'getter'],
-  ['getter', 'getter'],
-  ['cached_property', 'cached'],
-  ['setter', 'setter'],
-  ['deleter', 'setter']
-]);
 
 export function execute(run: Run, frame: Frame, block: Block): void {
   run.enter();
@@ -256,63 +239,4 @@ function manage(here: Here, managers: Value): Value {
     setPart(here, isHeap(thing) ? [thing] : NOTHING, null, NOTHING);
     return union(inside(here, thing), iterate(here, [thing]));
   });
-}
-
-function definition(
-  here: Here,
-  statement: FunctionDefinition | ClassDefinition
-): void {
-  const { run, frame } = here;
-  let flavour: Flavour = 'plain';
-  const decorators = statement.decorators.flatMap(expr => {
-    const value = evaluate(
-      run,
-      frame,
-      expr.kind === 'attribute' && FLAVOURS.has(expr.name) ? expr.value : expr
-    );
-    const own = FLAVOURS.get(
-      expr.kind === 'name'
-        ? expr.id
-        : expr.kind === 'attribute'
-          ? expr.name
-          : ''
-    );
-    flavour = own ?? flavour;
-    return own ? [] : { expr, value };
-  });
-  let value: Value;
-  if (statement.kind === 'function') {
-    value = [
-      define(here, statement.code, {
-        name: statement.name,
-        flavour,
-        async: statement.async
-      })
-    ];
-    if (statement.returns) {
-      evaluate(run, frame, statement.returns);
-    }
-  } else {
-    const made = frame.at(statement, 'class', base => ({
-      kind: 'class' as const,
-      bases: frame.newSlot(),
-      frame: new Frame('class', frame.era, frame, scopeOf(statement.body)),
-      ...base
-    }));
-    run.grow(
-      made.bases,
-      gather(statement.bases, base => evaluate(run, frame, base))
-    );
-    execute(run, made.frame, statement.body);
-    subclass(here, made);
-    value = [made];
-  }
-  for (const decorator of decorators.reverse()) {
-    value = call(
-      { run, frame, site: decorator.expr },
-      decorator.value,
-      positional(value)
-    );
-  }
-  store(run, frame, statement.name, value);
 }

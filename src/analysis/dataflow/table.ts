@@ -130,6 +130,8 @@ export const PARSERS = new Set(
 );
 export const TO_PLAIN = wordSet('tolist to_list to_dict split splitlines');
 
+export const OUTPUT_KEYWORDS = wordSet('out ax file dst');
+
 /** Where NumPy's functions take their output when it is not given as `out=`. */
 export const OUTPUT_POSITIONS = byName({
   1: `numpy.{sqrt,square,exp,log,log2,log10,log1p,sin,cos,tan,tanh,abs,absolute,negative,sign,
@@ -200,13 +202,18 @@ export const VIEWS =
   wordSet(`reshape ravel view transpose swapaxes squeeze astype to_numpy
   to_frame groupby rolling expanding resample xs lazy numpy detach keys values items get`);
 
-/** The read-only methods of a model, whose result is no part of it. */
-export const PREDICTS = /^predict|transform$|^score$|^decision_function$/;
+/** The read-only methods whose result is no part of their object, whatever that is. */
+export const DETACHED =
+  /^predict|transform$|^(?:score|decision_function|item|getvalue|(?:hex)?digest)$/;
 
 /** Methods that an array or a table has in a harmless form, and other objects may not. */
 export const READ_ONLY_ON_DATA =
   wordSet(`sample add sub mul div pow mod eq ne lt le gt ge size
-  first last take interpolate plot hist boxplot bar barh line scatter pie box area kde`);
+  first last take interpolate corrwith skew kurt sem nth cumcount floor ceil normalize extract
+  findall match len pad repeat to_period to_timestamp tz_localize tz_convert asfreq add_prefix
+  add_suffix rename_axis set_axis swaplevel droplevel convert_dtypes combine_first compare
+  searchsorted trace conj toarray todense pdf cdf ppf group_by sort_by alias cast glimpse
+  plot hist boxplot bar barh line scatter pie box area kde`);
 
 /** Methods that change their object but not the data that they are given. */
 export const LEAVE_ARGUMENTS =

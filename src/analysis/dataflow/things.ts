@@ -151,7 +151,10 @@ export function union(a: Value, b: Value): Value {
   }
   let all = a;
   for (const thing of a === b || a === ANYTHING ? NOTHING : b) {
-    if (all.some(known => same(known, thing))) {
+    if (
+      all.includes(thing) ||
+      (!isHeap(thing) && all.some(known => same(known, thing)))
+    ) {
       continue;
     }
     const atom =

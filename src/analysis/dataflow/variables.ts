@@ -1,5 +1,5 @@
-import { CUSTOMARY } from '../effects/table';
 import { entry } from '../collections';
+import { CUSTOMARY } from '../effects/table';
 import type { Import } from '../syntax/ast';
 import { changeState, readFile } from './outside';
 import { depend, rootOf } from './reach';

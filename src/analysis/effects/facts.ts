@@ -11,7 +11,8 @@ import type { Sources } from '../sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';
 import { functionHashes } from './hashes';
 import { Names } from './names';
-import { type Definition, type Outline, outlineOf } from './outline';
+import { type Definition, type Outline } from './outline';
+import { outlineOf } from './outliner';
 import { findingOf, type Routine, Routines } from './routines';
 import { REFLECTION } from './table';
 

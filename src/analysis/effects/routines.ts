@@ -1,10 +1,11 @@
 import type { Finding } from '../../core/facts';
 import { entry, mapAll } from '../collections';
 import type { Call, Expr } from '../syntax/ast';
-import type { Names, Thing } from './names';
+import type { Names } from './names';
 import type { Outline, Site, Unit } from './outline';
 import { type Hit, magicHits, Rules } from './rules';
 import { INSPECTORS } from './table';
+import type { Thing } from './things';
 
 /** All definitions of a function or of a method, or the code of a cell. */
 export interface Routine {

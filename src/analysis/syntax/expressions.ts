@@ -1,5 +1,5 @@
-import type { Argument, Block, Expr, Lambda, Magic, Parameter } from './ast';
 import { mapAll } from '../collections';
+import type { Argument, Block, Expr, Lambda, Magic, Parameter } from './ast';
 import { PLACEHOLDER } from './escapes';
 import { decode } from './strings';
 import { every, type Node, ofType, optional, required } from './tree';

@@ -1,0 +1,190 @@
+import { RULES } from '../effects/table';
+import { inside, isCode, isOurs } from './objects';
+import { applyRules, changeState, draw, plot, readFile, seed } from './outside';
+import { reachable } from './reach';
+import { type Here, make } from './run';
+import * as table from './table';
+import {
+  allOf,
+  type Arguments,
+  ATOM,
+  gather,
+  type Heap,
+  isHeap,
+  NOTHING,
+  textOf,
+  type Thing,
+  union,
+  unionOf,
+  type Value
+} from './things';
+import { callBack, consume, mutate } from './uses';
+
+/** Calls on the objects of libraries, judged by the method's name alone. */
+
+/** Lists and dictionaries, nested to any depth. */
+export function plainData(here: Here, items: Value = NOTHING): Value {
+  const itself = make(here, 'container', NOTHING);
+  return union(ATOM, make(here, 'container', unionOf([ATOM, itself, items])));
+}
+
+/** Changes what `out=` or the like names, and returns it. */
+export function fillOutputs(
+  here: Here,
+  callee: string,
+  args: Arguments
+): Value {
+  const outputs = union(
+    gather(
+      table.OUTPUT_KEYWORDS,
+      keyword => args.keywords.get(keyword) ?? NOTHING
+    ),
+    args.positional[Number(table.OUTPUT_POSITIONS.get(callee))] ?? NOTHING
+  );
+  mutate(here, outputs);
+  return outputs.filter(isHeap);
+}
+
+/** Calls a method, or with an empty name the object itself, on each of them. Those of a kind go together. */
+export function callForeign(
+  here: Here,
+  owners: readonly Heap[],
+  name: string,
+  args: Arguments
+): Value {
+  return gather(new Set(owners.map(({ kind }) => kind)), kind => {
+    const alike = owners.filter(owner => owner.kind === kind);
+    const onlyReads = isReadOnly(kind, name, args);
+    touchOutside(here, kind, name, args, onlyReads);
+    const held = reachable(here.run, alike);
+    const known = new Set([...held, ...reachable(here.run, allOf(args))]);
+    const results = callBack(here, [...known]).filter(isHeap);
+    return (onlyReads ? read : change)(here, {
+      owners: alike,
+      held,
+      name,
+      args,
+      results
+    });
+  });
+}
+
+function isView(kind: Heap['kind'], name: string): boolean {
+  return table.VIEWS.has(name) && (kind === 'data' || name !== 'get');
+}
+
+function isReadOnly(
+  kind: Heap['kind'],
+  name: string,
+  { keywords }: Arguments
+): boolean {
+  if (kind === 'module' || keywords.has('inplace') || keywords.has('copy')) {
+    return false;
+  }
+  return (
+    isView(kind, name) ||
+    table.READ_ONLY.has(name) ||
+    RULES.has(`.${name}`) ||
+    (kind === 'data' &&
+      (table.READ_ONLY_ON_DATA.has(name) || table.RETURNS_ITERATOR.test(name)))
+  );
+}
+
+function touchOutside(
+  { run }: Here,
+  kind: Heap['kind'],
+  name: string,
+  args: Arguments,
+  onlyReads: boolean
+): void {
+  const isModule = kind === 'module';
+  applyRules(run, RULES.get(`.${name}`) ?? [], name, ATOM, args);
+  if (table.READS_FILES.test(name) && args.positional.length > 0) {
+    readFile(run, textOf(args.positional[0]));
+  }
+  if (isModule || table.PLOTS.test(name)) {
+    plot(run);
+  }
+  if (isModule && table.SEEDS.test(name)) {
+    seed(run);
+  } else if (isModule && table.SETTER.test(name)) {
+    changeState(run, 'libraries');
+    changeState(run, 'plots');
+  }
+  if (table.DRAWS.test(name) || (!onlyReads && kind !== 'data')) {
+    draw(run);
+  }
+}
+
+interface Use {
+  /** All of one kind. */
+  readonly owners: readonly Heap[];
+  readonly held: Value;
+  readonly name: string;
+  readonly args: Arguments;
+  /** What the notebook's code gave back to the library. */
+  readonly results: Value;
+}
+
+function read(here: Here, { owners, held, name, args, results }: Use): Value {
+  const [{ kind }] = owners;
+  const outputs = fillOutputs(here, `.${name}`, args);
+  consume(here, allOf(args));
+  // It may be a cursor or a collection that reads from outside.
+  held.forEach(
+    thing => thing.kind === 'file' && readFile(here.run, thing.path)
+  );
+  if (isView(kind, name)) {
+    return gather(owners, owner => inside(here, owner));
+  }
+  const ours = kind === 'data' ? held.filter(isOurs) : NOTHING;
+  if (table.TO_PLAIN.has(name)) {
+    return plainData(here, ours);
+  }
+  if (
+    kind === 'data'
+      ? !table.RETURNS_ITERATOR.test(name)
+      : table.DETACHED.test(name)
+  ) {
+    return union(make(here, 'data', union(ours, results)), outputs);
+  }
+  // The result may be a part of the object.
+  const isSame = kind === 'object' && results.length === 0;
+  return union(
+    isSame ? owners : make(here, 'object', union(owners, results)),
+    outputs
+  );
+}
+
+function change(here: Here, { owners, held, name, args, results }: Use): Value {
+  const [{ kind }] = owners;
+  const given = allOf(args);
+  const adds =
+    kind !== 'module' && (table.ADDERS.has(name) || table.EXTENDERS.has(name));
+  const leaves = kind !== 'module' && table.LEAVE_ARGUMENTS.test(name);
+  mutate(here, held);
+  if (adds || leaves) {
+    consume(
+      here,
+      leaves ? given : given.filter(thing => thing.kind !== 'object')
+    );
+  } else {
+    mutate(here, given);
+  }
+  const isKept = (thing: Thing) =>
+    isCode(thing)
+      ? kind !== 'data' || adds
+      : leaves
+        ? thing.kind === 'object' || thing.kind === 'instance'
+        : thing.kind !== 'atom';
+  const kept = union(results, given.filter(isKept));
+  owners.forEach(owner => here.run.grow(owner.contents, kept));
+  if (name === 'choice' || name === 'fit_transform' || name === 'fit_predict') {
+    const chosen =
+      name === 'choice' ? gather(given, thing => inside(here, thing)) : NOTHING;
+    return union(make(here, 'data', NOTHING), chosen);
+  }
+  return kind === 'data' || kind === 'object'
+    ? gather(owners, owner => inside(here, owner))
+    : make(here, 'object', owners);
+}

@@ -1,0 +1,401 @@
+import { entry } from '../collections';
+import {
+  type Block,
+  boundNames,
+  type ClassDefinition,
+  type Expr,
+  type FunctionDefinition,
+  type Lambda,
+  partsOf,
+  type Program,
+  type Statement
+} from '../syntax/ast';
+import { roleOf } from '../syntax/magics';
+import { identifiers } from '../words';
+import {
+  type Definition,
+  type Meaning,
+  type Outline,
+  type Scope,
+  type Site,
+  type Unit
+} from './outline';
+import { EAGER_DECORATORS } from './table';
+
+const UNKNOWN: Meaning = { kind: 'unknown' };
+const outlines = new WeakMap<Program, Outline>();
+
+export function outlineOf(program: Program): Outline {
+  return entry(outlines, program, () => new Outliner(program).outline);
+}
+
+function newScope(parent: Scope | null, kind: Scope['kind']): Scope {
+  return { parent, bindings: new Map(), outer: new Map(), kind };
+}
+
+function newUnit(): Unit {
+  return { sites: [], returns: [] };
+}
+
+interface Context {
+  readonly scope: Scope;
+  readonly unit: Unit;
+  readonly span: { until: number };
+  readonly mentions: Set<string>;
+  /** The top-level class whose body this is. */
+  readonly owner?: Definition;
+}
+
+class Outliner {
+  readonly outline: Outline = {
+    scope: newScope(null, 'cell'),
+    main: newUnit(),
+    definitions: [],
+    starImports: [],
+    rebinds: new Set(),
+    fields: new Map(),
+    mentions: new Set(),
+    opaque: false
+  };
+  private clock = 0;
+
+  constructor({ body, escapes }: Program) {
+    const { scope, main, mentions } = this.outline;
+    this.outline.opaque = body === null;
+    const span = { until: Infinity };
+    this.block(body ?? escapes, { scope, unit: main, span, mentions });
+  }
+
+  private site(expr: Expr, { scope }: Context): Site {
+    return { expr, scope, at: ++this.clock };
+  }
+
+  private block(block: Block, context: Context): void {
+    block.forEach(statement => this.statement(statement, context));
+  }
+
+  /** For code that may not run, or not to its end. */
+  private maybe(context: Context, visit: (inner: Context) => void): void {
+    const span = { until: Infinity };
+    visit({ ...context, span });
+    span.until = ++this.clock;
+  }
+
+  private bind(name: string, meaning: Meaning, context: Context): void {
+    let { scope, span } = context;
+    const declared = scope.outer.get(name);
+    if (declared && scope.parent) {
+      span = { until: 0 };
+      do {
+        scope = scope.parent!;
+      } while (
+        scope.parent &&
+        (declared === 'global' || !scope.bindings.has(name))
+      );
+      if (!scope.parent) {
+        this.outline.rebinds.add(name);
+      }
+    }
+    const binding = { meaning, from: ++this.clock, span };
+    entry(scope.bindings, name, () => []).push(binding);
+  }
+
+  private assign(target: Expr, meaning: Meaning, context: Context): void {
+    if (target.kind === 'name') {
+      this.bind(target.id, meaning, context);
+    } else if (target.kind === 'collection' || target.kind === 'starred') {
+      const part: Meaning =
+        'site' in meaning ? { ...meaning, kind: 'element' } : UNKNOWN;
+      partsOf(target).forEach(item => this.assign(item, part, context));
+    } else {
+      if (target.kind === 'attribute' && meaning.kind === 'value') {
+        entry(this.outline.fields, target.name, () => []).push(meaning.site);
+      }
+      this.visit(partsOf(target), context);
+    }
+  }
+
+  private statement(statement: Statement, context: Context): void {
+    switch (statement.kind) {
+      case 'function':
+      case 'class':
+        return this.definition(statement, context);
+      case 'import':
+        context.mentions
+          .add(statement.module)
+          .add(statement.path.split('.').pop()!);
+        if (statement.name === '*') {
+          this.outline.starImports.push(statement.path);
+        }
+        return this.bind(statement.name, statement, context);
+      case 'expression':
+        // A docstring uses nothing.
+        if (statement.value.kind !== 'string') {
+          this.visit([statement.value], context);
+        }
+        return;
+      case 'assign': {
+        const { targets, value } = statement;
+        const [first] = targets;
+        if (
+          value.kind === 'lambda' &&
+          first.kind === 'name' &&
+          targets.length === 1 &&
+          !context.scope.parent
+        ) {
+          const { units, mentions } = this.define(
+            {
+              ...statement,
+              name: first.id,
+              kind: 'lambda',
+              decorated: false,
+              bases: []
+            },
+            context
+          );
+          this.visit(partsOf(value), context);
+          const unit = entry(units, '', newUnit);
+          return this.code(value, { ...context, unit, mentions });
+        }
+        this.visit([value], context);
+        const site = this.site(value, context);
+        return targets.forEach(target =>
+          this.assign(target, { kind: 'value', site }, context)
+        );
+      }
+      case 'update':
+        this.visit([statement.target, statement.value], context);
+        return boundNames(statement.target).forEach(name =>
+          this.bind(name, UNKNOWN, context)
+        );
+      case 'delete':
+        return this.visit(statement.targets, context);
+      case 'return':
+        if (statement.value) {
+          this.visit([statement.value], context);
+          context.unit.returns.push(this.site(statement.value, context));
+        }
+        return;
+      case 'jump':
+        return this.visit(statement.values, context);
+      case 'global':
+      case 'nonlocal':
+        return statement.names.forEach(name =>
+          context.scope.outer.set(name, statement.kind)
+        );
+      case 'branch':
+        return statement.branches.forEach(({ tests, body }) =>
+          this.maybe(context, inner => {
+            this.visit(tests, inner);
+            this.block(body, inner);
+          })
+        );
+      case 'loop':
+        this.maybe(context, inner => {
+          this.loop(statement.target, statement.source, inner, inner);
+          this.block(statement.body, inner);
+        });
+        return this.maybe(context, inner =>
+          this.block(statement.otherwise, inner)
+        );
+      case 'with':
+        this.visit(statement.items, context);
+        return this.maybe(context, inner => this.block(statement.body, inner));
+      case 'try':
+        this.maybe(context, inner => this.block(statement.body, inner));
+        this.statement(
+          { kind: 'branch', branches: statement.handlers },
+          context
+        );
+        return this.block(statement.cleanup, context);
+    }
+  }
+
+  private loop(
+    target: Expr | null,
+    source: Expr,
+    outer: Context,
+    inner: Context
+  ): void {
+    this.visit([source], outer);
+    if (target) {
+      const site = this.site(source, outer);
+      this.assign(target, { kind: 'element', site }, inner);
+    }
+  }
+
+  private define(
+    header: Omit<Definition, 'units' | 'mentions'>,
+    context: Context
+  ): Definition {
+    const definition: Definition = {
+      ...header,
+      units: new Map(),
+      mentions: new Set()
+    };
+    this.outline.definitions.push(definition);
+    this.bind(header.name, { kind: 'definition', name: header.name }, context);
+    return definition;
+  }
+
+  private definition(
+    statement: FunctionDefinition | ClassDefinition,
+    context: Context
+  ): void {
+    const { name, line, source, kind, decorators } = statement;
+    const bases = kind === 'class' ? statement.bases : [];
+    const self: Expr = { kind: 'name', id: name, line };
+    const decorate = (inner: Context, args: Expr[]) =>
+      decorators.forEach(decorator => {
+        const callee = decorator.kind === 'call' ? decorator.callee : decorator;
+        const last =
+          callee.kind === 'name'
+            ? callee.id
+            : callee.kind === 'attribute'
+              ? callee.name
+              : '';
+        const passed = EAGER_DECORATORS.has(last) ? args : [];
+        const call: Expr = {
+          kind: 'call',
+          callee: decorator,
+          args: passed.map(value => ({ keyword: null, value })),
+          line: 'line' in decorator ? decorator.line : line
+        };
+        this.visit([call], inner);
+      });
+    decorate(context, [self]);
+    this.visit(kind === 'class' ? bases : partsOf(statement.code), context);
+
+    let own: Definition | undefined;
+    if (context.scope.parent) {
+      this.bind(name, UNKNOWN, context);
+    } else {
+      const decorated = decorators.length > 0;
+      const sites = bases.map(base => this.site(base, context));
+      own = this.define(
+        { name, kind, line, source, decorated, bases: sites },
+        context
+      );
+    }
+    const mentions = own?.mentions ?? context.mentions;
+    if (kind === 'class') {
+      const scope = newScope(context.scope, 'class');
+      this.block(statement.body, { ...context, scope, mentions, owner: own });
+      if (own) {
+        for (const [field, bindings] of scope.bindings) {
+          const sites = bindings.flatMap(({ meaning }) =>
+            meaning.kind === 'value' ? meaning.site : []
+          );
+          entry(this.outline.fields, field, () => []).push(...sites);
+        }
+      }
+      return;
+    }
+    const holder = own ?? context.owner;
+    const unit = holder
+      ? entry(holder.units, own ? '' : name, newUnit)
+      : { ...context.unit, returns: [] };
+    const inner = { ...context, unit, mentions };
+    if (holder) {
+      // A call goes through whatever the decorators wrapped around it.
+      decorate(inner, []);
+    }
+    const isStatic = decorators.some(
+      one => one.kind === 'name' && one.id === 'staticmethod'
+    );
+    this.code(statement.code, inner, isStatic ? undefined : context.owner);
+  }
+
+  private code(code: Lambda, context: Context, owner?: Definition): void {
+    const scope = newScope(context.scope, 'function');
+    const inner = {
+      ...context,
+      scope,
+      span: { until: Infinity },
+      owner: undefined
+    };
+    code.parameters.forEach(({ name, fallback, annotation }, index) => {
+      const first: Meaning =
+        owner && index === 0 ? { kind: 'instance', name: owner.name } : UNKNOWN;
+      this.bind(name, first, inner);
+      const made: Expr | null = annotation && {
+        kind: 'call',
+        callee: annotation,
+        args: [],
+        line: 0
+      };
+      for (const expr of [fallback, made]) {
+        if (expr) {
+          this.bind(
+            name,
+            { kind: 'value', site: this.site(expr, context) },
+            inner
+          );
+        }
+      }
+    });
+    this.block(code.body, inner);
+  }
+
+  private visit(exprs: readonly Expr[], context: Context): void {
+    for (const expr of exprs) {
+      switch (expr.kind) {
+        case 'string':
+          identifiers(expr.value).forEach(word =>
+            context.mentions.add(`'${word}`)
+          );
+          continue;
+        case 'binding':
+          this.visit([expr.value], context);
+          this.assign(
+            expr.target,
+            { kind: 'value', site: this.site(expr.value, context) },
+            context
+          );
+          continue;
+        case 'choice':
+          this.maybe(context, inner => this.visit(partsOf(expr), inner));
+          continue;
+        case 'comprehension': {
+          const inner = {
+            ...context,
+            scope: newScope(context.scope, 'comprehension')
+          };
+          expr.loops.forEach(({ target, source }, index) =>
+            this.loop(target, source, index === 0 ? context : inner, inner)
+          );
+          this.visit([...expr.conditions, ...expr.results], inner);
+          continue;
+        }
+        case 'lambda':
+          this.code(expr, {
+            ...context,
+            unit: { ...context.unit, returns: [] }
+          });
+          break;
+        case 'magic':
+          this.outline.opaque ||= roleOf(expr.name) === 'opaque';
+          identifiers(expr.argument).forEach(word =>
+            context.mentions.add(`'${word}`)
+          );
+          this.block(expr.body, context);
+          break;
+        case 'name':
+          context.mentions.add(expr.id);
+          break;
+        case 'attribute':
+          context.mentions.add(`.${expr.name}`);
+          break;
+      }
+      this.visit(partsOf(expr), context);
+      if (
+        expr.kind === 'call' ||
+        expr.kind === 'magic' ||
+        expr.kind === 'attribute' ||
+        expr.kind === 'name'
+      ) {
+        context.unit.sites.push(this.site(expr, context));
+      }
+    }
+  }
+}
