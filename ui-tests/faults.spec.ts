@@ -174,7 +174,7 @@ while True:
   ]);
 });
 
-test('closing the notebook ends its run and stops its cell', async ({
+test('closing the notebook ends its run, which can be resumed', async ({
   lab
 }) => {
   const path = await lab.open([GATE, '2']);
@@ -187,8 +187,8 @@ test('closing the notebook ends its run and stops its cell', async ({
   });
   expect(statuses(await report())).toEqual(['cancelled', 'not-run']);
   await expect(lab.notice).toContainText('the notebook was closed');
-  await lab.openPath(path);
   lab.openGate();
+  await lab.openPath(path);
   expect(statuses(await lab.command('resume'))).toEqual(['ok', 'ok']);
 });
 
