@@ -2,8 +2,8 @@ import type { Expr, Program, Statement } from '../syntax/ast';
 import { identifiers } from '../words';
 import { loadMentioned } from './invocation';
 import type { Store, Trace } from './memory';
-import { readState } from './outside';
-import { reachable } from './reach';
+import { hooksOf, readState } from './outside';
+import { depend, reachable } from './reach';
 import { mergeCrowds } from './crowds';
 import { GiveUp, type Grain, make, Run } from './run';
 import { execute, pairsOf } from './statements';
@@ -13,7 +13,7 @@ import { isCertain, publish, store } from './variables';
 
 /** In a cell that did not parse, these mean that its words do not tell all that it touches. */
 const BEYOND_WORDS =
-  /\b(?:def|class|lambda|import|exec|eval|globals|open)\b|^\s*[%!]/m;
+  /\b(?:def|class|lambda|import|exec|eval|globals|open)\b|^[ \t]*[%!]/m;
 const MOST_WORDS = 200;
 
 /** Finds what a cell reads and changes, given what the cells above it left. */
@@ -44,6 +44,10 @@ export function traceCell(
       guess(run, source);
     }
     readState(run, 'interpreter');
+    callBack(
+      { run, frame: run.top, site: program },
+      depend(run, hooksOf(run), 'a library’s callback')
+    );
     publish(run);
     mergeCrowds(run);
   } catch (error) {

@@ -317,6 +317,8 @@ export function subclass(here: Here, made: Class): void {
         hook =>
           hook.kind === 'function' && callFunction(run, hook, anyOf([made]))
       );
+    } else if (base.kind === 'library' && base.path.startsWith('enum.')) {
+      run.grow(made.contents, instantiate(here, made, anyOf(ATOM)));
     } else if (base.kind === 'module') {
       run.change(base);
     } else if (

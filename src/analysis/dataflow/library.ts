@@ -38,7 +38,8 @@ function familyOf(path: string): table.Family {
   return table.FAMILIES.get(`${root}.${second}`) ?? table.FAMILIES.get(root)!;
 }
 
-export function changeSetting(run: Run, path: string): void {
+/** `hooks` is the notebook's code that the library keeps, and may call from any later cell. */
+export function changeSetting(run: Run, path: string, hooks: Value): void {
   const family = familyOf(path);
   if (path.startsWith('sys.path') || path === 'os.chdir') {
     // From now on, the files in another folder go by shorter names.
@@ -47,12 +48,12 @@ export function changeSetting(run: Run, path: string): void {
   if (rootOf(path) === 'builtins') {
     run.loseTrack();
   } else if (family === 'plot') {
-    changeState(run, 'plots');
+    changeState(run, 'plots', hooks);
   } else {
     const isPervasive =
       family === 'value' ||
       (table.PERVASIVE.has(rootOf(path)) && !path.startsWith('sys.path'));
-    changeState(run, isPervasive ? 'interpreter' : 'libraries');
+    changeState(run, isPervasive ? 'interpreter' : 'libraries', hooks);
   }
 }
 
@@ -138,6 +139,10 @@ function byFamily(
       null,
       given
     );
+    if (name.startsWith('register')) {
+      // It may be a decorator, or return one.
+      return union([{ kind: 'library', path }], given.filter(isHeap));
+    }
   } else if (table.SAMPLERS.has(root)) {
     draw(run);
   }

@@ -135,15 +135,11 @@ export function setPart(
   const { run } = here;
   for (const thing of owner) {
     if (thing.kind === 'library') {
-      changeSetting(run, thing.path);
-      // The library may call it from any later cell.
-      if (
-        reachable(run, value).some(
-          ({ kind }) => kind === 'function' || kind === 'instance'
-        )
-      ) {
-        run.loseTrack();
-      }
+      const code = reachable(run, value).filter(
+        ({ kind }) =>
+          kind === 'function' || kind === 'instance' || kind === 'class'
+      );
+      changeSetting(run, thing.path, code);
     } else if (thing.kind === 'anything') {
       run.loseTrack();
     } else if (isHeap(thing)) {

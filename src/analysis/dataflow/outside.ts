@@ -1,7 +1,15 @@
 import type { Rule, Slot } from '../effects/table';
 import type { Memory } from './memory';
 import { FETCHES } from './table';
-import { type Arguments, ATOM, NOTHING, textOf, type Value } from './things';
+import {
+  type Arguments,
+  ATOM,
+  gather,
+  NOTHING,
+  textOf,
+  union,
+  type Value
+} from './things';
 
 /** State that lives in no variable. No name of a resource here is a Python name. */
 
@@ -24,8 +32,26 @@ export function readState(memory: Memory, state: State): void {
   memory.read(STATES[state], STATES[state]);
 }
 
-export function changeState(memory: Memory, state: State): void {
+export function changeState(
+  memory: Memory,
+  state: State,
+  hooks: Value = NOTHING
+): void {
   memory.change(STATES[state], STATES[state]);
+  if (hooks.length > 0) {
+    memory.mark(
+      STATES[state],
+      union(memory.marker(STATES[state]) ?? NOTHING, hooks)
+    );
+  }
+}
+
+/** The notebook's code that is kept in the settings which the cell feels. */
+export function hooksOf(memory: Memory): Value {
+  const felt = Object.values(STATES).filter(state =>
+    memory.trace.reads.has(state)
+  );
+  return gather(felt, state => memory.current(memory.marker(state) ?? NOTHING));
 }
 
 export function seed(memory: Memory): void {

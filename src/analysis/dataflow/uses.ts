@@ -97,7 +97,8 @@ export function iterate(here: Here, value: Value): Value {
         run.loseTrack();
         return ANYTHING;
       case 'class':
-        return ATOM;
+        // The members of an enumeration.
+        return union(ATOM, inside(here, thing));
       default:
         return inside(here, thing);
     }

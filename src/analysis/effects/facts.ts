@@ -22,7 +22,7 @@ const NO_FACTS: CellFacts = {
   reaches: [],
   onlyFunctions: null
 };
-const EXPORT = /^\s*#\s*\|\s*export/im;
+const EXPORT = /^[ \t]*#[ \t]*\|[ \t]*export/im;
 const MAGIC_METHODS = ['.run_line_magic', '.run_cell_magic', '.magic'];
 
 const sourceHashes = new WeakMap<Definition, string>();

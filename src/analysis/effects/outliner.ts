@@ -386,6 +386,8 @@ class Outliner {
         case 'attribute':
           context.mentions.add(`.${expr.name}`);
           break;
+        default:
+          break;
       }
       this.visit(partsOf(expr), context);
       if (

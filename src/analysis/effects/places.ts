@@ -36,7 +36,12 @@ export function remoteScheme(text: string): string | null {
 function spelled(text: string): Location {
   return SCRATCH_NAMES.has(text)
     ? SCRATCH_PLACE
-    : { kind: 'text', start: text, whole: true, own: true };
+    : {
+        kind: 'text',
+        start: text.slice(0, LONGEST),
+        whole: text.length <= LONGEST,
+        own: true
+      };
 }
 
 function concatenate(left: Location, right: Location): Location {
