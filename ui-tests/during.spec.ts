@@ -6,6 +6,7 @@ test('a run shows its progress, its waiting cells and a countdown @smoke', async
   await lab.open(['1', markdown('# Training'), GATE, '2']);
   const report = await lab.begin('run-all', { timeout: 100 });
   await expect(lab.progress).toHaveText('Cell 2 of 3 · Training');
+  await expect(lab.progress).toBeInViewport({ ratio: 0.9 });
   await expect(lab.note(3)).toHaveText('Waiting');
   await expect(lab.note(0)).toHaveCount(0);
   await expect(lab.mark(2)).toContainText(/\b\d\ds left of 100s/);
@@ -17,22 +18,38 @@ test('a run shows its progress, its waiting cells and a countdown @smoke', async
   await expect(lab.panel.locator('[data-nbwarden]')).toHaveCount(0);
 });
 
+test("the tab's icon turns busy once for a whole run", async ({ lab }) => {
+  await lab.open(['1', '2', '3']);
+  await expect(lab.page.locator('link[rel="icon"].idle')).toHaveCount(1);
+  const changes = await lab.page.evaluate(async () => {
+    const { jupyterapp } = window as any;
+    const seen: boolean[] = [];
+    const note = (_: unknown, busy: boolean) => seen.push(busy);
+    jupyterapp.status.busySignal.connect(note);
+    await jupyterapp.commands.execute('nbwarden:run-all');
+    jupyterapp.status.busySignal.disconnect(note);
+    return seen;
+  });
+  expect(changes.slice(-2)).toEqual([true, false]);
+  expect(changes.length).toBeLessThan(6);
+});
+
 test('No Limit lets the running cell pass its limit, this once', async ({
   lab
 }) => {
   await lab.open([
     `import time
-end = time.time() + 4.5
+end = time.time() + 6.5
 ${GATE}
 time.sleep(max(0, end - time.time()))`
   ]);
-  const report = await lab.begin('run-all', { timeout: 4 });
+  const report = await lab.begin('run-all', { timeout: 6 });
   await lab.mark(0).getByRole('button', { name: 'No Limit' }).click();
   await expect(lab.mark(0)).toHaveText('Running No limit');
   lab.openGate();
   const [cell] = (await report()).cells;
   expect(cell.status).toBe('ok');
-  expect(cell.seconds).toBeGreaterThan(4);
+  expect(cell.seconds).toBeGreaterThan(6);
   expect((await lab.cells())[0].metadata.nbwarden).toBeUndefined();
 });
 

@@ -1,4 +1,8 @@
-import { ILabShell, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import {
+  ILabShell,
+  ILabStatus,
+  type JupyterFrontEndPlugin
+} from '@jupyterlab/application';
 import {
   ICommandPalette,
   ISessionContextDialogs,
@@ -73,6 +77,21 @@ const apiPlugin: JupyterFrontEndPlugin<INbwarden> = {
   activate: (_, registry: RunRegistry) => new Nbwarden(registry)
 };
 
+const busyPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'nbwarden:busy',
+  description: 'Shows the browser tab as busy for the whole of a run.',
+  autoStart: true,
+  requires: [INbwarden],
+  optional: [ILabStatus],
+  activate(_, api: INbwarden, status: ILabStatus | null) {
+    // Else the tab's icon would be replaced twice for each cell.
+    api.runStarted.connect((_, run) => {
+      const busy = status?.setBusy();
+      void run.done.finally(() => busy?.dispose());
+    });
+  }
+};
+
 const FOR_PROGRAMS: string[] = [
   Command.getRun,
   Command.listChapters,
@@ -141,6 +160,7 @@ const inspectorPlugin: JupyterFrontEndPlugin<void> = {
 export const runPlugins: JupyterFrontEndPlugin<unknown>[] = [
   registryPlugin,
   apiPlugin,
+  busyPlugin,
   commandsPlugin,
   toolbarPlugin,
   inspectorPlugin

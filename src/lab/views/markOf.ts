@@ -170,8 +170,10 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
         ...restore(runs, key)
       ]);
     }
-    case 'refused':
-      return bar(status, trans.__('Refused'), text, allow(runs, key, report));
+    case 'refused': {
+      const why = capitalise(message.replace(/^refusing to execute /, ''));
+      return bar(status, trans.__('Refused'), why, allow(runs, key, report));
+    }
     case 'cancelled':
       return bar(status, trans.__('Unfinished'), text, restore(runs, key));
     case 'kernel-died':
