@@ -80,6 +80,11 @@ export interface Dependency {
   readonly key: string;
   /** The variable or state that links them, in words for a person; null if analysis cannot know. */
   readonly name: string | null;
+  /**
+   * Cells in between that rebind the linking variables unless they fail. Once
+   * they have all finished, the dependency is void. Empty if it always stands.
+   */
+  readonly unless: readonly string[];
 }
 
 export interface Graph {

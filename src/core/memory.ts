@@ -22,6 +22,9 @@ export class RunMemory {
   /** Changes when `setbacks` does. */
   version = 0;
   private readonly _setbacks = new Map<string, Setback>();
+  /** When each cell last finished or was set back, as a count of such events. */
+  private readonly _moments = new Map<string, number>();
+  private _now = 0;
   private _incarnation: string | null = null;
   private _turns: readonly string[] = [];
   private _next = 0;
@@ -50,16 +53,27 @@ export class RunMemory {
     this._turns = [];
     this._incarnation = null;
     this._setbacks.clear();
+    this._moments.clear();
     this.version++;
   }
 
   setBack(key: string, setback: Setback): void {
     this._setbacks.set(key, setback);
+    this._moments.set(key, ++this._now);
     this.version++;
   }
 
-  /** The cell succeeded, by any means. A run that ended there resumes after it. */
-  finished(key: string): void {
+  /** When the cell last ran to its end or was set back; 0 if it has done neither. */
+  moment(key: string): number {
+    return this._moments.get(key) ?? 0;
+  }
+
+  /**
+   * The cell succeeded, by any means; `whole` is false if it raised with leave.
+   * A run that ended there resumes after it.
+   */
+  finished(key: string, whole = true): void {
+    this._moments.set(key, whole ? ++this._now : 0);
     if (this._setbacks.delete(key)) {
       this.version++;
     }

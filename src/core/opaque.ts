@@ -20,7 +20,9 @@ export const opaqueAnalyzer: Analyzer = {
     const previous = new Map(keys.slice(1).map((key, at) => [key, keys[at]]));
     return {
       dependencies: key =>
-        previous.has(key) ? [{ key: previous.get(key)!, name: null }] : []
+        previous.has(key)
+          ? [{ key: previous.get(key)!, name: null, unless: [] }]
+          : []
     };
   }
 };

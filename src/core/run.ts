@@ -288,7 +288,7 @@ export class Run {
     if (ruling.setback) {
       memory.setBack(key, ruling.setback);
     } else if (ruling.report.status === 'ok') {
-      memory.finished(key);
+      memory.finished(key, !ruling.report.message);
     }
     this._ledger.enter(cell, ruling.report, index);
     this._update({ position: position + 1, current: null });

@@ -1,6 +1,6 @@
 import { chapterAt, listChapters, type Chapter } from './chapters';
 import type { Analyzer, Graph, NotebookFacts } from './facts';
-import { findHolds, type Hold } from './holds';
+import { Holds, type Hold } from './holds';
 import type { Host, RunOptions } from './host';
 import { opaqueAnalyzer } from './opaque';
 import { graphOfRun } from './plan';
@@ -13,7 +13,7 @@ interface Findings {
   facts?: NotebookFacts;
   graph?: Promise<Graph>;
   review?: Review;
-  holds?: { version: number; byCell: Map<string, Hold> };
+  holds?: Holds;
 }
 
 /** What a run knows of its notebook: worked out on demand, and again after an edit. */
@@ -77,11 +77,10 @@ export class Survey {
     const { memory, notebook } = this._host;
     const known = this._current();
     const graph = await this.graph();
-    if (known.holds?.version !== memory.version) {
-      const byCell = findHolds(notebook.cells(), graph, memory.setbacks);
-      known.holds = { version: memory.version, byCell };
+    if (!known.holds?.isCurrent) {
+      known.holds = new Holds(notebook.cells(), graph, memory);
     }
-    return known.holds.byCell.get(key);
+    return known.holds.on(key);
   }
 
   private _current(): Findings {

@@ -243,6 +243,22 @@ describe('a hold', () => {
     expect((await start(last).done).cells[0].stdout).toBe('1\n');
   });
 
+  test.each([
+    ['abs(2)', {}, 'ok'],
+    ['abs("2")', {}, 'held'],
+    ['abs("2")', { tags: ['raises-exception'] }, 'held']
+  ])(
+    'after the rebinding to %s %j leaves its reader %s',
+    async (value, metadata, status) => {
+      const { start } = open([
+        limited(`${SLEEP}; r = 1`),
+        code(`r = ${value}`, metadata),
+        'print(r)'
+      ]);
+      expect(statuses(await start({ keepGoing: true }).done)[2]).toBe(status);
+    }
+  );
+
   test('from an error reaches an effect through a cell that ran', async () => {
     const safety = safetyOf({ policy: { okEffects: ['write'] } });
     const { start } = open(

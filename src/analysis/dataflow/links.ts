@@ -1,14 +1,6 @@
 import type { Dependency } from '../../core/facts';
 import type { Resource, Trace } from './memory';
 
-export interface Link extends Dependency {
-  /**
-   * Cells in between that rebind the linking variables unless they fail. Once
-   * they have all finished, the dependency is void. Empty if it always stands.
-   */
-  readonly unless: readonly string[];
-}
-
 /** The cells that may have left a resource as it is, in order. */
 interface Writers {
   readonly keys: string[];
@@ -28,8 +20,8 @@ export class Links {
   /** The last cell that everything below it depends on. */
   private barrier: string | null = null;
 
-  add(key: string, trace: Trace): Link[] {
-    const links = new Map<string, Link>();
+  add(key: string, trace: Trace): Dependency[] {
+    const links = new Map<string, Dependency>();
     const link = (above: string, name: string | null, rebinder?: string) => {
       const known = links.get(above);
       const before = known?.unless;
