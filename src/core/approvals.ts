@@ -33,8 +33,6 @@ export interface Approvals {
   readonly functions: ReadonlyMap<string, FunctionApproval>;
 }
 
-export const NO_GRANT: Grant = { effects: [], targets: [] };
-
 export function touchesFiles(effect: Effect): boolean {
   return effect === 'write' || effect === 'delete';
 }

@@ -1,11 +1,11 @@
 import { standingFingerprint } from './fingerprint';
-import { describeHold } from './holds';
+import { describeHold, type Hold } from './holds';
 import type { Host, Question, RunOptions, SlowCell } from './host';
 import { formatSeconds, limitOf, type Limit } from './limits';
 import { skipMark } from './marks';
 import type { Setback } from './memory';
 import type { Cell } from './notebook';
-import type { GuardOrder } from './policy';
+import { grantsAnything, withoutGrants, type GuardOrder } from './policy';
 import type { CellReport } from './report';
 import {
   awaitsApproval,
@@ -28,6 +28,8 @@ export type Decision =
       readonly kind: 'run';
       readonly limit: Limit;
       readonly guard: GuardOrder | null;
+      /** Why the guard grants this cell nothing of what it otherwise would. */
+      readonly restraint: string | null;
     }
   | { readonly kind: 'withhold'; readonly ruling: Ruling };
 
@@ -71,40 +73,60 @@ export class Gate {
       : null;
   }
 
-  /** A hold on the cell. This comes apart from `decide` because it may take a while. */
-  async held(cell: Cell): Promise<Ruling | null> {
-    const { setbacks } = this._host.memory;
-    if (!this._options.hold || !setbacks.size) {
-      return null;
+  /** What the cell depends on that did not finish. This comes apart from `decide` because it may take a while. */
+  async hold(cell: Cell): Promise<Hold | undefined> {
+    const setbacks = [...this._host.memory.setbacks.values()];
+    const mayHold =
+      this._options.hold &&
+      setbacks.length > 0 &&
+      (setbacks.some(setback => setback !== 'error') ||
+        this._hasKnownEffects(cell) ||
+        grantsAnything(this._order(this._review(cell))));
+    return mayHold ? this._survey.hold(cell.key) : undefined;
+  }
+
+  decide(cell: Cell, hold: Hold | undefined): Decision {
+    const review = this._review(cell);
+    const ruling =
+      this._skip(cell) ??
+      this._refuse(review) ??
+      this._held(cell, hold) ??
+      this._spare(this._slow(cell));
+    if (ruling) {
+      return { kind: 'withhold', ruling };
     }
-    const hasEffects = this._survey.facts().cell(cell.key).findings.length > 0;
-    const holdsIt = (setback: Setback): boolean =>
-      hasEffects || setback !== 'error';
-    if (![...setbacks.values()].some(holdsIt)) {
-      return null;
+    const limit = this.limit(cell);
+    const guard = this._order(review);
+    if (!hold || !guard || !grantsAnything(guard)) {
+      return { kind: 'run', limit, guard, restraint: null };
     }
-    const hold = await this._survey.hold(cell.key);
-    if (!hold || !holdsIt(hold.setback)) {
+    // Review cannot see into a library, which could save the stale value over good data.
+    const restraint = describeHold(hold, this._survey.index(hold.key));
+    return { kind: 'run', limit, guard: withoutGrants(guard), restraint };
+  }
+
+  private _review(cell: Cell): CellReview | undefined {
+    return this.guardable ? this._survey.review()?.cell(cell) : undefined;
+  }
+
+  private _order(review: CellReview | undefined): GuardOrder | null {
+    return review ? this._survey.review()!.order(review.grant) : null;
+  }
+
+  private _hasKnownEffects(cell: Cell): boolean {
+    return (
+      this._survey.facts().cell(cell.key).findings.length > 0 ||
+      Boolean(this._review(cell)?.grant.effects.length)
+    );
+  }
+
+  private _held(cell: Cell, hold: Hold | undefined): Ruling | null {
+    if (!hold || (hold.setback === 'error' && !this._hasKnownEffects(cell))) {
       return null;
     }
     const heldBy = this._survey.index(hold.key);
     const message = `${describeHold(hold, heldBy)}. ${this._host.advice.runAnyway}`;
     return { report: { status: 'held', message, heldBy } };
-  }
-
-  decide(cell: Cell, held: Ruling | null): Decision {
-    const review = this.guardable ? this._survey.review() : null;
-    const verdict = review?.cell(cell);
-    const ruling =
-      this._skip(cell) ??
-      this._refuse(verdict) ??
-      held ??
-      this._spare(this._slow(cell));
-    if (ruling) {
-      return { kind: 'withhold', ruling };
-    }
-    const guard = review && verdict ? review.order(verdict.grant) : null;
-    return { kind: 'run', limit: this.limit(cell), guard };
   }
 
   private _skip(cell: Cell): Ruling | null {

@@ -49,6 +49,8 @@ export interface Grant {
   readonly targets: readonly string[];
 }
 
+const NO_GRANT: Grant = { effects: [], targets: [] };
+
 /** Everything that the guard needs to judge one cell. It goes to the kernel as JSON. */
 export interface GuardOrder extends Policy {
   readonly root: string;
@@ -79,4 +81,23 @@ export function mergePolicies(...policies: readonly Policy[]): Policy {
     okHosts: all(policy => policy.okHosts),
     okEffects: all(policy => policy.okEffects)
   };
+}
+
+export function grantsAnything(order: GuardOrder | null): boolean {
+  if (!order) {
+    return false;
+  }
+  const { allow, okDests, okHosts, okEffects, grant, functions } = order;
+  return [
+    allow,
+    okDests,
+    okHosts,
+    okEffects,
+    grant.effects,
+    Object.keys(functions)
+  ].some(list => list.length > 0);
+}
+
+export function withoutGrants(order: GuardOrder): GuardOrder {
+  return { ...order, ...mergePolicies(), grant: NO_GRANT, functions: {} };
 }

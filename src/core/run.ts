@@ -5,6 +5,7 @@ import {
   writeFingerprint
 } from './fingerprint';
 import { Gate, type Decision, type Ruling } from './gate';
+import type { Hold } from './holds';
 import type { Host, RunOptions } from './host';
 import { Ledger } from './ledger';
 import { formatSeconds } from './limits';
@@ -266,12 +267,12 @@ export class Run {
     position: number
   ): Promise<Ruling | null> {
     const { notebook, memory } = this._host;
-    let held: Ruling | null;
+    let hold: Hold | undefined;
     let revision: number;
     do {
       revision = notebook.revision;
       const waiting = notebook.cell(key);
-      held = waiting ? await this._gate.held(waiting) : null;
+      hold = waiting && (await this._gate.hold(waiting));
     } while (revision !== notebook.revision);
 
     // Nothing is awaited from here until the cell is sent, so the source that is judged is the one that runs.
@@ -280,7 +281,7 @@ export class Run {
       return null;
     }
     const index = this._survey.index(key);
-    const decision = this._gate.decide(cell, held);
+    const decision = this._gate.decide(cell, hold);
     const ruling =
       decision.kind === 'run'
         ? await this._execute(cell, decision, position)
@@ -297,7 +298,7 @@ export class Run {
 
   private async _execute(
     cell: Cell,
-    { limit, guard }: Extract<Decision, { kind: 'run' }>,
+    { limit, guard, restraint }: Extract<Decision, { kind: 'run' }>,
     position: number
   ): Promise<Ruling> {
     const { notebook, runner, places, advice } = this._host;
@@ -332,6 +333,7 @@ export class Run {
       limit,
       mayRaise: mayRaise(cell, notebook.metadata()),
       stopReason: this._stopReason,
+      restraint,
       advice
     });
     if (verdict.kind === 'not-started' || !notebook.cell(key)) {

@@ -9,6 +9,8 @@ export interface Circumstances {
   readonly mayRaise: boolean;
   /** Why the run stopped the cell, if it did. */
   readonly stopReason: string | null;
+  /** Why the cell was granted nothing, if it was not. */
+  readonly restraint: string | null;
   readonly advice: Advice;
 }
 
@@ -17,7 +19,7 @@ const MOST_BLOCKS_NAMED = 3;
 /** Turns what the kernel did with a cell into what that means for the run. */
 export function ruleOn(
   verdict: Verdict,
-  { limit, mayRaise, stopReason, advice }: Circumstances
+  { limit, mayRaise, stopReason, restraint, advice }: Circumstances
 ): Ruling {
   switch (verdict.kind) {
     case 'ok':
@@ -34,13 +36,16 @@ export function ruleOn(
       return { report: { status: 'timed-out', message }, setback: 'timed-out' };
     }
     case 'blocked': {
-      const { blocks } = verdict;
+      const blocks = verdict.blocks.map(block =>
+        restraint ? { ...block, grantable: false } : block
+      );
       const named = blocks
         .slice(0, MOST_BLOCKS_NAMED)
         .map(block => block.message);
       const grantable = blocks.filter(block => block.grantable);
       const remedy = grantable.length ? ` ${advice.allow(grantable)}` : '';
-      const message = `${named.join('; ')}.${remedy}`;
+      const cause = restraint ? `, because the cell ${restraint}` : '';
+      const message = `${named.join('; ')}${cause}.${remedy}`;
       return {
         report: { status: 'blocked', message, blocks },
         setback: 'blocked'

@@ -390,6 +390,41 @@ const holds: ContractCase[] = [
     untouched: [2]
   },
   {
+    name: 'after an error, a library cannot save the stale value',
+    files: {
+      'store.py':
+        'def save(name, rows):\n    with open(name, "w") as file: file.write(str(rows))\n',
+      'out/rows.txt': 'good'
+    },
+    cells: [
+      'from store import save\nrows = (1, 2)',
+      'rows = rows.typo',
+      'print(rows)',
+      "save('out/rows.txt', rows)"
+    ],
+    runs: [
+      {
+        keepGoing: true,
+        settings: { okDests: ['out'] },
+        expect: {
+          status: 'failed',
+          cells: [
+            { index: 0, status: 'ok' },
+            { index: 1, status: 'error' },
+            { index: 2, status: 'ok', stdout: '(1, 2)\n' },
+            {
+              index: 3,
+              status: 'blocked',
+              message:
+                'because the cell depends on rows from cell 2, which failed'
+            }
+          ]
+        }
+      }
+    ],
+    filesAfter: { 'out/rows.txt': 'good' }
+  },
+  {
     name: 'an error holds only the dependants that have an effect',
     files: { 'out.txt': 'good' },
     cells: [
