@@ -22,6 +22,7 @@ from .kernelside import adjust
 from .kernelside.cell import CELL_MARK, Json
 from .kernelside.limit import Limit
 from .kernelside.patching import override
+from .kernelside.streams import cut_streams
 from .root import PROJECT_FILE, find_root
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -133,9 +134,7 @@ class _Snippet:
         """The enclosing cell shows none of the snippet's output, and does not fail with it."""
         shell, kernel = self._shell, self._shell.kernel
         adjust.keep_no_stream_history(undo, shell)
-        adjust.cut_streams(
-            undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warnings.append
-        )
+        cut_streams(undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warnings.append)
         adjust.watch_shell_commands(undo, self.limit, self._warnings.append)
         adjust.hide_own_frames(undo, shell)
         override(undo, kernel, CELL_MARK, True)

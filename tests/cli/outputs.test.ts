@@ -137,6 +137,36 @@ test.for([
   expect(text.match(/output cut/g)).toHaveLength(1);
 });
 
+test("a child process's output stays whole, and with its cell", async () => {
+  const box = new Sandbox();
+  const count = "subprocess.run(['seq', '10000']);";
+  box.notebook(['import subprocess', count, 'pass', count]);
+  await box.exec('--ok-effects', 'process', '--no-show-output');
+  const numbers = Array.from({ length: 10_000 }, (_, at) => `${at + 1}\n`);
+  expect(box.outputs()).toEqual([[], [stream(numbers)], [], [stream(numbers)]]);
+});
+
+test('a tight loop of redraws comes in small messages', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    `import sys
+session, sizes = sys.stdout.session, []
+send = session.send
+def measure(stream, message, *args, **kwargs):
+    if isinstance(message, dict): sizes.append(len(message['content'].get('text', '')))
+    return send(stream, message, *args, **kwargs)
+session.send = measure`,
+    "for n in range(20_000): sys.stdout.write(f'\\r{n:900}')",
+    'sum(sizes), max(sizes) < 60_000'
+  ]);
+  await box.exec();
+  expect(box.outputs().map(plain)).toEqual([
+    [],
+    ['19999'.padStart(900)],
+    ['(18020000, True)']
+  ]);
+});
+
 test('exec prints output and errors, and nothing that drives a terminal', async () => {
   const box = new Sandbox();
   box.notebook(["print('kept \\x1b]0;title\\x07\\x1b[31mé→')", 'x = 1', '1/0']);

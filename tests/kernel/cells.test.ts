@@ -196,6 +196,7 @@ assert peak() < start * 1.5`;
     const source = `from IPython.display import clear_output
 for n in range(50): print('x' * 100, end='\\r')
 for n in range(50): print('\\r' + 'x' * 100, end='')
+for n in range(50): print('x' * 100 + '\\r', end='')
 for n in range(5): clear_output(wait=True); print('x' * 500)
 print('result')`;
     expect(await thrifty.run(source)).toMatchObject({

@@ -13,9 +13,6 @@ from .patching import override
 
 Warn = Callable[[str], None]
 
-#: A progress bar's line. Redrawing a longer one without end could fill the kernel's buffers.
-LONGEST_REDRAW = 1000
-
 
 def pause_at_input(undo: ExitStack, kernel: Any, limit: Limit) -> None:
     ask = kernel._input_request
@@ -94,50 +91,6 @@ def drop_own_frames(entry: TracebackType | None) -> None:
 def keep_no_stream_history(undo: ExitStack, shell: Any) -> None:
     """IPython 9 keeps a copy of all that a cell prints."""
     override(undo, shell, "_tee", lambda channel: nullcontext())
-
-
-def cut_streams(undo: ExitStack, shell: Any, streams: list[Any], budget: int, warn: Warn) -> None:
-    """Text that is cleared or drawn over costs nothing, so a long job's last words survive."""
-    left = budget
-    line = 0
-    note = f"output cut after {budget:,} characters"
-
-    def cutting(write: Callable[[str], Any]) -> Callable[[str], Any]:
-        def write_within_budget(text: str) -> Any:
-            nonlocal left, line
-            if not isinstance(text, str):
-                return write(text)
-            if text[:1] == "\r" and left >= 0:
-                left += min(line, LONGEST_REDRAW)
-                line = 0
-            line = 0 if "\n" in text else line + len(text)
-            room = left
-            left -= len(text)
-            if left >= 0:
-                return write(text)
-            if room >= 0:
-                write(f"{text[:room]}\n[nbwarden: {note}]\n")
-                warn(note)
-            return len(text)
-
-        return write_within_budget
-
-    clear_output = shell.display_pub.clear_output
-
-    def clear_and_refill(*args: Any, **kwargs: Any) -> None:
-        nonlocal left
-        left = max(left, budget)
-        clear_output(*args, **kwargs)
-
-    def lift() -> None:
-        # The cell may have kept `sys.stdout.write` for later.
-        nonlocal left
-        left = sys.maxsize
-
-    undo.callback(lift)
-    override(undo, shell.display_pub, "clear_output", clear_and_refill)
-    for stream in streams:
-        override(undo, stream, "write", cutting(stream.write))
 
 
 def leave_no_history(undo: ExitStack, shell: Any, code: str) -> None:

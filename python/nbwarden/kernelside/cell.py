@@ -14,6 +14,7 @@ from typing import Any
 from . import adjust
 from .limit import Limit
 from .patching import override
+from .streams import cut_streams, drain_descriptors
 
 Json = dict[str, Any]
 
@@ -96,7 +97,8 @@ class Cell:
             arguments["allow_stdin"] = False
         if order["budget"] is not None:
             adjust.keep_no_stream_history(undo, shell)
-            adjust.cut_streams(undo, shell, self._streams, order["budget"], self._warn)
+            cut_streams(undo, shell, self._streams, order["budget"], self._warn)
+        undo.callback(drain_descriptors, self._streams)
         if order["snippet"] is not None:
             arguments.update(code=order["snippet"], silent=False, store_history=False)
             adjust.leave_no_history(undo, shell, order["snippet"])
