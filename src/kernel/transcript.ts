@@ -62,6 +62,7 @@ export class Transcript {
       case 'execute_reply':
         this.reply = content;
         this.receipt ??= payloadOf(message)?.receipt;
+        this.noteExit(content.payload);
         break;
       case 'status':
         this.idle ||= content.execution_state === 'idle';
@@ -85,6 +86,16 @@ export class Transcript {
         break;
       }
       default:
+    }
+  }
+
+  /** `exit()` succeeds, and the kernel goes a moment later, in the middle of another cell. */
+  private noteExit(payload: unknown): void {
+    const asked = (Array.isArray(payload) ? payload : [])
+      .map(asObject)
+      .some(({ source, keepkernel }) => source === 'ask_exit' && !keepkernel);
+    if (asked) {
+      this.warnings.add('it told the kernel to exit');
     }
   }
 

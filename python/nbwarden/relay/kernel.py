@@ -25,13 +25,19 @@ LARGEST_BACKLOG = 64 * 2**20
 DROP_NOTE = "\n[nbwarden: output cut here, because it came faster than it could be read]\n"
 # IPython's history file is shared, and locked, by every kernel of the user's.
 IPYKERNEL_FLAGS = ["--HistoryManager.hist_file=:memory:"]
+# A notebook that uses argparse allows for the stock `-f FILE`, and not for the flags after it.
+HIDE_FLAGS = f"""\
+import sys
+if {IPYKERNEL_FLAGS[0]!r} in sys.argv:
+    del sys.argv[sys.argv.index({IPYKERNEL_FLAGS[0]!r}):]
+"""
 
 Phase = Literal["starting", "ready", "leaving", "dying", "gone"]
 
 
 def farewell() -> str:
     with open(os.path.join(os.path.dirname(__file__), "farewell.py"), encoding="utf-8") as file:
-        return f"__import__('builtins').exec({file.read()!r}, {{'__name__': 'farewell'}})"
+        return file.read()
 
 
 class Kernel:
@@ -102,9 +108,7 @@ class Kernel:
             if self._busy:
                 self.interrupt()
             if self._implementation == "ipython":
-                self.channels.request(
-                    "shell", "execute_request", {"code": farewell(), "silent": True}
-                )
+                self._run_aside("farewell", farewell())
             else:
                 self.channels.request("control", "shutdown_request", {"restart": False})
             self.phase, self.deadline = "leaving", time.monotonic() + GRACE_SECONDS
@@ -146,6 +150,11 @@ class Kernel:
                 # Its nursery hangs. Should it still be born, its lifeline is already cut.
                 self._finish()
 
+    def _run_aside(self, name: str, source: str) -> None:
+        """Runs Python in an IPython kernel, and leaves no name, count or history there."""
+        code = f"__import__('builtins').exec({source!r}, {{'__name__': {name!r}}})"
+        self.channels.request("shell", "execute_request", {"code": code, "silent": True})
+
     def _shake_hands(self, channel: str, parts: list[bytes]) -> None:
         """IOPub drops what is sent before it has connected, so ask until it answers."""
         if channel == "iopub":
@@ -155,6 +164,8 @@ class Kernel:
             self.deadline = time.monotonic() + HANDSHAKE_SECONDS
         if self._heard_iopub and self._implementation is not None:
             self.phase, self.deadline = "ready", None
+            if self._implementation == "ipython":
+                self._run_aside("hide_flags", HIDE_FLAGS)
             executable = self._spec.argv[0] if self._spec else self._order["python"]
             self._pipe.tell(self._number, "ready", {"executable": executable})
 
@@ -163,6 +174,9 @@ class Kernel:
         header, parent, _, content = parts[:4]
         if b'"status"' in header and b'"execute_request"' in parent:
             self._busy = b'"idle"' not in content
+        elif b'"clear_output"' in header:
+            # It takes the note with it.
+            self._dropping_from = None
         elif b'"stream"' in header:
             was_dropping = self._dropping_from == parent
             self._dropping_from = parent if self._pipe.unsent > LARGEST_BACKLOG else None

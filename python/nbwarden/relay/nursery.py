@@ -17,6 +17,7 @@ import gc
 import importlib
 import json
 import os
+import site
 import socket
 import subprocess
 from typing import Any
@@ -79,7 +80,14 @@ def wait_for_birth(relay: socket.socket) -> tuple[dict[str, Any], list[int]]:
             os._exit(1)
 
 
-def become_kernel(request: dict[str, Any], lifeline: int, log: int) -> None:
+def installed() -> set[str]:
+    """Changes with each package that is installed, upgraded or removed."""
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    names = {name for folder in filter(os.path.isdir, folders) for name in os.listdir(folder)}
+    return names - {"__pycache__"}
+
+
+def become_kernel(request: dict[str, Any], lifeline: int, log: int, is_stale: bool) -> None:
     os.setsid()
     os.dup2(log, 1)
     os.dup2(log, 2)
@@ -88,6 +96,10 @@ def become_kernel(request: dict[str, Any], lifeline: int, log: int) -> None:
     os.close(lifeline)
     os.chdir(request["cwd"])
     os.environ.update(request["env"])
+    if is_stale:
+        # Only a new process reads new `.pth` files, and new versions of what is loaded here.
+        command = [sys.executable, "-m", "ipykernel_launcher", *request["arguments"]]
+        os.execv(sys.executable, command)
 
     from ipykernel import kernelapp
 
@@ -105,7 +117,8 @@ def become_kernel(request: dict[str, Any], lifeline: int, log: int) -> None:
 
 
 if __name__ == "__main__":
+    at_start = installed()
     preload()
     with socket.socket(fileno=int(sys.argv[1])) as connection:
         order, inherited = wait_for_birth(connection)
-    become_kernel(order, *inherited)
+    become_kernel(order, inherited[0], inherited[1], is_stale=installed() != at_start)

@@ -27,7 +27,6 @@ export class LocalKernels implements Kernels {
   private _specs: Promise<Kernelspecs> | undefined;
   private _kernelspec: string | undefined;
   private _python: string | undefined;
-  private readonly _pythons = new Map<string, string>();
 
   static async open({ kernel, python }: KernelFlags): Promise<LocalKernels> {
     if (process.platform === 'win32') {
@@ -68,14 +67,9 @@ export class LocalKernels implements Kernels {
     return (this._relay = this._relay?.alive ? this._relay : new Relay());
   }
 
+  /** Looked up each time: a project may gain its `.venv` while `mcp` serves it. */
   private _pythonFor(root: string): string {
-    const python =
-      this._python ??
-      this._pythons.get(root) ??
-      projectPython(root) ??
-      ownPython();
-    this._pythons.set(root, python);
-    return python;
+    return this._python ?? projectPython(root) ?? ownPython();
   }
 
   private async _choose(request: KernelRequest): Promise<Launch> {
