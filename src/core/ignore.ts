@@ -90,7 +90,7 @@ export function parseIgnore(text: string): Ignores {
 }
 
 /** `._name` is macOS's record of a file, and `.~name` is a save of Jupyter's in progress. */
-export function isNotebookName(name: string): boolean {
+function isNotebookName(name: string): boolean {
   return /\.ipynb$/i.test(name) && !/^\.[_~]/.test(name);
 }
 

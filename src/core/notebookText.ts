@@ -2,7 +2,7 @@ import { InputError, messageOf } from './errors';
 import { asObject, isObject, type JsonObject } from './json';
 
 /** In bytes. A JavaScript string holds little more. */
-export const LARGEST_NOTEBOOK = 500 * 2 ** 20;
+const LARGEST_NOTEBOOK = 500 * 2 ** 20;
 
 /** Early nbformat 4 files still have headings as a type. */
 const CELL_TYPES = ['code', 'markdown', 'raw', 'heading'];
