@@ -207,6 +207,23 @@ def test_psycopg2(guarded, postgres):
     assert statements == [b"SELECT 1"]
 
 
+@pytest.mark.parametrize(
+    ("connect", "wait"),
+    [("connect", ""), ("Connection.connect", ""), ("AsyncConnection.connect", "await ")],
+)
+def test_psycopg(guarded, postgres, connect, wait):
+    port, statements = postgres
+    host = f"127.0.0.1:{port}"
+    url = f"postgresql://me:secret@{host}/db?sslmode=disable&gssencmode=disable"
+    opening = f"import psycopg; con = {wait}psycopg.{connect}('{url}', autocommit=True)"
+    assert guarded.run(opening).error == f"Blocked: blocked psycopg connection to {host}"
+    assert guarded.run(opening, okHosts=[host]).printed == ""
+    for runner in ("con", "con.cursor()", "con.cursor('named')"):
+        assert guarded.run(f"{wait}{runner}.execute('DROP TABLE t')").stopped == [("network", host)]
+    guarded.run(f"{wait}con.execute('SELECT 1'); {wait}con.close()", grant=grant("network"))
+    assert statements == [b"SELECT 1"]
+
+
 @pytest.fixture
 def stand_in(guarded):
     """For a library that the tests do not install: a module with its signature and no body."""
@@ -227,7 +244,6 @@ def stand_in(guarded):
     ("driver", "arguments"),
     [
         ("pyodbc", "'DRIVER={x};Server=tcp:127.0.0.1,PORT;PWD=secret'"),
-        ("psycopg", "conninfo='postgresql://me:secret@127.0.0.1:PORT/db'"),
         ("pymssql", "server='127.0.0.1', port='PORT'"),
         *[
             (driver, "host='127.0.0.1', port=PORT")

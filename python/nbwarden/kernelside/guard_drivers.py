@@ -26,6 +26,25 @@ def patch(driver: ModuleType) -> None:
     if name == "psycopg2":
         around(driver, "connect", functools.partial(_connect_psycopg2, driver))
     before(driver, "connect", check)
+    if name == "psycopg":
+        _patch_psycopg(driver, check)
+
+
+def _patch_psycopg(driver: ModuleType, check: Function) -> None:
+    """Pools and async code connect through the classes, and not through `psycopg.connect`."""
+    for kind in (driver.Connection, driver.AsyncConnection):
+        connect = checked(kind.connect.__func__, lambda j, args, kw: check(j, args[1:], kw))
+        kind.connect = classmethod(connect)
+    statement = functools.partial(_check_statement, "psycopg")
+    for cursor in (driver.Cursor, driver.AsyncCursor):
+        before(cursor, "execute executemany stream copy", statement)
+    for cursor in (driver.ServerCursor, driver.AsyncServerCursor):
+        before(cursor, "execute", statement)
+
+
+def _check_statement(driver: str, judge: Judge, args: tuple[Any, ...], _: object) -> None:
+    info = args[0].connection.info
+    judge.network(info.host, info.port, what=f"{driver} statement")
 
 
 def _server(driver: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, int | None]:
@@ -73,10 +92,7 @@ def _asking_connection(base: Any, plain_cursor: type) -> type:
 
 @functools.cache
 def _asking_cursor(base: type) -> type:
-    def check(judge: Judge, args: tuple[Any, ...], _: object) -> None:
-        info = args[0].connection.info
-        judge.network(info.host, info.port, what="psycopg2 statement")
-
+    check = functools.partial(_check_statement, "psycopg2")
     names = ("execute", "executemany", "callproc", "copy_from", "copy_to", "copy_expert")
     members = {name: checked(getattr(base, name), check) for name in names}
     return type(base.__name__, (base,), {**members, "__module__": base.__module__})
