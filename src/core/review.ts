@@ -172,8 +172,8 @@ export class Review {
     missing: readonly Finding[],
     approved: boolean
   ): Refusal | null {
-    const { hasMagics, onlyFunctions } = this.facts.cell(cell.key);
-    if (hasMagics && this.safety.blockMagics) {
+    const facts = this.facts.cell(cell.key);
+    if (facts.hasMagics && this.safety.blockMagics) {
       return 'magics';
     }
     if (missing.some(finding => finding.shell)) {
@@ -185,7 +185,8 @@ export class Review {
       case 'harmless':
         return missing.length ? 'unapproved' : null;
       case 'approved':
-        return approved || onlyFunctions?.every(name => this._grantOf(name))
+        return approved ||
+          facts.onlyFunctions?.every(name => this._grantOf(name))
           ? null
           : 'unapproved';
     }
