@@ -51,14 +51,34 @@ test('what only a failed rebinding would leave says which cell must finish to vo
   ]);
 });
 
+test('a cell and an edited copy of it make different objects', async () => {
+  await dependenciesOfLast('a = [1]', 'b = a');
+  await dependenciesOfLast('a = [2]', 'b = a');
+  expect(
+    await dependenciesOfLast('a = [2]', 'b = a', 'a = [1]', 'a.append(3)', 'b')
+  ).toMatchObject([{ key: '2' }]);
+});
+
+test('a function keeps its link to an object that an edit left as it was', async () => {
+  const start = (first: string) =>
+    `xs = [${first}]\ndef add(to=xs): to.append(0)`;
+  await dependenciesOfLast(start('1'), 'add()', 'print(xs)');
+  expect(
+    await dependenciesOfLast(start('1 '), 'add()', 'print(xs)')
+  ).toMatchObject([{ key: '1' }, { key: '2' }]);
+});
+
 test('after any edit, the graph is that of an analyzer with no history', async () => {
   for (const { sources } of fixtures('dataflow').filter(
-    (_, index) => index % 4 === 0
+    (_, index) => index % 2 === 0
   )) {
     const fresh = await createAnalyzer(wasm);
     const cells = cellsOf(sources);
     await analyzer.graph(cells);
     const edited = cells
+      .map((cell, index) =>
+        index % 3 ? cell : { ...cell, source: `${cell.source}\n` }
+      )
       .toSpliced(sources.length >> 1, 1)
       .toSpliced(1, 0, { ...cells[0], key: 'copy' });
     const [reused, anew] = await Promise.all([

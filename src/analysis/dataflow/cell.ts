@@ -1,5 +1,6 @@
 import type { Expr, Program, Statement } from '../syntax/ast';
 import { identifiers } from '../words';
+import { inherit } from './heirs';
 import { loadMentioned } from './invocation';
 import type { Store, Trace } from './memory';
 import { hooksOf, readState } from './outside';
@@ -21,6 +22,7 @@ export function traceCell(
   program: Program,
   source: string,
   above: Store,
+  earlier: Trace | undefined,
   grain: Grain = 'fine'
 ): Trace {
   const run = new Run(above, grain);
@@ -50,12 +52,15 @@ export function traceCell(
     );
     publish(run);
     mergeCrowds(run);
+    if (earlier) {
+      inherit(run, earlier);
+    }
   } catch (error) {
     if (!(error instanceof GiveUp)) {
       throw error;
     }
     if (grain === 'fine' && program.body) {
-      const coarse = traceCell(program, source, above, 'coarse');
+      const coarse = traceCell(program, source, above, earlier, 'coarse');
       // What made the first reading fail is part of why this one stands.
       run.trace.observed.forEach((seen, key) => coarse.observed.set(key, seen));
       return coarse;

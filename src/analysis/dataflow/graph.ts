@@ -7,13 +7,15 @@ import { traceCell } from './cell';
 import { Links } from './links';
 import { holdsIn, type Store, type Trace } from './memory';
 import { FIGURES_STAY, SEEDED } from './outside';
-import { ATOM } from './things';
+import { ATOM, type Era } from './things';
 import { LOST, STARS } from './variables';
 
 const SLICE_MS = 10;
 
 /** The last trace of each cell with that program, in the order of a notebook. */
 const traces = new WeakMap<Program, Trace[]>();
+/** By cell, the traces of the graph that was built last. */
+const lastTraces = new WeakMap<Sources, ReadonlyMap<string, Trace>>();
 
 /** A message is not throttled in a background tab, as timers and animation frames are. */
 function breathe(): Promise<void> {
@@ -36,6 +38,12 @@ export async function buildGraph(
   const links = new Links();
   const store: Store = new Map();
   const remembered: Trace[] = [];
+  const last = lastTraces.get(sources);
+  const byCell = new Map<string, Trace>();
+  // No two cells may make the same object, as a cell and an edited copy of it could.
+  const claimed = new Set<Era>();
+  const isFree = (trace: Trace | undefined): trace is Trace =>
+    trace !== undefined && !trace.eras.some(era => claimed.has(era));
   let pause = performance.now() + SLICE_MS;
   for (const { key, source } of cells.filter(isRunnable)) {
     const reading = sources.get(source);
@@ -47,10 +55,13 @@ export async function buildGraph(
     const known = entry(traces, program, () => []);
     const repeat = repeats.get(program) ?? 0;
     repeats.set(program, repeat + 1);
-    if (!known[repeat] || !holdsIn(known[repeat], store)) {
-      known[repeat] = traceCell(program, source, store);
+    if (!isFree(known[repeat]) || !holdsIn(known[repeat], store)) {
+      const earlier = [last?.get(key), known[repeat]].find(isFree);
+      known[repeat] = traceCell(program, source, store, earlier);
     }
     const trace = known[repeat];
+    trace.eras.forEach(era => claimed.add(era));
+    byCell.set(key, trace);
     dependencies.set(key, links.add(key, trace));
     trace.written.forEach((value, name) => store.set(name, value));
     remembered.push(trace);
@@ -65,6 +76,7 @@ export async function buildGraph(
       pause = performance.now() + SLICE_MS;
     }
   }
+  lastTraces.set(sources, byCell);
   return { dependencies: key => dependencies.get(key) ?? [] };
 }
 

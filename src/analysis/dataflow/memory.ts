@@ -34,6 +34,8 @@ export type Resource = string | Heap | Frame;
 
 /** What reading one cell found. It holds again wherever the store has what it observed. */
 export interface Trace {
+  /** Those of the objects that it makes: its own, and any that it inherited. */
+  readonly eras: Era[];
   readonly observed: Map<Key, Binding | Value | undefined>;
   readonly written: Store;
   /** With a name for a person. */
@@ -77,12 +79,12 @@ function equal(
 }
 
 export function holdsIn(trace: Trace, store: Store): boolean {
-  for (const [key, seen] of trace.observed) {
-    if (!equal(seen, store.get(key))) {
-      return false;
-    }
-  }
-  return true;
+  // This runs for every cell after every edit, and `for…of` would allocate for each entry.
+  let holds = true;
+  trace.observed.forEach((seen, key) => {
+    holds &&= equal(seen, store.get(key));
+  });
+  return holds;
 }
 
 let eras = 0;
@@ -91,6 +93,7 @@ let eras = 0;
 export class Memory {
   readonly era: Era = ++eras;
   readonly trace: Trace = {
+    eras: [this.era],
     observed: new Map(),
     written: new Map(),
     reads: new Map(),

@@ -251,4 +251,24 @@ export class Frame {
     }
     return thing as T;
   }
+
+  /** Puts another value in place of each in this frame, and in all that was made here. */
+  rewrite(replace: (value: Value) => Value): void {
+    const update = (slot: Slot) => (slot.value = replace(slot.value));
+    this.slots.forEach(update);
+    for (const sites of this.made.values()) {
+      sites.forEach((made, site) => {
+        if (made instanceof Frame) {
+          made.rewrite(replace);
+          return;
+        }
+        update(made.contents);
+        if (made.kind === 'class') {
+          update(made.bases);
+          made.frame.rewrite(replace);
+        }
+        sites.set(site, replace([made])[0] as Heap);
+      });
+    }
+  }
 }

@@ -40,17 +40,20 @@ export function notebookFacts(
   const routines = new Routines(names, outlines);
   const membersOf = (name: string) => [...routines.byOwner.get(name)!.values()];
 
-  const uses = new Map(
-    [...names.definitions.keys()].map(name => [
-      name,
-      [
-        ...routines.lineage(name),
-        ...membersOf(name).flatMap(member => [...member.uses])
-      ]
-    ])
+  const uses = once(
+    () =>
+      new Map(
+        [...names.definitions.keys()].map(name => [
+          name,
+          [
+            ...routines.lineage(name),
+            ...membersOf(name).flatMap(member => [...routines.usedBy(member)])
+          ]
+        ])
+      )
   );
   const hashes = once(() =>
-    functionHashes(uses, name => {
+    functionHashes(uses(), name => {
       const each = names.definitions
         .get(name)!
         .map(one => entry(sourceHashes, one, () => hashText(one.source)));
@@ -89,8 +92,12 @@ export function notebookFacts(
     const outline = outlines.get(key)!;
     const routine = routines.ofCell(key, outline);
     const reaches = once(() => {
-      const found = new Set(routine.uses);
-      found.forEach(name => uses.get(name)!.forEach(used => found.add(used)));
+      const found = routines.usedBy(routine);
+      found.forEach(name =>
+        uses()
+          .get(name)!
+          .forEach(used => found.add(used))
+      );
       return [...found].sort();
     });
     return {

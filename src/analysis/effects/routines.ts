@@ -1,11 +1,12 @@
 import type { Finding } from '../../core/facts';
 import { entry, mapAll } from '../collections';
 import type { Call, Expr } from '../syntax/ast';
+import { wordSet } from '../words';
 import type { Names } from './names';
 import type { Outline, Site, Unit } from './outline';
 import { type Hit, magicHits, Rules } from './rules';
 import { INSPECTORS } from './table';
-import type { Thing } from './things';
+import { KNOWN_ATTRIBUTES, type Thing } from './things';
 
 /** All definitions of a function or of a method, or the code of a cell. */
 export interface Routine {
@@ -16,8 +17,7 @@ export interface Routine {
   readonly hits: { readonly hit: Hit; readonly cellKey: string }[];
   /** With the first line that leads to each. */
   readonly calls: Map<Routine, number>;
-  /** The functions and classes that it mentions. */
-  readonly uses: Set<string>;
+  readonly units: Unit[];
   /** Its effects, with those of what it calls. */
   readonly trails: Trail[];
 }
@@ -34,6 +34,10 @@ interface Trail {
 const MOST_INHERITED = 16;
 /** How many steps of a long way are named. */
 const LONGEST_WAY = 32;
+/** The kinds of argument that are not taken for a function which the callee may call. */
+const NOT_CALLABLE = wordSet(
+  'call string constant format operation comprehension'
+);
 
 function newRoutine(owner: string, label: string): Routine {
   return {
@@ -41,7 +45,7 @@ function newRoutine(owner: string, label: string): Routine {
     label,
     hits: [],
     calls: new Map(),
-    uses: new Set(),
+    units: [],
     trails: []
   };
 }
@@ -70,16 +74,12 @@ export class Routines {
   private readonly byMethod = new Map<string, Routine[]>();
   private readonly lineages = new Map<string, string[]>();
   private readonly rules: Rules;
-  private readonly hasClasses: boolean;
 
   constructor(
     private readonly names: Names,
     cells: ReadonlyMap<string, Outline>
   ) {
     this.rules = new Rules(names);
-    this.hasClasses = [...names.definitions.values()].some(all =>
-      all.some(({ kind }) => kind === 'class')
-    );
     const bodies: [Routine, Unit, string][] = [];
     for (const [cellKey, { definitions }] of cells) {
       for (const { name, units } of definitions) {
@@ -136,6 +136,33 @@ export class Routines {
     });
   }
 
+  /** The functions and classes that it calls or mentions. */
+  usedBy({ calls, units }: Routine): Set<string> {
+    const used = new Set([...calls.keys()].map(({ owner }) => owner));
+    for (const site of units.flatMap(({ sites }) => sites)) {
+      const { kind } = site.expr;
+      if (kind === 'name' || kind === 'attribute') {
+        for (const thing of this.names.things(site)) {
+          const inner = thing.kind === 'container' ? thing.item : thing;
+          if (inner.kind !== 'library' && 'name' in inner) {
+            used.add(inner.name);
+          }
+        }
+      }
+    }
+    return used;
+  }
+
+  /** Most attributes lead to no effect whatever their object is, which then need not be worked out. */
+  private isInert(expr: Expr): boolean {
+    return (
+      expr.kind === 'attribute' &&
+      !KNOWN_ATTRIBUTES.has(expr.name) &&
+      !this.byMethod.has(expr.name) &&
+      !this.names.fields.has(expr.name)
+    );
+  }
+
   /** What may run when the thing is called. */
   private targets(thing: Thing): Routine[] {
     if (thing.kind === 'container') {
@@ -158,33 +185,29 @@ export class Routines {
     });
   }
 
-  private read(routine: Routine, { sites }: Unit, cellKey: string): void {
+  private read(routine: Routine, unit: Unit, cellKey: string): void {
+    routine.units.push(unit);
     const link = (targets: readonly Routine[], line: number) => {
       for (const target of targets) {
         entry(routine.calls, target, () => line);
-        routine.uses.add(target.owner);
       }
     };
-    for (const site of sites) {
+    for (const site of unit.sites) {
       const { expr } = site;
-      let hits: Hit[] = [];
+      let hits: Hit[] | undefined;
       if (expr.kind === 'magic') {
         hits = magicHits(expr);
       } else if (expr.kind === 'call') {
         hits = this.call(expr, site, link);
-      } else if (expr.kind === 'name' || this.hasClasses) {
+      } else if (expr.kind === 'attribute' && this.byMethod.has(expr.name)) {
         for (const thing of this.names.things(site)) {
-          const inner = thing.kind === 'container' ? thing.item : thing;
-          if (inner.kind !== 'library' && 'name' in inner) {
-            routine.uses.add(inner.name);
-          }
-          if (thing.kind === 'method' && expr.kind === 'attribute') {
+          if (thing.kind === 'method') {
             // It may be a property.
             link(this.targets(thing), expr.line);
           }
         }
       }
-      hits.forEach(hit => routine.hits.push({ hit, cellKey }));
+      hits?.forEach(hit => routine.hits.push({ hit, cellKey }));
     }
   }
 
@@ -195,7 +218,8 @@ export class Routines {
   ): Hit[] {
     const { callee, line } = call;
     const at = (expr: Expr): Site => ({ expr, scope: site.scope, at: site.at });
-    const things = this.names.things(at(callee));
+    const isInert = this.isInert(callee);
+    const things = isInert ? [] : this.names.things(at(callee));
     const targets = mapAll(things, thing => this.targets(thing));
     link(targets, line);
     if (callee.kind === 'attribute') {
@@ -215,7 +239,7 @@ export class Routines {
     }
     const isOurs =
       targets.length > 0 && things.every(({ kind }) => kind === 'method');
-    const hits = this.rules.called(call, site, isOurs);
+    const hits = isInert ? [] : this.rules.called(call, site, isOurs);
     if (
       things.some(
         thing => thing.kind === 'library' && INSPECTORS.has(thing.name)
@@ -224,11 +248,7 @@ export class Routines {
       return hits;
     }
     for (const { value } of call.args) {
-      if (
-        !/^(?:call|string|constant|format|operation|comprehension)$/.test(
-          value.kind
-        )
-      ) {
+      if (!NOT_CALLABLE.has(value.kind) && !this.isInert(value)) {
         link(
           mapAll(this.names.things(at(value)), thing => this.targets(thing)),
           line

@@ -45,6 +45,11 @@ for (const table of [
   }
 }
 
+/** The attributes that the tables name, of whatever object. */
+export const KNOWN_ATTRIBUTES = new Set(
+  [...KNOWN].map(name => name.slice(name.lastIndexOf('.') + 1))
+);
+
 export function library(name: string): Thing {
   return YIELD_PATHS.has(name)
     ? { kind: 'container', item: library(PATH) }
