@@ -12,6 +12,7 @@ import {
   ATOM,
   gather,
   isHeap,
+  joinTexts,
   NOTHING,
   textOf,
   union,
@@ -83,9 +84,8 @@ export function special(
         { kind: 'file', path: 'a buffer', writes: false }
       ]);
     case 'pathlib.Path':
-      return args.positional.length === 1 && textOf(first) !== null
-        ? first
-        : ATOM;
+    case 'os.path.join':
+      return args.spread.length === 0 ? joinTexts(args.positional, '/') : ATOM;
     default:
       return undefined;
   }

@@ -1,9 +1,16 @@
 import { reachable } from './reach';
 import type { Run } from './run';
-import { gather, type Heap, isHeap, type Thing, type Value } from './things';
+import {
+  gather,
+  type Heap,
+  isHeap,
+  sortOf,
+  type Thing,
+  type Value
+} from './things';
 
 /** Only these can be merged: the others carry the notebook's code. */
-const KINDS = ['container', 'data', 'object'];
+const KINDS = ['container', 'data', 'object', 'random', 'figure'];
 /** After a costly cell, this many objects behind one variable are a crowd. */
 const SMALL_CROWD = 8;
 
@@ -31,7 +38,7 @@ export function mergeCrowds(run: Run): void {
   for (const crowd of crowds) {
     for (const kind of KINDS) {
       const members = [
-        ...new Set(crowd.filter(thing => thing.kind === kind).map(now))
+        ...new Set(crowd.filter(thing => sortOf(thing) === kind).map(now))
       ] as Heap[];
       if (members.length > 1) {
         // Merging into the oldest keeps the way to it short.

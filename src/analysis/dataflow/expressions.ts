@@ -5,17 +5,19 @@ import {
   type Lambda
 } from '../syntax/ast';
 import { RESULT } from './calls';
-import { evaluateCall } from './invocation';
+import { evaluateCall, loadMarked } from './invocation';
 import { runMagic } from './magics';
 import { SENT } from './methods';
 import { attribute, compute, setPart, subscript } from './objects';
 import { reachable } from './reach';
 import { type Here, make, type Run } from './run';
+import { MASKS } from './table';
 import {
   ATOM,
   type Closure,
   Frame,
   gather,
+  joinTexts,
   NOTHING,
   text,
   textOf,
@@ -27,7 +29,7 @@ import { iterate, look } from './uses';
 import { load, store } from './variables';
 
 const NO_GLOBALS = new Set<string>();
-const LONGEST_TEXT = 4096;
+const COMPARISON = /^(?:[<>]=?|[=!]=)$/;
 
 export function evaluate(run: Run, frame: Frame, expr: Expr): Value {
   run.enter();
@@ -51,12 +53,16 @@ function valueOf(here: Here, expr: Expr): Value {
     case 'name':
       return load(run, frame, expr.id);
     case 'string':
+      // It may reach a query as one of several texts, which analysis does not keep apart.
+      loadMarked(here, expr.value);
       return text(expr.value);
     case 'constant':
       return ATOM;
     case 'format':
-      expr.parts.forEach(part => inspect(run, frame, part));
-      return ATOM;
+      return joinTexts(
+        expr.parts.map(part => inspect(run, frame, part)),
+        ''
+      );
     case 'attribute':
       return attribute(here, of(expr.value), expr.name);
     case 'subscript': {
@@ -65,7 +71,7 @@ function valueOf(here: Here, expr: Expr): Value {
         here,
         of(expr.value),
         of(index),
-        index.kind === 'operation' && index.operator === ':'
+        isSlice(index) ? 'slice' : isSelection(index) ? 'selection' : 'item'
       );
     }
     case 'call':
@@ -127,6 +133,30 @@ function valueOf(here: Here, expr: Expr): Value {
     }
     case 'magic':
       return runMagic(here, expr);
+  }
+}
+
+function isSlice(index: Expr): boolean {
+  return index.kind === 'operation' && index.operator === ':';
+}
+
+/** A mask or a list: with one as its index, an array or a table gives a copy. */
+function isSelection(index: Expr): boolean {
+  switch (index.kind) {
+    case 'operation':
+      return (
+        COMPARISON.test(index.operator) ||
+        (/^[&|~]$/.test(index.operator) && index.operands.some(isSelection))
+      );
+    case 'call':
+      return index.callee.kind === 'attribute' && MASKS.has(index.callee.name);
+    case 'collection':
+      return (
+        index.type === 'list' ||
+        (index.type === 'tuple' && index.items.some(isSelection))
+      );
+    default:
+      return false;
   }
 }
 
@@ -214,18 +244,11 @@ function operate(here: Here, operator: string, operands: Value[]): Value {
       look(here, all);
       return ATOM;
     default: {
-      const [left, right] = operands.map(textOf);
-      if (
-        (operator === '+' || operator === '/') &&
-        left &&
-        right &&
-        left.length < LONGEST_TEXT
-      ) {
-        return text(left + (operator === '/' ? '/' : '') + right);
+      if ((operator === '+' || operator === '/') && operands.every(textOf)) {
+        return joinTexts(operands, operator === '/' ? '/' : '');
       }
-      const isComparison = /^(?:[<>]=?|[=!]=)$/.test(operator);
       const result = compute(here, all);
-      return isComparison
+      return COMPARISON.test(operator)
         ? union(
             ATOM,
             result.filter(({ kind }) => kind !== 'container')
@@ -287,12 +310,11 @@ export function assign(
       const key = inspect(run, frame, index).filter(
         ({ kind }) => kind !== 'data'
       );
-      const isSlice = index.kind === 'operation' && index.operator === ':';
       return setPart(
         here,
         owner,
         null,
-        union(isSlice ? iterate(here, value) : value, key)
+        union(isSlice(index) ? iterate(here, value) : value, key)
       );
     }
     default:

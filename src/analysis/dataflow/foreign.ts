@@ -1,8 +1,9 @@
 import { RULES } from '../effects/table';
 import { inside, isCode, isOurs } from './objects';
 import { applyRules, changeState, draw, plot, readFile, seed } from './outside';
+import { generate } from './random';
 import { reachable } from './reach';
-import { type Here, make } from './run';
+import { type Here, make, makeIterator } from './run';
 import * as table from './table';
 import {
   allOf,
@@ -12,13 +13,14 @@ import {
   type Heap,
   isHeap,
   NOTHING,
+  sortOf,
   textOf,
   type Thing,
   union,
   unionOf,
   type Value
 } from './things';
-import { callBack, consume, mutate } from './uses';
+import { alter, callBack, consume, mutate } from './uses';
 
 /** Calls on the objects of libraries, judged by the method's name alone. */
 
@@ -52,8 +54,11 @@ export function callForeign(
   name: string,
   args: Arguments
 ): Value {
-  return gather(new Set(owners.map(({ kind }) => kind)), kind => {
-    const alike = owners.filter(owner => owner.kind === kind);
+  return gather(new Set(owners.map(sortOf)), kind => {
+    const alike = owners.filter(owner => sortOf(owner) === kind);
+    if (kind === 'random' && name !== '') {
+      return generate(here, alike, name, args);
+    }
     const onlyReads = isReadOnly(kind, name, args);
     touchOutside(here, kind, name, args, onlyReads);
     const held = reachable(here.run, alike);
@@ -69,30 +74,42 @@ export function callForeign(
   });
 }
 
-function isView(kind: Heap['kind'], name: string): boolean {
-  return table.VIEWS.has(name) && (kind === 'data' || name !== 'get');
+type Kind = ReturnType<typeof sortOf>;
+
+function isView(kind: Kind, name: string, { keywords }: Arguments): boolean {
+  return kind === 'data'
+    ? table.VIEWS.has(name) ||
+        keywords.has('copy') ||
+        (name === 'copy' && keywords.has('deep'))
+    : table.VIEWS.has(name) && name !== 'get';
 }
 
-function isReadOnly(
-  kind: Heap['kind'],
-  name: string,
-  { keywords }: Arguments
-): boolean {
-  if (kind === 'module' || keywords.has('inplace') || keywords.has('copy')) {
+function isReadOnly(kind: Kind, name: string, args: Arguments): boolean {
+  const { keywords } = args;
+  if (
+    kind === 'module' ||
+    keywords.has('inplace') ||
+    (keywords.has('copy') && kind !== 'data')
+  ) {
     return false;
   }
+  if (kind === 'figure') {
+    return RULES.has(`.${name}`);
+  }
   return (
-    isView(kind, name) ||
+    isView(kind, name, args) ||
     table.READ_ONLY.has(name) ||
     RULES.has(`.${name}`) ||
     (kind === 'data' &&
-      (table.READ_ONLY_ON_DATA.has(name) || table.RETURNS_ITERATOR.test(name)))
+      (table.READ_ONLY_ON_DATA.has(name) ||
+        table.PLOTS_OF_DATA.has(name) ||
+        table.RETURNS_ITERATOR.test(name)))
   );
 }
 
 function touchOutside(
   { run }: Here,
-  kind: Heap['kind'],
+  kind: Kind,
   name: string,
   args: Arguments,
   onlyReads: boolean
@@ -111,7 +128,10 @@ function touchOutside(
     changeState(run, 'libraries');
     changeState(run, 'plots');
   }
-  if (table.DRAWS.test(name) || (!onlyReads && kind !== 'data')) {
+  if (
+    table.DRAWS.test(name) ||
+    (!onlyReads && kind !== 'data' && kind !== 'figure')
+  ) {
     draw(run);
   }
 }
@@ -134,7 +154,17 @@ function read(here: Here, { owners, held, name, args, results }: Use): Value {
   held.forEach(
     thing => thing.kind === 'file' && readFile(here.run, thing.path)
   );
-  if (isView(kind, name)) {
+  if (kind === 'data' && table.PLOTS_OF_DATA.has(name)) {
+    return union(make(here, 'figure', NOTHING), outputs);
+  }
+  if (kind === 'object' && name === 'split' && allOf(args).some(isHeap)) {
+    // Not a text but one of scikit-learn's splitters, which shuffles as it is consumed.
+    return makeIterator(here, [
+      ...owners,
+      { kind: 'library', path: 'numpy.random.permutation' }
+    ]);
+  }
+  if (isView(kind, name, args)) {
     return gather(owners, owner => inside(here, owner));
   }
   const ours = kind === 'data' ? held.filter(isOurs) : NOTHING;
@@ -161,8 +191,17 @@ function change(here: Here, { owners, held, name, args, results }: Use): Value {
   const given = allOf(args);
   const adds =
     kind !== 'module' && (table.ADDERS.has(name) || table.EXTENDERS.has(name));
-  const leaves = kind !== 'module' && table.LEAVE_ARGUMENTS.test(name);
-  mutate(here, held);
+  const isFigure = sortOf(owners[0]) === 'figure';
+  const leaves =
+    isFigure || (kind !== 'module' && table.LEAVE_ARGUMENTS.test(name));
+  alter(
+    here,
+    isFigure
+      ? held.filter(
+          thing => thing.kind !== 'data' && thing.kind !== 'container'
+        )
+      : held
+  );
   if (adds || leaves) {
     consume(
       here,
@@ -183,6 +222,9 @@ function change(here: Here, { owners, held, name, args, results }: Use): Value {
     const chosen =
       name === 'choice' ? gather(given, thing => inside(here, thing)) : NOTHING;
     return union(make(here, 'data', NOTHING), chosen);
+  }
+  if (isFigure) {
+    return held.filter(({ kind }) => kind === 'object' || kind === 'anything');
   }
   return kind === 'data' || kind === 'object'
     ? gather(owners, owner => inside(here, owner))

@@ -6,6 +6,7 @@ import {
   isForeign,
   isHeap,
   same,
+  sortOf,
   type Thing,
   type Value
 } from './things';
@@ -21,7 +22,7 @@ function valueIn(written: Binding | Value): Value {
 function isAlike(a: Heap, b: Heap): boolean {
   return a.kind === 'iterator'
     ? b.kind === 'iterator' && a.yieldsTuples === b.yieldsTuples
-    : a.kind === b.kind && (a.kind === 'container' || isForeign(a));
+    : sortOf(a) === sortOf(b) && (a.kind === 'container' || isForeign(a));
 }
 
 /** For each object that the run made, the one just like it that an earlier reading left in the same place. */

@@ -2,8 +2,9 @@ import { RULES } from '../effects/table';
 import { behave, special } from './builtins';
 import { call } from './calls';
 import { fillOutputs, plainData } from './foreign';
+import { picked } from './random';
 import { callMethod } from './methods';
-import { setPart } from './objects';
+import { isOurs, setPart } from './objects';
 import {
   applyRules,
   changeState,
@@ -23,6 +24,7 @@ import {
   ATOM,
   isHeap,
   NOTHING,
+  sortOf,
   textOf,
   union,
   unionOf,
@@ -35,6 +37,9 @@ import { shared } from './variables';
 
 function familyOf(path: string): table.Family {
   const [root, second] = path.split('.', 2);
+  if (table.CLONERS.has(path)) {
+    return 'data';
+  }
   return table.FAMILIES.get(`${root}.${second}`) ?? table.FAMILIES.get(root)!;
 }
 
@@ -84,9 +89,15 @@ export function callLibrary(here: Here, path: string, args: Arguments): Value {
   }
   return (
     special(here, path, args) ??
-    (behaviour
+    (behaviour && !(behaviour === 'fresh' && mayShare(args))
       ? behave(here, behaviour, path, args)
       : byFamily(here, family, parts, args))
+  );
+}
+
+function mayShare({ keywords }: Arguments): boolean {
+  return [...keywords.keys()].some(keyword =>
+    table.SHARING_KEYWORD.test(keyword)
   );
 }
 
@@ -119,6 +130,10 @@ function byFamily(
     if (!isOpen(run, source)) {
       readFile(run, textOf(source));
     }
+  }
+  const filename = args.keywords.get('filename');
+  if (filename && root === 'IPython') {
+    readFile(run, textOf(filename));
   }
   const changesPart =
     parts.length > 2 &&
@@ -160,16 +175,16 @@ function byFamily(
   }
   const results = callBack(here, reachable(run, given));
   const outputs = fillOutputs(here, path, args);
-  const drawn = consume(here, given);
-  if (
-    name.endsWith('_') ||
-    [...args.keywords.keys()].some(keyword =>
-      /^(?:overwrite_|inplace$|copy$)/.test(keyword)
-    )
-  ) {
+  const used = table.CLONERS.has(path)
+    ? reachable(run, given).filter(
+        thing => sortOf(thing) === 'random' || isOurs(thing)
+      )
+    : given;
+  const drawn = consume(here, used);
+  if (name.endsWith('_') || mayShare(args)) {
     mutate(here, given);
   }
-  const kept = unionOf([given, results, drawn, files]).filter(
+  const kept = unionOf([used, results, drawn, files]).filter(
     thing =>
       thing.kind !== 'atom' && (thing.kind !== 'library' || family === 'object')
   );
@@ -196,7 +211,7 @@ function byFamily(
       );
       const figure = run.marker(FIGURES_STAY)
         ? depend(run, shared(run, ' figure', 'object'), 'the current figure')
-        : make({ run, frame: run.top, site: run.top }, 'object', NOTHING);
+        : make({ run, frame: run.top, site: run.top }, 'figure', NOTHING);
       setPart(
         here,
         figure,
@@ -208,13 +223,19 @@ function byFamily(
         : figure;
     }
     case 'random':
-      return make(
-        here,
-        table.OWN_GENERATORS.has(name) ? 'object' : 'data',
-        table.OWN_GENERATORS.has(name) ? kept : NOTHING
-      );
+      return table.OWN_GENERATORS.has(name)
+        ? make(here, 'random', kept)
+        : picked(here, name, args);
     case 'data':
       return union(make(here, isStream ? 'object' : 'data', kept), outputs);
+    case 'chart':
+      return make(here, 'figure', kept);
+    case 'model':
+      return make(
+        here,
+        'object',
+        kept.filter(({ kind }) => kind !== 'data')
+      );
     case 'object': {
       const isClient =
         /^(?:requests|httpx2?|urllib)$/.test(root) &&

@@ -4,7 +4,8 @@ import { callMember } from './classes';
 import { callForeign } from './foreign';
 import { callLibrary } from './library';
 import { inside, isCode } from './objects';
-import { applyRules, readFile } from './outside';
+import { applyRules, changeState, readFile } from './outside';
+import { reachable } from './reach';
 import { type Here, make, makeIterator } from './run';
 import * as table from './table';
 import {
@@ -33,6 +34,10 @@ export function callMethod(
   const { run } = here;
   if (table.REFLECTIVE.has(name)) {
     return call(here, ANYTHING, args);
+  }
+  if (table.OF_LISTS_ALONE.has(name) && isElement(here, owner)) {
+    // Every copy of the array or the table has that same list.
+    changeState(run, 'libraries');
   }
   const foreign: Heap[] = [];
   const results = gather(owner, (thing): Value => {
@@ -76,6 +81,18 @@ export function callMethod(
     }
   });
   return union(results, callForeign(here, foreign, name, args));
+}
+
+/** Whether it can only be something that an array or a table holds. */
+function isElement({ run }: Here, value: Value): boolean {
+  const held = reachable(
+    run,
+    value.filter(({ kind }) => kind === 'data')
+  );
+  return (
+    held.length > 0 &&
+    value.every(thing => thing.kind === 'atom' || held.includes(thing))
+  );
 }
 
 /** The key of the slot for what is sent into a generator. */

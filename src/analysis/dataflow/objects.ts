@@ -76,6 +76,9 @@ export function attribute(here: Here, value: Value, name: string): Value {
         if (isForeign(thing) && PLOTS.test(name)) {
           plot(run);
         }
+        if (thing.kind === 'data' && name === 'style') {
+          return make(here, 'figure', [thing]);
+        }
         return thing.kind === 'data' && RETURNS_ITERATOR.test(name)
           ? make(here, 'object', [thing])
           : inside(here, thing);
@@ -87,7 +90,7 @@ export function subscript(
   here: Here,
   value: Value,
   index: Value,
-  isSlice: boolean
+  how: 'item' | 'slice' | 'selection'
 ): Value {
   const { run } = here;
   const special = look(here, union(value, index));
@@ -105,6 +108,9 @@ export function subscript(
     if (thing.kind === 'class') {
       return [thing];
     }
+    if (how === 'selection' && thing.kind === 'data') {
+      return make(here, 'data', reachable(run, [thing]).filter(isOurs));
+    }
     const items = inside(here, thing);
     if (thing.kind === 'instance') {
       if (hasForeignBase(run, thing)) {
@@ -119,7 +125,7 @@ export function subscript(
         run.get(thing.contents).filter(part => part.kind === 'bound')
       );
     }
-    return isSlice && thing.kind === 'container'
+    return how === 'slice' && thing.kind === 'container'
       ? make(here, 'container', items)
       : items;
   });
@@ -161,7 +167,16 @@ export function setPart(
         setters(here, thing, name, value);
       }
       run.change(thing);
-      run.grow(thing.contents, value);
+      // An array or a table copies the one that is assigned to its items.
+      const copies = thing.kind === 'data' && name === null;
+      run.grow(
+        thing.contents,
+        copies
+          ? gather(value, one =>
+              one.kind === 'data' ? reachable(run, [one]).filter(isOurs) : [one]
+            )
+          : value
+      );
     }
   }
 }

@@ -1,5 +1,12 @@
 import { Memory, type Store } from './memory';
-import { Frame, type Heap, type Slot, type Thing, type Value } from './things';
+import {
+  Frame,
+  type Heap,
+  type Slot,
+  type Sort,
+  type Thing,
+  type Value
+} from './things';
 
 /** Thrown when following a cell would cost too much. */
 export class GiveUp extends Error {}
@@ -154,22 +161,26 @@ export class Run extends Memory {
   }
 }
 
-/** Where things that are made here belong. In a coarse reading, those of one `sort` are one. */
-export function origin(here: Here, sort: object = here.run): Here {
+/** Where things that are made here belong. In a coarse reading, those of one `group` are one. */
+export function origin(here: Here, group: object = here.run): Here {
   const { run } = here;
-  return run.grain === 'fine' ? here : { run, frame: run.top, site: sort };
+  return run.grain === 'fine' ? here : { run, frame: run.top, site: group };
 }
 
 /** The object of that kind which is made here, holding these things too. */
 export function make(
   here: Here,
-  kind: 'container' | 'data' | 'object' | 'defaults',
+  kind: 'container' | 'data' | 'object' | 'defaults' | Sort,
   contents: Value
 ): Value {
   const { run, frame, site } = origin(here);
   // A generator's code makes its things in the frame of an earlier cell.
   const [thing] = run.current([
-    frame.at(site, kind, base => ({ kind, ...base }))
+    frame.at(site, kind, base =>
+      kind === 'random' || kind === 'figure'
+        ? { kind: 'object' as const, sort: kind, ...base }
+        : { kind, ...base }
+    )
   ]) as Heap[];
   run.grow(thing.contents, contents);
   return [thing];

@@ -9,6 +9,10 @@ export type Family =
   | 'data'
   /** Returns objects that may keep, and later change, what it is given. */
   | 'object'
+  /** Like `object`, and changes no array or table that it was given. */
+  | 'model'
+  /** Returns plots that have no current figure behind them. */
+  | 'chart'
   | 'plot'
   | 'random';
 
@@ -27,13 +31,15 @@ export const FAMILIES = byName<Family>({
   value: `math cmath time datetime calendar zoneinfo re string textwrap unicodedata statistics
     fractions decimal numbers pathlib os.path base64 binascii struct uuid platform keyword
     html urllib.parse pprint secrets fnmatch colorsys __future__`,
-  data: 'numpy pandas polars scipy pyarrow xarray geopandas sympy sklearn.metrics skimage',
+  data: 'numpy pandas polars scipy pyarrow xarray geopandas sympy sklearn.{metrics,datasets} skimage',
   object: `builtins sys os glob shutil subprocess tempfile io csv json pickle gzip bz2 lzma warnings
     logging locale gc collections itertools functools operator heapq bisect array copy typing
     types dataclasses enum abc contextlib hashlib queue threading asyncio concurrent
     multiprocessing traceback difflib ast dis inspect timeit urllib requests httpx httpx2
-    IPython ipywidgets tqdm joblib yaml bs4 PIL cv2 networkx sklearn statsmodels xgboost
-    lightgbm torch torchvision tensorflow keras jax numba plotly altair bokeh`,
+    IPython ipywidgets tqdm joblib yaml bs4 PIL cv2 networkx sklearn xgboost
+    lightgbm torch torchvision tensorflow keras jax numba`,
+  model: 'statsmodels',
+  chart: 'plotly altair bokeh',
   plot: 'matplotlib mpl_toolkits seaborn pylab',
   random: 'random numpy.random'
 });
@@ -122,7 +128,24 @@ export const BEHAVIOURS = byName<Behaviour>({
 
 /** The functions of NumPy and its like that change their first argument. */
 export const IN_PLACE =
-  /^(?:numpy|scipy|sklearn|torch)\..*(?:\b(?:put(?:mask|_along_axis)?|place|copyto|fill_diagonal|at|random\.shuffle|\w+en_mask)$|inplace)/;
+  /^(?:numpy|scipy|sklearn|torch)\..*(?:\b(?:put(?:mask|_along_axis)?|place|copyto|fill_diagonal|at|random\.shuffle|\w+en_mask)$|inplace)|^cv2\.(?:rectangle|circle|(?:arrowedL|l)ine|ellipse|polylines|fill\w*Poly|putText|draw\w+|floodFill)$/;
+
+/** These fit copies of the model that they are given. */
+export const CLONERS = new Set(
+  paths(`sklearn.model_selection.{cross_val_score,cross_val_predict,learning_curve,
+    validation_curve,permutation_test_score}`)
+);
+
+/** Arguments that ask for no change in place. */
+export const AS_BY_DEFAULT = wordSet('inplace=False copy=True deep=True');
+
+/** The methods that return a boolean mask. */
+export const MASKS = wordSet(
+  'isin isna isnull notna notnull between duplicated contains startswith endswith isnan isfinite'
+);
+
+/** No array or table has these, so it is a list inside one that changes. */
+export const OF_LISTS_ALONE = wordSet('append extend');
 
 /** Calls that return nested lists and dictionaries of plain values. */
 export const PARSERS = new Set(
@@ -144,7 +167,7 @@ export const OUTPUT_POSITIONS = byName({
 /** Modules and attributes through which code can reach any variable. */
 export const REFLECTIVE =
   wordSet(`__main__ doctest pdb ipytest sys.modules unittest.main
-  __globals__ __subclasses__ __closure__ __defaults__ f_globals f_locals`);
+  cProfile __globals__ __subclasses__ __closure__ __defaults__ f_globals f_locals`);
 
 export const BUILTINS =
   wordSet(`abs aiter all anext any ascii bin bool breakpoint bytearray bytes
@@ -189,22 +212,22 @@ export const READ_ONLY = wordSet(`${STRING_METHODS} split splitlines contains
   head tail describe info copy clone sum mean median mode std var min max argmin argmax idxmin
   idxmax any all abs round prod cumsum cumprod cummax cummin corr cov quantile unique nunique
   value_counts nlargest nsmallest isna isnull notna notnull isin between duplicated dropna fillna
-  ffill bfill drop drop_duplicates rename assign merge sort_values sort_index reset_index
+  ffill bfill drop drop_duplicates rename merge sort_values sort_index reset_index
   set_index reindex pivot pivot_table melt stack unstack explode agg aggregate apply map applymap
   transform query where mask clip diff shift rank pct_change dot flatten tolist to_list to_dict
   item nonzero argsort equals memory_usage select_dtypes select filter with_columns collect
   most_common total getvalue hexdigest digest strftime
   predict predict_proba predict_log_proba decision_function score inverse_transform
-  get_params get_feature_names_out summary`);
+  kneighbors score_samples get_params get_feature_names_out summary`);
 
 /** Methods that change nothing, and whose result may share memory with their object. */
 export const VIEWS =
   wordSet(`reshape ravel view transpose swapaxes squeeze astype to_numpy
-  to_frame groupby rolling expanding resample xs lazy numpy detach keys values items get`);
+  to_frame get_group get_level_values infer_objects ewm between_time at_time groupby rolling expanding resample xs lazy numpy detach keys values items get`);
 
 /** The read-only methods whose result is no part of their object, whatever that is. */
 export const DETACHED =
-  /^predict|transform$|^(?:score|decision_function|item|getvalue|(?:hex)?digest)$/;
+  /^predict|transform$|^(?:score|score_samples|kneighbors|decision_function|item|getvalue|(?:hex)?digest)$/;
 
 /** Methods that an array or a table has in a harmless form, and other objects may not. */
 export const READ_ONLY_ON_DATA =
@@ -213,11 +236,23 @@ export const READ_ONLY_ON_DATA =
   findall match len pad repeat to_period to_timestamp tz_localize tz_convert asfreq add_prefix
   add_suffix rename_axis set_axis swaplevel droplevel convert_dtypes combine_first compare
   searchsorted trace conj toarray todense pdf cdf ppf group_by sort_by alias cast glimpse
-  plot hist boxplot bar barh line scatter pie box area kde`);
+  assign pipe eval factorize get_loc get_indexer difference intersection union symmetric_difference
+  first_valid_index last_valid_index to_records to_series to_datetime autocorr ngroup ohlc kurtosis
+  truediv floordiv divide multiply combine align reindex_like reorder_levels truncate sortlevel
+  get_dummies cat slice extractall wrap removeprefix removesuffix rsplit fullmatch
+  day_name month_name isocalendar total_seconds rename_categories reorder_categories add_categories
+  set_categories remove_unused_categories as_ordered progress_apply progress_map argpartition tobytes
+  pmf sf isf logpdf logpmf logcdf interval n_unique null_count drop_nulls fill_null unpivot
+  to_pandas subs evalf simplify expand`);
+
+/** The methods of a table, or of its `plot`, that return axes. */
+export const PLOTS_OF_DATA = wordSet(
+  'plot hist boxplot bar barh line scatter pie box area kde density hexbin'
+);
 
 /** Methods that change their object but not the data that they are given. */
 export const LEAVE_ARGUMENTS =
-  /^(?:(?:partial_)?fit\w*|set\w*|plot|scatter|barh?|hist|imshow|text|annotate|legend|fill_between|errorbar|contourf?|pcolormesh|ax[hv]line|write|writerows?|choice|permutation)$/;
+  /^(?:(?:partial_)?fit\w*|set\w*|plot|scatter|barh?|hist|imshow|text|annotate|legend|fill_between|errorbar|contourf?|pcolormesh|ax[hv]line|grid|step|pie|boxplot|violinplot|hexbin|hist2d|matshow|stackplot|semilog[xy]|loglog|[hv]lines|write|writerows?|choice|permutation)$/;
 
 /** The last part of the name of a library function that changes a setting. */
 export const SETTER =
@@ -241,11 +276,15 @@ export const BACKEND_SWITCHES = new Set(
 export const RETURNS_ITERATOR =
   /iter|^r?glob$|^walk$|^scandir$|[rR]eader$|^flat$/;
 export const READS_FILES =
-  /read|load|open|^scan|^from_?file|^genfromtxt|^memmap|glob$|^(?:list|iter|scan)dir$|^walk$|exists$|^is_?(?:file|dir)$|^l?stat$|^get(?:size|mtime)$|File|^from_pretrained$|^Image(?:Folder)?$|^copy(?:2|file|tree)$/;
+  /read|load|open|^scan|^from_?file|^genfromtxt|^memmap|glob$|^(?:list|iter|scan)dir$|^walk$|exists$|^is_?(?:file|dir)$|^l?stat$|^get(?:size|mtime)$|File|^from_pretrained$|^(?:Image|ImageFolder|SVG|Audio|Video|dataset)$|^copy(?:2|file|tree)$/;
 /** Calls whose string arguments name the notebook's variables. */
 export const EVALUATES_TEXT = wordSet(
-  'query eval evaluate sql execute ols glm logit from_formula dmatrix dmatrices'
+  'eval evaluate sql sqldf execute dmatrix'
 );
+/** A model's formula, such as `y ~ log(x)`, names them too. */
+export const FORMULA = /^[^~\n]*[\w)] *~ *[\w(]/;
+/** The arguments with which a function may change, or share memory with, its input. */
+export const SHARING_KEYWORD = /^(?:overwrite_|inplace$|copy$)/;
 /** The requests that change nothing on a server. */
 export const FETCHES = wordSet('get head options urlopen urlretrieve');
 

@@ -22,6 +22,13 @@ export interface Container extends Mutable {
   readonly kind: 'container';
 }
 
+/** The objects whose methods are known as a whole. */
+export type Sort =
+  /** A random generator with a state of its own. */
+  | 'random'
+  /** A plot or a styled table: it leaves its data alone. */
+  | 'figure';
+
 /** Made by a library. Any part of it may be a view of the whole or of its contents. */
 export interface Foreign extends Mutable {
   readonly kind:
@@ -32,6 +39,7 @@ export interface Foreign extends Mutable {
     | 'defaults'
     /** A module that the tables do not know. */
     | 'module';
+  readonly sort?: Sort;
 }
 
 /** Its contents are what it draws from. */
@@ -98,6 +106,7 @@ export const NOTHING: Value = [];
 export const ATOM: Value = [{ kind: 'atom', text: null }];
 export const ANYTHING: Value = [{ kind: 'anything' }];
 const MOST_THINGS = 128;
+const LONGEST_TEXT = 4096;
 
 export function text(value: string): Value {
   return [{ kind: 'atom', text: value }];
@@ -106,6 +115,14 @@ export function text(value: string): Value {
 /** The string that the value surely is. */
 export function textOf(value: Value | undefined): string | null {
   return value?.length === 1 && value[0].kind === 'atom' ? value[0].text : null;
+}
+
+/** The string that these make together, if each is known. */
+export function joinTexts(parts: readonly Value[], between: string): Value {
+  const texts = parts.map(textOf);
+  return texts.every(one => one !== null && one.length < LONGEST_TEXT)
+    ? text(texts.join(between))
+    : ATOM;
 }
 
 export function isHeap(thing: Thing): thing is Heap {
@@ -120,6 +137,11 @@ export function isForeign(thing: Thing): thing is Foreign {
     kind === 'defaults' ||
     kind === 'module'
   );
+}
+
+/** Its sort if it has one, else its kind. */
+export function sortOf(thing: Thing): Sort | Thing['kind'] {
+  return (thing.kind === 'object' && thing.sort) || thing.kind;
 }
 
 export function same(a: Thing, b: Thing): boolean {

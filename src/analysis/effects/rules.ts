@@ -1,6 +1,12 @@
 import type { Effect } from '../../core/facts';
 import { mapAll } from '../collections';
-import { argumentOf, type Call, type Expr, type Magic } from '../syntax/ast';
+import {
+  argumentOf,
+  type Call,
+  type Expr,
+  type Magic,
+  partsOf
+} from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
 import type { Names } from './names';
 import type { Site } from './outline';
@@ -48,6 +54,14 @@ function pathOf(
     return /[^/]\.\w+$/.test(start) ? start : null;
   }
   return extension && !start.endsWith(extension) ? start + extension : start;
+}
+
+/** Such as `f'{name}.png'` or `os.path.join(folder, 'a.png')`. */
+function endsInExtension(expr: Expr): boolean {
+  const last = partsOf(expr).at(-1);
+  return expr.kind === 'string'
+    ? /\.[a-z]\w*$/i.test(expr.value)
+    : last !== undefined && endsInExtension(last);
 }
 
 export function magicHits(
@@ -195,6 +209,7 @@ export class Rules {
         case 'filename':
           return (
             /[^/]\.\w+$/.test(location.start) ||
+            (subject !== undefined && endsInExtension(subject)) ||
             (location.start !== '' && !location.whole)
           );
         case 'mode': {
@@ -204,6 +219,8 @@ export class Rules {
             /^[wax]|^[rbt]*[wax+]/.test(textOf(option).start)
           );
         }
+        case 'alone':
+          return call.args.length === 1;
         case 'change':
           return CHANGE.test(textOf(pick([0, 'query'])).start);
         case 'inherited':

@@ -23,6 +23,8 @@ export interface Rule {
     | 'mode'
     /** The first argument is SQL that changes something. */
     | 'change'
+    /** There is one argument: the method of a string that has this name takes two. */
+    | 'alone'
     /** The object is a file that other code opened. */
     | 'inherited';
   readonly mode?: Slot;
@@ -94,8 +96,8 @@ const ROWS: readonly (readonly [string, ...Rule[]])[] = [
   ],
   [
     `${PATH}.{rename,replace}`,
-    { effect: 'write', target: [0, 'target'] },
-    { effect: 'delete', target: 'self' }
+    { effect: 'write', target: [0, 'target'], when: 'alone' },
+    { effect: 'delete', target: 'self', when: 'alone' }
   ],
   [
     `.{write_text,write_bytes,mkdir,symlink_to,hardlink_to} ${PATH}.{touch,chmod}`,
@@ -129,13 +131,15 @@ const ROWS: readonly (readonly [string, ...Rule[]])[] = [
   [
     `numpy.savetxt pandas.{ExcelWriter,HDFStore} matplotlib.{pyplot,image}.imsave cv2.imwrite
      matplotlib.backends.backend_pdf.PdfPages imageio.{imwrite,imsave,mimsave}
-     scipy.io.wavfile.write pyarrow.parquet.ParquetWriter pyarrow.csv.CSVWriter
+     scipy.io.wavfile.write soundfile.write skimage.io.imsave
+     pyarrow.parquet.ParquetWriter pyarrow.csv.CSVWriter
      pyarrow.ipc.{new_file,new_stream}`,
     { effect: 'write', target: FIRST }
   ],
   [
     `torch.save torch.jit.save joblib.dump pandas.to_pickle safetensors.torch.save_file
-     pyarrow.parquet.{write_table,write_to_dataset} pyarrow.feather.write_feather
+     networkx.write_{gml,graphml,gexf,edgelist,adjlist}
+     pyarrow.parquet.{write_table,write_to_dataset,write_metadata} pyarrow.feather.write_feather
      pyarrow.csv.write_csv pyarrow.orc.write_table pyarrow.dataset.write_dataset`,
     { effect: 'write', target: [1, 'dest', 'output_file', ...PATH_KEYWORDS] }
   ],
