@@ -14,6 +14,7 @@ import type {
   Safety
 } from '../core/host';
 import { RunMemory } from '../core/memory';
+import { STREAM_BUDGET } from '../core/outputArea';
 import { plan } from '../core/plan';
 import { syncProject } from '../core/project';
 import { recordProjectCells, setProjectCells } from '../core/projectCells';
@@ -31,7 +32,6 @@ import { loadAnalyzer } from './analyzer';
 import { reasonOf, shown } from './files';
 import type { SafeFlags } from './flags';
 import type { FreshKernel, Kernels } from './kernels/kernels';
-import { STREAM_BUDGET } from '../core/outputArea';
 import type { Recording } from './notebook/recording';
 import type { Project, ProjectChange } from './project';
 import { safetyOf } from './safety';

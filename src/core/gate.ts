@@ -5,7 +5,12 @@ import { formatSeconds, limitOf, type Limit } from './limits';
 import { skipMark } from './marks';
 import type { Setback } from './memory';
 import type { Cell } from './notebook';
-import { grantsAnything, withoutGrants, type GuardOrder } from './policy';
+import {
+  grantsAnything,
+  MOST_BLOCKS_NAMED,
+  withoutGrants,
+  type GuardOrder
+} from './policy';
 import type { CellReport } from './report';
 import {
   awaitsApproval,
@@ -38,7 +43,6 @@ const REFUSALS: Record<Refusal, string> = {
   shell: 'safe mode blocks IPython shell escapes',
   unapproved: 'refusing to execute unapproved cell'
 };
-const MOST_FINDINGS_NAMED = 3;
 
 /** Decides whether a cell may start, and on what terms. */
 export class Gate {
@@ -172,7 +176,7 @@ export class Gate {
       grantable: true
     }));
     const named = blocks
-      .slice(0, MOST_FINDINGS_NAMED)
+      .slice(0, MOST_BLOCKS_NAMED)
       .map(block => block.message)
       .join(', ');
     const remedy = {

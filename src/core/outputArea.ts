@@ -1,4 +1,4 @@
-import { asObject, asStrings, type JsonObject } from './json';
+import { asObject, asObjects, asStrings, type JsonObject } from './json';
 import type { Output } from './notebook';
 import { StreamText } from './streamText';
 
@@ -50,9 +50,7 @@ export function outputOf(type: string, content: JsonObject): Output | null {
 
 /** `len?` answers in the reply, and JupyterLab shows that as an output. */
 export function pageOf({ payload }: JsonObject): Output | null {
-  const page = (Array.isArray(payload) ? payload : [])
-    .map(asObject)
-    .find(({ source }) => source === 'page');
+  const page = asObjects(payload).find(({ source }) => source === 'page');
   return page ? outputOf('display_data', page) : null;
 }
 

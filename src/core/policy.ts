@@ -71,6 +71,9 @@ export interface Block {
   readonly grantable: boolean;
 }
 
+/** In one cell's message. */
+export const MOST_BLOCKS_NAMED = 3;
+
 export function mergePolicies(...policies: readonly Policy[]): Policy {
   const all = <T>(pick: (policy: Policy) => readonly T[]): T[] => [
     ...new Set(policies.flatMap(pick))

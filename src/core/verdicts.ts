@@ -2,6 +2,7 @@ import type { Ruling } from './gate';
 import type { Advice } from './host';
 import { formatSeconds, LIMIT_ORIGINS, type Limit } from './limits';
 import type { Output } from './notebook';
+import { MOST_BLOCKS_NAMED } from './policy';
 import type { Verdict } from './runner';
 
 export interface Circumstances {
@@ -13,8 +14,6 @@ export interface Circumstances {
   readonly restraint: string | null;
   readonly advice: Advice;
 }
-
-const MOST_BLOCKS_NAMED = 3;
 
 /** Turns what the kernel did with a cell into what that means for the run. */
 export function ruleOn(

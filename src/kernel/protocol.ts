@@ -1,6 +1,6 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject } from '../core/json';
+import { asObject, asObjects } from '../core/json';
 import type { Block, GuardOrder, Places } from '../core/policy';
 
 export const ORDER_KEY = 'nbwarden_order';
@@ -73,9 +73,8 @@ export interface Payload {
 
 /** Ours is the last: it is added after the cell has had its chance to write one. */
 export function payloadOf(reply: KernelMessage.IMessage): Payload | undefined {
-  const { payload } = asObject(reply.content);
-  const last: unknown = Array.isArray(payload) ? payload.at(-1) : undefined;
-  return asObject(last).source === 'nbwarden' ? (last as Payload) : undefined;
+  const last = asObjects(asObject(reply.content).payload).at(-1);
+  return last?.source === 'nbwarden' ? (last as unknown as Payload) : undefined;
 }
 
 export function parentIdOf(message: KernelMessage.IMessage): unknown {

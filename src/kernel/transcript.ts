@@ -1,5 +1,5 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, type JsonObject } from '../core/json';
+import { asObject, asObjects, type JsonObject } from '../core/json';
 import { type CellError, payloadOf, type Receipt } from './protocol';
 
 /** Characters kept from each end of a stream. */
@@ -91,9 +91,9 @@ export class Transcript {
 
   /** `exit()` succeeds, and the kernel goes a moment later, in the middle of another cell. */
   private noteExit(payload: unknown): void {
-    const asked = (Array.isArray(payload) ? payload : [])
-      .map(asObject)
-      .some(({ source, keepkernel }) => source === 'ask_exit' && !keepkernel);
+    const asked = asObjects(payload).some(
+      ({ source, keepkernel }) => source === 'ask_exit' && !keepkernel
+    );
     if (asked) {
       this.warnings.add('it told the kernel to exit');
     }
