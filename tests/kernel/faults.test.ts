@@ -355,7 +355,8 @@ print(os.getpid())`);
   test('after a restart between cells, the next is not sent', async () => {
     const driver = await ready(kernel);
     await KernelAPI.restartKernel(kernel.id, server.settings);
-    await shiftEnter(kernel, '1').done;
+    // A plain request that is sent this early can lose its messages, and never settle.
+    await ready(kernel);
     expect((await driver.run('1', { guard })).verdict).toEqual({
       kind: 'not-started',
       message: 'the kernel was restarted'
