@@ -1,6 +1,8 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createAnalyzer } from '../../src/analysis';
-import { analyzer, cellsOf, fixtures, wasm } from './analyzer';
+import { analyzer, cellsOf, fixtures, needs, wasm } from './analyzer';
+import { notebooks } from './notebooks';
 
 async function dependenciesOfLast(...sources: string[]) {
   const graph = await analyzer.graph(cellsOf(sources));
@@ -90,3 +92,38 @@ test('after any edit, the graph is that of an analyzer with no history', async (
     }
   }
 });
+
+test('after a cell grows or is replaced, each cell needs what it would with no history', async () => {
+  let readings = 0;
+  await fc.assert(
+    fc.asyncProperty(
+      notebooks,
+      fc.nat(),
+      fc.nat(),
+      fc.boolean(),
+      async (sources, at, from, grows) => {
+        await analyzer.graph(cellsOf(sources));
+        const index = at % sources.length;
+        const other = sources[from % sources.length];
+        const cells = cellsOf(
+          sources.with(
+            index,
+            grows ? `${sources[index]}\n${other}` : `${other}\n`
+          )
+        );
+        const reused = await analyzer.graph(cells);
+        // A source that it has not seen has no earlier reading, nor has a new key.
+        const unseen = cells.map(cell => ({
+          ...cell,
+          key: `0${cell.key}`,
+          source: `${cell.source}\n# ${++readings}`
+        }));
+        const anew = await analyzer.graph(unseen);
+        expect(cells.map(({ key }) => needs(reused, key).map(Number))).toEqual(
+          unseen.map(({ key }) => needs(anew, key).map(Number))
+        );
+      }
+    ),
+    { endOnFailure: true, seed: 1, numRuns: 15 }
+  );
+}, 60_000);
