@@ -226,8 +226,20 @@ function byFamily(
       return table.OWN_GENERATORS.has(name)
         ? make(here, 'random', kept)
         : picked(here, name, args);
-    case 'data':
-      return union(make(here, isStream ? 'object' : 'data', kept), outputs);
+    case 'data': {
+      const made = make(here, isStream ? 'object' : 'data', kept);
+      // Unlike a table, a dictionary of tables keeps the very one that is assigned to its item.
+      const mayBeDictionary =
+        name === 'read_pickle' ||
+        name === 'loadmat' ||
+        (args.keywords.has('sheet_name') &&
+          textOf(args.keywords.get('sheet_name')) === null);
+      return unionOf([
+        made,
+        outputs,
+        mayBeDictionary ? make(here, 'container', made) : NOTHING
+      ]);
+    }
     case 'chart':
       return make(here, 'figure', kept);
     case 'model':
