@@ -1,4 +1,8 @@
-import type { ClassDefinition, FunctionDefinition } from '../syntax/ast';
+import {
+  type ClassDefinition,
+  type FunctionDefinition,
+  lastName
+} from '../syntax/ast';
 import { call } from './calls';
 import { subclass } from './classes';
 import { define, evaluate } from './expressions';
@@ -30,13 +34,7 @@ export function definition(
       frame,
       expr.kind === 'attribute' && FLAVOURS.has(expr.name) ? expr.value : expr
     );
-    const own = FLAVOURS.get(
-      expr.kind === 'name'
-        ? expr.id
-        : expr.kind === 'attribute'
-          ? expr.name
-          : ''
-    );
+    const own = FLAVOURS.get(lastName(expr));
     flavour = own ?? flavour;
     return own ? [] : { expr, value };
   });

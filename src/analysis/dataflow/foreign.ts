@@ -218,10 +218,8 @@ function change(here: Here, { owners, held, name, args, results }: Use): Value {
         : thing.kind !== 'atom';
   const kept = union(results, given.filter(isKept));
   owners.forEach(owner => here.run.grow(owner.contents, kept));
-  if (name === 'choice' || name === 'fit_transform' || name === 'fit_predict') {
-    const chosen =
-      name === 'choice' ? gather(given, thing => inside(here, thing)) : NOTHING;
-    return union(make(here, 'data', NOTHING), chosen);
+  if (name === 'fit_transform' || name === 'fit_predict') {
+    return make(here, 'data', NOTHING);
   }
   if (isFigure) {
     return held.filter(({ kind }) => kind === 'object' || kind === 'anything');

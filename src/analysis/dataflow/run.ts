@@ -19,7 +19,7 @@ const DEEPEST = 500;
 const NO_NAMES = { locals: new Set<string>(), globals: new Set<string>() };
 
 /** A function's calls within one cell share their variables. */
-export interface Activation {
+interface Activation {
   active: boolean;
   reentered: boolean;
   /** The `Run.moment` at which it was last read. */

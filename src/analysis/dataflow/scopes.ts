@@ -9,7 +9,7 @@ import {
 } from '../syntax/ast';
 import type { Names } from './things';
 
-export interface ScopeFacts extends Names {
+interface ScopeFacts extends Names {
   readonly yields: boolean;
 }
 

@@ -252,7 +252,7 @@ export const PLOTS_OF_DATA = wordSet(
 
 /** Methods that change their object but not the data that they are given. */
 export const LEAVE_ARGUMENTS =
-  /^(?:(?:partial_)?fit\w*|set\w*|plot|scatter|barh?|hist|imshow|text|annotate|legend|fill_between|errorbar|contourf?|pcolormesh|ax[hv]line|grid|step|pie|boxplot|violinplot|hexbin|hist2d|matshow|stackplot|semilog[xy]|loglog|[hv]lines|write|writerows?|choice|permutation)$/;
+  /^(?:(?:partial_)?fit\w*|set\w*|plot|scatter|barh?|hist|imshow|text|annotate|legend|fill_between|errorbar|contourf?|pcolormesh|ax[hv]line|grid|step|pie|boxplot|violinplot|hexbin|hist2d|matshow|stackplot|semilog[xy]|loglog|[hv]lines|write|writerows?)$/;
 
 /** The last part of the name of a library function that changes a setting. */
 export const SETTER =

@@ -18,7 +18,7 @@ interface Mutable {
 }
 
 /** A list, dict or set, or a tuple that holds something mutable. */
-export interface Container extends Mutable {
+interface Container extends Mutable {
   readonly kind: 'container';
 }
 
@@ -43,7 +43,7 @@ export interface Foreign extends Mutable {
 }
 
 /** Its contents are what it draws from. */
-export interface Lazy extends Mutable {
+interface Lazy extends Mutable {
   readonly kind: 'iterator';
   readonly yieldsTuples: boolean;
 }

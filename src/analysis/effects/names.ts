@@ -1,5 +1,5 @@
 import { entry, mapAll } from '../collections';
-import type { Call, Expr } from '../syntax/ast';
+import { type Call, type Expr, lastName } from '../syntax/ast';
 import type {
   Binding,
   Definition,
@@ -216,12 +216,7 @@ export class Names {
     const { callee, args } = call;
     const of = (expr: Expr) => this.things({ expr, scope });
     const [first, second] = args.map(({ value }) => value);
-    const spelled =
-      callee.kind === 'name'
-        ? callee.id
-        : callee.kind === 'attribute'
-          ? callee.name
-          : '';
+    const spelled = lastName(callee);
     if (spelled === 'getattr' && second?.kind === 'string') {
       return this.attribute(of(first), second.value);
     }

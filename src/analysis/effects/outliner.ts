@@ -6,20 +6,15 @@ import {
   type Expr,
   type FunctionDefinition,
   type Lambda,
+  lastName,
   partsOf,
   type Program,
   type Statement
 } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
 import { identifiers } from '../words';
-import {
-  type Definition,
-  type Meaning,
-  type Outline,
-  type Scope,
-  type Site,
-  type Unit
-} from './outline';
+import { type Definition, type Meaning, type Outline } from './outline';
+import { type Context, newScope, newUnit, Recorder } from './recorder';
 import { EAGER_DECORATORS } from './table';
 
 const UNKNOWN: Meaning = { kind: 'unknown' };
@@ -29,75 +24,18 @@ export function outlineOf(program: Program): Outline {
   return entry(outlines, program, () => new Outliner(program).outline);
 }
 
-function newScope(parent: Scope | null, kind: Scope['kind']): Scope {
-  return { parent, bindings: new Map(), outer: new Map(), kind };
-}
-
-function newUnit(): Unit {
-  return { sites: [], returns: [] };
-}
-
-interface Context {
-  readonly scope: Scope;
-  readonly unit: Unit;
-  readonly span: { until: number };
-  readonly mentions: Set<string>;
-  /** The top-level class whose body this is. */
-  readonly owner?: Definition;
-}
-
-class Outliner {
-  readonly outline: Outline = {
-    scope: newScope(null, 'cell'),
-    main: newUnit(),
-    definitions: [],
-    starImports: [],
-    rebinds: new Set(),
-    fields: new Map(),
-    mentions: new Set(),
-    opaque: false
-  };
-  private clock = 0;
-
+/** Walks a cell's syntax. */
+class Outliner extends Recorder {
   constructor({ body, escapes }: Program) {
+    super();
     const { scope, main, mentions } = this.outline;
     this.outline.opaque = body === null;
     const span = { until: Infinity };
     this.block(body ?? escapes, { scope, unit: main, span, mentions });
   }
 
-  private site(expr: Expr, { scope }: Context): Site {
-    return { expr, scope, at: ++this.clock };
-  }
-
   private block(block: Block, context: Context): void {
     block.forEach(statement => this.statement(statement, context));
-  }
-
-  /** For code that may not run, or not to its end. */
-  private maybe(context: Context, visit: (inner: Context) => void): void {
-    const span = { until: Infinity };
-    visit({ ...context, span });
-    span.until = ++this.clock;
-  }
-
-  private bind(name: string, meaning: Meaning, context: Context): void {
-    let { scope, span } = context;
-    const declared = scope.outer.get(name);
-    if (declared && scope.parent) {
-      span = { until: 0 };
-      do {
-        scope = scope.parent!;
-      } while (
-        scope.parent &&
-        (declared === 'global' || !scope.bindings.has(name))
-      );
-      if (!scope.parent) {
-        this.outline.rebinds.add(name);
-      }
-    }
-    const binding = { meaning, from: ++this.clock, span };
-    entry(scope.bindings, name, () => []).push(binding);
   }
 
   private assign(target: Expr, meaning: Meaning, context: Context): void {
@@ -224,20 +162,6 @@ class Outliner {
     }
   }
 
-  private define(
-    header: Omit<Definition, 'units' | 'mentions'>,
-    context: Context
-  ): Definition {
-    const definition: Definition = {
-      ...header,
-      units: new Map(),
-      mentions: new Set()
-    };
-    this.outline.definitions.push(definition);
-    this.bind(header.name, { kind: 'definition', name: header.name }, context);
-    return definition;
-  }
-
   private definition(
     statement: FunctionDefinition | ClassDefinition,
     context: Context
@@ -248,12 +172,7 @@ class Outliner {
     const decorate = (inner: Context, args: Expr[]) =>
       decorators.forEach(decorator => {
         const callee = decorator.kind === 'call' ? decorator.callee : decorator;
-        const last =
-          callee.kind === 'name'
-            ? callee.id
-            : callee.kind === 'attribute'
-              ? callee.name
-              : '';
+        const last = lastName(callee);
         const passed = EAGER_DECORATORS.has(last) ? args : [];
         const call: Expr = {
           kind: 'call',

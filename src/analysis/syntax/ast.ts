@@ -211,6 +211,15 @@ export function argumentOf(
   )?.value;
 }
 
+/** The `f` of `f` or of `a.b.f`; empty for any other expression. */
+export function lastName(expr: Expr): string {
+  return expr.kind === 'name'
+    ? expr.id
+    : expr.kind === 'attribute'
+      ? expr.name
+      : '';
+}
+
 /** The names that assigning to the target binds. */
 export function boundNames(target: Expr): string[] {
   switch (target.kind) {

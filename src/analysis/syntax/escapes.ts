@@ -8,7 +8,7 @@ export interface Escape {
   readonly row: number;
 }
 
-export interface Unescaped {
+interface Unescaped {
   /** Line for line the source, with `PLACEHOLDER` + index for each escape. */
   readonly python: string;
   readonly escapes: readonly Escape[];

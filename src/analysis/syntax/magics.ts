@@ -1,6 +1,6 @@
 import { words } from '../words';
 
-export type MagicRole =
+type MagicRole =
   /** Runs Python in the notebook's namespace. */
   | 'python'
   /** Runs Python inside a function of its own. */

@@ -1,0 +1,86 @@
+import { entry } from '../collections';
+import type { Expr } from '../syntax/ast';
+import type {
+  Definition,
+  Meaning,
+  Outline,
+  Scope,
+  Site,
+  Unit
+} from './outline';
+
+export function newScope(parent: Scope | null, kind: Scope['kind']): Scope {
+  return { parent, bindings: new Map(), outer: new Map(), kind };
+}
+
+export function newUnit(): Unit {
+  return { sites: [], returns: [] };
+}
+
+export interface Context {
+  readonly scope: Scope;
+  readonly unit: Unit;
+  readonly span: { until: number };
+  readonly mentions: Set<string>;
+  /** The top-level class whose body this is. */
+  readonly owner?: Definition;
+}
+
+/** Keeps an outline in the making: which scope each name goes to, and from when to when it is sure. */
+export class Recorder {
+  readonly outline: Outline = {
+    scope: newScope(null, 'cell'),
+    main: newUnit(),
+    definitions: [],
+    starImports: [],
+    rebinds: new Set(),
+    fields: new Map(),
+    mentions: new Set(),
+    opaque: false
+  };
+  private clock = 0;
+
+  protected site(expr: Expr, { scope }: Context): Site {
+    return { expr, scope, at: ++this.clock };
+  }
+
+  /** For code that may not run, or not to its end. */
+  protected maybe(context: Context, visit: (inner: Context) => void): void {
+    const span = { until: Infinity };
+    visit({ ...context, span });
+    span.until = ++this.clock;
+  }
+
+  protected bind(name: string, meaning: Meaning, context: Context): void {
+    let { scope, span } = context;
+    const declared = scope.outer.get(name);
+    if (declared && scope.parent) {
+      span = { until: 0 };
+      do {
+        scope = scope.parent!;
+      } while (
+        scope.parent &&
+        (declared === 'global' || !scope.bindings.has(name))
+      );
+      if (!scope.parent) {
+        this.outline.rebinds.add(name);
+      }
+    }
+    const binding = { meaning, from: ++this.clock, span };
+    entry(scope.bindings, name, () => []).push(binding);
+  }
+
+  protected define(
+    header: Omit<Definition, 'units' | 'mentions'>,
+    context: Context
+  ): Definition {
+    const definition: Definition = {
+      ...header,
+      units: new Map(),
+      mentions: new Set()
+    };
+    this.outline.definitions.push(definition);
+    this.bind(header.name, { kind: 'definition', name: header.name }, context);
+    return definition;
+  }
+}
