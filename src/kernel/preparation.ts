@@ -99,7 +99,7 @@ export class Preparing {
     if (this.ended || !sources || !link.connected) {
       return;
     }
-    this.alarms.ensure('silence', SILENCE_SECONDS, () => link.ping('control'));
+    this.probe(SILENCE_SECONDS);
     if (link.info?.implementation !== 'ipython') {
       const ping = link.ping('shell');
       if (ping) {
@@ -119,6 +119,16 @@ export class Preparing {
     );
     this.attempts.set(future.msg.header.msg_id, { installs: true });
     future.dispose();
+  }
+
+  /** A kernel on its way out swallows messages, and its successor's `starting` can be lost. */
+  private probe(seconds: number): void {
+    this.alarms.ensure('silence', seconds, () => {
+      this.link.ping('control');
+      if (!this.queued) {
+        this.probe(seconds + SILENCE_SECONDS);
+      }
+    });
   }
 
   private onEvent(event: LinkEvent): void {

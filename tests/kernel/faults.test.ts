@@ -9,7 +9,8 @@ import {
   beforeEach,
   describe,
   expect,
-  test
+  test,
+  vi
 } from 'vitest';
 import { systemClock } from '../../src/core/clock';
 import type { Phase } from '../../src/core/runner';
@@ -351,6 +352,21 @@ print(os.getpid())`);
       await driver.print('1', { guard });
     }
   );
+
+  test('preparing outlasts the loss of its request and of its first ping', async () => {
+    await ready(kernel);
+    const wire = vi
+      .spyOn(kernel as any, '_sendMessage')
+      .mockImplementationOnce(() => undefined)
+      .mockImplementationOnce(() => undefined);
+    await ready(kernel);
+    const lost = wire.mock.calls.slice(0, 2);
+    wire.mockRestore();
+    expect(lost.map(([message]: any) => message.channel)).toEqual([
+      'shell',
+      'control'
+    ]);
+  });
 
   test('after a restart between cells, the next is not sent', async () => {
     const driver = await ready(kernel);
