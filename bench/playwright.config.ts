@@ -4,6 +4,6 @@ import tests from '../ui-tests/playwright.config';
 export default defineConfig({
   ...tests,
   workers: 1,
-  timeout: 1_800_000,
+  timeout: 900_000,
   projects: [{ name: 'bench', testMatch: '*.bench.ts' }]
 });
