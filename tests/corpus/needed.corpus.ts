@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import pLimit from 'p-limit';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { isRunnable } from '../../src/core/notebook';
 import { analyzer, cellsOf, needs } from '../analysis/analyzer';
 import { Sandbox } from '../cli/sandbox';
@@ -79,6 +79,9 @@ describe.for([
     }
   }
 
+  let compared = 0;
+  afterAll(() => console.log(`${corpus}: ${compared} cells compared`));
+
   test('a cell needs few of the code cells above it', () => {
     const shares = notebooks.flatMap(({ plans }) =>
       plans.slice(1).map(({ needed }, index) => needed.length / (index + 1))
@@ -107,6 +110,7 @@ describe.for([
           // So the share above is that of the cells which really run.
           expect.soft([...outputs.keys()]).toEqual([...needed, key]);
           expect.soft(outputs.get(key), `cell ${key}`).toBe(first.get(key));
+          compared++;
         })
       );
     }
