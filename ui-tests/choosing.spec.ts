@@ -20,7 +20,7 @@ async function expectCounts(lab: Lab, expected: (number | null)[]) {
   expect(await counts(lab)).toEqual(expected);
 }
 
-test('the toolbar runs to the active cell @smoke', async ({ lab }) => {
+test('the toolbar runs to the active cell', async ({ lab }) => {
   await lab.open(['a = 20', markdown('Text'), 'a + 22', 'print("no")']);
   await lab.select(2);
   await lab.panel.locator('.nbwarden-run').click();

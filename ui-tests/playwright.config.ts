@@ -10,6 +10,9 @@ const executablePath = (process.env.PATH ?? '')
   )
   .find(existsSync);
 
+/** Each of these needs something that the other tests do not, and is a project of its own. */
+const APART = ['beside', 'corpus', 'screenshots'];
+
 export default defineConfig({
   outputDir: '../test-results',
   reporter: 'list',
@@ -30,7 +33,7 @@ export default defineConfig({
     }
   },
   projects: [
-    { name: 'lab', testIgnore: 'corpus.spec.ts' },
-    { name: 'corpus', testMatch: 'corpus.spec.ts' }
+    { name: 'lab', testIgnore: APART.map(name => `${name}.spec.ts`) },
+    ...APART.map(name => ({ name, testMatch: `${name}.spec.ts` }))
   ]
 });

@@ -13,7 +13,7 @@ import {
 
 const SAVE = `def save():\n    ${writes('b')}`;
 
-test('one dialog shows each unapproved cell with line and reason', async ({
+test('one dialog shows each unapproved cell with line and reason @smoke', async ({
   lab
 }) => {
   await lab.open([SAVE, `x = 1\n${writes('<b>a')}`, 'save()']);

@@ -14,7 +14,7 @@ const WAITING = 'Waiting for approval';
 
 test.afterEach(({ lab }) => closePanel(lab));
 
-test('the panel follows the current notebook and its edits', async ({
+test('the panel follows the current notebook and its edits @smoke', async ({
   lab
 }) => {
   const { panel, section, row } = await openPanel(lab);

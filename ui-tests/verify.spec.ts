@@ -22,7 +22,7 @@ async function startEndless(lab: Lab) {
   return { report };
 }
 
-test('a folder is verified from the file browser, and a click opens the failure', async ({
+test('a folder is verified from the file browser, and a click opens the failure @smoke', async ({
   lab
 }) => {
   const filler = Array(30).fill('1');

@@ -23,6 +23,7 @@ GAPS = {
         "import csv; f = open('old', 'w'); w = csv.writer(f)",
         "w.writerow([1]); f.close()",
     ),
+    "readline history": ("import readline", "readline.write_history_file('x')"),
     "sqlite backup": (
         "import sqlite3",
         "m = sqlite3.connect(':memory:'); m.execute('create table u (a)'); "
@@ -45,6 +46,20 @@ def test_gap(guarded, name):
     before = snapshot(guarded.root)
     assert guarded.run(code).printed == ""
     assert snapshot(guarded.root) != before
+
+
+def test_ipython_starts_its_log_anywhere(new_guarded):
+    assert not new_guarded.run("%logstart x").blocks
+    assert (new_guarded.root / "x").exists()
+
+
+def test_thread_that_outlasts_its_cell(new_guarded):
+    new_guarded.run(
+        "import threading\ngo = threading.Event()\n"
+        "late = threading.Thread(target=lambda: go.wait() and os.mkdir('x'))\nlate.start()"
+    )
+    new_guarded.unguarded("go.set(); late.join()")
+    assert (new_guarded.root / "x").exists()
 
 
 def test_child_process_is_not_guarded(guarded):

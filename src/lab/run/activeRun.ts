@@ -55,7 +55,7 @@ export class ActiveRun {
   }
 
   onProgress(): void {
-    const { notebook, history, marked, changed, events } = this._runs;
+    const { notebook, history, backlog, marked, changed, events } = this._runs;
     const { turns, current } = this.run.progress;
     if (turns !== this._turns) {
       this._turns = turns;
@@ -68,10 +68,14 @@ export class ActiveRun {
         this.sent = { key: current, source };
         this._begin();
       }
-      marked.emit(current);
     }
     history.noteRunning(current);
-    changed.emit();
+    backlog.add(() => {
+      if (current !== null) {
+        marked.emit(current);
+      }
+      changed.emit();
+    });
     events.emit({ kind: 'progressed', run: this.handle });
   }
 
@@ -85,7 +89,7 @@ export class ActiveRun {
   }
 
   private _onCell(key: string, cell: CellReport): void {
-    const { history, marked, events } = this._runs;
+    const { history, backlog, marked, events } = this._runs;
     if (cell.status !== 'not-run') {
       this._begin();
     }
@@ -95,7 +99,9 @@ export class ActiveRun {
       const source = this.sent?.key === key ? this.sent.source : undefined;
       history.ranInRun(key, cell, source);
     }
-    marked.emit(key);
-    events.emit({ kind: 'cell', run: this.handle, cell });
+    backlog.add(() => {
+      marked.emit(key);
+      events.emit({ kind: 'cell', run: this.handle, cell });
+    });
   }
 }

@@ -2,13 +2,20 @@ import { findChapter } from '../../core/chapters';
 import { systemClock } from '../../core/clock';
 import { messageOf } from '../../core/errors';
 import type { Choice, Host, RunOptions } from '../../core/host';
+import type { Output } from '../../core/notebook';
 import { Run } from '../../core/run';
-import type { Preparation, PrepareRequest } from '../../core/runner';
+import type {
+  CellRequest,
+  Execution,
+  Preparation,
+  PrepareRequest
+} from '../../core/runner';
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../analyzer';
 import type { LabNotebook } from '../labNotebook';
 import { ADVICE } from './advice';
 import type { NotebookRuns, Order } from './notebookRuns';
+import { overlay } from './overlay';
 import { sendCell } from './sender';
 import { connectSession } from './session';
 
@@ -40,7 +47,7 @@ export function launch(
   order: Order,
   own: Pick<Host, 'onProgress' | 'onCell'>
 ): Launched {
-  const { env, notebook } = runs;
+  const { env, notebook, backlog } = runs;
   const { interactive = true } = order;
   const settings = env.settings.current;
   const options: RunOptions = {
@@ -86,11 +93,30 @@ export function launch(
     return runner.prepare(request);
   }
 
+  /** The engine may add to the outputs of a cell that did not succeed, so that one is drawn first. */
+  function runCell(request: CellRequest): Execution {
+    const execution = runner.run(request);
+    void execution.outcome.then(
+      ({ verdict }) => verdict.kind === 'ok' || backlog.flush()
+    );
+    return execution;
+  }
+
+  /** For a cell that waits to be drawn, the list fills before its report is passed on. */
+  function outputs(key: string): Output[] {
+    if (backlog.isEmpty) {
+      return notebook.outputs(key);
+    }
+    const list: Output[] = [];
+    backlog.add(() => notebook.outputs(key).forEach(one => list.push(one)));
+    return list;
+  }
+
   const lastDuration = runs.store.durations();
   const run = new Run(
     {
       ...own,
-      notebook,
+      notebook: overlay(notebook, { outputs }),
       memory: runs.history.memory,
       clock: systemClock,
       advice: ADVICE,
@@ -106,7 +132,7 @@ export function launch(
               resolve({ kind: 'unavailable', message: messageOf(error) })
             );
           }),
-        run: request => runner.run(request)
+        run: runCell
       },
       get places() {
         return safety.places;

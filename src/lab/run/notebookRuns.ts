@@ -12,6 +12,7 @@ import type { INotebookSafety } from '../safe/tokens';
 import type { INotebookRuns } from '../tokens';
 import { showRefusal } from '../views/refusal';
 import { ActiveRun } from './activeRun';
+import { Backlog } from './backlog';
 import { History, type Terms } from './history';
 import { KernelWatch, type StockExecution } from './kernelWatch';
 import { announceRunEnded } from './stockSignals';
@@ -44,6 +45,7 @@ export class NotebookRuns implements INotebookRuns {
   readonly store: NotebookStore;
   readonly history: History;
   readonly kernelWatch: KernelWatch;
+  readonly backlog = new Backlog();
   readonly changed: Signal<this, void> = new Signal(this);
   readonly events = new Signal<this, RunEvent>(this);
   /** One cell's mark may have changed, or with null any cell's. */
@@ -198,6 +200,7 @@ export class NotebookRuns implements INotebookRuns {
 
   private _finish(active: ActiveRun): void {
     const { handle, keys, run, sent } = active;
+    this.backlog.flush();
     this._active = null;
     this.lastReport = handle.report();
     if (this._lostInRun) {

@@ -1,146 +1,155 @@
 import { CodeCell } from '@jupyterlab/cells';
-import type { Kernel, KernelMessage } from '@jupyterlab/services';
+import type { KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
 import { asObject } from '../../core/json';
 import type { Cell } from '../../core/notebook';
 import type { Sent } from '../../kernel/runner';
+import { Loan } from './loan';
 import type { NotebookRuns } from './notebookRuns';
-import { restoreResult, saveResult } from './savedResult';
+import { overlay } from './overlay';
+import { restoreResult, saveResult, type SavedResult } from './savedResult';
 import { announceExecuted, announceScheduled } from './stockSignals';
 
-type Future = Sent['future'];
 type Reply = KernelMessage.IExecuteReplyMsg['content'];
 
-/** The same object, but for these members. */
-function overlay<T extends object>(target: T, members: Partial<T>): T {
-  return new Proxy(target, {
-    get: (_, name) =>
-      Reflect.get(Object.hasOwn(members, name) ? members : target, name)
-  });
-}
-
-/**
- * The future as an output area gets it. An area disposes of its future when its
- * cell is moved or deleted, and the run must still learn how that cell ends.
- */
-function lend(future: Future): Future {
-  let isOver = false;
-  const end = (): void => void (isOver = true);
-  future.done.then(end, end);
-  return overlay(future, {
-    dispose() {
-      if (isOver) {
-        future.dispose();
-      } else {
-        future.onIOPub = future.onReply = future.onStdin = () => undefined;
-      }
-    }
-  });
-}
-
-/** Executes one cell through JupyterLab's own machinery, which draws its outputs. */
+/** Sends a cell at once, and leaves the drawing to the backlog. */
 export function sendCell(
   runs: NotebookRuns,
   cell: Cell,
   metadata: JSONObject,
   allowStdin: boolean
 ): Sent {
-  const { key } = cell;
   const { sessionContext, content, context } = runs.panel;
-  const { session } = sessionContext;
-  const kernel = session?.kernel;
-  let widget = runs.widget(key);
-  if (!session || !kernel || !(widget instanceof CodeCell)) {
+  const kernel = sessionContext.session?.kernel;
+  const widget = runs.widget(cell.key);
+  if (!kernel || !(widget instanceof CodeCell)) {
     throw new Error(kernel ? 'the cell is gone' : 'no active kernel');
   }
-  const before = saveResult(widget.model);
-  const wasHidden = widget.outputHidden;
-  let future: Future | undefined;
-  let lent: Future | undefined;
-  // `CodeCell.execute` has no say for the caller in what it asks of the kernel.
-  const requestExecute: Kernel.IKernelConnection['requestExecute'] = (
-    request,
-    ...rest
-  ) => {
-    const ours = {
-      code: cell.source,
-      stop_on_error: false,
-      allow_stdin: allowStdin
-    };
-    future = kernel.requestExecute({ ...request, ...ours }, ...rest);
-    runs.kernelWatch.ignore(future.msg.header.msg_id);
-    return (lent = lend(future));
-  };
-  announceScheduled(content, widget);
-  const executed = CodeCell.execute(
-    widget,
-    overlay(sessionContext, {
-      session: overlay(session, { kernel: overlay(kernel, { requestExecute }) })
-    }),
+  const future = kernel.requestExecute(
+    { code: cell.source, stop_on_error: false, allow_stdin: allowStdin },
+    false,
     {
+      ...widget.model.metadata,
       ...metadata,
       deletedCells: context.model.deletedCells.splice(0),
-      recordTiming: content.notebookConfig.recordTiming
+      recordTiming: content.notebookConfig.recordTiming,
+      cellId: widget.model.id
     }
-  ).catch(() => undefined);
-  if (!future || !lent) {
-    restoreResult(widget.model, before);
-    announceExecuted(content, widget, undefined);
-    throw new Error('JupyterLab did not send the cell to the kernel');
-  }
-  runs.history.keepEarlier(key, before);
+  );
+  runs.kernelWatch.ignore(future.msg.header.msg_id);
+  const view = new SentCell(runs, cell.key, widget, future);
+  runs.backlog.add(() => view.draw());
+  runs.backlog.flushIfDue();
+  return { future, undo: () => view.undo() };
+}
 
-  // A move, or the closing of one of two views, leaves the cell with another widget.
-  const follow = (): void => {
-    const present = runs.widget(key);
-    if (present instanceof CodeCell && present !== widget) {
-      widget = present;
-      if (present.outputArea.future !== lent) {
+/** Shows one request in its cell, through JupyterLab's own machinery. */
+class SentCell {
+  private readonly _loan: Loan;
+  private readonly _before: SavedResult;
+  private readonly _wasHidden: boolean;
+  private readonly _earlierFuture: unknown;
+  /** Set when the request is over; `reply` is missing if none came. */
+  private _ending: { reply?: Reply } | null = null;
+  private _isUndone = false;
+
+  constructor(
+    private readonly _runs: NotebookRuns,
+    private readonly _key: string,
+    private _widget: CodeCell,
+    private readonly _future: Sent['future']
+  ) {
+    this._loan = new Loan(_future, () => _runs.backlog.flush());
+    this._before = saveResult(_widget.model);
+    this._wasHidden = _widget.outputHidden;
+    this._earlierFuture = _widget.outputArea.future;
+    _runs.history.keepEarlier(_key, this._before);
+    _future.done.then(
+      message => (this._ending = { reply: message.content }),
+      () => (this._ending = {})
+    );
+  }
+
+  draw(): void {
+    const { _runs: runs, _loan: loan } = this;
+    const widget = runs.widget(this._key);
+    const isTaken =
+      widget === this._widget &&
+      this._widget.outputArea.future !== this._earlierFuture;
+    if (this._isUndone || isTaken || !(widget instanceof CodeCell)) {
+      return loan.discard();
+    }
+    this._widget = widget;
+    const { sessionContext, content } = runs.panel;
+    announceScheduled(content, widget);
+    // `CodeCell.execute` takes no request that is already on its way.
+    const session = { kernel: { requestExecute: () => loan.lent } };
+    const executed = CodeCell.execute(
+      widget,
+      overlay(sessionContext, { session: session as never }),
+      { recordTiming: content.notebookConfig.recordTiming }
+    ).catch(() => undefined);
+    if (this._showing()) {
+      loan.handOver();
+    } else {
+      loan.discard();
+    }
+    if (this._ending) {
+      return this._finish();
+    }
+    const followSoon = (): void => queueMicrotask(() => this._follow());
+    runs.widgetsChanged.connect(followSoon);
+    void Promise.allSettled([this._future.done, executed]).then(() => {
+      runs.widgetsChanged.disconnect(followSoon);
+      this._finish();
+    });
+  }
+
+  undo(): void {
+    this._isUndone = true;
+    const shown = this._showing();
+    if (shown) {
+      restoreResult(shown.model, this._before);
+      shown.outputHidden = this._wasHidden;
+    }
+  }
+
+  /** Null once the cell is deleted, or someone else has sent it again. */
+  private _showing(): CodeCell | null {
+    const { _widget: widget } = this;
+    return !widget.isDisposed && widget.outputArea.future === this._loan.lent
+      ? widget
+      : null;
+  }
+
+  /** A move, or the closing of one of two views, leaves the cell with another widget. */
+  private _follow(): void {
+    const present = this._runs.widget(this._key);
+    if (present instanceof CodeCell && present !== this._widget) {
+      this._widget = present;
+      if (!this._showing()) {
         const soFar = present.model.outputs.toJSON();
-        present.outputArea.future = lent!;
+        present.outputArea.future = this._loan.lent;
         present.model.outputs.fromJSON(soFar);
       }
     }
-  };
-  const followSoon = (): void => queueMicrotask(follow);
-  runs.widgetsChanged.connect(followSoon);
+  }
 
-  /** Null once the cell is deleted, or someone else has sent it again. */
-  const showing = (): CodeCell | null =>
-    widget instanceof CodeCell &&
-    !widget.isDisposed &&
-    widget.outputArea.future === lent
-      ? widget
-      : null;
-  let isUndone = false;
-  const undo = (): void => {
-    isUndone = true;
-    const shown = showing();
-    if (shown) {
-      restoreResult(shown.model, before);
-      shown.outputHidden = wasHidden;
-    }
-  };
-  const replied = future.done.then(
-    message => message.content,
-    () => undefined
-  );
-  void Promise.all([replied, executed]).then(([reply]) => {
-    runs.widgetsChanged.disconnect(followSoon);
-    const shown = showing();
-    if (isUndone) {
+  private _finish(): void {
+    const reply = this._ending?.reply;
+    const shown = this._showing();
+    if (this._isUndone) {
       // JupyterLab has written to the cell once more.
-      undo();
+      this.undo();
     } else if (shown) {
       shown.model.executionCount = reply?.execution_count ?? null;
       shown.model.executionState = 'idle';
-      takeNextInput(runs, key, reply);
+      takeNextInput(this._runs, this._key, reply);
     }
-    if (widget && !widget.isDisposed) {
-      announceExecuted(runs.panel.content, widget, reply);
+    if (!this._widget.isDisposed) {
+      announceExecuted(this._runs.panel.content, this._widget, reply);
     }
-  });
-  return { future, undo };
+  }
 }
 
 /** `%load` and its like answer with source for this cell or a new one. */

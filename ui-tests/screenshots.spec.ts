@@ -1,0 +1,61 @@
+// Takes the pictures in docs/images: npm run screenshots
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from './support';
+import { closePanel, openPanel } from './support/safe';
+
+const TOUR = readFileSync(join(__dirname, '../examples/tour.ipynb'), 'utf8');
+
+for (const theme of ['Light', 'Dark']) {
+  test(theme, async ({ lab }) => {
+    const { page } = lab;
+    const picture = (name: string) =>
+      page.screenshot({
+        path: join(
+          __dirname,
+          `../docs/images/${name}-${theme.toLowerCase()}.png`
+        ),
+        animations: 'disabled'
+      });
+    const scrollTo = (index: number) =>
+      lab.inPanel(
+        (panel, at) => panel.content.scrollToItem(at, 'start'),
+        index
+      );
+    await page.setViewportSize({ width: 1180, height: 760 });
+    await lab.command('apputils:change-theme', {
+      theme: `JupyterLab ${theme}`
+    });
+    await expect(page.locator('body')).toHaveAttribute(
+      'data-jp-theme-name',
+      `JupyterLab ${theme}`
+    );
+    await page.locator('#jupyterlab-splash').waitFor({ state: 'detached' });
+    await lab.openPath(lab.write('tour.ipynb', TOUR));
+    await lab.command('toc:show-panel');
+
+    await scrollTo(6);
+    const first = await lab.begin('run-through-chapter', {
+      chapter: 'half a result',
+      keepGoing: true
+    });
+    await expect(lab.mark(7)).toContainText('Extend');
+    await picture('running');
+    await first();
+    await lab.inPanel(
+      panel => void (panel.content.widgets[7].outputHidden = true)
+    );
+    await expect(lab.mark(9)).toContainText('Run Anyway');
+    await picture('held');
+
+    await lab.command('apputils:dismiss-notification');
+    await lab.command('application:toggle-left-area');
+    await openPanel(lab);
+    const second = await lab.begin('run-chapter', { chapter: 'Safe mode' });
+    await expect(lab.dialog).toContainText('tour-summary.txt');
+    await picture('review');
+    await lab.dialog.getByText('Allow and run').click();
+    expect((await second()).status).toBe('passed');
+    await closePanel(lab);
+  });
+}
