@@ -22,7 +22,7 @@ for (const theme of ['Light', 'Dark']) {
         (panel, at) => panel.content.scrollToItem(at, 'start'),
         index
       );
-    await page.setViewportSize({ width: 1180, height: 760 });
+    await page.setViewportSize({ width: 1360, height: 600 });
     await lab.command('apputils:change-theme', {
       theme: `JupyterLab ${theme}`
     });
@@ -32,27 +32,33 @@ for (const theme of ['Light', 'Dark']) {
     );
     await page.locator('#jupyterlab-splash').waitFor({ state: 'detached' });
     await lab.openPath(lab.write('tour.ipynb', TOUR));
+    await lab.page.evaluate(
+      `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose())`
+    );
     await lab.command('toc:show-panel');
 
-    await scrollTo(6);
     const first = await lab.begin('run-through-chapter', {
       chapter: 'half a result',
       keepGoing: true
     });
     await expect(lab.mark(7)).toContainText('Extend');
+    await scrollTo(6);
     await picture('running');
     await first();
-    await lab.inPanel(
-      panel => void (panel.content.widgets[7].outputHidden = true)
-    );
+    await page.setViewportSize({ width: 1280, height: 880 });
+    await scrollTo(7);
     await expect(lab.mark(9)).toContainText('Run Anyway');
+    await lab.command('apputils:dismiss-notification');
+    await page.locator('.Toastify__toast').waitFor({ state: 'detached' });
     await picture('held');
 
-    await lab.command('apputils:dismiss-notification');
+    await page.setViewportSize({ width: 1360, height: 600 });
+    await scrollTo(11);
     await lab.command('application:toggle-left-area');
     await openPanel(lab);
     const second = await lab.begin('run-chapter', { chapter: 'Safe mode' });
     await expect(lab.dialog).toContainText('tour-summary.txt');
+    await expect(lab.progress).toContainText('Waiting');
     await picture('review');
     await lab.dialog.getByText('Allow and run').click();
     expect((await second()).status).toBe('passed');
