@@ -19,7 +19,7 @@ for (const theme of ['Light', 'Dark']) {
       });
     const scrollTo = (index: number) =>
       lab.inPanel(
-        (panel, at) => panel.content.scrollToItem(at, 'start'),
+        (panel, at) => panel.content.widgets[at].node.scrollIntoView(),
         index
       );
     await page.setViewportSize({ width: 1360, height: 600 });
@@ -45,8 +45,8 @@ for (const theme of ['Light', 'Dark']) {
     await scrollTo(6);
     await picture('running');
     await first();
-    await page.setViewportSize({ width: 1280, height: 880 });
-    await scrollTo(7);
+    await page.setViewportSize({ width: 1280, height: 930 });
+    await scrollTo(6);
     await expect(lab.mark(9)).toContainText('Run Anyway');
     await lab.command('apputils:dismiss-notification');
     await page.locator('.Toastify__toast').waitFor({ state: 'detached' });
