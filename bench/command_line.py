@@ -24,8 +24,11 @@ PROJECT = Path(__file__).resolve().parent.parent
 PEERS = ["nbclient", "papermill", "nbmake", "pytest-xdist"]
 LIBRARIES = ["numpy", "pandas", "scipy", "matplotlib"]
 JOBS = 2
+#: A peer this much slower than the fastest in the first round is not timed again.
+FAR_BEHIND = 1.25
 
 Command = list[str]
+Sample = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Environment:
         with ThreadPoolExecutor(JOBS) as pool:
             codes = list(pool.map(lambda command: self.start(command, cwd).wait(), commands))
         if any(codes):
-            sys.exit(f"{commands[0]} failed:\n{(cwd / 'log').read_text()[-3000:]}")
+            sys.exit(f"{commands[0][0]} failed:\n{(cwd / 'log').read_text()[-3000:]}")
         return time.perf_counter() - began
 
 
@@ -76,23 +79,36 @@ def contenders(folder: Path, grants: Command) -> dict[str, list[Command]]:
     }
 
 
-def medians(
+def take_turns(
     environment: Environment, entrants: dict[str, tuple[list[Command], Path]], rounds: int
-) -> dict[str, float]:
+) -> list[Sample]:
     """Takes turns, so that a busy spell on the machine costs each entrant alike."""
-    samples = [
+    return [
         {name: environment.time(*entrant) for name, entrant in entrants.items()}
         for _ in range(rounds)
     ]
-    return {name: statistics.median(sample[name] for sample in samples) for name in entrants}
+
+
+def medians(samples: list[Sample]) -> Sample:
+    return {
+        name: statistics.median(sample[name] for sample in samples if name in sample)
+        for name in samples[0]
+    }
+
+
+def fastest_peer(sample: Sample) -> float:
+    return min(seconds for name, seconds in sample.items() if name != "nbwarden")
 
 
 def compare(environment: Environment, job: str, folder: Path, rounds: int) -> None:
     grants = ["--ok-effects", "write,delete,process"] if job == "Whirlwind" else []
     entrants = {name: (commands, folder) for name, commands in contenders(folder, grants).items()}
     environment.time(*entrants["nbwarden"])
-    seconds = medians(environment, entrants, rounds)
-    fastest = min(value for name, value in seconds.items() if name != "nbwarden")
+    (first,) = take_turns(environment, entrants, 1)
+    close = {n: e for n, e in entrants.items() if first[n] <= FAR_BEHIND * fastest_peer(first)}
+    close["nbwarden"] = entrants["nbwarden"]
+    seconds = medians([first, *take_turns(environment, close, rounds - 1)])
+    fastest = fastest_peer(seconds)
     figures = ", ".join(f"{name} {value:.2f} s" for name, value in seconds.items())
     print(f"{job}, {environment.name}: {seconds['nbwarden'] / fastest:.2f}x ({figures})")
 
@@ -102,7 +118,7 @@ def growth(environment: Environment, home: Path, rounds: int) -> None:
     for cells in (500, 5000):
         folder = write_notebooks(home / f"growth{cells}", 1, cells)
         entrants[str(cells)] = (contenders(folder, [])["nbwarden"], folder)
-    small, large = medians(environment, entrants, rounds).values()
+    small, large = medians(take_turns(environment, entrants, rounds)).values()
     print(f"5,000 cells against 500: {large / small:.1f}x ({large:.2f} s, {small:.2f} s)")
 
 

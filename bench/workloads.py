@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+import textwrap
 from pathlib import Path
 
 import nbformat
@@ -24,13 +25,15 @@ def write_notebooks(folder: Path, count: int, cells: int) -> Path:
 
 
 def copy_whirlwind(corpus: Path, folder: Path) -> Path:
-    """Tags the cells that raise on purpose, so that every tool runs every cell."""
+    """Catches the errors that it raises on purpose, so that every tool runs every cell."""
     shutil.copytree(corpus / "whirlwind", folder, copy_function=shutil.copyfile)
     for path in [folder, *folder.rglob("*/")]:
         path.chmod(0o755)
     for name, errors in json.loads((corpus / "whirlwind-errors.json").read_text()).items():
         notebook = nbformat.read(folder / name, 4)
         for index in errors:
-            notebook.cells[int(index)].metadata.tags = ["raises-exception"]
+            cell = notebook.cells[int(index)]
+            body = textwrap.indent(cell.source, "    ")
+            cell.source = f"try:\n{body}\nexcept Exception as error:\n    print(error)"
         nbformat.write(notebook, folder / name)
     return folder
