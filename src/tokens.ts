@@ -75,7 +75,10 @@ export interface INbwarden {
   readonly runStarted: ISignal<INbwarden, IRun>;
   /** Fires several times for each cell. */
   readonly progressed: ISignal<INbwarden, IRun>;
-  /** Fires once for each chosen cell, whether it ran or not. */
+  /**
+   * Fires once for each chosen cell, whether it ran or not. It waits until the
+   * cell is drawn, by when later cells may have run.
+   */
   readonly cellFinished: ISignal<INbwarden, { run: IRun; cell: CellReport }>;
   readonly runFinished: ISignal<INbwarden, IRun>;
 }

@@ -36,6 +36,8 @@ export class ActiveRun {
     const { contentsModel, path } = _runs.panel.context;
     const warnings = contentsModel?.writable === false ? [READ_ONLY] : [];
     const report = (): RunReport => {
+      // A cell's report gets its outputs when the cell is drawn.
+      _runs.backlog.flush();
       const own = run.report();
       return { ...own, warnings: [...warnings, ...own.warnings], runId };
     };
@@ -47,7 +49,10 @@ export class ActiveRun {
       get progress() {
         return run.progress;
       },
-      done: run.done.then(onEnd).then(report),
+      done: run.done
+        .then(() => _runs.backlog.flush())
+        .then(onEnd)
+        .then(report),
       report,
       stop: () => run.stop(),
       stopAfterCell: () => run.stopAfterCell()
@@ -101,7 +106,10 @@ export class ActiveRun {
     }
     backlog.add(() => {
       marked.emit(key);
-      events.emit({ kind: 'cell', run: this.handle, cell });
+      // A listener may stop the run, which it cannot do while a cell is half sent.
+      queueMicrotask(() =>
+        events.emit({ kind: 'cell', run: this.handle, cell })
+      );
     });
   }
 }

@@ -200,7 +200,6 @@ export class NotebookRuns implements INotebookRuns {
 
   private _finish(active: ActiveRun): void {
     const { handle, keys, run, sent } = active;
-    this.backlog.flush();
     this._active = null;
     this.lastReport = handle.report();
     if (this._lostInRun) {

@@ -73,10 +73,12 @@ class SentCell {
   draw(): void {
     const { _runs: runs, _loan: loan } = this;
     const widget = runs.widget(this._key);
-    const isTaken =
-      widget === this._widget &&
-      this._widget.outputArea.future !== this._earlierFuture;
-    if (this._isUndone || isTaken || !(widget instanceof CodeCell)) {
+    if (this._isUndone || !(widget instanceof CodeCell)) {
+      return loan.discard();
+    }
+    const { future } = widget.outputArea;
+    if (future && future !== this._earlierFuture) {
+      // Someone has sent the cell again, and it shows that request.
       return loan.discard();
     }
     this._widget = widget;
