@@ -31,3 +31,32 @@ test('Notebook 7 has the panel, the project file and Verify', async ({
     await page.close();
   }
 });
+
+test('in Notebook 7 a click in Verify leads to the failing cell', async ({
+  lab
+}) => {
+  const failing = (count: number) =>
+    notebookOf([...Array(count).fill('1'), '1 / 0'], { nbformat_minor: 2 });
+  const path = lab.write('here.ipynb', failing(2));
+  lab.write('é #1.ipynb', failing(30));
+  const page = await lab.page.context().newPage();
+  await page.goto(`${lab.server.url}/notebooks/${path}`);
+  await page.locator('.jp-Cell').first().waitFor();
+  await page.evaluate(async path => {
+    await jupyterapp.restored;
+    await jupyterapp.commands.execute('nbwarden:verify-folder', { path });
+  }, lab.folder);
+  const active = '.jp-Cell.jp-mod-active';
+  const index = 'data-windowed-list-index';
+
+  await page.getByRole('button', { name: 'Cell 3', exact: true }).click();
+  await expect(page.locator(active)).toHaveAttribute(index, '2');
+
+  const opening = page.waitForEvent('popup');
+  await page.getByRole('button', { name: 'Cell 31' }).click();
+  const other = await opening;
+  await expect(other.locator(active)).toHaveAttribute(index, '30');
+  await expect(other.locator(active)).toBeInViewport();
+  await other.close();
+  await page.close();
+});

@@ -1,10 +1,12 @@
-import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ILabShell, type JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
 import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
+import { INotebookTracker } from '@jupyterlab/notebook';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { checkArguments, type Properties } from '../commands/arguments';
 import { wardenIcon } from '../icons';
 import { ISafeMode } from '../safe/tokens';
+import { inOwnPage, inThisPage } from './opener';
 import type { VerifyView } from './verifyView';
 
 const COMMAND = 'nbwarden:verify-folder';
@@ -26,16 +28,19 @@ export const verifyPlugin: JupyterFrontEndPlugin<void> = {
   id: 'nbwarden:verify',
   description: 'Runs every notebook in a folder on fresh kernels.',
   autoStart: true,
-  requires: [ISafeMode],
-  optional: [IFileBrowserFactory, ITranslator, ICommandPalette],
+  requires: [ISafeMode, INotebookTracker],
+  optional: [ILabShell, IFileBrowserFactory, ITranslator, ICommandPalette],
   activate(
     app,
     safeMode: ISafeMode,
+    tracker: INotebookTracker,
+    labShell: ILabShell | null,
     browsers: IFileBrowserFactory | null,
     translator: ITranslator | null,
     palette: ICommandPalette | null
   ) {
     const trans = (translator ?? nullTranslator).load('nbwarden');
+    const opener = labShell ? inThisPage(app) : inOwnPage(app, tracker);
     const views = new Map<string, VerifyView>();
 
     function browsedFolder(clicked: boolean): string {
@@ -53,7 +58,13 @@ export const verifyPlugin: JupyterFrontEndPlugin<void> = {
     async function viewOf(folder: string): Promise<VerifyView> {
       const { VerifyView } = await import('./verifyView');
       if (!views.has(folder)) {
-        const view = new VerifyView(folder, app, safeMode, trans);
+        const view = new VerifyView(
+          folder,
+          app.serviceManager,
+          opener,
+          safeMode,
+          trans
+        );
         views.set(folder, view);
         view.disposed.connect(() => views.delete(folder));
         app.shell.add(view, 'main');

@@ -1,41 +1,17 @@
-import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { showErrorMessage } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
-import { NotebookPanel } from '@jupyterlab/notebook';
+import type { ServiceManager } from '@jupyterlab/services';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import { UUID } from '@lumino/coreutils';
 import React, { type ReactElement } from 'react';
 import { messageOf } from '../../core/errors';
-import {
-  decisiveCell,
-  type NotebookReport,
-  type Report
-} from '../../core/report';
+import type { NotebookReport, Report } from '../../core/report';
 import { wardenIcon } from '../icons';
-import { revealCell } from '../reveal';
 import type { SafeMode } from '../safe/safeMode';
+import type { Opener } from './opener';
 import { Results } from './results';
 import { Verification } from './verification';
-
-async function openAtFailure(
-  { commands, shell }: JupyterFrontEnd,
-  report: NotebookReport
-): Promise<void> {
-  const panel = await commands.execute('docmanager:open', {
-    path: report.path,
-    factory: 'Notebook'
-  });
-  const cell = decisiveCell(report);
-  // Notebook 7 opens it in another browser tab, which is out of reach.
-  if (cell && panel instanceof NotebookPanel && !panel.isDisposed) {
-    await panel.context.ready;
-    // The open notebook may have been edited since it was saved.
-    const ids = panel.content.widgets.map(widget => widget.model.id);
-    const moved = ids[cell.index] === cell.id ? -1 : ids.indexOf(cell.id ?? '');
-    await revealCell(shell, panel, moved < 0 ? cell.index : moved);
-  }
-}
 
 /** The results for one folder. Closing it cancels the check. */
 export class VerifyView extends ReactWidget {
@@ -43,7 +19,8 @@ export class VerifyView extends ReactWidget {
 
   constructor(
     private readonly _folder: string,
-    private readonly _app: JupyterFrontEnd,
+    private readonly _services: ServiceManager.IManager,
+    private readonly _opener: Opener,
     private readonly _safeMode: SafeMode,
     private readonly _trans: TranslationBundle
   ) {
@@ -62,7 +39,7 @@ export class VerifyView extends ReactWidget {
     if (!this._verification?.isActive) {
       this._verification = new Verification(
         this._folder,
-        this._app.serviceManager,
+        this._services,
         this._safeMode,
         () => this.update()
       );
@@ -99,7 +76,7 @@ export class VerifyView extends ReactWidget {
   }
 
   private readonly _open = (report: NotebookReport): void =>
-    void openAtFailure(this._app, report).catch(error =>
+    void this._opener(report).catch(error =>
       showErrorMessage(report.path, messageOf(error))
     );
 }
