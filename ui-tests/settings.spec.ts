@@ -1,8 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { DEFAULT_TIMEOUT } from '../src/core/limits';
 import { DEFAULT_CACHE_DOMAINS } from '../src/core/policy';
 import { expect, statuses, test } from './support';
+import { runAnswering, writes } from './support/safe';
+
+const TOGGLE = 'nbwarden:toggle-keep-going';
 
 const { properties } = JSON.parse(
   readFileSync(join(__dirname, '../schema/plugin.json'), 'utf8')
@@ -18,6 +21,9 @@ test('a change in the Settings Editor or the toolbar counts without a reload', a
 }) => {
   const path = await lab.open(['1 / 0', '2']);
   await lab.toolbarMenu('Keep Going After a Failure');
+  await expect
+    .poll(() => lab.page.evaluate(`jupyterapp.commands.isToggled('${TOGGLE}')`))
+    .toBe(true);
   await lab.toolbarMenu('nbwarden Settings');
   const form = lab.page.locator('.jp-SettingsForm');
   for (const { title } of Object.values<any>(properties)) {
@@ -30,4 +36,27 @@ test('a change in the Settings Editor or the toolbar counts without a reload', a
     'error',
     'ok'
   ]);
+});
+
+test('a settings file that fails the schema is named, and never replaced', async ({
+  lab
+}) => {
+  const file = join(
+    lab.server.root,
+    '../settings/nbwarden/plugin.jupyterlab-settings'
+  );
+  const typed = '{"timeout": "90", "skipTags": ["slow"]}';
+  await lab.open([writes('a')]);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, typed);
+  const { status, message } = await runAnswering(lab, 'Allow and run');
+  expect(status).toBe('incomplete');
+  expect(message).toContain("'90' is not of type 'number'");
+  expect(message).toContain(file);
+  await expect(lab.command(TOGGLE)).rejects.toThrow('Nothing was saved');
+  expect(readFileSync(file, 'utf8')).toBe(typed);
+
+  writeFileSync(file, typed.replace('"90"', '90'));
+  expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
+  expect(readFileSync(file, 'utf8')).toContain('"slow"');
 });

@@ -199,6 +199,12 @@ def test_refuses_without_credentials_or_permission(server, folder, method, endpo
     assert server.request(method, endpoint, path, json=body).ok
 
 
+def test_tells_of_the_settings_only_with_permission(server):
+    for headers in ({"Authorization": None}, {"X-Deny": "read jupyterlab:settings"}):
+        assert server.request("GET", "settings", "", headers).status_code == 403
+    assert server.request("GET", "settings", "").json() == {"problem": None}
+
+
 def test_refuses_paths_outside_its_root(server, folder, tmp_path):
     (folder / "link").symlink_to(tmp_path)
     make(folder, ".hidden/n.ipynb")

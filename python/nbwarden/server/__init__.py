@@ -10,6 +10,7 @@ from jupyter_server.utils import url_path_join
 
 from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
 from .nodelay import without_delay
+from .settings import SettingsHandler
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
@@ -37,5 +38,6 @@ def _load_jupyter_server_extension(app: ServerApp) -> None:
             (f"{base}/project", ProjectHandler, options),
             (f"{base}/folder", FolderHandler, options),
             (f"{base}/ignore", IgnoreHandler, options),
+            (f"{base}/settings", SettingsHandler),
         ],
     )

@@ -151,7 +151,7 @@ export function addOptionCommands(env: Environment, targets: Targets): void {
     caption: trans.__('Whether runs go on after an error or a timeout'),
     takes: PATH,
     isToggled: () => settings.current.keepGoing,
-    execute: () => settings.stored.set('keepGoing', !settings.current.keepGoing)
+    execute: () => env.safeMode.settings.update('keepGoing', isOn => !isOn)
   });
   declare(env, Command.openSettings, {
     label: trans.__('nbwarden Settings'),

@@ -4,6 +4,7 @@ import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { ILiveSettings } from '../settings';
 import { panelPlugin } from './panel';
 import { SafeMode } from './safeMode';
+import { WardenServer } from './server';
 import { settingsFormPlugin } from './settingsForm';
 import { SharedSettings } from './sharedSettings';
 import { ISafeMode } from './tokens';
@@ -16,16 +17,19 @@ const safeModePlugin: JupyterFrontEndPlugin<ISafeMode> = {
   optional: [ITranslator],
   provides: ISafeMode,
   activate: (
-    app,
+    { serviceManager: services },
     settings: ILiveSettings,
     registry: ISettingRegistry,
     translator: ITranslator | null
-  ) =>
-    new SafeMode(
-      app.serviceManager,
-      new SharedSettings(settings, registry, app.serviceManager.settings),
+  ) => {
+    const server = new WardenServer(services);
+    return new SafeMode(
+      services,
+      server,
+      new SharedSettings(settings, registry, services.settings, server),
       (translator ?? nullTranslator).load('nbwarden')
-    )
+    );
+  }
 };
 
 export const safePlugins = [safeModePlugin, panelPlugin, settingsFormPlugin];

@@ -9,20 +9,19 @@ import { followPath } from '../../core/userApprovals';
 import { followRename } from './history';
 import { NotebookSafety } from './notebookSafety';
 import { Permissions } from './permissions';
-import { WardenServer } from './server';
+import type { WardenServer } from './server';
 import type { SharedSettings } from './sharedSettings';
 
 /** Approvals and project policy, for all notebooks of one page. */
 export class SafeMode {
-  readonly server: WardenServer;
   private readonly _notebooks = new WeakMap<object, NotebookSafety>();
 
   constructor(
     services: ServiceManager.IManager,
+    readonly server: WardenServer,
     readonly settings: SharedSettings,
     private readonly _trans: TranslationBundle
   ) {
-    this.server = new WardenServer(services);
     services.contents.fileChanged.connect((_, change) => this._follow(change));
   }
 

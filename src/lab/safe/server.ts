@@ -76,6 +76,14 @@ export class WardenServer {
     return (await this._request<{ text: string }>('ignore', folder)).text;
   }
 
+  /** Why the server gives the user's settings file as empty, if it is not. */
+  async settingsProblem(): Promise<string | null> {
+    type Reply = { problem: string | null };
+    return this.isEnabled
+      ? (await this._request<Reply>('settings', '')).problem
+      : null;
+  }
+
   private _local(path: string): string | null {
     const { contents } = this._services;
     return LOCAL_DRIVES.includes(contents.driveName(path))

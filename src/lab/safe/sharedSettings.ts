@@ -1,8 +1,10 @@
 import type { Setting } from '@jupyterlab/services';
 import type { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { JSONExt, type JSONValue } from '@lumino/coreutils';
+import { InputError } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
 import { SETTINGS_ID, type ILiveSettings } from '../settings';
+import type { WardenServer } from './server';
 import { takingTurns } from './turns';
 
 const CHANNEL = 'nbwarden:settings';
@@ -18,7 +20,8 @@ export class SharedSettings {
   constructor(
     readonly live: ILiveSettings,
     private readonly _registry: ISettingRegistry,
-    private readonly _server: Setting.IManager
+    private readonly _server: Setting.IManager,
+    private readonly _warden: WardenServer
   ) {
     const tabs = new BroadcastChannel(CHANNEL);
 
@@ -44,8 +47,8 @@ export class SharedSettings {
 
   /** Applies a change to the setting as it now is on the server. */
   async update(
-    name: 'approvals' | 'trustedProjects',
-    change: (value: unknown) => JsonObject
+    name: 'approvals' | 'trustedProjects' | 'keepGoing' | 'safeMode',
+    change: (value: unknown) => JsonObject | boolean
   ): Promise<void> {
     const write = async (): Promise<void> => {
       await this._read();
@@ -53,6 +56,7 @@ export class SharedSettings {
       const isSaved = (): boolean =>
         JSONExt.deepEqual(this.live.current[name] as JSONValue, value);
       if (!isSaved()) {
+        await this._checkFile();
         await this.live.stored.set(name, value);
       }
       // The registry may have read back through a request that began before the save.
@@ -64,6 +68,15 @@ export class SharedSettings {
     await this._inTurn(async () =>
       navigator.locks ? navigator.locks.request(CHANNEL, write) : write()
     );
+  }
+
+  /** A file that fails the schema reads as empty, and a save would replace all that it holds. */
+  private async _checkFile(): Promise<void> {
+    const problem =
+      this.live.stored.raw === '{}' && (await this._warden.settingsProblem());
+    if (problem) {
+      throw new InputError(problem);
+    }
   }
 
   private async _read(): Promise<void> {

@@ -67,7 +67,7 @@ export class ApprovalsView extends ReactWidget {
 
   protected render(): ReactElement {
     const { app, safeMode, tracker, trans } = this._services;
-    const { current, stored } = safeMode.settings.live;
+    const { current } = safeMode.settings.live;
     const path = tracker.currentWidget?.context.path;
     return (
       <>
@@ -85,7 +85,7 @@ export class ApprovalsView extends ReactWidget {
               <Action
                 isPrimary
                 label={trans.__('Turn On')}
-                work={() => stored.set('safeMode', true)}
+                work={() => safeMode.settings.update('safeMode', () => true)}
               />
             )}
             {current.safeMode && app.commands.hasCommand(OPEN_SETTINGS) && (
