@@ -288,3 +288,14 @@ test('cells behave as under Shift+Enter: signals, displays and %load', async ({
   expect((await lab.cells())[3].source).toContain('loaded = 1');
   await lab.page.sidebar.openTab('filebrowser');
 });
+
+test('a deleted cell that asks for input fails, since nobody can answer', async ({
+  lab
+}) => {
+  await lab.open([`${GATE}\ninput()`, '1']);
+  const report = await lab.begin('run-all');
+  await lab.atGate(0);
+  await lab.inPanel(panel => void panel.model.sharedModel.deleteCell(0));
+  lab.openGate();
+  expect((await report()).cells[0].message).toContain('EOFError');
+});

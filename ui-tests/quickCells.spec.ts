@@ -139,3 +139,13 @@ test('a listener gets the outputs of a quick cell, and can stop the next', async
   expect(heard[0]).toBe('1\n');
   expect(statuses(report)[1]).toMatch(/^(not-run|cancelled)$/);
 });
+
+test('a widget is drawn at once, since it may soon be closed', async ({
+  lab
+}) => {
+  await lab.open(['import ipywidgets\nipywidgets.Label("shown")', GATE]);
+  const report = await lab.begin('run-all');
+  await expect.poll(async () => (await lab.texts())[0]).toContain('shown');
+  lab.openGate();
+  expect((await report()).status).toBe('passed');
+});

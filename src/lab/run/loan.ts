@@ -1,9 +1,19 @@
 import type { KernelMessage } from '@jupyterlab/services';
+import { asObject } from '../../core/json';
 import type { Sent } from '../../kernel/runner';
 import { overlay } from './overlay';
 
 type Future = Sent['future'];
 type Hook = Parameters<Future['registerMessageHook']>[0];
+
+const WIDGET_VIEW = 'application/vnd.jupyter.widget-view+json';
+/** What a terminal sends for Ctrl+D. */
+const END_OF_INPUT = '\x04';
+
+/** A prompt holds the kernel up, and a widget must be shown before it is closed. */
+function isUrgent({ channel, content }: KernelMessage.IMessage): boolean {
+  return channel === 'stdin' || WIDGET_VIEW in asObject(asObject(content).data);
+}
 
 /** Keeps a request's messages until an output area is there to take them. */
 export class Loan {
@@ -15,18 +25,18 @@ export class Loan {
   private readonly _kept: KernelMessage.IMessage[] = [];
   private readonly _hooks: Hook[] = [];
 
-  /** `onStdin` is called when the request cannot go on without an output area. */
+  /** `onUrgent` is called when a message cannot wait for an output area. */
   constructor(
     private readonly _future: Future,
-    onStdin: () => void
+    onUrgent: () => void
   ) {
-    const keep = (message: KernelMessage.IMessage): void =>
-      void this._kept.push(message);
-    _future.onIOPub = _future.onReply = keep;
-    _future.onStdin = message => {
-      keep(message);
-      onStdin();
+    const keep = (message: KernelMessage.IMessage): void => {
+      this._kept.push(message);
+      if (isUrgent(message)) {
+        onUrgent();
+      }
     };
+    _future.onIOPub = _future.onReply = _future.onStdin = keep;
     let isOver = false;
     const end = (): void => void (isOver = true);
     _future.done.then(end, end);
@@ -60,7 +70,11 @@ export class Loan {
   /** No output area wants the messages. */
   discard(): void {
     const { _future: future } = this;
-    this._kept.length = 0;
-    future.onIOPub = future.onReply = future.onStdin = () => undefined;
+    future.onIOPub = future.onReply = () => undefined;
+    // Nobody would see a prompt, so the cell would wait for good.
+    future.onStdin = ({ header }) =>
+      future.sendInputReply({ status: 'ok', value: END_OF_INPUT }, header);
+    this._hooks.length = 0;
+    this.handOver();
   }
 }
