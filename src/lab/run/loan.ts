@@ -73,7 +73,10 @@ export class Loan {
     future.onIOPub = future.onReply = () => undefined;
     // Nobody would see a prompt, so the cell would wait for good.
     future.onStdin = ({ header }) =>
-      future.sendInputReply({ status: 'ok', value: END_OF_INPUT }, header);
+      future.sendInputReply(
+        { status: 'ok', value: END_OF_INPUT },
+        header as KernelMessage.IInputRequestMsg['header']
+      );
     this._hooks.length = 0;
     this.handOver();
   }
