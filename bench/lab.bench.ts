@@ -52,11 +52,16 @@ const drawn = (lab: Lab): Promise<unknown> =>
     () => new Promise(done => requestAnimationFrame(() => setTimeout(done)))
   );
 
+/** JupyterLab goes on drawing a large notebook's hidden cells for minutes. */
+const LONGEST_SETTLING_MS = 3000;
+
 /** Waits until the page has had next to nothing to do for a while. */
 async function settle(lab: Lab): Promise<void> {
   const devtools = await lab.page.context().newCDPSession(lab.page.mainFrame());
   await devtools.send('Performance.enable');
-  for (let before = -1, now = 0; now - before > 0.03;) {
+  const deadline = performance.now() + LONGEST_SETTLING_MS;
+  let [before, now] = [-1, 0];
+  while (now - before > 0.03 && performance.now() < deadline) {
     await lab.page.waitForTimeout(300);
     const { metrics } = await devtools.send('Performance.getMetrics');
     [before, now] = [
@@ -75,15 +80,16 @@ async function timed(lab: Lab, work: () => Promise<unknown>): Promise<number> {
   return performance.now() - began;
 }
 
-/** Takes turns, in an order that rotates. The first round only warms up. */
+/** Takes turns, in an order that moves on by `shift` each round. The first round only warms up. */
 async function rounds<Name extends string, T>(
-  entrants: Record<Name, () => Promise<T>>
+  entrants: Record<Name, () => Promise<T>>,
+  shift = 1
 ): Promise<Record<Name, T[]>> {
   const names = Object.keys(entrants) as Name[];
   const samples = names.map((): T[] => []);
   for (let round = 0; round <= ROUNDS; round++) {
     for (const turn of names.keys()) {
-      const at = (round + turn) % names.length;
+      const at = (round * shift + turn) % names.length;
       samples[at].push(await entrants[names[at]]());
     }
   }
@@ -140,7 +146,7 @@ test('a pandas workload', async () => {
 });
 
 test('opening and typing in 2,000 cells', async () => {
-  const text = ' + some_value * 2'.repeat(3);
+  const text = ' + some_value * 2';
   const use = async (lab: Lab): Promise<{ open: number; type: number }> => {
     const path = lab.write('large.ipynb', notebookOf(LARGE));
     const open = await timed(lab, () =>
@@ -158,10 +164,11 @@ test('opening and typing in 2,000 cells', async () => {
     await lab.reset();
     return { open, type };
   };
-  const times = await rounds({
-    ours: () => use(ours),
-    stock: () => use(stock)
-  });
+  // A page opens the notebook faster the second time in a row, so neither may go twice.
+  const times = await rounds(
+    { ours: () => use(ours), stock: () => use(stock) },
+    0
+  );
   for (const part of ['open', 'type'] as const) {
     const [a, b] = [times.ours, times.stock].map(all =>
       all.map(one => one[part])
