@@ -50,6 +50,7 @@ export async function startServer(args: string[] = []): Promise<Server> {
     PYTHON,
     ['-m', 'jupyterlab', `--config=${config}`, ...args],
     {
+      cwd: home,
       stdio: ['ignore', 'ignore', 'pipe'],
       env: {
         ...process.env,
