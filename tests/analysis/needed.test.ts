@@ -26,7 +26,8 @@ async function outputsOf(runs: string[][]): Promise<string[][]> {
 
 test(
   'the needed cells give each cell the output of a full run',
-  { timeout: RUNS * 200 },
+  // The work is bounded by processor time, in run_cells.py, and not by the clock.
+  { timeout: 0 },
   async () => {
     let ran = 0;
     let above = 0;
