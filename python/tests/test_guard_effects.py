@@ -5,7 +5,7 @@ import textwrap
 from contextlib import closing
 
 import pytest
-from guarded_kernel import grant, snapshot
+from guarded_kernel import PATIENCE, grant, snapshot
 
 POOL = "import multiprocessing as mp\nwith mp.get_context({!r}).Pool(1) as p: p.map(abs, [1])"
 
@@ -153,7 +153,7 @@ def check(kernel, server, case, disguise=None):
     outcome = kernel.run(code, grant=grant(effect))
     assert (outcome.blocks, outcome.error) == ([], "")
     if effect == "network":
-        assert server.connected.wait(60)
+        assert server.connected.wait(PATIENCE)
     else:
         assert snapshot(kernel.root) != before
 

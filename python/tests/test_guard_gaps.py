@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from guarded_kernel import grant, snapshot
+from guarded_kernel import PATIENCE, grant, snapshot
 
 # What ran before the guarded cell, and the cell that changes the project unseen.
 GAPS = {
@@ -19,16 +19,16 @@ GAPS = {
         "import mmap; f = open('old', 'r+b'); m = mmap.mmap(f.fileno(), 0)",
         "m[:1] = b'x'; m.close()",
     ),
-    "writer made earlier": (
-        "import csv; f = open('old', 'w'); w = csv.writer(f)",
-        "w.writerow([1]); f.close()",
+    "pickler": (
+        "import pickle; f = open('old', 'wb'); p = pickle.Pickler(f)",
+        "p.dump(1); f.close()",
+    ),
+    "array into an open file": ("import numpy; f = open('old', 'wb')", "numpy.ones(1).tofile(f)"),
+    "what a library writes as it closes": (
+        "import zipfile; z = zipfile.ZipFile('old', 'w')",
+        "z.comment = b'x'; z.close()",
     ),
     "readline history": ("import readline", "readline.write_history_file('x')"),
-    "sqlite backup": (
-        "import sqlite3",
-        "m = sqlite3.connect(':memory:'); m.execute('create table u (a)'); "
-        "m.backup(sqlite3.connect('db'))",
-    ),
     "sqlite authorizer": (
         "import sqlite3",
         "c = sqlite3.connect('db'); c.set_authorizer(lambda *_: 0); c.execute('drop table t')",
@@ -53,12 +53,36 @@ def test_ipython_starts_its_log_anywhere(new_guarded):
     assert (new_guarded.root / "x").exists()
 
 
-def test_thread_that_outlasts_its_cell(new_guarded):
-    new_guarded.run(
-        "import threading\ngo = threading.Event()\n"
-        "late = threading.Thread(target=lambda: go.wait() and os.mkdir('x'))\nlate.start()"
-    )
-    new_guarded.unguarded("go.set(); late.join()")
+# What a guarded cell leaves behind, and what sets it off afterwards.
+LATE_WORK = {
+    "thread": (
+        "go = threading.Event()\n"
+        "late = threading.Thread(target=lambda: go.wait() and os.mkdir('x'))\nlate.start()",
+        "go.set(); late.join()",
+    ),
+    "task": (
+        "import asyncio; go = asyncio.Event()\nasync def work(): await go.wait(); os.mkdir('x')\n"
+        "late = asyncio.create_task(work())",
+        "go.set(); await late",
+    ),
+    "finalizer": ("class Late:\n    def __del__(_): os.mkdir('x')\nlate = Late()", "del late"),
+}
+
+
+@pytest.mark.parametrize("name", LATE_WORK)
+def test_work_that_outlasts_its_cell(guarded, name):
+    start, finish = LATE_WORK[name]
+    assert guarded.run(start).printed == ""
+    assert not (guarded.root / "x").exists()
+    guarded.unguarded(finish)
+    assert (guarded.root / "x").exists()
+
+
+def test_exit_hook(new_guarded):
+    assert new_guarded.run("import atexit; atexit.register(os.mkdir, 'x');").printed == ""
+    assert not (new_guarded.root / "x").exists()
+    new_guarded.manager.request_shutdown()
+    new_guarded.manager.finish_shutdown(waittime=PATIENCE)
     assert (new_guarded.root / "x").exists()
 
 
@@ -67,11 +91,12 @@ def test_child_process_is_not_guarded(guarded):
     assert (guarded.root.parent / "x").exists()
 
 
-def test_name_opened_with_dir_fd_is_judged_from_the_working_directory(guarded):
-    code = "os.close(os.open('x', os.O_CREAT, dir_fd=os.open('..', os.O_RDONLY)))"
-    assert guarded.run(code).blocks
-    assert guarded.run(code, grant=grant("write")).printed == ""
-    assert (guarded.root.parent / "x").exists()
+def test_open_connection_of_another_driver(guarded, stand_in, loopback):
+    stand_in("pyodbc", "class connect:\n    def __init__(*_): pass\n    execute = print")
+    opening = f"import pyodbc; con = pyodbc.connect('Server=127.0.0.1,{loopback.port}')"
+    assert guarded.run(opening).stopped == [("network", loopback.host)]
+    assert guarded.run(opening, grant=grant("network")).printed == ""
+    assert guarded.run("con.execute('DROP TABLE t')").printed == "DROP TABLE t"
 
 
 def test_reading_is_never_blocked(guarded):
@@ -94,7 +119,22 @@ def test_temporary_folder_older_than_the_guard_is_not_known_as_one(new_guarded):
     assert outcome.stopped == [("delete", str(new_guarded.root / folder))]
 
 
-def test_shared_sqlite_connection_older_than_the_guard(new_guarded):
-    new_guarded.unguarded("import sqlite3; con = sqlite3.connect('db', check_same_thread=False)")
-    assert new_guarded.run("con.execute('CREATE TABLE t (a)');").printed == ""
-    assert (new_guarded.root / "db").stat().st_size > 0
+def test_connections_older_than_the_guard(new_guarded, postgres):
+    port, statements = postgres
+    new_guarded.unguarded(f"""
+import psycopg2, sqlite3
+shared = sqlite3.connect('db', check_same_thread=False)
+memory = sqlite3.connect(':memory:'); memory.execute('CREATE TABLE t (a)')
+copy = sqlite3.connect('copy')
+server = psycopg2.connect(host='127.0.0.1', port={port}, sslmode='disable', gssencmode='disable')
+server.autocommit = True
+""")
+    for code, name in {
+        "shared.execute('CREATE TABLE t (a)');": "db",
+        "memory.backup(copy)": "copy",
+    }.items():
+        assert (new_guarded.root / name).stat().st_size == 0
+        assert new_guarded.run(code).printed == ""
+        assert (new_guarded.root / name).stat().st_size > 0
+    assert new_guarded.run("server.cursor().execute('DROP TABLE t')").printed == ""
+    assert statements == [b"DROP TABLE t"]

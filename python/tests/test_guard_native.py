@@ -1,10 +1,5 @@
 """Writers and drivers that raise no audit event."""
 
-import socket
-import struct
-import threading
-from contextlib import suppress
-
 import pytest
 from guarded_kernel import grant, snapshot
 
@@ -46,6 +41,13 @@ def test_native_writer(guarded, code):
     assert snapshot(guarded.root) == {}
     assert guarded.run(code, grant=grant("write")).printed == ""
     assert (guarded.root / "out").exists()
+
+
+def test_matrix_market(guarded):
+    code = "import numpy, scipy.io; scipy.io.mmwrite('out.mtx', numpy.eye(2))"
+    assert guarded.run(code).stopped == [("write", str(guarded.root / "out.mtx"))]
+    assert snapshot(guarded.root) == {}
+    assert guarded.run(code, grant=grant("write")).printed == ""
 
 
 def test_libraries_and_names_imported_before_the_first_arming(new_guarded):
@@ -162,31 +164,6 @@ def test_native_reader_given_a_url(guarded, loopback):
     assert loopback.connections == 0
 
 
-@pytest.fixture
-def postgres():
-    """Speaks just enough of the protocol to accept a client and its statements."""
-    statements = []
-
-    def message(kind, body):
-        return kind + struct.pack("!i", len(body) + 4) + body
-
-    def serve():
-        with suppress(OSError), listener.accept()[0] as client, client.makefile("rb") as reader:
-            reader.read(struct.unpack("!i", reader.read(4))[0] - 4)
-            settings = (b"client_encoding\0UTF8\0", b"DateStyle\0ISO\0")
-            ready = message(b"Z", b"I")
-            client.sendall(
-                message(b"R", bytes(4)) + b"".join(message(b"S", s) for s in settings) + ready
-            )
-            while reader.read(1) == b"Q":
-                statements.append(reader.read(struct.unpack("!i", reader.read(4))[0] - 4)[:-1])
-                client.sendall(message(b"C", b"OK\0") + ready)
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, daemon=True).start()
-        yield listener.getsockname()[1], statements
-
-
 def test_psycopg2(guarded, postgres):
     port, statements = postgres
     host = f"127.0.0.1:{port}"
@@ -224,22 +201,6 @@ def test_psycopg(guarded, postgres, connect, wait):
     assert statements == [b"SELECT 1"]
 
 
-@pytest.fixture
-def stand_in(guarded):
-    """For a library that the tests do not install: a module with its signature and no body."""
-
-    def make(module, source):
-        path = guarded.root.joinpath(*module.split("."), "__init__.py")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(source)
-
-    yield make
-    guarded.unguarded(
-        "for name, module in list(sys.modules.items()):\n"
-        "    if os.getcwd() in str(vars(module).get('__path__')): del sys.modules[name]"
-    )
-
-
 @pytest.mark.parametrize(
     ("driver", "arguments"),
     [
@@ -258,12 +219,64 @@ def test_other_driver(guarded, stand_in, loopback, driver, arguments):
     assert guarded.run(code, okHosts=["127.0.0.1"]).printed == "connected"
 
 
-def test_torch(guarded, stand_in):
-    stand_in("torch", "from torch.serialization import save")
-    stand_in("torch.serialization", "def save(obj, f): print('saved')")
-    code = "import torch; torch.save({}, f='out')"
+LARGE_LIBRARIES = {
+    "torch": "from torch import _C\nfrom torch.serialization import save",
+    "torch.serialization": "def save(obj, f): print('saved')",
+    "torch._C": """
+class ScriptModule:
+    def save(self, filename): print('saved')
+class ScriptFunction:
+    def save(self, filename): print('saved')
+class PyTorchFileWriter:
+    def __init__(self, name): print('saved')
+""",
+    "cv2": "def imwrite(filename, img): print('saved')",
+    "xarray": "from xarray.backends.file_manager import CachingFileManager",
+    "xarray.backends": "",
+    "xarray.backends.file_manager": """
+class CachingFileManager:
+    def __init__(self, opener, *args, mode=None): print('saved' if mode == 'w' else 'read')
+""",
+}
+
+
+@pytest.fixture
+def large_libraries(stand_in):
+    for module, source in LARGE_LIBRARIES.items():
+        stand_in(module, source)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import torch; torch.save({}, f='out')",
+        "import torch; torch._C.ScriptModule().save('out')",
+        "import torch; torch._C.ScriptFunction().save('out')",
+        "import torch; torch._C.PyTorchFileWriter('out');",
+        "from cv2 import imwrite; imwrite('out', None)",
+        "import xarray; xarray.CachingFileManager(open, 'out', mode='w');",
+    ],
+)
+def test_writer_of_a_large_library(guarded, large_libraries, code):
     assert guarded.run(code).stopped == [("write", str(guarded.root / "out"))]
     assert guarded.run(code, grant=grant("write")).printed == "saved"
+
+
+def test_xarray_reads_files_freely_and_urls_only_when_allowed(guarded, large_libraries, loopback):
+    code = "import xarray; xarray.CachingFileManager(open, {!r}, mode='r');"
+    assert guarded.run(code.format("in")).printed == "read"
+    assert guarded.run(code.format(loopback.url)).stopped == [("network", loopback.host)]
+
+
+def test_torch_makes_its_cache_folder_for_the_first_optimizer(guarded, stand_in):
+    module = "torch._inductor.runtime.cache_dir_utils"
+    for package in ("torch", "torch._inductor", "torch._inductor.runtime"):
+        stand_in(package, "")
+    # Only an installed library is exempt, and `site-packages` in its path makes it one.
+    source = "import os\ndef cache_dir(): os.makedirs('torchinductor')"
+    stand_in(module, f"exec(compile({source!r}, 'site-packages/torch.py', 'exec'))")
+    assert guarded.run("os.makedirs('torchinductor')").blocks
+    assert guarded.run(f"from {module} import cache_dir; cache_dir()").printed == ""
 
 
 def test_shelve_with_whichever_dbm_there_is(guarded):

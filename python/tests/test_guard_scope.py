@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from guarded_kernel import grant, snapshot
+from guarded_kernel import PATIENCE, grant, snapshot
 
 WORKER = """
 import queue
@@ -78,13 +78,13 @@ def test_job_stands_as_its_submitter_does(each_guarded, name, starter):
 
 
 def test_raw_thread(guarded):
-    code = """
+    code = f"""
 import _thread
 done = threading.Event()
 def work():
     try: open('x', 'w')
     except Exception: done.set()
-_thread.start_new_thread(work, ()); done.wait(60)
+_thread.start_new_thread(work, ()); done.wait({PATIENCE})
 """
     assert guarded.run(code).stopped == [("write", str(guarded.root / "x"))]
 
@@ -139,6 +139,52 @@ def test_file_opened_earlier(each_guarded, mode, use):
     assert each_guarded.run(use, grant=grant("write")).printed == ""
     assert each_guarded.run("f.close()").printed == ""
     assert path.read_bytes() != b""
+
+
+@pytest.mark.parametrize(
+    ("taker", "use"),
+    [
+        ("csv.writer(f)", "w.writerow(['no'])"),
+        ("csv.DictWriter(f, ['no'])", "w.writeheader()"),
+        ("f.write", "w('no')"),
+    ],
+)
+def test_writer_that_took_a_text_file_earlier(each_guarded, taker, use):
+    path = each_guarded.root / "x"
+    opening = f"import csv; f = open('x', 'w'); w = {taker}; f.write('kept');"
+    assert each_guarded.run(opening, grant=grant("write")).printed == ""
+    assert each_guarded.run(use).stopped == [("write", str(path))]
+    assert path.read_text() == ""
+    state = "print(f.write_through, {'write', 'flush'} & {*vars(f.buffer)})"
+    assert each_guarded.unguarded(state) == "False set()"
+    assert each_guarded.run("f.flush(); print(open('x').read())").printed == "kept"
+    assert each_guarded.run(use + ";", grant=grant("write")).printed == ""
+    assert each_guarded.run("f.close()").printed == ""
+    assert path.read_text().strip() == "keptno"
+
+
+@pytest.mark.parametrize(
+    "code", ["os.close(os.open('x', os.O_CREAT, dir_fd=up))", "os.mkfifo('x', dir_fd=up)"]
+)
+def test_name_counts_from_its_dir_fd(each_guarded, code):
+    outside = each_guarded.root.parent / "x"
+    (each_guarded.root / "x").mkdir()
+    each_guarded.unguarded("up = os.open('..', os.O_RDONLY)")
+    assert each_guarded.run(code, grant=grant("write")).stopped == [("write", str(outside))]
+    assert not outside.exists()
+    assert each_guarded.run(code, grant=grant("write", targets=[outside])).printed == ""
+    assert outside.exists()
+    assert each_guarded.run("print({os.open, os.mkfifo} <= os.supports_dir_fd)").printed == "True"
+
+
+def test_guard_does_not_arm_on_an_older_python(new_guarded):
+    code = """
+from unittest.mock import patch
+with patch('sys.version_info', (3, 9, 23, 'final', 0)):
+    try: sys.modules['_guard_under_test.guard'].arm({}, globals(), '.')
+    except RuntimeError as error: print(error)
+"""
+    assert "needs Python 3.10 or later, and this kernel has 3.9." in new_guarded.unguarded(code)
 
 
 def test_dropping_a_covered_file_closes_it_at_once(guarded):
@@ -231,6 +277,8 @@ def database(request, each_guarded):
         ("con.execute(\"ATTACH 'new' AS n\")", "new"),
         ("connect(':memory:').executescript(\"ATTACH 'db' AS d; DROP TABLE d.t\")", "db"),
         ("connect('file:db?mode=rw', uri=True).execute('DROP TABLE t')", "db"),
+        ("connect(':memory:').backup(con)", "db"),
+        ("connect(':memory:', factory=sqlite3.Connection).backup(target=con)", "db"),
         ("sqlite3.Connection('db').execute('DROP TABLE t')", "db"),
     ],
 )
@@ -241,6 +289,16 @@ def test_sqlite_change(each_guarded, database, code, name):
     assert outcome.error.startswith("Blocked: blocked write to ")
     assert snapshot(each_guarded.root) == before
     assert each_guarded.run("print(sys.gettrace())").printed == "None"
+
+
+@pytest.mark.skipif(not hasattr(sqlite3, "Blob"), reason="Python 3.10 has no blobs")
+def test_sqlite_blob(each_guarded, database):
+    each_guarded.unguarded("con.execute(\"UPDATE t SET a = 'old'\");")
+    change = "with con.blobopen('t', 'a', 1) as blob: blob.write(b'new')"
+    reading = "with con.blobopen('t', 'a', 1, readonly=True) as blob: print(blob.read())"
+    assert each_guarded.run(change).stopped == [("write", str(database))]
+    assert each_guarded.run(reading).printed == "b'old'"
+    assert each_guarded.run(change, grant=grant("write")).printed == ""
 
 
 def test_sqlite_database_attached_through_a_parameter(each_guarded, database):
@@ -288,6 +346,8 @@ def test_sqlite_queries_and_memory_are_free(each_guarded, database):
 con.execute("SELECT * FROM json_each('[1]'), pragma_table_info('t')").fetchall()
 con.executescript('PRAGMA foreign_keys = ON; CREATE TEMP TABLE s AS SELECT * FROM t; DELETE FROM s')
 connect(':memory:').executescript('CREATE TABLE t (a); INSERT INTO t VALUES (1)')
+con.backup(connect(':memory:'))
+assert repr(type(con)) == "<class 'sqlite3.Connection'>"
 print(connect('file:db?mode=ro', uri=True).execute('SELECT a FROM t').fetchall())
 """
     assert each_guarded.run(code).printed == "[(1,)]"

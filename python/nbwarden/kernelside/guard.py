@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
 from . import guard_events, guard_handles, guard_patch, guard_scope, guard_sockets, guard_threads
+
+# An older one hides its sqlite connections from the collector, through which they are found.
+OLDEST_PYTHON = (3, 10)
 
 _installed = False
 
@@ -19,7 +23,10 @@ _WRAPPERS = {
     "guard_arrow": """
         pyarrow pyarrow.csv pyarrow.dataset pyarrow.feather pyarrow.fs pyarrow.orc pyarrow.parquet
     """,
-    "guard_native": "polars h5py torch.serialization joblib._parallel_backends dbm.gnu dbm.ndbm",
+    "guard_native": """
+        polars h5py torch.serialization cv2 scipy.io xarray.backends.file_manager
+        joblib._parallel_backends dbm.gnu dbm.ndbm
+    """,
     "guard_drivers": """
         psycopg2 psycopg pyodbc pymssql MySQLdb mysql.connector mariadb oracledb cx_Oracle
     """,
@@ -45,6 +52,11 @@ def disarm() -> list[dict[str, Any]]:
 
 def _install(user_ns: dict[str, Any]) -> None:
     global _installed
+    if sys.version_info[:2] < OLDEST_PYTHON:
+        raise RuntimeError(
+            "safe mode needs Python {}.{} or later, and this kernel has {}.{}. "
+            "Use a newer Python, or turn safe mode off".format(*OLDEST_PYTHON, *sys.version_info)
+        )
     guard_patch.install(
         {library: ours for ours, libraries in _WRAPPERS.items() for library in libraries.split()},
         user_ns,

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 import tempfile
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from . import guard_handles, guard_scope, guard_sockets
@@ -18,13 +20,15 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # What this kernel made through `tempfile`, in guarded cells or not.
 temporary: set[str] = set()
 
+# The `dir_fd` of the `os.open` that is under way, which its audit event leaves out.
+_folder: ContextVar[int | None] = ContextVar("nbwarden_dir_fd", default=None)
+
 
 def install() -> None:
-    before(
-        os,
-        "mkfifo mknod",
-        lambda judge, args, kwargs: judge.write(argument(args, kwargs, 0, "path")),
-    )
+    before(os, "mkfifo mknod", _make_node)
+    around(os, "open", _open_in_folder)
+    # Libraries look a function up in this set to learn whether it takes `dir_fd`.
+    os.supports_dir_fd.update([getattr(os, own.__name__) for own in os.supports_dir_fd])
     around(tempfile, "mktemp", _mktemp)
     handlers: dict[str, Function] = {
         **{event: _when_guarded(check) for event, check in _CHECKS.items()},
@@ -66,8 +70,27 @@ def _open(event: str, args: tuple[Any, ...]) -> None:
     guard_handles.note_opening()
     watch = guard_scope.guarded()
     # `tempfile` opens its folder for writing, to make a file without a name.
-    if watch is not None and not os.path.isdir(path):
-        watch.judge.write(path)
+    if watch is not None and not _is_folder(path, _folder.get()):
+        watch.judge.write(path, _folder.get())
+
+
+def _is_folder(path: Any, dir_fd: int | None) -> bool:
+    try:
+        return stat.S_ISDIR(os.stat(path, dir_fd=dir_fd).st_mode)
+    except (OSError, ValueError):
+        return False
+
+
+def _open_in_folder(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    token = _folder.set(kwargs.get("dir_fd"))
+    try:
+        return original(*args, **kwargs)
+    finally:
+        _folder.reset(token)
+
+
+def _make_node(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    judge.write(argument(args, kwargs, 0, "path"), kwargs.get("dir_fd"))
 
 
 def _note_temporary(event: str, args: tuple[Any, ...]) -> None:

@@ -9,11 +9,13 @@ import stat
 import sys
 import weakref
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 from .guard_patch import Function, checked
 from .guard_paths import of_descriptor
 from .guard_scope import Watch
+from .patching import override
 
 if TYPE_CHECKING:
     from .guard_rules import Judge
@@ -29,6 +31,7 @@ _descriptors: set[tuple[int, int]] = set()
 _files: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _files_found = 0
 _covered: list[weakref.ref[Any]] = []
+_unbuffered: list[weakref.ref[Any]] = []
 
 
 def note_opening() -> None:
@@ -48,13 +51,34 @@ def cover(watch: Watch) -> None:
         if not _is_writable(file):
             del _files[file]
         elif not watch.judge.may_write_throughout(path):
-            # The types are built in and cannot change, but an instance's attribute comes first.
-            for name in _WRITERS:
-                vars(file).setdefault(name, _writer(weakref.ref(file), name, path))
-            _covered.append(weakref.ref(file))
+            _cover(file, path)
+            if isinstance(file, io.TextIOWrapper) and isinstance(file.buffer, _FILE_TYPES):
+                # A `csv.writer` has taken its file's `write` already, so is stopped one layer down.
+                if not file.write_through:
+                    _write_through(file, True)
+                    _unbuffered.append(weakref.ref(file))
+                _cover(file.buffer, path)
+
+
+def _cover(file: Any, path: str) -> None:
+    # The types are built in and cannot change, but an instance's attribute comes first.
+    for name in _WRITERS:
+        vars(file).setdefault(name, _writer(weakref.ref(file), name, path))
+    _covered.append(weakref.ref(file))
+
+
+def _write_through(file: Any, is_on: bool) -> None:
+    """Hands waiting text to the buffer, but does not flush that: a reader would see it early."""
+    # It may be closed or detached by now.
+    with suppress(OSError, TypeError, ValueError), ExitStack() as undo:
+        override(undo, file.buffer, "flush", lambda: None)
+        file.reconfigure(write_through=is_on)
 
 
 def release() -> None:
+    while _unbuffered:
+        if (text := _unbuffered.pop()()) is not None:
+            _write_through(text, False)
     while _covered:
         file = _covered.pop()()
         for name in _WRITERS if file is not None else ():
@@ -119,7 +143,7 @@ def _search() -> None:
     kinds = (*_FILE_TYPES, sqlite.Connection) if sqlite else _FILE_TYPES
     found = [item for item in gc.get_objects() if issubclass(type(item), kinds)]
     files = [item for item in found if isinstance(item, _FILE_TYPES) and _is_writable(item)]
-    # Only the outermost layer is covered: what it has buffered was allowed when it was written.
+    # The raw layer is not covered under a buffer: what that holds was allowed when it was written.
     inner = {id(getattr(file, layer, None)) for file in files for layer in ("buffer", "raw")}
     _files.clear()
     for file in files:

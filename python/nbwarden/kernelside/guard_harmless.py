@@ -36,6 +36,7 @@ _BOOKKEEPERS = {
     "IPython.external.pickleshare",
     "numba.core.caching",
     "pickleshare",
+    "torch._inductor.runtime.cache_dir_utils",
 }
 
 # Caches that are not named after their library: the module, its variable, its usual folders.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -68,6 +69,24 @@ def _h5py(h5py: ModuleType) -> None:
     before(h5py.AttributeManager, "create modify __delitem__", change)
 
 
+def _torch(serialization: ModuleType) -> None:
+    before(serialization, "save", writes(1, "f"))
+    native = sys.modules.get("torch._C")
+    for kind in ("ScriptModule", "ScriptFunction"):
+        before(getattr(native, kind, None), "save", writes(1, "filename"))
+    before(getattr(native, "PyTorchFileWriter", None), "__init__", writes(1))
+
+
+def _xarray(file_manager: ModuleType) -> None:
+    """Each backend opens its files through this class. netCDF4's own cannot be changed."""
+
+    def open_file(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        check = judge.read_from if kwargs.get("mode", "r") == "r" else judge.write_to
+        check(argument(args, kwargs, 2))
+
+    before(file_manager.CachingFileManager, "__init__", open_file)
+
+
 def _joblib(backends: ModuleType) -> None:
     """joblib keeps its workers, so a second `Parallel` starts no process that could be seen."""
 
@@ -88,10 +107,13 @@ def _dbm(dbm: ModuleType) -> None:
 
 
 _PATCHES: dict[str, Function] = {
+    "cv2": lambda module: before(module, "imwrite imwritemulti", writes(0, "filename")),
     "dbm.gnu": _dbm,
     "dbm.ndbm": _dbm,
     "h5py": _h5py,
     "joblib._parallel_backends": _joblib,
     "polars": _polars,
-    "torch.serialization": lambda module: before(module, "save", writes(1, "f")),
+    "scipy.io": lambda module: before(module, "mmwrite", writes(0, "target")),
+    "torch.serialization": _torch,
+    "xarray.backends.file_manager": _xarray,
 }

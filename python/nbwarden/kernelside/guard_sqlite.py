@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import os
 import sys
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from . import guard_handles, guard_scope
-from .guard_patch import Function, argument, around
+from .guard_patch import Function, argument, around, checked
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -67,7 +68,10 @@ def _connect(connect: Function, /, *args: Any, **kwargs: Any) -> Any:
     sqlite = sys.modules["_sqlite3"]
     is_shared = argument(args, kwargs, 4, "check_same_thread") in (False, 0)
     factory = kwargs.get("factory", sqlite.Connection)
-    is_covered = not is_shared or (isinstance(factory, type) and len(args) < 6)
+    can_extend = isinstance(factory, type) and len(args) < 6
+    is_covered = can_extend or not is_shared
+    if can_extend:
+        factory = kwargs["factory"] = _asking_before_copies(factory)
     if is_shared and is_covered:
         from .guard_sqlite_shared import asking_connection
 
@@ -80,6 +84,33 @@ def _connect(connect: Function, /, *args: Any, **kwargs: Any) -> Any:
     if not is_shared and isinstance(connection, sqlite.Connection):
         _Authorizer(connection, changeable_file(argument(args, kwargs, 0, "database")))
     return connection
+
+
+@functools.cache
+def _asking_before_copies(base: Any) -> type:
+    """These two write without a statement, so neither an authorizer nor the SQL shows it."""
+
+    def backup(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        _check_database(judge, argument(args, kwargs, 1, "target"), "main")
+
+    def blobopen(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if not kwargs.get("readonly"):
+            _check_database(judge, args[0], kwargs.get("name", "main"))
+
+    members = {
+        check.__name__: checked(getattr(base, check.__name__), check)
+        for check in (backup, blobopen)
+        if hasattr(base, check.__name__)
+    }
+    return type(base.__name__, (base,), {**members, "__module__": base.__module__})
+
+
+def _check_database(judge: Judge, connection: Any, schema: str) -> None:
+    sqlite = sys.modules["_sqlite3"]
+    if isinstance(connection, sqlite.Connection):
+        for _, name, file in sqlite.Cursor(connection).execute("PRAGMA database_list").fetchall():
+            if file and os.fsdecode(name).lower() == schema.lower():
+                judge.write(file)
 
 
 def is_stored_pragma(name: str, value: str) -> bool:
@@ -153,7 +184,8 @@ def _forget_statements(watch: guard_scope.Watch) -> None:
     for authorizer in [own for own in _authorizers if own.has_allowed_change]:
         authorizer.has_allowed_change = False
         sqlite = sys.modules["_sqlite3"]
-        named = [v for v in list(watch.user_ns.values()) if type(v) is sqlite.Connection]
+        values = list(watch.user_ns.values())
+        named = [v for v in values if issubclass(type(v), sqlite.Connection)]
         owners = [own for own in named if id(own) == authorizer.connection_id]
         for owner in owners or gc.get_referrers(authorizer):
             if isinstance(owner, sqlite.Connection):
