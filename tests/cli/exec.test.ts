@@ -85,11 +85,16 @@ describe('choosing cells', () => {
 describe('limits', () => {
   test('--total-timeout stops the run, saves, and leaves no fingerprint', async () => {
     const box = new Sandbox();
-    box.notebook(["print('first')", 'import time; time.sleep(25)', '3']);
-    const report = await box.exec('--total-timeout', '2');
+    box.ringLimits();
+    box.notebook([
+      "print('first')",
+      "import time; open('ring', 'w').close(); time.sleep(300)",
+      '3'
+    ]);
+    const report = await box.exec('--total-timeout', '3600', '--no-safe');
     expect(statuses(report)).toEqual(['ok', 'cancelled', 'not-run']);
     expect(report).toMatchObject({ code: 1, status: 'incomplete' });
-    expect(report.message).toContain('total limit of 2s');
+    expect(report.message).toContain('total limit of 3600s');
     expect(box.outputs()[0]).toEqual([stream(['first\n'])]);
     expect(box.json().cells[1].metadata).toEqual({});
   });
@@ -138,13 +143,17 @@ describe('dataflow', () => {
     const box = new Sandbox();
     box.notebook([
       'import time\ndef solve(): time.sleep(60)',
-      '#| timeout: 1\nsolve()'
+      { source: 'solve()', metadata: { nbwarden: { timeout: 0.25 } } }
     ]);
     expect(statuses(await box.exec())).toEqual(['ok', 'timed-out']);
+    // As if it had timed out under a limit that the fast call is sure to keep.
+    box.write('a.ipynb', box.read('a.ipynb')!.replaceAll(': 0.25', ': 600'));
     expect(statuses(await box.exec())).toEqual(['ok', 'skipped']);
     box.write('a.ipynb', box.read('a.ipynb')!.replace('sleep(60)', 'sleep(0)'));
     expect(statuses(await box.exec())).toEqual(['ok', 'ok']);
-    expect(box.json().cells[1].metadata).toEqual({});
+    expect(box.json().cells[1].metadata).toEqual({
+      nbwarden: { timeout: 600 }
+    });
   });
 });
 
@@ -246,7 +255,9 @@ describe('kernels', () => {
       '-f',
       '{connection_file}'
     ]);
-    box.notebook(['x=kept', '#| timeout: 1\nsleep 60', 'echo $x'], 'a.ipynb', {
+    box.ringLimits();
+    const endless = `#| timeout: 3600\nsh -c 'touch ring; exec sleep 300'`;
+    box.notebook(['x=kept', endless, 'echo $x'], 'a.ipynb', {
       kernelspec: { name: 'bash', language: 'bash' }
     });
     const refused = await box.exec();

@@ -1,16 +1,27 @@
 import { expect, test } from 'vitest';
-import { isAlive, Sandbox, statuses, stream, until } from './sandbox';
+import { isAlive, PYTHON, Sandbox, statuses, until } from './sandbox';
 
 /** Starts a child, and prints its id and the kernel's. */
 const FAMILY = `import multiprocessing, os, time
 child = multiprocessing.Process(target=time.sleep, args=(300,)); child.start()
 print('pids', os.getpid(), child.pid)`;
 const WAIT = "print('waiting', flush=True); time.sleep(300)";
-const STUBBORN = `print('waiting', flush=True)
-while True:
+const STUBBORN = `while True:
     try:
+        print('waiting', flush=True)
         while True: time.sleep(1)
     except BaseException: pass`;
+/** No later cell hears an interrupt, however early it comes. */
+const DEAFEN = `import signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+signal.signal = lambda *_: signal.SIG_IGN
+kernel = get_ipython().kernel
+kernel.pre_handler_hook = kernel.post_handler_hook = lambda: None`;
+/** The command, with a grace that a slow machine cannot use up. */
+const PATIENT = `from nbwarden import launcher
+from nbwarden.relay import kernel
+kernel.GRACE_SECONDS = 100
+launcher.main()`;
 
 const pidsIn = (text: string) =>
   /^pids ([\d ]+)$/m.exec(text)![1].split(' ').map(Number);
@@ -25,7 +36,7 @@ async function startWaiting(box: Sandbox, last = WAIT) {
     '--timeout',
     '0'
   ]);
-  await until(() => run.seen.stdout.includes('\nwaiting'));
+  await until(() => run.seen.stdout.includes('\nwaiting\n'));
   const pids = pidsIn(run.seen.stdout);
   expect(pids.filter(isAlive)).toEqual(pids);
   return { ...run, before, pids };
@@ -44,7 +55,7 @@ test.for([
     expect((await done).code).toBe(code);
     expect(pids.filter(isAlive)).toEqual([]);
     const [, waiting, never] = box.outputs();
-    expect([waiting[0], never]).toEqual([stream(['waiting\n']), []]);
+    expect([waiting[0].text[0], never]).toEqual(['waiting\n', []]);
   }
 );
 
@@ -106,7 +117,11 @@ test('a crash is named, and leaves no child, even one in a session of its own', 
 
 test('a cell that ignores its limit has its kernel killed', async () => {
   const box = new Sandbox();
-  box.notebook([FAMILY, `#| timeout: 0.3\n${STUBBORN}`, '1']);
+  box.notebook([
+    `${DEAFEN}\n${FAMILY}`,
+    '#| timeout: 0.3\ntime.sleep(300)',
+    '1'
+  ]);
   const report = await box.exec('--no-safe');
   expect(statuses(report)).toEqual(['ok', 'timed-out', 'not-run']);
   expect(pidsIn(report.cells[0].stdout).filter(isAlive)).toEqual([]);
@@ -127,7 +142,8 @@ test.for([
       code,
       "import atexit, pathlib\natexit.register(pathlib.Path('hook').touch)\nlog = open('log', 'w'); log.write('unflushed')"
     ]);
-    expect((await box.exec('--no-safe')).code).toBe(0);
+    const args = ['-c', PATIENT, 'exec', 'a.ipynb', '--no-safe'];
+    expect((await box.start(args, PYTHON).done).code).toBe(0);
     expect(box.read('log')).toBe('unflushed');
     expect(box.read('hook')).toBe('');
   }

@@ -113,6 +113,27 @@ export class Sandbox {
     );
   }
 
+  /** Runs this script in the command's Node before all else. */
+  preload(script: string) {
+    this.write('../preload.cjs', script);
+    this.env.NODE_OPTIONS = `--require "${this.path('../preload.cjs')}"`;
+  }
+
+  /** Fakes the clock: a limit of an hour or more is up once a cell makes the file `ring`. */
+  ringLimits() {
+    this.preload(`const { setTimeout: real } = globalThis;
+globalThis.setTimeout = (callback, delay, ...rest) => {
+  if (!(delay > 3_000_000)) return real(callback, delay, ...rest);
+  const timer = setInterval(() => {
+    if (require('fs').existsSync(${JSON.stringify(this.path('ring'))})) {
+      clearInterval(timer);
+      callback(...rest);
+    }
+  }, 20);
+  return timer;
+};`);
+  }
+
   start(args: string[], command = NBWARDEN) {
     const child = spawn(command, args, { cwd: this.root, env: this.env });
     const seen = { stdout: '', stderr: '' };
@@ -147,9 +168,9 @@ sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))`;
     return { ...JSON.parse(stdout), code, stderr };
   }
 
-  /** The report of `a.ipynb`, with new cells allowed. */
+  /** The report of `a.ipynb`, with new cells allowed, and a limit that no load can reach. */
   async exec(...flags: string[]) {
-    const args = ['exec', 'a.ipynb', '--allow-new', ...flags];
+    const args = ['exec', 'a.ipynb', '--allow-new', '--timeout=600', ...flags];
     const { notebooks, code, stderr } = await this.report(...args);
     return { ...notebooks[0], code, text: stderr };
   }

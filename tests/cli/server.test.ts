@@ -77,7 +77,7 @@ describe.for([
       '--server',
       url
     ]);
-    await until(() => run.seen.stdout.includes('\nwaiting'));
+    await until(() => run.seen.stdout.includes('\nwaiting\n'));
     expect(await kernels()).toHaveLength(1);
     return run;
   }
