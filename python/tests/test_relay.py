@@ -7,14 +7,28 @@ import subprocess
 import sys
 import time
 
-from nbwarden.relay.kernel import DROP_NOTE, LARGEST_BACKLOG
+import pytest
+from nbwarden.relay.kernel import DROP_NOTE, LARGEST_BACKLOG, LARGEST_RICH_BACKLOG
 from nbwarden.relay.pipe import Pipe
 
 FLOOD = """\
 from IPython.display import clear_output
 for _ in range(150):
     clear_output()
-    print("x" * 2**20, flush=True)
+    text = "x" * 2**20 + "\\n"
+    {show}
+"""
+# A reader that has stalled has no other way to learn that the relay has taken everything.
+SERVE = """\
+from nbwarden import relay
+from nbwarden.relay.pipe import Pipe
+send = Pipe.send
+def announcing(pipe, kernel, channel, parts):
+    send(pipe, kernel, channel, parts)
+    if b'"idle"' in parts[-1] and b'"flood"' in parts[1]:
+        open("taken", "w").close()
+Pipe.send = announcing
+relay.serve({pipe})
 """
 
 
@@ -32,17 +46,24 @@ def execute(pipe, name, code):
     pipe.flush()
 
 
-def test_text_past_the_backlog_gives_way_to_a_note(tmp_path):
+@pytest.mark.parametrize(
+    ("show", "backlog"),
+    [
+        ("print(text, end='', flush=True)", LARGEST_BACKLOG),
+        ("display({'text/plain': text}, raw=True)", LARGEST_RICH_BACKLOG),
+    ],
+)
+def test_output_past_the_backlog_gives_way_to_a_note(tmp_path, show, backlog):
     ours, theirs = socket.socketpair()
-    serve = f"import nbwarden.relay as relay; relay.serve({theirs.fileno()})"
-    with subprocess.Popen([sys.executable, "-c", serve], pass_fds=[theirs.fileno()]), ours, theirs:
+    command = [sys.executable, "-c", SERVE.format(pipe=theirs.fileno())]
+    with subprocess.Popen(command, pass_fds=[theirs.fileno()], cwd=tmp_path), ours, theirs:
         pipe = Pipe(ours.fileno())
         incoming = frames(pipe, ours)
         pipe.tell(1, "start", {"python": sys.executable, "cwd": str(tmp_path), "env": {}})
         assert next(incoming).channel == "ready"
-        execute(pipe, "flood", FLOOD + "open('printed', 'w').close()")
+        execute(pipe, "flood", FLOOD.format(show=show))
         deadline = time.monotonic() + 120
-        while not (tmp_path / "printed").exists():
+        while not (tmp_path / "taken").exists():
             assert time.monotonic() < deadline
             time.sleep(0.05)
 
@@ -53,11 +74,13 @@ def test_text_past_the_backlog_gives_way_to_a_note(tmp_path):
                 shown.append("")
             elif header["msg_type"] == "stream":
                 shown[-1] += content["text"]
+            elif header["msg_type"] == "display_data":
+                shown[-1] += content["data"]["text/plain"]
             elif content.get("execution_state") == "idle":
                 break
 
     whole = "x" * 2**20 + "\n"
-    kept = LARGEST_BACKLOG // 2**20 - 1
+    kept = backlog // 2**20 - 1
     assert len(shown) == 150
     assert all(text == whole for text in shown[:kept])
     assert DROP_NOTE in shown

@@ -101,28 +101,64 @@ export function checkWritable(file: string): void {
   }
 }
 
+/** In pieces, a file need never be in memory whole. */
+export type Contents = string | Iterable<Buffer>;
+
+function writePieces(descriptor: number, data: Contents): void {
+  for (const piece of typeof data === 'string' ? [data] : data) {
+    fs.writeFileSync(descriptor, piece);
+  }
+}
+
+function withOpen(descriptor: number, use: (descriptor: number) => void): void {
+  try {
+    use(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Makes a file that did not exist, and leaves none if that fails. */
+export function writeNew(file: string, data: Contents, mode?: number): void {
+  withOpen(fs.openSync(file, 'wx', mode), descriptor => {
+    try {
+      writePieces(descriptor, data);
+      fs.fsyncSync(descriptor);
+    } catch (error) {
+      fs.rmSync(file, { force: true });
+      throw error;
+    }
+  });
+}
+
+/** A name that leaves room for a date or a suffix: it holds 255 bytes, and a character takes up to four. */
+export function shortened(name: string): string {
+  return Buffer.byteLength(name) > 220 ? [...name].slice(0, 55).join('') : name;
+}
+
+/** Where a file's new contents are while it is rewritten in place. */
+export function spareOf(file: string): string {
+  const { dir, base } = path.parse(followLinks(file));
+  return path.join(dir, `${shortened(base)}.nbwarden-saving`);
+}
+
 /**
  * Replaces a file at one stroke, and keeps its mode, its owner and symbolic
  * links to it. A rename would cut a hard link or replace a device, so those
  * are written in place.
  */
-export function writeWhole(file: string, data: Buffer | string): void {
+export function writeWhole(file: string, data: Contents): void {
   const target = followLinks(file);
   const old = fs.statSync(target, { throwIfNoEntry: false });
   if (old && !old.isFile()) {
-    return fs.writeFileSync(target, data);
+    return withOpen(fs.openSync(target, 'w'), into => writePieces(into, data));
   }
   const name = `.~nbwarden-${randomBytes(6).toString('hex')}`;
   const temporary = path.join(path.dirname(target), name);
+  writeNew(temporary, data, old?.mode);
   try {
-    fs.writeFileSync(temporary, data, {
-      flag: 'wx',
-      mode: old?.mode,
-      flush: true
-    });
     if (old && old.nlink > 1) {
-      // The temporary file showed that there is room, and is a whole copy meanwhile.
-      return fs.writeFileSync(target, data, { flush: true });
+      return rewrite(target, old.size, temporary);
     }
     if (old) {
       keepOwner(temporary, old);
@@ -132,6 +168,35 @@ export function writeWhole(file: string, data: Buffer | string): void {
   } finally {
     fs.rmSync(temporary, { force: true });
   }
+}
+
+/** The spare is whole before the first byte changes, and stays if the file may be damaged. */
+function rewrite(file: string, oldSize: number, temporary: string): void {
+  const bytes = fs.readFileSync(temporary);
+  const spare = spareOf(file);
+  withOpen(fs.openSync(file, 'r+'), descriptor => {
+    // JSON and XML may end in spaces, so a full disk finds the old file still whole.
+    try {
+      fs.appendFileSync(
+        file,
+        Buffer.alloc(Math.max(0, bytes.length - oldSize), ' ')
+      );
+      fs.renameSync(temporary, spare);
+    } catch (error) {
+      fs.ftruncateSync(descriptor, oldSize);
+      throw error;
+    }
+    try {
+      fs.writeFileSync(descriptor, bytes);
+      fs.ftruncateSync(descriptor, bytes.length);
+      fs.fsyncSync(descriptor);
+    } catch (error) {
+      throw new Error(
+        `${reasonOf(error)}, so it may be damaged: copy ${shown(spare)} over it`
+      );
+    }
+  });
+  fs.rmSync(spare, { force: true });
 }
 
 function keepOwner(file: string, { uid, gid }: fs.Stats): void {

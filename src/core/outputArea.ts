@@ -4,19 +4,24 @@ import { StreamText } from './streamText';
 
 /** Characters that one cell may print. */
 export const STREAM_BUDGET = 10_000_000;
-/** Characters of all that one cell shows, images included. */
+/** Bytes that the rest of what one cell shows may take in memory. */
 const AREA_BUDGET = 100_000_000;
 /** So that an endless run of small outputs is cut too. */
 const OUTPUT_OVERHEAD = 1000;
+/** Of the errors after a cut, the last ones say how the cell ended. */
+const ERRORS_AFTER_CUT = 3;
 /** Room for the note of a kernel that made the cut itself. */
 const NOTE_ROOM = 200;
 
 export const CUT_NOTE =
   '\n[nbwarden: output cut here, because this cell showed too much]\n';
 
-type Entry =
-  | { readonly stream: string; readonly text: StreamText }
-  | { output: Output; readonly displayId?: unknown };
+interface Shown {
+  output: Output;
+  size: number;
+}
+
+type Entry = Shown | { readonly stream: string; readonly text: StreamText };
 
 export const bundleOf = ({ data, metadata }: JsonObject): JsonObject => ({
   data: asObject(data),
@@ -54,74 +59,112 @@ export function pageOf({ payload }: JsonObject): Output | null {
   return page ? outputOf('display_data', page) : null;
 }
 
-function sizeOf(output: Output): number {
-  return Object.values(asObject(output.data)).reduce<number>(
-    (sum, value) =>
-      sum + (typeof value === 'string' ? value : JSON.stringify(value)).length,
-    0
-  );
+/** One character past Latin-1 makes every character of its string take two bytes. */
+function sizeOf(value: unknown): number {
+  if (typeof value === 'string') {
+    return value.length * (/[\u0100-\uffff]/.test(value) ? 2 : 1);
+  }
+  let size = 8;
+  // A set's iterator also visits what is added on the way, however deep that lies.
+  const parts = new Set([value]);
+  for (const part of parts) {
+    for (const item of Object.values(part ?? {})) {
+      if (typeof item === 'object') {
+        parts.add(item);
+      }
+      size += 8 + (typeof item === 'string' ? sizeOf(item) : 0);
+    }
+  }
+  return size;
 }
 
 /** The outputs of a cell or of an Output widget, kept as JupyterLab keeps them. */
 export class OutputArea {
   private _entries: Entry[] = [];
+  private readonly _displays = new Map<unknown, Shown[]>();
   private _printed = 0;
   private _size = 0;
-  private _cut = false;
+  /** Null until the area is cut. */
+  private _lateErrors: Output[] | null = null;
   private _clearNext = false;
 
-  /** False if it was dropped because the area is full. An error never is. */
+  /** False if it was dropped because the area is full. The last errors never are. */
   add(output: Output, displayId?: unknown): boolean {
     if (this._clearNext) {
       this.clear(false);
     }
-    if (output.output_type === 'error') {
-      this._entries.push({ output });
-      return true;
+    if (this._size > AREA_BUDGET) {
+      this._cut();
     }
-    if (this._cut) {
-      return false;
-    }
-    if (output.output_type === 'stream') {
+    if (this._lateErrors) {
+      if (output.output_type !== 'error') {
+        return false;
+      }
+      this._lateErrors = [...this._lateErrors, output].slice(-ERRORS_AFTER_CUT);
+    } else if (output.output_type === 'stream') {
       const text = String(output.text);
       const room = STREAM_BUDGET + NOTE_ROOM - this._printed;
       this._print(String(output.name), text.slice(0, room));
-      this._cut = text.length > room || this._size > AREA_BUDGET;
-    } else if (this._size > AREA_BUDGET) {
-      this._cut = true;
+      if (text.length > room) {
+        this._cut();
+        return false;
+      }
     } else {
-      this._entries.push({ output, displayId });
-      this._size += sizeOf(output) + OUTPUT_OVERHEAD;
+      this._show(output, displayId);
     }
-    if (this._cut) {
-      this._print('stderr', CUT_NOTE);
-    }
-    return !this._cut;
+    return true;
   }
 
   clear(wait: boolean): void {
     this._clearNext = wait;
     if (!wait) {
       this._entries = [];
+      this._displays.clear();
       this._printed = this._size = 0;
-      this._cut = false;
+      this._lateErrors = null;
     }
   }
 
   update(displayId: unknown, bundle: JsonObject): void {
-    for (const entry of this._entries) {
-      if ('output' in entry && entry.displayId === displayId) {
-        entry.output = { ...entry.output, ...bundle };
+    for (const entry of this._displays.get(displayId) ?? []) {
+      const output = { ...entry.output, ...bundle };
+      const growth = sizeOf(output) - entry.size;
+      // One display that is redrawn in place takes no more room as time goes on.
+      if (growth > 0 && this._size - entry.size > AREA_BUDGET) {
+        this._cut();
+      } else {
+        entry.output = output;
+        entry.size += growth;
+        this._size += growth;
       }
     }
   }
 
   outputs(): Output[] {
-    return this._entries.map(entry =>
+    const kept = this._entries.map(entry =>
       'output' in entry
         ? entry.output
         : { output_type: 'stream', name: entry.stream, text: `${entry.text}` }
     );
+    return kept.concat(this._lateErrors ?? []);
+  }
+
+  private _cut(): void {
+    if (!this._lateErrors) {
+      this._lateErrors = [];
+      this._print('stderr', CUT_NOTE);
+    }
+  }
+
+  private _show(output: Output, displayId: unknown): void {
+    const entry = { output, size: sizeOf(output) };
+    this._entries.push(entry);
+    this._size += entry.size + OUTPUT_OVERHEAD;
+    if (displayId) {
+      const namesakes = this._displays.get(displayId) ?? [];
+      this._displays.set(displayId, namesakes);
+      namesakes.push(entry);
+    }
   }
 
   private _print(stream: string, text: string): void {

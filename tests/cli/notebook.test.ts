@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseExact } from '../../src/cli/notebook/jsonBytes';
+import { parseExact, RawJson } from '../../src/cli/notebook/jsonBytes';
 import { Layout } from '../../src/cli/notebook/jsonLayout';
 import { CUT_NOTE, OutputArea } from '../../src/core/outputArea';
 import { StreamText } from '../../src/core/streamText';
@@ -34,7 +34,7 @@ test('an edit sets or removes one member and keeps the others', () => {
       const bytes = Buffer.from(JSON.stringify(before, null, indent));
       const layout = new Layout(bytes, 0);
       const edit = layout.edit(new Map([[name, layout.set(value)]]));
-      const text = edit({ start: 0, end: bytes.length }, 0)!.join('');
+      const text = [...edit({ start: 0, end: bytes.length }, 0)!].join('');
       expect(JSON.parse(text)).toEqual(normal({ ...before, [name]: value }));
     }),
     SEEDED
@@ -73,6 +73,58 @@ test('endless displays are cut, an error is not, and clearing makes room', () =>
   area.clear(true);
   area.add(image);
   expect(area.outputs()).toEqual([image]);
+});
+
+const MEGABYTE = 'x'.repeat(1e6);
+const display = (more: object) => ({ output_type: 'display_data', ...more });
+
+test.for([
+  ['metadata', display({ metadata: { a: { b: [MEGABYTE] } } }), 100],
+  ['JSON', display({ data: { json: new RawJson(`["${MEGABYTE}"]`) } }), 100],
+  ['wide text', display({ data: { 'text/html': `→${MEGABYTE}` } }), 50]
+] as const)('%s counts towards the cut', ([, output, kept]) => {
+  const area = new OutputArea();
+  const taken = Array.from({ length: 200 }, () => area.add(output));
+  expect(taken.indexOf(false)).toBe(kept);
+});
+
+test('of endless errors, the first and the last are kept', () => {
+  const area = new OutputArea();
+  for (let n = 0; n < 500; n++) {
+    area.add({ output_type: 'error', ename: `${n}`, traceback: [MEGABYTE] });
+  }
+  const names = area.outputs().map(output => output.ename ?? output.text);
+  expect(names.slice(99)).toEqual(['99', CUT_NOTE, '497', '498', '499']);
+});
+
+test('displays that grow by updates are cut, and one that is redrawn is not', () => {
+  const area = new OutputArea();
+  const show = (id: string, text: string) =>
+    area.update(id, { data: { 'text/plain': text } });
+  area.add(display({}), 'redrawn');
+  for (let n = 0; n < 500; n++) {
+    show('redrawn', `${MEGABYTE}${n}`);
+  }
+  show('redrawn', 'last');
+  expect(area.outputs()).toEqual([display({ data: { 'text/plain': 'last' } })]);
+  for (let n = 0; n < 500; n++) {
+    area.add(display({}), `id${n}`);
+    show(`id${n}`, MEGABYTE);
+  }
+  expect(area.outputs()).toHaveLength(102);
+  expect(area.outputs().at(-1)!.text).toBe(CUT_NOTE);
+});
+
+test('a long list is printed as it is read, in small pieces', () => {
+  function* endless() {
+    for (;;) {
+      yield 'line\n';
+    }
+  }
+  const layout = new Layout(Buffer.from('{}'), 0);
+  const [start, , first] = layout.set({ text: endless() })(undefined, 0)!;
+  expect(start).toBe('{"text": ');
+  expect(first.length).toBeLessThan(70_000);
 });
 
 test('a file cut at any point is called truncated', () => {

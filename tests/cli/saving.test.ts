@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import { expect, test } from 'vitest';
-import { md, PROJECT_FILE, Sandbox, stream, until } from './sandbox';
+import { describe, expect, test } from 'vitest';
+import { md, NBWARDEN, PROJECT_FILE, Sandbox, stream, until } from './sandbox';
 
 test('a second run changes no byte', async () => {
   const box = new Sandbox();
@@ -56,6 +56,82 @@ test('the write keeps the mode, symbolic links and hard links', async () => {
   fs.linkSync(box.path('store/real.ipynb'), box.path('twin.ipynb'));
   await box.exec();
   expect(box.outputs('twin.ipynb')).toEqual([[stream(['2\n'])]]);
+  box.notebook([{ source: 'pass', saved: 'long '.repeat(100) }]);
+  await box.exec();
+  expect(box.outputs('twin.ipynb')).toEqual([[]]);
+  expect(box.list('store')).toEqual(['real.ipynb']);
+});
+
+describe('a notebook with hard links', () => {
+  /** Has `fault` happen half way through the call that appends to a.ipynb, or that rewrites it. */
+  async function failWhile(step: 'growing' | 'rewriting', fault: string) {
+    const box = new Sandbox();
+    const before = box.notebook(["print('new ' * 500)", md('notes')]);
+    fs.linkSync(box.path('a.ipynb'), box.path('twin.ipynb'));
+    box.preload(`const fs = require('fs');
+const name = '${step === 'growing' ? 'appendFileSync' : 'writeFileSync'}';
+const real = fs[name];
+fs[name] = (file, data, ...rest) => {
+  const { ino } = typeof file === 'number' ? fs.fstatSync(file) : fs.statSync(file);
+  if (ino !== fs.statSync('a.ipynb').ino || (name === 'writeFileSync' && rest.length)) {
+    return real(file, data, ...rest);
+  }
+  real(file, data.subarray(0, data.length / 2));
+  ${fault};
+};
+require('module').syncBuiltinESMExports();`);
+    const run = await box.run('exec', 'a.ipynb', '--no-safe');
+    box.preload('');
+    return { box, before, ...run };
+  }
+  const FULL = 'throw Object.assign(new Error(), { errno: -28 })';
+  const KILL = "process.kill(process.pid, 'SIGKILL')";
+  const SPARE = 'a.ipynb.nbwarden-saving';
+  const RESULT = [[stream([`${'new '.repeat(500)}\n`])], undefined];
+
+  test('stays as it was if the disk has no room for it to grow', async () => {
+    const { box, before, code, stdout } = await failWhile('growing', FULL);
+    expect([code, box.read('twin.ipynb')]).toEqual([1, before]);
+    expect(box.outputs(/The result is in (\S+)/.exec(stdout)![1])).toEqual(
+      RESULT
+    );
+    expect(box.read(SPARE)).toBeNull();
+  });
+
+  test('is still the old one if nbwarden is killed while it grows', async () => {
+    const { box, before } = await failWhile('growing', KILL);
+    expect(box.json()).toEqual(JSON.parse(before));
+  });
+
+  test.for([FULL, KILL])(
+    'has a whole copy beside it if the rewrite is cut short: %s',
+    async fault => {
+      const { box } = await failWhile('rewriting', fault);
+      expect(box.outputs(SPARE)).toEqual(RESULT);
+      const { code, stderr } = await box.run('exec', 'a.ipynb');
+      expect(code).toBe(2);
+      expect(stderr).toContain(`${SPARE} holds all that was to be saved`);
+    }
+  );
+});
+
+test('a result that fits nowhere leaves no half-written file, and the report says so', async () => {
+  const box = new Sandbox();
+  const before = box.notebook(["print('x' * 2_000_000)"]);
+  box.env.TMPDIR = box.path('../tmp');
+  fs.mkdirSync(box.env.TMPDIR);
+  const line =
+    'ulimit -f 1000; exec "$0" exec a.ipynb --no-safe --json --no-show-output';
+  const { code, stdout } = await box.start(['-c', line, NBWARDEN], 'sh').done;
+  expect(JSON.parse(stdout).notebooks).toMatchObject([
+    {
+      status: 'incomplete',
+      saved: null,
+      message: expect.stringContaining('could not be written (file too large)')
+    }
+  ]);
+  expect([code, box.read('a.ipynb')]).toEqual([1, before]);
+  expect(box.list()).toEqual(['a.ipynb', 'pyproject.toml']);
 });
 
 test('--dest leaves the notebook alone, and --check-only writes nothing', async () => {
@@ -102,6 +178,7 @@ test('a file that changed meanwhile is left alone, and the result goes beside it
     'a.ipynb',
     '--allow-new',
     '--verbose',
+    '--timeout=0',
     '--json'
   ]);
   await until(() => run.seen.stderr.includes('\nwaiting'));

@@ -22,6 +22,8 @@ LAST_WORDS_SECONDS = 0.05
 LOG_TAIL = 2000
 MESSAGES_A_TURN = 200
 LARGEST_BACKLOG = 64 * 2**20
+#: More than Node keeps of one cell.
+LARGEST_RICH_BACKLOG = 128 * 2**20
 DROP_NOTE = "\n[nbwarden: output cut here, because it came faster than it could be read]\n"
 # IPython's history file is shared, and locked, by every kernel of the user's.
 IPYKERNEL_FLAGS = ["--HistoryManager.hist_file=:memory:"]
@@ -170,19 +172,24 @@ class Kernel:
             self._pipe.tell(self._number, "ready", {"executable": executable})
 
     def _admit(self, parts: list[bytes]) -> bool:
-        """Drops printed text while Node is far behind, and puts a note in place of the first."""
+        """Drops output while Node is far behind, and puts a note in place of the first."""
         header, parent, _, content = parts[:4]
         if b'"status"' in header and b'"execute_request"' in parent:
             self._busy = b'"idle"' not in content
         elif b'"clear_output"' in header:
             # It takes the note with it.
             self._dropping_from = None
-        elif b'"stream"' in header:
-            was_dropping = self._dropping_from == parent
-            self._dropping_from = parent if self._pipe.unsent > LARGEST_BACKLOG else None
-            if self._dropping_from is not None:
-                parts[3] = json.dumps({"name": "stderr", "text": DROP_NOTE}).encode()
-                return not was_dropping
+        elif self._pipe.unsent <= LARGEST_BACKLOG:
+            self._dropping_from = None
+        elif b'"stream"' in header or (
+            b'display_data"' in header and self._pipe.unsent > LARGEST_RICH_BACKLOG
+        ):
+            if self._dropping_from == parent:
+                return False
+            self._dropping_from = parent
+            note = {"name": "stderr", "text": DROP_NOTE}
+            parts[0] = json.dumps(json.loads(header) | {"msg_type": "stream"}).encode()
+            parts[3:] = [json.dumps(note).encode()]
         return True
 
     def _finish(self) -> None:

@@ -41,11 +41,12 @@ function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
   const what = counts.length
     ? `${counts.join(', ')} in ${duration(seconds)}`
     : message || 'no code to run';
-  const where = !saved
-    ? 'Nothing was written'
-    : saved.kind === 'unchanged'
-      ? `${inline(report.saved!)} is unchanged`
-      : `Saved ${inline(report.saved!)}`;
+  const where =
+    report.saved === null
+      ? 'Nothing was written'
+      : saved?.kind === 'unchanged'
+        ? `${inline(report.saved)} is unchanged`
+        : `Saved ${inline(report.saved)}`;
   screen.line(`${screen.status(status)}: ${what}. ${where}.`);
 }
 
@@ -92,7 +93,7 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
       printRemedy(screen, [report], kernels.local);
     }
     if (flags.json) {
-      printReport(combineReports([report]));
+      await printReport(combineReports([report]));
     }
     return interrupts.exitCode() ?? (report.status === 'passed' ? 0 : 1);
   } finally {

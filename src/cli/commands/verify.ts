@@ -136,7 +136,7 @@ export async function verify(
     printSummary(screen, reports, ignored.length, progress.seconds);
     printRemedy(screen, reports, kernels.local);
     if (json) {
-      printReport({ ...report, ignored } as typeof report);
+      await printReport({ ...report, ignored } as typeof report);
     }
     if (junit) {
       writeWhole(junit, junitXml(reports, progress.seconds));

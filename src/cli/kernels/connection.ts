@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type {
   Kernel,
   KernelMessage,
@@ -9,11 +10,12 @@ import {
   serialize
 } from '@jupyterlab/services/lib/kernel/serialize';
 import { asObject } from '../../core/json';
-import { memberAt, parseExact } from '../notebook/jsonBytes';
+import { memberAt, membersAt, RawJson } from '../notebook/jsonBytes';
 
 export const V1_PROTOCOL = 'v1.kernel.websocket.jupyter.org';
 /** The channel's name, the header, the parent header and the metadata come first. */
 const CONTENT_PART = 4;
+const LARGE_MESSAGE = 2 ** 18;
 
 export function partOf(frame: Buffer, part: number): Buffer {
   const offset = (at: number): number =>
@@ -21,24 +23,37 @@ export function partOf(frame: Buffer, part: number): Buffer {
   return frame.subarray(offset(part), offset(part + 1));
 }
 
-/** JSON in an output is saved with its numbers as the kernel wrote them. */
+/** JSON in an output stays text until it is saved: that keeps its numbers, and is far smaller. */
 function deserializeExactly(
   data: ArrayBuffer,
   protocol?: string
 ): KernelMessage.IMessage {
+  if (data.byteLength > LARGE_MESSAGE) {
+    // Left to itself, V8 lets garbage grow to several times the outputs that we keep.
+    setFlagsFromString('--heap-growing-percent=10');
+  }
   const message = deserialize(data, protocol);
   const content = asObject(message.content);
+  const bundle = asObject(content.data);
   const isText = typeof data === 'string';
   if (
     /^(execute_result|(update_)?display_data)$/.test(message.header.msg_type) &&
-    Object.values(asObject(content.data)).some(v => typeof v !== 'string') &&
+    Object.values(bundle).some(v => typeof v !== 'string') &&
     (isText || protocol === V1_PROTOCOL)
   ) {
     const frame = Buffer.from(data);
     const bytes = isText ? frame : partOf(frame, CONTENT_PART);
     const root = bytes.indexOf('{');
     const start = isText ? memberAt(bytes, root, 'content')!.start : root;
-    content.data = parseExact(bytes, memberAt(bytes, start, 'data')!);
+    const members = membersAt(bytes, memberAt(bytes, start, 'data')!.start);
+    content.data = Object.fromEntries(
+      members.map(({ key, start, end }) => [
+        key,
+        typeof bundle[key] === 'string'
+          ? bundle[key]
+          : new RawJson(bytes.toString('utf8', start, end))
+      ])
+    );
   }
   return message;
 }

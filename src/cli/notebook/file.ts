@@ -1,13 +1,20 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { InputError } from '../../core/errors';
+import { InputError, messageOf } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
 import {
   checkNotebookSize,
   parseNotebook,
   unreadable
 } from '../../core/notebookText';
-import { absolute, decodeText, isMissing, reasonOf, shown } from '../files';
+import {
+  absolute,
+  decodeText,
+  isMissing,
+  reasonOf,
+  shown,
+  spareOf
+} from '../files';
 
 /** A notebook as it was on disk at one moment. */
 export interface NotebookFile {
@@ -47,6 +54,15 @@ export function readNotebookFile(file: string): NotebookFile {
       isMissing(error) ? 'does not exist' : `cannot be read: ${reasonOf(error)}`
     );
   }
-  const content = parseNotebook(decodeText(bytes, name), name);
-  return { path: locate(file), name, bytes, content };
+  try {
+    const content = parseNotebook(decodeText(bytes, name), name);
+    return { path: locate(file), name, bytes, content };
+  } catch (error) {
+    const spare = spareOf(absolute(file));
+    throw fs.existsSync(spare)
+      ? new InputError(
+          `${messageOf(error)} A save of it did not finish, and ${shown(spare)} holds all that was to be saved.`
+        )
+      : error;
+  }
 }

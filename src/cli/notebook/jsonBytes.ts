@@ -88,12 +88,12 @@ export function memberAt(
   return membersAt(bytes, start).findLast(member => member.key === key);
 }
 
-/** A number that JavaScript would print otherwise: `1.0`, or an integer of 20 digits. */
-export class ExactNumber {
+/** A value as it was written. JavaScript would print `1.0`, or an integer of 20 digits, otherwise. */
+export class RawJson {
   constructor(readonly text: string) {}
 
-  toJSON(): number {
-    return Number(this.text);
+  toJSON(): unknown {
+    return JSON.parse(this.text);
   }
 }
 
@@ -110,6 +110,6 @@ export function parseExact(bytes: Buffer, { start, end }: Span): unknown {
   const text = bytes.toString('utf8', start, end);
   const value: unknown = JSON.parse(text);
   return typeof value === 'number' && String(value) !== text
-    ? new ExactNumber(text)
+    ? new RawJson(text)
     : value;
 }

@@ -20,7 +20,7 @@ export class Recording extends StoredNotebook {
   /** Called with each output as it comes, before any merging. */
   onOutput?: (key: string, output: Output) => void;
   private readonly _byRequest = new Map<unknown, Result>();
-  private readonly _displays = new Map<unknown, Set<OutputArea>>();
+  private readonly _updatable = new Set<OutputArea>();
 
   constructor(readonly file: NotebookFile) {
     super(file.name, file.content);
@@ -56,9 +56,10 @@ export class Recording extends StoredNotebook {
       this.widgets.onMessage(message);
     }
     // A new display with a known id also updates the earlier ones.
-    this._displays
-      .get(displayId)
-      ?.forEach(area => area.update(displayId, bundleOf(content)));
+    if (displayId) {
+      const bundle = bundleOf(content);
+      this._updatable.forEach(area => area.update(displayId, bundle));
+    }
     if (!result) {
       return;
     }
@@ -83,8 +84,7 @@ export class Recording extends StoredNotebook {
       return;
     }
     if (displayId) {
-      const areas = this._displays.get(displayId) ?? new Set();
-      this._displays.set(displayId, areas.add(area));
+      this._updatable.add(area);
     }
     this.onOutput?.(key, output);
   }

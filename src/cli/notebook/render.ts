@@ -3,7 +3,13 @@ import { asObject, isObject, type JsonObject } from '../../core/json';
 import type { Output } from '../../core/notebook';
 import type { NotebookFile } from './file';
 import { itemsAt, memberAt, parseExact, type Span } from './jsonBytes';
-import { Layout, type Change, type Pieces } from './jsonLayout';
+import {
+  joined,
+  Layout,
+  PIECE_LENGTH,
+  type Change,
+  type Pieces
+} from './jsonLayout';
 import type { Recording } from './recording';
 import { modelsShownBy, WIDGET_STATE } from './widgets';
 
@@ -55,13 +61,30 @@ function splice(
   edits: readonly (readonly [Span, Pieces])[]
 ): Pieces {
   const after = (at: number): number => edits[at]?.[0].end ?? start;
-  return [
+  return joined([
     ...edits.flatMap(([span, pieces], at) => [
-      bytes.subarray(after(at - 1), span.start),
-      ...pieces
+      [bytes.subarray(after(at - 1), span.start)],
+      pieces
     ]),
-    bytes.subarray(after(edits.length - 1), end)
-  ];
+    [bytes.subarray(after(edits.length - 1), end)]
+  ]);
+}
+
+/** Few enough pieces that each is worth a write. */
+function* gathered(pieces: Pieces): Iterable<Buffer> {
+  let waiting: Buffer[] = [];
+  let length = 0;
+  for (const piece of pieces) {
+    const bytes = typeof piece === 'string' ? Buffer.from(piece) : piece;
+    if (length + bytes.length > PIECE_LENGTH) {
+      yield waiting.length === 1 ? waiting[0] : Buffer.concat(waiting);
+      waiting = [];
+      length = 0;
+    }
+    waiting.push(bytes);
+    length += bytes.length;
+  }
+  yield Buffer.concat(waiting);
 }
 
 /** The least change that turns one value into the other; null if they are equal. */
@@ -130,7 +153,7 @@ function widgetChange(layout: Layout, recording: Recording): Change | null {
 }
 
 /** The file with the results of the cells that ran. Every other byte is as it was. */
-export function render(recording: Recording): Buffer {
+export function render(recording: Recording): Iterable<Buffer> {
   const { bytes } = recording.file;
   const root = { start: rootOf(bytes), end: bytes.lastIndexOf('}') + 1 };
   const layout = new Layout(bytes, root.start);
@@ -149,9 +172,5 @@ export function render(recording: Recording): Buffer {
     widgets ? changes.set('metadata', widgets) : changes
   );
   const whole = { start: 0, end: bytes.length };
-  return Buffer.concat(
-    splice(bytes, whole, [[root, document(root, 0)!]]).map(piece =>
-      typeof piece === 'string' ? Buffer.from(piece) : piece
-    )
-  );
+  return gathered(splice(bytes, whole, [[root, document(root, 0)!]]));
 }

@@ -4,7 +4,16 @@ import * as path from 'node:path';
 import { InputError } from '../../core/errors';
 import { asObject } from '../../core/json';
 import type { NotebookReport } from '../../core/report';
-import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
+import {
+  absolute,
+  checkWritable,
+  reasonOf,
+  shortened,
+  shown,
+  writeNew,
+  writeWhole,
+  type Contents
+} from '../files';
 import type { FileReport } from '../runFile';
 import { readNotebookFile, type NotebookFile } from './file';
 import type { Recording } from './recording';
@@ -17,28 +26,37 @@ export type Saved =
   | { readonly kind: 'unchanged'; readonly path: string }
   | { readonly kind: 'written'; readonly path: string; backup?: string }
   /** The destination was left alone, and the result is at `path`. */
-  | { readonly kind: 'diverted'; readonly path: string; readonly why: string };
+  | { readonly kind: 'diverted'; readonly path: string; readonly why: string }
+  | { readonly kind: 'lost'; readonly why: string };
 
 export interface SavedReport extends FileReport {
-  /** The file that holds the result; null if none was to be written. */
+  /** The file that holds the result; null if none was written. */
   saved: string | null;
   backup?: string;
 }
 
 export function withSaved(report: FileReport, saved?: Saved): SavedReport {
-  const result = { ...report, saved: saved ? shown(saved.path) : null };
+  const unsaved = (message: string, file: string | null): SavedReport => ({
+    ...report,
+    ...(report.status === 'passed' && { status: 'incomplete', message }),
+    warnings: [...report.warnings, message],
+    saved: file
+  });
   switch (saved?.kind) {
-    case 'written':
-      return { ...result, backup: saved.backup && shown(saved.backup) };
-    case 'diverted': {
-      const message = `${saved.why}. The result is in ${result.saved}`;
-      const warnings = [...report.warnings, message];
-      return report.status === 'passed'
-        ? { ...result, warnings, status: 'incomplete', message }
-        : { ...result, warnings };
+    case undefined:
+      return { ...report, saved: null };
+    case 'unchanged':
+      return { ...report, saved: shown(saved.path) };
+    case 'written': {
+      const backup = saved.backup && shown(saved.backup);
+      return { ...report, saved: shown(saved.path), backup };
     }
-    default:
-      return result;
+    case 'diverted': {
+      const file = shown(saved.path);
+      return unsaved(`${saved.why}. The result is in ${file}`, file);
+    }
+    case 'lost':
+      return unsaved(saved.why, null);
   }
 }
 
@@ -49,9 +67,17 @@ function dated(file: string): string {
 }
 
 function stemOf(file: string): string {
-  // A name holds 255 bytes, and a character takes up to four.
-  const { name } = path.parse(file);
-  return `${Buffer.byteLength(name) > 220 ? [...name].slice(0, 55).join('') : name}.`;
+  return `${shortened(path.parse(file).name)}.`;
+}
+
+function isSame(bytes: Buffer, pieces: Iterable<Buffer>): boolean {
+  let at = 0;
+  for (const piece of pieces) {
+    if (!piece.equals(bytes.subarray(at, (at += piece.length)))) {
+      return false;
+    }
+  }
+  return at === bytes.length;
 }
 
 function contentsOf(file: string): Buffer | null {
@@ -80,24 +106,28 @@ export class Destination {
     if (file === this._source.path && !recording.results.size) {
       return { kind: 'unchanged', path: file };
     }
-    const result = render(recording);
     let why = `${shown(file)} changed on disk during the run, so it was left alone`;
     try {
       const now = contentsOf(file);
       if (now && before ? now.equals(before) : now === before) {
-        if (now?.equals(result)) {
+        if (now && isSame(now, render(recording))) {
           return { kind: 'unchanged', path: file };
         }
         const backup = this._losesGoodOutput(recording, report)
           ? this._backUp(now!)
           : undefined;
-        writeWhole(file, result);
+        writeWhole(file, render(recording));
         return { kind: 'written', path: file, backup };
       }
     } catch (error) {
       why = `${shown(file)} could not be written (${reasonOf(error)})`;
     }
-    return { kind: 'diverted', path: this._divert(result), why };
+    try {
+      return { kind: 'diverted', path: this._divert(recording), why };
+    } catch (error) {
+      why += `. The result could be kept nowhere else (${reasonOf(error)})`;
+      return { kind: 'lost', why };
+    }
   }
 
   private _losesGoodOutput(
@@ -133,7 +163,7 @@ export class Destination {
     const backup = path.join(folder, dated(this._path));
     const stem = stemOf(this._path);
     fs.mkdirSync(folder, { recursive: true });
-    this._writeCopy(backup, old);
+    this._writeCopy(backup, [old]);
     fs.readdirSync(folder)
       .filter(name => name.startsWith(stem))
       .filter(name => DATED.test(name.slice(stem.length)))
@@ -143,9 +173,9 @@ export class Destination {
     return backup;
   }
 
-  private _divert(result: Buffer): string {
+  private _divert(recording: Recording): string {
     const inFolder = (folder: string): string =>
-      this._writeCopy(path.join(folder, dated(this._path)), result);
+      this._writeCopy(path.join(folder, dated(this._path)), render(recording));
     try {
       return inFolder(path.dirname(this._path));
     } catch {
@@ -154,11 +184,11 @@ export class Destination {
   }
 
   /** A copy is as private as the notebook. */
-  private _writeCopy(file: string, data: Buffer): string {
+  private _writeCopy(file: string, data: Contents): string {
     const stats = (of: string): fs.Stats | undefined =>
       fs.statSync(of, { throwIfNoEntry: false });
     const mode = (stats(this._path) ?? stats(this._source.path))?.mode;
-    fs.writeFileSync(file, data, { flag: 'wx', mode, flush: true });
+    writeNew(file, data, mode);
     return file;
   }
 }
