@@ -235,6 +235,22 @@ def test_images_come_as_images_and_long_output_is_cut(folder):
     session(folder, task)
 
 
+def test_a_noisy_notebook_fits_one_answer_and_short_markup_is_shown(folder):
+    noisy = "for _ in range(10): display('z' * 1000)"
+    markup = "from IPython.display import *\ndisplay(HTML('<b>hi</b>'), JSON({'a': [1]})); 1/0"
+    write(folder / "a.ipynb", *[noisy] * 40, markup)
+
+    async def task(client):
+        report = await answer(client, "run_notebook", path="a.ipynb")
+        assert len(json.dumps(report)) < 50_000
+        assert len(report["cells"]) + report["cellsLeftOut"] == 41
+        html, data, error = (output["text"] for output in report["cells"][-1]["outputs"])
+        assert (html, data) == ("[text/html]\n<b>hi</b>", '[application/json]\n{"a":[1]}')
+        assert "ZeroDivisionError" in error
+
+    session(folder, task)
+
+
 def test_snippets_run_in_the_live_kernel_of_a_notebook_in_the_folder(folder):
     home = folder.parent
 

@@ -20,7 +20,20 @@ const MOST_CELLS = 100;
 const MOST_OUTPUTS = 10;
 const MOST_IMAGES = 8;
 const LARGEST_IMAGE = 4_000_000;
+const MARKUP_TYPES = ['text/html', 'text/latex', 'application/json'];
+/** Longer markup is mostly a library's scripts and styles. */
+const LONGEST_MARKUP = 4000;
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
+/** A terminal only names such content, but an agent can read it. */
+function readableText(output: Output): string {
+  const text = visibleText(output).trimEnd();
+  const data = asObject(output.data);
+  const type = MARKUP_TYPES.find(name => text === `[${name}]`);
+  const value = type && data[type];
+  const markup = typeof value === 'string' ? value : JSON.stringify(value);
+  return type && markup.length <= LONGEST_MARKUP ? `${text}\n${markup}` : text;
+}
 
 /** Makes one answer fit an agent's context. What it is given first gets the most room. */
 export class Digest {
@@ -44,11 +57,13 @@ export class Digest {
   /** Streams are left out: `stdout` and `stderr` have them. */
   outputs(outputs: readonly Output[]): JsonObject[] {
     const shown = outputs.filter(output => output.output_type !== 'stream');
-    const kept = shown.slice(-MOST_OUTPUTS).map(output => ({
-      output_type: output.output_type,
-      text: this.text(visibleText(output).trimEnd()),
-      ...this._image(asObject(output.data))
-    }));
+    const kept = shown
+      .slice(this._room > 0 ? -MOST_OUTPUTS : -1)
+      .map(output => ({
+        output_type: output.output_type,
+        text: this.text(readableText(output)),
+        ...this._image(asObject(output.data))
+      }));
     const cut = shown.length - kept.length;
     return cut ? [{ note: `${cut} earlier outputs cut` }, ...kept] : kept;
   }
@@ -62,13 +77,17 @@ export class Digest {
         (a, b) => rank(a) - rank(b) || (rank(a) === 1 ? b.index - a.index : 0)
       )
       .slice(0, MOST_CELLS)
-      .map(cell => ({
-        ...cell,
-        message: this.text(cell.message),
-        outputs: cell.outputs && this.outputs(cell.outputs),
-        stdout: this.text(cell.stdout),
-        stderr: this.text(cell.stderr)
-      }))
+      .flatMap(cell =>
+        cell.status === 'ok' && this._room <= 0
+          ? []
+          : {
+              ...cell,
+              message: this.text(cell.message),
+              outputs: cell.outputs && this.outputs(cell.outputs),
+              stdout: this.text(cell.stdout),
+              stderr: this.text(cell.stderr)
+            }
+      )
       .sort((a, b) => a.index - b.index);
     return {
       ...report,
