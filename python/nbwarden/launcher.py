@@ -3,6 +3,7 @@
 Every import here delays every command, so there are few.
 """
 
+import _signal  # type: ignore[import-not-found]
 import _socket
 import os
 import sys
@@ -59,6 +60,9 @@ def main() -> int:
         import subprocess
 
         return subprocess.call(command, env=environment)
+    if _signal.getsignal(_signal.SIGHUP) == _signal.SIG_IGN:
+        # Node forgets that `nohup` has it ignore this signal.
+        environment["NBWARDEN_NOHUP"] = "1"
     if needs_local_kernels(sys.argv[1:]):
         environment["NBWARDEN_RELAY_FD"] = str(fork_relay())
     os.execve(node, command, environment)

@@ -18,10 +18,15 @@ export interface Interrupts {
 /** Turns signals into an abort, so that results are saved and kernels shut down first. */
 export function catchInterrupts(): Interrupts {
   const controller = new AbortController();
+  const isUnderNohup = process.env.NBWARDEN_NOHUP !== undefined;
+  delete process.env.NBWARDEN_NOHUP;
   let firstAt = Infinity;
   let code: number | undefined;
   for (const name of Object.keys(WORDS) as (keyof typeof WORDS)[]) {
     process.on(name, () => {
+      if (name === 'SIGHUP' && isUnderNohup) {
+        return;
+      }
       if (performance.now() > firstAt + INSISTING_MS) {
         process.exit(code);
       }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isAlive, PYTHON, Sandbox, statuses, until } from './sandbox';
+import { isAlive, NBWARDEN, PYTHON, Sandbox, statuses, until } from './sandbox';
 
 /** Starts a child, and prints its id and the kernel's. */
 const FAMILY = `import multiprocessing, os, time
@@ -45,6 +45,7 @@ async function startWaiting(box: Sandbox, last = WAIT) {
 test.for([
   ['SIGINT', WAIT, 130],
   ['SIGTERM', WAIT, 143],
+  ['SIGHUP', WAIT, 129],
   ['SIGINT', STUBBORN, 130]
 ] as const)(
   '%s saves what ran and leaves no process (%#)',
@@ -58,6 +59,18 @@ test.for([
     expect([waiting[0].text[0], never]).toEqual(['waiting\n', []]);
   }
 );
+
+test('under nohup, a run outlives its terminal', async () => {
+  const box = new Sandbox();
+  box.notebook([WAIT]);
+  const args = ['exec', 'a.ipynb', '--no-safe', '--verbose', '--timeout=0'];
+  const { child, seen, done } = box.start([NBWARDEN, ...args], 'nohup');
+  await until(() => seen.stdout.includes('\nwaiting'));
+  // The first signal that is heeded decides the exit code.
+  child.kill('SIGHUP');
+  child.kill('SIGTERM');
+  expect((await done).code).toBe(143);
+});
 
 test('SIGKILL leaves the old file and no process', async () => {
   const box = new Sandbox();
