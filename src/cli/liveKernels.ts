@@ -4,7 +4,7 @@ import * as path from 'node:path';
 import { InputError, messageOf } from '../core/errors';
 import { asObject, type JsonObject } from '../core/json';
 import { absolute, shown } from './files';
-import { Refusal, ServerApi } from './kernels/serverApi';
+import { Refusal, ServerApi, Silence } from './kernels/serverApi';
 
 /** The kernel of a notebook that is open on a server. */
 export interface LiveKernel {
@@ -24,7 +24,7 @@ interface Server {
 
 export interface Search {
   readonly kernels: readonly LiveKernel[];
-  /** Running servers that would not say what they have. */
+  /** Running servers that did not say what they have. */
   readonly refusals: readonly string[];
 }
 
@@ -118,7 +118,8 @@ export async function findLiveKernels(
   const refusals: string[] = [];
   const ask = (local: Server): Promise<LiveKernel[]> =>
     kernelsOn(local, LOCAL_SECONDS).catch(error => {
-      if (error instanceof Refusal) {
+      // Its notebooks may well be open, so "no kernel" alone would mislead.
+      if (error instanceof Refusal || error instanceof Silence) {
         refusals.push(messageOf(error));
       }
       return [];

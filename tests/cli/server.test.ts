@@ -43,6 +43,19 @@ async function startGateway() {
   return { url: `${url}/`, token, stop };
 }
 
+test('eval names a server that does not answer', async () => {
+  const url = `http://127.0.0.1:${await listen(socket => socket.on('error', () => undefined))}/`;
+  const box = new Sandbox({
+    'runtime/jpserver-1.json': JSON.stringify({ url, root_dir: '.' })
+  });
+  box.env.JUPYTER_RUNTIME_DIR = box.path('runtime');
+  const { code, stdout } = await box.run('eval', '1');
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).error).toContain(
+    `The server ${url} did not answer within 5s.`
+  );
+});
+
 const WAITS = [
   "print('first')",
   "import time; print('waiting', flush=True); time.sleep(300)"

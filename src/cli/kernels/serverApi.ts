@@ -12,6 +12,9 @@ export class Refusal extends InputError {
   }
 }
 
+/** The server took too long to answer. */
+export class Silence extends InputError {}
+
 export function isGone(error: unknown): boolean {
   return error instanceof Refusal && error.status === 404;
 }
@@ -66,6 +69,11 @@ export class ServerApi {
       });
       text = await response.text();
     } catch (error) {
+      if ((error as Error).name === 'TimeoutError') {
+        throw new Silence(
+          `The server ${this.url} did not answer within ${seconds}s.`
+        );
+      }
       const { cause = error } = error as Error;
       const reason = messageOf(cause) || asObject(cause).code;
       throw new InputError(`Cannot reach the server ${this.url}: ${reason}.`);
