@@ -22,7 +22,9 @@ function destOf({ effect, target }: Block, folder: string | null): string {
   const file = folder === null ? target : path.resolve(folder, target);
   const parent = path.dirname(file);
   const isWide = [homedir(), path.dirname(parent)].includes(parent);
-  const dest = effect === 'write' && !isWide ? parent : file;
+  // Such a name is most likely a folder being made, which the notebook's own need not be opened for.
+  const isNewFolder = parent === (folder ?? '.') && !path.extname(file);
+  const dest = effect === 'write' && !isWide && !isNewFolder ? parent : file;
   return folder === null ? dest : shown(dest);
 }
 

@@ -78,8 +78,7 @@ function followLinks(file: string): string {
 /** Throws `InputError` unless `writeWhole` can be expected to work. */
 export function checkWritable(file: string): void {
   try {
-    const target = followLinks(file);
-    const stats = fs.statSync(target, { throwIfNoEntry: false });
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
     if (stats?.isDirectory()) {
       throw new Error('it is a folder');
     }
@@ -88,10 +87,10 @@ export function checkWritable(file: string): void {
       throw new Error('it is read-only');
     }
     if (stats) {
-      fs.accessSync(target, fs.constants.W_OK);
+      fs.accessSync(file, fs.constants.W_OK);
     }
     if (stats?.isFile() ?? true) {
-      fs.accessSync(path.dirname(target), fs.constants.W_OK);
+      fs.accessSync(path.dirname(followLinks(file)), fs.constants.W_OK);
     }
   } catch (error) {
     const reason = isMissing(error)
@@ -144,15 +143,15 @@ export function spareOf(file: string): string {
 
 /**
  * Replaces a file at one stroke, and keeps its mode, its owner and symbolic
- * links to it. A rename would cut a hard link or replace a device, so those
+ * links to it. A rename would cut a hard link or replace a pipe, so those
  * are written in place.
  */
 export function writeWhole(file: string, data: Contents): void {
-  const target = followLinks(file);
-  const old = fs.statSync(target, { throwIfNoEntry: false });
+  const old = fs.statSync(file, { throwIfNoEntry: false });
   if (old && !old.isFile()) {
-    return withOpen(fs.openSync(target, 'w'), into => writePieces(into, data));
+    return withOpen(fs.openSync(file, 'w'), into => writePieces(into, data));
   }
+  const target = followLinks(file);
   const name = `.~nbwarden-${randomBytes(6).toString('hex')}`;
   const temporary = path.join(path.dirname(target), name);
   writeNew(temporary, data, old?.mode);

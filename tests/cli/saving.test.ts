@@ -134,6 +134,16 @@ test('a result that fits nowhere leaves no half-written file, and the report say
   expect(box.list()).toEqual(['a.ipynb', 'pyproject.toml']);
 });
 
+test('--dest can be a pipe', async () => {
+  const box = new Sandbox();
+  box.notebook(['print(1)']);
+  const line =
+    '"$0" exec a.ipynb --no-safe --dest /dev/fd/9 9>&1 >log | cat >b.ipynb';
+  await box.start(['-c', line, NBWARDEN], 'sh').done;
+  expect(box.read('log')).toMatch(/^passed.*Saved \/dev\/fd\/9/m);
+  expect(box.outputs('b.ipynb')).toEqual([[stream(['1\n'])]]);
+});
+
 test('--dest leaves the notebook alone, and --check-only writes nothing', async () => {
   const box = new Sandbox();
   const before = box.notebook(['def f(): return 1', 'print(f())']);

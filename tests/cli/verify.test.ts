@@ -166,6 +166,30 @@ test('the last line gives flags that do allow what was stopped', async () => {
   ]);
 });
 
+test('a new folder is offered by itself, and not with all that lies beside it', async () => {
+  const box = new Sandbox();
+  box.notebook(
+    ["import os; os.makedirs('figs'); open('figs/a.png', 'w')"],
+    'nbs/a.ipynb'
+  );
+  expect((await box.run('verify')).stdout).toMatch(
+    /add: --ok-dests nbs\/figs\n$/
+  );
+  expect((await box.run('verify', '--ok-dests', 'nbs/figs')).code).toBe(0);
+});
+
+test('a JUnit file that cannot be written in the end fails the command', async () => {
+  const box = new Sandbox({ 'out/old.xml': '' });
+  box.notebook(["import shutil; shutil.rmtree('out')"]);
+  expect(
+    await box.run('verify', '--no-safe', '--junit', 'out/r.xml')
+  ).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('1 passed'),
+    stderr: 'nbwarden: Cannot write out/r.xml: no such file or directory.\n'
+  });
+});
+
 test('verify adds no import paths and ignores fingerprints', async () => {
   const box = new Sandbox({ 'src/mine.py': '' });
   box.notebook(['import mine', '#| timeout: 0.2\nwhile True: pass']);

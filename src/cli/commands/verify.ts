@@ -6,7 +6,7 @@ import { combineReports } from '../../core/report';
 import { VERIFY_OPTIONS } from '../../core/verification';
 import { choiceOf, type ChoiceFlags } from '../choice';
 import { findNotebooks, type DiscoveryFlags } from '../discovery';
-import { absolute, checkWritable, reasonOf, writeWhole } from '../files';
+import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
 import { openKernels } from '../kernels/kernels';
@@ -46,6 +46,22 @@ function prepareJunit(file: string): void {
     throw new InputError(`Cannot write ${file}: ${reasonOf(error)}.`);
   }
   checkWritable(file);
+}
+
+function writeJunit(
+  file: string,
+  reports: FileReport[],
+  seconds: number
+): boolean {
+  try {
+    writeWhole(file, junitXml(reports, seconds));
+    return true;
+  } catch (error) {
+    new Screen(process.stderr).line(
+      `nbwarden: Cannot write ${shown(file)}: ${reasonOf(error)}.`
+    );
+    return false;
+  }
 }
 
 function printList(
@@ -138,10 +154,9 @@ export async function verify(
     if (json) {
       await printReport({ ...report, ignored } as typeof report);
     }
-    if (junit) {
-      writeWhole(junit, junitXml(reports, progress.seconds));
-    }
-    return interrupts.exitCode() ?? (report.status === 'passed' ? 0 : 1);
+    const reported = !junit || writeJunit(junit, reports, progress.seconds);
+    const passed = reported && report.status === 'passed';
+    return interrupts.exitCode() ?? (passed ? 0 : 1);
   } finally {
     printWarnings(new Screen(process.stderr), await kernels.close());
   }

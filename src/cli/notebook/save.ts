@@ -177,7 +177,10 @@ export class Destination {
     const inFolder = (folder: string): string =>
       this._writeCopy(path.join(folder, dated(this._path)), render(recording));
     try {
-      return inFolder(path.dirname(this._path));
+      // Nobody looks for a notebook beside a pipe or a device.
+      const stats = fs.statSync(this._path, { throwIfNoEntry: false });
+      const place = stats?.isFile() === false ? this._source.path : this._path;
+      return inFolder(path.dirname(place));
     } catch {
       return inFolder(fs.mkdtempSync(path.join(tmpdir(), 'nbwarden-')));
     }
@@ -187,7 +190,9 @@ export class Destination {
   private _writeCopy(file: string, data: Contents): string {
     const stats = (of: string): fs.Stats | undefined =>
       fs.statSync(of, { throwIfNoEntry: false });
-    const mode = (stats(this._path) ?? stats(this._source.path))?.mode;
+    const mode = [this._path, this._source.path]
+      .map(stats)
+      .find(found => found?.isFile())?.mode;
     writeNew(file, data, mode);
     return file;
   }
