@@ -70,6 +70,13 @@ test('a function keeps its link to an object that an edit left as it was', async
   ).toMatchObject([{ key: '1' }, { key: '2' }]);
 });
 
+test('a cell that loads a pickle sees a class that is added above it', async () => {
+  const withAbove = (source: string) =>
+    analyzer.graph(cellsOf(['import pickle', source, 'pickle.loads(data)']));
+  expect(needs(await withAbove('pass'), '3')).toEqual(['1']);
+  expect(needs(await withAbove('class A: pass'), '3')).toEqual(['1', '2']);
+});
+
 test('after any edit, the graph is that of an analyzer with no history', async () => {
   for (const { sources } of fixtures('dataflow').filter(
     (_, index) => index % 2 === 0

@@ -1,4 +1,6 @@
+import { identifiers } from '../words';
 import { call } from './calls';
+import { instantiate } from './classes';
 import { fillOutputs } from './foreign';
 import { drain, pairsIn } from './methods';
 import { attribute, compute, inside, isCode, isOurs, setPart } from './objects';
@@ -7,6 +9,7 @@ import { type Here, make, makeIterator } from './run';
 import * as table from './table';
 import {
   allOf,
+  anyOf,
   ANYTHING,
   type Arguments,
   ATOM,
@@ -20,6 +23,7 @@ import {
   type Value
 } from './things';
 import { consume, look, mutate } from './uses';
+import { store } from './variables';
 
 /** The calls whose behaviour the tables know exactly. */
 
@@ -78,6 +82,32 @@ export function special(
           second ? gather(second, thing => inside(here, thing)) : ATOM
         )
       );
+    case 'dataclasses.replace':
+    case 'copy.replace':
+      // It calls the class again, with the old fields and the new.
+      return first.every(({ kind }) => kind !== 'instance')
+        ? undefined
+        : gather(first, thing => {
+            const fields = anyOf(
+              unionOf([ATOM, inside(here, thing), ...args.keywords.values()])
+            );
+            return thing.kind === 'instance'
+              ? gather(run.get(thing.classes), of =>
+                  of.kind === 'class' ? instantiate(here, of, fields) : [of]
+                )
+              : [thing];
+          });
+    case 'sympy.var': {
+      // It binds the symbols that it makes. `x:3` stands for three names.
+      const names = textOf(first);
+      if (names === null || names.includes(':')) {
+        run.loseTrack();
+        return ANYTHING;
+      }
+      const symbols = make(here, 'data', NOTHING);
+      identifiers(names).forEach(name => store(run, run.top, name, symbols));
+      return symbols;
+    }
     case 'io.BytesIO':
     case 'io.StringIO':
       return make(here, 'object', [

@@ -223,6 +223,10 @@ export function callMember(
   if (found.length > 0 && found.every(isMethod)) {
     return invokeAll(here, owner, found, args);
   }
+  if (owner.kind === 'class' && name === 'register') {
+    // An abstract class keeps its virtual subclasses.
+    run.change(owner);
+  }
   const others = classAttribute(here, owner, name).filter(
     thing =>
       thing !== owner &&
@@ -297,6 +301,11 @@ export function instantiate(here: Here, of: Class, args: Arguments): Value {
         ({ kind }) => kind === 'module' || kind === 'anything'
       )
     );
+    // A field may have a function that makes its default.
+    const factories = gather(members(run, instance, /^/), field =>
+      field.kind === 'object' ? run.get(field.contents).filter(isCode) : NOTHING
+    );
+    run.grow(instance.contents, call(here, factories, positional()));
     callSpecial(here, instance, /^__post_init__$/, given);
   }
   return union(

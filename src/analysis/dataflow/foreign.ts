@@ -1,6 +1,15 @@
 import { RULES } from '../effects/table';
+import { log } from './logging';
 import { inside, isCode, isOurs } from './objects';
-import { applyRules, changeState, draw, plot, readFile, seed } from './outside';
+import {
+  applyRules,
+  changeState,
+  draw,
+  plot,
+  readFile,
+  seed,
+  writeNamed
+} from './outside';
 import { generate } from './random';
 import { reachable } from './reach';
 import { type Here, make, makeIterator } from './run';
@@ -62,6 +71,9 @@ export function callForeign(
     const onlyReads = isReadOnly(kind, name, args);
     touchOutside(here, kind, name, args, onlyReads);
     const held = reachable(here.run, alike);
+    if (kind === 'object' && table.LOGS.has(name)) {
+      log(here, alike);
+    }
     const known = new Set([...held, ...reachable(here.run, allOf(args))]);
     const results = callBack(here, [...known]).filter(isHeap);
     return (onlyReads ? read : change)(here, {
@@ -89,6 +101,7 @@ function isReadOnly(kind: Kind, name: string, args: Arguments): boolean {
   if (
     kind === 'module' ||
     keywords.has('inplace') ||
+    (args.spread.length > 0 && table.TAKE_INPLACE.has(name)) ||
     (keywords.has('copy') && kind !== 'data')
   ) {
     return false;
@@ -115,7 +128,11 @@ function touchOutside(
   onlyReads: boolean
 ): void {
   const isModule = kind === 'module';
-  applyRules(run, RULES.get(`.${name}`) ?? [], name, ATOM, args);
+  const rules = RULES.get(`.${name}`);
+  applyRules(run, rules ?? [], name, ATOM, args);
+  if (!rules && table.WRITES_FILES.test(name)) {
+    writeNamed(run, args);
+  }
   if (table.READS_FILES.test(name) && args.positional.length > 0) {
     readFile(run, textOf(args.positional[0]));
   }

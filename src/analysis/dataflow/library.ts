@@ -2,6 +2,8 @@ import { RULES } from '../effects/table';
 import { behave, special } from './builtins';
 import { call } from './calls';
 import { fillOutputs, plainData } from './foreign';
+import { callLogging } from './logging';
+import { pickle, unpickle } from './pickles';
 import { picked } from './random';
 import { callMethod } from './methods';
 import { isOurs, setPart } from './objects';
@@ -13,7 +15,8 @@ import {
   isOpen,
   plot,
   readFile,
-  seed
+  seed,
+  writeNamed
 } from './outside';
 import { depend, reachable, rootOf } from './reach';
 import { type Here, make, makeIterator, type Run } from './run';
@@ -30,7 +33,7 @@ import {
   unionOf,
   type Value
 } from './things';
-import { callBack, consume, look, mutate } from './uses';
+import { alter, callBack, consume, look, mutate } from './uses';
 import { shared } from './variables';
 
 /** Calls into the builtins and the libraries that the tables know. */
@@ -67,7 +70,10 @@ export function callLibrary(here: Here, path: string, args: Arguments): Value {
   const parts = path.split('.');
   const name = parts[parts.length - 1];
   const family = familyOf(path);
-  if (parts[0] === 'builtins' && parts.length === 3 && name !== 'fromkeys') {
+  if (
+    (parts[0] === 'builtins' && parts.length === 3 && name !== 'fromkeys') ||
+    table.UNBOUND.test(path)
+  ) {
     // Such as `list.append(xs, 1)`.
     const [self = args.spread, ...positional] = args.positional;
     if (/^__(?:set|del)attr__$/.test(name)) {
@@ -87,12 +93,31 @@ export function callLibrary(here: Here, path: string, args: Arguments): Value {
   if (behaviour === 'fresh' && table.SAMPLERS.has(parts[0])) {
     draw(run);
   }
-  return (
+  const follow = () =>
     special(here, path, args) ??
     (behaviour && !(behaviour === 'fresh' && mayShare(args))
       ? behave(here, behaviour, path, args)
-      : byFamily(here, family, parts, args))
-  );
+      : byFamily(here, family, parts, args));
+  if (parts[0] === 'logging') {
+    return callLogging(here, path, args, follow);
+  }
+  if (table.PICKLERS.has(path)) {
+    pickle(here, allOf(args));
+  }
+  return table.UNPICKLERS.has(path) ||
+    (path === 'numpy.load' && args.keywords.has('allow_pickle'))
+    ? unpickle(here, follow())
+    : follow();
+}
+
+/** The file that changes with the array which the call returns. */
+function mappedFile(path: string, args: Arguments): Value {
+  const maps = table.MAPS_FILES.get(path);
+  const mode =
+    maps && (args.keywords.get(maps.keyword) ?? args.positional[maps.position]);
+  return (mode ? textOf(mode) !== 'r' : maps?.byDefault)
+    ? [{ kind: 'file', path: textOf(args.positional[0]), writes: true }]
+    : NOTHING;
 }
 
 function mayShare({ keywords }: Arguments): boolean {
@@ -121,8 +146,11 @@ function byFamily(
     args.positional[0] ?? ATOM,
     args
   );
+  if (!rules && table.WRITES_FILES.test(name)) {
+    writeNamed(run, args);
+  }
   if (
-    table.READS_FILES.test(name) &&
+    (table.READS_FILES.test(name) || path === 'shutil.copy') &&
     name !== 'loads' &&
     (files.length === 0 || name.startsWith('copy'))
   ) {
@@ -146,6 +174,7 @@ function byFamily(
     seed(run);
   } else if (
     changesPart ||
+    table.OTHER_SETTERS.has(path) ||
     (table.SETTER.test(name) && !table.NOT_SETTERS.has(name))
   ) {
     setPart(
@@ -184,7 +213,9 @@ function byFamily(
   if (name.endsWith('_') || mayShare(args)) {
     mutate(here, given);
   }
-  const kept = unionOf([used, results, drawn, files]).filter(
+  const mapped = mappedFile(path, args);
+  alter(here, mapped);
+  const kept = unionOf([used, results, drawn, files, mapped]).filter(
     thing =>
       thing.kind !== 'atom' && (thing.kind !== 'library' || family === 'object')
   );

@@ -113,6 +113,14 @@ export class Memory {
     return this.observe(name) as Binding | undefined;
   }
 
+  /** The names that the cells above have bound. A cell that asks is read again whenever the graph is built. */
+  globals(): string[] {
+    this.trace.observed.set(' every global', []);
+    return [...this.store].flatMap(([key, known]) =>
+      typeof key === 'string' && 'value' in known ? key : []
+    );
+  }
+
   /** A note that lasts from cell to cell, under a name that no variable has. */
   marker(name: string): Value | undefined {
     return (this.trace.written.get(name) ?? this.observe(name)) as

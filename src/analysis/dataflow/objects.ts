@@ -4,7 +4,12 @@ import { changeSetting } from './library';
 import { changeState, plot } from './outside';
 import { reachable } from './reach';
 import { type Here, make } from './run';
-import { PLOTS, REFLECTIVE, RETURNS_ITERATOR } from './table';
+import {
+  GROW_WHEN_INDEXED,
+  PLOTS,
+  REFLECTIVE,
+  RETURNS_ITERATOR
+} from './table';
 import {
   anyOf,
   ANYTHING,
@@ -18,7 +23,7 @@ import {
   type Value
 } from './things';
 import { alter, look } from './uses';
-import { member } from './variables';
+import { member, moduleKey } from './variables';
 
 /** What Python's basic operations do to things. */
 
@@ -120,6 +125,12 @@ export function subscript(
       return union(items, special);
     }
     if (isForeign(thing)) {
+      for (const name of thing.kind === 'data' ? [] : GROW_WHEN_INDEXED) {
+        const [module] = run.marker(moduleKey(name)) ?? NOTHING;
+        if (module && reachable(run, [thing]).includes(module)) {
+          alter(here, [module]);
+        }
+      }
       return union(
         items,
         run.get(thing.contents).filter(part => part.kind === 'bound')
@@ -160,6 +171,7 @@ export function setPart(
             part =>
               isForeign(part) ||
               part.kind === 'container' ||
+              (part.kind === 'file' && part.writes) ||
               part.kind === 'anything'
           )
         );

@@ -1,6 +1,6 @@
 import type { Rule, Slot } from '../effects/table';
 import type { Memory } from './memory';
-import { FETCHES } from './table';
+import { FETCHES, PATH_KEYWORD } from './table';
 import {
   type Arguments,
   ATOM,
@@ -46,7 +46,11 @@ export function changeState(
   }
 }
 
-/** The notebook's code that is kept in the settings which the cell feels. */
+export function hooksIn(memory: Memory, state: State): Value {
+  return memory.current(memory.marker(STATES[state]) ?? NOTHING);
+}
+
+/** The notebook's code and objects that are kept in the settings which the cell feels. */
 export function hooksOf(memory: Memory): Value {
   const felt = Object.values(STATES).filter(state =>
     memory.trace.reads.has(state)
@@ -111,6 +115,30 @@ export function writeFile(memory: Memory, path: string | null): void {
     memory.change(UNNAMED_FILE);
     memory.change(ANY_FILE);
   }
+}
+
+/** For a write whose cell shows nothing of what was in the file. */
+export function appendFile(memory: Memory, path: string | null): void {
+  const parts = partsOf(path);
+  memory.contribute(parts ? ` file ${parts.pop()}` : UNNAMED_FILE);
+  parts?.forEach(part => memory.contribute(` under ${part}`));
+  memory.contribute(ANY_FILE);
+}
+
+/** For a call that no rule of review knows, and whose name says that it writes: any text may be its path. */
+export function writeNamed(memory: Memory, args: Arguments): void {
+  const named = [...args.keywords].filter(([key]) => PATH_KEYWORD.test(key));
+  const given = [...args.positional, ...named.map(([, value]) => value)];
+  if (given.some(value => isOpen(memory, value))) {
+    return;
+  }
+  [...given, args.spread].forEach((value, index) => {
+    // A first list is what is written, and a later one may hold paths.
+    const isList = index > 0 && value.some(({ kind }) => kind === 'container');
+    if (isList || value.some(({ kind }) => kind === 'atom')) {
+      writeFile(memory, textOf(value));
+    }
+  });
 }
 
 /** A buffer, or a file that is open already, is followed as an object and not by a path. */

@@ -31,13 +31,13 @@ export const FAMILIES = byName<Family>({
   value: `math cmath time datetime calendar zoneinfo re string textwrap unicodedata statistics
     fractions decimal numbers pathlib os.path base64 binascii struct uuid platform keyword
     html urllib.parse pprint secrets fnmatch colorsys __future__`,
-  data: 'numpy pandas polars scipy pyarrow xarray geopandas sympy sklearn.{metrics,datasets} skimage',
+  data: 'numpy pandas polars scipy pyarrow geopandas sympy sklearn.{metrics,datasets} skimage',
   object: `builtins sys os glob shutil subprocess tempfile io csv json pickle gzip bz2 lzma warnings
     logging locale gc collections itertools functools operator heapq bisect array copy typing
     types dataclasses enum abc contextlib hashlib queue threading asyncio concurrent
     multiprocessing traceback difflib ast dis inspect timeit urllib requests httpx httpx2
     IPython ipywidgets tqdm joblib yaml bs4 PIL cv2 networkx sklearn xgboost
-    lightgbm torch torchvision tensorflow keras jax numba`,
+    lightgbm torch torchvision tensorflow keras jax numba xarray`,
   model: 'statsmodels',
   chart: 'plotly altair bokeh',
   plot: 'matplotlib mpl_toolkits seaborn pylab',
@@ -123,7 +123,7 @@ export const BEHAVIOURS = byName<Behaviour>({
     abs,sqrt,exp,log,sin,cos,tan,dot,matmul,cumsum,clip,round,linspace,arange,tile,repeat}
     sklearn.model_selection.train_test_split`,
   reflect: `builtins.{exec,eval,globals,get_ipython,breakpoint,__import__} IPython.get_ipython
-    sys._getframe inspect.{currentframe,stack} gc.{get_objects,get_referrers}`
+    sys._getframe inspect.{currentframe,stack} typing.get_type_hints gc.{get_objects,get_referrers}`
 });
 
 /** The functions of NumPy and its like that change their first argument. */
@@ -138,6 +138,19 @@ export const CLONERS = new Set(
 
 /** Arguments that ask for no change in place. */
 export const AS_BY_DEFAULT = wordSet('inplace=False copy=True deep=True');
+
+/** The methods of a table that take `inplace`, which `**options` may hold. */
+export const TAKE_INPLACE =
+  wordSet(`bfill clip drop drop_duplicates dropna eval ffill fillna
+  interpolate mask query rename rename_axis replace reset_index set_index sort_index sort_values
+  where`);
+
+/** Such as `pandas.DataFrame.pop`, which takes its object first. */
+export const UNBOUND =
+  /^(?:numpy\.ndarray|pandas\.(?:DataFrame|Series))\.(?!from_)\w+$/;
+
+/** Looking up a cell of a worksheet makes that cell. */
+export const GROW_WHEN_INDEXED = wordSet('openpyxl');
 
 /** The methods that return a boolean mask. */
 export const MASKS = wordSet(
@@ -158,7 +171,7 @@ export const OUTPUT_KEYWORDS = wordSet('out ax file dst');
 /** Where NumPy's functions take their output when it is not given as `out=`. */
 export const OUTPUT_POSITIONS = byName({
   1: `numpy.{sqrt,square,exp,log,log2,log10,log1p,sin,cos,tan,tanh,abs,absolute,negative,sign,
-    floor,ceil,rint,reciprocal,logical_not,invert,isnan,isinf,isposinf,isneginf,isfinite}`,
+    floor,ceil,rint,reciprocal,logical_not,invert,isnan,isinf,isposinf,isneginf,isfinite} cv2.normalize`,
   2: `numpy.{add,subtract,multiply,divide,true_divide,floor_divide,power,mod,maximum,minimum,dot,
     matmul,round,logical_and,logical_or} .clip`,
   3: 'numpy.clip'
@@ -243,7 +256,7 @@ export const READ_ONLY_ON_DATA =
   day_name month_name isocalendar total_seconds rename_categories reorder_categories add_categories
   set_categories remove_unused_categories as_ordered progress_apply progress_map argpartition tobytes
   pmf sf isf logpdf logpmf logcdf interval n_unique null_count drop_nulls fill_null unpivot
-  to_pandas subs evalf simplify expand`);
+  to_pandas subs evalf expand`);
 
 /** The methods of a table, or of its `plot`, that return axes. */
 export const PLOTS_OF_DATA = wordSet(
@@ -257,6 +270,12 @@ export const LEAVE_ARGUMENTS =
 /** The last part of the name of a library function that changes a setting. */
 export const SETTER =
   /^(?:set|use$|use_|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
+/** These do not sound like it. */
+export const OTHER_SETTERS = new Set(
+  paths(`csv.field_size_limit matplotlib.rc_file{,_defaults} {matplotlib.pyplot,pylab}.{autumn,
+    bone,cool,copper,flag,gray,hot,hsv,inferno,jet,magma,nipy_spectral,pink,plasma,prism,spring,
+    summer,viridis,winter}`)
+);
 /** These only sound like it. */
 export const NOT_SETTERS = wordSet(
   'setdiff1d setxor1d setp set_node_attributes set_edge_attributes'
@@ -276,7 +295,37 @@ export const BACKEND_SWITCHES = new Set(
 export const RETURNS_ITERATOR =
   /iter|^r?glob$|^walk$|^scandir$|[rR]eader$|^flat$/;
 export const READS_FILES =
-  /read|load|open|^scan|^from_?file|^genfromtxt|^memmap|glob$|^(?:list|iter|scan)dir$|^walk$|exists$|^is_?(?:file|dir)$|^l?stat$|^get(?:size|mtime)$|File|^from_pretrained$|^(?:Image|ImageFolder|SVG|Audio|Video|dataset)$|^copy(?:2|file|tree)$/;
+  /read|load|open|^scan|^from_?file|^genfromtxt|^memmap|glob$|^(?:list|iter|scan)dir$|^walk$|exists$|^is_?(?:file|dir)$|^l?stat$|^get(?:size|[acm]time)$|^access$|File|^from_pretrained$|^(?:Image|ImageFolder|SVG|Audio|Video|(?:Parquet)?[dD]ataset)$|^copy(?:2|file|tree)$/;
+/** Library functions and methods that may write to a path. A file's own `write` takes none. */
+export const WRITES_FILES = /^(?:write_|save|export|dump(?!s))|[a-z]write$/;
+export const PATH_KEYWORD = /file|path|name$|^(?:target|out|dest|dst|fp?)$/;
+/** Calls that map a file into an array, unless this argument says to read only. */
+export const MAPS_FILES = new Map([
+  ['numpy.memmap', { position: 2, keyword: 'mode', byDefault: true }],
+  [
+    'numpy.lib.format.open_memmap',
+    { position: 1, keyword: 'mode', byDefault: true }
+  ],
+  ['numpy.load', { position: 1, keyword: 'mmap_mode', byDefault: false }]
+]);
+
+export const PICKLERS = new Set(
+  paths('pickle.{dump,dumps} joblib.dump torch.save pandas.to_pickle')
+);
+/** So does `numpy.load`, when it is allowed to. */
+export const UNPICKLERS = new Set(
+  paths(
+    'pickle.{load,loads,Unpickler} joblib.load torch.load pandas.read_pickle'
+  )
+);
+
+/** The methods of a logger that send a message. */
+export const LOGS = wordSet(
+  'debug info warning warn error exception critical fatal log'
+);
+/** Any other call into `logging` changes a setting. */
+export const LOOKS_AT_LOGGERS = /^(?:[A-Z]|get|is|has)/;
+
 /** Calls whose string arguments name the notebook's variables. */
 export const EVALUATES_TEXT = wordSet(
   'eval evaluate sql sqldf execute dmatrix'

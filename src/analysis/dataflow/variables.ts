@@ -186,6 +186,8 @@ export function publish(run: Run): void {
   }
 }
 
+export const moduleKey = (root: string): string => ` module ${root}`;
+
 /** The one object that every cell gets for this key. */
 export function shared(run: Run, key: string, kind: Foreign['kind']): Value {
   const known = run.marker(key);
@@ -245,7 +247,7 @@ export function importModule(
       }
     }
   } else {
-    value = depend(run, shared(run, ` module ${root}`, 'module'), root);
+    value = depend(run, shared(run, moduleKey(root), 'module'), root);
     if (!isStandard) {
       // Its import may register something with another library.
       changeState(run, 'libraries');

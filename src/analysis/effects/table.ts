@@ -34,7 +34,7 @@ export interface Rule {
 
 const PATH_KEYWORDS =
   paths(`path path_or_buf path_or_buffer buf file filename fname
-  filepath name fp f excel_writer where sink file_name workbook base_dir root_path`);
+  filepath name fp f excel_writer where sink file_name workbook base_dir root_path fileobj`);
 const FIRST: Slot = [0, ...PATH_KEYWORDS];
 const SECOND: Slot = [1, 'dst', ...PATH_KEYWORDS];
 const MODE: Slot = [1, 'mode'];
@@ -118,6 +118,9 @@ const ROWS: readonly (readonly [string, ...Rule[]])[] = [
      save_pretrained,save_model,save_weights}`,
     { effect: 'write', target: FIRST, when: 'given' }
   ],
+  // Unlike the methods of those names, these take the figure first.
+  ['plotly.io.to_{html,json}'],
+  ['plotly.io.write_{html,json,image}', { effect: 'write', target: SECOND }],
   ['.save', { effect: 'write', target: FIRST, when: 'filename' }],
   ['numpy.save', { effect: 'write', target: FIRST, extension: '.npy' }],
   [
