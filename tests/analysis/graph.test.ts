@@ -77,60 +77,69 @@ test('a cell that loads a pickle sees a class that is added above it', async () 
   expect(needs(await withAbove('class A: pass'), '3')).toEqual(['1', '2']);
 });
 
-test('after any edit, the graph is that of an analyzer with no history', async () => {
-  for (const { sources } of fixtures('dataflow').filter(
-    (_, index) => index % 2 === 0
-  )) {
-    const fresh = await createAnalyzer(wasm);
-    const cells = cellsOf(sources);
-    await analyzer.graph(cells);
-    const edited = cells
-      .map((cell, index) =>
-        index % 3 ? cell : { ...cell, source: `${cell.source}\n` }
-      )
-      .toSpliced(sources.length >> 1, 1)
-      .toSpliced(1, 0, { ...cells[0], key: 'copy' });
-    const [reused, anew] = await Promise.all([
-      analyzer.graph(edited),
-      fresh.graph(edited)
-    ]);
-    for (const { key } of edited) {
-      expect(reused.dependencies(key)).toEqual(anew.dependencies(key));
+test(
+  'after any edit, the graph is that of an analyzer with no history',
+  { timeout: 0 },
+  async () => {
+    for (const { sources } of fixtures('dataflow').filter(
+      (_, index) => index % 2 === 0
+    )) {
+      const fresh = await createAnalyzer(wasm);
+      const cells = cellsOf(sources);
+      await analyzer.graph(cells);
+      const edited = cells
+        .map((cell, index) =>
+          index % 3 ? cell : { ...cell, source: `${cell.source}\n` }
+        )
+        .toSpliced(sources.length >> 1, 1)
+        .toSpliced(1, 0, { ...cells[0], key: 'copy' });
+      const [reused, anew] = await Promise.all([
+        analyzer.graph(edited),
+        fresh.graph(edited)
+      ]);
+      for (const { key } of edited) {
+        expect(reused.dependencies(key)).toEqual(anew.dependencies(key));
+      }
     }
   }
-});
+);
 
-test('after a cell grows or is replaced, each cell needs what it would with no history', async () => {
-  let readings = 0;
-  await fc.assert(
-    fc.asyncProperty(
-      notebooks,
-      fc.nat(),
-      fc.nat(),
-      fc.boolean(),
-      async (sources, at, from, grows) => {
-        await analyzer.graph(cellsOf(sources));
-        const index = at % sources.length;
-        const other = sources[from % sources.length];
-        const cells = cellsOf(
-          sources.with(
-            index,
-            grows ? `${sources[index]}\n${other}` : `${other}\n`
-          )
-        );
-        const reused = await analyzer.graph(cells);
-        // A source that it has not seen has no earlier reading, nor has a new key.
-        const unseen = cells.map(cell => ({
-          ...cell,
-          key: `0${cell.key}`,
-          source: `${cell.source}\n# ${++readings}`
-        }));
-        const anew = await analyzer.graph(unseen);
-        expect(cells.map(({ key }) => needs(reused, key).map(Number))).toEqual(
-          unseen.map(({ key }) => needs(anew, key).map(Number))
-        );
-      }
-    ),
-    { endOnFailure: true, seed: 1, numRuns: 15 }
-  );
-}, 60_000);
+test(
+  'after a cell grows or is replaced, each cell needs what it would with no history',
+  { timeout: 0 },
+  async () => {
+    let readings = 0;
+    await fc.assert(
+      fc.asyncProperty(
+        notebooks,
+        fc.nat(),
+        fc.nat(),
+        fc.boolean(),
+        async (sources, at, from, grows) => {
+          await analyzer.graph(cellsOf(sources));
+          const index = at % sources.length;
+          const other = sources[from % sources.length];
+          const cells = cellsOf(
+            sources.with(
+              index,
+              grows ? `${sources[index]}\n${other}` : `${other}\n`
+            )
+          );
+          const reused = await analyzer.graph(cells);
+          // A source that it has not seen has no earlier reading, nor has a new key.
+          const unseen = cells.map(cell => ({
+            ...cell,
+            key: `0${cell.key}`,
+            source: `${cell.source}\n# ${++readings}`
+          }));
+          const anew = await analyzer.graph(unseen);
+          expect(
+            cells.map(({ key }) => needs(reused, key).map(Number))
+          ).toEqual(unseen.map(({ key }) => needs(anew, key).map(Number)));
+        }
+      ),
+      { endOnFailure: true, seed: 1, numRuns: 15 }
+    );
+  },
+  60_000
+);

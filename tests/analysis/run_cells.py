@@ -21,14 +21,21 @@ def run(sources):
     return outputs
 
 
+def expire(_, frame):
+    """Interrupts only a cell: anywhere else, the error could end this program."""
+    global expired
+    expired = True
+    if frame.f_code.co_filename == "<string>":
+        raise KeyboardInterrupt
+
+
 sys.setrecursionlimit(60)
 # Recursion under a handler can take exponential time: such a notebook gets null.
-signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+signal.signal(signal.SIGVTALRM, expire)
 for line in sys.stdin:
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.5, 0.5)
+    expired = False
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5, 0.05)
+    with contextlib.suppress(KeyboardInterrupt):
         answer = [run(sources) for sources in json.loads(line)]
-    except KeyboardInterrupt:
-        answer = None
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    print(json.dumps(answer), file=sys.__stdout__, flush=True)
+    print(json.dumps(None if expired else answer), file=sys.__stdout__, flush=True)
