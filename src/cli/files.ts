@@ -164,6 +164,13 @@ export function writeWhole(file: string, data: Contents): void {
       fs.chmodSync(temporary, old.mode);
     }
     fs.renameSync(temporary, target);
+  } catch (error) {
+    // A file that is mounted by itself, as into a container, cannot be replaced.
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (!old || code !== 'EBUSY' || syscall !== 'rename') {
+      throw error;
+    }
+    rewrite(target, old.size, temporary);
   } finally {
     fs.rmSync(temporary, { force: true });
   }

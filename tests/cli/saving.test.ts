@@ -134,6 +134,32 @@ test('a result that fits nowhere leaves no half-written file, and the report say
   expect(box.list()).toEqual(['a.ipynb', 'pyproject.toml']);
 });
 
+test('a file that cannot be replaced, as one that is mounted, is rewritten', async () => {
+  const box = new Sandbox();
+  box.notebook(['print(1)']);
+  box.preload(`const fs = require('fs');
+const real = fs.renameSync;
+fs.renameSync = (from, to) => {
+  if (to.endsWith('a.ipynb')) throw Object.assign(new Error(), { code: 'EBUSY', syscall: 'rename' });
+  real(from, to);
+};
+require('module').syncBuiltinESMExports();`);
+  expect((await box.exec('--no-safe')).code).toBe(0);
+  expect(box.outputs()).toEqual([[stream(['1\n'])]]);
+  expect(box.list()).toEqual(['a.ipynb', 'pyproject.toml']);
+});
+
+test('an earlier result at --dest is kept if its cells did not run this time', async () => {
+  const box = new Sandbox();
+  box.notebook(['1/0', 'print(1)']);
+  const good = box.notebook(
+    ['x = 1', { source: 'print(1)', saved: '1\n' }],
+    'b.ipynb'
+  );
+  const { backup } = await box.exec('--dest', 'b.ipynb', '--exc-stop');
+  expect(box.read(backup)).toBe(good);
+});
+
 test('--dest can be a pipe', async () => {
   const box = new Sandbox();
   box.notebook(['print(1)']);

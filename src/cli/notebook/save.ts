@@ -1,9 +1,10 @@
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../core/errors';
 import { asObject } from '../../core/json';
-import type { NotebookReport } from '../../core/report';
+import { isSettled, type NotebookReport } from '../../core/report';
 import {
   absolute,
   checkWritable,
@@ -134,15 +135,22 @@ export class Destination {
     recording: Recording,
     { cells }: NotebookReport
   ): boolean {
-    const failed = cells.filter(
-      ({ index, status }) =>
-        status !== 'ok' && recording.results.has(String(index))
-    );
-    const old = failed.length ? this._oldNotebook() : null;
+    const unfinished = cells.filter(cell => !isSettled(cell));
+    const old = unfinished.length ? this._oldNotebook() : null;
     const isGood = (outputs: unknown[]): boolean =>
       outputs.length > 0 &&
       outputs.every(output => asObject(output).output_type !== 'error');
-    return !!old && failed.some(cell => isGood(savedOutputs(old, cell.index)));
+    // In another file, a cell that did not run gets the outputs that it has in the source.
+    const isReplaced = (index: number, outputs: unknown[]): boolean =>
+      recording.results.has(String(index)) ||
+      !isDeepStrictEqual(outputs, savedOutputs(this._source, index));
+    return (
+      !!old &&
+      unfinished.some(({ index }) => {
+        const outputs = savedOutputs(old, index);
+        return isGood(outputs) && isReplaced(index, outputs);
+      })
+    );
   }
 
   private _oldNotebook(): NotebookFile | null {
