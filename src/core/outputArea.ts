@@ -126,16 +126,16 @@ export class OutputArea {
   }
 
   update(displayId: unknown, bundle: JsonObject): void {
-    for (const entry of this._displays.get(displayId) ?? []) {
-      const output = { ...entry.output, ...bundle };
-      const growth = sizeOf(output) - entry.size;
+    const entries = this._displays.get(displayId) ?? [];
+    const size = entries.length && sizeOf(bundle);
+    for (const entry of entries) {
       // One display that is redrawn in place takes no more room as time goes on.
-      if (growth > 0 && this._size - entry.size > AREA_BUDGET) {
+      if (size > entry.size && this._size - entry.size > AREA_BUDGET) {
         this._cut();
       } else {
-        entry.output = output;
-        entry.size += growth;
-        this._size += growth;
+        this._size += size - entry.size;
+        entry.output = { ...entry.output, ...bundle };
+        entry.size = size;
       }
     }
   }

@@ -197,6 +197,31 @@ test('code with a lone surrogate is not sent, and the report says why', async ()
   expect(report.message).toContain('surrogate');
 });
 
+test('live output does not pile up behind a reader that has stalled', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    "from IPython.display import clear_output\nfor _ in range(40): clear_output(); print('x' * 1_000_000)",
+    "print('last'); open('done', 'w').close()"
+  ]);
+  const { child, done } = box.start([
+    'exec',
+    'a.ipynb',
+    '--no-safe',
+    '--verbose',
+    '--timeout=0'
+  ]);
+  child.stdout.pause();
+  await until(() => box.read('done') !== null);
+  child.stdout.resume();
+  const { stdout } = await done;
+  expect(stdout.length).toBeLessThan(25_000_000);
+  expect(stdout.slice(-1000)).toMatch(/output not shown here.*\npassed: 2 ok/s);
+  expect(box.outputs().map(plain)).toEqual([
+    [`${'x'.repeat(1_000_000)}\n`],
+    ['last\n']
+  ]);
+});
+
 test('a reader that goes away costs no results', async () => {
   const box = new Sandbox();
   box.notebook(["print('x' * 200_000)", "print('last')"]);

@@ -18,7 +18,7 @@ export class Recording extends StoredNotebook {
   readonly results = new Map<string, Result>();
   readonly widgets = new Widgets();
   /** Called with each output as it comes, before any merging. */
-  onOutput?: (key: string, output: Output) => void;
+  onOutput?: (output: Output) => void;
   private readonly _byRequest = new Map<unknown, Result>();
   private readonly _updatable = new Set<OutputArea>();
 
@@ -66,7 +66,7 @@ export class Recording extends StoredNotebook {
     const area = (): OutputArea =>
       this.widgets.captorOf(request) ?? result.area;
     if (output) {
-      this._add(result.key, area(), output, displayId);
+      this._add(area(), output, displayId);
     } else if (type === 'clear_output') {
       area().clear(content.wait === true);
     } else if (type === 'execute_input' || type === 'execute_reply') {
@@ -74,19 +74,14 @@ export class Recording extends StoredNotebook {
     }
   }
 
-  private _add(
-    key: string,
-    area: OutputArea,
-    output: Output,
-    displayId?: unknown
-  ): void {
+  private _add(area: OutputArea, output: Output, displayId?: unknown): void {
     if (!area.add(output, displayId)) {
       return;
     }
     if (displayId) {
       this._updatable.add(area);
     }
-    this.onOutput?.(key, output);
+    this.onOutput?.(output);
   }
 
   private _onTurn(result: Result, content: JsonObject): void {
@@ -95,7 +90,7 @@ export class Recording extends StoredNotebook {
     }
     const page = pageOf(content);
     if (page) {
-      this._add(result.key, result.area, page);
+      this._add(result.area, page);
     }
   }
 }

@@ -1,6 +1,5 @@
 import type { Report } from '../../core/report';
-
-const PIECE_LENGTH = 2 ** 16;
+import { PIECE_LENGTH } from '../notebook/jsonLayout';
 
 /** Lets a slow reader catch up, or all that it has yet to read would be held twice. */
 async function write(text: string): Promise<void> {

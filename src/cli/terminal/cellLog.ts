@@ -1,9 +1,13 @@
 import { asObject, asStrings } from '../../core/json';
 import { firstLine } from '../../core/naming';
 import type { Output } from '../../core/notebook';
+import { STREAM_BUDGET } from '../../core/outputArea';
 import type { CellReport } from '../../core/report';
 import type { Recording } from '../notebook/recording';
 import { duration, inline, type Screen } from './screen';
+
+/** More than one cell may print. */
+const LARGEST_BACKLOG = 2 * STREAM_BUDGET;
 
 /** An output as a terminal can show it. */
 export function visibleText(output: Output): string {
@@ -37,6 +41,7 @@ export interface Verbosity {
 
 /** Prints what becomes of each cell in `exec`. */
 export class CellLog {
+  private _isDropping = false;
   private _current: string | null = null;
   /** Cells in a row that did not start, all for one reason. */
   private _alike: CellReport[] = [];
@@ -47,7 +52,7 @@ export class CellLog {
     private readonly _verbosity: Verbosity
   ) {
     if (_verbosity.verbose && _verbosity.showOutput) {
-      _recording.onOutput = (_, output) => _screen.write(visibleText(output));
+      _recording.onOutput = output => this._live(output);
     }
   }
 
@@ -102,6 +107,20 @@ export class CellLog {
           ? `cells ${first.index + 1} to ${last.index + 1}`
           : `cell ${first.index + 1}`,
         first
+      );
+    }
+  }
+
+  /** A cell that clears and prints without end would pile up behind a slow reader. */
+  private _live(output: Output): void {
+    const { backlog } = this._screen;
+    const wasDropping = this._isDropping;
+    this._isDropping = backlog > (wasDropping ? 0 : LARGEST_BACKLOG);
+    if (!this._isDropping) {
+      this._screen.write(visibleText(output));
+    } else if (!wasDropping) {
+      this._screen.line(
+        '[nbwarden: output not shown here, because it came faster than it was read]'
       );
     }
   }

@@ -53,6 +53,11 @@ export class Screen {
     return this._stream.columns || 80;
   }
 
+  /** Characters that the reader has yet to take. */
+  get backlog(): number {
+    return this._stream.writableLength;
+  }
+
   paint(colour: Colour, text: string): string {
     return this._colours ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
   }
