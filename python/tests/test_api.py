@@ -95,13 +95,14 @@ def test_a_killed_relay_takes_its_kernel_along_and_the_run_says_so(write_noteboo
         "import time; time.sleep(300)",
         name="a.ipynb",
     )
+    flags = ["--no-safe", "--verbose", "--timeout=0"]
     ours, theirs = socket.socketpair()
     with ours, theirs:
         serve = f"import nbwarden.relay as r; r.serve({theirs.fileno()})"
         env = {**os.environ, "TMPDIR": os.getcwd(), "NBWARDEN_PYTHON": sys.executable}
         relay = subprocess.Popen([sys.executable, "-c", serve], pass_fds=[theirs.fileno()], env=env)
         node = subprocess.Popen(
-            [launcher.find_node(), launcher.BUNDLE, "exec", path, "--no-safe", "--verbose"],
+            [launcher.find_node(), launcher.BUNDLE, "exec", path, *flags],
             env={**env, "NBWARDEN_RELAY_FD": str(ours.fileno())},
             pass_fds=[ours.fileno()],
             stdout=subprocess.PIPE,

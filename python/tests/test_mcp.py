@@ -53,6 +53,11 @@ async def refusal(client, tool, **arguments):
     return result.content[0].text
 
 
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.05)
+
+
 def statuses(report):
     return [cell["status"] for cell in report["cells"]]
 
@@ -197,10 +202,6 @@ def test_cancelling_ends_the_kernel(folder):
     started = "import os\nos.mkdir(f'pid{os.getpid()}')\nwhile True: pass"
     write(folder / "a.ipynb", started)
 
-    async def until(condition):
-        while not condition():
-            await asyncio.sleep(0.05)
-
     async def task(client):
         call = asyncio.create_task(answer(client, "run_notebook", path="a.ipynb", timeout=500))
         await asyncio.wait_for(until(lambda: any(folder.glob("pid*"))), 60)
@@ -259,6 +260,10 @@ def test_snippets_run_in_the_live_kernel_of_a_notebook_in_the_folder(folder):
         body = {"path": path, "type": "notebook", "kernel": {"name": "python3"}}
         requests.post(f"{url}api/sessions?token={TOKEN}", json=body, timeout=60).raise_for_status()
 
+    def is_idle(url):
+        kernels = requests.get(f"{url}api/kernels?token={TOKEN}", timeout=60).json()
+        return all(kernel["execution_state"] != "busy" for kernel in kernels)
+
     async def task(client):
         open_notebook(url, "outside.ipynb")
         assert "no active kernel" in (await answer(client, "execute_code", code="1"))["error"]
@@ -266,6 +271,8 @@ def test_snippets_run_in_the_live_kernel_of_a_notebook_in_the_folder(folder):
         open_notebook(url, "project/a.ipynb")
         first = await answer(client, "execute_code", code="n = 2 + 2\nprint(n)")
         assert (first["stdout"], first["error"]) == ("4\n", "")
+        # A kernel that still looked busy would get only the short limit to answer.
+        await asyncio.wait_for(until(lambda: is_idle(url)), 60)
         endless = await answer(client, "execute_code", code="while True: pass", timeout=0.5)
         assert endless["status"] == "timed-out"
         assert (await answer(client, "execute_code", code="n"))["result"] == "4"
