@@ -5,7 +5,10 @@ import { expect, statuses, test } from './support';
 test('a run is timed by one extension, and saved through the other @smoke', async ({
   lab
 }) => {
-  await lab.open(['print("quick")', 'import time; time.sleep(60)']);
+  await lab.open([
+    'print("quick")',
+    '#| timeout: 1\nimport time; time.sleep(60)'
+  ]);
   await lab.inPanel(panel => {
     panel.content.notebookConfig = {
       ...panel.content.notebookConfig,
@@ -15,7 +18,7 @@ test('a run is timed by one extension, and saved through the other @smoke', asyn
   expect(await lab.inPanel(panel => panel.context.model.collaborative)).toBe(
     true
   );
-  const report = await lab.command('run-all', { timeout: 1 });
+  const report = await lab.command('run-all');
   expect(statuses(report)).toEqual(['ok', 'timed-out']);
   await expect(lab.cell(0).locator('.execute-time')).toContainText(
     'Last executed'

@@ -7,12 +7,11 @@ test('a timed-out cell holds its dependants, on the next run too, until Run Anyw
   await lab.settings({ keepGoing: true });
   await lab.open([
     "import time\nm = 'old'",
-    "time.sleep(60); m = 'new'",
+    "#| timeout: 1\ntime.sleep(60); m = 'new'",
     'print(m)',
     "print('other')"
   ]);
-  const run = async () =>
-    statuses(await lab.command('run-all', { timeout: 1 }));
+  const run = async () => statuses(await lab.command('run-all'));
   expect(await run()).toEqual(['ok', 'timed-out', 'held', 'ok']);
   expect(await run()).toEqual(['ok', 'skipped', 'held', 'ok']);
   await expect(lab.mark(2)).toContainText(
@@ -67,9 +66,11 @@ test('training that was stopped by hand holds the evaluation until it finishes',
 test('a call that timed out runs again once its function is made fast', async ({
   lab
 }) => {
-  await lab.open(['import time\ndef solve(): time.sleep(60)', 'solve()']);
-  const run = async () =>
-    statuses(await lab.command('run-all', { timeout: 1 }));
+  await lab.open([
+    'import time\ndef solve(): time.sleep(60)',
+    '#| timeout: 2\nsolve()'
+  ]);
+  const run = async () => statuses(await lab.command('run-all'));
   expect(await run()).toEqual(['ok', 'timed-out']);
   expect(await run()).toEqual(['ok', 'skipped']);
   await lab.edit(0, 'def solve(): return 1');
@@ -108,10 +109,14 @@ test('Run What This Cell Needs shows its cells, and then runs just those @smoke'
 test('a hold outlasts reloading a file without ids, and ends with the kernel', async ({
   lab
 }) => {
-  await lab.open(['m = 1', 'while m: m += 1', 'print(m)'], 'old.ipynb', {
-    nbformat_minor: 2
-  });
-  await lab.command('run-all', { timeout: 0.3 });
+  await lab.open(
+    ['m = 1', '#| timeout: 0.3\nwhile m: m += 1', 'print(m)'],
+    'old.ipynb',
+    {
+      nbformat_minor: 2
+    }
+  );
+  await lab.command('run-all');
   await lab.inPanel(panel => panel.context.revert());
   const last = async () =>
     statuses(await lab.command('retry-cell', { cellId: '@3' }));

@@ -223,10 +223,10 @@ test('a run goes on in the view that stays open', async ({ lab }) => {
 
 test('the clock stands still at input()', async ({ lab }) => {
   await lab.open(['print("hi", input("name?"))']);
-  const report = await lab.begin('run-all', { timeout: 1 });
+  const report = await lab.begin('run-all', { timeout: 2 });
   await expect(lab.progress).toContainText('Waiting for your input');
   const asked = Date.now();
-  await expect.poll(() => Date.now() - asked).toBeGreaterThan(1500);
+  await expect.poll(() => Date.now() - asked).toBeGreaterThan(2500);
   await lab.cell(0).locator('.jp-Stdin-input').fill('Ada');
   await lab.page.keyboard.press('Enter');
   expect((await report()).cells).toMatchObject([

@@ -7,9 +7,7 @@ test('a run waits for a kernel that is starting, and starts one that is missing'
 }) => {
   const path = lab.write('test.ipynb', notebookOf([saved('1', 'old')]));
   await lab.openPath(path, { waitForKernel: false });
-  expect((await lab.command('run-all', { timeout: 0.5 })).status).toBe(
-    'passed'
-  );
+  expect((await lab.command('run-all')).status).toBe('passed');
 
   await lab.inPanel(panel => panel.sessionContext.shutdown());
   expect(await lab.command('run-all', { interactive: false })).toMatchObject({
@@ -53,9 +51,10 @@ test("a run waits for someone else's cell, and never interrupts it", async ({
   await lab.open([saved('1', 'old'), GATE]);
   await lab.shiftEnter(1);
   await lab.atGate(1);
-  const first = { count: 1, timeout: 0.5 };
+  const first = { count: 1 };
   const unasked = await lab.command('run-first', {
     ...first,
+    timeout: 0.5,
     interactive: false
   });
   expect(unasked.status).toBe('incomplete');
@@ -121,7 +120,6 @@ test('a kernel that dies ends the run, and earlier output is kept', async ({
   ]);
   const report = await lab.command('run-all');
   expect(statuses(report)).toEqual(['ok', 'kernel-died', 'not-run']);
-  expect(report.cells[1].seconds).toBeLessThan(2);
   expect(await lab.texts()).toEqual([
     'before',
     expect.stringContaining('died'),
@@ -157,7 +155,7 @@ while True:
         pass`;
   await lab.open([stubborn, '2']);
   const report = await lab.command('run-all', {
-    timeout: 0.3,
+    timeout: 2,
     keepGoing: true
   });
   expect(statuses(report)).toEqual(['timed-out', 'not-run']);

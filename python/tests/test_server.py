@@ -20,14 +20,15 @@ class DenyOnRequest(Authorizer):
     def is_authorized(self, handler, user, action, resource):
         return handler.request.headers.get("X-Deny") != f"{action} {resource}"
 
-class ReportsNoDelay(ZMQChannelsWebsocketConnection):
+class Reports(ZMQChannelsWebsocketConnection):
     def handle_incoming_message(self, message):
         stream = self.websocket_handler.ws_connection.stream
         option = stream.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
-        self.websocket_handler.write_message(f"nodelay={bool(option)}")
+        poll = self.kernel_manager._restarter.time_to_dead
+        self.websocket_handler.write_message(f"nodelay={bool(option)} poll={poll}")
 
 c.ServerApp.authorizer_class = DenyOnRequest
-c.ServerApp.kernel_websocket_connection_class = ReportsNoDelay
+c.ServerApp.kernel_websocket_connection_class = Reports
 c.ServerApp.jpserver_extensions = {
     "nbwarden.server": True,
     **dict.fromkeys(["jupyterlab", "notebook", "notebook_shim", "jupyter_lsp"], False),
@@ -266,7 +267,7 @@ def test_reads_the_nearest_ignore_file_inside_its_root(server, folder):
         assert server.request("GET", "ignore", folder / "course").json() == {"text": found}
 
 
-def test_kernel_sockets_of_the_configured_class_have_no_delay(server):
+def test_kernels_have_sockets_without_delay_and_a_quick_poll_for_death(server):
     headers = {"Authorization": f"token {TOKEN}"}
     kernel = requests.post(f"{server.url}api/kernels", headers=headers, timeout=60).json()
     url = f"ws{server.url[4:]}api/kernels/{kernel['id']}/channels"
@@ -275,6 +276,6 @@ def test_kernel_sockets_of_the_configured_class_have_no_delay(server):
         socket.send("?")
         while not (message := socket.recv()).startswith("nodelay"):
             pass
-        assert message == "nodelay=True"
+        assert message == "nodelay=True poll=0.5"
     finally:
         socket.close()

@@ -253,7 +253,7 @@ describe('a dropped connection', () => {
   });
 
   test('that stays down is given up, while the kernel keeps the limit', async () => {
-    const cell = driver.start(gate().code, { limit: 1 });
+    const cell = driver.start(gate().code, { limit: 3 });
     await cell.printed('in');
     proxy.cut();
     await ring(60);

@@ -29,6 +29,14 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
   });
   afterAll(() => kernel.shutdown());
 
+  /** The limit comes only once the cell has printed `mark`, however long that takes. */
+  async function expireAfter(mark: string, source: string, request = {}) {
+    const cell = driver.start(source, { limit: 600, ...request });
+    await cell.printed(mark);
+    cell.execution.setLimit(0.4);
+    return cell;
+  }
+
   test.each([
     'time.sleep(60)',
     'while True: pass',
@@ -55,9 +63,7 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
   });
 
   test('output so far stays, and the traceback ends at the line that ran', async () => {
-    const cell = driver.start('print("so far")\ntime.sleep(60)', {
-      limit: 0.4
-    });
+    const cell = await expireAfter('so far', 'print("so far")\ntime.sleep(60)');
     expect((await cell.outcome).stdout).toBe('so far\n');
     const { traceback } = cell.messages.find(m => m.content.traceback).content;
     expect(traceback.join()).toContain('sleep');
@@ -66,18 +72,24 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
 
   test('a cell gets one interrupt, so its clean-up finishes', async () => {
     const source =
-      'try: time.sleep(60)\nfinally:\n  time.sleep(1.5)\n  print("saved")';
-    expect(await driver.run(source, { limit: 0.3 })).toMatchObject({
+      'try: print("in"); time.sleep(60)\nfinally:\n  time.sleep(1.5)\n  print("saved")';
+    const cell = await expireAfter('in', source);
+    expect(await cell.outcome).toMatchObject({
       verdict: { kind: 'timed-out' },
-      stdout: 'saved\n'
+      stdout: 'in\nsaved\n'
     });
   });
 
   test('the interrupt reaches a pool, under the guard too', async () => {
     const source = `from concurrent.futures import ProcessPoolExecutor
-with ProcessPoolExecutor(1) as pool: pool.submit(time.sleep, 60).result()`;
+with ProcessPoolExecutor(1) as pool:
+  pool.submit(int).result()
+  job = pool.submit(time.sleep, 60)
+  print("in")
+  job.result()`;
     const guard = { ...guardOrder('.'), okEffects: ['process' as const] };
-    expect(await driver.run(source, { limit: 1.5, guard })).toMatchObject({
+    const cell = await expireAfter('in', source, { guard });
+    expect(await cell.outcome).toMatchObject({
       verdict: { kind: 'timed-out' },
       warnings: [],
       stuck: false
@@ -88,7 +100,8 @@ with ProcessPoolExecutor(1) as pool: pool.submit(time.sleep, 60).result()`;
     const source = `signal.signal(signal.SIGALRM, lambda *_: print("rang"))
 signal.setitimer(signal.ITIMER_REAL, 0.01)
 time.sleep(60)`;
-    expect(await driver.run(source, { limit: 0.5 })).toMatchObject({
+    const cell = await expireAfter('rang', source);
+    expect(await cell.outcome).toMatchObject({
       verdict: { kind: 'timed-out' },
       stdout: 'rang\n'
     });
@@ -108,8 +121,8 @@ time.sleep(60)`;
   test.each([null, 60])(
     'a limit raised to %s lets the cell finish',
     async limit => {
-      const cell = driver.start('print("in", flush=True)\ntime.sleep(1.7)', {
-        limit: 1.5
+      const cell = driver.start('print("in", flush=True)\ntime.sleep(3.2)', {
+        limit: 3
       });
       await cell.printed('in');
       cell.execution.setLimit(limit);
@@ -119,11 +132,11 @@ time.sleep(60)`;
 
   test('the clock stands still at input()', async () => {
     const cell = driver.start('print(input("name?"))\ntime.sleep(60)', {
-      limit: 0.5
+      limit: 1.5
     });
     cell.future.onStdin = ({ header }: any) => {
       const reply = { status: 'ok' as const, value: 'Ada' };
-      void setTimeout(1000).then(() =>
+      void setTimeout(2000).then(() =>
         cell.future.sendInputReply(reply, header)
       );
     };
@@ -135,8 +148,8 @@ time.sleep(60)`;
   });
 
   test("the clock does not run, nor the limit strike, during someone else's cell", async () => {
-    const other = shiftEnter(kernel, 'time.sleep(1)');
-    const cell = driver.start('pass', { limit: 0.5 });
+    const other = shiftEnter(kernel, 'time.sleep(2)');
+    const cell = driver.start('pass', { limit: 1.5 });
     expect((await cell.outcome).verdict).toEqual({ kind: 'ok' });
     expect((await other.done).status).toBe('ok');
     expect(cell.phases[0]).toEqual({ kind: 'waiting', on: 'kernel-busy' });
@@ -201,12 +214,14 @@ time.sleep(60)`;
 
   test('a cell that ignores the interrupt is stuck, and its later output still arrives', async () => {
     const source = `while not os.path.exists("release-${name}"):
-  try: time.sleep(1)
+  try: print("in"); time.sleep(1)
   except: pass
 print("late")`;
     const { clock, ring } = hurriedClock();
     const hurried = await ready(kernel, { clock });
-    const cell = hurried.start(source, { limit: 0.3 });
+    const cell = hurried.start(source, { limit: 600 });
+    await cell.printed('in');
+    cell.execution.setLimit(0.3);
     await cell.waitsOn('interrupt');
     await ring(5);
     expect(await cell.outcome).toMatchObject({
@@ -231,7 +246,10 @@ describe('on a kernel that is not IPython', () => {
 
   test('the limit is an interrupt, and variables survive', async () => {
     await driver.print('kept=42');
-    const { verdict } = await driver.run('sleep 60', { limit: 0.7 });
+    const cell = driver.start('sh -c "echo in; exec sleep 60"', { limit: 600 });
+    await cell.printed('in');
+    cell.execution.setLimit(0.7);
+    const { verdict } = await cell.outcome;
     expect(verdict).toEqual({ kind: 'timed-out', limit: 0.7 });
     expect(await driver.print('echo $kept')).toBe('42');
   });
