@@ -145,6 +145,29 @@ test('the picker finds a chapter or a cell id', async ({ lab }) => {
   await expectCounts(lab, [2, 1, null]);
 });
 
+test('the picker runs what was picked, though the cells change while it is open', async ({
+  lab
+}) => {
+  const pick = async (query: string, meanwhile: (panel: any) => unknown) => {
+    await lab.toolbarMenu('Run to a Chapter or Cell…');
+    await lab.dialog.getByRole('combobox').fill(query);
+    await lab.inPanel(meanwhile);
+    await lab.dialog.getByText('Run Only This').click();
+  };
+  const insert = ({ model }: any) =>
+    void model.sharedModel.insertCell(0, { cell_type: 'code', source: '0' });
+  await lab.open(['1', markdown('# Plot'), '2']);
+  await pick('c1', insert);
+  await expectCounts(lab, [null, 1, null]);
+  await pick('plot', insert);
+  await expectCounts(lab, [null, null, 1, 2]);
+  await pick('c1', ({ model }) => model.sharedModel.deleteCell(2));
+  await expect(
+    lab.page.getByText('"1" is no longer in the notebook.')
+  ).toBeVisible();
+  await expectCounts(lab, [null, null, 2]);
+});
+
 test('Copy Cell ID gives a name that commands take, with or without ids in the file', async ({
   lab
 }) => {

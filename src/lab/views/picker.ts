@@ -2,6 +2,7 @@ import { Dialog } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import { summariseChapters } from '../../core/chapters';
+import { InputError } from '../../core/errors';
 import type { Choice } from '../../core/host';
 import { firstLine } from '../../core/naming';
 import type { Cell } from '../../core/notebook';
@@ -11,6 +12,8 @@ import { element } from './dom';
 interface Entry {
   readonly kind: 'chapter' | 'cell';
   readonly ref: string;
+  /** Unlike `ref`, it stays the same when cells are added or moved. */
+  readonly identity: string;
   readonly index: number;
   readonly depth: number;
   readonly text: string;
@@ -29,6 +32,7 @@ function entriesOf(trans: TranslationBundle, cells: readonly Cell[]): Entry[] {
     ...chapters.map(({ ref, index, level, title, path, codeCells }): Entry => ({
       kind: 'chapter',
       ref,
+      identity: JSON.stringify([cells[index].key, ref.split('.')[1], title]),
       index,
       depth: level - top,
       text: title,
@@ -36,9 +40,10 @@ function entriesOf(trans: TranslationBundle, cells: readonly Cell[]): Entry[] {
       haystack: path.toLowerCase(),
       names: [title.toLowerCase(), path.toLowerCase()]
     })),
-    ...cells.map(({ id, source }, index): Entry => ({
+    ...cells.map(({ key, id, source }, index): Entry => ({
       kind: 'cell',
       ref: `@${index + 1}`,
+      identity: JSON.stringify([key]),
       index,
       depth: 0,
       text: firstLine(source, 100),
@@ -167,9 +172,18 @@ export async function pickChoice({
       Dialog.okButton({ label: trans.__('Run from the Top') })
     ]
   });
-  const { button, value } = await dialog.launch();
-  if (!button.accept || !value) {
+  const { button, value: picked } = await dialog.launch();
+  if (!button.accept || !picked) {
     return null;
+  }
+  // An agent or a collaborator may have changed the notebook meanwhile.
+  const value = entriesOf(trans, notebook.withLiveIds()).find(
+    entry => entry.identity === picked.identity
+  );
+  if (!value) {
+    throw new InputError(
+      trans.__('"%1" is no longer in the notebook.', picked.text)
+    );
   }
   const isAlone = button.actions.includes('alone');
   if (value.kind === 'cell') {
