@@ -33,6 +33,7 @@ export interface Progress {
 }
 
 const STOPPED = 'the run was stopped';
+export const DECLINED = 'the run was cancelled before it began';
 
 /** One run of one notebook, one cell at a time. It starts when it is made. */
 export class Run {
@@ -183,7 +184,7 @@ export class Run {
         this._host.ask!(question, signal)
       );
       if (answer === 'cancel') {
-        return this._stopReason ?? 'the run was cancelled before it began';
+        return this._stopReason ?? DECLINED;
       }
     }
     return this._stopReason;

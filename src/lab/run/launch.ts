@@ -3,7 +3,7 @@ import { systemClock } from '../../core/clock';
 import { messageOf } from '../../core/errors';
 import type { Choice, Host, RunOptions } from '../../core/host';
 import type { Output } from '../../core/notebook';
-import { Run } from '../../core/run';
+import { DECLINED, Run } from '../../core/run';
 import type {
   CellRequest,
   Execution,
@@ -24,8 +24,6 @@ export interface Launched {
   /** Ends the run at once, whatever it waits for. */
   abandon(reason: string): void;
 }
-
-const DECLINED = 'the run was cancelled before it began';
 
 /** The engine knows only the ids in the file, so it is told positions. */
 function byPosition(notebook: LabNotebook, choice: Choice): Choice {
