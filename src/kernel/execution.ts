@@ -263,7 +263,10 @@ export class KernelExecution implements Execution {
       this.alarms.ensure('silence', SILENCE_SECONDS, () => this.conclude());
     } else if (this.stage === 'queued') {
       // A widget's callback or a background task holds the kernel up unannounced.
-      this.alarms.ensure('silence', STUCK_SECONDS, () => this.waitInQueue());
+      this.alarms.ensure('silence', STUCK_SECONDS, () => {
+        this.waitInQueue();
+        this.link.mendShell();
+      });
       if (this.link.isBusyBeside(this.id)) {
         this.waitInQueue();
       }

@@ -48,8 +48,9 @@ export class Link {
   /** After a drop, true only once a restart in the meantime would have shown. */
   connected: boolean;
   private busyWith: unknown;
-  /** Whether no reply has come on the shell channel since a restart. */
-  private shellUnproven = false;
+  private inCallback = false;
+  /** See `mendShell`. An early reply proves nothing: the old socket may yet come back. */
+  private shell: 'sound' | 'suspect' | 'mended' = 'sound';
   private readonly listeners = new Set<(event: LinkEvent) => void>();
   private readonly askers = new Map<unknown, (answer: Answer) => void>();
   private readonly disowned = new Set<unknown>();
@@ -70,8 +71,9 @@ export class Link {
     this.busyWith = kernel.status === 'busy' ? UNSEEN : undefined;
     // Unlike `iopubMessage`, this signal neither waits for renderers nor drops messages.
     kernel.anyMessage.connect((_, { msg, direction }) => {
-      if (direction === 'recv' && msg.channel === 'shell') {
-        this.shellUnproven = false;
+      const isReply = direction === 'recv' && msg.channel === 'shell';
+      if (isReply && this.shell === 'mended') {
+        this.shell = 'sound';
       }
       this.onMessage(msg);
     });
@@ -158,10 +160,13 @@ export class Link {
 
   /**
    * After a restart with several clients, a server's old socket can linger and
-   * keep this client's name, and the kernel then ignores the new one for good.
+   * take this client's name, and the kernel then ignores the new one for good.
+   * For a request that an idle kernel has not taken up.
    */
   mendShell(): void {
-    if (this.shellUnproven && this.connected && !this.isBusyBeside()) {
+    const isIdle = !this.isBusyBeside() && !this.inCallback;
+    if (this.shell !== 'sound' && this.connected && isIdle) {
+      this.shell = 'mended';
       this.kernel.reconnect().catch(() => undefined);
     }
   }
@@ -190,6 +195,8 @@ export class Link {
       this.lose('kernel-died', text, !again);
     } else if (state && isWork(parent)) {
       this.onWork(state === 'busy' ? parent.msg_id : undefined);
+    } else if (state && parent.msg_type === 'comm_msg') {
+      this.inCallback = state === 'busy';
     } else if (type === 'kernel_info_reply') {
       this.info ??= message.content as KernelMessage.IInfoReply;
       if (message.channel === 'shell' && this.busyWith === UNSEEN) {
@@ -244,7 +251,8 @@ export class Link {
 
   private lose(kind: Loss['kind'], message: string, final: boolean): void {
     this.session = undefined;
-    this.shellUnproven = true;
+    this.shell = 'suspect';
+    this.inCallback = false;
     const loss = { kind, message };
     this.losses.push(loss);
     // Listeners still need to know whose work the kernel died of.

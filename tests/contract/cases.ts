@@ -345,7 +345,7 @@ const limits: ContractCase[] = [
   },
   {
     name: 'a fingerprint skips a cell until its limit is higher',
-    cells: ['import time; time.sleep(1)'],
+    cells: ['import time; time.sleep(3)'],
     runs: [
       { timeout: 0.3, expect: fails(is(0, 'timed-out')) },
       {

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Kernel, KernelAPI } from '@jupyterlab/services';
@@ -15,7 +15,12 @@ import {
 import { systemClock } from '../../src/core/clock';
 import type { Phase } from '../../src/core/runner';
 import { Link } from '../../src/kernel/link';
-import { settingsFor, startServer, type TestServer } from '../support/server';
+import {
+  PYTHON,
+  settingsFor,
+  startServer,
+  type TestServer
+} from '../support/server';
 import {
   type Driver,
   drive,
@@ -352,6 +357,41 @@ print(os.getpid())`);
       await driver.print('1', { guard });
     }
   );
+
+  /** What a server's old socket does if it outlives a restart. */
+  function takeShellName() {
+    const script = `import json, sys, zmq
+from jupyter_client.session import Session
+info = json.load(open(sys.argv[1]))
+socket = zmq.Context().socket(zmq.DEALER)
+socket.identity = sys.argv[2].encode()
+socket.connect(f"tcp://{info['ip']}:{info['shell_port']}")
+Session(key=info["key"].encode()).send(socket, "kernel_info_request", {})
+socket.recv_multipart()`;
+    const file = join(server.runtimeDir, `kernel-${kernel.id}.json`);
+    execFileSync(PYTHON, ['-c', script, file, kernel.clientId]);
+  }
+
+  test('a shell that goes deaf after a restart is mended, before a run or in one', async () => {
+    // For its only client, a server would keep the deaf socket.
+    await server.connect(kernel.model).info;
+    await ready(kernel);
+    const deafened = async () => {
+      await KernelAPI.restartKernel(kernel.id, server.settings);
+      const driver = await ready(kernel);
+      takeShellName();
+      return driver;
+    };
+    await deafened();
+    await (await ready(kernel)).print('1');
+
+    const driver = await deafened();
+    expect((await driver.run('unheard = 1')).verdict).toEqual({
+      kind: 'not-started',
+      message: 'the request was lost before the kernel could start it'
+    });
+    expect(await isDefined('unheard')).toBe(false);
+  });
 
   test('preparing outlasts the loss of its request and of its first ping', async () => {
     await ready(kernel);
