@@ -122,6 +122,13 @@ def growth(environment: Environment, home: Path, rounds: int) -> None:
     print(f"5,000 cells against 500: {large / small:.1f}x ({large:.2f} s, {small:.2f} s)")
 
 
+def cost_of_holds(environment: Environment, folder: Path, rounds: int) -> None:
+    (command,) = contenders(folder, [])["nbwarden"]
+    entrants = {"on": ([command], folder), "off": ([[*command, "--no-hold"]], folder)}
+    on, off = medians(take_turns(environment, entrants, 3 * rounds)).values()
+    print(f"500 cells that pass, against --no-hold: {on / off:.2f}x ({on:.2f} s, {off:.2f} s)")
+
+
 def peak_memory(environment: Environment, home: Path) -> None:
     """Counts Node and its direct child, the relay; kernels are the notebooks' own cost."""
     folder = write_notebooks(home / "memory", 200, 5)
@@ -159,6 +166,8 @@ def main() -> None:
                     compare(environment, job, folder, options.rounds)
         if options.only in "growth":
             growth(environment, home, options.rounds)
+        if options.only in "holds":
+            cost_of_holds(environment, jobs["500 cells"], options.rounds)
         if options.only in "memory":
             peak_memory(environment, home)
 

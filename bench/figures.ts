@@ -24,3 +24,21 @@ export function printRatio(
     `${name}: ${ratio}x, ${milliseconds(ours)} against ${milliseconds(peer)}`
   );
 }
+
+/** Takes turns, and each round begins with the next entrant. The first round only warms up. */
+export async function rounds<Name extends string, T>(
+  entrants: Record<Name, () => Promise<T>>,
+  count = ROUNDS
+): Promise<Record<Name, T[]>> {
+  const names = Object.keys(entrants) as Name[];
+  const samples = names.map((): T[] => []);
+  for (let round = 0; round <= count; round++) {
+    for (const turn of names.keys()) {
+      const at = (round + turn) % names.length;
+      samples[at].push(await entrants[names[at]]());
+    }
+  }
+  return Object.fromEntries(
+    names.map((name, at) => [name, samples[at].slice(1)])
+  ) as Record<Name, T[]>;
+}

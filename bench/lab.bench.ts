@@ -1,10 +1,7 @@
-import { expect, test, type Browser } from '@playwright/test';
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { Lab } from '../ui-tests/support/lab';
-import { markdown, notebookOf } from '../ui-tests/support/notebooks';
-import { startServer } from '../ui-tests/support/server';
-import { printRatio, ROUNDS } from './figures';
+import { expect, test } from '@playwright/test';
+import type { Lab } from '../ui-tests/support/lab';
+import { milliseconds, printRatio, rounds } from './figures';
+import { openLab, serveLab, timed } from './labs';
 
 const TRIVIAL = Array.from({ length: 200 }, (_, n) => `x${n} = ${n}\nx${n}`);
 
@@ -19,84 +16,17 @@ const PANDAS = [
   'total = sum(row.value for _, row in df.head(20_000).iterrows())'
 ];
 
-const LARGE = Array.from({ length: 2000 }, (_, n) =>
-  n % 10 ? `value${n} = ${n}\nprint(value${n})` : markdown(`## Part ${n}`)
-);
-
-/** With `installed` false, neither the page nor the server loads nbwarden. */
-async function startLab(browser: Browser, installed: boolean): Promise<Lab> {
-  const server = await startServer(
-    installed ? [] : ['--ServerApp.jpserver_extensions=nbwarden.server=False']
-  );
-  const context = await browser.newContext({
-    viewport: { width: 1280, height: 900 }
-  });
-  const config = join(server.root, '../config/labconfig');
-  mkdirSync(config);
-  writeFileSync(
-    join(config, 'page_config.json'),
-    JSON.stringify({ disabledExtensions: { nbwarden: !installed } })
-  );
-  const lab = await Lab.start(context, server);
-  lab.folder = 'bench';
-  expect(
-    await lab.page.evaluate(
-      `[jupyterapp.commands.hasCommand('nbwarden:run-all'), document.getElementById('jupyter-config-data').text.includes('nbwardenRoot')]`
-    )
-  ).toEqual([installed, installed]);
-  return lab;
-}
-
-const drawn = (lab: Lab): Promise<unknown> =>
-  lab.page.evaluate(
-    () => new Promise(done => requestAnimationFrame(() => setTimeout(done)))
-  );
-
-/** JupyterLab goes on drawing a large notebook's hidden cells for minutes. */
-const LONGEST_SETTLING_MS = 3000;
-
-/** Waits until the page has had next to nothing to do for a while. */
-async function settle(lab: Lab): Promise<void> {
-  const devtools = await lab.page.context().newCDPSession(lab.page.mainFrame());
-  await devtools.send('Performance.enable');
-  const deadline = performance.now() + LONGEST_SETTLING_MS;
-  let [before, now] = [-1, 0];
-  while (now - before > 0.03 && performance.now() < deadline) {
-    await lab.page.waitForTimeout(300);
-    const { metrics } = await devtools.send('Performance.getMetrics');
-    [before, now] = [
-      now,
-      metrics.find(({ name }) => name === 'TaskDuration')!.value
-    ];
-  }
-  await devtools.detach();
-}
-
-async function timed(lab: Lab, work: () => Promise<unknown>): Promise<number> {
-  await settle(lab);
-  const began = performance.now();
-  await work();
-  await drawn(lab);
-  return performance.now() - began;
-}
-
-/** Takes turns, in an order that moves on by `shift` each round. The first round only warms up. */
-async function rounds<Name extends string, T>(
-  entrants: Record<Name, () => Promise<T>>,
-  shift = 1
-): Promise<Record<Name, T[]>> {
-  const names = Object.keys(entrants) as Name[];
-  const samples = names.map((): T[] => []);
-  for (let round = 0; round <= ROUNDS; round++) {
-    for (const turn of names.keys()) {
-      const at = (round * shift + turn) % names.length;
-      samples[at].push(await entrants[names[at]]());
-    }
-  }
-  return Object.fromEntries(
-    names.map((name, at) => [name, samples[at].slice(1)])
-  ) as Record<Name, T[]>;
-}
+/** Under a limit of 1 s, by the status that they end with. */
+const ENDLESS = {
+  'timed-out': [
+    'time.sleep(60)',
+    'while True: pass',
+    'await asyncio.sleep(60)',
+    '!sleep 60',
+    'try: time.sleep(60)\nexcept BaseException: pass'
+  ],
+  'kernel-died': ['os._exit(1)']
+};
 
 /** Runs a notebook that has just been opened, on a kernel that has just started. */
 async function runAll(
@@ -121,8 +51,8 @@ let ours: Lab;
 let stock: Lab;
 
 test.beforeAll(async ({ browser }) => {
-  ours = await startLab(browser, true);
-  stock = await startLab(browser, false);
+  ours = await openLab(browser, await serveLab(true));
+  stock = await openLab(browser, await serveLab(false));
 });
 
 test.afterAll(() => Promise.all([ours.server.stop(), stock.server.stop()]));
@@ -145,34 +75,26 @@ test('a pandas workload', async () => {
   printRatio('pandas, safe mode on against off', times.safe, times.unsafe);
 });
 
-test('opening and typing in 2,000 cells', async () => {
-  const text = ' + some_value * 2';
-  const use = async (lab: Lab): Promise<{ open: number; type: number }> => {
-    const path = lab.write('large.ipynb', notebookOf(LARGE));
-    const open = await timed(lab, () =>
-      lab.openPath(path, { waitForKernel: false })
-    );
-    await settle(lab);
-    await lab.cell(1).locator('.cm-line').last().click();
-    const type = await timed(lab, async () => {
-      for (const key of text) {
-        await lab.page.keyboard.press(key);
-        await drawn(lab);
-      }
-    });
-    expect((await lab.cells())[1].source).toContain(text);
-    await lab.reset();
-    return { open, type };
-  };
-  // A page opens the notebook faster the second time in a row, so neither may go twice.
-  const times = await rounds(
-    { ours: () => use(ours), stock: () => use(stock) },
-    0
-  );
-  for (const part of ['open', 'type'] as const) {
-    const [a, b] = [times.ours, times.stock].map(all =>
-      all.map(one => one[part])
-    );
-    printRatio(`2,000 cells, ${part}, against stock`, a, b);
+test('cells that never end', async () => {
+  for (const [status, sources] of Object.entries(ENDLESS)) {
+    for (const source of sources) {
+      const { all } = await rounds({
+        async all() {
+          await ours.settings({ okEffects: ['process'] });
+          await ours.open(['import asyncio, os, time', source]);
+          await ours.command('run-first', { count: 1 });
+          const time = await timed(ours, async () => {
+            const args = { cellId: '@2', timeout: 1 };
+            const { cells } = await ours.command('retry-cell', args);
+            expect(cells[0].status).toBe(status);
+          });
+          await ours.reset();
+          return time;
+        }
+      });
+      console.log(
+        `${JSON.stringify(source)}: ${status} after ${milliseconds(all)}`
+      );
+    }
   }
 });

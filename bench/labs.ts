@@ -1,0 +1,76 @@
+import { expect, type Browser } from '@playwright/test';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Lab } from '../ui-tests/support/lab';
+import { startServer, type Server } from '../ui-tests/support/server';
+
+export interface LabServer extends Server {
+  /** If false, neither the page nor the server loads nbwarden. */
+  readonly installed: boolean;
+}
+
+export async function serveLab(installed: boolean): Promise<LabServer> {
+  const server = await startServer(
+    installed ? [] : ['--ServerApp.jpserver_extensions=nbwarden.server=False']
+  );
+  const config = join(server.root, '../config/labconfig');
+  mkdirSync(config);
+  writeFileSync(
+    join(config, 'page_config.json'),
+    JSON.stringify({ disabledExtensions: { nbwarden: !installed } })
+  );
+  return { ...server, installed };
+}
+
+export async function openLab(
+  browser: Browser,
+  server: LabServer
+): Promise<Lab> {
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 900 }
+  });
+  const lab = await Lab.start(context, server);
+  lab.folder = 'bench';
+  expect(
+    await lab.page.evaluate(
+      `[jupyterapp.commands.hasCommand('nbwarden:run-all'), document.getElementById('jupyter-config-data').text.includes('nbwardenRoot')]`
+    )
+  ).toEqual([server.installed, server.installed]);
+  return lab;
+}
+
+export const drawn = (lab: Lab): Promise<unknown> =>
+  lab.page.evaluate(
+    () => new Promise(done => requestAnimationFrame(() => setTimeout(done)))
+  );
+
+/** JupyterLab goes on drawing a large notebook's hidden cells for minutes. */
+const LONGEST_SETTLING_MS = 3000;
+
+/** Waits until the page has had next to nothing to do for a while. */
+export async function settle(lab: Lab): Promise<void> {
+  const devtools = await lab.page.context().newCDPSession(lab.page.mainFrame());
+  await devtools.send('Performance.enable');
+  const deadline = performance.now() + LONGEST_SETTLING_MS;
+  let [before, now] = [-1, 0];
+  while (now - before > 0.03 && performance.now() < deadline) {
+    await lab.page.waitForTimeout(300);
+    const { metrics } = await devtools.send('Performance.getMetrics');
+    [before, now] = [
+      now,
+      metrics.find(({ name }) => name === 'TaskDuration')!.value
+    ];
+  }
+  await devtools.detach();
+}
+
+export async function timed(
+  lab: Lab,
+  work: () => Promise<unknown>
+): Promise<number> {
+  await settle(lab);
+  const began = performance.now();
+  await work();
+  await drawn(lab);
+  return performance.now() - began;
+}
