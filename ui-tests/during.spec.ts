@@ -18,6 +18,21 @@ test('a run shows its progress, its waiting cells and a countdown @smoke', async
   await expect(lab.panel.locator('[data-nbwarden]')).toHaveCount(0);
 });
 
+test('a narrow toolbar still shows how far a run is', async ({ lab }) => {
+  await lab.open(['1', GATE, '2']);
+  const report = await lab.begin('run-all');
+  await lab.atGate(1);
+  const shownIn = (width: number) =>
+    lab.progress.evaluate((node: HTMLElement, width) => {
+      node.parentElement!.style.flex = `0 0 ${width}px`;
+      return node.innerText || getComputedStyle(node, '::before').content;
+    }, width);
+  await expect.poll(() => shownIn(150)).toBe('Cell 2 of 3');
+  await expect.poll(() => shownIn(60)).toBe('"2/3"');
+  lab.openGate();
+  await report();
+});
+
 test("the tab's icon turns busy once for a whole run", async ({ lab }) => {
   await lab.open(['1', '2', '3']);
   await expect(lab.page.locator('link[rel="icon"].idle')).toHaveCount(1);

@@ -6,6 +6,9 @@ import { element, oncePerFrame, setText } from './dom';
 import { goTo } from './remedies';
 import { describeWait } from './words';
 
+const placeOf = ({ turns, position }: Progress): number =>
+  Math.min(position + 1, turns.length);
+
 function describe(trans: TranslationBundle, progress: Progress): string {
   const { turns, position, current, chapter, phase, stopping } = progress;
   if (phase.kind === 'asking') {
@@ -15,10 +18,9 @@ function describe(trans: TranslationBundle, progress: Progress): string {
   if (current === null && position === 0) {
     return wait || trans.__('Preparing');
   }
-  const place = Math.min(position + 1, turns.length);
   return [
     wait || (stopping && trans.__('Stopping after this cell')),
-    trans.__('Cell %1 of %2', place, turns.length),
+    trans.__('Cell %1 of %2', placeOf(progress), turns.length),
     chapter
   ]
     .filter(Boolean)
@@ -61,6 +63,7 @@ export class ProgressView extends Widget {
       const text = describe(env.trans, run.progress);
       setText(this._text, text);
       this._button.title = text;
+      this._button.dataset.count = `${placeOf(run.progress)}/${run.progress.turns.length}`;
       this._meter.max = run.progress.turns.length || 1;
       this._meter.value = run.progress.position;
     }
