@@ -90,6 +90,9 @@ function watch(lab: Lab, database: Buffer) {
 
 for (const [name, cases] of Object.entries(CASES)) {
   test(`${name}: stopped, then approved, then edited`, async ({ lab }) => {
+    // A first import of matplotlib has to build its font cache.
+    test.slow();
+    await lab.settings({ timeout: 0 });
     lab.write('helper.py', `def save():\n    ${WRITE}`);
     await lab.open([
       `${SQLITE}('old.db')\ndb.execute('create table t(a)')\ndb.close()`
@@ -169,6 +172,25 @@ test('an approved rmtree stays inside the project', async ({ lab }) => {
   await expect(lab.dialog).toContainText(lab.file('outside'));
   await allowAndRunAgain(lab, 1);
   expect(exists(lab, 'outside')).toBe(false);
+});
+
+test('a change of directory does not take an approval out of the project', async ({
+  lab
+}) => {
+  lab.write('project/data/file', '');
+  lab.write('outside/data/file', '');
+  await lab.open(
+    ['import os, shutil', `${writes('../shown')}\nshutil.rmtree('data')`],
+    'project/test.ipynb'
+  );
+  expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
+  expect(exists(lab, 'shown')).toBe(true);
+
+  await lab.edit(0, "import os, shutil\nos.chdir('../outside')");
+  const report = await lab.command('run-all');
+  expect(statuses(report)).toEqual(['ok', 'blocked']);
+  expect(report.message).toContain(`delete of ${lab.file('outside/data')}`);
+  expect(exists(lab, 'outside/data/file')).toBe(true);
 });
 
 test('a shell command that fails gives a warning', async ({ lab }) => {

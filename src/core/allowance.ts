@@ -6,7 +6,7 @@ const ABSOLUTE = /^(?:[/\\~]|[a-z]:)/i;
 
 /** The parts of a path, by its spelling alone. Links are the guard's to resolve. */
 export function segments(base: string, path: string): string[] {
-  const whole = ABSOLUTE.test(path) ? path : `${base}/${path}`;
+  const whole = anchored(base, path);
   const parts = [ABSOLUTE.test(whole) ? '/' : '.'];
   for (const part of whole.split(/[/\\]/)) {
     if (part === '..' && parts.length > 1 && parts.at(-1) !== '..') {
@@ -16,6 +16,11 @@ export function segments(base: string, path: string): string[] {
     }
   }
   return parts;
+}
+
+/** A path that no longer depends on the working directory. `..` stays, since it may follow a link. */
+export function anchored(base: string, path: string): string {
+  return ABSOLUTE.test(path) ? path : `${base}/${path}`;
 }
 
 export function liesIn(path: string[], folder: string[]): boolean {

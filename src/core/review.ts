@@ -1,4 +1,4 @@
-import { leftToPolicy } from './allowance';
+import { anchored, leftToPolicy } from './allowance';
 import {
   approvalHash,
   functionGrant,
@@ -120,16 +120,22 @@ export class Review {
     this._orderedFunctions ??= Object.fromEntries(
       [...this.facts.functions.keys()].flatMap(name => {
         const granted = this._grantOf(name);
-        return granted?.effects.length ? [[name, granted]] : [];
+        return granted?.effects.length ? [[name, this._pinned(granted)]] : [];
       })
     );
     return {
       ...this.safety.policy,
       root: this._places.root,
-      grant,
+      grant: this._pinned(grant),
       functions: this._orderedFunctions,
       replay: this.safety.replay
     };
+  }
+
+  /** A `chdir` needs no approval, and must not take a grant to another folder. */
+  private _pinned({ effects, targets }: Grant): Grant {
+    const { folder } = this._places;
+    return { effects, targets: targets.map(path => anchored(folder, path)) };
   }
 
   private _standing(

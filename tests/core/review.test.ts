@@ -79,6 +79,21 @@ describe('an approval', () => {
     });
   });
 
+  test("tells the guard a relative target from the notebook's folder", () => {
+    const sources = ['def keep():\n    open("../b", "w")'];
+    const { hash } = reviewOf(sources).review.facts.functions.get('keep')!;
+    const functions = new Map([['keep', { hash, effects: null }]]);
+    const { review } = reviewOf(sources, {
+      approvals: [{ origin: 'user', cells: new Map(), functions }]
+    });
+    const order = review.order({
+      effects: ['write'],
+      targets: ['a', '/a', '~/a']
+    });
+    expect(order.grant.targets).toEqual(['/project/nbs/a', '/a', '~/a']);
+    expect(order.functions.keep.targets).toEqual(['/project/nbs/../b']);
+  });
+
   test('is void after an edit to the cell, or to a function on the way to the effect', () => {
     expect(last([save, tidy, `${call} `], safety).refusal).toBe('unapproved');
     expect(last([save.replace('/a', '/b'), tidy, call], safety).refusal).toBe(
