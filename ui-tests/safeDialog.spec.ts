@@ -1,3 +1,4 @@
+import { formatSeconds } from '../src/core/limits';
 import { expect, saved, statuses, test } from './support';
 import {
   allowAndRunAgain,
@@ -65,6 +66,30 @@ test('Enter, Escape and Stop close the dialog and approve nothing', async ({
   expect((await report()).status).toBe('passed');
 });
 
+test('Tab reaches every choice, and a long name fits a narrow window', async ({
+  lab
+}) => {
+  await lab.open([writes('fig.png')], `${'long_name_'.repeat(12)}.ipynb`);
+  const size = lab.page.viewportSize()!;
+  await lab.page.setViewportSize({ width: 480, height: 600 });
+  const report = await lab.begin('run-all');
+  await expect(
+    lab.dialog.getByRole('button', { name: 'Cancel' }).last()
+  ).toBeFocused();
+  const overflow = await lab.dialog
+    .locator('.jp-Dialog-header')
+    .evaluate(node => node.scrollWidth - node.clientWidth);
+  expect(overflow).toBe(0);
+  await lab.page.setViewportSize(size);
+
+  // Past two buttons and the scrolling body to the tick box, and on to the last button.
+  for (const key of 'Tab Tab Tab Tab Space Tab Tab Tab Enter'.split(' ')) {
+    await lab.page.keyboard.press(key);
+  }
+  expect((await report()).status).toBe('passed');
+  expect(projectFile(lab).policy).toEqual({ ok_dests: ['.'] });
+});
+
 test('an edit while the dialog is open is not approved', async ({ lab }) => {
   await lab.open([writes('shown')]);
   const report = await lab.begin('run-all');
@@ -123,17 +148,21 @@ test('the offer after a block can allow the host for good', async ({ lab }) => {
 test('a slow cell keeps its result or gets a higher limit, in the same dialog', async ({
   lab
 }) => {
-  await lab.open(['import time\ntime.sleep(1.2)\nprint("long")', '1']);
+  const slow =
+    'import os, time\ntime.sleep(1e6 if os.path.exists("a") else 1.2)\nprint("long")';
+  await lab.open([slow, '1']);
   await lab.command('run-all');
   await lab.edit(1, writes('a'));
-  await lab.settings({ timeout: 1 });
+  await lab.command('set-cell-timeout', { cellId: 'c1', timeout: 1 });
   const kept = await runAnswering(lab, 'Allow and run');
   expect(statuses(kept)).toEqual(['skipped', 'ok']);
   expect((await lab.texts())[0]).toBe('long');
 
+  // Now it never ends, so its message shows the limit that held.
   const raised = await runAnswering(lab, 'Run', 'Run with a higher limit');
-  expect(raised.status).toBe('passed');
-  expect((await lab.cells())[0].metadata.nbwarden.timeout).toBeGreaterThan(2);
+  const { timeout } = (await lab.cells())[0].metadata.nbwarden;
+  expect(timeout).toBeGreaterThanOrEqual(5);
+  expect(raised.message).toContain(`ran longer than ${formatSeconds(timeout)}`);
 });
 
 test('a kernel without a guard is asked about once per notebook', async ({

@@ -48,9 +48,11 @@ export async function allowAndRunAgain(lab: Lab, index: number) {
   const before = await count();
   await press(lab, 'Allow and run again');
   await expect.poll(count).toBeGreaterThan(before ?? 0);
-  await expect(
-    lab.panel.getByRole('button', { name: /^Stop/ }).first()
-  ).toBeHidden();
+  await expect
+    .poll(() =>
+      lab.page.evaluate("jupyterapp.commands.isEnabled('nbwarden:stop')")
+    )
+    .toBe(false);
 }
 
 export async function openPanel(lab: Lab) {

@@ -24,6 +24,9 @@ async function show(
     defaultButton: 0
   });
   dialog.addClass('nbwarden-ReviewDialog');
+  // Tab on the last button goes to the first field that the dialog knows of,
+  // and it looks before React has drawn any.
+  dialog.node.querySelector<HTMLElement>('.jp-Dialog-body')!.tabIndex = 0;
   const close = (): void => dialog.reject();
   signal?.addEventListener('abort', close);
   const { button } = await dialog.launch();
