@@ -1,5 +1,5 @@
 import type { Request } from '@playwright/test';
-import { expect, Lab, markdown, statuses, test } from './support';
+import { expect, GATE, Lab, markdown, statuses, test } from './support';
 import {
   closePanel,
   openPanel,
@@ -72,8 +72,6 @@ test('it lists blocks, timeouts and warnings of the last run', async ({
   lab
 }) => {
   lab.write('helper.py', `def save(): ${writes('a')}`);
-  const slowOnce =
-    "#| timeout: 1\nimport time\nwait = 0 if 'wait' in dir() else 60\ntime.sleep(wait)";
   await lab.open(['def unused(): 1', 'import helper\nhelper.save()']);
   const { click, row, section } = await openPanel(lab);
   await runUnasked(lab);
@@ -85,10 +83,15 @@ test('it lists blocks, timeouts and warnings of the last run', async ({
   await expect(row(WAITING, 'Cell 2')).toBeHidden();
   expect((await runUnasked(lab)).status).toBe('passed');
 
-  await lab.edit(0, slowOnce);
+  await lab.edit(0, GATE);
+  await lab.settings({ timeout: 1 });
   await runUnasked(lab);
+  await expect(row('Timed out', 'Cell 1')).toContainText('ran longer than 1s');
+  await lab.settings({ timeout: 0 });
+  lab.openGate();
   await click('Timed out', 'Cell 1', 'Retry');
   await expect(section('Timed out')).toContainText('No cell has timed out');
+  await expect.poll(async () => (await lab.texts())[0]).toBe('at gate');
 });
 
 test('an edit in the Settings Editor shows at once', async ({ lab }) => {
@@ -123,6 +126,34 @@ test('a revocation in another browser counts once the person is back', async ({
   await fetch(url, { method: 'PUT', body: JSON.stringify({ raw: '{}' }) });
   await lab.page.evaluate(() => window.dispatchEvent(new Event('focus')));
   expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+});
+
+test("another browser's save between our read and our write is kept", async ({
+  lab
+}) => {
+  await lab.open([writes('a')]);
+  const theirs = { '/their.ipynb': { unguarded: '2026-01-01T00:00:00.000Z' } };
+  const raw = JSON.stringify({ timeout: 77, approvals: theirs });
+  const url = `${lab.server.url}/lab/api/settings/nbwarden:plugin`;
+  let hasRaced = false;
+  await lab.page.route(/settings/, async route => {
+    if (route.request().method() === 'PUT' && !hasRaced) {
+      hasRaced = true;
+      await fetch(url, { method: 'PUT', body: JSON.stringify({ raw }) });
+    }
+    await route.continue();
+  });
+  expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
+  await lab.page.unrouteAll({ behavior: 'wait' });
+  expect(await savedSettings(lab)).toEqual({
+    timeout: 77,
+    approvals: {
+      ...theirs,
+      [lab.file('test.ipynb')]: {
+        cells: [expect.objectContaining({ label: writes('a') })]
+      }
+    }
+  });
 });
 
 test('approvals follow a rename, and stale ones are pruned', async ({

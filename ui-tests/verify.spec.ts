@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { expect, Lab, markdown, notebookOf, test } from './support';
+import { readFileSync, rmSync } from 'node:fs';
+import { expect, GATE, Lab, markdown, notebookOf, test } from './support';
 import { exists, PROJECT_FILE, runAnswering, writes } from './support/safe';
 
 const view = (lab: Lab) => lab.page.locator('.nbwarden-Verify');
@@ -12,13 +12,12 @@ const verify = (lab: Lab) => lab.command('verify-folder', { path: lab.folder });
 /** Starts a check of three notebooks that do not end. */
 async function startEndless(lab: Lab) {
   for (const name of ['a', 'b', 'c']) {
-    lab.write(
-      `${name}.ipynb`,
-      notebookOf(['1', 'import time\ntime.sleep(100)'])
-    );
+    lab.write(`${name}.ipynb`, notebookOf(['1', `#| timeout: 0\n${GATE}`]));
   }
   const report = verify(lab);
-  await expect(row(lab, 'b.ipynb')).toContainText('cell 2 of 2');
+  for (const name of ['a.ipynb', 'b.ipynb']) {
+    await expect(row(lab, name)).toContainText('cell 2 of 2');
+  }
   return { report };
 }
 
@@ -128,6 +127,29 @@ test('closing the view or the page shuts the kernels down', async ({ lab }) => {
   (await startEndless(other)).report.catch(() => undefined);
   await other.page.close({ runBeforeUnload: true });
   await expect.poll(() => kernels(lab)).toBe(0);
+});
+
+test('a kernel whose Python is gone is named, and fails its notebook alone', async ({
+  lab
+}) => {
+  const spec = '../../data/kernels/gone/kernel.json';
+  const refresh = 'jupyterapp.serviceManager.kernelspecs.refreshSpecs()';
+  const python = lab.file('old-venv/python');
+  lab.write(spec, { argv: [python], display_name: 'Gone', language: 'python' });
+  try {
+    await lab.page.evaluate(refresh);
+    const metadata = { kernelspec: { name: 'gone' } };
+    lab.write('a.ipynb', notebookOf(['1'], { metadata }));
+    lab.write('b.ipynb', notebookOf(['1']));
+    const [a, b] = (await verify(lab)).notebooks;
+    expect([a.status, b.status]).toEqual(['failed', 'passed']);
+    expect(a.message).toContain('its kernel, gone, could not start');
+    expect(a.message).toContain(python);
+    expect(await kernels(lab)).toBe(0);
+  } finally {
+    rmSync(lab.file(spec));
+    await lab.page.evaluate(refresh);
+  }
 });
 
 test('a folder without notebooks, or no folder, is an error', async ({

@@ -11,10 +11,18 @@ import websocket
 from running_server import TOKEN, running_server
 
 PROJECT_FILE = ".nbskill-exec-approval.json"
+AUTHORIZED = {"Authorization": f"token {TOKEN}"}
 CONFIG = """
+import os
 import socket
 from jupyter_server.auth import Authorizer
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
+from nbwarden.server import kernels, project
+
+# Time passes only where a test says so.
+kernels.monotonic = lambda: os.stat("../clock").st_mtime
+kernels.CHECK_SECONDS = 0.05
+project.STALE_LOCK_SECONDS = 3600
 
 class DenyOnRequest(Authorizer):
     def is_authorized(self, handler, user, action, resource):
@@ -48,13 +56,29 @@ class Server:
             method,
             f"{self.url}nbwarden/{endpoint}",
             params={"path": path},
-            headers={"Authorization": f"token {TOKEN}", **(headers or {})},
+            headers={**AUTHORIZED, **(headers or {})},
             timeout=60,
             **options,
         )
 
     def project(self, notebook):
         return self.request("GET", "project", notebook)
+
+    def api(self, method, path):
+        return requests.request(method, f"{self.url}api/{path}", headers=AUTHORIZED, timeout=60)
+
+    def connect(self, kernel_id):
+        """Gives the socket, once the server counts it, and the server's report on it."""
+        url = f"ws{self.url[4:]}api/kernels/{kernel_id}/channels"
+        socket = websocket.create_connection(url, header=AUTHORIZED, timeout=120)
+        socket.send("?")
+        while not (message := socket.recv()).startswith("nodelay"):
+            pass
+        return socket, message
+
+    def pass_time(self, seconds):
+        clock = self.root.parent / "clock"
+        os.utime(clock, (clock.stat().st_mtime + seconds,) * 2)
 
     def swap(self, notebook, expected, text, **options):
         body = {"expected": expected, "text": text}
@@ -67,6 +91,7 @@ def server(tmp_path_factory):
     root = home / "root"
     root.mkdir()
     (home / "config.py").write_text(CONFIG)
+    (home / "clock").touch()
     flags = [f"--config={home / 'config.py'}", "--ServerApp.base_url=/base/"]
     with running_server(home, root, *flags) as url:
         yield Server(url, root)
@@ -154,7 +179,6 @@ def test_keeps_mode_and_link(server, folder):
 def test_waits_for_the_lock_and_serves_others_meanwhile(server, folder):
     lock = folder / f"{PROJECT_FILE}.lock"
     lock.mkdir()
-    os.utime(lock, (time.time() + 9,) * 2)
     with ThreadPoolExecutor() as pool:
         write = pool.submit(server.swap, folder / "n.ipynb", None, "ours")
         assert not wait([write], timeout=0.5).done
@@ -167,7 +191,7 @@ def test_waits_for_the_lock_and_serves_others_meanwhile(server, folder):
 def test_breaks_a_stale_lock(server, folder):
     lock = folder / f"{PROJECT_FILE}.lock"
     lock.mkdir()
-    os.utime(lock, (time.time() - 11,) * 2)
+    os.utime(lock, (time.time() - 3601,) * 2)
     assert server.swap(folder / "n.ipynb", None, "{}").ok
     assert not lock.exists()
 
@@ -200,10 +224,14 @@ def test_refuses_without_credentials_or_permission(server, folder, method, endpo
     assert server.request(method, endpoint, path, json=body).ok
 
 
-def test_tells_of_the_settings_only_with_permission(server):
-    for headers in ({"Authorization": None}, {"X-Deny": "read jupyterlab:settings"}):
-        assert server.request("GET", "settings", "", headers).status_code == 403
-    assert server.request("GET", "settings", "").json() == {"problem": None}
+@pytest.mark.parametrize(
+    ("method", "endpoint", "resource", "status"),
+    [("PUT", "settings", "jupyterlab:settings", 404), ("POST", "kernel", "kernels", 400)],
+)
+def test_settings_and_kernels_need_permission(server, method, endpoint, resource, status):
+    for headers in ({"Authorization": None}, {"X-Deny": f"write {resource}"}):
+        assert server.request(method, endpoint, "", headers, json={}).status_code == 403
+    assert server.request(method, endpoint, "", json={}).status_code == status
 
 
 def test_refuses_paths_outside_its_root(server, folder, tmp_path):
@@ -268,14 +296,36 @@ def test_reads_the_nearest_ignore_file_inside_its_root(server, folder):
 
 
 def test_kernels_have_sockets_without_delay_and_a_quick_poll_for_death(server):
-    headers = {"Authorization": f"token {TOKEN}"}
-    kernel = requests.post(f"{server.url}api/kernels", headers=headers, timeout=60).json()
-    url = f"ws{server.url[4:]}api/kernels/{kernel['id']}/channels"
-    socket = websocket.create_connection(url, header=headers, timeout=60)
-    try:
-        socket.send("?")
-        while not (message := socket.recv()).startswith("nodelay"):
-            pass
-        assert message == "nodelay=True poll=0.5"
-    finally:
-        socket.close()
+    socket, report = server.connect(server.api("POST", "kernels").json()["id"])
+    socket.close()
+    assert report == "nodelay=True poll=0.5"
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_ends_its_own_kernels_once_they_are_abandoned(server, folder):
+    def start():
+        reply = server.request("POST", "kernel", folder / "n.ipynb", json={"name": "python3"})
+        return reply.json()["id"]
+
+    def running():
+        return {kernel["id"] for kernel in server.api("GET", "kernels").json()}
+
+    stock, never_connected, in_use = server.api("POST", "kernels").json()["id"], start(), start()
+    socket, _ = server.connect(in_use)
+    server.pass_time(100)
+    still_starting = start()
+    server.pass_time(81)
+    until(lambda: never_connected not in running())
+    assert running() >= {stock, in_use, still_starting}
+
+    socket.shutdown()
+    until(lambda: server.api("GET", f"kernels/{in_use}").json()["connections"] == 0)
+    server.pass_time(181)
+    until(lambda: not running() & {in_use, still_starting})
+    assert stock in running()

@@ -1,5 +1,9 @@
 import { PageConfig, URLExt } from '@jupyterlab/coreutils';
-import { ServerConnection, type ServiceManager } from '@jupyterlab/services';
+import {
+  ServerConnection,
+  type Kernel,
+  type ServiceManager
+} from '@jupyterlab/services';
 import { InputError } from '../../core/errors';
 import type { FolderEntry } from '../../core/ignore';
 import type { Places } from '../../core/policy';
@@ -76,12 +80,30 @@ export class WardenServer {
     return (await this._request<{ text: string }>('ignore', folder)).text;
   }
 
-  /** Why the server gives the user's settings file as empty, if it is not. */
-  async settingsProblem(): Promise<string | null> {
-    type Reply = { problem: string | null };
-    return this.isEnabled
-      ? (await this._request<Reply>('settings', '')).problem
-      : null;
+  /** Saves the user's settings, unless they are no longer `expected`. */
+  async swapSettings(
+    expected: string,
+    text: string
+  ): Promise<'saved' | 'changed' | 'unavailable'> {
+    if (!this.isEnabled) {
+      return 'unavailable';
+    }
+    const body = JSON.stringify({ expected, text });
+    return this._request('settings', '', { method: 'PUT', body }).then(
+      () => 'saved',
+      error =>
+        hasStatus(error, 409)
+          ? 'changed'
+          : hasStatus(error, 404)
+            ? 'unavailable'
+            : Promise.reject(error)
+    );
+  }
+
+  /** Starts a kernel in a notebook's folder. The server ends it if it stays without a connection. */
+  startKernel(name: string, path: string): Promise<Kernel.IModel> {
+    const body = JSON.stringify({ name });
+    return this._request('kernel', path, { method: 'POST', body });
   }
 
   private _local(path: string): string | null {

@@ -1,13 +1,15 @@
 import type { Setting } from '@jupyterlab/services';
 import type { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { JSONExt, type JSONValue } from '@lumino/coreutils';
-import { InputError } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
 import { SETTINGS_ID, type ILiveSettings } from '../settings';
 import type { WardenServer } from './server';
 import { takingTurns } from './turns';
 
 const CHANNEL = 'nbwarden:settings';
+const MOST_ATTEMPTS = 10;
+
+type Name = 'approvals' | 'trustedProjects' | 'keepGoing' | 'safeMode';
 
 /**
  * The settings, which every tab shares. JupyterLab reads them once and always
@@ -47,22 +49,18 @@ export class SharedSettings {
 
   /** Applies a change to the setting as it now is on the server. */
   async update(
-    name: 'approvals' | 'trustedProjects' | 'keepGoing' | 'safeMode',
+    name: Name,
     change: (value: unknown) => JsonObject | boolean
   ): Promise<void> {
     const write = async (): Promise<void> => {
-      await this._read();
-      const value = change(this.live.current[name]) as JSONValue;
-      const isSaved = (): boolean =>
-        JSONExt.deepEqual(this.live.current[name] as JSONValue, value);
-      if (!isSaved()) {
-        await this._checkFile();
-        await this.live.stored.set(name, value);
-      }
-      // The registry may have read back through a request that began before the save.
-      if (!isSaved()) {
+      for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         await this._read();
+        const value = change(this.live.current[name]) as JSONValue;
+        if (this._holds(name, value) || (await this._save(name, value))) {
+          return;
+        }
       }
+      throw new Error('The settings keep changing, and were left as they are.');
     };
     // A page on plain HTTP has no locks.
     await this._inTurn(async () =>
@@ -70,13 +68,28 @@ export class SharedSettings {
     );
   }
 
-  /** A file that fails the schema reads as empty, and a save would replace all that it holds. */
-  private async _checkFile(): Promise<void> {
-    const problem =
-      this.live.stored.raw === '{}' && (await this._warden.settingsProblem());
-    if (problem) {
-      throw new InputError(problem);
+  private _holds(name: Name, value: JSONValue): boolean {
+    return JSONExt.deepEqual(this.live.current[name] as JSONValue, value);
+  }
+
+  /** False if another browser has saved since the settings were read. */
+  private async _save(name: Name, value: JSONValue): Promise<boolean> {
+    const { stored } = this.live;
+    const text = JSON.stringify({ ...stored.user, [name]: value }, null, 4);
+    switch (await this._warden.swapSettings(stored.raw, text)) {
+      case 'changed':
+        return false;
+      case 'saved':
+        await this._registry.reload(SETTINGS_ID);
+        break;
+      case 'unavailable':
+        await stored.set(name, value);
     }
+    // The registry may have read back through a request that began before the save.
+    if (!this._holds(name, value)) {
+      await this._read();
+    }
+    return true;
   }
 
   private async _read(): Promise<void> {

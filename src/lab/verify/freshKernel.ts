@@ -8,6 +8,7 @@ import { systemClock } from '../../core/clock';
 import { InputError } from '../../core/errors';
 import type { JsonObject } from '../../core/json';
 import { kernelWish, matchKernelspec } from '../../core/verification';
+import type { WardenServer } from '../safe/server';
 
 const RESTART_SECONDS = 10;
 const SECONDS_BETWEEN_TRIES = [1, 2, 4];
@@ -53,17 +54,17 @@ async function kernelFor(
 /** Starts a kernel in the notebook's folder, and shuts it down however the work or the page ends. */
 export async function withFreshKernel<T>(
   services: ServiceManager.IManager,
+  server: WardenServer,
   path: string,
   metadata: JsonObject,
   work: (kernel: Kernel.IKernelConnection) => Promise<T>
 ): Promise<T> {
-  const { kernels, contents, serverSettings } = services;
-  // Through the sessions API, this path would give the user's live kernel.
-  const options = {
-    name: await kernelFor(services, metadata),
-    path: contents.localPath(path)
-  };
-  const kernel = await kernels.startNew(options, { handleComms: false });
+  const { kernels, serverSettings } = services;
+  const model = await server.startKernel(
+    await kernelFor(services, metadata),
+    path
+  );
+  const kernel = kernels.connectTo({ model, handleComms: false });
   const abandon = (): void =>
     void ServerConnection.makeRequest(
       URLExt.join(serverSettings.baseUrl, 'api/kernels', kernel.id),

@@ -62,7 +62,9 @@ async function run(job: Job): Promise<NotebookReport> {
   if (signal.aborted) {
     return emptyReport(path, 'incomplete', CANCELLED);
   }
-  return withFreshKernel(services, path, notebook.metadata(), async kernel => {
+  const { server } = safeMode;
+  const stated = notebook.metadata();
+  return withFreshKernel(services, server, path, stated, async kernel => {
     const runner = new KernelRunner({
       clock: systemClock,
       kernel: () => kernel,
