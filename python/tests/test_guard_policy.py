@@ -1,5 +1,7 @@
 """What a grant, a function's grant, `allow`, `okDests`, `okHosts` and `okEffects` let through."""
 
+import os
+
 import pytest
 from guarded_kernel import grant, snapshot
 
@@ -42,9 +44,17 @@ def test_relative_root_counts_from_the_start_and_dests_from_the_root(new_guarded
     assert outcome.stopped == [("write", str(new_guarded.root / "y"))]
 
 
+def test_relative_target_does_not_follow_chdir(new_guarded, outside):
+    code = f"open('mine', 'w').close(); os.chdir({str(outside)!r}); open('old', 'w')"
+    outcome = new_guarded.run(code, grant=grant("write", targets=["old"]))
+    assert outcome.stopped == [("write", str(outside / "old"))]
+    shown = grant("write", targets=[os.path.relpath(outside / "old", new_guarded.root.parent)])
+    assert new_guarded.run("open('old', 'w').close()", grant=shown).printed == ""
+
+
 def test_grant_holds_inside_the_root_and_at_its_targets(guarded, outside):
     (guarded.root / "link").symlink_to(outside)
-    both = grant("write", "delete", targets=["../project-other/new/shown"])
+    both = grant("write", "delete", targets=[f"{guarded.root}/../project-other/new/shown"])
     for code in (
         "open('link/x', 'w')",
         f"shutil.rmtree({str(outside)!r})",
@@ -120,7 +130,9 @@ def test_function_grant_is_limited_as_a_cells_is(guarded):
     assert guarded.run("far()", functions={"far": grant("write")}).blocks
     assert guarded.run("save()", functions={"save": grant("delete")}).blocks
     assert guarded.run("Path('x').touch()", functions={"touch": grant("write")}).blocks
-    assert not guarded.run("far()", functions={"far": grant("write", targets=["../x"])}).blocks
+    assert not guarded.run(
+        "far()", functions={"far": grant("write", targets=[guarded.root / "../x"])}
+    ).blocks
 
 
 @pytest.mark.parametrize(

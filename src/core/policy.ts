@@ -45,7 +45,7 @@ export const DEFAULT_CACHE_DOMAINS: readonly string[] = [
 /** Kinds of effect. `write` and `delete` hold inside the project root and at `targets`. */
 export interface Grant {
   readonly effects: readonly Effect[];
-  /** Paths as the code gives them: a relative one counts from the kernel's working directory. */
+  /** Paths as the code gives them: a relative one counts from the notebook's folder, and in a `GuardOrder` from where the kernel started. */
   readonly targets: readonly string[];
 }
 

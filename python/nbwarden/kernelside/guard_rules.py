@@ -170,7 +170,8 @@ class Judge:
             return False
         if permit.targets is None or is_within(path, self.watch.root):
             return True
-        for target in (os.path.expanduser(text) for text in permit.targets if text):
+        for text in filter(None, permit.targets):
+            target = os.path.join(self.watch.start_dir, os.path.expanduser(text))
             for place in (resolve(target), resolve(target, follow=False)):
                 # `np.save` and `savefig` add an extension to the name that was shown.
                 extended = effect == "write" and os.path.splitext(path)[0] == place
