@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, GATE, Lab, markdown, notebookOf, test } from './support';
 import { exists, PROJECT_FILE, runAnswering, writes } from './support/safe';
+import { PYTHON } from './support/server';
 
 const view = (lab: Lab) => lab.page.locator('.nbwarden-Verify');
 const row = (lab: Lab, name: string) =>
@@ -162,4 +163,29 @@ test('a folder without notebooks, or no folder, is an error', async ({
   await expect(lab.command('verify-folder', { path: 3 })).rejects.toThrow(
     'path'
   );
+});
+
+test('a kernel whose first start fails, as on a port that was taken, is waited for', async ({
+  lab
+}) => {
+  const script = `if [ ! -e "$1.tried" ]; then touch "$1.tried"; sleep 1; exit 1; fi
+exec "${PYTHON}" -m ipykernel_launcher -f "$1"`;
+  lab.write('../../data/kernels/late/kernel.json', {
+    argv: ['sh', '-c', script, 'sh', '{connection_file}'],
+    display_name: 'Late',
+    language: 'python'
+  });
+  await lab.page.evaluate(
+    'jupyterapp.serviceManager.kernelspecs.refreshSpecs()'
+  );
+  const metadata = { kernelspec: { name: 'late', display_name: 'Late' } };
+  const path = lab.write('a.ipynb', notebookOf(['1'], { metadata }));
+  expect((await verify(lab)).notebooks).toMatchObject([
+    { status: 'passed', message: '' }
+  ]);
+  await lab.openPath(path, { waitForKernel: false });
+  expect(await lab.command('run-all')).toMatchObject({
+    status: 'passed',
+    message: ''
+  });
 });

@@ -15,7 +15,7 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-const PYTHON =
+export const PYTHON =
   process.env.NBWARDEN_PYTHON ?? resolve(__dirname, '../../.venv/bin/python');
 
 const STOCK_SETTINGS = {
