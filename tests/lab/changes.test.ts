@@ -61,4 +61,9 @@ test.each([
 
 test('a cell is known by its first line of code', () => {
   expect(gist('#| timeout: 5\r\n# Train\r\nfit()', 40)).toBe('fit()');
+  expect(gist('import os\r\nfrom a.b import c, d\r\n\r\nc()', 40)).toBe('c()');
+  expect(gist('import os; os.remove(x)\ny', 40)).toBe(
+    'import os; os.remove(x)'
+  );
+  expect(gist('# Set up\nimport os\nimport re', 40)).toBe('import os');
 });

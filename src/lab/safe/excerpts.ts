@@ -1,13 +1,16 @@
 import { firstLine } from '../../core/naming';
 
 const MOST_LINES = 12;
+const COMMENT_LINES = /^[ \t]*#.*/gm;
+const IMPORT_LINES = /^(?:from [\w.]+ )?import [\w.,* ]+$/gm;
 const STRINGS_AND_COMMENTS = /(["'])(?:\\.|(?!\1)[^\\])*(?:\1|$)|#.*/g;
 
 export const linesOf = (source: string): string[] => source.split(/\r\n?|\n/);
 
-/** The first line of code, by which a person knows a cell. */
+/** The line by which a person knows a cell: the first that is no comment and, if it has one, no import. */
 export function gist(source: string, width: number): string {
-  return firstLine(source.replace(/^[ \t]*#.*/gm, '').trim() || source, width);
+  const code = source.replace(COMMENT_LINES, '').trim() || source;
+  return firstLine(code.replace(IMPORT_LINES, '').trim() || code, width);
 }
 
 /**

@@ -1,12 +1,12 @@
 import { Dialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
 import type { Graph } from '../../core/facts';
-import { firstLine } from '../../core/naming';
 import { isRunnable, type Cell } from '../../core/notebook';
 import { opaqueAnalyzer } from '../../core/opaque';
 import { graphOfRun, withNeeded } from '../../core/plan';
 import { loadAnalyzer } from '../analyzer';
 import type { NotebookRuns } from '../run/notebookRuns';
+import { gist } from '../safe/excerpts';
 import { element } from './dom';
 
 const MOST_NAMES = 3;
@@ -58,7 +58,7 @@ export async function previewNeeded(
       'li',
       'nbwarden-Row',
       element('span', 'nbwarden-Row-number', `${notebook.indexOf(key) + 1}`),
-      element('code', 'nbwarden-Row-text', firstLine(source, 100)),
+      element('code', 'nbwarden-Row-text', gist(source, 100)),
       element('span', 'nbwarden-Row-detail', role(key))
     )
   );
