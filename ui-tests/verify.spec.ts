@@ -1,3 +1,4 @@
+import type { Route } from '@playwright/test';
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, GATE, Lab, markdown, notebookOf, test } from './support';
 import { exists, PROJECT_FILE, runAnswering, writes } from './support/safe';
@@ -188,4 +189,20 @@ exec "${PYTHON}" -m ipykernel_launcher -f "$1"`;
     status: 'passed',
     message: ''
   });
+});
+
+test('a result does not wait for good on a server that will not end its kernel', async ({
+  lab
+}) => {
+  const url = /api\/kernels\/[\w-]+(\?|$)/;
+  const held: Route[] = [];
+  await lab.page.route(url, route =>
+    route.request().method() === 'DELETE' ? held.push(route) : route.continue()
+  );
+  lab.write('a.ipynb', notebookOf(['1']));
+  expect((await verify(lab)).status).toBe('passed');
+  expect(held).toHaveLength(1);
+  await held[0].continue();
+  await lab.page.unroute(url);
+  await expect.poll(() => kernels(lab)).toBe(0);
 });

@@ -11,6 +11,7 @@ import { kernelWish, matchKernelspec } from '../../core/verification';
 import type { WardenServer } from '../safe/server';
 
 const RESTART_SECONDS = 10;
+const SHUTDOWN_SECONDS = 15;
 const SECONDS_BETWEEN_TRIES = [1, 2, 4];
 
 const pause = (seconds: number): Promise<void> =>
@@ -86,9 +87,10 @@ export async function withFreshKernel<T>(
     }
     kernel.dispose();
     // If this fails, the listener stays for another try when the page closes.
-    await shutDown(kernels, kernel.id).then(
+    const gone = shutDown(kernels, kernel.id).then(
       () => window.removeEventListener('pagehide', abandon),
       console.warn
     );
+    await Promise.race([gone, pause(SHUTDOWN_SECONDS)]);
   }
 }

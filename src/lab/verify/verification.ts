@@ -32,7 +32,7 @@ export type Stage =
 
 /** One check of one folder. It starts when it is made. */
 export class Verification {
-  /** Settles when every kernel is gone. Rejects if there was nothing to check. */
+  /** Settles when every kernel is gone, or given up on. Rejects if there was nothing to check. */
   readonly done: Promise<Report>;
   stage: Stage = { kind: 'searching' };
   /** Sorted by name. An entry is replaced when it changes. */
