@@ -11,7 +11,8 @@ export interface LabServer extends Server {
 
 export async function serveLab(installed: boolean): Promise<LabServer> {
   const server = await startServer(
-    installed ? [] : ['--ServerApp.jpserver_extensions=nbwarden.server=False']
+    installed ? [] : ['--ServerApp.jpserver_extensions=nbwarden.server=False'],
+    'tcp'
   );
   const config = join(server.root, '../config/labconfig');
   mkdirSync(config);

@@ -42,10 +42,14 @@ test('in Notebook 7 a click in Verify leads to the failing cell', async ({
   const page = await lab.page.context().newPage();
   await page.goto(`${lab.server.url}/notebooks/${path}`);
   await page.locator('.jp-Cell').first().waitFor();
-  await page.evaluate(async path => {
+  const { notebooks } = await page.evaluate(async path => {
     await jupyterapp.restored;
-    await jupyterapp.commands.execute('nbwarden:verify-folder', { path });
+    return jupyterapp.commands.execute('nbwarden:verify-folder', { path });
   }, lab.folder);
+  expect(notebooks.map((report: any) => report.message)).toEqual([
+    'cell 3: ZeroDivisionError: division by zero',
+    'cell 31: ZeroDivisionError: division by zero'
+  ]);
   const active = '.jp-Cell.jp-mod-active';
   const index = 'data-windowed-list-index';
 

@@ -6,6 +6,7 @@ import * as path from 'node:path';
 import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startServer } from '../support/server';
+import { TRANSPORT } from '../support/transport';
 import { listen, PYTHON, Sandbox, statuses, stream, until } from './sandbox';
 
 async function startGateway() {
@@ -21,6 +22,7 @@ async function startGateway() {
       'kernel_gateway',
       '--ip=127.0.0.1',
       `--port=${port}`,
+      `--KernelManager.transport=${TRANSPORT}`,
       '--JupyterWebsocketPersonality.list_kernels=True'
     ],
     {

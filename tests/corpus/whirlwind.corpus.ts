@@ -40,6 +40,7 @@ test('verify passes all but the notebooks that raise, at their first error', asy
 const PEER = `
 import json, sys, nbclient, nbformat
 from concurrent.futures import ThreadPoolExecutor
+from traitlets.config import Config
 
 def outputs(notebook):
     return [cell.get('outputs', []) for cell in notebook.cells]
@@ -48,7 +49,9 @@ def both(name):
     ours = nbformat.read('../' + name, nbformat.NO_CONVERT)
     nbformat.validate(ours)
     theirs = nbformat.read(name, 4)
-    nbclient.NotebookClient(theirs, allow_errors=True, kernel_name='python3').execute()
+    # Kernels that start side by side can take each other's TCP ports.
+    config = Config({'KernelManager': {'transport': 'ipc', 'ip': f'../socket{sys.argv.index(name)}'}})
+    nbclient.NotebookClient(theirs, allow_errors=True, kernel_name='python3', config=config).execute()
     return [outputs(ours), outputs(theirs)]
 
 with ThreadPoolExecutor(2) as pool:

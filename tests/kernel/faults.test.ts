@@ -365,7 +365,8 @@ from jupyter_client.session import Session
 info = json.load(open(sys.argv[1]))
 socket = zmq.Context().socket(zmq.DEALER)
 socket.identity = sys.argv[2].encode()
-socket.connect(f"tcp://{info['ip']}:{info['shell_port']}")
+separator = "-" if info["transport"] == "ipc" else ":"
+socket.connect(f"{info['transport']}://{info['ip']}{separator}{info['shell_port']}")
 Session(key=info["key"].encode()).send(socket, "kernel_info_request", {})
 socket.recv_multipart()`;
     const file = join(server.runtimeDir, `kernel-${kernel.id}.json`);

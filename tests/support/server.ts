@@ -19,6 +19,7 @@ import {
 } from '@jupyterlab/services';
 import { vi } from 'vitest';
 import WebSocket from 'ws';
+import { TRANSPORT } from './transport';
 
 const venv = fileURLToPath(new URL('../../.venv', import.meta.url));
 export const PYTHON = join(venv, 'bin', 'python');
@@ -65,6 +66,7 @@ export async function startServer(flags: string[] = []) {
       ...['-m', 'jupyter_server', '--ip=127.0.0.1', '--port=0', '--allow-root'],
       `--ServerApp.root_dir=${root}`,
       '--KernelRestarter.time_to_dead=0.5',
+      `--KernelManager.transport=${TRANSPORT}`,
       ...flags
     ],
     {

@@ -6,6 +6,7 @@ import { writeFile } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { TRANSPORT } from '../../tests/support/transport';
 
 export interface Server {
   /** Without a final slash. */
@@ -33,7 +34,10 @@ async function freePort(): Promise<number> {
 }
 
 /** Starts JupyterLab on a free port, with all that it writes in a temporary folder. */
-export async function startServer(args: string[] = []): Promise<Server> {
+export async function startServer(
+  args: string[] = [],
+  transport = TRANSPORT
+): Promise<Server> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'nbwarden-ui-')));
   const folder = (name: string) => {
     mkdirSync(join(home, name), { recursive: true });
@@ -48,7 +52,13 @@ export async function startServer(args: string[] = []): Promise<Server> {
   const config = join(__dirname, 'jupyter_server_config.py');
   const child = spawn(
     PYTHON,
-    ['-m', 'jupyterlab', `--config=${config}`, ...args],
+    [
+      '-m',
+      'jupyterlab',
+      `--config=${config}`,
+      `--KernelManager.transport=${transport}`,
+      ...args
+    ],
     {
       cwd: home,
       stdio: ['ignore', 'ignore', 'pipe'],
