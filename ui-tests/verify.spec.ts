@@ -206,3 +206,33 @@ test('a result does not wait for good on a server that will not end its kernel',
   await lab.page.unroute(url);
   await expect.poll(() => kernels(lab)).toBe(0);
 });
+
+test('a stale list of kernels does not end a check, and a real shutdown does', async ({
+  lab
+}) => {
+  const manager = 'jupyterapp.serviceManager.kernels';
+  const atGate = async () => {
+    await expect(row(lab, 'a.ipynb')).toContainText('cell 2 of 2');
+    await expect.poll(() => exists(lab, 'began')).toBe(true);
+    rmSync(lab.file('began'));
+    await lab.page.evaluate(`${manager}.refreshRunning()`);
+  };
+  await lab.settings({ okEffects: ['write'] });
+  lab.write(
+    'a.ipynb',
+    notebookOf(['1', `open('began', 'w').close()\n${GATE}`])
+  );
+  const ended = verify(lab);
+  await atGate();
+  await lab.page.evaluate(`${manager}.shutdownAll()`);
+  expect((await ended).status).not.toBe('passed');
+
+  const spared = verify(lab);
+  await atGate();
+  const url = /api\/kernels(\?|$)/;
+  await lab.page.route(url, route => route.fulfill({ json: [] }));
+  await lab.page.evaluate(`${manager}.refreshRunning()`);
+  await lab.page.unroute(url);
+  lab.openGate();
+  expect((await spared).status).toBe('passed');
+});

@@ -1,5 +1,6 @@
 import { URLExt } from '@jupyterlab/coreutils';
 import {
+  KernelConnection,
   ServerConnection,
   type Kernel,
   type ServiceManager
@@ -65,7 +66,12 @@ export async function withFreshKernel<T>(
     await kernelFor(services, metadata),
     path
   );
-  const kernel = kernels.connectTo({ model, handleComms: false });
+  // The manager would close it on any list of kernels that predates this one.
+  const kernel = new KernelConnection({
+    model,
+    serverSettings,
+    handleComms: false
+  });
   const abandon = (): void =>
     void ServerConnection.makeRequest(
       URLExt.join(serverSettings.baseUrl, 'api/kernels', kernel.id),
