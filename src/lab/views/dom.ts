@@ -10,10 +10,13 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return node;
 }
 
-/** Writing the same text again would still cost a layout. */
+/** Writing the same text again would cost a layout, and a new text node makes a toolbar rescan its items. */
 export function setText(node: HTMLElement, text: string): void {
-  if (node.textContent !== text) {
+  const { firstChild } = node;
+  if (!(firstChild instanceof Text)) {
     node.textContent = text;
+  } else if (firstChild.data !== text) {
+    firstChild.data = text;
   }
 }
 

@@ -6,6 +6,9 @@ import { element, oncePerFrame, setText } from './dom';
 import { goTo } from './remedies';
 import { describeWait } from './words';
 
+/** With less room than this, in pixels, the text would lose its count. */
+const NARROW = 120;
+
 const placeOf = ({ turns, position }: Progress): number =>
   Math.min(position + 1, turns.length);
 
@@ -49,6 +52,15 @@ export class ProgressView extends Widget {
       return key && goTo(_runs, key).perform();
     };
     this.node.append(this._button);
+    // A container query would slow every layout of the page.
+    const sizes = new ResizeObserver(([{ contentRect }]) =>
+      this._button.classList.toggle(
+        'nbwarden-mod-narrow',
+        contentRect.width < NARROW
+      )
+    );
+    sizes.observe(this.node);
+    this.disposed.connect(() => sizes.disconnect());
     _runs.changed.connect(
       oncePerFrame(() => this._draw()),
       this
