@@ -277,6 +277,8 @@ test('leaving the page in a run warns, and Resume works after a reload', async (
     { index: 1, status: 'ok' },
     { index: 2, stdout: '2\n' }
   ]);
+  // The reloaded page may yet open the notebook in its address, in the next test.
+  await lab.page.goto('?reset');
 });
 
 test('cells behave as under Shift+Enter: signals, displays and %load', async ({

@@ -195,7 +195,7 @@ test('a read-only notebook runs, and says that nothing can be saved', async ({
 }) => {
   // Permissions on disk would not bind a server that runs as root.
   const url = /api\/contents\/.*locked\.ipynb\?/;
-  await lab.page.route(url, async route => {
+  await lab.barePage.route(url, async route => {
     const json = await (await route.fetch()).json();
     await route.fulfill({ json: { ...json, writable: false } });
   });
@@ -206,7 +206,7 @@ test('a read-only notebook runs, and says that nothing can be saved', async ({
   await expect(
     lab.notice.getByText('these results cannot be saved')
   ).toBeVisible();
-  await lab.page.unroute(url);
+  await lab.barePage.unroute(url);
 });
 
 test('nonsense in metadata is passed over, with a warning about a limit', async ({

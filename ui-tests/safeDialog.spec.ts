@@ -60,6 +60,9 @@ test('Enter, Escape and Stop close the dialog and approve nothing', async ({
   expect(await savedSettings(lab)).toEqual({});
 
   const report = await lab.begin('run-all');
+  await expect(
+    lab.dialog.getByRole('button', { name: 'Cancel' }).last()
+  ).toBeFocused();
   await lab.dialog
     .getByRole('button', { name: 'Allow and run' })
     .press('Enter');

@@ -136,7 +136,7 @@ test("another browser's save between our read and our write is kept", async ({
   const raw = JSON.stringify({ timeout: 77, approvals: theirs });
   const url = `${lab.server.url}/lab/api/settings/nbwarden:plugin`;
   let hasRaced = false;
-  await lab.page.route(/settings/, async route => {
+  await lab.barePage.route(/settings/, async route => {
     if (route.request().method() === 'PUT' && !hasRaced) {
       hasRaced = true;
       await fetch(url, { method: 'PUT', body: JSON.stringify({ raw }) });
@@ -144,7 +144,7 @@ test("another browser's save between our read and our write is kept", async ({
     await route.continue();
   });
   expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
-  await lab.page.unrouteAll({ behavior: 'wait' });
+  await lab.barePage.unrouteAll({ behavior: 'wait' });
   expect(await savedSettings(lab)).toEqual({
     timeout: 77,
     approvals: {

@@ -196,14 +196,14 @@ test('a result does not wait for good on a server that will not end its kernel',
 }) => {
   const url = /api\/kernels\/[\w-]+(\?|$)/;
   const held: Route[] = [];
-  await lab.page.route(url, route =>
+  await lab.barePage.route(url, route =>
     route.request().method() === 'DELETE' ? held.push(route) : route.continue()
   );
   lab.write('a.ipynb', notebookOf(['1']));
   expect((await verify(lab)).status).toBe('passed');
   expect(held).toHaveLength(1);
   await held[0].continue();
-  await lab.page.unroute(url);
+  await lab.barePage.unroute(url);
   await expect.poll(() => kernels(lab)).toBe(0);
 });
 
@@ -230,9 +230,9 @@ test('a stale list of kernels does not end a check, and a real shutdown does', a
   const spared = verify(lab);
   await atGate();
   const url = /api\/kernels(\?|$)/;
-  await lab.page.route(url, route => route.fulfill({ json: [] }));
+  await lab.barePage.route(url, route => route.fulfill({ json: [] }));
   await lab.page.evaluate(`${manager}.refreshRunning()`);
-  await lab.page.unroute(url);
+  await lab.barePage.unroute(url);
   lab.openGate();
   expect((await spared).status).toBe('passed');
 });

@@ -32,6 +32,11 @@ export class Lab {
     return new Lab(page, server);
   }
 
+  /** For routes: Galata's proxy loses those that are added after an `unroute`. */
+  get barePage() {
+    return this.page.mainFrame().page();
+  }
+
   /** Where a file of this test is on disk. */
   file(name: string) {
     return join(this.server.root, this.folder, name);
