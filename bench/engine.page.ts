@@ -2,10 +2,10 @@
 import grammar from 'tree-sitter-python/tree-sitter-python.wasm';
 import runtime from 'web-tree-sitter/web-tree-sitter.wasm';
 import { createAnalyzer } from '../src/analysis';
-import type { Cell } from '../src/core/notebook';
-import { plan } from '../src/core/plan';
-import { mergePolicies } from '../src/core/policy';
-import { Review } from '../src/core/review';
+import type { Cell } from '../src/core/notebook/notebook';
+import { plan } from '../src/core/run/plan';
+import { mergePolicies } from '../src/core/safety/policy';
+import { Review } from '../src/core/safety/review';
 
 /** Chapters of ten cells, each source different, that build on the chapter before. */
 function notebook(count: number): Cell[] {

@@ -36,7 +36,7 @@ rmSync(OUT, { recursive: true, force: true });
 await build({
   entryPoints: {
     main: 'src/cli/start.ts',
-    janitor: 'src/cli/kernels/janitor.ts'
+    reaper: 'src/cli/kernels/reaper.ts'
   },
   outdir: OUT,
   outExtension: { '.js': '.mjs' },

@@ -1,6 +1,6 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { runPlugins } from './lab/plugins';
-import { safePlugins } from './lab/safe';
+import { safePlugins } from './lab/safety';
 import { settingsPlugin } from './lab/settings';
 import { verifyPlugin } from './lab/verify';
 

@@ -1,9 +1,9 @@
 import { Token } from '@lumino/coreutils';
 import type { ISignal } from '@lumino/signaling';
-import type { ChapterSummary } from './core/chapters';
-import type { Choice } from './core/host';
-import type { CellReport, NotebookReport } from './core/report';
-import type { Progress } from './core/run';
+import type { ChapterSummary } from './core/notebook/chapters';
+import type { Choice } from './core/run/host';
+import type { CellReport, NotebookReport } from './core/run/report';
+import type { Progress } from './core/run/run';
 import type { Evaluation } from './kernel/evaluate';
 
 export type {

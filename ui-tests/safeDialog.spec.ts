@@ -1,4 +1,4 @@
-import { formatSeconds } from '../src/core/limits';
+import { formatSeconds } from '../src/core/run/limits';
 import { expect, saved, statuses, test } from './support';
 import {
   allowAndRunAgain,

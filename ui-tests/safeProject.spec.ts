@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from 'node:fs';
-import { hashText } from '../src/core/hash';
+import { hashText } from '../src/core/util/hash';
 import { expect, statuses, test } from './support';
 import {
   closePanel,

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DEFAULT_TIMEOUT } from '../src/core/limits';
-import { DEFAULT_CACHE_DOMAINS } from '../src/core/policy';
+import { DEFAULT_TIMEOUT } from '../src/core/run/limits';
+import { DEFAULT_CACHE_DOMAINS } from '../src/core/safety/policy';
 import { expect, statuses, test } from './support';
 import { runAnswering, writes } from './support/safe';
 

@@ -1,4 +1,4 @@
-import type { Analyzer } from '../core/facts';
+import type { Analyzer } from '../core/facts/facts';
 import { buildGraph } from './dataflow/graph';
 import { notebookFacts } from './effects/facts';
 import { Sources } from './sources';

@@ -1,4 +1,4 @@
-import type { Cell } from '../core/notebook';
+import type { Cell } from '../core/notebook/notebook';
 import type { Reading } from './syntax/reader';
 
 /** How much is kept beyond the notebook last asked about, in characters of source. */

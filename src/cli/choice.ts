@@ -1,5 +1,5 @@
-import type { Choice } from '../core/host';
-import { asObject } from '../core/json';
+import type { Choice } from '../core/run/host';
+import { asObject } from '../core/util/json';
 import type { NotebookFile } from './notebook/file';
 
 export interface ChoiceFlags {

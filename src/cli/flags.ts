@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { EFFECTS, isEffect, type Effect } from '../core/facts';
-import type { RunOptions } from '../core/host';
+import { EFFECTS, isEffect, type Effect } from '../core/facts/facts';
+import type { RunOptions } from '../core/run/host';
 import type { KernelFlags } from './kernels/kernels';
 
 export interface SafeFlags {

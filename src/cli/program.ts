@@ -1,5 +1,5 @@
 import { CommanderError, type Command } from 'commander';
-import { InputError } from '../core/errors';
+import { InputError } from '../core/util/errors';
 import { Screen } from './terminal/screen';
 
 const BAD_INPUT = 2;

@@ -1,4 +1,4 @@
-import type { Clock } from '../core/clock';
+import type { Clock } from '../core/util/clock';
 
 /** Timers by name, each set at most once at a time. */
 export class Alarms<Name extends string> {

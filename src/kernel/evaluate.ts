@@ -1,25 +1,25 @@
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
-import type { Clock } from '../core/clock';
-import { plain } from '../core/escapes';
-import type { Analyzer } from '../core/facts';
-import type { Advice, Safety } from '../core/host';
-import { asObject, asStrings } from '../core/json';
-import { DEFAULT_TIMEOUT } from '../core/limits';
-import { RunMemory } from '../core/memory';
-import type { Output } from '../core/notebook';
+import type { Clock } from '../core/util/clock';
+import { plain } from '../core/util/escapes';
+import type { Analyzer } from '../core/facts/facts';
+import type { Advice, Safety } from '../core/run/host';
+import { asObject, asStrings } from '../core/util/json';
+import { DEFAULT_TIMEOUT } from '../core/run/limits';
+import { RunMemory } from '../core/run/memory';
+import type { Output } from '../core/notebook/notebook';
 import {
   bundleOf,
   OutputArea,
   outputOf,
   pageOf,
   STREAM_BUDGET
-} from '../core/outputArea';
-import type { Block, Places } from '../core/policy';
-import type { CellReport, CellStatus } from '../core/report';
-import { Run } from '../core/run';
-import type { Runner } from '../core/runner';
-import { StoredNotebook } from '../core/storedNotebook';
+} from '../core/notebook/outputArea';
+import type { Block, Places } from '../core/safety/policy';
+import type { CellReport, CellStatus } from '../core/run/report';
+import { Run } from '../core/run/run';
+import type { Runner } from '../core/run/runner';
+import { StoredNotebook } from '../core/notebook/storedNotebook';
 import { KernelRunner, type Sent } from './runner';
 
 export interface EvaluateRequest {

@@ -1,17 +1,17 @@
 import type { KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
-import type { Clock } from '../core/clock';
-import { messageOf } from '../core/errors';
-import type { Execution, Outcome, Verdict, Wait } from '../core/runner';
+import type { Clock } from '../core/util/clock';
+import { messageOf } from '../core/util/errors';
+import type { Execution, Outcome, Verdict, Wait } from '../core/run/runner';
 import { Alarms } from './alarms';
-import { Brake, STUCK_SECONDS } from './brake';
+import { Interrupter, STUCK_SECONDS } from './interrupter';
 import { dispatch, type Job, type Sent } from './job';
 import {
-  type Link,
-  type LinkEvent,
+  type KernelMonitor,
+  type MonitorEvent,
   type Loss,
   RECONNECT_SECONDS
-} from './link';
+} from './monitor';
 import { busyMessage, type Prepared } from './preparation';
 import {
   type Amendment,
@@ -47,10 +47,10 @@ type Alarm =
 export class KernelExecution implements Execution {
   private readonly result = new PromiseDelegate<Outcome>();
   private readonly transcript = new Transcript();
-  private readonly link: Link;
+  private readonly monitor: KernelMonitor;
   private readonly alarms: Alarms<Alarm>;
   private readonly stopwatch: Stopwatch;
-  private readonly brake: Brake;
+  private readonly interrupter: Interrupter;
   private readonly unwatch: () => void;
   private stage: Stage = 'unsent';
   private limit: number | null;
@@ -64,20 +64,20 @@ export class KernelExecution implements Execution {
     private readonly clock: Clock,
     private readonly job: Job
   ) {
-    this.link = prepared.link;
+    this.monitor = prepared.monitor;
     this.limit = job.limit;
     this.alarms = new Alarms(clock);
     this.stopwatch = new Stopwatch(clock);
-    this.brake = new Brake(prepared, clock, {
+    this.interrupter = new Interrupter(prepared, clock, {
       ask: amend => this.ask(amend),
       onStopping: () => this.refresh(),
       onStuck: reason =>
-        this.link.connected
+        this.monitor.connected
           ? this.end(stoppedVerdict(reason, this.limit), 'stuck')
           : this.giveUp('the kernel could not be reached to stop the cell')
     });
-    this.unwatch = this.link.watch(event => this.onEvent(event));
-    const loss = this.link.losses.at(prepared.losses);
+    this.unwatch = this.monitor.watch(event => this.onEvent(event));
+    const loss = this.monitor.losses.at(prepared.losses);
     if (loss) {
       this.abandon(loss);
     } else {
@@ -93,14 +93,14 @@ export class KernelExecution implements Execution {
     if (this.stage === 'unsent' || this.stage === 'queued') {
       this.withdraw('it was stopped before it started', false);
     } else if (this.isAtWork()) {
-      this.brake.apply('stop');
+      this.interrupter.apply('stop');
     }
   }
 
   setLimit(seconds: number | null): void {
-    if (!this.brake.reason && !this.hasEnded()) {
+    if (!this.interrupter.reason && !this.hasEnded()) {
       this.limit = seconds;
-      this.brake.relax();
+      this.interrupter.relax();
       this.ask({ limit: seconds });
       this.refresh();
     }
@@ -119,8 +119,8 @@ export class KernelExecution implements Execution {
       this.end({ kind, message });
     } else if (this.stage === 'queued') {
       // A cell can end its kernel before `busy` gets out.
-      const innocent = this.link.isBusyBeside(this.id);
-      this.link.disown(this.id);
+      const innocent = this.monitor.isBusyBeside(this.id);
+      this.monitor.disown(this.id);
       this.end({ kind: innocent ? 'not-started' : kind, message });
     } else {
       this.end({ kind, message });
@@ -152,7 +152,7 @@ export class KernelExecution implements Execution {
     );
   }
 
-  private onEvent(event: LinkEvent): void {
+  private onEvent(event: MonitorEvent): void {
     switch (event.kind) {
       case 'message':
         return this.onMessage(event.message);
@@ -191,15 +191,15 @@ export class KernelExecution implements Execution {
     } else if (this.stage === 'queued') {
       this.enter('running');
     } else {
-      this.brake.onOutput();
+      this.interrupter.onOutput();
     }
   }
 
   private onConnection(): void {
     this.alarms.clear('connection');
-    if (!this.link.connected) {
+    if (!this.monitor.connected) {
       this.alarms.clear('patience', 'grace', 'silence');
-      this.brake.relax();
+      this.interrupter.relax();
       this.alarms.set('connection', RECONNECT_SECONDS, () =>
         this.abandon({
           kind: 'lost',
@@ -220,11 +220,11 @@ export class KernelExecution implements Execution {
       'the connection to the kernel dropped, so some output may be missing'
     );
     this.ask({ limit: this.limit });
-    if (this.withdrawal || this.brake.reason === 'stop') {
+    if (this.withdrawal || this.interrupter.reason === 'stop') {
       this.stop();
     }
     // This waits in the same queue, so once it is through, our request is out of it.
-    void this.link.drain('shell').then(() => this.enter('closing'));
+    void this.monitor.drain('shell').then(() => this.enter('closing'));
   }
 
   private enter(stage: 'running' | 'input' | 'closing'): void {
@@ -240,12 +240,12 @@ export class KernelExecution implements Execution {
       this.stopwatch.pause();
     }
     if (stage === 'closing') {
-      this.brake.release();
+      this.interrupter.release();
       if (before === 'input') {
-        this.link.kernel.removeInputGuard();
+        this.monitor.kernel.removeInputGuard();
       }
     } else if (before === 'queued' && this.withdrawal) {
-      this.brake.apply('stop');
+      this.interrupter.apply('stop');
     }
     this.refresh();
   }
@@ -256,7 +256,7 @@ export class KernelExecution implements Execution {
     if (this.stage === 'over') {
       return;
     }
-    if (!this.link.connected) {
+    if (!this.monitor.connected) {
       this.wait('connection');
     } else if (this.stage === 'closing') {
       this.alarms.ensure('grace', GRACE_SECONDS, () => this.lookForEnd());
@@ -265,12 +265,12 @@ export class KernelExecution implements Execution {
       // A widget's callback or a background task holds the kernel up unannounced.
       this.alarms.ensure('silence', STUCK_SECONDS, () => {
         this.waitInQueue();
-        this.link.mendShell();
+        this.monitor.mendShell();
       });
-      if (this.link.isBusyBeside(this.id)) {
+      if (this.monitor.isBusyBeside(this.id)) {
         this.waitInQueue();
       }
-    } else if (this.brake.reason) {
+    } else if (this.interrupter.reason) {
       this.wait('interrupt');
     } else if (this.stage === 'input') {
       this.wait('input');
@@ -280,7 +280,7 @@ export class KernelExecution implements Execution {
       const left = this.limit - this.stopwatch.seconds;
       const lag = this.prepared.guardable ? CHECK_SECONDS : 0;
       this.alarms.set('limit', Math.max(left, 0) + lag, () =>
-        this.brake.apply('limit')
+        this.interrupter.apply('limit')
       );
       this.job.onPhase({ kind: 'running', deadline: this.clock.now() + left });
     }
@@ -311,10 +311,10 @@ export class KernelExecution implements Execution {
     }
     this.ask({ stop: true }, ({ state }) => state === 'queued' && notStarted());
     this.alarms.ensure('withdrawal', STUCK_SECONDS, () => {
-      if (withdrawal.expires && this.link.connected) {
+      if (withdrawal.expires && this.monitor.connected) {
         notStarted();
       } else {
-        this.link.disown(this.id);
+        this.monitor.disown(this.id);
         this.giveUp(
           `${withdrawal.reason}, but the kernel could not take it back, so it may still run`
         );
@@ -325,7 +325,7 @@ export class KernelExecution implements Execution {
   /** Tells the kernel-side code about a change, and learns how the request stands. */
   private ask(amend: Amendment, then?: (answer: Answer) => unknown): void {
     if (this.prepared.guardable && this.sent) {
-      this.link.ask(this.id, amend, answer => {
+      this.monitor.ask(this.id, amend, answer => {
         if (this.stage !== 'over') {
           this.onAnswer(answer);
           then?.(answer);
@@ -340,16 +340,16 @@ export class KernelExecution implements Execution {
       this.enter('closing');
     } else if (answer.state === 'running' && !this.hasEnded()) {
       this.stopwatch.seconds = answer.seconds;
-      this.brake.onAnswer(answer);
+      this.interrupter.onAnswer(answer);
       this.enter(this.stage === 'input' ? 'input' : 'running');
     }
   }
 
   /** The reply or `idle` is missing, or the host is still busy with the output. */
   private lookForEnd(): void {
-    const { transcript, link, prepared } = this;
+    const { transcript, monitor, prepared } = this;
     const settle = (): void =>
-      void link.drain(prepared.guardable ? 'control' : 'shell').then(() => {
+      void monitor.drain(prepared.guardable ? 'control' : 'shell').then(() => {
         // The reply travels on a channel of its own, and may be just behind.
         if (this.stage === 'closing') {
           const grace = transcript.reply ? 0 : GRACE_SECONDS;
@@ -373,7 +373,7 @@ export class KernelExecution implements Execution {
 
   private conclude(): void {
     const verdict = judge(this.transcript, {
-      stopped: this.brake.reason,
+      stopped: this.interrupter.reason,
       limit: this.limit,
       wantsGuard: this.job.guard !== null
     });
@@ -398,7 +398,7 @@ export class KernelExecution implements Execution {
     }
     this.stage = 'over';
     this.alarms.clearAll();
-    this.brake.release();
+    this.interrupter.release();
     this.unwatch();
     const { sent, transcript } = this;
     // A future that finishes is the host's, which may keep it for later display updates.

@@ -1,7 +1,7 @@
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
-import { asObject } from '../core/json';
-import type { CellRequest } from '../core/runner';
+import { asObject } from '../core/util/json';
+import type { CellRequest } from '../core/run/runner';
 import type { Prepared } from './preparation';
 import { type Order, ORDER_KEY, SEAL } from './protocol';
 
@@ -28,7 +28,7 @@ export function dispatch(job: Job, prepared: Prepared, now: number): Sent {
   }
   const { limit, patience, guard, imports, budget, stdin, snippet } = job;
   const order: Order = {
-    nonce: prepared.link.nonce,
+    nonce: prepared.monitor.nonce,
     expires: patience === null ? null : now + prepared.clockOffset + patience,
     seal: guard ? SEAL : '',
     limit,
@@ -40,7 +40,7 @@ export function dispatch(job: Job, prepared: Prepared, now: number): Sent {
   };
   const send = (): Sent =>
     job.send({ [ORDER_KEY]: order as unknown as JSONObject });
-  return guard ? sealed(prepared.link.kernel, send) : send();
+  return guard ? sealed(prepared.monitor.kernel, send) : send();
 }
 
 /**

@@ -1,11 +1,15 @@
 import type { KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
-import type { Clock } from '../core/clock';
-import { messageOf } from '../core/errors';
-import { asObject } from '../core/json';
-import type { Preparation, PrepareRequest, Wait } from '../core/runner';
+import type { Clock } from '../core/util/clock';
+import { messageOf } from '../core/util/errors';
+import { asObject } from '../core/util/json';
+import type { Preparation, PrepareRequest, Wait } from '../core/run/runner';
 import { Alarms } from './alarms';
-import { type Link, type LinkEvent, RECONNECT_SECONDS } from './link';
+import {
+  type KernelMonitor,
+  type MonitorEvent,
+  RECONNECT_SECONDS
+} from './monitor';
 import {
   INSTALL_CODE,
   INSTALL_KEY,
@@ -17,8 +21,8 @@ import {
 /** One kernel process, made ready for cells. */
 export interface Prepared {
   readonly kind: 'ready';
-  readonly link: Link;
-  /** The length of `Link.losses` at the time: the next one is this process. */
+  readonly monitor: KernelMonitor;
+  /** The length of `KernelMonitor.losses` at the time: the next one is this process. */
   readonly losses: number;
   readonly incarnation: string;
   readonly language: string;
@@ -69,12 +73,12 @@ export class Preparing {
   private ended = false;
 
   constructor(
-    private readonly link: Link,
+    private readonly monitor: KernelMonitor,
     private readonly clock: Clock,
     private readonly request: PrepareRequest
   ) {
     this.alarms = new Alarms(clock);
-    this.unwatch = link.watch(event => this.onEvent(event));
+    this.unwatch = monitor.watch(event => this.onEvent(event));
     request.signal.addEventListener('abort', this.cancel);
     this.showWait();
     import('./sources.generated').then(
@@ -95,19 +99,19 @@ export class Preparing {
   }
 
   private send(): void {
-    const { link, sources } = this;
-    if (this.ended || !sources || !link.connected) {
+    const { monitor, sources } = this;
+    if (this.ended || !sources || !monitor.connected) {
       return;
     }
     this.probe(SILENCE_SECONDS);
-    if (link.info?.implementation !== 'ipython') {
-      const ping = link.ping('shell');
+    if (monitor.info?.implementation !== 'ipython') {
+      const ping = monitor.ping('shell');
       if (ping) {
         this.attempts.set(ping.msg.header.msg_id, { installs: false });
       }
       return;
     }
-    const future = link.kernel.requestExecute(
+    const future = monitor.kernel.requestExecute(
       {
         code: INSTALL_CODE,
         silent: true,
@@ -115,7 +119,7 @@ export class Preparing {
         allow_stdin: false
       },
       true,
-      { [INSTALL_KEY]: { nonce: link.nonce, sources } }
+      { [INSTALL_KEY]: { nonce: monitor.nonce, sources } }
     );
     this.attempts.set(future.msg.header.msg_id, { installs: true });
     future.dispose();
@@ -124,14 +128,14 @@ export class Preparing {
   /** A kernel on its way out swallows messages, and its successor's `starting` can be lost. */
   private probe(seconds: number): void {
     this.alarms.ensure('silence', seconds, () => {
-      this.link.ping('control');
+      this.monitor.ping('control');
       if (!this.queued) {
         this.probe(seconds + SILENCE_SECONDS);
       }
     });
   }
 
-  private onEvent(event: LinkEvent): void {
+  private onEvent(event: MonitorEvent): void {
     switch (event.kind) {
       case 'message':
         this.onMessage(event.message);
@@ -174,7 +178,7 @@ export class Preparing {
     } else {
       return;
     }
-    const isIPython = this.link.info?.implementation === 'ipython';
+    const isIPython = this.monitor.info?.implementation === 'ipython';
     if (isIPython && !attempt.installs) {
       this.attempts.clear();
       this.alarms.clear('repeat');
@@ -193,7 +197,7 @@ export class Preparing {
       this.send();
       this.showWait();
     }
-    this.alarms.ensure('mend', MEND_SECONDS, () => this.link.mendShell());
+    this.alarms.ensure('mend', MEND_SECONDS, () => this.monitor.mendShell());
   }
 
   private repeat(): void {
@@ -205,7 +209,7 @@ export class Preparing {
     reply: KernelMessage.IMessage,
     idle: KernelMessage.IMessage
   ): void {
-    const { link } = this;
+    const { monitor } = this;
     const { status, ename, evalue } = asObject(reply.content);
     const payload = payloadOf(reply);
     if (installs && !payload) {
@@ -220,28 +224,30 @@ export class Preparing {
     const { session } = reply.header;
     // Some kernels sign with the client's session, or with a new one each time.
     const isOwn =
-      session === idle.header.session && session !== link.kernel.clientId;
-    link.session = installs ? session : undefined;
+      session === idle.header.session && session !== monitor.kernel.clientId;
+    monitor.session = installs ? session : undefined;
     this.end({
       kind: 'ready',
-      link,
-      losses: link.losses.length,
-      incarnation: isOwn ? session : `${link.kernel.id}:${link.losses.length}`,
-      language: (link.info?.language_info?.name ?? '').toLowerCase(),
+      monitor,
+      losses: monitor.losses.length,
+      incarnation: isOwn
+        ? session
+        : `${monitor.kernel.id}:${monitor.losses.length}`,
+      language: (monitor.info?.language_info?.name ?? '').toLowerCase(),
       guardable: installs,
       clockOffset: (payload?.clock ?? 0) - this.clock.now()
     });
   }
 
   private currentWait(): Wait {
-    const { link } = this;
-    if (!link.connected) {
-      return link.session ? 'connection' : 'kernel-start';
+    const { monitor } = this;
+    if (!monitor.connected) {
+      return monitor.session ? 'connection' : 'kernel-start';
     }
     if (this.restarting) {
       return 'kernel-start';
     }
-    return this.queued || link.isBusyBeside(...this.attempts.keys())
+    return this.queued || monitor.isBusyBeside(...this.attempts.keys())
       ? 'kernel-busy'
       : 'kernel-start';
   }
@@ -265,7 +271,7 @@ export class Preparing {
       giveUp(patience, busyMessage(patience));
     }
     // An idle kernel answers within moments, and is not starting.
-    if (wait !== 'kernel-start' || this.link.kernel.status !== 'idle') {
+    if (wait !== 'kernel-start' || this.monitor.kernel.status !== 'idle') {
       this.request.onPhase({ kind: 'waiting', on: wait });
     }
   }

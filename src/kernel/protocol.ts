@@ -1,7 +1,7 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, asObjects } from '../core/json';
-import type { Block, GuardOrder, Places } from '../core/policy';
+import { asObject, asObjects } from '../core/util/json';
+import type { Block, GuardOrder, Places } from '../core/safety/policy';
 
 export const ORDER_KEY = 'nbwarden_order';
 export const INSTALL_KEY = 'nbwarden_install';

@@ -1,17 +1,17 @@
 import type { Kernel } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
-import type { Clock } from '../core/clock';
-import type { Cell } from '../core/notebook';
+import type { Clock } from '../core/util/clock';
+import type { Cell } from '../core/notebook/notebook';
 import type {
   CellRequest,
   Execution,
   Preparation,
   PrepareRequest,
   Runner
-} from '../core/runner';
+} from '../core/run/runner';
 import { KernelExecution } from './execution';
 import type { Sent } from './job';
-import { Link, type Loss } from './link';
+import { KernelMonitor, type Loss } from './monitor';
 import { type Prepared, Preparing } from './preparation';
 
 export type { Sent };
@@ -55,7 +55,11 @@ export class KernelRunner implements Runner {
       return { kind: 'unavailable', message };
     }
     this.abandoned = undefined;
-    this.preparing = new Preparing(Link.of(kernel, clock), clock, request);
+    this.preparing = new Preparing(
+      KernelMonitor.of(kernel, clock),
+      clock,
+      request
+    );
     const readiness = await this.preparing.readiness;
     if (readiness.kind !== 'ready') {
       return readiness;

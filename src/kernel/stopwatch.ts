@@ -1,4 +1,4 @@
-import type { Clock } from '../core/clock';
+import type { Clock } from '../core/util/clock';
 
 export class Stopwatch {
   private counted = 0;

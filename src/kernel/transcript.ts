@@ -1,5 +1,5 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, asObjects, type JsonObject } from '../core/json';
+import { asObject, asObjects, type JsonObject } from '../core/util/json';
 import { type CellError, payloadOf, type Receipt } from './protocol';
 
 /** Characters kept from each end of a stream. */

@@ -1,4 +1,4 @@
-import type { Outcome, Verdict } from '../core/runner';
+import type { Outcome, Verdict } from '../core/run/runner';
 import {
   type CellError,
   type Receipt,

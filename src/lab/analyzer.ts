@@ -1,4 +1,4 @@
-import type { Analyzer } from '../core/facts';
+import type { Analyzer } from '../core/facts/facts';
 
 let loading: Promise<Analyzer> | null = null;
 

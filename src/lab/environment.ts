@@ -3,7 +3,7 @@ import type { ISessionContextDialogs } from '@jupyterlab/apputils';
 import type { IDocumentManager } from '@jupyterlab/docmanager';
 import type { INotebookTracker } from '@jupyterlab/notebook';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import type { ISafeMode } from './safe/tokens';
+import type { ISafeMode } from './safety/tokens';
 import type { ILiveSettings } from './settings';
 
 /** What runs and their views need from the application. */

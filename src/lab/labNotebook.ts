@@ -2,9 +2,14 @@ import type { ICellModel, ICodeCellModel } from '@jupyterlab/cells';
 import type { IOutput } from '@jupyterlab/nbformat';
 import type { INotebookModel } from '@jupyterlab/notebook';
 import { Signal, type ISignal } from '@lumino/signaling';
-import { asObject, type JsonObject } from '../core/json';
-import { findCell } from '../core/naming';
-import type { Cell, CellType, Notebook, Output } from '../core/notebook';
+import { asObject, type JsonObject } from '../core/util/json';
+import { findCell } from '../core/notebook/naming';
+import type {
+  Cell,
+  CellType,
+  Notebook,
+  Output
+} from '../core/notebook/notebook';
 
 export type NotebookChange =
   /** Cells were added, deleted, moved or changed in type. */

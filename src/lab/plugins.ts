@@ -24,7 +24,7 @@ import { addRunCommands } from './commands/runCommands';
 import { Targets } from './commands/targets';
 import { Nbwarden } from './run/api';
 import { RunRegistry } from './run/registry';
-import { ISafeMode } from './safe/tokens';
+import { ISafeMode } from './safety/tokens';
 import { ILiveSettings } from './settings';
 import { IRunRegistry } from './tokens';
 import { CellMarks } from './views/cellMarks';

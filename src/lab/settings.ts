@@ -2,8 +2,8 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { Token } from '@lumino/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
-import type { JsonObject } from '../core/json';
-import type { Policy } from '../core/policy';
+import type { JsonObject } from '../core/util/json';
+import type { Policy } from '../core/safety/policy';
 
 export const SETTINGS_ID = 'nbwarden:plugin';
 

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createAnalyzer } from '../../src/analysis';
-import type { Graph } from '../../src/core/facts';
-import type { Cell } from '../../src/core/notebook';
+import type { Graph } from '../../src/core/facts/facts';
+import type { Cell } from '../../src/core/notebook/notebook';
 
 const bytes = (name: string) =>
   readFileSync(createRequire(import.meta.url).resolve(name));

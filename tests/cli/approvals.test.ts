@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { hashText } from '../../src/core/hash';
+import { hashText } from '../../src/core/util/hash';
 import { listen, PROJECT_FILE, Sandbox, statuses, until } from './sandbox';
 
 const WRITE = "open('out.txt', 'w').close()";

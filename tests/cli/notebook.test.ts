@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseExact, RawJson } from '../../src/cli/notebook/jsonBytes';
 import { Layout } from '../../src/cli/notebook/jsonLayout';
-import { CUT_NOTE, OutputArea } from '../../src/core/outputArea';
-import { StreamText } from '../../src/core/streamText';
-import { parseNotebook } from '../../src/core/notebookText';
+import { CUT_NOTE, OutputArea } from '../../src/core/notebook/outputArea';
+import { StreamText } from '../../src/core/notebook/streamText';
+import { parseNotebook } from '../../src/core/notebook/notebookText';
 import { notebookOf } from '../contract/cases';
 
 const SEEDED = { seed: 9, numRuns: 300 };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createAnalyzer } from '../../src/analysis';
-import { mergePolicies } from '../../src/core/policy';
-import { Review } from '../../src/core/review';
+import { mergePolicies } from '../../src/core/safety/policy';
+import { Review } from '../../src/core/safety/review';
 import { cellsOf } from './notebooks';
 
 export const analyzer = await createAnalyzer({

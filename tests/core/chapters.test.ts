@@ -5,7 +5,7 @@ import {
   findChapter,
   listChapters,
   summariseChapters
-} from '../../src/core/chapters';
+} from '../../src/core/notebook/chapters';
 import { cellsOf, code, md, raw } from './notebooks';
 
 const titles = (...cells) => listChapters(cellsOf(...cells)).map(c => c.title);

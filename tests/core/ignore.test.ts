@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { discover, parseIgnore } from '../../src/core/ignore';
+import { discover, parseIgnore } from '../../src/core/verify/ignore';
 
 test.for([
   ['', 'week/exercise1.ipynb', true],

@@ -5,10 +5,10 @@ import {
   clearStaleFingerprint,
   standingFingerprint,
   writeFingerprint
-} from '../../src/core/fingerprint';
-import { limitOf } from '../../src/core/limits';
-import { mayRaise, skipMark, skipsExec } from '../../src/core/marks';
-import { opaqueAnalyzer } from '../../src/core/opaque';
+} from '../../src/core/run/fingerprint';
+import { limitOf } from '../../src/core/run/limits';
+import { mayRaise, skipMark, skipsExec } from '../../src/core/notebook/marks';
+import { opaqueAnalyzer } from '../../src/core/facts/opaque';
 import { cellsOf, code, md, notebookOf, raw } from './notebooks';
 
 const cellOf = (source, metadata = {}) => cellsOf(code(source, metadata))[0];

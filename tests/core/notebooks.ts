@@ -1,4 +1,4 @@
-import { StoredNotebook } from '../../src/core/storedNotebook';
+import { StoredNotebook } from '../../src/core/notebook/storedNotebook';
 
 export const md = (source, extra = {}) => ({
   cell_type: 'markdown',

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../../src/core/errors';
-import { RunMemory } from '../../src/core/memory';
-import { plan } from '../../src/core/plan';
+import { InputError } from '../../src/core/util/errors';
+import { RunMemory } from '../../src/core/run/memory';
+import { plan } from '../../src/core/run/plan';
 import { cellsOf, code, md } from './notebooks';
 
 const cells = cellsOf(

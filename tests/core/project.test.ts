@@ -1,18 +1,18 @@
 import { describe, expect, test } from 'vitest';
-import { hashText } from '../../src/core/hash';
-import { projectApprovals, syncProject } from '../../src/core/project';
+import { hashText } from '../../src/core/util/hash';
+import { projectApprovals, syncProject } from '../../src/core/safety/project';
 import {
   recordProjectCells,
   setProjectCells
-} from '../../src/core/projectCells';
+} from '../../src/core/safety/projectCells';
 import {
   allowInProject,
   EMPTY_PROJECT,
   formatProjectFile,
   parseProjectFile,
   projectPolicy
-} from '../../src/core/projectFile';
-import { setProjectFunction } from '../../src/core/projectFunctions';
+} from '../../src/core/safety/projectFile';
+import { setProjectFunction } from '../../src/core/safety/projectFunctions';
 import { analyzer, reviewOf } from './analysed';
 import { cellsOf } from './notebooks';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { allowancesFor, openBlocks } from '../../src/core/remedies';
-import { describeFinding } from '../../src/core/review';
+import { allowancesFor, openBlocks } from '../../src/core/safety/remedies';
+import { describeFinding } from '../../src/core/safety/review';
 import { reviewOf } from './analysed';
 
 const places = { root: '/home/me/work/p', folder: '/home/me/work/p/nbs' };

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { systemClock } from '../../src/core/clock';
-import { RunMemory } from '../../src/core/memory';
-import { Run } from '../../src/core/run';
+import { systemClock } from '../../src/core/util/clock';
+import { RunMemory } from '../../src/core/run/memory';
+import { Run } from '../../src/core/run/run';
 import { KernelRunner } from '../../src/kernel/runner';
 import { until } from '../kernel/driver';
 import { startServer } from '../support/server';

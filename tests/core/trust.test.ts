@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { hashText } from '../../src/core/hash';
-import { projectApprovals, syncProject } from '../../src/core/project';
-import { recordProjectCells } from '../../src/core/projectCells';
+import { hashText } from '../../src/core/util/hash';
+import { projectApprovals, syncProject } from '../../src/core/safety/project';
+import { recordProjectCells } from '../../src/core/safety/projectCells';
 import {
   allowInProject,
   EMPTY_PROJECT,
   projectPolicy
-} from '../../src/core/projectFile';
+} from '../../src/core/safety/projectFile';
 import {
   addTrust,
   grantsOf,
@@ -15,7 +15,7 @@ import {
   readTrust,
   settleTrust,
   withoutGrants
-} from '../../src/core/trust';
+} from '../../src/core/safety/trust';
 import { analyzer } from './analysed';
 import { cellsOf } from './notebooks';
 

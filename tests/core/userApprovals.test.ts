@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { hashText } from '../../src/core/hash';
+import { hashText } from '../../src/core/util/hash';
 import {
   editApprovals,
   followPath,
   MOST_APPROVALS,
   pruneApprovals,
   readApprovals
-} from '../../src/core/userApprovals';
+} from '../../src/core/safety/userApprovals';
 import { analyzer } from './analysed';
 import { cellsOf } from './notebooks';
 

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import pLimit from 'p-limit';
 import { afterAll, describe, expect, test } from 'vitest';
-import { isRunnable } from '../../src/core/notebook';
+import { isRunnable } from '../../src/core/notebook/notebook';
 import { analyzer, cellsOf, needs } from '../analysis/analyzer';
 import { Sandbox } from '../cli/sandbox';
 

@@ -1,8 +1,8 @@
 import type { Kernel } from '@jupyterlab/services';
 import { expect, vi } from 'vitest';
-import { type Clock, systemClock } from '../../src/core/clock';
-import type { GuardOrder } from '../../src/core/policy';
-import type { CellRequest, Phase } from '../../src/core/runner';
+import { type Clock, systemClock } from '../../src/core/util/clock';
+import type { GuardOrder } from '../../src/core/safety/policy';
+import type { CellRequest, Phase } from '../../src/core/run/runner';
 import {
   KernelRunner,
   type KernelRunnerOptions

@@ -9,8 +9,8 @@ import {
   onTestFinished,
   test
 } from 'vitest';
-import { terminalAdvice } from '../../src/cli/advice';
-import { systemClock } from '../../src/core/clock';
+import { terminalAdvice } from '../../src/cli/terminal/advice';
+import { systemClock } from '../../src/core/util/clock';
 import { evaluate, type EvaluateRequest } from '../../src/kernel/evaluate';
 import { analyzer } from '../analysis/analyzer';
 import { startServer, type TestServer } from '../support/server';

@@ -12,9 +12,9 @@ import {
   test,
   vi
 } from 'vitest';
-import { systemClock } from '../../src/core/clock';
-import type { Phase } from '../../src/core/runner';
-import { Link } from '../../src/kernel/link';
+import { systemClock } from '../../src/core/util/clock';
+import type { Phase } from '../../src/core/run/runner';
+import { KernelMonitor } from '../../src/kernel/monitor';
 import {
   PYTHON,
   settingsFor,
@@ -302,7 +302,7 @@ describe('the end of a kernel', () => {
     second.runner.abandon(lost.kind, lost.message);
     expect((await running.outcome).verdict).toEqual(lost);
     expect((await waiting.outcome).verdict).toEqual(lost);
-    await Link.of(kernel, systemClock).drain('control');
+    await KernelMonitor.of(kernel, systemClock).drain('control');
     open();
     expect(await isDefined('finished')).toBe(true);
     expect(await isDefined('unwatched')).toBe(false);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { changedLines } from '../../src/lab/safe/diff';
-import { gist, statementAt } from '../../src/lab/safe/excerpts';
-import { earlierCell } from '../../src/lab/safe/history';
+import { changedLines } from '../../src/lab/safety/diff';
+import { gist, statementAt } from '../../src/lab/safety/excerpts';
+import { earlierCell } from '../../src/lab/safety/history';
 
 test('only the lines that differ are shown, whatever ends them', () => {
   expect(changedLines('a\r\nb\r\nc\r\nd', 'a\nB\nc\nd\ne')).toEqual([

@@ -37,8 +37,8 @@ if {IPYKERNEL_FLAGS[0]!r} in sys.argv:
 Phase = Literal["starting", "ready", "leaving", "dying", "gone"]
 
 
-def farewell() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "farewell.py"), encoding="utf-8") as file:
+def shutdown_code() -> str:
+    with open(os.path.join(os.path.dirname(__file__), "shutdown.py"), encoding="utf-8") as file:
         return file.read()
 
 
@@ -110,7 +110,7 @@ class Kernel:
             if self._busy:
                 self.interrupt()
             if self._implementation == "ipython":
-                self._run_aside("farewell", farewell())
+                self._run_aside("shutdown", shutdown_code())
             else:
                 self.channels.request("control", "shutdown_request", {"restart": False})
             self.phase, self.deadline = "leaving", time.monotonic() + GRACE_SECONDS
@@ -149,7 +149,7 @@ class Kernel:
             self.process.kill_group()
             self.deadline = now + 0.1
             if self.process.pid is None:
-                # Its nursery hangs. Should it still be born, its lifeline is already cut.
+                # Its fork server hangs. Should it still be born, its lifeline is already cut.
                 self._finish()
 
     def _run_aside(self, name: str, source: str) -> None:

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections import deque
 
-NURSERY = os.path.join(os.path.dirname(os.path.abspath(__file__)), "nursery.py")
+FORK_SERVER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "fork_server.py")
 PR_SET_CHILD_SUBREAPER = 36
 
 # Leaves a shell in the kernel's process group that ends that group, its own, when the lifeline
@@ -25,7 +25,7 @@ class Process:
     """A kernel, which leads a process group of its own."""
 
     def __init__(self, lifeline: int, log: int) -> None:
-        #: None while a nursery has yet to fork it.
+        #: None while a fork server has yet to fork it.
         self.pid: int | None = None
         #: The exit code, or a signal's number negated.
         self.status: int | None = None
@@ -76,12 +76,12 @@ def own_children() -> list[int]:
     return children
 
 
-class Nursery:
+class ForkServer:
     def __init__(self, python: str) -> None:
         self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             self.popen = subprocess.Popen(
-                [python, NURSERY, str(theirs.fileno())],
+                [python, FORK_SERVER, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stderr=subprocess.DEVNULL,
             )
@@ -91,7 +91,7 @@ class Nursery:
 class Processes:
     def __init__(self) -> None:
         self._adopts = adopt_orphans()
-        self._nurseries: dict[tuple[str, str], Nursery] = {}
+        self._fork_servers: dict[tuple[str, str], ForkServer] = {}
         self._running: dict[int, Process] = {}
         # Popen reaps a child that it is no longer asked about, so each is kept until we have.
         self._spawned: dict[int, subprocess.Popen[bytes]] = {}
@@ -104,8 +104,8 @@ class Processes:
             process.kill_group()
         self._kill_strays(spare=set())
 
-    def warm_up(self, python: str) -> Nursery | None:
-        """The nursery for this interpreter; None where a fork would differ from a new process."""
+    def warm_up(self, python: str) -> ForkServer | None:
+        """The fork server for this interpreter; None where a fork would differ from a new process."""
         search_path = os.environ.get("PYTHONPATH")
         # A relative entry counts from the folder where Python starts.
         if not self._adopts or (
@@ -114,25 +114,25 @@ class Processes:
             return None
         # Environments share an executable, and one environment has several names for it.
         key = os.path.realpath(os.path.dirname(python)), os.path.realpath(python)
-        if key not in self._nurseries:
-            nursery = self._nurseries[key] = Nursery(python)
-            self._spawned[nursery.popen.pid] = nursery.popen
-        return self._nurseries[key]
+        if key not in self._fork_servers:
+            server = self._fork_servers[key] = ForkServer(python)
+            self._spawned[server.popen.pid] = server.popen
+        return self._fork_servers[key]
 
     def start_python(
         self, python: str, arguments: list[str], cwd: str, env: dict[str, str]
     ) -> Process:
-        nursery = self.warm_up(python)
-        if nursery is not None:
+        server = self.warm_up(python)
+        if server is not None:
             request = {"arguments": arguments, "cwd": cwd, "env": env, "watchdog": WATCHDOG}
             process, inherited = self._plumb()
             try:
-                socket.send_fds(nursery.socket, [json.dumps(request).encode()], inherited)
+                socket.send_fds(server.socket, [json.dumps(request).encode()], inherited)
             except OSError:
                 process.kill_group()
                 os.close(process.log)
             else:
-                nursery.expected.append(process)
+                server.expected.append(process)
                 return process
             finally:
                 for descriptor in inherited:
@@ -161,7 +161,7 @@ class Processes:
 
     def awaited(self) -> list[int]:
         """The descriptors on which a new kernel's id will come."""
-        return [n.socket.fileno() for n in self._nurseries.values() if n.expected]
+        return [n.socket.fileno() for n in self._fork_servers.values() if n.expected]
 
     def collect(self) -> None:
         """Brings every process's `pid` and `status` up to date."""
@@ -170,8 +170,8 @@ class Processes:
             while (child := os.waitpid(-1, os.WNOHANG))[0]:
                 ended.append(child)
         # An id is sent before its kernel becomes our child, so none in `ended` is missed.
-        for nursery in self._nurseries.values():
-            self._read_births(nursery)
+        for server in self._fork_servers.values():
+            self._read_births(server)
         for pid, wait_status in ended:
             status = os.waitstatus_to_exitcode(wait_status)
             if pid in self._spawned:
@@ -184,15 +184,15 @@ class Processes:
         if not self._running and not self.awaited():
             self._kill_strays(spare=set(self._spawned))
 
-    def _read_births(self, nursery: Nursery) -> None:
-        while nursery.expected:
+    def _read_births(self, server: ForkServer) -> None:
+        while server.expected:
             try:
-                reply = nursery.socket.recv(64, socket.MSG_DONTWAIT)
+                reply = server.socket.recv(64, socket.MSG_DONTWAIT)
             except BlockingIOError:
                 return
             except ConnectionError:
                 reply = b""
-            process = nursery.expected.popleft()
+            process = server.expected.popleft()
             if reply:
                 process.pid = int(reply)
                 self._running[process.pid] = process

@@ -1,5 +1,5 @@
-import type { Dependency, Graph } from '../../core/facts';
-import { type Cell, isRunnable } from '../../core/notebook';
+import type { Dependency, Graph } from '../../core/facts/facts';
+import { type Cell, isRunnable } from '../../core/notebook/notebook';
 import { entry } from '../collections';
 import type { Sources } from '../sources';
 import type { Program } from '../syntax/ast';

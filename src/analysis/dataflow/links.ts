@@ -1,4 +1,4 @@
-import type { Dependency } from '../../core/facts';
+import type { Dependency } from '../../core/facts/facts';
 import type { Resource, Trace } from './memory';
 
 /** The cells that may have left a resource as it is, in order. */

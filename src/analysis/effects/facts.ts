@@ -3,9 +3,9 @@ import type {
   Finding,
   FunctionFacts,
   NotebookFacts
-} from '../../core/facts';
-import { hashText } from '../../core/hash';
-import type { Cell } from '../../core/notebook';
+} from '../../core/facts/facts';
+import { hashText } from '../../core/util/hash';
+import type { Cell } from '../../core/notebook/notebook';
 import { entry, once } from '../collections';
 import type { Sources } from '../sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';

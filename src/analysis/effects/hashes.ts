@@ -1,4 +1,4 @@
-import { hashText } from '../../core/hash';
+import { hashText } from '../../core/util/hash';
 
 /**
  * For each function, a hash of its source and of all that it reaches. Functions

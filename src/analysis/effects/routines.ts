@@ -1,4 +1,4 @@
-import type { Finding } from '../../core/facts';
+import type { Finding } from '../../core/facts/facts';
 import { entry, mapAll } from '../collections';
 import type { Call, Expr } from '../syntax/ast';
 import { wordSet } from '../words';

@@ -1,4 +1,4 @@
-import type { Effect } from '../../core/facts';
+import type { Effect } from '../../core/facts/facts';
 import { paths, wordSet } from '../words';
 
 /**

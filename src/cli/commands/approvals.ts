@@ -1,23 +1,26 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { InputError } from '../../core/errors';
-import type { Effect, FunctionFacts } from '../../core/facts';
-import { hashText } from '../../core/hash';
-import { asObject } from '../../core/json';
-import { lookUpCell, withCandidates } from '../../core/naming';
-import { isRunnable, type Cell } from '../../core/notebook';
-import { setProjectCells } from '../../core/projectCells';
-import { PROJECT_FILE, projectPolicy } from '../../core/projectFile';
-import { setProjectFunction } from '../../core/projectFunctions';
+import { InputError } from '../../core/util/errors';
+import type { Effect, FunctionFacts } from '../../core/facts/facts';
+import { hashText } from '../../core/util/hash';
+import { asObject } from '../../core/util/json';
+import { lookUpCell, withCandidates } from '../../core/notebook/naming';
+import { isRunnable, type Cell } from '../../core/notebook/notebook';
+import { setProjectCells } from '../../core/safety/projectCells';
+import { PROJECT_FILE, projectPolicy } from '../../core/safety/projectFile';
+import { setProjectFunction } from '../../core/safety/projectFunctions';
 import { checkWritable, shown } from '../files';
 import { readNotebookFile } from '../notebook/file';
-import { NotebookReview, type ApprovalListing } from '../notebookReview';
+import {
+  NotebookReview,
+  type ApprovalListing
+} from '../headless/notebookReview';
 import {
   findRoot,
   Project,
   readProjectFile,
   type ProjectChange
-} from '../project';
+} from '../headless/project';
 import { inline, Screen } from '../terminal/screen';
 
 export interface Decision {

@@ -1,5 +1,5 @@
-import { summariseChapters } from '../../core/chapters';
-import { StoredNotebook } from '../../core/storedNotebook';
+import { summariseChapters } from '../../core/notebook/chapters';
+import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { readNotebookFile } from '../notebook/file';
 import { count, inline, Screen } from '../terminal/screen';
 

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
-import { terminalAdvice } from '../advice';
-import { evaluateLive } from '../evaluateLive';
+import { terminalAdvice } from '../terminal/advice';
+import { evaluateLive } from '../headless/evaluateLive';
 import { decodeText } from '../files';
 import type { SafeFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';

@@ -1,5 +1,5 @@
-import { DEFAULT_TIMEOUT } from '../../core/limits';
-import { combineReports } from '../../core/report';
+import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import { combineReports } from '../../core/run/report';
 import { choiceOf, type ChoiceFlags } from '../choice';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
@@ -12,9 +12,9 @@ import {
   type Saved,
   type SavedReport
 } from '../notebook/save';
-import { Project } from '../project';
+import { Project } from '../headless/project';
 import { printReport } from '../reports/json';
-import { runFile } from '../runFile';
+import { runFile } from '../headless/runFile';
 import { askAtTerminal, canAsk } from '../terminal/ask';
 import { CellLog, type Verbosity } from '../terminal/cellLog';
 import { duration, inline, Screen } from '../terminal/screen';

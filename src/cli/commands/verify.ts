@@ -1,21 +1,21 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { InputError } from '../../core/errors';
-import type { ProjectFile } from '../../core/projectFile';
-import { combineReports } from '../../core/report';
-import { VERIFY_OPTIONS } from '../../core/verification';
+import { InputError } from '../../core/util/errors';
+import type { ProjectFile } from '../../core/safety/projectFile';
+import { combineReports } from '../../core/run/report';
+import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { choiceOf, type ChoiceFlags } from '../choice';
-import { findNotebooks, type DiscoveryFlags } from '../discovery';
+import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
 import { openKernels } from '../kernels/kernels';
 import { locate } from '../notebook/file';
-import { findRoot, noProjectFile, readProjectFile } from '../project';
+import { findRoot, noProjectFile, readProjectFile } from '../headless/project';
 import { annotations } from '../reports/annotations';
 import { printReport } from '../reports/json';
 import { junitXml } from '../reports/junit';
-import type { FileReport } from '../runFile';
+import type { FileReport } from '../headless/runFile';
 import { VerifyProgress } from '../terminal/progress';
 import { count, duration, inline, Screen } from '../terminal/screen';
 import {
@@ -24,7 +24,7 @@ import {
   printWarnings,
   tally
 } from '../terminal/summary';
-import { jobsFor, verifyFiles } from '../verifyFiles';
+import { jobsFor, verifyFiles } from '../headless/verifyFiles';
 
 export interface VerifyFlags extends RunFlags, DiscoveryFlags, ChoiceFlags {
   readonly jobs?: number;

@@ -9,7 +9,7 @@ import {
   deserialize,
   serialize
 } from '@jupyterlab/services/lib/kernel/serialize';
-import { asObject } from '../../core/json';
+import { asObject } from '../../core/util/json';
 import { memberAt, membersAt, RawJson } from '../notebook/jsonBytes';
 
 export const V1_PROTOCOL = 'v1.kernel.websocket.jupyter.org';

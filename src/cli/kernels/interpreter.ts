@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { InputError } from '../../core/errors';
+import { InputError } from '../../core/util/errors';
 import { absolute } from '../files';
 
 function isExecutable(file: string): boolean {

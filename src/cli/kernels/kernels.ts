@@ -1,9 +1,12 @@
 import type { Kernel } from '@jupyterlab/services';
-import { InputError } from '../../core/errors';
-import { withCandidates } from '../../core/naming';
-import type { Places } from '../../core/policy';
-import { matchKernelspec, type KernelWish } from '../../core/verification';
-import type { Loss } from '../../kernel/link';
+import { InputError } from '../../core/util/errors';
+import { withCandidates } from '../../core/notebook/naming';
+import type { Places } from '../../core/safety/policy';
+import {
+  matchKernelspec,
+  type KernelWish
+} from '../../core/verify/verification';
+import type { Loss } from '../../kernel/monitor';
 
 /** At most one of `kernel` and `python`; `python` never with `server`. */
 export interface KernelFlags {

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import { PromiseDelegate } from '@lumino/coreutils';
-import { InputError } from '../../core/errors';
-import type { Loss } from '../../kernel/link';
+import { InputError } from '../../core/util/errors';
+import type { Loss } from '../../kernel/monitor';
 import { absolute } from '../files';
 import { connect, deliver, V1_PROTOCOL } from './connection';
 import { namedPython, projectPython } from './interpreter';

@@ -4,13 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Kernel } from '@jupyterlab/services';
 import WebSocket from 'ws';
-import { InputError, messageOf } from '../../core/errors';
-import { asObject } from '../../core/json';
-import type { Places } from '../../core/policy';
-import type { Loss } from '../../kernel/link';
+import { InputError, messageOf } from '../../core/util/errors';
+import { asObject } from '../../core/util/json';
+import type { Places } from '../../core/safety/policy';
+import type { Loss } from '../../kernel/monitor';
 import { pathBelow } from '../files';
 import { connect, deliver } from './connection';
-import type { Chores } from './janitor';
+import type { Chores } from './reaper';
 import {
   chooseKernelspec,
   namedKernelspec,
@@ -62,9 +62,9 @@ export class ServerKernels implements Kernels {
   private readonly _running = new Set<string>();
   private readonly _work: Promise<unknown>[] = [];
   private readonly _warnings: string[] = [];
-  private readonly _janitor = spawn(
+  private readonly _reaper = spawn(
     process.execPath,
-    [fileURLToPath(new URL('janitor.mjs', import.meta.url))],
+    [fileURLToPath(new URL('reaper.mjs', import.meta.url))],
     { detached: true, stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true }
   );
 
@@ -74,7 +74,7 @@ export class ServerKernels implements Kernels {
     private readonly _python: string | undefined,
     private readonly _named: string | undefined
   ) {
-    this._janitor.stdin.on('error', () => undefined);
+    this._reaper.stdin.on('error', () => undefined);
   }
 
   static async open(address: string, kernel?: string): Promise<ServerKernels> {
@@ -134,8 +134,8 @@ export class ServerKernels implements Kernels {
     while (this._work.length) {
       await this._work.pop();
     }
-    this._janitor.stdin.end();
-    this._janitor.unref();
+    this._reaper.stdin.end();
+    this._reaper.unref();
     return this._warnings;
   }
 
@@ -176,7 +176,7 @@ export class ServerKernels implements Kernels {
       .then(async model => {
         const id = String(asObject(model).id);
         this._running.add(id);
-        this._tellJanitor();
+        this._tellReaper();
         if (signal.aborted) {
           await this._shutDown(id);
         }
@@ -196,13 +196,13 @@ export class ServerKernels implements Kernels {
         )
       );
     this._running.delete(id);
-    this._tellJanitor();
+    this._tellReaper();
   }
 
-  private _tellJanitor(): void {
+  private _tellReaper(): void {
     const { url, token } = this._api;
     const chores: Chores = { url, token, kernels: [...this._running] };
-    this._janitor.stdin.write(`${JSON.stringify(chores)}\n`);
+    this._reaper.stdin.write(`${JSON.stringify(chores)}\n`);
   }
 
   private async _watch(connection: Kernel.IKernelConnection): Promise<Loss> {

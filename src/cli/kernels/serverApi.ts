@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { InputError, messageOf } from '../../core/errors';
-import { asObject, type JsonObject } from '../../core/json';
+import { InputError, messageOf } from '../../core/util/errors';
+import { asObject, type JsonObject } from '../../core/util/json';
 
 /** The server answered, and said no. */
 export class Refusal extends InputError {

@@ -1,5 +1,5 @@
-import type { Advice } from '../../core/host';
-import { allowingFlags, terminalAdvice } from '../advice';
+import type { Advice } from '../../core/run/host';
+import { allowingFlags, terminalAdvice } from '../terminal/advice';
 
 const askFor = (change: string): string =>
   `You cannot allow this yourself. If it is needed, ask your user to restart nbwarden mcp ${change}`;

@@ -2,14 +2,14 @@ import type {
   CallToolResult,
   ImageContent
 } from '@modelcontextprotocol/sdk/types.js';
-import { plain } from '../../core/escapes';
-import { asObject, type JsonObject } from '../../core/json';
-import type { Output } from '../../core/notebook';
+import { plain } from '../../core/util/escapes';
+import { asObject, type JsonObject } from '../../core/util/json';
+import type { Output } from '../../core/notebook/notebook';
 import {
   isFailure,
   type CellReport,
   type NotebookReport
-} from '../../core/report';
+} from '../../core/run/report';
 import { visibleText } from '../terminal/cellLog';
 
 const LONGEST_TEXT = 8000;

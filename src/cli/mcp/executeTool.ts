@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { evaluateLive } from '../evaluateLive';
+import { evaluateLive } from '../headless/evaluateLive';
 import { agentAdvice } from './advice';
 import { pathInput, timeoutInput, tool } from './tool';
 

@@ -1,9 +1,9 @@
-import { summariseChapters } from '../../core/chapters';
-import { messageOf } from '../../core/errors';
-import { StoredNotebook } from '../../core/storedNotebook';
-import { findNotebooks } from '../discovery';
+import { summariseChapters } from '../../core/notebook/chapters';
+import { messageOf } from '../../core/util/errors';
+import { StoredNotebook } from '../../core/notebook/storedNotebook';
+import { findNotebooks } from '../headless/discovery';
 import { readNotebookFile } from '../notebook/file';
-import { NotebookReview } from '../notebookReview';
+import { NotebookReview } from '../headless/notebookReview';
 import { pathInput, tool } from './tool';
 
 export const listChapters = tool({

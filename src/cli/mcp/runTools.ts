@@ -1,17 +1,17 @@
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { InputError } from '../../core/errors';
-import type { Choice, RunOptions } from '../../core/host';
-import { DEFAULT_TIMEOUT } from '../../core/limits';
-import { combineReports, emptyReport, isSettled } from '../../core/report';
-import { VERIFY_OPTIONS } from '../../core/verification';
-import { findNotebooks } from '../discovery';
+import { InputError } from '../../core/util/errors';
+import type { Choice, RunOptions } from '../../core/run/host';
+import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import { combineReports, emptyReport, isSettled } from '../../core/run/report';
+import { VERIFY_OPTIONS } from '../../core/verify/verification';
+import { findNotebooks } from '../headless/discovery';
 import { runOptionsOf } from '../flags';
 import { readNotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { Destination, withSaved } from '../notebook/save';
-import { runFile } from '../runFile';
-import { jobsFor, verifyFiles } from '../verifyFiles';
+import { runFile } from '../headless/runFile';
+import { jobsFor, verifyFiles } from '../headless/verifyFiles';
 import { agentAdvice } from './advice';
 import { pathInput, timeoutInput, tool, type Context } from './tool';
 

@@ -1,7 +1,7 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import type { JsonObject } from '../../core/json';
-import { DEFAULT_TIMEOUT } from '../../core/limits';
+import type { JsonObject } from '../../core/util/json';
+import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import type { RunFlags } from '../flags';
 import type { Kernels } from '../kernels/kernels';
 import type { Call } from './call';

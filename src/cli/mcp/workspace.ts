@@ -1,14 +1,22 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { InputError } from '../../core/errors';
-import { discover, type FolderEntry } from '../../core/ignore';
-import { boundEntries } from '../../core/project';
-import { formatProjectFile, type ProjectFile } from '../../core/projectFile';
-import { listFolder } from '../discovery';
+import { InputError } from '../../core/util/errors';
+import { discover, type FolderEntry } from '../../core/verify/ignore';
+import { boundEntries } from '../../core/safety/project';
+import {
+  formatProjectFile,
+  type ProjectFile
+} from '../../core/safety/projectFile';
+import { listFolder } from '../headless/discovery';
 import { absolute, isMissing, pathBelow } from '../files';
 import { readNotebookFile } from '../notebook/file';
-import { NotebookReview } from '../notebookReview';
-import { findRoot, noProjectFile, Project, readProjectFile } from '../project';
+import { NotebookReview } from '../headless/notebookReview';
+import {
+  findRoot,
+  noProjectFile,
+  Project,
+  readProjectFile
+} from '../headless/project';
 
 /** A server that is started in a huge folder must still answer. Projects that it misses grant nothing. */
 const SCAN_MS = 2000;

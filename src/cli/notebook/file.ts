@@ -1,12 +1,12 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import { InputError, messageOf } from '../../core/errors';
-import type { JsonObject } from '../../core/json';
+import { InputError, messageOf } from '../../core/util/errors';
+import type { JsonObject } from '../../core/util/json';
 import {
   checkNotebookSize,
   parseNotebook,
   unreadable
-} from '../../core/notebookText';
+} from '../../core/notebook/notebookText';
 import {
   absolute,
   decodeText,

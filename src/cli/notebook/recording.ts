@@ -1,9 +1,14 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, type JsonObject } from '../../core/json';
-import type { Output } from '../../core/notebook';
-import { StoredNotebook } from '../../core/storedNotebook';
+import { asObject, type JsonObject } from '../../core/util/json';
+import type { Output } from '../../core/notebook/notebook';
+import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import type { NotebookFile } from './file';
-import { bundleOf, OutputArea, outputOf, pageOf } from '../../core/outputArea';
+import {
+  bundleOf,
+  OutputArea,
+  outputOf,
+  pageOf
+} from '../../core/notebook/outputArea';
 import { Widgets } from './widgets';
 
 export interface Result {

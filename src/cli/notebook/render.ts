@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { asObject, isObject, type JsonObject } from '../../core/json';
-import type { Output } from '../../core/notebook';
+import { asObject, isObject, type JsonObject } from '../../core/util/json';
+import type { Output } from '../../core/notebook/notebook';
 import type { NotebookFile } from './file';
 import { itemsAt, memberAt, parseExact, type Span } from './jsonBytes';
 import {

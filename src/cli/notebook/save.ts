@@ -2,9 +2,9 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { InputError } from '../../core/errors';
-import { asObject } from '../../core/json';
-import { isSettled, type NotebookReport } from '../../core/report';
+import { InputError } from '../../core/util/errors';
+import { asObject } from '../../core/util/json';
+import { isSettled, type NotebookReport } from '../../core/run/report';
 import {
   absolute,
   checkWritable,
@@ -15,7 +15,7 @@ import {
   writeWhole,
   type Contents
 } from '../files';
-import type { FileReport } from '../runFile';
+import type { FileReport } from '../headless/runFile';
 import { readNotebookFile, type NotebookFile } from './file';
 import type { Recording } from './recording';
 import { render, savedOutputs } from './render';

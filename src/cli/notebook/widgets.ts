@@ -1,7 +1,7 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, type JsonObject } from '../../core/json';
-import type { Output } from '../../core/notebook';
-import { OutputArea } from '../../core/outputArea';
+import { asObject, type JsonObject } from '../../core/util/json';
+import type { Output } from '../../core/notebook/notebook';
+import { OutputArea } from '../../core/notebook/outputArea';
 
 export const WIDGET_STATE = 'application/vnd.jupyter.widget-state+json';
 const WIDGET_VIEW = 'application/vnd.jupyter.widget-view+json';

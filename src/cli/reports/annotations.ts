@@ -1,6 +1,6 @@
 import * as path from 'node:path';
-import { plain } from '../../core/escapes';
-import type { NotebookReport } from '../../core/report';
+import { plain } from '../../core/util/escapes';
+import type { NotebookReport } from '../../core/run/report';
 import { pathBelow } from '../files';
 import { readNotebookFile } from '../notebook/file';
 import { memberAt } from '../notebook/jsonBytes';

@@ -1,4 +1,4 @@
-import type { Report } from '../../core/report';
+import type { Report } from '../../core/run/report';
 import { PIECE_LENGTH } from '../notebook/jsonLayout';
 
 /** Lets a slow reader catch up, or all that it has yet to read would be held twice. */

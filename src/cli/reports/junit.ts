@@ -1,5 +1,5 @@
-import { plain } from '../../core/escapes';
-import type { NotebookReport } from '../../core/report';
+import { plain } from '../../core/util/escapes';
+import type { NotebookReport } from '../../core/run/report';
 
 import { problemsOf } from './problems';
 

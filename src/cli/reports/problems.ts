@@ -3,7 +3,7 @@ import {
   isFailure,
   type CellReport,
   type NotebookReport
-} from '../../core/report';
+} from '../../core/run/report';
 
 export interface Problem {
   /** Absent if the notebook as a whole failed. */

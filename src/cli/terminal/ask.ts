@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
-import type { Answer, Question } from '../../core/host';
-import { describeFinding } from '../../core/review';
+import type { Answer, Question } from '../../core/run/host';
+import { describeFinding } from '../../core/safety/review';
 import { count, inline, Screen } from './screen';
 
 const ANSWERS = new Map<string, Answer | 'approve'>([

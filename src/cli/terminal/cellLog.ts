@@ -1,8 +1,8 @@
-import { asObject, asStrings } from '../../core/json';
-import { firstLine } from '../../core/naming';
-import type { Output } from '../../core/notebook';
-import { STREAM_BUDGET } from '../../core/outputArea';
-import type { CellReport } from '../../core/report';
+import { asObject, asStrings } from '../../core/util/json';
+import { firstLine } from '../../core/notebook/naming';
+import type { Output } from '../../core/notebook/notebook';
+import { STREAM_BUDGET } from '../../core/notebook/outputArea';
+import type { CellReport } from '../../core/run/report';
 import type { Recording } from '../notebook/recording';
 import { duration, inline, type Screen } from './screen';
 
@@ -113,9 +113,9 @@ export class CellLog {
 
   /** A cell that clears and prints without end would pile up behind a slow reader. */
   private _live(output: Output): void {
-    const { backlog } = this._screen;
+    const { renderQueue } = this._screen;
     const wasDropping = this._isDropping;
-    this._isDropping = backlog > (wasDropping ? 0 : LARGEST_BACKLOG);
+    this._isDropping = renderQueue > (wasDropping ? 0 : LARGEST_BACKLOG);
     if (!this._isDropping) {
       this._screen.write(visibleText(output));
     } else if (!wasDropping) {

@@ -1,4 +1,4 @@
-import type { NotebookReport } from '../../core/report';
+import type { NotebookReport } from '../../core/run/report';
 import { duration, inline, type Screen } from './screen';
 
 const BAR_WIDTH = 20;

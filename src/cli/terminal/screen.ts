@@ -1,5 +1,5 @@
-import { ESCAPE, plain } from '../../core/escapes';
-import type { CellStatus, RunStatus } from '../../core/report';
+import { ESCAPE, plain } from '../../core/util/escapes';
+import type { CellStatus, RunStatus } from '../../core/run/report';
 
 const COLOURS = { red: 31, green: 32, yellow: 33, bold: 1, dim: 2 };
 export type Colour = keyof typeof COLOURS;
@@ -54,7 +54,7 @@ export class Screen {
   }
 
   /** Characters that the reader has yet to take. */
-  get backlog(): number {
+  get renderQueue(): number {
     return this._stream.writableLength;
   }
 

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
-import { plain } from '../../core/escapes';
-import type { NotebookReport } from '../../core/report';
-import { allowingFlags } from '../advice';
+import { plain } from '../../core/util/escapes';
+import type { NotebookReport } from '../../core/run/report';
+import { allowingFlags } from './advice';
 import { problemsOf } from '../reports/problems';
 import { inline, type Screen } from './screen';
 

@@ -1,5 +1,5 @@
-import { InputError } from '../../core/errors';
-import type { JsonObject } from '../../core/json';
+import { InputError } from '../../core/util/errors';
+import type { JsonObject } from '../../core/util/json';
 
 /** Every argument of every command, once it has been checked. */
 export interface Arguments {

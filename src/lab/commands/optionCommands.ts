@@ -1,7 +1,7 @@
 import { Clipboard, Notification } from '@jupyterlab/apputils';
-import { InputError } from '../../core/errors';
-import { setCellLimit } from '../../core/limits';
-import type { Cell } from '../../core/notebook';
+import { InputError } from '../../core/util/errors';
+import { setCellLimit } from '../../core/run/limits';
+import type { Cell } from '../../core/notebook/notebook';
 import type { Environment } from '../environment';
 import {
   isSkipped,

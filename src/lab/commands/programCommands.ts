@@ -1,4 +1,4 @@
-import { InputError } from '../../core/errors';
+import { InputError } from '../../core/util/errors';
 import type { INbwarden } from '../../tokens';
 import type { Environment } from '../environment';
 import { PATH } from './arguments';

@@ -1,6 +1,6 @@
 import { MarkdownCell } from '@jupyterlab/cells';
 import { stopIcon } from '@jupyterlab/ui-components';
-import { InputError } from '../../core/errors';
+import { InputError } from '../../core/util/errors';
 import type { Environment } from '../environment';
 import { runToHereIcon } from '../icons';
 import { requirePanel } from '../run/lookup';

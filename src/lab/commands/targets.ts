@@ -1,8 +1,8 @@
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { INotebookHeading, NotebookPanel } from '@jupyterlab/notebook';
 import type { ITableOfContentsTracker } from '@jupyterlab/toc';
-import { InputError } from '../../core/errors';
-import type { Cell } from '../../core/notebook';
+import { InputError } from '../../core/util/errors';
+import type { Cell } from '../../core/notebook/notebook';
 import { findPanel, openPanel } from '../run/lookup';
 import type { NotebookRuns } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
@@ -78,7 +78,8 @@ export class Targets {
     const heading = args.from === 'toc' && this._clickedHeading(target.panel);
     const widget = heading ? heading.cellRef : target.widget;
     const { key } = this.cell({ ...target, widget }, {});
-    const { chapterAt, listChapters } = await import('../../core/chapters');
+    const { chapterAt, listChapters } =
+      await import('../../core/notebook/chapters');
     const chapters = listChapters(notebook.cells());
     const index = notebook.indexOf(key);
     const own = heading

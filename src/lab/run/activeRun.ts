@@ -1,6 +1,6 @@
 import { UUID } from '@lumino/coreutils';
-import type { CellReport } from '../../core/report';
-import type { Run } from '../../core/run';
+import type { CellReport } from '../../core/run/report';
+import type { Run } from '../../core/run/run';
 import type { IRun, RunReport } from '../../tokens';
 import type { launch } from './launch';
 import type { NotebookRuns, Order } from './notebookRuns';
@@ -37,7 +37,7 @@ export class ActiveRun {
     const warnings = contentsModel?.writable === false ? [READ_ONLY] : [];
     const report = (): RunReport => {
       // A cell's report gets its outputs when the cell is drawn.
-      _runs.backlog.flush();
+      _runs.renderQueue.flush();
       const own = run.report();
       return { ...own, warnings: [...warnings, ...own.warnings], runId };
     };
@@ -50,7 +50,7 @@ export class ActiveRun {
         return run.progress;
       },
       done: run.done
-        .then(() => _runs.backlog.flush())
+        .then(() => _runs.renderQueue.flush())
         .then(onEnd)
         .then(report),
       report,
@@ -60,7 +60,8 @@ export class ActiveRun {
   }
 
   onProgress(): void {
-    const { notebook, history, backlog, marked, changed, events } = this._runs;
+    const { notebook, history, renderQueue, marked, changed, events } =
+      this._runs;
     const { turns, current } = this.run.progress;
     if (turns !== this._turns) {
       this._turns = turns;
@@ -75,7 +76,7 @@ export class ActiveRun {
       }
     }
     history.noteRunning(current);
-    backlog.add(() => {
+    renderQueue.add(() => {
       if (current !== null) {
         marked.emit(current);
       }
@@ -94,7 +95,7 @@ export class ActiveRun {
   }
 
   private _onCell(key: string, cell: CellReport): void {
-    const { history, backlog, marked, events } = this._runs;
+    const { history, renderQueue, marked, events } = this._runs;
     if (cell.status !== 'not-run') {
       this._begin();
     }
@@ -104,7 +105,7 @@ export class ActiveRun {
       const source = this.sent?.key === key ? this.sent.source : undefined;
       history.ranInRun(key, cell, source);
     }
-    backlog.add(() => {
+    renderQueue.add(() => {
       marked.emit(key);
       // A listener may stop the run, which it cannot do while a cell is half sent.
       queueMicrotask(() =>

@@ -1,4 +1,4 @@
-import type { Advice } from '../../core/host';
+import type { Advice } from '../../core/run/host';
 
 const SENTENCES = {
   raiseLimit:

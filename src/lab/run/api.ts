@@ -1,6 +1,6 @@
 import { Signal } from '@lumino/signaling';
-import { asObject } from '../../core/json';
-import { StoredNotebook } from '../../core/storedNotebook';
+import { asObject } from '../../core/util/json';
+import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import type {
   CellReport,
   ChapterSummary,
@@ -47,7 +47,7 @@ export class Nbwarden implements INbwarden {
 
   async listChapters(path?: string): Promise<ChapterSummary[]> {
     const { env } = this._registry;
-    const { summariseChapters } = await import('../../core/chapters');
+    const { summariseChapters } = await import('../../core/notebook/chapters');
     if (path !== undefined && !findPanel(env, path)) {
       const content = asObject((await readNotebook(env, path)).content);
       return summariseChapters(new StoredNotebook(path, content).cells());

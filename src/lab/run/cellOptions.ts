@@ -1,8 +1,8 @@
-import { InputError } from '../../core/errors';
-import { asObject, asStrings } from '../../core/json';
-import { limitOf, type Limit } from '../../core/limits';
-import { matchingTags, SKIP_TAG, skipMark } from '../../core/marks';
-import type { Cell } from '../../core/notebook';
+import { InputError } from '../../core/util/errors';
+import { asObject, asStrings } from '../../core/util/json';
+import { limitOf, type Limit } from '../../core/run/limits';
+import { matchingTags, SKIP_TAG, skipMark } from '../../core/notebook/marks';
+import type { Cell } from '../../core/notebook/notebook';
 import type { NotebookRuns } from './notebookRuns';
 
 /** For one cell, or with null for any cell that has no limit of its own. */

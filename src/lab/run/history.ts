@@ -1,7 +1,7 @@
-import { clearFingerprint } from '../../core/fingerprint';
-import { asObject } from '../../core/json';
-import { RunMemory } from '../../core/memory';
-import { isSettled, type CellReport } from '../../core/report';
+import { clearFingerprint } from '../../core/run/fingerprint';
+import { asObject } from '../../core/util/json';
+import { RunMemory } from '../../core/run/memory';
+import { isSettled, type CellReport } from '../../core/run/report';
 import type { LabNotebook } from '../labNotebook';
 import type { StockExecution } from './kernelWatch';
 import { restoreResult, type SavedResult } from './savedResult';

@@ -1,6 +1,6 @@
 import type { ISessionContext } from '@jupyterlab/apputils';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
-import { asObject } from '../../core/json';
+import { asObject } from '../../core/util/json';
 
 /** A cell that someone ran without nbwarden, as with Shift+Enter. */
 export interface StockExecution {

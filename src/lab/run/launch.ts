@@ -1,15 +1,15 @@
-import { findChapter } from '../../core/chapters';
-import { systemClock } from '../../core/clock';
-import { messageOf } from '../../core/errors';
-import type { Choice, Host, RunOptions } from '../../core/host';
-import type { Output } from '../../core/notebook';
-import { DECLINED, Run } from '../../core/run';
+import { findChapter } from '../../core/notebook/chapters';
+import { systemClock } from '../../core/util/clock';
+import { messageOf } from '../../core/util/errors';
+import type { Choice, Host, RunOptions } from '../../core/run/host';
+import type { Output } from '../../core/notebook/notebook';
+import { DECLINED, Run } from '../../core/run/run';
 import type {
   CellRequest,
   Execution,
   Preparation,
   PrepareRequest
-} from '../../core/runner';
+} from '../../core/run/runner';
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../analyzer';
 import type { LabNotebook } from '../labNotebook';
@@ -45,7 +45,7 @@ export function launch(
   order: Order,
   own: Pick<Host, 'onProgress' | 'onCell'>
 ): Launched {
-  const { env, notebook, backlog } = runs;
+  const { env, notebook, renderQueue } = runs;
   const { interactive = true } = order;
   const settings = env.settings.current;
   const options: RunOptions = {
@@ -95,18 +95,18 @@ export function launch(
   function runCell(request: CellRequest): Execution {
     const execution = runner.run(request);
     void execution.outcome.then(
-      ({ verdict }) => verdict.kind === 'ok' || backlog.flush()
+      ({ verdict }) => verdict.kind === 'ok' || renderQueue.flush()
     );
     return execution;
   }
 
   /** For a cell that waits to be drawn, the list fills before its report is passed on. */
   function outputs(key: string): Output[] {
-    if (backlog.isEmpty) {
+    if (renderQueue.isEmpty) {
       return notebook.outputs(key);
     }
     const list: Output[] = [];
-    backlog.add(() => notebook.outputs(key).forEach(one => list.push(one)));
+    renderQueue.add(() => notebook.outputs(key).forEach(one => list.push(one)));
     return list;
   }
 

@@ -1,7 +1,7 @@
 import { PathExt } from '@jupyterlab/coreutils';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import type { Contents } from '@jupyterlab/services';
-import { InputError, messageOf } from '../../core/errors';
+import { InputError, messageOf } from '../../core/util/errors';
 import type { Environment } from '../environment';
 
 /** The open notebook at this path, or without one the current notebook. */

@@ -1,18 +1,18 @@
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
-import { InputError } from '../../core/errors';
-import { clearStaleFingerprint } from '../../core/fingerprint';
-import type { CellReport, NotebookReport } from '../../core/report';
-import type { Run } from '../../core/run';
+import { InputError } from '../../core/util/errors';
+import { clearStaleFingerprint } from '../../core/run/fingerprint';
+import type { CellReport, NotebookReport } from '../../core/run/report';
+import type { Run } from '../../core/run/run';
 import type { IRun, IRunRequest } from '../../tokens';
 import type { Environment } from '../environment';
 import { LabNotebook, type NotebookChange } from '../labNotebook';
-import type { INotebookSafety } from '../safe/tokens';
+import type { INotebookSafety } from '../safety/tokens';
 import type { INotebookRuns } from '../tokens';
 import { showRefusal } from '../views/refusal';
 import { ActiveRun } from './activeRun';
-import { Backlog } from './backlog';
+import { RenderQueue } from './renderQueue';
 import { History, type Terms } from './history';
 import { KernelWatch, type StockExecution } from './kernelWatch';
 import { announceRunEnded } from './stockSignals';
@@ -45,7 +45,7 @@ export class NotebookRuns implements INotebookRuns {
   readonly store: NotebookStore;
   readonly history: History;
   readonly kernelWatch: KernelWatch;
-  readonly backlog = new Backlog();
+  readonly renderQueue = new RenderQueue();
   readonly changed: Signal<this, void> = new Signal(this);
   readonly events = new Signal<this, RunEvent>(this);
   /** One cell's mark may have changed, or with null any cell's. */

@@ -1,10 +1,10 @@
 import { CodeCell } from '@jupyterlab/cells';
 import type { KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
-import { asObject } from '../../core/json';
-import type { Cell } from '../../core/notebook';
+import { asObject } from '../../core/util/json';
+import type { Cell } from '../../core/notebook/notebook';
 import type { Sent } from '../../kernel/runner';
-import { Loan } from './loan';
+import { BufferedFuture } from './bufferedFuture';
 import type { NotebookRuns } from './notebookRuns';
 import { overlay } from './overlay';
 import { restoreResult, saveResult, type SavedResult } from './savedResult';
@@ -12,7 +12,7 @@ import { announceExecuted, announceScheduled } from './stockSignals';
 
 type Reply = KernelMessage.IExecuteReplyMsg['content'];
 
-/** Sends a cell at once, and leaves the drawing to the backlog. */
+/** Sends a cell at once, and leaves the drawing to the renderQueue. */
 export function sendCell(
   runs: NotebookRuns,
   cell: Cell,
@@ -38,14 +38,14 @@ export function sendCell(
   );
   runs.kernelWatch.ignore(future.msg.header.msg_id);
   const view = new SentCell(runs, cell.key, widget, future);
-  runs.backlog.add(() => view.draw());
-  runs.backlog.flushIfDue();
+  runs.renderQueue.add(() => view.draw());
+  runs.renderQueue.flushIfDue();
   return { future, undo: () => view.undo() };
 }
 
 /** Shows one request in its cell, through JupyterLab's own machinery. */
 class SentCell {
-  private readonly _loan: Loan;
+  private readonly _buffered: BufferedFuture;
   private readonly _before: SavedResult;
   private readonly _wasHidden: boolean;
   private readonly _earlierFuture: unknown;
@@ -59,7 +59,9 @@ class SentCell {
     private _widget: CodeCell,
     private readonly _future: Sent['future']
   ) {
-    this._loan = new Loan(_future, () => _runs.backlog.flush());
+    this._buffered = new BufferedFuture(_future, () =>
+      _runs.renderQueue.flush()
+    );
     this._before = saveResult(_widget.model);
     this._wasHidden = _widget.outputHidden;
     this._earlierFuture = _widget.outputArea.future;
@@ -71,30 +73,30 @@ class SentCell {
   }
 
   draw(): void {
-    const { _runs: runs, _loan: loan } = this;
+    const { _runs: runs, _buffered: buffered } = this;
     const widget = runs.widget(this._key);
     if (this._isUndone || !(widget instanceof CodeCell)) {
-      return loan.discard();
+      return buffered.discard();
     }
     const { future } = widget.outputArea;
     if (future && future !== this._earlierFuture) {
       // Someone has sent the cell again, and it shows that request.
-      return loan.discard();
+      return buffered.discard();
     }
     this._widget = widget;
     const { sessionContext, content } = runs.panel;
     announceScheduled(content, widget);
     // `CodeCell.execute` takes no request that is already on its way.
-    const session = { kernel: { requestExecute: () => loan.lent } };
+    const session = { kernel: { requestExecute: () => buffered.proxy } };
     const executed = CodeCell.execute(
       widget,
       overlay(sessionContext, { session: session as never }),
       { recordTiming: content.notebookConfig.recordTiming }
     ).catch(() => undefined);
     if (this._showing()) {
-      loan.handOver();
+      buffered.handOver();
     } else {
-      loan.discard();
+      buffered.discard();
     }
     if (this._ending) {
       return this._finish();
@@ -119,7 +121,8 @@ class SentCell {
   /** Null once the cell is deleted, or someone else has sent it again. */
   private _showing(): CodeCell | null {
     const { _widget: widget } = this;
-    return !widget.isDisposed && widget.outputArea.future === this._loan.lent
+    return !widget.isDisposed &&
+      widget.outputArea.future === this._buffered.proxy
       ? widget
       : null;
   }
@@ -131,7 +134,7 @@ class SentCell {
       this._widget = present;
       if (!this._showing()) {
         const soFar = present.model.outputs.toJSON();
-        present.outputArea.future = this._loan.lent;
+        present.outputArea.future = this._buffered.proxy;
         present.model.outputs.fromJSON(soFar);
       }
     }

@@ -1,8 +1,8 @@
 import { PathExt } from '@jupyterlab/coreutils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import { systemClock } from '../../core/clock';
-import { messageOf } from '../../core/errors';
-import type { Advice } from '../../core/host';
+import { systemClock } from '../../core/util/clock';
+import { messageOf } from '../../core/util/errors';
+import type { Advice } from '../../core/run/host';
 import { evaluate, notEvaluated } from '../../kernel/evaluate';
 import type { Evaluation, ICodeRequest } from '../../tokens';
 import { loadAnalyzer } from '../analyzer';

@@ -1,6 +1,6 @@
 import { PageConfig } from '@jupyterlab/coreutils';
-import { hashText } from '../../core/hash';
-import { asObject, type JsonObject } from '../../core/json';
+import { hashText } from '../../core/util/hash';
+import { asObject, type JsonObject } from '../../core/util/json';
 
 const PREFIX = 'nbwarden:notebook:';
 const MOST_NOTEBOOKS = 100;

@@ -5,11 +5,11 @@ import {
   type Kernel,
   type ServiceManager
 } from '@jupyterlab/services';
-import { systemClock } from '../../core/clock';
-import { InputError } from '../../core/errors';
-import type { JsonObject } from '../../core/json';
-import { kernelWish, matchKernelspec } from '../../core/verification';
-import type { WardenServer } from '../safe/server';
+import { systemClock } from '../../core/util/clock';
+import { InputError } from '../../core/util/errors';
+import type { JsonObject } from '../../core/util/json';
+import { kernelWish, matchKernelspec } from '../../core/verify/verification';
+import type { WardenServer } from '../safety/server';
 
 const RESTART_SECONDS = 10;
 const SHUTDOWN_SECONDS = 15;

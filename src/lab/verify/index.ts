@@ -5,7 +5,7 @@ import { INotebookTracker } from '@jupyterlab/notebook';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { checkArguments, type Properties } from '../commands/arguments';
 import { wardenIcon } from '../icons';
-import { ISafeMode } from '../safe/tokens';
+import { ISafeMode } from '../safety/tokens';
 import { inOwnPage, inThisPage } from './opener';
 import type { VerifyView } from './verifyView';
 

@@ -1,7 +1,7 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { URLExt } from '@jupyterlab/coreutils';
 import { NotebookPanel, type INotebookTracker } from '@jupyterlab/notebook';
-import { decisiveCell, type NotebookReport } from '../../core/report';
+import { decisiveCell, type NotebookReport } from '../../core/run/report';
 import { revealCell } from '../reveal';
 
 /** Shows a report's notebook, at the cell that decided it. */

@@ -4,8 +4,8 @@ import {
   decisiveCell,
   type NotebookReport,
   type RunStatus
-} from '../../core/report';
-import { Action } from '../safe/controls';
+} from '../../core/run/report';
+import { Action } from '../safety/controls';
 import type { Entry, Verification } from './verification';
 
 interface Shared {

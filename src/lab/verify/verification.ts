@@ -1,12 +1,12 @@
 import type { ServiceManager } from '@jupyterlab/services';
-import { InputError, messageOf } from '../../core/errors';
-import { discover, IGNORE_FILE, parseIgnore } from '../../core/ignore';
+import { InputError, messageOf } from '../../core/util/errors';
+import { discover, IGNORE_FILE, parseIgnore } from '../../core/verify/ignore';
 import {
   combineReports,
   type NotebookReport,
   type Report
-} from '../../core/report';
-import type { SafeMode } from '../safe/safeMode';
+} from '../../core/run/report';
+import type { SafeMode } from '../safety/safeMode';
 import { verifyNotebook } from './verifyNotebook';
 
 /** The server may be shared, and does not say how many cores are ours. */

@@ -1,17 +1,23 @@
 import type { ServiceManager } from '@jupyterlab/services';
-import { systemClock } from '../../core/clock';
-import { messageOf } from '../../core/errors';
-import type { Advice } from '../../core/host';
-import { RunMemory } from '../../core/memory';
-import { checkNotebookSize, parseNotebook } from '../../core/notebookText';
-import { plan } from '../../core/plan';
-import { emptyReport, type NotebookReport } from '../../core/report';
-import { Run, type Progress } from '../../core/run';
-import { StoredNotebook } from '../../core/storedNotebook';
-import { skippedByVerify, VERIFY_OPTIONS } from '../../core/verification';
+import { systemClock } from '../../core/util/clock';
+import { messageOf } from '../../core/util/errors';
+import type { Advice } from '../../core/run/host';
+import { RunMemory } from '../../core/run/memory';
+import {
+  checkNotebookSize,
+  parseNotebook
+} from '../../core/notebook/notebookText';
+import { plan } from '../../core/run/plan';
+import { emptyReport, type NotebookReport } from '../../core/run/report';
+import { Run, type Progress } from '../../core/run/run';
+import { StoredNotebook } from '../../core/notebook/storedNotebook';
+import {
+  skippedByVerify,
+  VERIFY_OPTIONS
+} from '../../core/verify/verification';
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../analyzer';
-import type { SafeMode } from '../safe/safeMode';
+import type { SafeMode } from '../safety/safeMode';
 import { withFreshKernel } from './freshKernel';
 
 export interface Job {

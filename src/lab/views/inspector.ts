@@ -1,6 +1,6 @@
 import { NotebookTools } from '@jupyterlab/notebook';
-import { setCellLimit } from '../../core/limits';
-import type { Cell } from '../../core/notebook';
+import { setCellLimit } from '../../core/run/limits';
+import type { Cell } from '../../core/notebook/notebook';
 import {
   isSkipped,
   limitInForce,

@@ -1,10 +1,10 @@
-import { systemClock } from '../../core/clock';
-import { fingerprintOf, isOutgrown } from '../../core/fingerprint';
-import { formatSeconds } from '../../core/limits';
-import { skipMark } from '../../core/marks';
-import type { Cell } from '../../core/notebook';
-import type { CellReport } from '../../core/report';
-import type { Run } from '../../core/run';
+import { systemClock } from '../../core/util/clock';
+import { fingerprintOf, isOutgrown } from '../../core/run/fingerprint';
+import { formatSeconds } from '../../core/run/limits';
+import { skipMark } from '../../core/notebook/marks';
+import type { Cell } from '../../core/notebook/notebook';
+import type { CellReport } from '../../core/run/report';
+import type { Run } from '../../core/run/run';
 import { withoutAdvice } from '../run/advice';
 import {
   limitInForce,

@@ -2,9 +2,13 @@ import { Notification } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import { formatSeconds } from '../../core/limits';
-import { firstLine } from '../../core/naming';
-import { decisiveCell, isFailure, type CellReport } from '../../core/report';
+import { formatSeconds } from '../../core/run/limits';
+import { firstLine } from '../../core/notebook/naming';
+import {
+  decisiveCell,
+  isFailure,
+  type CellReport
+} from '../../core/run/report';
 import type { RunReport } from '../../tokens';
 import { withoutAdvice } from '../run/advice';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';

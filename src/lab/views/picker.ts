@@ -1,11 +1,11 @@
 import { Dialog } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
-import { summariseChapters } from '../../core/chapters';
-import { InputError } from '../../core/errors';
-import type { Choice } from '../../core/host';
-import { firstLine } from '../../core/naming';
-import type { Cell } from '../../core/notebook';
+import { summariseChapters } from '../../core/notebook/chapters';
+import { InputError } from '../../core/util/errors';
+import type { Choice } from '../../core/run/host';
+import { firstLine } from '../../core/notebook/naming';
+import type { Cell } from '../../core/notebook/notebook';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { element } from './dom';
 

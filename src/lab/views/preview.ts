@@ -1,12 +1,12 @@
 import { Dialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
-import type { Graph } from '../../core/facts';
-import { isRunnable, type Cell } from '../../core/notebook';
-import { opaqueAnalyzer } from '../../core/opaque';
-import { graphOfRun, withNeeded } from '../../core/plan';
+import type { Graph } from '../../core/facts/facts';
+import { isRunnable, type Cell } from '../../core/notebook/notebook';
+import { opaqueAnalyzer } from '../../core/facts/opaque';
+import { graphOfRun, withNeeded } from '../../core/run/plan';
 import { loadAnalyzer } from '../analyzer';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { gist } from '../safe/excerpts';
+import { gist } from '../safety/excerpts';
 import { element } from './dom';
 
 const MOST_NAMES = 3;

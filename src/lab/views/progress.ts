@@ -1,6 +1,6 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
-import type { Progress } from '../../core/run';
+import type { Progress } from '../../core/run/run';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { element, oncePerFrame, setText } from './dom';
 import { goTo } from './remedies';

@@ -1,5 +1,5 @@
 import { Notification } from '@jupyterlab/apputils';
-import { messageOf } from '../../core/errors';
+import { messageOf } from '../../core/util/errors';
 
 let shown: string | undefined;
 

@@ -1,7 +1,7 @@
-import { fingerprintOf } from '../../core/fingerprint';
-import { formatSeconds, setCellLimit } from '../../core/limits';
-import type { Cell } from '../../core/notebook';
-import type { CellReport } from '../../core/report';
+import { fingerprintOf } from '../../core/run/fingerprint';
+import { formatSeconds, setCellLimit } from '../../core/run/limits';
+import type { Cell } from '../../core/notebook/notebook';
+import type { CellReport } from '../../core/run/report';
 import { revealCell } from '../reveal';
 import { limitInForce } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';

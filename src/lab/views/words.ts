@@ -1,6 +1,6 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
-import { formatSeconds, type LimitOrigin } from '../../core/limits';
-import type { Wait } from '../../core/runner';
+import { formatSeconds, type LimitOrigin } from '../../core/run/limits';
+import type { Wait } from '../../core/run/runner';
 
 export function describeWait(trans: TranslationBundle, on: Wait): string {
   switch (on) {

@@ -1,0 +1,16 @@
+import { readFileSync } from 'node:fs';
+import type { Analyzer } from '../../core/facts/facts';
+
+let analyzer: Promise<Analyzer> | undefined;
+
+/** The build puts the parser's files beside the bundle. */
+export function loadAnalyzer(): Promise<Analyzer> {
+  const beside = (name: string): Buffer =>
+    readFileSync(new URL(name, import.meta.url));
+  return (analyzer ??= import('../../analysis').then(({ createAnalyzer }) =>
+    createAnalyzer({
+      runtime: beside('web-tree-sitter.wasm'),
+      grammar: beside('tree-sitter-python.wasm')
+    })
+  ));
+}

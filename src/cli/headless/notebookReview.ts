@@ -1,0 +1,108 @@
+import * as path from 'node:path';
+import type { Effect, Finding, NotebookFacts } from '../../core/facts/facts';
+import { firstLine } from '../../core/notebook/naming';
+import { isRunnable, type Cell } from '../../core/notebook/notebook';
+import { opaqueAnalyzer } from '../../core/facts/opaque';
+import { syncProject } from '../../core/safety/project';
+import type { ProjectFile } from '../../core/safety/projectFile';
+import { describeFinding, Review } from '../../core/safety/review';
+import { StoredNotebook } from '../../core/notebook/storedNotebook';
+import { kernelWish } from '../../core/verify/verification';
+import { loadAnalyzer } from './analyzer';
+import { absolute } from '../files';
+import type { SafeFlags } from '../flags';
+import type { NotebookFile } from '../notebook/file';
+import type { Project } from './project';
+import { safetyOf } from './safety';
+
+interface Standing {
+  approved: boolean;
+  /** The effects that its approval grants. */
+  granted: readonly Effect[];
+  /** What review finds that neither an approval nor policy covers. */
+  waiting: string[];
+}
+
+export interface ApprovalListing {
+  path: string;
+  cells: (Standing & { index: number; id: string | null; code: string })[];
+  functions: (Standing & { name: string; index: number })[];
+}
+
+/** A notebook file as the project file judges it, without running anything. */
+export class NotebookReview {
+  private constructor(
+    private readonly _file: NotebookFile,
+    private readonly _project: Project,
+    private readonly _flags: SafeFlags,
+    readonly cells: readonly Cell[],
+    readonly facts: NotebookFacts
+  ) {}
+
+  static async open(
+    file: NotebookFile,
+    project: Project,
+    flags: SafeFlags = { safe: true }
+  ): Promise<NotebookReview> {
+    const notebook = new StoredNotebook(file.name, file.content);
+    const isPython = kernelWish(notebook.metadata()).language === 'python';
+    const analyzer = isPython ? await loadAnalyzer() : opaqueAnalyzer;
+    const cells = notebook.cells();
+    return new NotebookReview(
+      file,
+      project,
+      flags,
+      cells,
+      analyzer.facts(cells)
+    );
+  }
+
+  synced(file: ProjectFile): ProjectFile {
+    return syncProject(file, this._project.notebook, this.cells, this.facts);
+  }
+
+  review(file = this._project.file): Review {
+    const { root, notebook } = this._project;
+    const safety = safetyOf(
+      { ...this._flags, safe: true },
+      { file: this.synced(file), notebook },
+      'approved',
+      absolute
+    );
+    const folder = path.dirname(this._file.path);
+    return new Review(this.facts, safety!, { root, folder });
+  }
+
+  listing(): ApprovalListing {
+    const review = this.review();
+    const waiting = (missing: readonly Finding[]): string[] => [
+      ...new Set(missing.map(describeFinding))
+    ];
+    return {
+      path: this._file.name,
+      cells: this.cells.filter(isRunnable).map(cell => {
+        const { refusal, approvedBy, grant, missing } = review.cell(cell);
+        return {
+          index: Number(cell.key),
+          id: cell.id,
+          code: firstLine(cell.source),
+          approved: approvedBy.length > 0 || refusal === null,
+          granted: grant.effects,
+          waiting: waiting(missing)
+        };
+      }),
+      functions: [...this.facts.functions.values()].flatMap(definition => {
+        const { grant, missing } = review.function(definition);
+        return definition.kind === 'class' && !grant && !missing.length
+          ? []
+          : {
+              name: definition.name,
+              index: Number(definition.place.cellKey),
+              approved: grant !== null,
+              granted: grant?.effects ?? [],
+              waiting: waiting(missing)
+            };
+      })
+    };
+  }
+}

@@ -1,0 +1,114 @@
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  EMPTY_PROJECT,
+  formatProjectFile,
+  parseProjectFile,
+  PROJECT_FILE,
+  type ProjectFile
+} from '../../core/safety/projectFile';
+import { readText, shown, withSlashes, writeWhole } from '../files';
+
+const ROOT_MARKS = ['pyproject.toml', 'settings.ini', 'nbdev.yml', '.git'];
+const NOTEBOOK_FOLDERS = ['nbs', 'notebooks'];
+const STALE_LOCK_MS = 10_000;
+const LOCK_RETRY_MS = 20;
+
+/** The project root of a notebook in this folder. */
+export function findRoot(folder: string): string {
+  const upwards = [folder];
+  for (const current of upwards) {
+    if (path.dirname(current) !== current) {
+      upwards.push(path.dirname(current));
+    }
+  }
+  const marked = upwards.find(candidate =>
+    ROOT_MARKS.some(mark => fs.existsSync(path.join(candidate, mark)))
+  );
+  const named = upwards.find(candidate =>
+    NOTEBOOK_FOLDERS.includes(path.basename(candidate))
+  );
+  return marked ?? (named ? path.dirname(named) : folder);
+}
+
+/** Throws `InputError` for a file that cannot be trusted to mean what it says. */
+export function readProjectFile(root: string): ProjectFile {
+  const file = path.join(root, PROJECT_FILE);
+  return parseProjectFile(readText(file), shown(file));
+}
+
+/** JupyterLab's server extension takes the same lock. */
+async function lock(folder: string): Promise<void> {
+  for (;;) {
+    try {
+      fs.mkdirSync(folder);
+      return;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') {
+        throw error;
+      }
+    }
+    const held = fs.lstatSync(folder, { throwIfNoEntry: false });
+    if (held && Math.abs(Date.now() - held.mtimeMs) > STALE_LOCK_MS) {
+      fs.rmSync(folder, { recursive: true, force: true });
+    } else {
+      await sleep(LOCK_RETRY_MS * (0.5 + Math.random()));
+    }
+  }
+}
+
+export type ProjectChange = (file: ProjectFile) => ProjectFile;
+
+/** The project file as one notebook's run sees it. */
+export class Project {
+  readonly root: string;
+  /** The notebook's path from the root. */
+  readonly notebook: string;
+  file: ProjectFile;
+
+  /**
+   * With `writes` false, changes stay in memory. `read` gives the file in a
+   * root: pass one that remembers to freeze it, or `noProjectFile`.
+   */
+  constructor(
+    notebookPath: string,
+    private readonly _writes: boolean,
+    read: (root: string) => ProjectFile = readProjectFile
+  ) {
+    this.root = findRoot(path.dirname(notebookPath));
+    this.notebook = withSlashes(path.relative(this.root, notebookPath));
+    this.file = read(this.root);
+  }
+
+  get path(): string {
+    return path.join(this.root, PROJECT_FILE);
+  }
+
+  /** The change holds in memory even if writing it fails. */
+  async update(change: ProjectChange): Promise<void> {
+    this.file = change(this.file);
+    if (!this._writes || this._changed(change) === null) {
+      return;
+    }
+    const folder = `${this.path}.lock`;
+    await lock(folder);
+    try {
+      const text = this._changed(change);
+      if (text !== null) {
+        writeWhole(this.path, text);
+      }
+    } finally {
+      fs.rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** The file as it is on disk now, changed; null if that changes nothing. */
+  private _changed(change: ProjectChange): string | null {
+    const present = readProjectFile(this.root);
+    const text = formatProjectFile(change(present));
+    return text === formatProjectFile(present) ? null : text;
+  }
+}
+
+export const noProjectFile = (): ProjectFile => EMPTY_PROJECT;

@@ -1,0 +1,278 @@
+import * as path from 'node:path';
+import type { Kernel } from '@jupyterlab/services';
+import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
+import { systemClock } from '../../core/util/clock';
+import { InputError, messageOf } from '../../core/util/errors';
+import type { NotebookFacts } from '../../core/facts/facts';
+import type {
+  Admission,
+  Advice,
+  Answer,
+  Host,
+  Question,
+  RunOptions,
+  Safety
+} from '../../core/run/host';
+import { RunMemory } from '../../core/run/memory';
+import { STREAM_BUDGET } from '../../core/notebook/outputArea';
+import { plan } from '../../core/run/plan';
+import { syncProject } from '../../core/safety/project';
+import {
+  recordProjectCells,
+  setProjectCells
+} from '../../core/safety/projectCells';
+import {
+  emptyReport,
+  type CellReport,
+  type NotebookReport
+} from '../../core/run/report';
+import { Review } from '../../core/safety/review';
+import { Run, type Progress } from '../../core/run/run';
+import { kernelWish } from '../../core/verify/verification';
+import { KernelRunner } from '../../kernel/runner';
+import { terminalAdvice } from '../terminal/advice';
+import { loadAnalyzer } from './analyzer';
+import { reasonOf, shown } from '../files';
+import type { SafeFlags } from '../flags';
+import type { FreshKernel, Kernels } from '../kernels/kernels';
+import type { Recording } from '../notebook/recording';
+import type { Project, ProjectChange } from './project';
+import { safetyOf } from './safety';
+
+/** After an abort, until a cell that has not stopped is given up. */
+const ABORT_SECONDS = 1;
+
+export interface Job {
+  readonly kernels: Kernels;
+  /** With `outputs` false, none are kept, so there is nothing to save. */
+  readonly options: RunOptions;
+  readonly flags: SafeFlags;
+  readonly admission: Admission;
+  readonly project: Project;
+  /** Whether the cells that start are recorded in the project file. */
+  readonly record?: boolean;
+  /** Whether a Python notebook gets the kernelspec that it names. */
+  readonly preferNamed?: boolean;
+  readonly env?: Readonly<Record<string, string>>;
+  /** Its reason is what the report says. */
+  readonly signal: AbortSignal;
+  /** Default: that for someone at a terminal. */
+  readonly advice?: Advice;
+  /** Asks a person about unapproved cells; `approve` stores their approval. */
+  ask?(question: Question, signal: AbortSignal): Promise<Answer | 'approve'>;
+  onKernel?(description: string): void;
+  onProgress?(progress: Progress): void;
+  onCell?(report: CellReport): void;
+}
+
+export interface FileReport extends NotebookReport {
+  /** Names the interpreter, if one was started. */
+  kernel?: string;
+}
+
+/**
+ * Runs a notebook on a fresh kernel, and leaves the results in the recording.
+ * Throws `InputError`, before any cell runs, for a choice or a kernel that is not there.
+ */
+export async function runFile(
+  recording: Recording,
+  job: Job
+): Promise<FileReport> {
+  const { kernels, options, project, signal } = job;
+  const cells = recording.cells();
+  if (!plan(cells, options.choice).length) {
+    return emptyReport(recording.path, 'passed', '');
+  }
+  const wish = kernelWish(recording.metadata());
+  const starting = kernels.start({
+    notebook: recording.file.path,
+    root: project.root,
+    wish,
+    preferNamed: job.preferNamed ?? false,
+    env: job.env ?? {},
+    signal
+  });
+  if (wish.language === 'python') {
+    // Parsing is remembered, so it is done while the kernel starts. The run reports a fault.
+    loadAnalyzer()
+      .then(analyzer => analyzer.facts(cells))
+      .catch(() => undefined);
+  }
+  let kernel: FreshKernel;
+  try {
+    kernel = await starting;
+  } catch (error) {
+    if (error instanceof InputError || !signal.aborted) {
+      throw error;
+    }
+    return emptyReport(recording.path, 'incomplete', messageOf(signal.reason));
+  }
+  let stuck = false;
+  try {
+    job.onKernel?.(kernel.description);
+    const result = await new FileRun(recording, kernel, job).finish();
+    stuck = result.stuck;
+    return { ...result.report, kernel: kernel.description };
+  } finally {
+    kernel.stop(!stuck);
+  }
+}
+
+/** The engine's host for one notebook file on one kernel. */
+class FileRun {
+  private readonly _runner: KernelRunner;
+  private readonly _run: Run;
+  private readonly _warnings = new Set<string>();
+  private readonly _started = new Set<string>();
+  private _safety: Safety | null;
+  private _facts: NotebookFacts | undefined;
+
+  constructor(
+    private readonly _recording: Recording,
+    private readonly _kernel: FreshKernel,
+    private readonly _job: Job
+  ) {
+    const { connection, places } = _kernel;
+    this._safety = this._readSafety();
+    this._runner = new KernelRunner({
+      clock: systemClock,
+      kernel: () => connection,
+      outputBudget: STREAM_BUDGET,
+      canAnswer: () => false,
+      send: ({ key, source: code }, metadata) => {
+        // A kernel drops such a request without a word.
+        if (/\p{Surrogate}/u.test(code)) {
+          throw new Error('its source holds half of a UTF-16 surrogate pair');
+        }
+        this._syncWidgets();
+        const content = { code, allow_stdin: false, stop_on_error: false };
+        const future = connection.requestExecute(content, true, metadata);
+        const forget = _recording.begin(key, future.msg.header.msg_id);
+        this._started.add(code);
+        const undo = (): void => {
+          forget();
+          this._started.delete(code);
+        };
+        return { future, undo };
+      }
+    });
+    const folder = path.dirname(_recording.file.path);
+    const host: Host = {
+      notebook: _recording,
+      runner: this._runner,
+      clock: systemClock,
+      places,
+      advice: _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null),
+      memory: new RunMemory(),
+      analyzer: loadAnalyzer,
+      safety: () => this._safety,
+      onAnalysed: facts => this._sync(facts),
+      ask: _job.ask && ((question, signal) => this._ask(question, signal)),
+      onProgress: () => _job.onProgress?.(this._run.progress),
+      onCell: (_, report) => _job.onCell?.(report)
+    };
+    this._run = new Run(host, _job.options);
+  }
+
+  async finish(): Promise<{ report: NotebookReport; stuck: boolean }> {
+    const { _job: job, _recording: recording, _run: run } = this;
+    const { connection, lost } = this._kernel;
+    const record = (_: unknown, args: Kernel.IAnyMessageArgs): void => {
+      if (args.direction === 'recv') {
+        recording.onMessage(args.msg);
+      }
+    };
+    let cancelGivingUp: (() => void) | undefined;
+    const abort = (): void => {
+      const reason = messageOf(job.signal.reason);
+      run.stop(reason);
+      cancelGivingUp = systemClock.after(ABORT_SECONDS, () =>
+        this._runner.abandon('lost', reason)
+      );
+    };
+    if (job.options.outputs) {
+      connection.anyMessage.connect(record);
+    }
+    void lost.then(({ kind, message }) => this._runner.abandon(kind, message));
+    job.signal.addEventListener('abort', abort);
+    if (job.signal.aborted) {
+      abort();
+    }
+    const report = await run.done;
+    job.signal.removeEventListener('abort', abort);
+    cancelGivingUp?.();
+    connection.anyMessage.disconnect(record);
+    if (job.record && job.flags.safe) {
+      const sources = [...this._started];
+      await this._update(file =>
+        recordProjectCells(file, job.project.notebook, sources)
+      );
+    }
+    // A later cell may have updated an earlier one's display.
+    for (const cell of job.options.outputs ? report.cells : []) {
+      cell.outputs = recording.outputs(String(cell.index));
+    }
+    report.warnings.push(...this._warnings);
+    return { report, stuck: run.stuck };
+  }
+
+  private _readSafety(): Safety | null {
+    const { flags, project, admission } = this._job;
+    return safetyOf(flags, project, admission, this._kernel.policyPath);
+  }
+
+  /** A project file that cannot be written costs a warning, and never the run's results. */
+  private async _update(change: ProjectChange): Promise<void> {
+    const { project } = this._job;
+    await project
+      .update(change)
+      .catch(error =>
+        this._warnings.add(
+          `${shown(project.path)} was not updated: ${reasonOf(error)}`
+        )
+      );
+    this._safety = this._readSafety();
+  }
+
+  private _sync(facts: NotebookFacts): Promise<void> {
+    const { notebook } = this._job.project;
+    this._facts = facts;
+    return this._update(file =>
+      syncProject(file, notebook, this._recording.cells(), facts)
+    );
+  }
+
+  private async _ask(question: Question, signal: AbortSignal): Promise<Answer> {
+    const { _facts: facts, _safety: safety, _job: job } = this;
+    if (!facts || !safety || !question.unapproved.length) {
+      return 'run';
+    }
+    const answer = await job.ask!(question, signal);
+    if (answer !== 'approve') {
+      return answer;
+    }
+    const review = new Review(facts, safety, this._kernel.places);
+    const approvals = question.unapproved.map(
+      ({ cell, hash }) => [hash, review.approval(cell)] as const
+    );
+    await this._update(file =>
+      setProjectCells(file, job.project.notebook, approvals)
+    );
+    return 'run';
+  }
+
+  private _syncWidgets(): void {
+    const { connection } = this._kernel;
+    for (const [id, outputs] of this._recording.widgets.takeChanges()) {
+      const data = { method: 'update', state: { outputs }, buffer_paths: [] };
+      connection.sendShellMessage(
+        createMessage({
+          msgType: 'comm_msg',
+          channel: 'shell',
+          session: connection.clientId,
+          content: { comm_id: id, data: data as never }
+        })
+      );
+    }
+  }
+}

@@ -1,0 +1,48 @@
+import { EFFECTS } from '../../core/facts/facts';
+import type { Admission, Safety } from '../../core/run/host';
+import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../../core/safety/policy';
+import { projectApprovals } from '../../core/safety/project';
+import { projectPolicy } from '../../core/safety/projectFile';
+import type { SafeFlags } from '../flags';
+import type { Project } from './project';
+
+/** Replay is the guard's work, and a call that should be replayed must never go live. */
+const ALLOWING_ALL: Omit<Safety, 'replay'> = {
+  admission: 'guarded',
+  policy: { allow: [], okDests: [], okHosts: [], okEffects: EFFECTS },
+  blockMagics: false,
+  approvals: [],
+  unguardedOk: true
+};
+
+/** The flags and the project file together. `policyPath` places a path from a flag. */
+export function safetyOf(
+  flags: SafeFlags,
+  { file, notebook }: Pick<Project, 'file' | 'notebook'>,
+  admission: Admission,
+  policyPath: (path: string) => string
+): Safety | null {
+  const replay = flags.cacheHttpx2
+    ? {
+        folder: flags.cacheDir ? policyPath(flags.cacheDir) : '.',
+        domains: flags.cacheDomains ?? DEFAULT_CACHE_DOMAINS
+      }
+    : null;
+  if (!flags.safe) {
+    return replay && { ...ALLOWING_ALL, replay };
+  }
+  const { allow = [], okDests = [], okHosts = [], okEffects = [] } = flags;
+  return {
+    admission,
+    policy: mergePolicies(projectPolicy(file), {
+      allow,
+      okDests: okDests.map(dest => policyPath(dest)),
+      okHosts,
+      okEffects
+    }),
+    blockMagics: flags.blockMagics ?? false,
+    replay,
+    approvals: [projectApprovals(file, notebook)],
+    unguardedOk: false
+  };
+}

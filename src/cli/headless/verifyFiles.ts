@@ -1,0 +1,107 @@
+import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { readFileSync } from 'node:fs';
+import { messageOf } from '../../core/util/errors';
+import type { Advice, RunOptions } from '../../core/run/host';
+import type { ProjectFile } from '../../core/safety/projectFile';
+import { emptyReport } from '../../core/run/report';
+import type { Progress } from '../../core/run/run';
+import { skippedByVerify } from '../../core/verify/verification';
+import { readNotebookFile, type NotebookFile } from '../notebook/file';
+import { Recording } from '../notebook/recording';
+import { Project } from './project';
+import { runFile, type FileReport, type Job } from './runFile';
+
+/** Kernels that each start a thread for every core only get in each other's way. */
+const ONE_THREAD = Object.fromEntries(
+  [
+    'OMP_NUM_THREADS',
+    'OPENBLAS_NUM_THREADS',
+    'MKL_NUM_THREADS',
+    'NUMEXPR_NUM_THREADS',
+    'BLIS_NUM_THREADS',
+    'VECLIB_MAXIMUM_THREADS'
+  ].map(name => [name, '1'])
+);
+
+/** Node 20 does not count a container's quota. */
+function availableCores(): number {
+  let quota = NaN;
+  try {
+    const [time, period] = readFileSync('/sys/fs/cgroup/cpu.max', 'utf8').split(
+      ' '
+    );
+    quota = Math.ceil(Number(time) / Number(period));
+  } catch {
+    // No such file, no quota.
+  }
+  return Math.min(availableParallelism(), quota || Infinity);
+}
+
+export function jobsFor(notebooks: number, asked = availableCores()): number {
+  return Math.min(asked, notebooks);
+}
+
+export interface Verification extends Pick<
+  Job,
+  'kernels' | 'flags' | 'signal'
+> {
+  readonly jobs: number;
+  advice?(file: NotebookFile): Advice;
+  optionsFor(file: NotebookFile): RunOptions;
+  projectFile(root: string): ProjectFile;
+  onProgress?(path: string, progress?: Progress): void;
+  onFinished?(report: FileReport): void;
+}
+
+async function verifyFile(
+  path: string,
+  verification: Verification
+): Promise<FileReport> {
+  const { kernels, flags, signal, jobs } = verification;
+  try {
+    const file = readNotebookFile(path);
+    const recording = new Recording(file);
+    return (
+      skippedByVerify(recording) ??
+      (await runFile(recording, {
+        kernels,
+        flags,
+        signal,
+        advice: verification.advice?.(file),
+        options: verification.optionsFor(file),
+        admission: 'guarded',
+        project: new Project(file.path, false, verification.projectFile),
+        env: jobs > 1 ? ONE_THREAD : {},
+        onProgress: progress => verification.onProgress?.(path, progress)
+      }))
+    );
+  } catch (error) {
+    return emptyReport(path, 'failed', messageOf(error));
+  }
+}
+
+/** Runs each notebook on a fresh kernel and writes nothing. The reports are in the order of `paths`. */
+export async function verifyFiles(
+  paths: readonly string[],
+  verification: Verification
+): Promise<FileReport[]> {
+  const { signal, jobs } = verification;
+  const reports: FileReport[] = [];
+  // The workers share one iterator, so each takes the next notebook that waits.
+  const waiting = paths.entries();
+  const work = async (): Promise<void> => {
+    for (const [at, path] of waiting) {
+      if (signal.aborted) {
+        reports[at] = emptyReport(path, 'incomplete', messageOf(signal.reason));
+        continue;
+      }
+      verification.onProgress?.(path);
+      reports[at] = await verifyFile(path, verification);
+      verification.onFinished?.(reports[at]);
+    }
+  };
+  setMaxListeners(0, signal);
+  await Promise.all(Array.from({ length: jobs }, work));
+  return reports;
+}

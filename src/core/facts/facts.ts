@@ -1,0 +1,116 @@
+import { hashText } from '../util/hash';
+import { asStrings } from '../util/json';
+import type { Cell } from '../notebook/notebook';
+
+export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export function isEffect(value: unknown): value is Effect {
+  return EFFECTS.includes(value as Effect);
+}
+
+/** The effects in a stored list, which a person may have typed in any case or spacing. */
+export function asEffects(value: unknown): Effect[] {
+  return asStrings(value)
+    .map(name => name.trim().toLowerCase())
+    .filter(isEffect);
+}
+
+/** A place in a notebook. Lines count from 1 within the cell. */
+export interface Place {
+  readonly cellKey: string;
+  readonly line: number;
+}
+
+/** One effect that can be read from the source. */
+export interface Finding {
+  readonly effect: Effect;
+  /** The line of this cell, or of this function's cell, that leads to it. */
+  readonly line: number;
+  /** Such as `call:open(write)` or `outer->inner->call:os.remove`. */
+  readonly reason: string;
+  /** The path or host, where the source spells it out. */
+  readonly target: string | null;
+  /** The notebook functions on the way to it, outermost first. */
+  readonly through: readonly string[];
+  /** The call that has the effect, aliases resolved: `os.remove`, `to_csv`. */
+  readonly callee: string;
+  /** Where that call stands. */
+  readonly origin: Place;
+  /** True for `!cmd`, `%%bash`, `%pip` and the like. */
+  readonly shell: boolean;
+}
+
+export interface CellFacts {
+  /** What running the cell does. Defining a function does nothing. */
+  readonly findings: readonly Finding[];
+  readonly hasMagics: boolean;
+  /** The notebook functions and classes that it may call, at any depth, sorted. */
+  readonly reaches: readonly string[];
+  /**
+   * If every top-level statement only defines or calls a notebook function,
+   * the names of those functions; else null.
+   */
+  readonly onlyFunctions: readonly string[] | null;
+}
+
+/** All top-level definitions of one name. A class counts, with its methods. */
+export interface FunctionFacts {
+  readonly name: string;
+  readonly kind: 'function' | 'class';
+  /** Its last definition. */
+  readonly place: Place;
+  readonly source: string;
+  /** Covers its source and that of every notebook function that it reaches. */
+  readonly hash: string;
+  /** Each reason leaves out the function's own name. */
+  readonly findings: readonly Finding[];
+}
+
+export interface NotebookFacts {
+  /** Empty facts for a cell that is not code, or not in the notebook. */
+  cell(key: string): CellFacts;
+  readonly functions: ReadonlyMap<string, FunctionFacts>;
+  /** Functions that the notebook defines and surely never uses. */
+  readonly unused: readonly FunctionFacts[];
+}
+
+export interface Dependency {
+  /** A cell above the dependant. */
+  readonly key: string;
+  /** The variable or state that links them, in words for a person; null if analysis cannot know. */
+  readonly name: string | null;
+  /**
+   * Cells in between that rebind the linking variables unless they fail. Once
+   * they have all finished, the dependency is void. Empty if it always stands.
+   */
+  readonly unless: readonly string[];
+}
+
+export interface Graph {
+  /** Direct dependencies only; what a cell needs is their closure. */
+  dependencies(key: string): readonly Dependency[];
+}
+
+/** Python source to facts. Each source is parsed once, however often it is asked about. */
+export interface Analyzer {
+  facts(cells: readonly Cell[]): NotebookFacts;
+  /** Asynchronous so that a large notebook does not freeze a page. */
+  graph(cells: readonly Cell[]): Promise<Graph>;
+}
+
+/** One hash for these notebook functions; empty if there are none. */
+export function hashOfFunctions(
+  facts: NotebookFacts,
+  names: Iterable<string>
+): string {
+  const hashes = [...new Set(names)]
+    .sort()
+    .map(name => facts.functions.get(name)?.hash ?? '');
+  return hashes.length ? hashText(hashes.join('\n')) : '';
+}
+
+/** The kinds of effect among these, each once and in a fixed order. */
+export function effectsOf(items: readonly { effect: Effect }[]): Effect[] {
+  return EFFECTS.filter(effect => items.some(item => item.effect === effect));
+}

@@ -1,0 +1,125 @@
+import type { Approvals } from '../safety/approvals';
+import type { Clock } from '../util/clock';
+import type { Analyzer, NotebookFacts } from '../facts/facts';
+import type { Limit } from './limits';
+import type { RunMemory } from './memory';
+import type { Cell, Notebook } from '../notebook/notebook';
+import type { Block, Places, Policy, Replay } from '../safety/policy';
+import type { CellReport } from './report';
+import type { CellReview } from '../safety/review';
+import type { Runner } from './runner';
+
+/** `cell` is an id or `@N`; `chapter` is a title, `Parent/Child` or a cell. */
+export type Choice =
+  | { readonly kind: 'all' }
+  | { readonly kind: 'to-cell'; readonly cell: string }
+  | { readonly kind: 'first'; readonly count: number }
+  | { readonly kind: 'through-chapter'; readonly chapter: string }
+  | {
+      readonly kind: 'chapter';
+      readonly chapter: string;
+      /** Also run the cells above it that it needs. */
+      readonly withNeeded: boolean;
+    }
+  | { readonly kind: 'needed'; readonly cell: string }
+  /** That cell alone, for Retry and Run Anyway. */
+  | { readonly kind: 'cell'; readonly cell: string }
+  | { readonly kind: 'resume' };
+
+export interface RunOptions {
+  readonly choice: Choice;
+  /** The run's own limit per cell, if the caller gave one. */
+  readonly timeout?: number;
+  readonly defaultTimeout: number;
+  /** No cell gets longer than this, whatever it or its notebook says. */
+  readonly ceiling?: number;
+  /** For the whole run, from when the kernel is ready. */
+  readonly totalTimeout?: number;
+  readonly keepGoing: boolean;
+  /** Tags that skip a cell, beside `skip-execution`. */
+  readonly skipTags: readonly string[];
+  /** `retry` runs fingerprinted cells; `ignore` also writes no fingerprint. */
+  readonly fingerprints: 'honour' | 'retry' | 'ignore';
+  readonly hold: boolean;
+  readonly localImports: boolean;
+  /** Whether cell reports carry `outputs`. */
+  readonly outputs: boolean;
+}
+
+/** Which cells may start without an approval. The guard covers all that do. */
+export type Admission =
+  /** Those in which review finds no effect. */
+  | 'harmless'
+  /** None. */
+  | 'approved'
+  /** All but shell escapes. */
+  | 'guarded';
+
+/** Safe mode as it stands at one moment. */
+export interface Safety {
+  readonly admission: Admission;
+  readonly policy: Policy;
+  readonly blockMagics: boolean;
+  readonly replay: Replay | null;
+  readonly approvals: readonly Approvals[];
+  /** Whether a person agreed to run on a kernel that cannot be guarded. */
+  readonly unguardedOk: boolean;
+}
+
+export interface SlowCell {
+  readonly cell: Cell;
+  readonly index: number;
+  /** How long its source last took. */
+  readonly seconds: number;
+  readonly limit: Limit;
+}
+
+/** All that a run asks, at once and before its first cell. */
+export interface Question {
+  readonly unapproved: readonly CellReview[];
+  readonly slow: readonly SlowCell[];
+  /** Safe mode is on, and this kernel cannot be guarded. */
+  readonly unguarded: boolean;
+}
+
+/**
+ * The host stores any approval, consent or higher limit before it answers.
+ * A cell that is then still unapproved is refused, one that is still too slow
+ * keeps its result, and the run goes on past both.
+ */
+export type Answer = 'run' | 'cancel';
+
+/** How to mend things, in whole sentences in the words of one host. */
+export interface Advice {
+  raiseLimit(limit: Limit): string;
+  retry: string;
+  allow(blocks: readonly Block[]): string;
+  approve: string;
+  runAnyway: string;
+  runMagics: string;
+  runUnguarded: string;
+}
+
+export interface Host {
+  readonly notebook: Notebook;
+  readonly runner: Runner;
+  readonly clock: Clock;
+  readonly places: Places;
+  readonly advice: Advice;
+  /** Kept by the host from run to run on one notebook. */
+  readonly memory: RunMemory;
+  /** Loads the parser on first use. */
+  analyzer(): Promise<Analyzer>;
+  /** Read before each cell: return the same object until something changes. Null with safe mode off. */
+  safety(): Safety | null;
+  /** Called once, before the question: the moment to sync and prune approvals. */
+  onAnalysed?(facts: NotebookFacts): Promise<void>;
+  /** Absent when there is nobody to ask. The signal says that the run was stopped meanwhile. */
+  ask?(question: Question, signal: AbortSignal): Promise<Answer>;
+  /** How long this source last took to finish, if that is known. */
+  lastDuration?(cell: Cell): number | undefined;
+  /** Called when `Run.progress` changes. */
+  onProgress?(): void;
+  /** Called once for each chosen cell, as soon as its status is final. */
+  onCell?(key: string, report: CellReport): void;
+}

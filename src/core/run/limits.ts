@@ -1,0 +1,87 @@
+import type { RunOptions } from './host';
+import { asObject, type JsonObject } from '../util/json';
+import { directive } from '../notebook/marks';
+import { patchMetadata, type Cell, type Notebook } from '../notebook/notebook';
+
+export const DEFAULT_TIMEOUT = 30;
+
+export type LimitOrigin =
+  'cell' | 'directive' | 'notebook' | 'run' | 'default' | 'ceiling';
+
+export interface Limit {
+  /** Null for none. */
+  readonly seconds: number | null;
+  readonly origin: LimitOrigin;
+  /** More specific limits that were passed over because they are no numbers. */
+  readonly unreadable: readonly string[];
+}
+
+export type LimitOptions = Pick<
+  RunOptions,
+  'timeout' | 'defaultTimeout' | 'ceiling'
+>;
+
+export const LIMIT_ORIGINS: Record<LimitOrigin, string> = {
+  cell: "the cell's own limit",
+  directive: "the cell's #| timeout line",
+  notebook: "the notebook's metadata.execution.timeout",
+  run: "this run's limit",
+  default: 'the default limit',
+  ceiling: 'the highest limit allowed'
+};
+
+function readSeconds(value: unknown): number | undefined {
+  const number =
+    typeof value === 'string' ? /^\s*(\S+?)\s*s?\s*$/i.exec(value)?.[1] : value;
+  const seconds = typeof number === 'string' ? Number(number) : number;
+  return typeof seconds === 'number' && Number.isFinite(seconds)
+    ? seconds
+    : undefined;
+}
+
+/** The limit in force: for one cell, or with null for any cell that has none of its own. */
+export function limitOf(
+  cell: Cell | null,
+  notebookMetadata: JsonObject,
+  options: LimitOptions
+): Limit {
+  const stated: [LimitOrigin, unknown][] = [
+    ['cell', asObject(cell?.metadata.nbwarden).timeout],
+    ['directive', cell && directive(cell.source, 'timeout')],
+    ['notebook', asObject(notebookMetadata.execution).timeout],
+    ['run', options.timeout]
+  ];
+  const unreadable: string[] = [];
+  let chosen: [LimitOrigin, number] = ['default', options.defaultTimeout];
+  for (const [origin, value] of stated) {
+    const seconds = readSeconds(value);
+    if (seconds !== undefined) {
+      chosen = [origin, seconds];
+      break;
+    }
+    if (value !== undefined && value !== null) {
+      unreadable.push(
+        `${LIMIT_ORIGINS[origin]} is not a number of seconds, and was ignored: ${JSON.stringify(value).slice(0, 40)}`
+      );
+    }
+  }
+  const [origin, seconds] = chosen;
+  const { ceiling } = options;
+  if (ceiling && ceiling > 0 && (seconds <= 0 || seconds > ceiling)) {
+    return { seconds: ceiling, origin: 'ceiling', unreadable };
+  }
+  return { seconds: seconds > 0 ? seconds : null, origin, unreadable };
+}
+
+/** Saves a cell's own limit. Zero means none; undefined removes it. */
+export function setCellLimit(
+  notebook: Notebook,
+  key: string,
+  seconds: number | undefined
+): void {
+  patchMetadata(notebook, key, 'nbwarden', { timeout: seconds });
+}
+
+export function formatSeconds(seconds: number): string {
+  return `${Number(seconds.toFixed(seconds < 10 ? 3 : 1))}s`;
+}

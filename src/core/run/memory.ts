@@ -1,0 +1,163 @@
+import { InputError } from '../util/errors';
+import { hashText } from '../util/hash';
+import { asObject, asStrings, type JsonObject } from '../util/json';
+import type { Cell } from '../notebook/notebook';
+
+const SETBACKS = [
+  'timed-out',
+  'refused',
+  'blocked',
+  'cancelled',
+  'error'
+] as const;
+
+/** How a cell failed to finish. */
+export type Setback = (typeof SETBACKS)[number];
+
+export const RESTARTED =
+  'The kernel has restarted since that run, so its variables are gone. Run from the top instead.';
+
+/** What one notebook's runs left undone on its present kernel. */
+export class RunMemory {
+  /** Changes when `setbacks` does. */
+  version = 0;
+  private readonly _setbacks = new Map<string, Setback>();
+  /** When each cell last finished or was set back, as a count of such events. */
+  private readonly _moments = new Map<string, number>();
+  private _now = 0;
+  private _incarnation: string | null = null;
+  private _turns: readonly string[] = [];
+  private _next = 0;
+  private _lostToRestart = false;
+
+  get setbacks(): ReadonlyMap<string, Setback> {
+    return this._setbacks;
+  }
+
+  get canResume(): boolean {
+    return this._next < this._turns.length;
+  }
+
+  /** Notes which kernel process this is. False if the earlier one is gone. */
+  enter(incarnation: string): boolean {
+    const same = [null, incarnation].includes(this._incarnation);
+    if (!same) {
+      this.restarted();
+    }
+    this._incarnation = incarnation;
+    return same;
+  }
+
+  restarted(): void {
+    this._lostToRestart ||= this.canResume;
+    this._turns = [];
+    this._incarnation = null;
+    this._setbacks.clear();
+    this._moments.clear();
+    this.version++;
+  }
+
+  setBack(key: string, setback: Setback): void {
+    this._setbacks.set(key, setback);
+    this._moments.set(key, ++this._now);
+    this.version++;
+  }
+
+  /** When the cell last ran to its end or was set back; 0 if it has done neither. */
+  moment(key: string): number {
+    return this._moments.get(key) ?? 0;
+  }
+
+  /**
+   * The cell succeeded, by any means; `whole` is false if it raised with leave.
+   * A run that ended there resumes after it.
+   */
+  finished(key: string, whole = true): void {
+    this._moments.set(key, whole ? ++this._now : 0);
+    if (this._setbacks.delete(key)) {
+      this.version++;
+    }
+    if (this._turns[this._next] === key) {
+      this._next++;
+    }
+  }
+
+  /** Notes that a run through these cells has come as far as `next`. */
+  advance(turns: readonly string[], next: number): void {
+    this._turns = turns;
+    this._next = next;
+    this._lostToRestart = false;
+  }
+
+  leftToResume(): readonly string[] {
+    if (!this.canResume) {
+      throw new InputError(
+        this._lostToRestart
+          ? RESTARTED
+          : 'There is no unfinished run to resume.'
+      );
+    }
+    return this._turns.slice(this._next);
+  }
+
+  /** Plain data that `restore` reads after a reload. */
+  save(cells: readonly Cell[]): JsonObject {
+    const left = this._turns.slice(this._next);
+    const mentioned = new Set([...left, ...this._setbacks.keys()]);
+    return {
+      incarnation: this._incarnation,
+      lostToRestart: this._lostToRestart,
+      left,
+      setbacks: Object.fromEntries(this._setbacks),
+      cells: Object.fromEntries(
+        cells.flatMap(({ key, source }, index) =>
+          mentioned.has(key) ? [[key, { index, hash: hashText(source) }]] : []
+        )
+      )
+    };
+  }
+
+  static restore(saved: unknown, cells: readonly Cell[]): RunMemory {
+    const data = asObject(saved);
+    const keyNow = matchCells(asObject(data.cells), cells);
+    const memory = new RunMemory();
+    memory._turns = asStrings(data.left).flatMap(key => keyNow.get(key) ?? []);
+    memory._lostToRestart = data.lostToRestart === true;
+    if (typeof data.incarnation === 'string') {
+      memory._incarnation = data.incarnation;
+    }
+    for (const [key, value] of Object.entries(asObject(data.setbacks))) {
+      const setback = SETBACKS.find(candidate => candidate === value);
+      if (setback && keyNow.has(key)) {
+        memory.setBack(keyNow.get(key)!, setback);
+      }
+    }
+    return memory;
+  }
+}
+
+/** Old keys to new. A file without ids gets new keys at each opening, so source and position help. */
+function matchCells(
+  saved: JsonObject,
+  cells: readonly Cell[]
+): Map<string, string> {
+  const keys = new Set(cells.map(cell => cell.key));
+  const matches = new Map<string, string>();
+  let hashes: string[] | undefined;
+  let byHash: Map<unknown, number> | undefined;
+  for (const [key, value] of Object.entries(saved)) {
+    if (keys.has(key)) {
+      matches.set(key, key);
+      continue;
+    }
+    hashes ??= cells.map(cell => hashText(cell.source));
+    byHash ??= new Map(hashes.map((hash, index) => [hash, index]));
+    const { index, hash } = asObject(value);
+    const found =
+      hashes[Number(index)] === hash ? Number(index) : byHash.get(hash);
+    if (found !== undefined && found in cells) {
+      matches.set(key, cells[found].key);
+    }
+  }
+  return matches;
+}

@@ -1,0 +1,109 @@
+import { findChapter } from '../notebook/chapters';
+import { InputError } from '../util/errors';
+import type { Analyzer, Graph } from '../facts/facts';
+import type { Choice } from './host';
+import { skipMark } from '../notebook/marks';
+import type { RunMemory } from './memory';
+import { findCell } from '../notebook/naming';
+import { isRunnable, type Cell } from '../notebook/notebook';
+
+function chosenCells(
+  cells: readonly Cell[],
+  choice: Choice,
+  memory?: RunMemory
+): { cells: readonly Cell[]; where: string } {
+  switch (choice.kind) {
+    case 'all':
+      return { cells, where: 'in the notebook' };
+    case 'to-cell': {
+      const end = findCell(cells, choice.cell) + 1;
+      return { cells: cells.slice(0, end), where: `up to cell ${end}` };
+    }
+    case 'first':
+      if (!Number.isInteger(choice.count) || choice.count < 1) {
+        throw new InputError(
+          `The number of cells must be a whole number from 1 up, not ${choice.count}.`
+        );
+      }
+      return {
+        cells: cells.slice(0, choice.count),
+        where: `among the first ${choice.count}`
+      };
+    case 'through-chapter': {
+      const { end, title } = findChapter(cells, choice.chapter);
+      return {
+        cells: cells.slice(0, end),
+        where: `up to the end of "${title}"`
+      };
+    }
+    case 'chapter': {
+      const { start, end, title } = findChapter(cells, choice.chapter);
+      return { cells: cells.slice(start, end), where: `in "${title}"` };
+    }
+    case 'needed':
+    case 'cell': {
+      const index = findCell(cells, choice.cell);
+      return { cells: [cells[index]], where: `at cell ${index + 1}` };
+    }
+    case 'resume': {
+      const byKey = new Map(cells.map(cell => [cell.key, cell]));
+      return {
+        cells: (memory?.leftToResume() ?? []).flatMap(
+          key => byKey.get(key) ?? []
+        ),
+        where: 'left to resume'
+      };
+    }
+  }
+}
+
+/**
+ * The code cells that a choice names, in the order of their turns, without
+ * the cells that they need. Throws `InputError` for a choice that cannot be met.
+ */
+export function plan(
+  cells: readonly Cell[],
+  choice: Choice,
+  memory?: RunMemory
+): Cell[] {
+  const chosen = chosenCells(cells, choice, memory);
+  const runnable = chosen.cells.filter(isRunnable);
+  const whole =
+    choice.kind === 'all' ||
+    (choice.kind === 'first' && choice.count >= cells.length);
+  if (!runnable.length && !whole) {
+    throw new InputError(`There is no code cell ${chosen.where}.`);
+  }
+  return runnable;
+}
+
+export function wantsNeeded(choice: Choice): boolean {
+  return (
+    choice.kind === 'needed' || (choice.kind === 'chapter' && choice.withNeeded)
+  );
+}
+
+/** The graph of a full run, in which a cell that its author skips defines nothing. */
+export function graphOfRun(
+  analyzer: Analyzer,
+  cells: readonly Cell[],
+  skipTags: readonly string[]
+): Promise<Graph> {
+  return analyzer.graph(
+    cells.filter(cell => isRunnable(cell) && !skipMark(cell, skipTags))
+  );
+}
+
+/** These cells and all that they depend on, in notebook order. */
+export function withNeeded(
+  cells: readonly Cell[],
+  graph: Graph,
+  keys: Iterable<string>
+): Cell[] {
+  const needed = new Set(keys);
+  // A set's iterator also visits what is added on the way.
+  for (const key of needed) {
+    graph.dependencies(key).forEach(dependency => needed.add(dependency.key));
+  }
+  return cells.filter(cell => needed.has(cell.key));
+}

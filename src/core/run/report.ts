@@ -1,0 +1,103 @@
+import type { Output } from '../notebook/notebook';
+import type { Block } from '../safety/policy';
+
+export type CellStatus =
+  | 'ok'
+  | 'error'
+  | 'timed-out'
+  | 'blocked'
+  | 'cancelled'
+  | 'kernel-died'
+  | 'skipped'
+  | 'refused'
+  | 'held'
+  | 'not-run';
+
+export type RunStatus =
+  'running' | 'passed' | 'failed' | 'incomplete' | 'skipped';
+
+/** Who decided that a `skipped` cell would not run. */
+export type SkipCause = 'author' | 'fingerprint' | 'kept';
+
+export interface CellReport {
+  /** Counts all cells from 0. */
+  index: number;
+  id: string | null;
+  status: CellStatus;
+  seconds: number;
+  message: string;
+  stdout: string;
+  stderr: string;
+  /** The innermost chapter's title. */
+  chapter: string | null;
+  outputs?: Output[];
+  skipped?: SkipCause;
+  /** On a `blocked` or `refused` cell: the effects that were not allowed. */
+  blocks?: readonly Block[];
+  /** On a `held` cell: the index of the cell that holds it. */
+  heldBy?: number;
+}
+
+export interface NotebookReport {
+  path: string;
+  status: RunStatus;
+  seconds: number;
+  message: string;
+  warnings: string[];
+  cells: CellReport[];
+}
+
+export interface Report {
+  version: 1;
+  status: RunStatus;
+  notebooks: NotebookReport[];
+}
+
+const FAILURES: readonly CellStatus[] = [
+  'error',
+  'timed-out',
+  'blocked',
+  'refused',
+  'kernel-died'
+];
+
+export function isFailure(status: CellStatus): boolean {
+  return FAILURES.includes(status);
+}
+
+/** Whether the cell leaves a run free to pass. */
+export function isSettled(cell: CellReport): boolean {
+  return cell.status === 'ok' || cell.skipped === 'author';
+}
+
+export function statusOfCells(cells: readonly CellReport[]): RunStatus {
+  if (cells.some(cell => isFailure(cell.status))) {
+    return 'failed';
+  }
+  return cells.every(isSettled) ? 'passed' : 'incomplete';
+}
+
+/** The cell to show first: the first failure, else the first that did not finish. */
+export function decisiveCell(report: NotebookReport): CellReport | undefined {
+  return (
+    report.cells.find(cell => isFailure(cell.status)) ??
+    report.cells.find(cell => !isSettled(cell))
+  );
+}
+
+/** The report of a notebook in which no cell was looked at. */
+export function emptyReport(
+  path: string,
+  status: RunStatus,
+  message: string
+): NotebookReport {
+  return { path, status, seconds: 0, message, warnings: [], cells: [] };
+}
+
+export function combineReports(notebooks: NotebookReport[]): Report {
+  const worstFirst: RunStatus[] = ['running', 'failed', 'incomplete'];
+  const status = worstFirst.find(candidate =>
+    notebooks.some(notebook => notebook.status === candidate)
+  );
+  return { version: 1, status: status ?? 'passed', notebooks };
+}

@@ -1,0 +1,106 @@
+import type { Ruling } from './gate';
+import type { Advice } from './host';
+import { formatSeconds, LIMIT_ORIGINS, type Limit } from './limits';
+import type { Output } from '../notebook/notebook';
+import { MOST_BLOCKS_NAMED } from '../safety/policy';
+import type { Verdict } from './runner';
+
+export interface Circumstances {
+  readonly limit: Limit;
+  readonly mayRaise: boolean;
+  /** Why the run stopped the cell, if it did. */
+  readonly stopReason: string | null;
+  /** Why the cell was granted nothing, if it was not. */
+  readonly restraint: string | null;
+  readonly advice: Advice;
+}
+
+/** Turns what the kernel did with a cell into what that means for the run. */
+export function ruleOn(
+  verdict: Verdict,
+  { limit, mayRaise, stopReason, restraint, advice }: Circumstances
+): Ruling {
+  switch (verdict.kind) {
+    case 'ok':
+      return { report: { status: 'ok', message: '' } };
+    case 'error': {
+      const message = [verdict.name, verdict.value].filter(Boolean).join(': ');
+      return mayRaise
+        ? { report: { status: 'ok', message } }
+        : { report: { status: 'error', message }, setback: 'error' };
+    }
+    case 'timed-out': {
+      const extended = verdict.limit === limit.seconds ? '' : ', extended';
+      const message = `ran longer than ${formatSeconds(verdict.limit)} (${LIMIT_ORIGINS[limit.origin]}${extended}). ${advice.raiseLimit(limit)}`;
+      return { report: { status: 'timed-out', message }, setback: 'timed-out' };
+    }
+    case 'blocked': {
+      const blocks = verdict.blocks.map(block =>
+        restraint ? { ...block, grantable: false } : block
+      );
+      const named = blocks
+        .slice(0, MOST_BLOCKS_NAMED)
+        .map(block => block.message);
+      const grantable = blocks.filter(block => block.grantable);
+      const remedy = grantable.length ? ` ${advice.allow(grantable)}` : '';
+      const cause = restraint ? `, because the cell ${restraint}` : '';
+      const message = `${named.join('; ')}${cause}.${remedy}`;
+      return {
+        report: { status: 'blocked', message, blocks },
+        setback: 'blocked'
+      };
+    }
+    case 'cancelled':
+      return cancelled(stopReason ?? 'the kernel was interrupted');
+    case 'lost':
+      return cancelled(verdict.message);
+    case 'kernel-died':
+      return {
+        report: { status: 'kernel-died', message: verdict.message },
+        next: 'end'
+      };
+    case 'unguarded': {
+      const message =
+        'the reply had no receipt from the guard, so the cell may have run unguarded. Restart the kernel and run again.';
+      return { report: { status: 'error', message }, next: 'end' };
+    }
+    case 'not-started':
+      return {
+        report: { status: 'not-run', message: stopReason ?? verdict.message },
+        next: 'end'
+      };
+  }
+}
+
+function cancelled(message: string): Ruling {
+  return {
+    report: { status: 'cancelled', message },
+    setback: 'cancelled',
+    next: 'end'
+  };
+}
+
+/** The error output that keeps a stopped cell from looking finished in the saved file. */
+export function closingOutput(
+  { status, message }: Ruling['report'],
+  outputs: () => readonly Output[]
+): Output | null {
+  const error = (name: string, value: string): Output => ({
+    output_type: 'error',
+    ename: name,
+    evalue: value,
+    traceback: [`\u001b[31m${name}\u001b[39m: ${value}`]
+  });
+  switch (status) {
+    case 'timed-out':
+      return error('TimeoutError', `This cell ${message}`);
+    case 'kernel-died':
+      return error('KernelDied', message);
+    case 'blocked':
+      return outputs().some(output => output.output_type === 'error')
+        ? null
+        : error('Blocked', message);
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,135 @@
+import type { FunctionApproval } from './approvals';
+import {
+  asEffects,
+  type Effect,
+  type FunctionFacts,
+  type NotebookFacts
+} from '../facts/facts';
+import { asObject, isObject, type JsonObject } from '../util/json';
+import type { Cell } from '../notebook/notebook';
+import type { ProjectFile } from './projectFile';
+
+type Entries = Map<string, unknown>;
+
+const entriesOf = (file: ProjectFile): Entries =>
+  new Map(Object.entries(asObject(file.functions)));
+
+export const nameIn = (key: string): string => key.split('::').at(-1)!;
+
+/** Null for an entry of nbskill's that names no notebook. */
+export function ownerOf(key: string, entry: unknown): string | null {
+  if (key.includes('::')) {
+    return key.slice(0, key.lastIndexOf('::'));
+  }
+  const { notebook } = asObject(entry);
+  return typeof notebook === 'string'
+    ? notebook.replaceAll('\\', '/').replace(/^\.\//, '')
+    : null;
+}
+
+function keyFor(entries: Entries, notebook: string, name: string): string {
+  const qualified = `${notebook}::${name}`;
+  const owner = ownerOf(name, entries.get(name)) ?? notebook;
+  return entries.has(qualified) || owner !== notebook ? qualified : name;
+}
+
+function synced(stored: unknown, definition: FunctionFacts): JsonObject {
+  const entry: JsonObject = isObject(stored)
+    ? { ...stored }
+    : { allowed: stored };
+  const hasEffects = definition.findings.length > 0;
+  const stands =
+    typeof entry.allowed === 'boolean' &&
+    (entry.source_hash ?? definition.hash) === definition.hash &&
+    !(hasEffects && entry.external_effects === false);
+  if (!stands) {
+    entry.allowed = !hasEffects;
+    delete entry.effects;
+  }
+  return {
+    ...entry,
+    external_effects: hasEffects,
+    line: definition.place.line,
+    reasons: [...new Set(definition.findings.map(({ reason }) => reason))],
+    source_hash: definition.hash
+  };
+}
+
+export function syncProjectFunctions(
+  file: ProjectFile,
+  notebook: string,
+  cells: readonly Cell[],
+  facts: NotebookFacts
+): ProjectFile {
+  const entries = entriesOf(file);
+  for (const [key, entry] of entries) {
+    if (ownerOf(key, entry) === notebook && !facts.functions.has(nameIn(key))) {
+      entries.delete(key);
+    }
+  }
+  const ids = new Map(cells.map(cell => [cell.key, cell.id]));
+  for (const definition of facts.functions.values()) {
+    const key = keyFor(entries, notebook, definition.name);
+    // A class is listed only when there is something to decide about it.
+    if (
+      definition.kind === 'function' ||
+      definition.findings.length ||
+      entries.has(key)
+    ) {
+      const entry = synced(entries.get(key), definition);
+      const id = ids.get(definition.place.cellKey) ?? entry.cell_id ?? null;
+      entries.set(key, { ...entry, cell_id: id, notebook });
+    }
+  }
+  return { ...file, functions: Object.fromEntries(entries) };
+}
+
+export function projectFunctionApprovals(
+  file: ProjectFile,
+  notebook: string
+): Map<string, FunctionApproval> {
+  const approvals = new Map<string, FunctionApproval>();
+  for (const [key, stored] of entriesOf(file)) {
+    const entry = asObject(stored);
+    if (
+      ownerOf(key, entry) === notebook &&
+      entry.allowed === true &&
+      typeof entry.source_hash === 'string'
+    ) {
+      const named = asEffects(entry.effects);
+      approvals.set(nameIn(key), {
+        hash: entry.source_hash,
+        effects: named.length || entry.external_effects !== true ? named : null
+      });
+    }
+  }
+  return approvals;
+}
+
+/** A person's decision. Without `effects`, an approval grants those that review finds. */
+export function setProjectFunction(
+  file: ProjectFile,
+  notebook: string,
+  definition: FunctionFacts,
+  allowed: boolean,
+  effects?: readonly Effect[]
+): ProjectFile {
+  const entries = entriesOf(file);
+  const key = keyFor(entries, notebook, definition.name);
+  const entry = synced(entries.get(key), definition);
+  delete entry.effects;
+  entries.set(key, {
+    ...entry,
+    allowed,
+    notebook,
+    ...(allowed && effects?.length ? { effects } : {})
+  });
+  return { ...file, functions: Object.fromEntries(entries) };
+}
+
+export function boundFunctions(file: ProjectFile): ProjectFile {
+  const bound = [...entriesOf(file)].filter(
+    ([, entry]) => typeof asObject(entry).source_hash === 'string'
+  );
+  return { ...file, functions: Object.fromEntries(bound) };
+}

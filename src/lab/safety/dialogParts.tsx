@@ -1,0 +1,220 @@
+import React, { type ReactElement, type ReactNode } from 'react';
+import { effectsOf } from '../../core/facts/facts';
+import type { SlowCell } from '../../core/run/host';
+import { formatSeconds } from '../../core/run/limits';
+
+import { allowInProject, PROJECT_FILE } from '../../core/safety/projectFile';
+import { allowancesFor, type Allowance } from '../../core/safety/remedies';
+import type { ProjectGrant } from '../../core/safety/trust';
+import { Effects, Evidence, GrantList, Source, type Worded } from './evidence';
+import { gist, linesOf } from './excerpts';
+import type { Inspection, Subject } from './inspection';
+import type { NotebookSafety } from './notebookSafety';
+import { allowanceLabel, scope, subjectName } from './words';
+
+function Choice(props: {
+  /** Makes it one of a group of radio buttons. */
+  group?: string;
+  chosen?: boolean;
+  onChange(chosen: boolean): void;
+  children: ReactNode;
+}): ReactElement {
+  return (
+    <label className="nbwarden-Choice">
+      <input
+        type={props.group ? 'radio' : 'checkbox'}
+        name={props.group}
+        defaultChecked={props.chosen}
+        onChange={event => props.onChange(event.target.checked)}
+      />
+      <span>{props.children}</span>
+    </label>
+  );
+}
+
+const toggle = <T,>(set: Set<T>, item: T, on: boolean): void =>
+  void (on ? set.add(item) : set.delete(item));
+
+/** Cells that wait for approval, with the wider choices that go with approving them. */
+export class ApprovalRequest {
+  private readonly _always = new Set<Allowance>();
+  private readonly _untrusted: ProjectGrant[];
+  private _trusts = false;
+
+  constructor(
+    private readonly _safety: NotebookSafety,
+    private readonly _inspection: Inspection,
+    readonly subjects: readonly Subject[]
+  ) {
+    this._untrusted = _safety.permissions.grants('untrusted');
+  }
+
+  get isGrantable(): boolean {
+    return this.subjects.some(subject => subject.wanted.length);
+  }
+
+  render(): ReactElement {
+    const { trans } = this._safety;
+    const wanted = this.subjects.flatMap(subject =>
+      subject.wanted.map(effect => ({ effect }))
+    );
+    return (
+      <>
+        {this.subjects.map(subject => this._card(subject))}
+        {this.isGrantable && (
+          <>
+            <p className="nbwarden-Aside">{scope(effectsOf(wanted), trans)}</p>
+            {this._widerChoices()}
+          </>
+        )}
+      </>
+    );
+  }
+
+  async grant(): Promise<void> {
+    const { permissions } = this._safety;
+    await this._safety.approve(this._inspection, this.subjects, 'user');
+    await permissions.trust(this._trusts ? this._untrusted : []);
+    if (this._always.size) {
+      await permissions.grantInProject(file =>
+        [...this._always].reduce(
+          (rest, { list, value }) => allowInProject(rest, list, value),
+          file
+        )
+      );
+    }
+  }
+
+  private _card(subject: Subject): ReactElement {
+    const { trans } = this._safety;
+    const { cell, missing } = subject;
+    const lines = linesOf(cell.source.trimEnd());
+    const isShownWhole = missing.length > 0 && lines.length === 1;
+    return (
+      <section key={cell.key} className="nbwarden-Card">
+        <h3>
+          {subjectName(subject, trans)}
+          <Effects effects={subject.wanted} trans={trans} />
+        </h3>
+        <Evidence
+          inspection={this._inspection}
+          subject={subject}
+          trans={trans}
+        />
+        {!isShownWhole && (
+          <details open={!missing.length}>
+            <summary>{trans.__('The whole cell')}</summary>
+            <Source lines={lines} />
+          </details>
+        )}
+      </section>
+    );
+  }
+
+  private _widerChoices(): ReactNode {
+    const { permissions, trans } = this._safety;
+    const { cells, places } = this._inspection;
+    const shown = this.subjects.flatMap(({ missing, blocks }) => [
+      ...missing,
+      ...blocks.filter(block => block.grantable)
+    ]);
+    const allowances = permissions.canEditProject
+      ? allowancesFor(shown, places)
+      : [];
+    return (
+      allowances.length + this._untrusted.length > 0 && (
+        <fieldset>
+          <legend>{trans.__('If you allow this, also:')}</legend>
+          {allowances.map((allowance, at) => (
+            <Choice
+              key={at}
+              onChange={on => toggle(this._always, allowance, on)}
+            >
+              {allowanceLabel(allowance, trans)}
+            </Choice>
+          ))}
+          {this._untrusted.length > 0 && (
+            <>
+              <Choice onChange={on => (this._trusts = on)}>
+                {permissions.grants('trusted').length
+                  ? trans.__('Trust what is new in %1:', PROJECT_FILE)
+                  : trans.__(
+                      'Trust this project, whose %1 allows:',
+                      PROJECT_FILE
+                    )}
+              </Choice>
+              <GrantList
+                grants={this._untrusted}
+                notebook={permissions.project?.notebook ?? ''}
+                cells={cells}
+                trans={trans}
+              />
+            </>
+          )}
+        </fieldset>
+      )
+    );
+  }
+}
+
+/** Twice what it took, rounded up to a figure that a person would choose. */
+export function higherLimit({ seconds }: SlowCell): number {
+  const step = seconds < 30 ? 5 : 60;
+  return Math.ceil((2 * seconds) / step) * step;
+}
+
+/** Adds to `raised` the cells that are to run with a higher limit. */
+export function SlowCells({
+  slow,
+  raised,
+  trans
+}: Worded & {
+  slow: readonly SlowCell[];
+  raised: Set<SlowCell>;
+}): ReactElement {
+  return (
+    <>
+      <p>
+        {trans._n(
+          'This cell last took longer than its limit. Running it into the limit would replace its result.',
+          'These cells last took longer than their limit. Running one into the limit would replace its result.',
+          slow.length
+        )}
+      </p>
+      {slow.map(each => {
+        const name = trans.__('Cell %1', each.index + 1);
+        const group = `nbwarden-slow-${each.index}`;
+        return (
+          <section key={group} className="nbwarden-Card">
+            <h3>
+              {name}
+              <span className="nbwarden-Aside">
+                {trans.__(
+                  'took %1; its limit is %2',
+                  formatSeconds(Math.round(each.seconds * 10) / 10),
+                  formatSeconds(each.limit.seconds ?? 0)
+                )}
+              </span>
+            </h3>
+            <div className="nbwarden-Source">
+              <div className="nbwarden-Line">
+                <code>{gist(each.cell.source, 80)}</code>
+              </div>
+            </div>
+            <div role="radiogroup" aria-label={name}>
+              <Choice group={group} chosen onChange={() => raised.delete(each)}>
+                {trans.__('Keep its result')}
+              </Choice>
+              <Choice group={group} onChange={() => raised.add(each)}>
+                {trans.__(
+                  'Run with a higher limit (%1, saved in the cell)',
+                  formatSeconds(higherLimit(each))
+                )}
+              </Choice>
+            </div>
+          </section>
+        );
+      })}
+    </>
+  );
+}

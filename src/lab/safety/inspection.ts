@@ -1,0 +1,135 @@
+import { effectsOf, type Effect, type Finding } from '../../core/facts/facts';
+import type { Cell } from '../../core/notebook/notebook';
+import type { Block, Places } from '../../core/safety/policy';
+import { openBlocks } from '../../core/safety/remedies';
+import type {
+  CellReview,
+  FunctionReview,
+  Review
+} from '../../core/safety/review';
+import { changedLines, type ChangedLine } from './diff';
+import { earlierCell, type Version } from './history';
+
+/** A cell or function, with all that a person needs to decide about it. */
+export type Subject = {
+  /** The cell that it is, or is defined in. */
+  readonly cell: Cell;
+  readonly index: number;
+  /** What approving it would add. */
+  readonly wanted: readonly Effect[];
+  readonly missing: readonly Finding[];
+  readonly blocks: readonly Block[];
+} & (
+  | { readonly kind: 'cell'; readonly verdict: CellReview }
+  | { readonly kind: 'function'; readonly verdict: FunctionReview }
+);
+
+export interface Change {
+  /** The function that changed; null for the cell itself. */
+  readonly name: string | null;
+  readonly lines: readonly ChangedLine[];
+}
+
+/**
+ * A notebook under review at one moment. What a person is shown and what they
+ * then approve both come from here, so an edit in between approves nothing.
+ */
+export class Inspection {
+  private readonly _indexes: Map<string, number>;
+  private readonly _sources: Set<string>;
+
+  constructor(
+    readonly review: Review,
+    readonly cells: readonly Cell[],
+    readonly places: Places,
+    private readonly _versions: readonly Version[]
+  ) {
+    this._indexes = new Map(cells.map((cell, index) => [cell.key, index]));
+    this._sources = new Set(cells.map(cell => cell.source));
+  }
+
+  /** -1 if there is no such cell. */
+  indexOf(key: string): number {
+    return this._indexes.get(key) ?? -1;
+  }
+
+  ofCell(cell: Cell, seen: readonly Block[] = []): Subject & { kind: 'cell' } {
+    const verdict = this.review.cell(cell);
+    const missing = verdict.refusal === 'magics' ? [] : verdict.missing;
+    const blocks = openBlocks(this.review, verdict, seen, this.places);
+    const wanted = effectsOf([...missing, ...blocks.filter(b => b.grantable)]);
+    const index = this.indexOf(cell.key);
+    return { kind: 'cell', cell, index, verdict, missing, blocks, wanted };
+  }
+
+  ofFunctions(): Subject[] {
+    return [...this.review.facts.functions.values()].map(definition => {
+      const verdict = this.review.function(definition);
+      const index = this.indexOf(definition.place.cellKey);
+      return {
+        kind: 'function',
+        cell: this.cells[index],
+        index,
+        verdict,
+        // An approval grants all of them, so all are shown.
+        missing: verdict.missing.length ? definition.findings : [],
+        blocks: [],
+        wanted: verdict.missing.length ? effectsOf(definition.findings) : []
+      };
+    });
+  }
+
+  /** The notebook functions on which an approval of it depends. */
+  functionsBehind(subject: Subject): string[] {
+    const { facts } = this.review;
+    return subject.kind === 'cell'
+      ? [...facts.cell(subject.cell.key).reaches]
+      : [
+          ...new Set([
+            subject.verdict.definition.name,
+            ...subject.verdict.definition.findings.flatMap(f => f.through)
+          ])
+        ];
+  }
+
+  /** How it differs from the version that was last approved, if there was one. */
+  changes(subject: Subject): Change[] {
+    const earlierFunction = (name: string): string | undefined =>
+      this._versions.find(old => old.kind === 'function' && old.name === name)
+        ?.source;
+    const changes: Change[] = [];
+    if (subject.kind === 'cell') {
+      const earlier = earlierCell(
+        this._versions,
+        subject.cell,
+        old => this._sources.has(old.source) || this._indexes.has(old.name)
+      );
+      if (earlier !== null) {
+        const lines = changedLines(earlier, subject.cell.source);
+        changes.push({ name: null, lines });
+      }
+    }
+    for (const name of this.functionsBehind(subject)) {
+      const now = this.review.facts.functions.get(name)?.source ?? '';
+      changes.push({
+        name,
+        lines: changedLines(earlierFunction(name) ?? now, now)
+      });
+    }
+    return changes.filter(change => change.lines.length);
+  }
+
+  /** What to remember of it once it is approved: itself first. */
+  versionsOf(subject: Subject, notebook: string): Version[] {
+    const { key: name, source } = subject.cell;
+    const functions = this.functionsBehind(subject).map((name): Version => ({
+      notebook,
+      kind: 'function',
+      name,
+      source: this.review.facts.functions.get(name)?.source ?? ''
+    }));
+    return subject.kind === 'cell'
+      ? [{ notebook, kind: 'cell', name, source }, ...functions]
+      : functions;
+  }
+}

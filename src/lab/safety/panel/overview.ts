@@ -1,0 +1,58 @@
+import { fingerprintOf } from '../../../core/run/fingerprint';
+import { skipMark } from '../../../core/notebook/marks';
+import { isRunnable, type Cell } from '../../../core/notebook/notebook';
+import { kernelWish } from '../../../core/verify/verification';
+import type { INotebookRuns } from '../../tokens';
+import type { Inspection, Subject } from '../inspection';
+import type { NotebookSafety } from '../notebookSafety';
+
+export interface TimedOutCell {
+  readonly cell: Cell;
+  readonly index: number;
+  /** The limit that it ran past, if that was recorded. */
+  readonly seconds: number | null;
+}
+
+/** What the panel lists for one notebook. */
+export interface Overview {
+  readonly runs: INotebookRuns;
+  readonly safety: NotebookSafety;
+  readonly isPython: boolean;
+  /** Null with safe mode off, and for another language. */
+  readonly inspection: Inspection | null;
+  readonly waiting: readonly Subject[];
+  readonly approved: readonly Subject[];
+  readonly timedOut: readonly TimedOutCell[];
+}
+
+export async function takeOverview(
+  runs: INotebookRuns,
+  safety: NotebookSafety,
+  skipTags: readonly string[]
+): Promise<Overview> {
+  const { notebook, outcomes } = runs;
+  const isPython = kernelWish(notebook.metadata()).language === 'python';
+  const inspection = isPython ? await safety.inspect() : null;
+  const subjects = inspection
+    ? [
+        ...inspection.ofFunctions(),
+        ...inspection.cells
+          .filter(isRunnable)
+          .map(cell => inspection.ofCell(cell, outcomes.get(cell.key)?.blocks))
+      ].sort((a, b) => a.index - b.index)
+    : [];
+  return {
+    runs,
+    safety,
+    isPython,
+    inspection,
+    waiting: subjects.filter(
+      ({ wanted, cell }) => wanted.length && !skipMark(cell, skipTags)
+    ),
+    approved: subjects.filter(({ verdict }) => verdict.grant?.effects.length),
+    timedOut: notebook.cells().flatMap((cell, index) => {
+      const fingerprint = fingerprintOf(cell);
+      return fingerprint ? { cell, index, seconds: fingerprint.seconds } : [];
+    })
+  };
+}

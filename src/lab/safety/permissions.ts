@@ -1,0 +1,218 @@
+import { Signal } from '@lumino/signaling';
+import { InputError, messageOf } from '../../core/util/errors';
+import type { Admission, Safety } from '../../core/run/host';
+import { mergePolicies, type Places } from '../../core/safety/policy';
+import { projectApprovals } from '../../core/safety/project';
+import {
+  EMPTY_PROJECT,
+  formatProjectFile,
+  parseProjectFile,
+  PROJECT_FILE,
+  projectPolicy,
+  type ProjectFile
+} from '../../core/safety/projectFile';
+import {
+  addTrust,
+  dropTrust,
+  grantsOf,
+  isTrusted,
+  readTrust,
+  settleTrust,
+  withoutGrants,
+  type ProjectGrant
+} from '../../core/safety/trust';
+import {
+  editApprovals,
+  readApprovals,
+  type UserApprovals
+} from '../../core/safety/userApprovals';
+import type { FoundProject, WardenServer } from './server';
+import type { SharedSettings } from './sharedSettings';
+import { takingTurns } from './turns';
+
+export interface Project extends FoundProject {
+  /** Empty if there is a `problem`. */
+  readonly file: ProjectFile;
+  readonly grants: readonly ProjectGrant[];
+}
+
+type Change = (file: ProjectFile, notebook: string) => ProjectFile;
+
+const OWN_FOLDER: Places = { root: '.', folder: '.' };
+const MOST_ATTEMPTS = 10;
+
+function parse(found: FoundProject): Project {
+  try {
+    const file = parseProjectFile(found.text, `${found.root}/${PROJECT_FILE}`);
+    return { ...found, file, grants: grantsOf(file) };
+  } catch (error) {
+    const problem = messageOf(error);
+    return { ...found, problem, file: EMPTY_PROJECT, grants: [] };
+  }
+}
+
+/** What the settings and the project allow in one notebook, open or not. */
+export class Permissions {
+  /** Fires when the project has been read or written. The settings have their own signal. */
+  readonly changed = new Signal<this, void>(this);
+  /** Null until `refresh`, and where the server cannot tell. */
+  project: Project | null = null;
+  private _memo?: { inputs: unknown[]; safety: Safety };
+  private readonly _inTurn = takingTurns();
+
+  constructor(
+    private readonly _notebook: { readonly path: string },
+    private readonly _admission: Admission,
+    private readonly _settings: SharedSettings,
+    private readonly _server: WardenServer
+  ) {}
+
+  /** The notebook's name in the settings. */
+  get id(): string {
+    return this._server.fullPath(this._notebook.path);
+  }
+
+  get places(): Places {
+    return this.project?.places ?? OWN_FOLDER;
+  }
+
+  get hasServer(): boolean {
+    return this._server.isEnabled;
+  }
+
+  get canEditProject(): boolean {
+    return Boolean(this.project?.reachable && !this.project.problem);
+  }
+
+  /** The project file's grants that count, or those that wait to be seen. */
+  grants(which: 'trusted' | 'untrusted'): ProjectGrant[] {
+    const { trustedProjects } = this._settings.live.current;
+    const trust = readTrust(trustedProjects, this.project?.root ?? '');
+    return (this.project?.grants ?? []).filter(
+      grant => isTrusted(grant, trust) === (which === 'trusted')
+    );
+  }
+
+  /** Rejects if safe mode is on and the project file is broken. */
+  async refresh(): Promise<void> {
+    await Promise.all([
+      this._settings.catchUp(),
+      this._inTurn(() => this._read())
+    ]);
+    if (this.project?.problem && this._settings.live.current.safeMode) {
+      throw new InputError(this.project.problem);
+    }
+  }
+
+  safety(): Safety | null {
+    const { current } = this._settings.live;
+    const inputs = [current, this.project, this._notebook.path];
+    if (!current.safeMode) {
+      return null;
+    }
+    if (!this._memo?.inputs.every((input, at) => input === inputs[at])) {
+      const user = this.userApprovals();
+      const { file = EMPTY_PROJECT, notebook = '' } = this.project ?? {};
+      const trusted = withoutGrants(file, this.grants('untrusted'));
+      const safety: Safety = {
+        admission: this._admission,
+        policy: mergePolicies(current, projectPolicy(trusted)),
+        blockMagics: current.blockMagics,
+        replay: current.httpReplay
+          ? { folder: current.cacheDir || '.', domains: current.cacheDomains }
+          : null,
+        approvals: [user, projectApprovals(trusted, notebook)],
+        unguardedOk: user.unguarded !== null
+      };
+      this._memo = { inputs, safety };
+    }
+    return this._memo.safety;
+  }
+
+  userApprovals(): UserApprovals {
+    return readApprovals(this._settings.live.current.approvals, this.id);
+  }
+
+  editUser(change: (approvals: UserApprovals) => void): Promise<void> {
+    return this._settings.update('approvals', setting =>
+      editApprovals(setting, this.id, change)
+    );
+  }
+
+  /** Give only grants that the person has seen. */
+  async trust(grants: readonly ProjectGrant[]): Promise<void> {
+    const root = this.project?.root;
+    if (root !== undefined && grants.length) {
+      await this._settings.update('trustedProjects', setting =>
+        addTrust(setting, root, grants)
+      );
+    }
+  }
+
+  async distrust(): Promise<void> {
+    await this._settings.update('trustedProjects', setting =>
+      dropTrust(setting, this.project?.root ?? '')
+    );
+  }
+
+  /** Changes the project file if there is one. Nothing becomes trusted by that. */
+  amendProject(change: Change): Promise<void> {
+    return this._inTurn(() => this._write(change, false));
+  }
+
+  /** Writes a person's own grant, which counts at once. Whatever else the file holds stays as trusted as it was. */
+  async grantInProject(change: Change): Promise<void> {
+    await this._inTurn(async () => {
+      await this._read();
+      await this._write(change, true);
+      await this.trust(grantsOf(change(EMPTY_PROJECT, this.project!.notebook)));
+    });
+  }
+
+  private async _write(change: Change, create: boolean): Promise<void> {
+    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+      const { project } = this;
+      if (!create && (project?.text ?? null) === null) {
+        return;
+      }
+      if (!project || !this.canEditProject) {
+        throw new InputError(
+          project?.problem ?? "The project lies outside the server's reach."
+        );
+      }
+      const text = formatProjectFile(change(project.file, project.notebook));
+      if (text === formatProjectFile(project.file)) {
+        return;
+      }
+      const { path } = this._notebook;
+      const written = await this._server.swapProjectFile(
+        path,
+        project.text,
+        text
+      );
+      await this._read();
+      if (written) {
+        return;
+      }
+    }
+    throw new Error(`${PROJECT_FILE} keeps changing, and was left as it is.`);
+  }
+
+  private async _read(): Promise<void> {
+    const earlier = this._settings.live.current.trustedProjects;
+    const found = await this._server.project(this._notebook.path);
+    const project = (this.project = found && parse(found));
+    this.changed.emit();
+    if (!project || !this.canEditProject) {
+      return;
+    }
+    const { root, grants } = project;
+    const trust = readTrust(earlier, root);
+    const settle = (setting: unknown) =>
+      settleTrust(setting, root, grants, trust);
+    const settled = readTrust(settle(earlier), root);
+    if (settled.size !== trust.size || [...trust].some(t => !settled.has(t))) {
+      await this._settings.update('trustedProjects', settle);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import type { NotebookPanel } from '@jupyterlab/notebook';
+import type { Contents, ServiceManager } from '@jupyterlab/services';
+import type { TranslationBundle } from '@jupyterlab/translation';
+import { JSONExt, type JSONValue } from '@lumino/coreutils';
+import type { Admission } from '../../core/run/host';
+import { asObject } from '../../core/util/json';
+import type { Notebook } from '../../core/notebook/notebook';
+import { followPath } from '../../core/safety/userApprovals';
+import { followRename } from './history';
+import { NotebookSafety } from './notebookSafety';
+import { Permissions } from './permissions';
+import type { WardenServer } from './server';
+import type { SharedSettings } from './sharedSettings';
+
+/** Approvals and project policy, for all notebooks of one page. */
+export class SafeMode {
+  private readonly _notebooks = new WeakMap<object, NotebookSafety>();
+
+  constructor(
+    services: ServiceManager.IManager,
+    readonly server: WardenServer,
+    readonly settings: SharedSettings,
+    private readonly _trans: TranslationBundle
+  ) {
+    services.contents.fileChanged.connect((_, change) => this._follow(change));
+  }
+
+  /** Gives the same object for the same notebook. */
+  forNotebook({ context }: NotebookPanel, notebook: Notebook): NotebookSafety {
+    if (!this._notebooks.has(context)) {
+      const permissions = this.permissions(notebook, 'harmless');
+      const safety = new NotebookSafety(notebook, permissions, this._trans);
+      this._notebooks.set(context, safety);
+    }
+    return this._notebooks.get(context)!;
+  }
+
+  permissions(
+    notebook: { readonly path: string },
+    admission: Admission
+  ): Permissions {
+    return new Permissions(notebook, admission, this.settings, this.server);
+  }
+
+  /** Approvals and trust go with a renamed file or folder, and end with a deleted one. */
+  private _follow({ type, oldValue, newValue }: Contents.IChangedArgs): void {
+    if ((type !== 'rename' && type !== 'delete') || !oldValue?.path) {
+      return;
+    }
+    const from = this.server.fullPath(oldValue.path);
+    const to = newValue?.path ? this.server.fullPath(newValue.path) : null;
+    followRename(from, to);
+    for (const name of ['approvals', 'trustedProjects'] as const) {
+      const setting = asObject(this.settings.live.current[name]);
+      const followed = followPath(setting, from, to) as JSONValue;
+      if (!JSONExt.deepEqual(setting as JSONValue, followed)) {
+        this.settings
+          .update(name, saved => followPath(saved, from, to))
+          .catch(console.warn);
+      }
+    }
+  }
+}

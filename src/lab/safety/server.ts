@@ -1,0 +1,141 @@
+import { PageConfig, URLExt } from '@jupyterlab/coreutils';
+import {
+  ServerConnection,
+  type Kernel,
+  type ServiceManager
+} from '@jupyterlab/services';
+import { InputError } from '../../core/util/errors';
+import type { FolderEntry } from '../../core/verify/ignore';
+import type { Places } from '../../core/safety/policy';
+
+/** A notebook's project, as the server found it. */
+export interface FoundProject {
+  /** Absolute, on the server. */
+  readonly root: string;
+  /** The notebook's path from the root. */
+  readonly notebook: string;
+  readonly places: Places;
+  /** False if the project file lies outside the server's root. */
+  readonly reachable: boolean;
+  readonly text: string | null;
+  /** Why the project file could not be read. */
+  readonly problem: string | null;
+}
+
+// Before version 3, jupyter-collaboration serves the server's own files as the drive RTC.
+const LOCAL_DRIVES = ['', 'RTC'];
+
+const hasStatus = (error: unknown, status: number): boolean =>
+  error instanceof ServerConnection.ResponseError &&
+  error.response.status === status;
+
+/** The client of `nbwarden.server`. Paths are those of the Contents API. */
+export class WardenServer {
+  private readonly _root = PageConfig.getOption('nbwardenRoot');
+
+  constructor(private readonly _services: ServiceManager.IManager) {}
+
+  get isEnabled(): boolean {
+    return this._root !== '';
+  }
+
+  /** A name that no file under another server root has, since servers share the user's settings. */
+  fullPath(path: string): string {
+    const root =
+      this._root ||
+      PageConfig.getOption('serverRoot') ||
+      this._services.serverSettings.baseUrl;
+    return `${root.replace(/\/$/, '')}/${this._local(path) ?? path}`;
+  }
+
+  /** Null without the extension, and for a notebook that it does not reach. */
+  async project(path: string): Promise<FoundProject | null> {
+    if (!this.isEnabled || this._local(path) === null) {
+      return null;
+    }
+    return this._request<FoundProject>('project', path).catch(error =>
+      hasStatus(error, 404) ? null : Promise.reject(error)
+    );
+  }
+
+  /** Writes the project file. False if it no longer held `expected`. */
+  swapProjectFile(
+    path: string,
+    expected: string | null,
+    text: string
+  ): Promise<boolean> {
+    const body = JSON.stringify({ expected, text });
+    return this._request('project', path, { method: 'PUT', body }).then(
+      () => true,
+      error => (hasStatus(error, 409) ? false : Promise.reject(error))
+    );
+  }
+
+  async entries(folder: string): Promise<FolderEntry[]> {
+    return (await this._request<{ entries: FolderEntry[] }>('folder', folder))
+      .entries;
+  }
+
+  async ignoreText(folder: string): Promise<string> {
+    return (await this._request<{ text: string }>('ignore', folder)).text;
+  }
+
+  /** Saves the user's settings, unless they are no longer `expected`. */
+  async swapSettings(
+    expected: string,
+    text: string
+  ): Promise<'saved' | 'changed' | 'unavailable'> {
+    if (!this.isEnabled) {
+      return 'unavailable';
+    }
+    const body = JSON.stringify({ expected, text });
+    return this._request('settings', '', { method: 'PUT', body }).then(
+      () => 'saved',
+      error =>
+        hasStatus(error, 409)
+          ? 'changed'
+          : hasStatus(error, 404)
+            ? 'unavailable'
+            : Promise.reject(error)
+    );
+  }
+
+  /** Starts a kernel in a notebook's folder. The server ends it if it stays without a connection. */
+  startKernel(name: string, path: string): Promise<Kernel.IModel> {
+    const body = JSON.stringify({ name });
+    return this._request('kernel', path, { method: 'POST', body });
+  }
+
+  private _local(path: string): string | null {
+    const { contents } = this._services;
+    return LOCAL_DRIVES.includes(contents.driveName(path))
+      ? contents.localPath(path)
+      : null;
+  }
+
+  private async _request<T>(
+    endpoint: string,
+    path: string,
+    init: RequestInit = {}
+  ): Promise<T> {
+    const local = this._local(path);
+    if (!this.isEnabled || local === null) {
+      throw new InputError(
+        this.isEnabled
+          ? `${path} is not on the server's own disk`
+          : 'This needs the server extension. Run `jupyter server extension enable nbwarden.server`, and restart the server.'
+      );
+    }
+    const settings = this._services.serverSettings;
+    const url = URLExt.join(settings.baseUrl, 'nbwarden', endpoint);
+    const response = await ServerConnection.makeRequest(
+      url + URLExt.objectToQueryString({ path: local }),
+      init,
+      settings
+    );
+    if (!response.ok) {
+      throw await ServerConnection.ResponseError.create(response);
+    }
+    return response.json();
+  }
+}
