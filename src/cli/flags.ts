@@ -7,6 +7,7 @@ export interface SafeFlags {
   readonly safe: boolean;
   readonly blockMagics?: boolean;
   readonly allow?: readonly string[];
+  readonly okWrites?: readonly string[];
   readonly okDests?: readonly string[];
   readonly okHosts?: readonly string[];
   readonly okEffects?: readonly Effect[];
@@ -82,6 +83,11 @@ export function withSafeFlags(command: Command): Command {
     .option('--no-safe', 'run without review or guard')
     .option('--block-magics', 'refuse cells that use any IPython magic')
     .option('--allow <a,b>', 'callables inside which anything goes', parseList)
+    .option(
+      '--ok-writes <a,b>',
+      'files, folders or globs open to write, never to delete',
+      parseList
+    )
     .option('--ok-dests <a,b>', 'folders open to write and delete', parseList)
     .option('--ok-hosts <a,b>', 'hosts open to connections', parseList)
     .option(

@@ -19,10 +19,11 @@ export function guardOrder(root: string): GuardOrder {
   return {
     root,
     allow: [],
+    okWrites: [],
     okDests: [],
     okHosts: [],
     okEffects: [],
-    grant: { effects: [], targets: [] },
+    grant: [],
     functions: {},
     replay: null
   };

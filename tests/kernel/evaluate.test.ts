@@ -25,7 +25,13 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-const policy = { allow: [], okDests: [], okHosts: [], okEffects: [] };
+const policy = {
+  allow: [],
+  okWrites: [],
+  okDests: [],
+  okHosts: [],
+  okEffects: []
+};
 const safety = { policy, blockMagics: false, replay: null };
 const exists = (name: string) => existsSync(join(server.root, name));
 

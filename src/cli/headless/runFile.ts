@@ -5,14 +5,13 @@ import { systemClock } from '../../core/util/clock';
 import { InputError, messageOf } from '../../core/util/errors';
 import type { NotebookFacts } from '../../core/facts/facts';
 import type {
-  Admission,
   Advice,
   Answer,
   Host,
   Question,
-  RunOptions,
-  Safety
+  RunOptions
 } from '../../core/run/host';
+import type { Admission, Safety } from '../../core/safety/safety';
 import { RunMemory } from '../../core/run/memory';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import { plan } from '../../core/run/plan';

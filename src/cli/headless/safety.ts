@@ -1,5 +1,5 @@
 import { EFFECTS } from '../../core/facts/facts';
-import type { Admission, Safety } from '../../core/run/host';
+import type { Admission, Safety } from '../../core/safety/safety';
 import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../../core/safety/policy';
 import { projectApprovals } from '../../core/safety/project';
 import { projectPolicy } from '../../core/safety/projectFile';
@@ -9,7 +9,7 @@ import type { Project } from './project';
 /** Replay is the guard's work, and a call that should be replayed must never go live. */
 const ALLOWING_ALL: Omit<Safety, 'replay'> = {
   admission: 'guarded',
-  policy: { allow: [], okDests: [], okHosts: [], okEffects: EFFECTS },
+  policy: { ...mergePolicies(), okEffects: EFFECTS },
   blockMagics: false,
   approvals: [],
   unguardedOk: true
@@ -31,11 +31,18 @@ export function safetyOf(
   if (!flags.safe) {
     return replay && { ...ALLOWING_ALL, replay };
   }
-  const { allow = [], okDests = [], okHosts = [], okEffects = [] } = flags;
+  const {
+    allow = [],
+    okWrites = [],
+    okDests = [],
+    okHosts = [],
+    okEffects = []
+  } = flags;
   return {
     admission,
     policy: mergePolicies(projectPolicy(file), {
       allow,
+      okWrites: okWrites.map(pattern => policyPath(pattern)),
       okDests: okDests.map(dest => policyPath(dest)),
       okHosts,
       okEffects

@@ -41,6 +41,8 @@ export type Decision =
 const REFUSALS: Record<Refusal, string> = {
   magics: 'safe mode blocks IPython magics',
   shell: 'safe mode blocks IPython shell escapes',
+  unenforceable:
+    'the guard could not stop this effect, so the cell was not run',
   unapproved: 'refusing to execute unapproved cell'
 };
 
@@ -186,6 +188,7 @@ export class Gate {
     const remedy = {
       magics: () => advice.runMagics,
       shell: () => advice.allow(blocks),
+      unenforceable: () => advice.allow(blocks),
       unapproved: () => advice.approve
     }[refusal]();
     const message = `${REFUSALS[refusal]}${named && `: ${named}`}. ${remedy}`;

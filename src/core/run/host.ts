@@ -1,10 +1,10 @@
-import type { Approvals } from '../safety/approvals';
 import type { Clock } from '../util/clock';
 import type { Analyzer, NotebookFacts } from '../facts/facts';
 import type { Limit } from './limits';
 import type { RunMemory } from './memory';
 import type { Cell, Notebook } from '../notebook/notebook';
-import type { Block, Places, Policy, Replay } from '../safety/policy';
+import type { Block, Places } from '../safety/policy';
+import type { Safety } from '../safety/safety';
 import type { CellReport } from './report';
 import type { CellReview } from '../safety/review';
 import type { Runner } from './runner';
@@ -44,26 +44,6 @@ export interface RunOptions {
   readonly localImports: boolean;
   /** Whether cell reports carry `outputs`. */
   readonly outputs: boolean;
-}
-
-/** Which cells may start without an approval. The guard covers all that do. */
-export type Admission =
-  /** Those in which review finds no effect. */
-  | 'harmless'
-  /** None. */
-  | 'approved'
-  /** All but shell escapes. */
-  | 'guarded';
-
-/** Safe mode as it stands at one moment. */
-export interface Safety {
-  readonly admission: Admission;
-  readonly policy: Policy;
-  readonly blockMagics: boolean;
-  readonly replay: Replay | null;
-  readonly approvals: readonly Approvals[];
-  /** Whether a person agreed to run on a kernel that cannot be guarded. */
-  readonly unguardedOk: boolean;
 }
 
 export interface SlowCell {

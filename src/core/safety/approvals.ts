@@ -7,7 +7,11 @@ import {
   type FunctionFacts,
   type NotebookFacts
 } from '../facts/facts';
-import type { Grant } from './policy';
+
+export interface Grant {
+  readonly effects: readonly Effect[];
+  readonly targets: readonly string[];
+}
 
 export type ApprovalOrigin = 'user' | 'project';
 

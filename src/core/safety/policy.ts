@@ -1,3 +1,4 @@
+// What may be allowed, and what the guard is told and reports.
 import type { Effect } from '../facts/facts';
 
 /**
@@ -15,7 +16,9 @@ export interface Places {
 export interface Policy {
   /** Callables inside which anything goes, by bare or dotted name. */
   readonly allow: readonly string[];
-  /** Absolute, or relative to the project root. */
+  /** Files, folders or globs open to `write`: absolute, or relative to the project root. */
+  readonly okWrites: readonly string[];
+  /** Folders open to `write` and `delete`, placed likewise. */
   readonly okDests: readonly string[];
   readonly okHosts: readonly string[];
   readonly okEffects: readonly Effect[];
@@ -42,22 +45,30 @@ export const DEFAULT_CACHE_DOMAINS: readonly string[] = [
   'api.moonshot.ai'
 ];
 
-/** Kinds of effect. `write` and `delete` hold inside the project root and at `targets`. */
-export interface Grant {
-  readonly effects: readonly Effect[];
-  /** Paths as the code gives them: a relative one counts from the notebook's folder, and in a `GuardOrder` from where the kernel started. */
-  readonly targets: readonly string[];
+/** One effect at the targets that a person saw. */
+export interface Right {
+  readonly effect: Effect;
+  /**
+   * Null for any target at all. For `network` a host or `host:port`, and for
+   * `process` a program's base name.
+   *
+   * For `write` and `delete` a pattern of exact entries: `*` and `?` stay in
+   * one segment, `**` crosses segments, a last `**` includes the folder itself,
+   * and `[*]`, `[?]` and `[[]` are those characters. A relative one counts from
+   * the notebook's folder, and in a `GuardOrder` from where the kernel started.
+   */
+  readonly target: string | null;
 }
-
-const NO_GRANT: Grant = { effects: [], targets: [] };
 
 /** Everything that the guard needs to judge one cell. It goes to the kernel as JSON. */
 export interface GuardOrder extends Policy {
   readonly root: string;
-  readonly grant: Grant;
+  readonly grant: readonly Right[];
   /** Grants that hold inside a notebook function, or the methods of a notebook class. */
-  readonly functions: Readonly<Record<string, Grant>>;
+  readonly functions: Readonly<Record<string, readonly Right[]>>;
   readonly replay: Replay | null;
+  /** Whether nbwarden started this kernel, which then stays guarded until it exits. */
+  readonly lasting?: boolean;
 }
 
 /** An effect that the guard stopped. */
@@ -65,7 +76,9 @@ export interface Block {
   readonly effect: Effect;
   /** An absolute path, a host or a command. */
   readonly target: string;
-  /** What was stopped, such as `blocked write to /data/x.csv`. The host adds how to allow it. */
+  /** For `process`: the program's base name, as a right names it. */
+  readonly program?: string;
+  /** What was stopped, such as `this cell tried to write x.csv`. The host adds how to allow it. */
   readonly message: string;
   /** False if no grant can lift it, as for a miss in the replay cache. */
   readonly grantable: boolean;
@@ -80,6 +93,7 @@ export function mergePolicies(...policies: readonly Policy[]): Policy {
   ];
   return {
     allow: all(policy => policy.allow),
+    okWrites: all(policy => policy.okWrites),
     okDests: all(policy => policy.okDests),
     okHosts: all(policy => policy.okHosts),
     okEffects: all(policy => policy.okEffects)
@@ -90,17 +104,14 @@ export function grantsAnything(order: GuardOrder | null): boolean {
   if (!order) {
     return false;
   }
-  const { allow, okDests, okHosts, okEffects, grant, functions } = order;
+  const { grant, functions } = order;
   return [
-    allow,
-    okDests,
-    okHosts,
-    okEffects,
-    grant.effects,
-    Object.keys(functions)
+    grant,
+    Object.keys(functions),
+    ...Object.values(mergePolicies(order))
   ].some(list => list.length > 0);
 }
 
 export function withoutGrants(order: GuardOrder): GuardOrder {
-  return { ...order, ...mergePolicies(), grant: NO_GRANT, functions: {} };
+  return { ...order, ...mergePolicies(), grant: [], functions: {} };
 }

@@ -45,7 +45,13 @@ export function parseProjectFile(
       throw refuse(`has a "${section}" that is not an object`);
     }
   }
-  for (const key of ['allow', 'ok_dests', 'ok_effects', 'ok_hosts']) {
+  for (const key of [
+    'allow',
+    'ok_writes',
+    'ok_dests',
+    'ok_effects',
+    'ok_hosts'
+  ]) {
     const list = asObject(file.policy)[key] ?? [];
     if (!Array.isArray(list) || asStrings(list).length < list.length) {
       throw refuse(`has a "policy.${key}" that is not a list of strings`);
@@ -79,6 +85,7 @@ export function projectPolicy(file: ProjectFile): Policy {
   const policy = asObject(file.policy);
   return {
     allow: asStrings(policy.allow),
+    okWrites: asStrings(policy.ok_writes),
     okDests: asStrings(policy.ok_dests),
     okHosts: asStrings(policy.ok_hosts),
     okEffects: okEffectsOf(file).filter(isEffect)

@@ -4,6 +4,8 @@ import {
   functionGrant,
   grantAt,
   mergeGrants,
+  touchesFiles,
+  type Grant,
   type ApprovalOrigin,
   type CellApproval
 } from './approvals';
@@ -15,11 +17,11 @@ import {
   type NotebookFacts
 } from '../facts/facts';
 import { hashText } from '../util/hash';
-import type { Safety } from '../run/host';
+import type { Safety } from './safety';
 import type { Cell } from '../notebook/notebook';
-import type { Block, Grant, GuardOrder, Places } from './policy';
+import type { Block, GuardOrder, Places, Right } from './policy';
 
-export type Refusal = 'magics' | 'shell' | 'unapproved';
+export type Refusal = 'magics' | 'shell' | 'unenforceable' | 'unapproved';
 
 export interface CellReview {
   readonly cell: Cell;
@@ -45,7 +47,7 @@ export interface FunctionReview {
 /** Judges a notebook's cells and functions as they are at one moment. */
 export class Review {
   private readonly _functionGrants = new Map<string, Grant | null>();
-  private _orderedFunctions?: Record<string, Grant>;
+  private _orderedFunctions?: Record<string, Right[]>;
 
   constructor(
     readonly facts: NotebookFacts,
@@ -133,9 +135,14 @@ export class Review {
   }
 
   /** A `chdir` needs no approval, and must not take a grant to another folder. */
-  private _pinned({ effects, targets }: Grant): Grant {
-    const { folder } = this._places;
-    return { effects, targets: targets.map(path => anchored(folder, path)) };
+  private _pinned({ effects, targets }: Grant): Right[] {
+    const { folder, root } = this._places;
+    const paths = [...targets.map(path => anchored(folder, path)), root];
+    return effects.flatMap((effect): Right[] =>
+      touchesFiles(effect)
+        ? paths.map(path => ({ effect, target: `${path}/**` }))
+        : [{ effect, target: null }]
+    );
   }
 
   private _standing(

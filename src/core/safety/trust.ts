@@ -5,7 +5,13 @@ import { projectCellApprovals, setProjectCells } from './projectCells';
 import type { ProjectFile } from './projectFile';
 import { nameIn, ownerOf } from './projectFunctions';
 
-const POLICY_LISTS = ['ok_effects', 'allow', 'ok_dests', 'ok_hosts'] as const;
+const POLICY_LISTS = [
+  'ok_effects',
+  'allow',
+  'ok_dests',
+  'ok_writes',
+  'ok_hosts'
+] as const;
 export type PolicyList = (typeof POLICY_LISTS)[number];
 
 /**

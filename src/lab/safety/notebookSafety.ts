@@ -2,7 +2,8 @@ import type { TranslationBundle } from '@jupyterlab/translation';
 import type { ApprovalOrigin } from '../../core/safety/approvals';
 import { messageOf } from '../../core/util/errors';
 import type { NotebookFacts } from '../../core/facts/facts';
-import type { Answer, Question, Safety } from '../../core/run/host';
+import type { Answer, Question } from '../../core/run/host';
+import type { Safety } from '../../core/safety/safety';
 
 import type { Cell, Notebook } from '../../core/notebook/notebook';
 import type { Block, Places } from '../../core/safety/policy';

@@ -1,6 +1,6 @@
 import { Signal } from '@lumino/signaling';
 import { InputError, messageOf } from '../../core/util/errors';
-import type { Admission, Safety } from '../../core/run/host';
+import type { Admission, Safety } from '../../core/safety/safety';
 import { mergePolicies, type Places } from '../../core/safety/policy';
 import { projectApprovals } from '../../core/safety/project';
 import {

@@ -2,7 +2,7 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Contents, ServiceManager } from '@jupyterlab/services';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { JSONExt, type JSONValue } from '@lumino/coreutils';
-import type { Admission } from '../../core/run/host';
+import type { Admission } from '../../core/safety/safety';
 import { asObject } from '../../core/util/json';
 import type { Notebook } from '../../core/notebook/notebook';
 import { followPath } from '../../core/safety/userApprovals';

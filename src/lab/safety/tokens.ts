@@ -1,6 +1,7 @@
 import { Token } from '@lumino/coreutils';
 import type { NotebookFacts } from '../../core/facts/facts';
-import type { Answer, Question, Safety } from '../../core/run/host';
+import type { Answer, Question } from '../../core/run/host';
+import type { Safety } from '../../core/safety/safety';
 import type { Block, Places } from '../../core/safety/policy';
 import type { SafeMode } from './safeMode';
 

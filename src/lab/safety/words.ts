@@ -88,6 +88,8 @@ export function policyLabel(
       return trans.__('Every %1 effect, anywhere', value);
     case 'allow':
       return trans.__('Anything done inside %1', value);
+    case 'ok_writes':
+      return trans.__('Writing %1', value);
     case 'ok_dests':
       return value === '.' || value === ''
         ? trans.__('Writing and deleting anywhere in the project')
