@@ -20,6 +20,24 @@ export interface Output {
   [field: string]: unknown;
 }
 
+/** What a cell showed before a run sent it. */
+export interface SavedOutline {
+  /** The names of its errors. */
+  readonly errors: readonly string[];
+  /** Whether it has any output that is no error. */
+  readonly hasOutput: boolean;
+}
+
+export function outlineOf(
+  outputs: readonly { output_type?: unknown; ename?: unknown }[]
+): SavedOutline {
+  const errors = outputs.filter(output => output.output_type === 'error');
+  return {
+    errors: errors.map(error => String(error.ename)),
+    hasOutput: outputs.length > errors.length
+  };
+}
+
 /** What the engine needs from a notebook, which may be edited during a run. */
 export interface Notebook {
   /** The path to show in reports. */

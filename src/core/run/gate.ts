@@ -206,7 +206,13 @@ export class Gate {
     }
     const limit = this.limit(cell);
     return seconds > (limit.seconds ?? Infinity)
-      ? { cell, index: this._analysis.index(cell.key), seconds, limit }
+      ? {
+          cell,
+          index: this._analysis.index(cell.key),
+          seconds,
+          limit,
+          canKeep: false
+        }
       : null;
   }
 

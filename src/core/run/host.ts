@@ -52,6 +52,8 @@ export interface SlowCell {
   /** How long its source last took. */
   readonly seconds: number;
   readonly limit: Limit;
+  /** The kernel holds a result of this source and these inputs. */
+  readonly canKeep: boolean;
 }
 
 /** All that a run asks, at once and before its first cell. */

@@ -72,7 +72,7 @@ export class RunMemory {
    * The cell succeeded, by any means; `whole` is false if it raised with leave.
    * A run that ended there resumes after it.
    */
-  finished(key: string, whole = true): void {
+  finished(key: string, whole = true, _source?: string): void {
     this._moments.set(key, whole ? ++this._now : 0);
     if (this._setbacks.delete(key)) {
       this.version++;

@@ -19,6 +19,16 @@ export type RunStatus =
 /** Who decided that a `skipped` cell would not run. */
 export type SkipCause = 'author' | 'fingerprint' | 'kept';
 
+/** Where a cell raised, or was stopped. */
+export interface Failure {
+  /** Counts from 1 within the cell; null if the kernel does not say. */
+  readonly line: number | null;
+  /** That line's text. */
+  readonly source: string;
+  /** Without colours. */
+  readonly traceback: string;
+}
+
 export interface CellReport {
   /** Counts all cells from 0. */
   index: number;
@@ -36,6 +46,9 @@ export interface CellReport {
   blocks?: readonly Block[];
   /** On a `held` cell: the index of the cell that holds it. */
   heldBy?: number;
+  failure?: Failure;
+  /** On a `refused` cell: a person saw it, and chose to skip it. */
+  declined?: true;
 }
 
 export interface NotebookReport {
