@@ -130,6 +130,11 @@ export class LabNotebook implements Notebook {
     return this.codeModel(key)?.outputs.toJSON() ?? [];
   }
 
+  /** What the cell shows at this moment. Unlike `outputs`, a run never defers it. */
+  savedOutputs(key: string): readonly Output[] {
+    return this.codeModel(key)?.outputs.toJSON() ?? [];
+  }
+
   appendOutput(key: string, output: Output): void {
     this.codeModel(key)?.outputs.add(output as IOutput);
   }
