@@ -3,7 +3,7 @@ import type { Analyzer, NotebookFacts } from '../facts/facts';
 import type { Limit } from './limits';
 import type { RunMemory } from './memory';
 import type { Cell, Notebook } from '../notebook/notebook';
-import type { Block, Places } from '../safety/policy';
+import type { Block, Places, Right } from '../safety/policy';
 import type { Safety } from '../safety/safety';
 import type { CellReport } from './report';
 import type { CellReview } from '../safety/review';
@@ -98,6 +98,15 @@ export interface Host {
   onAnalysed?(facts: NotebookFacts): Promise<void>;
   /** Absent when there is nobody to ask. The signal says that the run was stopped meanwhile. */
   ask?(question: Question, signal: AbortSignal): Promise<Answer>;
+  /**
+   * Asks about an effect while its cell waits. Resolves to the rights to add for
+   * the rest of that cell, and to none for no. The host first stores what should last.
+   */
+  askEffect?(
+    cell: Cell,
+    block: Block,
+    signal: AbortSignal
+  ): Promise<readonly Right[]>;
   /** How long this source last took to finish, if that is known. */
   lastDuration?(cell: Cell): number | undefined;
   /** Called when `Run.progress` changes. */
