@@ -14,6 +14,8 @@ test('a finding says where it starts, the way it takes and where it ends', () =>
   const finding = {
     effect: 'delete',
     target: 'a',
+    pattern: 'a',
+    enforceable: true,
     callee: 'os.remove',
     origin: { cellKey: '1', line: 4 },
     shell: false

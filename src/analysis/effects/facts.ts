@@ -129,6 +129,7 @@ export function notebookFacts(
         ? entry(known, key, () => cellFacts(key, program))
         : NO_FACTS;
     },
+    targetInputs: () => '',
     functions,
     get unused() {
       return unused();

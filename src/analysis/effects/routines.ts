@@ -60,6 +60,8 @@ export function findingOf(trail: Trail): Finding {
   const labels = way.map(({ label }) => label);
   return {
     ...hit,
+    pattern: hit.target?.replace(/[*?[]/g, '[$&]') ?? null,
+    enforceable: true,
     line,
     reason: [...labels, ...(step ? ['…'] : []), hit.reason].join('->'),
     through: [...new Set(way.map(({ owner }) => owner))],

@@ -29,8 +29,15 @@ export interface Finding {
   readonly line: number;
   /** Such as `call:open(write)` or `outer->inner->call:os.remove`. */
   readonly reason: string;
-  /** The path or host, where the source spells it out. */
+  /** The exact path, host or program, where the source tells it. */
   readonly target: string | null;
+  /**
+   * The narrowest target of a right that covers all it can touch, such as
+   * `figs/plot_*.png` or `tmp/**`; null if nothing is known.
+   */
+  readonly pattern: string | null;
+  /** False if the guard cannot stop it while it runs. */
+  readonly enforceable: boolean;
   /** The notebook functions on the way to it, outermost first. */
   readonly through: readonly string[];
   /** The call that has the effect, aliases resolved: `os.remove`, `to_csv`. */
@@ -70,6 +77,11 @@ export interface FunctionFacts {
 export interface NotebookFacts {
   /** Empty facts for a cell that is not code, or not in the notebook. */
   cell(key: string): CellFacts;
+  /**
+   * A hash of the code that feeds those of the cell's targets that are not
+   * exactly known; empty if there is none.
+   */
+  targetInputs(key: string): string;
   readonly functions: ReadonlyMap<string, FunctionFacts>;
   /** Functions that the notebook defines and surely never uses. */
   readonly unused: readonly FunctionFacts[];

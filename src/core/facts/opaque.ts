@@ -12,6 +12,7 @@ const NOTHING_KNOWN: CellFacts = {
 export const opaqueAnalyzer: Analyzer = {
   facts: () => ({
     cell: () => NOTHING_KNOWN,
+    targetInputs: () => '',
     functions: new Map(),
     unused: []
   }),
