@@ -3,11 +3,12 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 
 const folder = new URL('../python/nbwarden/kernelside/', import.meta.url);
 const sources = Object.fromEntries(
-  readdirSync(folder)
+  readdirSync(folder, { recursive: true })
+    .map(name => name.replaceAll('\\', '/'))
     .filter(name => name.endsWith('.py'))
     .sort()
     .map(name => [
-      name.slice(0, -'.py'.length),
+      name.slice(0, -'.py'.length).replaceAll('/', '.'),
       readFileSync(new URL(name, folder), 'utf8')
     ])
 );

@@ -18,20 +18,11 @@ LEGACY_PYTHON = REPOSITORY / ".venv/legacy/bin/python"
 PATIENCE = 180
 
 LOADER = """
-import functools, importlib.util, sys
+import functools, importlib, sys
 
-class Finder:
-    def find_spec(self, name, path=None, target=None):
-        package, _, module = name.partition('.')
-        if package == '_guard_under_test':
-            return importlib.util.spec_from_loader(name, self, is_package=not module)
-    def create_module(self, spec):
-        return None
-    def exec_module(self, module):
-        source = sources[module.__name__.partition('.')[2] or '__init__']
-        exec(compile(source, f'<{module.__name__}>', 'exec'), module.__dict__)
-
-sys.meta_path.append(Finder())
+boot = {'__name__': 'boot'}
+exec(sources['boot'], boot)
+sys.meta_path.append(boot['TextImporter']('_guard_under_test', sources))
 guard = importlib.import_module('_guard_under_test.guard')
 execute = shell.kernel.do_execute
 
@@ -90,7 +81,10 @@ class Kernel:
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(PATIENCE)
-        sources = {path.stem: path.read_text("utf-8") for path in KERNELSIDE.glob("*.py")}
+        sources = {
+            ".".join(path.relative_to(KERNELSIDE).with_suffix("").parts): path.read_text("utf-8")
+            for path in KERNELSIDE.rglob("*.py")
+        }
         scope = f"{{'sources': {sources!r}, 'shell': get_ipython(), '__name__': 'loader'}}"
         self.unguarded(f"exec({LOADER!r}, {scope})")
 

@@ -7,7 +7,7 @@ import pytest
 import requests
 from guard_fixtures import started
 from guarded_kernel import grant, loopback_server
-from nbwarden.kernelside import replay_key
+from nbwarden.kernelside.replay import key as replay_key
 
 BASE = "https://api.openai.com"
 IMPORTS = "import requests, httpx, httpx2\n"

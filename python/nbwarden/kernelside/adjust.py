@@ -82,10 +82,14 @@ def sendable(text: str) -> str:
 def drop_own_frames(entry: TracebackType | None) -> None:
     while entry is not None:
         following = entry.tb_next
-        while following and following.tb_frame.f_globals.get("__package__") == __package__:
+        while following and _is_own(following):
             following = following.tb_next
         entry.tb_next = following
         entry = following
+
+
+def _is_own(entry: TracebackType) -> bool:
+    return f"{entry.tb_frame.f_globals.get('__package__')}.".startswith(f"{__package__}.")
 
 
 def keep_no_stream_history(undo: ExitStack, shell: Any) -> None:

@@ -17,15 +17,15 @@ class TextImporter:
     """Compiles a module only when it is first imported."""
 
     def __init__(self, package: str, sources: dict[str, str]) -> None:
-        self._package = package
-        self._sources = {f"{package}.{name}": text for name, text in sources.items()}
-        self._sources[package] = sources["__init__"]
+        named = {f"{package}.{name}": text for name, text in sources.items()}
+        self._sources = {name.removesuffix(".__init__"): text for name, text in named.items()}
+        self._packages = self._sources.keys() - named.keys()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self._sources:
             return None
         loader: Any = self
-        return ModuleSpec(name, loader, is_package=name == self._package)
+        return ModuleSpec(name, loader, is_package=name in self._packages)
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

@@ -7,11 +7,11 @@ from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from . import guard_scope
-from .guard_patch import Function, argument, around, before
+from ..rules import scope
+from .wrap import Function, argument, around, before
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
@@ -77,7 +77,7 @@ def _send(judge: Judge, args: tuple[Any, ...], _: object) -> None:
 
 def _connect(original: Function, sock: socket.socket, address: Any) -> Any:
     # The audit event comes only after a name was resolved.
-    if (watch := guard_scope.guarded()) is not None:
+    if (watch := scope.guarded()) is not None:
         reach(watch.judge, sock, address)
     result = original(sock, address)
     if sock.family in _INTERNET:

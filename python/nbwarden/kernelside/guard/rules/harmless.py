@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
-from .guard_events import temporary
-from .guard_paths import is_within, is_within_any, of_descriptor
-from .guard_stack import Call
+from .paths import is_within, is_within_any, of_descriptor
+from .scope import temporary
+from .stack import Call
 
 _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
 

@@ -9,42 +9,15 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from . import guard_harmless as harmless
-from . import guard_scope, guard_stack
-from .guard_block import block
-from .guard_paths import is_within, is_within_any, resolve
-from .guard_scope import Origin, Permit, Watch
+from . import harmless, scope
+from .block import block
+from .hosts import DEFAULT_PORTS, address, is_listed, split_host
+from .paths import is_within, is_within_any, resolve
+from .scope import Origin, Permit, Watch
+from .stack import Call, calls, frames, is_inside, without_runners
 
 _ANYTHING = Permit(frozenset({"write", "delete", "process", "network"}), None)
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def split_host(entry: str) -> tuple[str, int | None]:
-    """Reads `host`, `host:port`, an IPv6 address, or a URL pasted in their place."""
-    entry = entry.strip().lower()
-    if entry.count(":") > 1 and "[" not in entry and "/" not in entry:
-        return entry, None
-    try:
-        parts = urlsplit(entry if "://" in entry else "//" + entry)
-        return (parts.hostname or "").rstrip("."), parts.port
-    except ValueError:
-        return entry, None
-
-
-def is_listed(
-    entries: Collection[str], host: str, port: int | None, any_port: bool = False
-) -> bool:
-    return any(
-        name == host.lower().rstrip(".") and (only in (None, port) or (any_port and port is None))
-        for name, only in map(split_host, entries)
-    )
-
-
-def address(host: str, port: int | None) -> str:
-    if port is None:
-        return host
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 class Judge:
@@ -133,13 +106,13 @@ class Judge:
 
     def permits(self) -> Origin:
         """All that the running code holds: by inheritance, by its cell, and by its callers."""
-        held = {self.watch.permit, *(guard_scope.origin() or ())}
+        held = {self.watch.permit, *(scope.origin() or ())}
         functions, allow = self._order["functions"], self._order["allow"]
         if functions or allow:
-            stack = guard_stack.without_runners(self._stack())
+            stack = without_runners(self._stack())
             names = {call.name.partition(".")[0] for call in stack if call.in_notebook}
             held.update(Permit.of(functions[name]) for name in names if name in functions)
-            if any(guard_stack.is_inside(n.strip(), stack, self.watch.user_ns) for n in allow):
+            if any(is_inside(n.strip(), stack, self.watch.user_ns) for n in allow):
                 held.add(_ANYTHING)
         return frozenset(held)
 
@@ -186,8 +159,8 @@ class Judge:
             or any(effect in permit.effects for permit in self.permits())
         )
 
-    def _stack(self) -> list[guard_stack.Call]:
-        return guard_stack.calls(self.watch.user_ns)
+    def _stack(self) -> list[Call]:
+        return calls(self.watch.user_ns)
 
     @cached_property
     def _dests(self) -> set[str]:
@@ -196,7 +169,7 @@ class Judge:
 
 def _shell_escape() -> str | None:
     """`!cmd` forks before it says what it will run."""
-    for frame in guard_stack.frames():
+    for frame in frames():
         if frame.f_globals.get("__name__") == "IPython.utils._process_posix":
             return frame.f_locals.get("cmd")
     return None

@@ -10,8 +10,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from .guard_rules import DEFAULT_PORTS
-
 # Text that differs from one run to the next, and what stands for it.
 _VOLATILE = (
     (r"/ipykernel_\d+/\d+\.py", "/ipykernel_N/X.py"),
@@ -43,7 +41,7 @@ def as_httpx_prints(url: str) -> str:
     parts = urlsplit(url)
     query = parse_qs(parts.query, keep_blank_values=True)
     query.pop("key", None)
-    netloc = parts.netloc.removesuffix(f":{DEFAULT_PORTS.get(parts.scheme)}")
+    netloc = parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80")
     return parts._replace(netloc=netloc, query=urlencode(query, doseq=True)).geturl()
 
 

@@ -14,13 +14,15 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from . import guard_handles, guard_scope
-from .guard_patch import Function, argument, around, checked
+from ..hooks import handles
+from ..hooks.events import check_event
+from ..hooks.wrap import Function, argument, around, checked
+from ..rules import scope
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 # SQLite's action codes.
 _OK, _DENY = 0, 1
@@ -35,7 +37,9 @@ _wrapped = ContextVar("nbwarden_sqlite", default=False)
 
 def patch(dbapi: ModuleType) -> None:
     around(dbapi, "connect", _connect)
-    guard_handles.on_cover.append(_forget_statements)
+    check_event("sqlite3.connect", check_opening)
+    handles.on_found[dbapi.Connection] = adopt
+    handles.on_cover.append(_forget_statements)
 
 
 def check_opening(judge: Judge, database: Any) -> None:
@@ -73,7 +77,7 @@ def _connect(connect: Function, /, *args: Any, **kwargs: Any) -> Any:
     if can_extend:
         factory = kwargs["factory"] = _asking_before_copies(factory)
     if is_shared and is_covered:
-        from .guard_sqlite_shared import asking_connection
+        from .sqlite_shared import asking_connection
 
         kwargs["factory"] = asking_connection(factory)
     token = _wrapped.set(is_covered)
@@ -131,7 +135,7 @@ def changeable_file(database: Any) -> str | None:
 class _Authorizer:
     """SQLite asks it about each part of a statement, once, when it compiles that statement.
 
-    Only for a connection that is bound to one thread: see guard_sqlite_shared.
+    Only for a connection that is bound to one thread: see sqlite_shared.py.
     """
 
     def __init__(self, connection: Connection, main: str | None) -> None:
@@ -164,10 +168,10 @@ class _Authorizer:
         return self._decide([self.main] if schema == "main" else sorted(self.attached))
 
     def _decide(self, paths: list[Any]) -> int:
-        watch = guard_scope.guarded()
+        watch = scope.guarded()
         for path in filter(None, paths):
             if watch is not None:
-                from .guard_block import Blocked, Halted, raise_again
+                from ..rules.block import Blocked, Halted, raise_again
 
                 try:
                     watch.judge.write(path)
@@ -179,7 +183,7 @@ class _Authorizer:
         return _OK
 
 
-def _forget_statements(watch: guard_scope.Watch) -> None:
+def _forget_statements(watch: scope.Watch) -> None:
     """A cached change would run unasked. Setting the authorizer makes SQLite compile it anew."""
     for authorizer in [own for own in _authorizers if own.has_allowed_change]:
         authorizer.has_allowed_change = False

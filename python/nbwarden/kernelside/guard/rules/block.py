@@ -8,8 +8,8 @@ import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
-from . import guard_scope
-from .guard_stack import frames, is_users
+from . import scope
+from .stack import frames, is_users
 
 MAX_BLOCKS = 20
 MAX_TEXT = 1000
@@ -37,7 +37,7 @@ class Halted(_Brief):
 
 
 def block(
-    watch: guard_scope.Watch, effect: str, target: str, message: str, grantable: bool = True
+    watch: scope.Watch, effect: str, target: str, message: str, grantable: bool = True
 ) -> NoReturn:
     target, message = _printable(target), _printable(message)
     key = (effect, message)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from .judge import Judge
 
 
 class Permit(NamedTuple):
@@ -54,12 +54,15 @@ class Watch:
     @cached_property
     def judge(self) -> Judge:
         # Most notebooks never have an effect, and so never compile the rules.
-        from .guard_rules import Judge
+        from .judge import Judge
 
         return Judge(self)
 
 
 active: Watch | None = None
+
+# What this kernel made through `tempfile`, in guarded cells or not.
+temporary: set[str] = set()
 
 
 def begin(watch: Watch) -> None:

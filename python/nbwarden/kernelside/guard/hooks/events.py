@@ -9,19 +9,19 @@ import tempfile
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from . import guard_handles, guard_scope, guard_sockets
-from .guard_patch import Function, argument, around, before
+from ..rules import scope
+from . import handles, sockets
+from .wrap import Function, argument, around, before
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
-# What this kernel made through `tempfile`, in guarded cells or not.
-temporary: set[str] = set()
-
 # The `dir_fd` of the `os.open` that is under way, which its audit event leaves out.
 _folder: ContextVar[int | None] = ContextVar("nbwarden_dir_fd", default=None)
+
+_handlers: dict[str, Function] = {}
 
 
 def install() -> None:
@@ -30,12 +30,11 @@ def install() -> None:
     # Libraries look a function up in this set to learn whether it takes `dir_fd`.
     os.supports_dir_fd.update([getattr(os, own.__name__) for own in os.supports_dir_fd])
     around(tempfile, "mktemp", _mktemp)
-    handlers: dict[str, Function] = {
-        **{event: _when_guarded(check) for event, check in _CHECKS.items()},
-        "open": _open,
-        "tempfile.mkstemp": _note_temporary,
-        "tempfile.mkdtemp": _note_temporary,
-    }
+    for event, check in _CHECKS.items():
+        check_event(event, check)
+    handlers = _handlers
+    handlers["open"] = _open
+    handlers["tempfile.mkstemp"] = handlers["tempfile.mkdtemp"] = _note_temporary
 
     # Runs for every `id()` and the like, for the life of the kernel: one look-up, then out.
     def audit_hook(event: str, args: tuple[Any, ...]) -> None:
@@ -45,13 +44,15 @@ def install() -> None:
     sys.addaudithook(audit_hook)
 
 
-def _when_guarded(check: Function) -> Function:
+def check_event(name: str, check: Function) -> None:
+    """Calls `check(judge, *args)` whenever guarded code raises that audit event."""
+
     def handle(event: str, args: tuple[Any, ...]) -> None:
-        watch = guard_scope.guarded()
+        watch = scope.guarded()
         if watch is not None and not _is_bytecode():
             check(watch.judge, *args)
 
-    return handle
+    _handlers[name] = handle
 
 
 def _is_bytecode() -> bool:
@@ -67,8 +68,8 @@ def _open(event: str, args: tuple[Any, ...]) -> None:
     path, _, flags = args
     if not flags & _WRITING or isinstance(path, int) or _is_bytecode():
         return
-    guard_handles.note_opening()
-    watch = guard_scope.guarded()
+    handles.note_opening()
+    watch = scope.guarded()
     # `tempfile` opens its folder for writing, to make a file without a name.
     if watch is not None and not _is_folder(path, _folder.get()):
         watch.judge.write(path, _folder.get())
@@ -94,12 +95,12 @@ def _make_node(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> N
 
 
 def _note_temporary(event: str, args: tuple[Any, ...]) -> None:
-    temporary.add(os.path.realpath(os.fsdecode(args[0])))
+    scope.temporary.add(os.path.realpath(os.fsdecode(args[0])))
 
 
 def _mktemp(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     path = original(*args, **kwargs)
-    temporary.add(os.path.realpath(path))
+    scope.temporary.add(os.path.realpath(path))
     return path
 
 
@@ -132,12 +133,6 @@ def _kill(judge: Judge, pid: int, signal: int) -> None:
         judge.process(f"kill -{int(signal)} {pid}")
 
 
-def _connect_sqlite(judge: Judge, database: Any) -> None:
-    from .guard_sqlite import check_opening
-
-    check_opening(judge, database)
-
-
 _CHECKS: dict[str, Function] = {
     "os.chflags": _change,
     "os.chmod": _change_at,
@@ -150,7 +145,6 @@ _CHECKS: dict[str, Function] = {
     "os.symlink": lambda judge, _, link, dir_fd: judge.write(link, dir_fd=dir_fd, follow=False),
     "os.truncate": _change,
     "os.utime": _change_at,
-    "sqlite3.connect": _connect_sqlite,
     "os.remove": _delete,
     "os.rmdir": _delete,
     "shutil.rmtree": _delete,
@@ -165,12 +159,12 @@ _CHECKS: dict[str, Function] = {
     "os.system": _run,
     "pty.spawn": lambda judge, argv: _run(judge, None, argv),
     "subprocess.Popen": _run,
-    "socket.bind": guard_sockets.bind,
-    "socket.connect": guard_sockets.reach,
-    "socket.getaddrinfo": guard_sockets.look_up,
-    "socket.gethostbyaddr": guard_sockets.look_up_address,
-    "socket.gethostbyname": guard_sockets.look_up,
-    "socket.getnameinfo": guard_sockets.look_up_address,
-    "socket.sendmsg": guard_sockets.reach,
-    "socket.sendto": guard_sockets.reach,
+    "socket.bind": sockets.bind,
+    "socket.connect": sockets.reach,
+    "socket.getaddrinfo": sockets.look_up,
+    "socket.gethostbyaddr": sockets.look_up_address,
+    "socket.gethostbyname": sockets.look_up,
+    "socket.getnameinfo": sockets.look_up_address,
+    "socket.sendmsg": sockets.reach,
+    "socket.sendto": sockets.reach,
 }

@@ -8,10 +8,10 @@ import re
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .guard_patch import Function, around, before, checked
+from ..hooks.wrap import Function, around, before, checked
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 _HOST = r"(?i)(?:^|[\s;])(?:host|hostaddr|server)\s*=\s*['{]?(?:tcp:)?([\w./-]+)(?:[,:](\d+))?"
 _PORT = r"(?i)(?:^|[\s;])port\s*=\s*'?(\d+)"
@@ -49,7 +49,7 @@ def _check_statement(driver: str, judge: Judge, args: tuple[Any, ...], _: object
 
 def _server(driver: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, int | None]:
     """Takes only the host and port from a connection string, which also holds the password."""
-    from .guard_rules import split_host
+    from ..rules.hosts import split_host
 
     text = str(args[0] if args else kwargs.get("dsn") or kwargs.get("conninfo") or "")
     host: Any = None

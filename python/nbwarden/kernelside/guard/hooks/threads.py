@@ -10,9 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from types import FrameType, ModuleType
 from typing import Any
 
-from . import guard_scope
-from .guard_patch import Function, around, before
-from .guard_scope import JOB_ORIGIN, THREAD_ORIGIN, bequest, task_origin
+from ..rules import scope
+from ..rules.scope import JOB_ORIGIN, THREAD_ORIGIN, bequest, task_origin
+from .wrap import Function, around, before
 
 
 def install() -> None:
@@ -40,7 +40,7 @@ def _start_thread(start: Function, thread: threading.Thread) -> Any:
 
 
 def _start_raw_thread(start: Function, job: Function, *rest: Any) -> Any:
-    return start(job if guard_scope.origin() is None else _carried(job), *rest)
+    return start(job if scope.origin() is None else _carried(job), *rest)
 
 
 def _submit(submit: Function, pool: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -61,7 +61,7 @@ def _carried(job: Function) -> Function:
         try:
             return job(*args, **kwargs)
         except BaseException as error:
-            from .guard_block import Blocked, Halted
+            from ..rules.block import Blocked, Halted
 
             # A ThreadPool worker dies of anything but an Exception, and its caller waits forever.
             if isinstance(error, Halted):
@@ -74,7 +74,7 @@ def _carried(job: Function) -> Function:
 
 
 def _schedule(schedule: Function, /, *args: Any, **kwargs: Any) -> Any:
-    watch = guard_scope.guarded()
+    watch = scope.guarded()
     if watch is None or _is_kernels_own(watch):
         return schedule(*args, **kwargs)
     token = task_origin.set(bequest())
@@ -84,7 +84,7 @@ def _schedule(schedule: Function, /, *args: Any, **kwargs: Any) -> Any:
         task_origin.reset(token)
 
 
-def _is_kernels_own(watch: guard_scope.Watch) -> bool:
+def _is_kernels_own(watch: scope.Watch) -> bool:
     """While a cell awaits, the kernel makes tasks for the next requests on the same thread."""
     if watch.thread != threading.get_ident() or task_origin.get() is not None:
         return False

@@ -7,10 +7,10 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .guard_patch import Function, argument, around, before
+from ..hooks.wrap import Function, argument, around, before
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]

@@ -11,12 +11,12 @@ import os
 from sqlite3 import Connection, Cursor
 from typing import TYPE_CHECKING, Any
 
-from .guard_patch import argument, checked
-from .guard_sql import Statement, statements
-from .guard_sqlite import changeable_file, is_stored_pragma
+from ..hooks.wrap import argument, checked
+from .sql import Statement, statements
+from .sqlite import changeable_file, is_stored_pragma
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 _EXECUTORS = ("execute", "executemany", "executescript")
 

@@ -9,13 +9,13 @@ from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from . import guard_scope
-from .guard_native import Args, Kwargs, writes
-from .guard_patch import Function, argument, around, before
-from .guard_sql import statements, unquoted
+from ..hooks.wrap import Function, argument, around, before
+from ..rules import scope
+from .native import Args, Kwargs, writes
+from .sql import statements, unquoted
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 _CALL = compile("_nbwarden_call(*_nbwarden_args, **_nbwarden_kwargs)", "<duckdb>", "eval")
 
@@ -32,12 +32,12 @@ def patch(duckdb: ModuleType) -> None:
         return shared() if callable(shared) else shared
 
     def on_module(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-        if (watch := guard_scope.guarded()) is not None:
+        if (watch := scope.guarded()) is not None:
             _check_script(watch.judge, default(kwargs), args, kwargs)
         return _call_as_caller(original, args, kwargs)
 
     def on_connection(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-        if (watch := guard_scope.guarded()) is not None:
+        if (watch := scope.guarded()) is not None:
             _check_script(watch.judge, args[0], args[1:], kwargs)
         return _call_as_caller(original, args, kwargs)
 
@@ -54,9 +54,9 @@ def patch(duckdb: ModuleType) -> None:
 def _call_as_caller(original: Function, args: Args, kwargs: Kwargs) -> Any:
     """`SELECT * FROM df` finds `df` among the variables of the frame that calls DuckDB."""
     caller = sys._getframe(3)
-    scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
-    scope.update(_nbwarden_call=original, _nbwarden_args=args, _nbwarden_kwargs=kwargs)
-    return eval(_CALL, caller.f_globals, scope)
+    names = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+    names.update(_nbwarden_call=original, _nbwarden_args=args, _nbwarden_kwargs=kwargs)
+    return eval(_CALL, caller.f_globals, names)
 
 
 def _check_relation(judge: Judge, args: Args, _: Kwargs) -> None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from .guard_patch import STANDARD_LIBRARY, is_installed
-
+STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _STANDARD = (STANDARD_LIBRARY, "<frozen ")
+_OWN = __name__.removesuffix("guard.rules.stack")
 
 # These run every cell and every thread, so their `run` and `start` are nobody's callers.
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}
@@ -46,6 +47,16 @@ class Call(NamedTuple):
         return is_installed(self.file)
 
 
+def is_installed(file: str) -> bool:
+    """Whether this is a third-party package's file, rather than the user's or Python's."""
+    return "site-packages" in file or "dist-packages" in file
+
+
+def is_own(frame: FrameType) -> bool:
+    """Whether the code is nbwarden's."""
+    return f"{frame.f_globals.get('__package__')}.".startswith(_OWN)
+
+
 def frames() -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
@@ -56,8 +67,7 @@ def frames() -> Iterator[FrameType]:
 def is_users(frame: FrameType) -> bool:
     """Whether the code is the notebook's or a local module's."""
     file = frame.f_code.co_filename
-    ours = frame.f_globals.get("__package__") == __package__
-    return not (ours or is_installed(file) or file.startswith(_STANDARD))
+    return not (is_own(frame) or is_installed(file) or file.startswith(_STANDARD))
 
 
 def calls(user_ns: dict[str, Any]) -> list[Call]:
@@ -65,7 +75,7 @@ def calls(user_ns: dict[str, Any]) -> list[Call]:
     found = []
     for frame in frames():
         code, namespace = frame.f_code, frame.f_globals
-        if namespace.get("__package__") != __package__:
+        if not is_own(frame):
             module = str(namespace.get("__name__"))
             found.append(Call(module, _name(frame), code, code.co_filename, namespace is user_ns))
         elif code.co_name == "stand_in" and "original" in code.co_freevars:

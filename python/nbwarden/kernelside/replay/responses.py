@@ -3,35 +3,30 @@
 from __future__ import annotations
 
 import io
-import os
 import sys
 from http.client import responses
 from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from . import replay_key
-from .guard_block import block
-from .guard_rules import is_listed
-from .guard_scope import Watch
-from .replay_file import Recording, load
+from .key import as_httpx_prints, keys
+from .recordings import Recording, load
 
 
-def covers(watch: Watch, host: str, port: int | None) -> bool:
-    settings = watch.order["replay"]
-    return settings is not None and is_listed(settings["domains"], host, port)
+class NotRecorded(Exception):
+    """Holds the host, and a message that says which request is missing."""
 
 
-def answer_httpx(watch: Watch, httpx: ModuleType, request: Any, body: bytes, streamed: bool) -> Any:
+def for_httpx(path: str, httpx: ModuleType, request: Any, body: bytes, streamed: bool) -> Any:
     url = str(request.url.copy_remove_param("key"))
-    found = _find(watch, httpx.__name__, request, url, body, streamed)
+    found = _find(path, httpx.__name__, request, url, body, streamed)
     headers = [(name.encode(), value.encode()) for name, value in found.headers.items()]
     return httpx.Response(found.status, headers=headers, stream=httpx.ByteStream(found.body))
 
 
-def answer_requests(watch: Watch, adapter: Any, request: Any, streamed: bool) -> Any:
-    url = replay_key.as_httpx_prints(request.url)
-    found = _find(watch, "requests", request, url, _whole(request.body), streamed)
+def for_requests(path: str, adapter: Any, request: Any, streamed: bool) -> Any:
+    url = as_httpx_prints(request.url)
+    found = _find(path, "requests", request, url, _whole(request.body), streamed)
     raw = sys.modules["urllib3"].HTTPResponse(
         io.BytesIO(found.body),
         found.headers,
@@ -52,17 +47,16 @@ def _whole(body: Any) -> bytes:
 
 
 def _find(
-    watch: Watch, library: str, request: Any, url: str, body: bytes, streamed: bool
+    path: str, library: str, request: Any, url: str, body: bytes, streamed: bool
 ) -> Recording:
-    path = os.path.join(watch.from_root(watch.order["replay"]["folder"]), "cachy.jsonl")
     cache = load(path)
-    keys = replay_key.keys(url, streamed, request.headers, body)
-    for key in keys:
+    wanted = keys(url, streamed, request.headers, body)
+    for key in wanted:
         if key in cache.recordings:
             return cache.recordings[key]
     # A query or a user name may hold a secret, and this message ends up in reports.
     parts = urlsplit(url)
     host = parts.netloc.rpartition("@")[2]
     what = f"{request.method} {parts.scheme}://{host}{parts.path}"
-    why = f"{path} {cache.fault}" if cache.fault else f"{path} has no key {keys[0]}"
-    block(watch, "network", host, f"no cached {library} response for {what}: {why}", False)
+    why = f"{path} {cache.fault}" if cache.fault else f"{path} has no key {wanted[0]}"
+    raise NotRecorded(host, f"no cached {library} response for {what}: {why}")

@@ -5,11 +5,11 @@ from __future__ import annotations
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .guard_native import Args, Kwargs, writes
-from .guard_patch import Function, argument, before, checked, replace
+from ..hooks.wrap import Function, argument, before, checked, replace
+from .native import Args, Kwargs, writes
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 
 def patch(module: ModuleType) -> None:

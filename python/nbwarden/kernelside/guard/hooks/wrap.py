@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import importlib
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -12,18 +11,13 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from . import guard_scope
+from ..rules import scope
+from ..rules.stack import STANDARD_LIBRARY, is_installed
 
 Function = Callable[..., Any]
 
-STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 _user_ns: dict[str, Any] = {}
-
-
-def is_installed(file: str) -> bool:
-    """Whether this is a third-party package's file, rather than the user's or Python's."""
-    return "site-packages" in file or "dist-packages" in file
 
 
 def argument(args: Sequence[Any], kwargs: dict[str, Any], position: int, *names: str) -> Any:
@@ -63,7 +57,7 @@ def checked(original: Function, check: Function) -> Function:
 
     @functools.wraps(original)
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        watch = guard_scope.guarded()
+        watch = scope.guarded()
         if watch is not None:
             check(watch.judge, args, kwargs)
         return original(*args, **kwargs)
@@ -117,7 +111,7 @@ class _Finder:
         self._wrappers = wrappers
 
     def patch(self, module: ModuleType) -> None:
-        ours = importlib.import_module("." + self._wrappers[module.__name__], __package__)
+        ours = importlib.import_module(self._wrappers[module.__name__])
         # A module of the user's may share a library's name, and must still import.
         with suppress(AttributeError):
             ours.patch(module)

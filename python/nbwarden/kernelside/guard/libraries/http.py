@@ -10,10 +10,11 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from . import guard_scope, replay
-from .guard_patch import Function, around, replace
-from .guard_rules import DEFAULT_PORTS
-from .guard_scope import Permit, Watch, task_origin
+from ..hooks.wrap import Function, around, replace
+from ..rules import scope
+from ..rules.hosts import DEFAULT_PORTS
+from ..rules.scope import Permit, Watch, task_origin
+from . import replaying
 
 _NETWORK = Permit(frozenset({"network"}), ())
 
@@ -32,9 +33,9 @@ def patch(module: ModuleType) -> None:
 def _send_with_requests(
     send: Function, adapter: Any, request: Any, stream: Any = False, *args: Any, **kwargs: Any
 ) -> Any:
-    watch = guard_scope.guarded()
-    if watch is not None and replay.covers(watch, *_endpoint(request)):
-        return replay.answer_requests(watch, adapter, request, bool(stream))
+    watch = scope.guarded()
+    if watch is not None and replaying.covers(watch, *_endpoint(request)):
+        return replaying.answer_requests(watch, adapter, request, bool(stream))
     with _live(watch, "requests", request):
         return send(adapter, request, stream, *args, **kwargs)
 
@@ -45,9 +46,9 @@ def _patch_httpx(httpx: ModuleType) -> None:
             return original(*args, **kwargs)
 
     def handle(original: Function, transport: Any, request: Any) -> Any:
-        watch = guard_scope.guarded()
-        if watch is not None and replay.covers(watch, *_endpoint(request)):
-            return replay.answer_httpx(watch, httpx, request, request.read(), _streamed.get())
+        watch = scope.guarded()
+        if watch is not None and replaying.covers(watch, *_endpoint(request)):
+            return replaying.answer_httpx(watch, httpx, request, request.read(), _streamed.get())
         with _live(watch, httpx.__name__, request):
             return original(transport, request)
 
@@ -61,10 +62,10 @@ def _patch_async_httpx(httpx: ModuleType) -> None:
             return await original(*args, **kwargs)
 
     async def handle(original: Function, transport: Any, request: Any) -> Any:
-        watch = guard_scope.guarded()
-        if watch is not None and replay.covers(watch, *_endpoint(request)):
+        watch = scope.guarded()
+        if watch is not None and replaying.covers(watch, *_endpoint(request)):
             body = await request.aread()
-            return replay.answer_httpx(watch, httpx, request, body, _streamed.get())
+            return replaying.answer_httpx(watch, httpx, request, body, _streamed.get())
         with _live(watch, httpx.__name__, request):
             return await original(transport, request)
 

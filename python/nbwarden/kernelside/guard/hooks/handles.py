@@ -9,22 +9,23 @@ import stat
 import sys
 import weakref
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from .guard_patch import Function, checked
-from .guard_paths import of_descriptor
-from .guard_scope import Watch
-from .patching import override
+from ..rules.paths import of_descriptor
+from ..rules.scope import Watch
+from .wrap import Function, checked
 
 if TYPE_CHECKING:
-    from .guard_rules import Judge
+    from ..rules.judge import Judge
 
 _FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom, io.FileIO)
 _WRITERS = ("write", "writelines", "truncate")
 
 # Other parts that have to prepare for each cell.
 on_cover: list[Callable[[Watch], None]] = []
+# Other kinds of handle, and what covers one that was opened before the guard came.
+on_found: dict[type, Callable[[Any], None]] = {}
 
 _opened = True
 _descriptors: set[tuple[int, int]] = set()
@@ -70,9 +71,12 @@ def _cover(file: Any, path: str) -> None:
 def _write_through(file: Any, is_on: bool) -> None:
     """Hands waiting text to the buffer, but does not flush that: a reader would see it early."""
     # It may be closed or detached by now.
-    with suppress(OSError, TypeError, ValueError), ExitStack() as undo:
-        override(undo, file.buffer, "flush", lambda: None)
-        file.reconfigure(write_through=is_on)
+    with suppress(OSError, TypeError, ValueError):
+        file.buffer.flush = lambda: None
+        try:
+            file.reconfigure(write_through=is_on)
+        finally:
+            del file.buffer.flush
 
 
 def release() -> None:
@@ -97,7 +101,7 @@ def _writer(reference: weakref.ref[Any], name: str, path: str) -> Function:
 
     def check(judge: Judge, *_: Any) -> None:
         # An archive writes its last bytes as it closes, and is unreadable without them.
-        from .guard_stack import frames
+        from ..rules.stack import frames
 
         if not any(
             frame.f_code.co_name == "close" and frame.f_globals is not judge.watch.user_ns
@@ -139,8 +143,7 @@ def _has_new_descriptor() -> bool:
 
 def _search() -> None:
     global _files_found
-    sqlite = sys.modules.get("sqlite3")
-    kinds = (*_FILE_TYPES, sqlite.Connection) if sqlite else _FILE_TYPES
+    kinds = (*_FILE_TYPES, *on_found)
     found = [item for item in gc.get_objects() if issubclass(type(item), kinds)]
     files = [item for item in found if isinstance(item, _FILE_TYPES) and _is_writable(item)]
     # The raw layer is not covered under a buffer: what that holds was allowed when it was written.
@@ -151,11 +154,9 @@ def _search() -> None:
             windows = sys.platform == "win32"
             _files[file] = os.path.realpath(file.name) if windows else of_descriptor(file.fileno())
     _files_found = len(_files)
-    if sqlite:
-        from .guard_sqlite import adopt
-
+    for kind, adopt in on_found.items():
         for item in found:
-            if isinstance(item, sqlite.Connection):
+            if isinstance(item, kind):
                 adopt(item)
 
 

@@ -1,0 +1,1 @@
+"""Shows the rules what Python and its standard library are about to do."""

@@ -1,0 +1,18 @@
+"""Wrappers for the libraries whose effects raise no audit event, and which covers which."""
+
+# The module that holds a library's wrappers is compiled only once that library is imported.
+WRAPPERS = {
+    "sqlite": "sqlite3.dbapi2",
+    "http": "requests.adapters httpx httpx2",
+    "duckdb": "duckdb",
+    "arrow": """
+        pyarrow pyarrow.csv pyarrow.dataset pyarrow.feather pyarrow.fs pyarrow.orc pyarrow.parquet
+    """,
+    "native": """
+        polars h5py torch.serialization cv2 scipy.io xarray.backends.file_manager
+        joblib._parallel_backends dbm.gnu dbm.ndbm
+    """,
+    "drivers": """
+        psycopg2 psycopg pyodbc pymssql MySQLdb mysql.connector mariadb oracledb cx_Oracle
+    """,
+}

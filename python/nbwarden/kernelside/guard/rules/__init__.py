@@ -1,0 +1,1 @@
+"""Decides which code is guarded, and whether an effect of it may happen."""

@@ -1,0 +1,1 @@
+"""Answers HTTP requests from the recordings in `cachy.jsonl`."""
