@@ -57,7 +57,7 @@ test('a folder is verified from the file browser, and a click opens the failure 
   await expect(view(lab).getByRole('listitem')).toContainText([
     "KeyError: '<b>'",
     'is truncated',
-    'ir, is not installed',
+    '"ir" is not installed',
     'skip_exec',
     'sub/good.ipynb'
   ]);

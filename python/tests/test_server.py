@@ -292,7 +292,7 @@ def test_reads_the_nearest_ignore_file_inside_its_root(server, folder):
         (folder / "course", "near", "near"),
     ]:
         (place / ".nbignore").write_text(text)
-        assert server.request("GET", "ignore", folder / "course").json() == {"text": found}
+        assert server.request("GET", "ignore", folder / "course").json()["text"] == found
 
 
 def test_kernels_have_sockets_without_delay_and_a_quick_poll_for_death(server):

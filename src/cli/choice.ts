@@ -1,8 +1,10 @@
+// Turns the flags that choose cells into a choice for the engine.
 import type { Choice } from '../core/run/host';
 import { asObject } from '../core/util/json';
 import type { NotebookFile } from './notebook/file';
 
 export interface ChoiceFlags {
+  readonly toCell?: string;
   readonly up2id?: string;
   readonly first?: number;
   readonly chapter?: string;
@@ -14,7 +16,10 @@ export interface ChoiceFlags {
 const LARGEST_COUNT = 9_999_999;
 
 export function choiceOf(flags: ChoiceFlags, file: NotebookFile): Choice {
-  const { up2id, first, chapter, only, needed } = flags;
+  const { toCell, up2id, first, chapter, only, needed } = flags;
+  if (toCell !== undefined) {
+    return { kind: 'to-cell', cell: toCell };
+  }
   if (up2id !== undefined) {
     const name = up2id.trim();
     const cells = file.content.cells as unknown[];

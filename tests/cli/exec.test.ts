@@ -212,7 +212,7 @@ describe('kernels', () => {
     expect(named.stderr).toContain('cannot import ipykernel');
   });
 
-  test('a kernelspec that the notebook names counts for exec alone', async () => {
+  test('a kernelspec that the notebook names is used if it is installed', async () => {
     const box = new Sandbox();
     box.kernelspec('mine', 'python', ipykernel, { env: { WHICH: 'named' } });
     const cells = ["import os; print(os.environ.get('WHICH'))"];
@@ -225,7 +225,7 @@ describe('kernels', () => {
       kernelspec: { name: 'conda-env-gone-py' }
     });
     expect(await printed('exec', 'a.ipynb')).toBe('named\n');
-    expect(await printed('verify', 'a.ipynb')).toBe('None\n');
+    expect(await printed('verify', 'a.ipynb')).toBe('named\n');
     expect(await printed('exec', 'b.ipynb')).toBe('None\n');
     expect(await printed('verify', 'b.ipynb', '--kernel', 'mine')).toBe(
       'named\n'

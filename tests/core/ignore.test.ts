@@ -1,12 +1,23 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { discover, parseIgnore } from '../../src/core/verify/ignore';
+import { discover } from '../../src/core/verify/discovery';
+import { parseIgnore } from '../../src/core/verify/ignore';
+
+const rulesOf = (text: string, wayDown = '') =>
+  parseIgnore({ name: '.nbignore', text, wayDown });
 
 test.for([
   ['', 'week/exercise1.ipynb', true],
   ['', 'exsets/a.ipynb', true],
   ['', 'my-exercise.ipynb', false],
+  ['!exercise_physiology/', 'exercise_physiology/a.ipynb', false],
+  ['! exercise1.ipynb', 'exercise1.ipynb', false],
+  ['!exercise1.ipynb', 'exercise2.ipynb', true],
+  ['old/\n!old/a.ipynb', 'old/a.ipynb', false],
+  ['!old/a.ipynb\nold/', 'old/a.ipynb', true],
+  ['!', 'exercise1.ipynb', true],
+  ['/!a.ipynb', '!a.ipynb', true],
   ['draft*', 'a/drafts/b.ipynb', true],
   ['draft*', 'a/old-draft.ipynb', false],
   ['# draft*', '# draft.ipynb', false],
@@ -24,7 +35,20 @@ test.for([
   ['\uFEFF x.ipynb \r\ny.ipynb\r', 'x.ipynb', true],
   ['*a'.repeat(40) + 'b', 'a'.repeat(200), false]
 ] as const)('%j against %j is %s', ([rules, path, ignored]) => {
-  expect(parseIgnore(rules)(path)).toBe(ignored);
+  expect(rulesOf(rules)(path) !== null).toBe(ignored);
+});
+
+test.for([
+  ['course/old/', 'old/a.ipynb', true],
+  ['/course/a.ipynb', 'a.ipynb', true],
+  ['course/*.ipynb', 'week/a.ipynb', true],
+  ['old/a.ipynb', 'old/a.ipynb', true],
+  ['other/old/', 'old/a.ipynb', false],
+  ['course/', 'a.ipynb', false],
+  ['/course', 'a.ipynb', false],
+  ['!course/exercise1.ipynb', 'exercise1.ipynb', false]
+] as const)('%j, above course/, against %j is %s', ([rules, path, ignored]) => {
+  expect(rulesOf(rules, 'course')(path) !== null).toBe(ignored);
 });
 
 test("a pattern with a slash matches as Python's fnmatch does", () => {
@@ -46,7 +70,7 @@ test("a pattern with a slash matches as Python's fnmatch does", () => {
   });
   const expected = JSON.parse(stdout.toString());
   expect(
-    pairs.filter(([rule, path], at) => parseIgnore(rule)(path) !== expected[at])
+    pairs.filter(([rule, path], at) => !!rulesOf(rule)(path) !== expected[at])
   ).toEqual([]);
 });
 
@@ -60,10 +84,8 @@ test('a folder that cannot be listed is an error, unless it is ignored', async (
       { name: 'a.ipynb', isFolder: false }
     ];
   };
-  await expect(discover(list, parseIgnore(''))).rejects.toThrow(
+  await expect(discover(list, rulesOf(''))).rejects.toThrow(
     'private/: permission denied'
   );
-  expect((await discover(list, parseIgnore('private'))).found).toEqual([
-    'a.ipynb'
-  ]);
+  expect((await discover(list, rulesOf('private'))).found).toEqual(['a.ipynb']);
 });

@@ -161,5 +161,5 @@ class IgnoreHandler(ConfinedHandler):
             if file.is_relative_to(self.root) and file.exists():
                 if not self.reaches(file):
                     raise HTTPError(404, "%s leads outside the server's reach", file)
-                return {"text": read_text(file)}
-        return {"text": ""}
+                return {"path": file.relative_to(self.root).as_posix(), "text": read_text(file)}
+        return {"path": None, "text": ""}

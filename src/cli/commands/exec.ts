@@ -23,7 +23,7 @@ import { printRemedy, printWarnings, tally } from '../terminal/summary';
 export interface ExecFlags extends RunFlags, ChoiceFlags, Verbosity {
   readonly dest?: string;
   readonly checkOnly?: boolean;
-  readonly excStop?: boolean;
+  readonly stopOnError?: boolean;
   readonly retry?: boolean;
   readonly allowNew?: boolean;
   readonly json?: boolean;
@@ -70,14 +70,13 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
         ...runOptionsOf(flags),
         choice: choiceOf(flags, file),
         defaultTimeout: DEFAULT_TIMEOUT,
-        keepGoing: !flags.excStop,
+        keepGoing: !flags.stopOnError,
         fingerprints: flags.retry ? 'retry' : 'honour',
         localImports: true,
         outputs: true
       },
       admission: flags.allowNew ? 'guarded' : 'approved',
       record: flags.allowNew,
-      preferNamed: true,
       signal: interrupts.signal,
       ask: canAsk() ? askAtTerminal : undefined,
       onKernel: kernel =>

@@ -16,17 +16,18 @@ const JSON_HELP = 'print a JSON report, and all else on standard error';
 
 function choiceOptions(): Option[] {
   const options = [
-    new Option('--up2id <n|cell>', 'through this cell: its id, @N, or a count'),
+    new Option('--to-cell <cell>', 'through this cell: its id, or @N'),
     new Option('--first <n>', 'the first n cells of any type'),
     new Option('--chapter <name>', 'from the top to the end of this chapter'),
     new Option('--only <name>', 'this chapter, and the cells that it needs'),
-    new Option('--needed <cell>', 'this cell, and the cells that it needs')
+    new Option('--needed <cell>', 'this cell, and the cells that it needs'),
+    new Option('--up2id <n|cell>', '--first for a count, else --to-cell')
   ];
-  const names = options.map(option => option.name());
+  const names = options.map(option => option.attributeName());
   return options.map(option =>
     option
       .argParser<unknown>(option.name() === 'first' ? parseCount : parseName)
-      .conflicts(names.filter(name => name !== option.name()))
+      .conflicts(names.filter(name => name !== option.attributeName()))
       .helpGroup('Choosing cells (default: all):')
   );
 }
@@ -59,7 +60,12 @@ export function execCommand(): Command {
         .conflicts('checkOnly')
     )
     .option('--check-only', 'write no notebook and no project file')
-    .option('--exc-stop', 'stop at the first failure')
+    .option('--stop-on-error', 'stop at the first failure')
+    .addOption(
+      new Option('--exc-stop', 'the same as --stop-on-error').implies({
+        stopOnError: true
+      })
+    )
     .option('--retry', 'run cells that timed out before')
     .option('--allow-new', 'run unapproved cells under the guard')
     .option('--no-show-output', "do not print cells' output")
@@ -83,7 +89,11 @@ export function verifyCommand(): Command {
       parseCount
     )
     .option('--list-only', 'list the notebooks, and run none')
-    .option('--ignore-file <file>', 'in place of .nbignore', parseName)
+    .option(
+      '--ignore-file <file>',
+      'in place of the nearest .nbignore',
+      parseName
+    )
     .option('--force-ignore', 'ignore notebooks that are named, too')
     .option('--keep-going', 'go on after a cell fails')
     .option('--local-imports', 'let cells import from the project')
@@ -144,8 +154,7 @@ export function evalCommand(): Command {
       '--timeout <s>',
       'limit for the code, and for waiting on a busy kernel (default: 30)',
       parseSeconds
-    )
-    .addOption(new Option('--json').hideHelp());
+    );
   return withSafeFlags(command).action(async (code, flags) => {
     process.exitCode = await (await import('./eval')).evalCode(code, flags);
   });

@@ -1,8 +1,14 @@
+// `nbwarden verify`: finds notebooks, runs them, and writes the reports.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { combineReports } from '../../core/run/report';
+import {
+  ignoredFields,
+  type Discovery,
+  type Ignored
+} from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { choiceOf, type ChoiceFlags } from '../choice';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
@@ -16,6 +22,7 @@ import { annotations } from '../reports/annotations';
 import { printReport } from '../reports/json';
 import { junitXml } from '../reports/junit';
 import type { FileReport } from '../headless/runFile';
+import { ignoredLines } from '../terminal/ignored';
 import { VerifyProgress } from '../terminal/progress';
 import { count, duration, inline, Screen } from '../terminal/screen';
 import {
@@ -64,16 +71,14 @@ function writeJunit(
   }
 }
 
-function printList(
-  notebooks: string[],
-  ignored: string[],
-  json?: boolean
-): void {
+function printList({ found, ignored }: Discovery, json?: boolean): void {
   process.stdout.write(
     json
-      ? `${JSON.stringify({ version: 1, notebooks, ignored })}\n`
-      : notebooks.map(notebook => `${inline(notebook)}\n`).join('')
+      ? `${JSON.stringify({ version: 1, notebooks: found, ...ignoredFields(ignored) })}\n`
+      : found.map(notebook => `${inline(notebook)}\n`).join('')
   );
+  const aside = new Screen(process.stderr);
+  ignoredLines(ignored, Infinity).forEach(line => aside.line(line));
 }
 
 /** Each project's file, read before any notebook runs and could change it. */
@@ -99,7 +104,7 @@ export async function verify(
     (_, at) => at % shard.total === shard.index - 1
   );
   if (flags.listOnly) {
-    printList(notebooks, ignored, json);
+    printList({ found: notebooks, ignored }, json);
     return 0;
   }
   const junit = flags.junit && absolute(flags.junit);
@@ -149,10 +154,10 @@ export async function verify(
     if (process.env.GITHUB_ACTIONS === 'true') {
       reports.flatMap(annotations).forEach(command => screen.line(command));
     }
-    printSummary(screen, reports, ignored.length, progress.seconds);
+    printSummary(screen, reports, ignored, progress.seconds);
     printRemedy(screen, reports, kernels.local);
     if (json) {
-      await printReport({ ...report, ignored } as typeof report);
+      await printReport({ ...report, ...ignoredFields(ignored) });
     }
     const reported = !junit || writeJunit(junit, reports, progress.seconds);
     const passed = reported && report.status === 'passed';
@@ -170,18 +175,21 @@ function forgetPrinted({ cells }: FileReport): void {
 function printSummary(
   screen: Screen,
   reports: readonly FileReport[],
-  ignored: number,
+  ignored: readonly Ignored[],
   seconds: number
 ): void {
   const unstarted = ({ status, cells }: FileReport): boolean =>
     status === 'incomplete' && !cells.length;
+  if (ignored.length) {
+    screen.line(['', ...ignoredLines(ignored)].join('\n'));
+  }
   printProblems(
     screen,
     reports.filter(report => !unstarted(report))
   );
   const counts = [
     ...tally(reports, ['passed', 'failed', 'incomplete', 'skipped']),
-    ...(ignored ? [`${ignored} ignored`] : [])
+    ...(ignored.length ? [`${ignored.length} ignored`] : [])
   ];
   if (counts.length) {
     const { status } = combineReports([...reports]);

@@ -1,15 +1,21 @@
+// Finds the notebooks that paths on the command line stand for.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';
 import {
   discover,
+  sortOut,
+  type Discovery,
+  type FolderEntry
+} from '../../core/verify/discovery';
+import {
   IGNORE_FILE,
   parseIgnore,
-  type Discovery,
-  type FolderEntry,
+  type IgnoreRule,
   type Ignores
 } from '../../core/verify/ignore';
 import { absolute, pathBelow, readText, reasonOf, shown } from '../files';
+import { ignoredLines } from '../terminal/ignored';
 
 export interface DiscoveryFlags {
   readonly ignoreFile?: string;
@@ -17,12 +23,26 @@ export interface DiscoveryFlags {
   readonly forceIgnore?: boolean;
 }
 
-function readRules(file: string | undefined): Ignores {
-  const text = readText(absolute(file ?? IGNORE_FILE));
-  if (text === null && file !== undefined) {
-    throw new InputError(`The ignore file ${file} does not exist.`);
+function nearestIgnoreFile(folder: string): string | null {
+  const file = path.join(folder, IGNORE_FILE);
+  const parent = path.dirname(folder);
+  if (fs.existsSync(file)) {
+    return file;
   }
-  return parseIgnore(text ?? '');
+  return parent === folder ? null : nearestIgnoreFile(parent);
+}
+
+function rulesFor(scanned: string, named: string | undefined): Ignores {
+  const file = named ? absolute(named) : nearestIgnoreFile(scanned);
+  if (file === null) {
+    return parseIgnore(null);
+  }
+  const text = readText(file);
+  if (text === null) {
+    throw new InputError(`The ignore file ${shown(file)} does not exist.`);
+  }
+  const wayDown = pathBelow(path.dirname(file), scanned) ?? '';
+  return parseIgnore({ name: shown(file), text, wayDown });
 }
 
 /** A link to a folder is not followed: it may lead out of the project, or in a circle. */
@@ -44,38 +64,53 @@ function isFolder(file: string): boolean {
   }
 }
 
+/** Each notebook at or below one path, with the rule that leaves it out. */
+async function notebooksAt(
+  target: string,
+  { ignoreFile, forceIgnore }: DiscoveryFlags
+): Promise<[string, IgnoreRule | null][]> {
+  if (isFolder(target)) {
+    const { found, ignored } = await discover(
+      folder => listFolder(path.join(target, folder)),
+      rulesFor(target, ignoreFile)
+    );
+    return [...found.map(path => ({ path, rule: null })), ...ignored].map(
+      each => [shown(path.join(target, each.path)), each.rule]
+    );
+  }
+  if (!forceIgnore) {
+    return [[shown(target), null]];
+  }
+  const isHere = pathBelow(process.cwd(), target) !== null;
+  const scanned = isHere ? process.cwd() : path.dirname(target);
+  const rule = rulesFor(scanned, ignoreFile)(pathBelow(scanned, target)!);
+  return [[shown(target), rule]];
+}
+
 /** The notebooks at and below these paths, each once, as paths to show. */
 export async function findNotebooks(
   paths: readonly string[],
-  { ignoreFile, forceIgnore }: DiscoveryFlags
+  flags: DiscoveryFlags
 ): Promise<Discovery> {
-  const ignores = readRules(ignoreFile);
-  const found = new Set<string>();
-  const ignored = new Set<string>();
+  const rules = new Map<string, IgnoreRule | null>();
   const targets = paths.map(absolute);
   for (const target of targets) {
-    if (isFolder(target)) {
-      const inside = await discover(
-        folder => listFolder(path.join(target, folder)),
-        ignores
-      );
-      const place = (file: string): string => shown(path.join(target, file));
-      inside.found.forEach(file => found.add(place(file)));
-      inside.ignored.forEach(file => ignored.add(place(file)));
-    } else {
-      const below = pathBelow(process.cwd(), target) ?? path.basename(target);
-      (forceIgnore && ignores(below) ? ignored : found).add(shown(target));
+    for (const [file, rule] of await notebooksAt(target, flags)) {
+      rules.set(file, rules.get(file) === null ? null : rule);
     }
   }
-  if (!found.size && targets.some(isFolder)) {
+  const { found, ignored } = sortOut(rules.keys(), file => rules.get(file)!);
+  if (!found.length && targets.some(isFolder)) {
     const where = targets
       .map(target => (target === process.cwd() ? 'this folder' : shown(target)))
       .join(', ');
-    const but = ignored.size ? `, apart from ${ignored.size} ignored` : '';
-    throw new InputError(`There is no notebook in ${where}${but}.`);
+    const but = ignored.length ? `, apart from ${ignored.length} ignored` : '';
+    throw new InputError(
+      [
+        `There is no notebook in ${where}${but}.`,
+        ...ignoredLines(ignored)
+      ].join('\n')
+    );
   }
-  return {
-    found: [...found].sort(),
-    ignored: [...ignored].filter(file => !found.has(file)).sort()
-  };
+  return { found, ignored };
 }

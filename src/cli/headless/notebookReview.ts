@@ -7,7 +7,7 @@ import { syncProject } from '../../core/safety/project';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { describeFinding, Review } from '../../core/safety/review';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
-import { kernelWish } from '../../core/verify/verification';
+import { kernelWish } from '../../core/verify/kernelChoice';
 import { loadAnalyzer } from './analyzer';
 import { absolute } from '../files';
 import type { SafeFlags } from '../flags';

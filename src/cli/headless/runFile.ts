@@ -27,7 +27,7 @@ import {
 } from '../../core/run/report';
 import { Review } from '../../core/safety/review';
 import { Run, type Progress } from '../../core/run/run';
-import { kernelWish } from '../../core/verify/verification';
+import { kernelWish } from '../../core/verify/kernelChoice';
 import { KernelRunner } from '../../kernel/runner';
 import { terminalAdvice } from '../terminal/advice';
 import { loadAnalyzer } from './analyzer';
@@ -50,8 +50,6 @@ export interface Job {
   readonly project: Project;
   /** Whether the cells that start are recorded in the project file. */
   readonly record?: boolean;
-  /** Whether a Python notebook gets the kernelspec that it names. */
-  readonly preferNamed?: boolean;
   readonly env?: Readonly<Record<string, string>>;
   /** Its reason is what the report says. */
   readonly signal: AbortSignal;
@@ -87,7 +85,6 @@ export async function runFile(
     notebook: recording.file.path,
     root: project.root,
     wish,
-    preferNamed: job.preferNamed ?? false,
     env: job.env ?? {},
     signal
   });
@@ -211,7 +208,7 @@ class FileRun {
     for (const cell of job.options.outputs ? report.cells : []) {
       cell.outputs = recording.outputs(String(cell.index));
     }
-    report.warnings.push(...this._warnings);
+    report.warnings.push(...this._kernel.warnings, ...this._warnings);
     return { report, stuck: run.stuck };
   }
 

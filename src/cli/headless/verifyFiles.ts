@@ -1,12 +1,11 @@
+// Verifies notebook files on this machine, for the command line and MCP.
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { readFileSync } from 'node:fs';
-import { messageOf } from '../../core/util/errors';
 import type { Advice, RunOptions } from '../../core/run/host';
 import type { ProjectFile } from '../../core/safety/projectFile';
-import { emptyReport } from '../../core/run/report';
 import type { Progress } from '../../core/run/run';
-import { skippedByVerify } from '../../core/verify/verification';
+import { skippedByVerify, verifyAll } from '../../core/verify/verification';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { Project } from './project';
@@ -59,49 +58,33 @@ async function verifyFile(
   verification: Verification
 ): Promise<FileReport> {
   const { kernels, flags, signal, jobs } = verification;
-  try {
-    const file = readNotebookFile(path);
-    const recording = new Recording(file);
-    return (
-      skippedByVerify(recording) ??
-      (await runFile(recording, {
-        kernels,
-        flags,
-        signal,
-        advice: verification.advice?.(file),
-        options: verification.optionsFor(file),
-        admission: 'guarded',
-        project: new Project(file.path, false, verification.projectFile),
-        env: jobs > 1 ? ONE_THREAD : {},
-        onProgress: progress => verification.onProgress?.(path, progress)
-      }))
-    );
-  } catch (error) {
-    return emptyReport(path, 'failed', messageOf(error));
-  }
+  verification.onProgress?.(path);
+  const file = readNotebookFile(path);
+  const recording = new Recording(file);
+  return (
+    skippedByVerify(recording) ??
+    runFile(recording, {
+      kernels,
+      flags,
+      signal,
+      advice: verification.advice?.(file),
+      options: verification.optionsFor(file),
+      admission: 'guarded',
+      project: new Project(file.path, false, verification.projectFile),
+      env: jobs > 1 ? ONE_THREAD : {},
+      onProgress: progress => verification.onProgress?.(path, progress)
+    })
+  );
 }
 
 /** Runs each notebook on a fresh kernel and writes nothing. The reports are in the order of `paths`. */
-export async function verifyFiles(
+export function verifyFiles(
   paths: readonly string[],
   verification: Verification
 ): Promise<FileReport[]> {
-  const { signal, jobs } = verification;
-  const reports: FileReport[] = [];
-  // The workers share one iterator, so each takes the next notebook that waits.
-  const waiting = paths.entries();
-  const work = async (): Promise<void> => {
-    for (const [at, path] of waiting) {
-      if (signal.aborted) {
-        reports[at] = emptyReport(path, 'incomplete', messageOf(signal.reason));
-        continue;
-      }
-      verification.onProgress?.(path);
-      reports[at] = await verifyFile(path, verification);
-      verification.onFinished?.(reports[at]);
-    }
-  };
-  setMaxListeners(0, signal);
-  await Promise.all(Array.from({ length: jobs }, work));
-  return reports;
+  setMaxListeners(0, verification.signal);
+  return verifyAll(paths, {
+    ...verification,
+    verify: path => verifyFile(path, verification)
+  });
 }

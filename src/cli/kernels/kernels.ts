@@ -1,11 +1,11 @@
 import type { Kernel } from '@jupyterlab/services';
-import { InputError } from '../../core/util/errors';
 import { withCandidates } from '../../core/notebook/naming';
 import type { Places } from '../../core/safety/policy';
 import {
   matchKernelspec,
+  type Kernelspecs,
   type KernelWish
-} from '../../core/verify/verification';
+} from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
 
 /** At most one of `kernel` and `python`; `python` never with `server`. */
@@ -20,8 +20,6 @@ export interface KernelRequest {
   readonly notebook: string;
   readonly root: string;
   readonly wish: KernelWish;
-  /** Whether a Python notebook gets the kernelspec that it names, if that is installed. */
-  readonly preferNamed: boolean;
   readonly env: Readonly<Record<string, string>>;
   readonly signal: AbortSignal;
 }
@@ -31,6 +29,8 @@ export interface FreshKernel {
   /** Names the interpreter. */
   readonly description: string;
   readonly places: Places;
+  /** How it differs from what the notebook asks for. */
+  readonly warnings: readonly string[];
   /** Resolves if the kernel goes before it is stopped, and its connection cannot tell. */
   readonly lost: Promise<Loss>;
   /** A path from a flag, as a policy holds it for this kernel. */
@@ -61,9 +61,6 @@ export async function openKernels(flags: KernelFlags): Promise<Kernels> {
   return LocalKernels.open(flags);
 }
 
-/** Kernelspecs: from name to language. */
-export type Kernelspecs = ReadonlyMap<string, string>;
-
 /** The kernelspec that `--kernel` names. */
 export function namedKernelspec(name: string, specs: Kernelspecs): string {
   const wish = { name: name.trim().toLowerCase(), language: null };
@@ -72,26 +69,6 @@ export function namedKernelspec(name: string, specs: Kernelspecs): string {
     throw withCandidates(`There is no kernel "${name}". The kernels are:`, [
       ...specs.keys()
     ]);
-  }
-  return found;
-}
-
-/** The kernelspec for a notebook; null for the usual Python. `specs` is called only if need be. */
-export async function chooseKernelspec(
-  { wish, preferNamed }: KernelRequest,
-  specs: () => Promise<Kernelspecs>
-): Promise<string | null> {
-  if (wish.language === 'python') {
-    return preferNamed && wish.name && wish.name !== 'python3'
-      ? matchKernelspec({ name: wish.name, language: null }, await specs())
-      : null;
-  }
-  const found = matchKernelspec(wish, await specs());
-  if (found === null) {
-    const name = wish.name ? `"${wish.name}"` : `for ${wish.language}`;
-    throw new InputError(
-      `The kernel ${name} is not installed (there are: ${[...(await specs()).keys()].join(', ') || 'none'}). Install it, or name another with --kernel.`
-    );
   }
   return found;
 }

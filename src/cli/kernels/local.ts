@@ -1,18 +1,22 @@
 import * as path from 'node:path';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { InputError } from '../../core/util/errors';
+import {
+  chooseKernelspec,
+  missingKernelWarnings,
+  type Kernelspecs,
+  type KernelWish
+} from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
 import { absolute } from '../files';
 import { connect, deliver, V1_PROTOCOL } from './connection';
 import { namedPython, projectPython } from './interpreter';
 import {
-  chooseKernelspec,
   namedKernelspec,
   type FreshKernel,
   type KernelFlags,
   type KernelRequest,
-  type Kernels,
-  type Kernelspecs
+  type Kernels
 } from './kernels';
 import { ownPython, Relay } from './relay';
 
@@ -55,7 +59,12 @@ export class LocalKernels implements Kernels {
   async start(request: KernelRequest): Promise<FreshKernel> {
     const launch = await this._choose(request);
     request.signal.throwIfAborted();
-    return startKernel(this._liveRelay(), launch, request);
+    const kernel = await startKernel(this._liveRelay(), launch, request);
+    const chosen = 'kernelspec' in launch ? launch.kernelspec : null;
+    const warnings = this._overrides(request.wish)
+      ? []
+      : missingKernelWarnings(request.wish, chosen, kernel.description);
+    return { ...kernel, warnings };
   }
 
   async close(): Promise<string[]> {
@@ -72,16 +81,16 @@ export class LocalKernels implements Kernels {
     return this._python ?? projectPython(root) ?? ownPython();
   }
 
-  private async _choose(request: KernelRequest): Promise<Launch> {
-    const preferNamed = request.preferNamed && !this._python;
-    const kernelspec =
-      this._kernelspec ??
-      (await chooseKernelspec({ ...request, preferNamed }, () =>
-        this._kernelspecs()
-      ));
-    return kernelspec
-      ? { kernelspec }
-      : { python: this._pythonFor(request.root) };
+  private async _choose({ wish, root }: KernelRequest): Promise<Launch> {
+    const kernelspec = this._overrides(wish)
+      ? this._kernelspec
+      : await chooseKernelspec(wish, () => this._kernelspecs());
+    return kernelspec ? { kernelspec } : { python: this._pythonFor(root) };
+  }
+
+  /** Whether a flag names the kernel for such a notebook. */
+  private _overrides({ language }: KernelWish): boolean {
+    return Boolean(this._kernelspec || (this._python && language === 'python'));
   }
 
   private _kernelspecs(): Promise<Kernelspecs> {
@@ -115,7 +124,7 @@ async function startKernel(
   relay: Relay,
   launch: Launch,
   { notebook, root, env, signal }: KernelRequest
-): Promise<FreshKernel> {
+): Promise<Omit<FreshKernel, 'warnings'>> {
   const folder = path.dirname(notebook);
   const name = 'python' in launch ? launch.python : launch.kernelspec;
   const ready = new PromiseDelegate<string>();

@@ -1,3 +1,4 @@
+// Kernels on a Jupyter Server, a JupyterHub or a Kernel Gateway.
 import { spawn } from 'node:child_process';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,17 +8,21 @@ import WebSocket from 'ws';
 import { InputError, messageOf } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
 import type { Places } from '../../core/safety/policy';
+import {
+  chooseKernelspec,
+  missingKernelWarnings,
+  usualPython,
+  type Kernelspecs
+} from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
 import { pathBelow } from '../files';
 import { connect, deliver } from './connection';
 import type { Chores } from './reaper';
 import {
-  chooseKernelspec,
   namedKernelspec,
   type FreshKernel,
   type KernelRequest,
-  type Kernels,
-  type Kernelspecs
+  type Kernels
 } from './kernels';
 import { isGone, ServerApi } from './serverApi';
 
@@ -71,7 +76,7 @@ export class ServerKernels implements Kernels {
   private constructor(
     private readonly _api: ServerApi,
     private readonly _specs: Kernelspecs,
-    private readonly _python: string | undefined,
+    private readonly _default: string,
     private readonly _named: string | undefined
   ) {
     this._reaper.stdin.on('error', () => undefined);
@@ -86,23 +91,21 @@ export class ServerKernels implements Kernels {
         String(asObject(asObject(found).spec).language).toLowerCase()
       ])
     );
-    const python = [String(answer.default), 'python3', ...specs.keys()].find(
-      name => specs.get(name) === 'python'
-    );
     const named = kernel && namedKernelspec(kernel, specs);
-    return new ServerKernels(api, specs, python, named);
+    return new ServerKernels(api, specs, String(answer.default), named);
   }
 
   describe(): string {
-    return this._describe(this._named ?? this._python);
+    return this._describe(
+      this._named ?? usualPython('python3', this._default, this._specs)
+    );
   }
 
   async start(request: KernelRequest): Promise<FreshKernel> {
     const { signal, env, wish } = request;
-    const name =
-      this._named ??
-      (await chooseKernelspec(request, async () => this._specs)) ??
-      this._python;
+    const chosen =
+      this._named ?? (await chooseKernelspec(wish, async () => this._specs));
+    const name = chosen ?? usualPython(wish.name, this._default, this._specs);
     if (!name) {
       throw new InputError(`The server ${this._api.url} has no Python kernel.`);
     }
@@ -121,6 +124,9 @@ export class ServerKernels implements Kernels {
       connection,
       description: this._describe(name),
       places,
+      warnings: this._named
+        ? []
+        : missingKernelWarnings(wish, chosen, this._describe(name)),
       lost: this._watch(connection),
       policyPath: given => (/^[/~]/.test(given) ? given : from(root, given)),
       stop: () => {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import { evaluateLive } from '../headless/evaluateLive';
 import { agentAdvice } from './advice';
 import { pathInput, timeoutInput, tool } from './tool';
@@ -13,7 +14,7 @@ export const executeCode = tool({
     notebook: pathInput
       .optional()
       .describe('Needed if more than one notebook has a kernel.'),
-    timeout: timeoutInput
+    timeout: timeoutInput(DEFAULT_TIMEOUT)
   },
   async run({ code, notebook, timeout }, context) {
     const { workspace, flags, ceiling, call, digest } = context;

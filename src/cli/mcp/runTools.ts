@@ -4,6 +4,7 @@ import { InputError } from '../../core/util/errors';
 import type { Choice, RunOptions } from '../../core/run/host';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import { combineReports, emptyReport, isSettled } from '../../core/run/report';
+import { ignoredFields } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { findNotebooks } from '../headless/discovery';
 import { runOptionsOf } from '../flags';
@@ -57,7 +58,7 @@ function choiceFrom(input: z.infer<z.ZodObject<typeof choiceInput>>): Choice {
 }
 
 const commonInput = {
-  timeout: timeoutInput,
+  timeout: timeoutInput(DEFAULT_TIMEOUT),
   keep_going: z.boolean().default(false).describe('Go on after a cell fails.')
 };
 
@@ -69,7 +70,6 @@ function optionsFrom(
     ...VERIFY_OPTIONS,
     ...runOptionsOf(flags),
     timeout,
-    defaultTimeout: DEFAULT_TIMEOUT,
     ceiling,
     keepGoing: keep_going
   };
@@ -105,6 +105,7 @@ export const runNotebook = tool({
       options: {
         ...optionsFrom(input, context),
         choice: choiceFrom(input),
+        defaultTimeout: DEFAULT_TIMEOUT,
         fingerprints: input.retry ? 'retry' : 'honour',
         localImports: true,
         outputs: true
@@ -132,7 +133,11 @@ export const verifyFolder = tool({
   description:
     'Check that every notebook in a folder runs, each on a fresh kernel, as CI would. It writes nothing, and lists only the cells that did not succeed.',
   annotations: { destructiveHint: false },
-  input: { path: pathInput.default('.'), ...commonInput },
+  input: {
+    path: pathInput.default('.'),
+    ...commonInput,
+    timeout: timeoutInput(VERIFY_OPTIONS.defaultTimeout)
+  },
   async run(input, context) {
     const { workspace, kernels, flags, call, digest } = context;
     const { found, ignored } = await findNotebooks(
@@ -169,7 +174,7 @@ export const verifyFolder = tool({
           )
         )
       ),
-      ignored
+      ...ignoredFields(ignored)
     };
   }
 });

@@ -1,7 +1,6 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { JsonObject } from '../../core/util/json';
-import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import type { RunFlags } from '../flags';
 import type { Kernels } from '../kernels/kernels';
 import type { Call } from './call';
@@ -42,10 +41,11 @@ export const pathInput = z
   .min(1)
   .describe('Relative to the folder where the server was started.');
 
-export const timeoutInput = z
-  .number()
-  .positive()
-  .optional()
-  .describe(
-    `Seconds that each cell may take (default ${DEFAULT_TIMEOUT}), up to the ceiling that the user set.`
-  );
+export const timeoutInput = (usual: number): z.ZodOptional<z.ZodNumber> =>
+  z
+    .number()
+    .positive()
+    .optional()
+    .describe(
+      `Seconds that each cell may take (default ${usual}), up to the ceiling that the user set.`
+    );

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';
-import { discover, type FolderEntry } from '../../core/verify/ignore';
+import { discover, type FolderEntry } from '../../core/verify/discovery';
 import { boundEntries } from '../../core/safety/project';
 import {
   formatProjectFile,
@@ -38,7 +38,7 @@ async function notebooksBelow(folder: string): Promise<string[]> {
     performance.now() < deadline
       ? listFolder(path.join(folder, below)).catch(() => [])
       : [];
-  const { found } = await discover(list, () => false);
+  const { found } = await discover(list, () => null);
   return found.map(file => path.join(folder, file));
 }
 

@@ -1,16 +1,30 @@
-import { InputError, messageOf } from '../util/errors';
+// The rules of `.nbignore`: which of them leaves a notebook out.
 
 export const IGNORE_FILE = '.nbignore';
 
-const ALWAYS_IGNORED = ['exset*', 'exercise*'];
-const NEVER_ENTERED = new Set([
+export const NEVER_ENTERED = [
   '.git',
   '.ipynb_checkpoints',
   '.quarto',
   '_site',
   'node_modules'
-]);
-const MARKS_OF_AN_ENVIRONMENT = new Set(['pyvenv.cfg', 'conda-meta']);
+];
+const BUILT_IN = [...NEVER_ENTERED, 'exset*', 'exercise*'];
+
+export interface IgnoreFile {
+  /** As people are shown it. */
+  readonly name: string;
+  readonly text: string;
+  /** The way down from its folder to the scanned one; '' if there is none. */
+  readonly wayDown: string;
+}
+
+export interface IgnoreRule {
+  readonly pattern: string;
+  /** Both are null for a built-in rule. Lines count from 1. */
+  readonly file: string | null;
+  readonly line: number | null;
+}
 
 /** Tests one character; null stands for `*`. */
 type Token = ((character: string) => boolean) | null;
@@ -51,89 +65,55 @@ function fnmatch(tokens: readonly Token[], text: string): boolean {
   return tokens.slice(token).every(rest => rest === null);
 }
 
-/** Takes a path below the scanned folder, with forward slashes. A folder's path ends in one. */
-export type Ignores = (path: string) => boolean;
+/**
+ * The rule that leaves a path out, if one does. Takes a path below the scanned
+ * folder, with forward slashes. A folder's path ends in one.
+ */
+export type Ignores = (path: string) => IgnoreRule | null;
 
-function compile(line: string): Ignores {
+/** Only what lies below the scanned folder can match: whoever names a folder wants it verified. */
+function compile(line: string, wayDown: string): (path: string) => boolean {
   const written = line.normalize('NFC').replaceAll('\\', '/');
   const namesFolder = written.endsWith('/');
   const pattern = written.replace(/\/+$/, '');
   const tokens = tokenise(pattern.replace(/^\.?\//, ''));
   const isLiteral = !/[*?[]/.test(pattern);
+  const starts = wayDown ? ['', `${wayDown.normalize('NFC')}/`] : [''];
+  const matches = (text: string): boolean => fnmatch(tokens, text);
   return path => {
     const names = path.split('/');
     const folders = names.slice(0, -1);
-    const candidates = pattern.includes('/')
-      ? [
-          ...(namesFolder ? [] : [path]),
-          ...(namesFolder || isLiteral
-            ? folders.map((_, at) => names.slice(0, at + 1).join('/'))
-            : [])
-        ]
-      : namesFolder
-        ? folders
-        : names;
-    return candidates.some(candidate => fnmatch(tokens, candidate));
+    if (!pattern.includes('/')) {
+      return (namesFolder ? folders : names).some(matches);
+    }
+    return [
+      ...(namesFolder ? [] : [path]),
+      ...(namesFolder || isLiteral
+        ? folders.map((_, at) => names.slice(0, at + 1).join('/'))
+        : [])
+    ].some(below => starts.some(start => matches(start + below)));
   };
 }
 
-/** The rules of an ignore file, with those that always apply. Give '' if there is no file. */
-export function parseIgnore(text: string): Ignores {
-  const lines = text
-    .split(/\r\n?|\n/)
-    .map(line => line.trim())
-    .filter(line => line && !line.startsWith('#'));
-  const rules = [...ALWAYS_IGNORED, ...lines].map(compile);
+/** The built-in rules, then the file's. The last that matches decides, and `!pattern` takes back. */
+export function parseIgnore(file: IgnoreFile | null): Ignores {
+  const written = (file?.text.split(/\r\n?|\n/) ?? [])
+    .map((text, at) => ({
+      pattern: text.trim(),
+      file: file!.name,
+      line: at + 1
+    }))
+    .filter(({ pattern }) => pattern && !pattern.startsWith('#'));
+  const lastFirst = [
+    ...BUILT_IN.map(pattern => ({ pattern, file: null, line: null })),
+    ...written
+  ]
+    .map(rule => ({
+      rule: rule.pattern.startsWith('!') ? null : rule,
+      matches: compile(rule.pattern.replace(/^!\s*/, ''), file?.wayDown ?? '')
+    }))
+    .reverse();
   return path =>
-    path.split('/').some(name => NEVER_ENTERED.has(name)) ||
-    rules.some(rule => rule(path.normalize('NFC')));
-}
-
-/** `._name` is macOS's record of a file, and `.~name` is a save of Jupyter's in progress. */
-function isNotebookName(name: string): boolean {
-  return /\.ipynb$/i.test(name) && !/^\.[_~]/.test(name);
-}
-
-export interface FolderEntry {
-  readonly name: string;
-  readonly isFolder: boolean;
-}
-
-/** Sorted paths below the scanned folder. */
-export interface Discovery {
-  readonly found: string[];
-  readonly ignored: string[];
-}
-
-/** `list` gets '' for the scanned folder, and paths such as `a/b` for those below it. */
-export async function discover(
-  list: (folder: string) => Promise<readonly FolderEntry[]>,
-  ignores: Ignores
-): Promise<Discovery> {
-  const found: string[] = [];
-  const ignored: string[] = [];
-  // An array's iterator also visits what is pushed on the way.
-  const prefixes = [''];
-  for (const prefix of prefixes) {
-    const entries = await list(prefix.slice(0, -1)).catch(error => {
-      if (prefix && ignores(prefix)) {
-        return [];
-      }
-      const remedy = prefix && ` To leave it out, add it to ${IGNORE_FILE}.`;
-      throw new InputError(
-        `Cannot look for notebooks in ${prefix || 'the folder'}: ${messageOf(error)}.${remedy}`
-      );
-    });
-    if (prefix && entries.some(e => MARKS_OF_AN_ENVIRONMENT.has(e.name))) {
-      continue;
-    }
-    for (const { name, isFolder } of entries) {
-      if (isFolder && !NEVER_ENTERED.has(name)) {
-        prefixes.push(`${prefix}${name}/`);
-      } else if (!isFolder && isNotebookName(name)) {
-        (ignores(prefix + name) ? ignored : found).push(prefix + name);
-      }
-    }
-  }
-  return { found: found.sort(), ignored: ignored.sort() };
+    lastFirst.find(({ matches }) => matches(path.normalize('NFC')))?.rule ??
+    null;
 }

@@ -1,5 +1,7 @@
+// How `verify` runs notebooks on either host: its options, what it skips, and its job pool.
+import pLimit from 'p-limit';
+import { messageOf } from '../util/errors';
 import type { RunOptions } from '../run/host';
-import { asObject, type JsonObject } from '../util/json';
 import { skipsExec } from '../notebook/marks';
 import type { Notebook } from '../notebook/notebook';
 import { emptyReport, type NotebookReport } from '../run/report';
@@ -23,37 +25,32 @@ export function skippedByVerify(notebook: Notebook): NotebookReport | null {
     : null;
 }
 
-export interface KernelWish {
-  /** The kernelspec that the notebook names. */
-  readonly name: string | null;
-  /** In lower case; null if the notebook does not say and its kernel's name gives no hint. */
-  readonly language: string | null;
+export interface Pool {
+  /** How many notebooks run at once. */
+  readonly jobs: number;
+  /** Once it is aborted no notebook starts, and its reason is what their reports say. */
+  readonly signal: AbortSignal;
+  /** Runs one notebook on a fresh kernel. If it rejects, that notebook fails alone. */
+  verify(path: string): Promise<NotebookReport>;
+  /** Called for each notebook that started. */
+  onFinished?(report: NotebookReport): void;
 }
 
-export function kernelWish(metadata: JsonObject): KernelWish {
-  const text = (value: unknown): string | null =>
-    (typeof value === 'string' && value.trim().toLowerCase()) || null;
-  const spec = asObject(metadata.kernelspec);
-  const name = text(spec.name);
-  const stated =
-    text(spec.language) ?? text(asObject(metadata.language_info).name);
-  const isPython = stated
-    ? /^i?python\d*$/.test(stated)
-    : (name ?? 'py').includes('py');
-  return { name, language: isPython ? 'python' : stated };
-}
-
-/** Among kernelspecs (name to language): the one that is named, else the only one for the language. */
-export function matchKernelspec(
-  wish: KernelWish,
-  languages: ReadonlyMap<string, string>
-): string | null {
-  const names = [...languages.keys()];
-  const speakers = names.filter(
-    name => languages.get(name)!.toLowerCase() === wish.language
-  );
-  return (
-    names.find(name => name.toLowerCase() === wish.name) ??
-    (speakers.length === 1 ? speakers[0] : null)
-  );
+/** The reports are in the order of `paths`. */
+export function verifyAll(
+  paths: readonly string[],
+  pool: Pool
+): Promise<NotebookReport[]> {
+  const limit = pLimit(Math.max(1, pool.jobs));
+  const verifyOne = async (path: string): Promise<NotebookReport> => {
+    if (pool.signal.aborted) {
+      return emptyReport(path, 'incomplete', messageOf(pool.signal.reason));
+    }
+    const report = await pool
+      .verify(path)
+      .catch(error => emptyReport(path, 'failed', messageOf(error)));
+    pool.onFinished?.(report);
+    return report;
+  };
+  return Promise.all(paths.map(path => limit(verifyOne, path)));
 }

@@ -5,7 +5,7 @@ import {
   type ServiceManager
 } from '@jupyterlab/services';
 import { InputError } from '../../core/util/errors';
-import type { FolderEntry } from '../../core/verify/ignore';
+import type { FolderEntry } from '../../core/verify/discovery';
 import type { Places } from '../../core/safety/policy';
 
 /** A notebook's project, as the server found it. */
@@ -76,8 +76,9 @@ export class WardenServer {
       .entries;
   }
 
-  async ignoreText(folder: string): Promise<string> {
-    return (await this._request<{ text: string }>('ignore', folder)).text;
+  /** The nearest ignore file at or above a folder. `path` is null if there is none. */
+  ignoreFile(folder: string): Promise<{ path: string | null; text: string }> {
+    return this._request('ignore', folder);
   }
 
   /** Saves the user's settings, unless they are no longer `expected`. */

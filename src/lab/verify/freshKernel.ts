@@ -1,3 +1,4 @@
+// A kernel of Verify's own for one notebook, which does not outlive the work.
 import { URLExt } from '@jupyterlab/coreutils';
 import {
   KernelConnection,
@@ -8,7 +9,12 @@ import {
 import { systemClock } from '../../core/util/clock';
 import { InputError } from '../../core/util/errors';
 import type { JsonObject } from '../../core/util/json';
-import { kernelWish, matchKernelspec } from '../../core/verify/verification';
+import {
+  chooseKernelspec,
+  kernelWish,
+  missingKernelWarnings,
+  usualPython
+} from '../../core/verify/kernelChoice';
 import type { WardenServer } from '../safety/server';
 
 const RESTART_SECONDS = 10;
@@ -29,10 +35,11 @@ async function shutDown(kernels: Kernel.IManager, id: string): Promise<void> {
   return kernels.shutdown(id);
 }
 
-async function kernelFor(
+/** The kernelspec for a notebook with this metadata. */
+export async function kernelFor(
   { kernelspecs }: ServiceManager.IManager,
   metadata: JsonObject
-): Promise<string> {
+): Promise<{ name: string; warnings: string[] }> {
   await kernelspecs.ready;
   const languages = new Map(
     Object.entries(kernelspecs.specs?.kernelspecs ?? {}).map(([name, spec]) => [
@@ -41,16 +48,17 @@ async function kernelFor(
     ])
   );
   const wish = kernelWish(metadata);
-  const usual = kernelspecs.specs?.default ?? '';
+  const chosen = await chooseKernelspec(wish, async () => languages);
   const name =
-    matchKernelspec(wish, languages) ??
-    (languages.get(usual)?.toLowerCase() === wish.language ? usual : null);
-  if (name === null) {
-    throw new InputError(
-      `its kernel, ${wish.name ?? wish.language}, is not installed`
-    );
+    chosen ??
+    usualPython(wish.name, kernelspecs.specs?.default ?? '', languages);
+  if (!name) {
+    throw new InputError('The server has no Python kernel.');
   }
-  return name;
+  return {
+    name,
+    warnings: missingKernelWarnings(wish, chosen, `the kernel ${name}`)
+  };
 }
 
 /** Starts a kernel in the notebook's folder, and shuts it down however the work or the page ends. */
@@ -58,14 +66,11 @@ export async function withFreshKernel<T>(
   services: ServiceManager.IManager,
   server: WardenServer,
   path: string,
-  metadata: JsonObject,
+  kernelspec: string,
   work: (kernel: Kernel.IKernelConnection) => Promise<T>
 ): Promise<T> {
   const { kernels, serverSettings } = services;
-  const model = await server.startKernel(
-    await kernelFor(services, metadata),
-    path
-  );
+  const model = await server.startKernel(kernelspec, path);
   // The manager would close it on any list of kernels that predates this one.
   const kernel = new KernelConnection({
     model,

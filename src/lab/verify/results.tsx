@@ -1,3 +1,4 @@
+// Draws a check's progress and results.
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React, { memo, type ReactElement } from 'react';
 import {
@@ -5,6 +6,8 @@ import {
   type NotebookReport,
   type RunStatus
 } from '../../core/run/report';
+import { byRule, type Ignored } from '../../core/verify/discovery';
+import { IGNORE_FILE } from '../../core/verify/ignore';
 import { Action } from '../safety/controls';
 import type { Entry, Verification } from './verification';
 
@@ -50,6 +53,11 @@ function Outcome({
               : trans.__('Cell %1', cell.index + 1)}
           </button>
           {cell.message}
+          {cell.failure?.source && (
+            <code className="nbwarden-Verify-source">
+              {cell.failure.source.trim()}
+            </code>
+          )}
         </div>
       ) : (
         report.message && (
@@ -104,6 +112,39 @@ const Row = memo(({ entry, trans, open }: Shared & { entry: Entry }) => (
     </span>
   </li>
 ));
+
+function IgnoredList({
+  ignored,
+  trans
+}: Pick<Shared, 'trans'> & { ignored: readonly Ignored[] }): ReactElement {
+  return (
+    <div className="nbwarden-Aside nbwarden-Verify-ignored">
+      {byRule(ignored).map(({ rule, paths }) => (
+        <details key={rule.line ?? rule.pattern} open={paths.length <= 10}>
+          <summary>
+            {rule.file
+              ? trans.__(
+                  'Ignored by %1 (%2, line %3)',
+                  rule.pattern,
+                  rule.file,
+                  rule.line
+                )
+              : trans.__('Ignored by %1 (built in)', rule.pattern)}
+          </summary>
+          {paths.map(path => (
+            <div key={path}>{path}</div>
+          ))}
+        </details>
+      ))}
+      <p>
+        {trans.__(
+          'To verify one after all, add the line !NAME to %1.',
+          IGNORE_FILE
+        )}
+      </p>
+    </div>
+  );
+}
 
 function summary(
   { stage, entries, ignored, isCancelled }: Verification,
@@ -169,14 +210,7 @@ export function Results({
             <Row key={entry.name} entry={entry} {...shared} />
           ))}
         </ul>
-        {ignored.length > 0 && (
-          <details className="nbwarden-Aside">
-            <summary>{trans.__('%1 ignored', ignored.length)}</summary>
-            {ignored.map(name => (
-              <div key={name}>{name}</div>
-            ))}
-          </details>
-        )}
+        {ignored.length > 0 && <IgnoredList ignored={ignored} trans={trans} />}
         <p className="nbwarden-Aside">
           {trans.__(
             'Each notebook runs as it is saved, on a fresh kernel. Its file and its open kernel are left alone.'

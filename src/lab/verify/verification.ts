@@ -1,6 +1,15 @@
+// The state of one check of one folder, which the view draws.
+import { PathExt } from '@jupyterlab/coreutils';
 import type { ServiceManager } from '@jupyterlab/services';
 import { InputError, messageOf } from '../../core/util/errors';
-import { discover, IGNORE_FILE, parseIgnore } from '../../core/verify/ignore';
+import {
+  discover,
+  ignoredFields,
+  type Ignored,
+  type IgnoredFields
+} from '../../core/verify/discovery';
+import { parseIgnore } from '../../core/verify/ignore';
+import { verifyAll } from '../../core/verify/verification';
 import {
   combineReports,
   type NotebookReport,
@@ -12,10 +21,7 @@ import { verifyNotebook } from './verifyNotebook';
 /** The server may be shared, and does not say how many cores are ours. */
 const KERNELS_AT_ONCE = 2;
 
-export type Entry = {
-  /** From the folder. */
-  readonly name: string;
-} & (
+type State =
   | { readonly kind: 'waiting' }
   /** `cells` is 0 until the kernel is there. */
   | {
@@ -23,8 +29,10 @@ export type Entry = {
       readonly position: number;
       readonly cells: number;
     }
-  | { readonly kind: 'done'; readonly report: NotebookReport }
-);
+  | { readonly kind: 'done'; readonly report: NotebookReport };
+
+/** `name` is the path from the folder. */
+export type Entry = { readonly name: string } & State;
 
 export type Stage =
   | { readonly kind: 'searching' | 'running' | 'done' }
@@ -33,11 +41,11 @@ export type Stage =
 /** One check of one folder. It starts when it is made. */
 export class Verification {
   /** Settles when every kernel is gone, or given up on. Rejects if there was nothing to check. */
-  readonly done: Promise<Report>;
+  readonly done: Promise<Report & IgnoredFields>;
   stage: Stage = { kind: 'searching' };
   /** Sorted by name. An entry is replaced when it changes. */
   entries: Entry[] = [];
-  ignored: readonly string[] = [];
+  ignored: readonly Ignored[] = [];
   private readonly _abort = new AbortController();
 
   constructor(
@@ -61,7 +69,7 @@ export class Verification {
   }
 
   cancel(): void {
-    this._abort.abort();
+    this._abort.abort(new Error('the check was cancelled'));
     this._onChange();
   }
 
@@ -76,11 +84,17 @@ export class Verification {
 
   private async _search(): Promise<string[]> {
     const { server } = this._safeMode;
-    const ignores = parseIgnore(await server.ignoreText(this.folder));
+    const { path, text } = await server.ignoreFile(this.folder);
+    const scanned = this._services.contents.localPath(this.folder);
+    const file = path && {
+      name: path,
+      text,
+      wayDown: PathExt.relative(PathExt.dirname(path), scanned)
+    };
     const { found, ignored } = await discover(
       async below =>
         this.isCancelled ? [] : server.entries(this._pathOf(below)),
-      ignores
+      parseIgnore(file || null)
     );
     this.ignored = ignored;
     if (this.isCancelled) {
@@ -89,48 +103,56 @@ export class Verification {
     if (!found.length) {
       throw new InputError(
         ignored.length
-          ? `Every notebook in this folder is ignored, by its name or by ${IGNORE_FILE}.`
+          ? 'Every notebook in this folder is ignored.'
           : 'There is no notebook in this folder.'
       );
     }
     return found;
   }
 
-  private async _conduct(): Promise<Report> {
+  private async _conduct(): Promise<Report & IgnoredFields> {
     const names = await this._search();
     this.entries = names.map(name => ({ name, kind: 'waiting' }));
     this._enter({ kind: 'running' });
-    const reports: NotebookReport[] = [];
-    // The workers share one iterator, so each notebook goes to the first that is free.
-    const queue = names.entries();
-    const work = async (): Promise<void> => {
-      for (const [at, name] of queue) {
-        reports[at] = await this._verify(at, name);
-      }
-    };
-    await Promise.all(Array.from({ length: KERNELS_AT_ONCE }, work));
-    this._enter({ kind: 'done' });
-    return combineReports(reports);
-  }
-
-  private async _verify(at: number, name: string): Promise<NotebookReport> {
-    const note = (entry: Entry): void => {
-      this.entries[at] = entry;
+    const places = new Map(names.map((name, at) => [this._pathOf(name), at]));
+    const note = (path: string, state: State): void => {
+      const at = places.get(path)!;
+      this.entries[at] = { name: names[at], ...state };
       this._onChange();
     };
-    note({ name, kind: 'running', position: 0, cells: 0 });
-    const report = await verifyNotebook({
+    const finish = (report: NotebookReport): void =>
+      note(report.path, { kind: 'done', report });
+    const reports = await verifyAll([...places.keys()], {
+      jobs: KERNELS_AT_ONCE,
+      signal: this._abort.signal,
+      verify: path => this._verify(path, state => note(path, state)),
+      onFinished: finish
+    });
+    // After Cancel, some never started.
+    reports.forEach(finish);
+    this._enter({ kind: 'done' });
+    const ignored = this.ignored.map(({ path, rule }) => ({
+      path: this._pathOf(path),
+      rule
+    }));
+    return { ...combineReports(reports), ...ignoredFields(ignored) };
+  }
+
+  private _verify(
+    path: string,
+    note: (state: State) => void
+  ): Promise<NotebookReport> {
+    note({ kind: 'running', position: 0, cells: 0 });
+    return verifyNotebook({
       services: this._services,
       safeMode: this._safeMode,
-      path: this._pathOf(name),
+      path,
       signal: this._abort.signal,
       onProgress: ({ position, turns, current }) => {
         if (current !== null) {
-          note({ name, kind: 'running', position, cells: turns.length });
+          note({ kind: 'running', position, cells: turns.length });
         }
       }
     });
-    note({ name, kind: 'done', report });
-    return report;
   }
 }

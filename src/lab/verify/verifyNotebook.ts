@@ -1,3 +1,4 @@
+// Runs one saved notebook from the page, on a fresh kernel.
 import type { ServiceManager } from '@jupyterlab/services';
 import { systemClock } from '../../core/util/clock';
 import { messageOf } from '../../core/util/errors';
@@ -18,7 +19,7 @@ import {
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../analyzer';
 import type { SafeMode } from '../safety/safeMode';
-import { withFreshKernel } from './freshKernel';
+import { kernelFor, withFreshKernel } from './freshKernel';
 
 export interface Job {
   readonly services: ServiceManager.IManager;
@@ -27,8 +28,6 @@ export interface Job {
   readonly signal: AbortSignal;
   onProgress(progress: Progress): void;
 }
-
-export const CANCELLED = 'the check was cancelled';
 
 /** No output is kept, so a cell need not send the page more than this. */
 const OUTPUT_BUDGET = 1_000_000;
@@ -56,7 +55,8 @@ async function read({ services, path }: Job): Promise<StoredNotebook> {
   return new StoredNotebook(path, parseNotebook(content, name));
 }
 
-async function run(job: Job): Promise<NotebookReport> {
+/** Runs the saved file on a kernel of its own, and writes nothing. */
+export async function verifyNotebook(job: Job): Promise<NotebookReport> {
   const { services, safeMode, path, signal } = job;
   const notebook = await read(job);
   const skipped = skippedByVerify(notebook);
@@ -66,11 +66,11 @@ async function run(job: Job): Promise<NotebookReport> {
   const permissions = safeMode.permissions(notebook, 'guarded');
   await permissions.refresh();
   if (signal.aborted) {
-    return emptyReport(path, 'incomplete', CANCELLED);
+    return emptyReport(path, 'incomplete', messageOf(signal.reason));
   }
   const { server } = safeMode;
-  const stated = notebook.metadata();
-  return withFreshKernel(services, server, path, stated, async kernel => {
+  const { name, warnings } = await kernelFor(services, notebook.metadata());
+  return withFreshKernel(services, server, path, name, async kernel => {
     const runner = new KernelRunner({
       clock: systemClock,
       kernel: () => kernel,
@@ -99,22 +99,14 @@ async function run(job: Job): Promise<NotebookReport> {
       },
       { ...VERIFY_OPTIONS, skipTags: safeMode.settings.live.current.skipTags }
     );
-    const stop = (): void => running.stop(CANCELLED);
+    const stop = (): void => running.stop(messageOf(signal.reason));
     signal.addEventListener('abort', stop);
     if (signal.aborted) {
       stop();
     }
-    return running.done.finally(() =>
+    const report = await running.done.finally(() =>
       signal.removeEventListener('abort', stop)
     );
+    return { ...report, warnings: [...report.warnings, ...warnings] };
   });
-}
-
-/** Runs the saved file on a kernel of its own, and writes nothing. Never rejects. */
-export async function verifyNotebook(job: Job): Promise<NotebookReport> {
-  return job.signal.aborted
-    ? emptyReport(job.path, 'incomplete', CANCELLED)
-    : run(job).catch(error =>
-        emptyReport(job.path, 'failed', messageOf(error))
-      );
 }

@@ -1,7 +1,7 @@
 import { fingerprintOf } from '../../../core/run/fingerprint';
 import { skipMark } from '../../../core/notebook/marks';
 import { isRunnable, type Cell } from '../../../core/notebook/notebook';
-import { kernelWish } from '../../../core/verify/verification';
+import { kernelWish } from '../../../core/verify/kernelChoice';
 import type { INotebookRuns } from '../../tokens';
 import type { Inspection, Subject } from '../inspection';
 import type { NotebookSafety } from '../notebookSafety';
