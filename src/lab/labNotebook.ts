@@ -4,11 +4,13 @@ import type { INotebookModel } from '@jupyterlab/notebook';
 import { Signal, type ISignal } from '@lumino/signaling';
 import { asObject, type JsonObject } from '../core/util/json';
 import { findCell } from '../core/notebook/naming';
-import type {
-  Cell,
-  CellType,
-  Notebook,
-  Output
+import {
+  outlineOf,
+  type Cell,
+  type CellType,
+  type Notebook,
+  type Output,
+  type SavedOutline
 } from '../core/notebook/notebook';
 
 export type NotebookChange =
@@ -131,8 +133,8 @@ export class LabNotebook implements Notebook {
   }
 
   /** What the cell shows at this moment. Unlike `outputs`, a run never defers it. */
-  savedOutputs(key: string): readonly Output[] {
-    return this.codeModel(key)?.outputs.toJSON() ?? [];
+  savedOutline(key: string): SavedOutline {
+    return outlineOf(this.codeModel(key)?.outputs.toJSON() ?? []);
   }
 
   appendOutput(key: string, output: Output): void {
