@@ -83,7 +83,7 @@ const measures = {
     const loading = createAnalyzer({ runtime, grammar });
     const review = async (all: Cell[]): Promise<void> => {
       const facts = (await loading).facts(all);
-      const judge = new Review(facts, safety, { root: '.', folder: '.' });
+      const judge = new Review(facts, safety, { root: '.', folder: '.' }, all);
       if (all.filter(cell => judge.cell(cell).refusal).length !== 50) {
         throw new Error('The review missed a write.');
       }

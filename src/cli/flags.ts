@@ -1,6 +1,8 @@
+// The flags that several commands share, and how their values are read.
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EFFECTS, isEffect, type Effect } from '../core/facts/facts';
 import type { RunOptions } from '../core/run/host';
+import type { Right } from '../core/safety/policy';
 import type { KernelFlags } from './kernels/kernels';
 
 export interface SafeFlags {
@@ -11,7 +13,7 @@ export interface SafeFlags {
   readonly okDests?: readonly string[];
   readonly okHosts?: readonly string[];
   readonly okEffects?: readonly Effect[];
-  readonly cacheHttpx2?: boolean;
+  readonly replayHttp?: boolean;
   readonly cacheDir?: string;
   readonly cacheDomains?: readonly string[];
 }
@@ -77,6 +79,30 @@ export function parseEffects(
   return [...new Set([...earlier, ...effects])];
 }
 
+/** A cell or function to approve, with the rights that were named for it. */
+export interface Decision {
+  readonly name: string;
+  /** A null target stands for those that review finds. Absent for all that review finds. */
+  readonly rights?: readonly Right[];
+}
+
+/** `NAME`, or `NAME:` with a list of `EFFECT` and `EFFECT=TARGET`. */
+export function parseDecision(
+  text: string,
+  earlier: readonly Decision[] = []
+): Decision[] {
+  const [, name, list] = /^([^:]*)(?::(.*))?$/s.exec(parseName(text))!;
+  const rights = parseList(list ?? '').map(item => {
+    const [, kind, target] = /^([^=]*)(?:=(.*))?$/s.exec(item)!;
+    const [effect] = parseEffects(parseName(kind));
+    return {
+      effect,
+      target: target === undefined ? null : parseName(target).trim()
+    };
+  });
+  return [...earlier, list === undefined ? { name } : { name, rights }];
+}
+
 export function withSafeFlags(command: Command): Command {
   return command
     .optionsGroup('Safe mode:')
@@ -95,7 +121,12 @@ export function withSafeFlags(command: Command): Command {
       `kinds allowed anywhere: ${EFFECTS.join(', ')}`,
       parseEffects
     )
-    .option('--cache-httpx2', 'answer HTTP calls from cachy.jsonl')
+    .option('--replay-http', 'answer HTTP calls from cachy.jsonl')
+    .addOption(
+      new Option('--cache-httpx2', 'the same as --replay-http').implies({
+        replayHttp: true
+      })
+    )
     .option(
       '--cache-dir <dir>',
       'its folder (default: the project root)',

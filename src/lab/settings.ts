@@ -1,7 +1,15 @@
+// nbwarden's settings, as they are at each moment.
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { Notification } from '@jupyterlab/apputils';
+import {
+  ITranslator,
+  nullTranslator,
+  type TranslationBundle
+} from '@jupyterlab/translation';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { Token } from '@lumino/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
+import { DEFAULT_TIMEOUT } from '../core/run/limits';
 import type { JsonObject } from '../core/util/json';
 import type { Policy } from '../core/safety/policy';
 
@@ -37,13 +45,40 @@ export const ILiveSettings = new Token<ILiveSettings>(
 
 class LiveSettings implements ILiveSettings {
   readonly changed: Signal<this, void> = new Signal(this);
+  private _memo?: { composite: Settings; current: Settings };
 
-  constructor(readonly stored: ISettingRegistry.ISettings) {
+  constructor(
+    readonly stored: ISettingRegistry.ISettings,
+    private readonly _trans: TranslationBundle
+  ) {
     stored.changed.connect(() => this.changed.emit());
   }
 
   get current(): Settings {
-    return this.stored.composite as unknown as Settings;
+    const composite = this.stored.composite as unknown as Settings;
+    if (this._memo?.composite !== composite) {
+      this._memo = { composite, current: this._checked(composite) };
+    }
+    return this._memo.current;
+  }
+
+  /** The schema cannot refuse a negative limit: JupyterLab would then drop all of a person's settings. */
+  private _checked(settings: Settings): Settings {
+    const { timeout } = settings;
+    if (timeout >= 0) {
+      return settings;
+    }
+    if (timeout !== this._memo?.composite.timeout) {
+      Notification.warning(
+        this._trans.__(
+          "nbwarden's time limit cannot be %1, so %2 seconds apply. For no limit, set it to 0.",
+          timeout,
+          DEFAULT_TIMEOUT
+        ),
+        { autoClose: 10_000 }
+      );
+    }
+    return { ...settings, timeout: DEFAULT_TIMEOUT };
   }
 }
 
@@ -52,7 +87,15 @@ export const settingsPlugin: JupyterFrontEndPlugin<ILiveSettings> = {
   description: "Loads nbwarden's settings, menus and shortcuts.",
   autoStart: true,
   requires: [ISettingRegistry],
+  optional: [ITranslator],
   provides: ILiveSettings,
-  activate: async (_, registry: ISettingRegistry) =>
-    new LiveSettings(await registry.load(SETTINGS_ID))
+  activate: async (
+    _,
+    registry: ISettingRegistry,
+    translator: ITranslator | null
+  ) =>
+    new LiveSettings(
+      await registry.load(SETTINGS_ID),
+      (translator ?? nullTranslator).load('nbwarden')
+    )
 };

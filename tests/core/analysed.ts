@@ -21,11 +21,17 @@ export const safetyOf = ({ policy = {}, ...rest }: any = {}) => ({
   ...rest
 });
 
-export function reviewOf(sources, safety = {}) {
+export function reviewOf(sources, safety = {}, asksLater = false) {
   const cells = cellsOf(...sources);
   const places = { root: '/project', folder: '/project/nbs' };
   return {
     cells,
-    review: new Review(analyzer.facts(cells), safetyOf(safety), places)
+    review: new Review(
+      analyzer.facts(cells),
+      safetyOf(safety),
+      places,
+      cells,
+      asksLater
+    )
   };
 }

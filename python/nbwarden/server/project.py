@@ -1,4 +1,4 @@
-"""The project root, and the project file as text. The browser knows its format."""
+"""Reads and replaces files that several servers and the command line share, as text."""
 
 from __future__ import annotations
 
@@ -39,9 +39,13 @@ def read_text(file: Path) -> str | None:
 
 
 def swap_text(root: Path, expected: str | None, text: str) -> None:
-    """Replaces the project file in one step, if it still holds `expected`."""
-    with _locked(root / f"{PROJECT_FILE}.lock"):
-        file = (root / PROJECT_FILE).resolve()
+    swap_file(root / PROJECT_FILE, expected, text)
+
+
+def swap_file(name: Path, expected: str | None, text: str) -> None:
+    """Replaces a file in one step, if it still holds `expected`."""
+    with _locked(name.with_name(f"{name.name}.lock")):
+        file = name.resolve()
         if read_text(file) != expected:
             raise ChangedError
         if expected is not None and not os.access(file, os.W_OK):

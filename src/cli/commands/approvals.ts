@@ -1,15 +1,18 @@
+// `nbwarden approvals`: lists and changes what the project file approves.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';
-import type { Effect, FunctionFacts } from '../../core/facts/facts';
+import type { FunctionFacts } from '../../core/facts/facts';
 import { hashText } from '../../core/util/hash';
 import { asObject } from '../../core/util/json';
 import { lookUpCell, withCandidates } from '../../core/notebook/naming';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
+import { cellApproval } from '../../core/safety/approvals';
 import { setProjectCells } from '../../core/safety/projectCells';
 import { PROJECT_FILE, projectPolicy } from '../../core/safety/projectFile';
 import { setProjectFunction } from '../../core/safety/projectFunctions';
 import { checkWritable, shown } from '../files';
+import type { Decision } from '../flags';
 import { readNotebookFile } from '../notebook/file';
 import {
   NotebookReview,
@@ -21,13 +24,8 @@ import {
   readProjectFile,
   type ProjectChange
 } from '../headless/project';
+import { describeRight } from '../terminal/grants';
 import { inline, Screen } from '../terminal/screen';
-
-export interface Decision {
-  readonly name: string;
-  /** Absent for those that review finds. */
-  readonly effects?: readonly Effect[];
-}
 
 export interface ApprovalFlags {
   readonly approve?: readonly Decision[];
@@ -64,18 +62,32 @@ function lookUp(
 function changeFor(
   notebook: NotebookReview,
   key: string,
-  { name, effects }: Decision,
+  { name, rights }: Decision,
   allowed: boolean
 ): ProjectChange {
   const found = lookUp(notebook, name);
-  if ('findings' in found) {
-    return file => setProjectFunction(file, key, found, allowed, effects);
-  }
   return file => {
     const review = notebook.review(file);
-    const approval = effects
-      ? review.approvalOf(found, effects)
-      : review.approval(found);
+    const named = rights?.filter(({ target }) => target !== null) ?? [];
+    const effects = rights?.flatMap(({ effect, target }) =>
+      target === null ? effect : []
+    );
+    const wanted = effects
+      ? [...named, ...review.rightsOfEffects(found, effects)]
+      : 'findings' in found
+        ? review.wantedByFunction(found)
+        : review.wanted(found);
+    // A list of effects says all that is granted. A target is added to it.
+    const replaces = rights !== undefined && !named.length;
+    if ('findings' in found) {
+      const all = replaces
+        ? wanted
+        : review.functionApproval(found, 'project', wanted).rights;
+      return setProjectFunction(file, key, found, allowed ? all : null);
+    }
+    const approval = replaces
+      ? cellApproval(review.facts, found.key, wanted)
+      : review.approval(found, 'project', wanted);
     return setProjectCells(file, key, [
       [hashText(found.source), allowed ? approval : null]
     ]);
@@ -129,12 +141,17 @@ function printListing(
   const width = rows.reduce((most, row) => Math.max(most, row.name.length), 0);
   screen.line();
   screen.line(screen.paint('bold', inline(name)));
-  for (const { name, approved, granted, waiting, code } of rows) {
+  for (const { name, approved, granted, rights, waiting, code } of rows) {
     const state = approved
       ? screen.paint('green', 'approved  ')
       : screen.paint('yellow', 'unapproved');
     const grants = granted.length ? `  [${granted.join(', ')}]` : '';
     screen.line(`  ${name.padEnd(width)}  ${state}  ${inline(code)}${grants}`);
+    for (const right of rights) {
+      screen.line(
+        `  ${' '.repeat(width + 14)}may ${inline(describeRight(right))}`
+      );
+    }
     for (const text of waiting) {
       screen.line(`  ${' '.repeat(width + 14)}needs ${inline(text)}`);
     }

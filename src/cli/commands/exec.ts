@@ -15,7 +15,7 @@ import {
 import { Project } from '../headless/project';
 import { printReport } from '../reports/json';
 import { runFile } from '../headless/runFile';
-import { askAtTerminal, canAsk } from '../terminal/ask';
+import { askAtTerminal, askEffectAtTerminal, canAsk } from '../terminal/ask';
 import { CellLog, type Verbosity } from '../terminal/cellLog';
 import { duration, inline, Screen } from '../terminal/screen';
 import { printRemedy, printWarnings, tally } from '../terminal/summary';
@@ -79,6 +79,7 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
       record: flags.allowNew,
       signal: interrupts.signal,
       ask: canAsk() ? askAtTerminal : undefined,
+      askEffect: canAsk() ? askEffectAtTerminal : undefined,
       onKernel: kernel =>
         screen.line(inline(`Running ${file.name} on ${kernel}`)),
       onProgress: ({ current }) => log.onCurrent(current),

@@ -2,14 +2,13 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import {
   parseCount,
-  parseEffects,
+  parseDecision,
   parseList,
   parseName,
   parseSeconds,
   withRunFlags,
   withSafeFlags
 } from '../flags';
-import type { Decision } from './approvals';
 import type { VerifyFlags } from './verify';
 
 const JSON_HELP = 'print a JSON report, and all else on standard error';
@@ -40,14 +39,6 @@ function parseShard(text: string): VerifyFlags['shard'] {
     throw new InvalidArgumentError('Give I/N, with I from 1 to N.');
   }
   return { index, total };
-}
-
-function parseDecision(text: string, earlier: Decision[] = []): Decision[] {
-  const [, name, effects] = /^([^:]*)(?::(.*))?$/s.exec(parseName(text))!;
-  return [
-    ...earlier,
-    effects === undefined ? { name } : { name, effects: parseEffects(effects) }
-  ];
 }
 
 export function execCommand(): Command {
@@ -123,8 +114,8 @@ export function approvalsCommand(): Command {
     .description('Show or change what the project file approves.')
     .argument('[notebook]', 'default: all that the project file names')
     .option(
-      '--approve <cell|function[:effects]>',
-      'approve it, with these effects or those that review finds',
+      '--approve <cell|function[:effect[=target],...]>',
+      'approve it, with these effects and targets, or those that review finds',
       parseDecision
     )
     .option('--revoke <cell|function>', 'take its approval back', parseList)

@@ -1,8 +1,15 @@
+// A notebook file's cells and functions, with what the project file approves of them.
 import * as path from 'node:path';
-import type { Effect, Finding, NotebookFacts } from '../../core/facts/facts';
+import {
+  effectsOf,
+  type Effect,
+  type Finding,
+  type NotebookFacts
+} from '../../core/facts/facts';
 import { firstLine } from '../../core/notebook/naming';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
+import type { Right } from '../../core/safety/policy';
 import { syncProject } from '../../core/safety/project';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { describeFinding, Review } from '../../core/safety/review';
@@ -19,6 +26,8 @@ interface Standing {
   approved: boolean;
   /** The effects that its approval grants. */
   granted: readonly Effect[];
+  /** The same, each with its target. */
+  rights: readonly Right[];
   /** What review finds that neither an approval nor policy covers. */
   waiting: string[];
 }
@@ -70,7 +79,7 @@ export class NotebookReview {
       absolute
     );
     const folder = path.dirname(this._file.path);
-    return new Review(this.facts, safety!, { root, folder });
+    return new Review(this.facts, safety!, { root, folder }, this.cells);
   }
 
   listing(): ApprovalListing {
@@ -78,6 +87,8 @@ export class NotebookReview {
     const waiting = (missing: readonly Finding[]): string[] => [
       ...new Set(missing.map(describeFinding))
     ];
+    const bare = (rights: readonly Right[]): Right[] =>
+      rights.map(({ effect, target }) => ({ effect, target }));
     return {
       path: this._file.name,
       cells: this.cells.filter(isRunnable).map(cell => {
@@ -87,19 +98,21 @@ export class NotebookReview {
           id: cell.id,
           code: firstLine(cell.source),
           approved: approvedBy.length > 0 || refusal === null,
-          granted: grant.effects,
+          granted: effectsOf(grant),
+          rights: bare(grant),
           waiting: waiting(missing)
         };
       }),
       functions: [...this.facts.functions.values()].flatMap(definition => {
-        const { grant, missing } = review.function(definition);
-        return definition.kind === 'class' && !grant && !missing.length
+        const { isAllowed, grant, missing } = review.function(definition);
+        return definition.kind === 'class' && !isAllowed && !missing.length
           ? []
           : {
               name: definition.name,
               index: Number(definition.place.cellKey),
-              approved: grant !== null,
-              granted: grant?.effects ?? [],
+              approved: isAllowed,
+              granted: effectsOf(grant),
+              rights: bare(grant),
               waiting: waiting(missing)
             };
       })

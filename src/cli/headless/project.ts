@@ -1,3 +1,4 @@
+// Finds a notebook's project, and reads and writes its file.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';

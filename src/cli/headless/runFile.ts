@@ -3,60 +3,36 @@ import type { Kernel } from '@jupyterlab/services';
 import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
 import { systemClock } from '../../core/util/clock';
 import { InputError, messageOf } from '../../core/util/errors';
-import type { NotebookFacts } from '../../core/facts/facts';
-import type {
-  Advice,
-  Answer,
-  Host,
-  Question,
-  RunOptions
-} from '../../core/run/host';
-import type { Admission, Safety } from '../../core/safety/safety';
+import type { Advice, Host, RunOptions } from '../../core/run/host';
 import { RunMemory } from '../../core/run/memory';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import { plan } from '../../core/run/plan';
-import { syncProject } from '../../core/safety/project';
-import {
-  recordProjectCells,
-  setProjectCells
-} from '../../core/safety/projectCells';
 import {
   emptyReport,
   type CellReport,
   type NotebookReport
 } from '../../core/run/report';
-import { Review } from '../../core/safety/review';
 import { Run, type Progress } from '../../core/run/run';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { KernelRunner } from '../../kernel/runner';
 import { terminalAdvice } from '../terminal/advice';
 import { loadAnalyzer } from './analyzer';
-import { reasonOf, shown } from '../files';
-import type { SafeFlags } from '../flags';
 import type { FreshKernel, Kernels } from '../kernels/kernels';
 import type { Recording } from '../notebook/recording';
-import type { Project, ProjectChange } from './project';
-import { safetyOf } from './safety';
+import { RunApprovals, type ApprovalOptions } from './runApprovals';
 
 /** After an abort, until a cell that has not stopped is given up. */
 const ABORT_SECONDS = 1;
 
-export interface Job {
+export interface Job extends ApprovalOptions {
   readonly kernels: Kernels;
   /** With `outputs` false, none are kept, so there is nothing to save. */
   readonly options: RunOptions;
-  readonly flags: SafeFlags;
-  readonly admission: Admission;
-  readonly project: Project;
-  /** Whether the cells that start are recorded in the project file. */
-  readonly record?: boolean;
   readonly env?: Readonly<Record<string, string>>;
   /** Its reason is what the report says. */
   readonly signal: AbortSignal;
   /** Default: that for someone at a terminal. */
   readonly advice?: Advice;
-  /** Asks a person about unapproved cells; `approve` stores their approval. */
-  ask?(question: Question, signal: AbortSignal): Promise<Answer | 'approve'>;
   onKernel?(description: string): void;
   onProgress?(progress: Progress): void;
   onCell?(report: CellReport): void;
@@ -118,10 +94,8 @@ export async function runFile(
 class FileRun {
   private readonly _runner: KernelRunner;
   private readonly _run: Run;
-  private readonly _warnings = new Set<string>();
+  private readonly _approvals: RunApprovals;
   private readonly _started = new Set<string>();
-  private _safety: Safety | null;
-  private _facts: NotebookFacts | undefined;
 
   constructor(
     private readonly _recording: Recording,
@@ -129,7 +103,7 @@ class FileRun {
     private readonly _job: Job
   ) {
     const { connection, places } = _kernel;
-    this._safety = this._readSafety();
+    this._approvals = new RunApprovals(_recording, _kernel, _job);
     this._runner = new KernelRunner({
       clock: systemClock,
       kernel: () => connection,
@@ -161,9 +135,7 @@ class FileRun {
       advice: _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null),
       memory: new RunMemory(),
       analyzer: loadAnalyzer,
-      safety: () => this._safety,
-      onAnalysed: facts => this._sync(facts),
-      ask: _job.ask && ((question, signal) => this._ask(question, signal)),
+      ...this._approvals.host,
       onProgress: () => _job.onProgress?.(this._run.progress),
       onCell: (_, report) => _job.onCell?.(report)
     };
@@ -198,63 +170,13 @@ class FileRun {
     job.signal.removeEventListener('abort', abort);
     cancelGivingUp?.();
     connection.anyMessage.disconnect(record);
-    if (job.record && job.flags.safe) {
-      const sources = [...this._started];
-      await this._update(file =>
-        recordProjectCells(file, job.project.notebook, sources)
-      );
-    }
+    await this._approvals.finish([...this._started]);
     // A later cell may have updated an earlier one's display.
     for (const cell of job.options.outputs ? report.cells : []) {
       cell.outputs = recording.outputs(String(cell.index));
     }
-    report.warnings.push(...this._kernel.warnings, ...this._warnings);
+    report.warnings.push(...this._kernel.warnings, ...this._approvals.warnings);
     return { report, stuck: run.stuck };
-  }
-
-  private _readSafety(): Safety | null {
-    const { flags, project, admission } = this._job;
-    return safetyOf(flags, project, admission, this._kernel.policyPath);
-  }
-
-  /** A project file that cannot be written costs a warning, and never the run's results. */
-  private async _update(change: ProjectChange): Promise<void> {
-    const { project } = this._job;
-    await project
-      .update(change)
-      .catch(error =>
-        this._warnings.add(
-          `${shown(project.path)} was not updated: ${reasonOf(error)}`
-        )
-      );
-    this._safety = this._readSafety();
-  }
-
-  private _sync(facts: NotebookFacts): Promise<void> {
-    const { notebook } = this._job.project;
-    this._facts = facts;
-    return this._update(file =>
-      syncProject(file, notebook, this._recording.cells(), facts)
-    );
-  }
-
-  private async _ask(question: Question, signal: AbortSignal): Promise<Answer> {
-    const { _facts: facts, _safety: safety, _job: job } = this;
-    if (!facts || !safety || !question.unapproved.length) {
-      return 'run';
-    }
-    const answer = await job.ask!(question, signal);
-    if (answer !== 'approve') {
-      return answer;
-    }
-    const review = new Review(facts, safety, this._kernel.places);
-    const approvals = question.unapproved.map(
-      ({ cell, hash }) => [hash, review.approval(cell)] as const
-    );
-    await this._update(file =>
-      setProjectCells(file, job.project.notebook, approvals)
-    );
-    return 'run';
   }
 
   private _syncWidgets(): void {

@@ -1,3 +1,4 @@
+// Safe mode as the flags and the project file set it.
 import { EFFECTS } from '../../core/facts/facts';
 import type { Admission, Safety } from '../../core/safety/safety';
 import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../../core/safety/policy';
@@ -22,7 +23,7 @@ export function safetyOf(
   admission: Admission,
   policyPath: (path: string) => string
 ): Safety | null {
-  const replay = flags.cacheHttpx2
+  const replay = flags.replayHttp
     ? {
         folder: flags.cacheDir ? policyPath(flags.cacheDir) : '.',
         domains: flags.cacheDomains ?? DEFAULT_CACHE_DOMAINS

@@ -1,5 +1,6 @@
+// How to mend things, in words for an agent.
 import type { Advice } from '../../core/run/host';
-import { allowingFlags, terminalAdvice } from '../terminal/advice';
+import { meansOf, remedyFor, terminalAdvice } from '../terminal/advice';
 
 const askFor = (change: string): string =>
   `You cannot allow this yourself. If it is needed, ask your user to restart nbwarden mcp ${change}`;
@@ -20,7 +21,15 @@ export function agentAdvice(folder: string | null): Advice {
     },
     retry:
       'Change the cell, or call again with a higher timeout or with retry.',
-    allow: blocks => askFor(`with ${allowingFlags([{ blocks, folder }])}`),
+    allow(blocks, cell) {
+      const remedy = remedyFor([{ blocks, folder, cell }]);
+      return askFor(
+        [
+          ...(remedy.flags ? [meansOf({ ...remedy, commands: [] })] : []),
+          ...remedy.commands.map(command => `after running \`${command}\``)
+        ].join(', ')
+      );
+    },
     approve: askFor('after approving the cell with `nbwarden approvals`.'),
     runAnyway: 'Make that cell finish first.',
     runMagics: askFor('without --block-magics'),

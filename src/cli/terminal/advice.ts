@@ -1,15 +1,35 @@
-import { homedir } from 'node:os';
-import * as path from 'node:path';
-import { touchesFiles } from '../../core/safety/approvals';
-import type { Advice } from '../../core/run/host';
-import type { Block } from '../../core/safety/policy';
-import { shown } from '../files';
+// How to mend things from the command line: the flags and commands that lift a block or a limit.
+import type { Advice, BlockedCell } from '../../core/run/host';
+import type { Block, Right } from '../../core/safety/policy';
+import { allowancesFor, type Allowance } from '../../core/safety/remedies';
+import { distinctRights, rightOfBlock } from '../../core/safety/rights';
+import { withSlashes } from '../files';
 
-/** Blocks, and the folder on this machine where their kernel ran; null on a server. */
+/** One cell's blocks. */
 export interface Blocked {
   readonly blocks: readonly Block[];
+  /** Where on this machine the kernel ran; null on a server. */
   readonly folder: string | null;
+  /** Absent for code that is no cell, which only a flag can allow. */
+  readonly cell?: BlockedCell;
 }
+
+/** The narrowest way to allow what was stopped. */
+export interface Remedy {
+  /** '' if none is needed. */
+  readonly flags: string;
+  /** Flags that take in the files' folders, for a cell that writes more of them; '' if they are no wider. */
+  readonly folderFlags: string;
+  readonly deletes: boolean;
+  /** For what no flag allows narrowly enough. */
+  readonly commands: readonly string[];
+}
+
+const FLAGS: Record<Allowance['list'], string> = {
+  ok_writes: '--ok-writes',
+  ok_dests: '--ok-dests',
+  ok_hosts: '--ok-hosts'
+};
 
 function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word)
@@ -17,47 +37,105 @@ function shellQuote(word: string): string {
     : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** One write is seldom the last in its folder; a home or the root is too much to give for it. */
-function destOf({ effect, target }: Block, folder: string | null): string {
-  const file = folder === null ? target : path.resolve(folder, target);
-  const parent = path.dirname(file);
-  const isWide = [homedir(), path.dirname(parent)].includes(parent);
-  // Such a name is most likely a folder being made, which the notebook's own need not be opened for.
-  const isNewFolder = parent === (folder ?? '.') && !path.extname(file);
-  const dest = effect === 'write' && !isWide && !isNewFolder ? parent : file;
-  return folder === null ? dest : shown(dest);
+/** As `parseList` reads it. */
+function listOf(values: readonly string[]): string {
+  const distinct = [...new Set(values)];
+  return distinct.some(value => /,|^[\s[(-]|\s$/.test(value))
+    ? JSON.stringify(distinct)
+    : distinct.join(',');
 }
 
-/** The flags that allow all of these; '' if none would. */
-export function allowingFlags(all: readonly Blocked[]): string {
-  const lists = new Map(
-    ['--ok-dests', '--ok-hosts', '--ok-effects'].map(flag => [
-      flag,
-      new Set<string>()
-    ])
-  );
-  for (const { blocks, folder } of all) {
-    for (const block of blocks.filter(({ grantable }) => grantable)) {
-      const { effect, target } = block;
-      const [flag, value] =
-        target && touchesFiles(effect)
-          ? ['--ok-dests', destOf(block, folder)]
-          : /^[\w.:[\]-]+$/.test(target) && effect === 'network'
-            ? ['--ok-hosts', target]
-            : ['--ok-effects', effect];
-      lists.get(flag)!.add(value);
-    }
-  }
-  return [...lists]
-    .filter(([, values]) => values.size)
-    .map(([flag, set]) => {
-      const values = [...set];
-      const list = values.some(value => /,|^[\s[(-]|\s$/.test(value))
-        ? JSON.stringify(values)
-        : values.join(',');
-      return `${flag} ${shellQuote(list)}`;
+function flagsOf(
+  entries: readonly (readonly [flag: string, value: string])[]
+): string {
+  return [...Object.values(FLAGS), '--ok-effects']
+    .flatMap(flag => {
+      const values = entries
+        .filter(([each]) => each === flag)
+        .map(([, value]) => value);
+      return values.length ? `${flag} ${shellQuote(listOf(values))}` : [];
     })
     .join(' ');
+}
+
+export function remedyFor(all: readonly Blocked[]): Remedy {
+  const narrow: [string, string][] = [];
+  const wide: [string, string][] = [];
+  const approvals = new Map<string, string[]>();
+  for (const { blocks, folder, cell } of all) {
+    // Paths in flags count from the working directory.
+    const places =
+      folder === null
+        ? { root: '.', folder: '.' }
+        : { root: withSlashes(process.cwd()), folder: withSlashes(folder) };
+    const rights = blocks
+      .filter(block => block.grantable)
+      .map(block => rightOfBlock(block, places));
+    const forCell: Right[] = [];
+    for (const right of distinctRights(rights)) {
+      const offers = allowancesFor(right, places).map(
+        ({ list, value }): [string, string] => [FLAGS[list], value]
+      );
+      if (cell && !offers.length) {
+        forCell.push(right);
+      } else {
+        narrow.push(offers[0] ?? ['--ok-effects', right.effect]);
+        wide.push(offers[1] ?? narrow.at(-1));
+      }
+    }
+    if (cell && forCell.length) {
+      const name = `@${cell.index + 1}`;
+      const named = forCell.flatMap(({ effect, target }) =>
+        target === null ? [] : `${effect}=${target}`
+      );
+      // The name alone approves all that review finds, targets that it cannot know included.
+      const decision =
+        named.length < forCell.length ? name : `${name}:${listOf(named)}`;
+      const decisions = approvals.get(cell.notebook) ?? [];
+      decisions.push(`--approve ${shellQuote(decision)}`);
+      approvals.set(cell.notebook, decisions);
+    }
+  }
+  const [flags, folderFlags] = [narrow, wide].map(flagsOf);
+  return {
+    flags,
+    folderFlags: folderFlags === flags ? '' : folderFlags,
+    deletes: narrow.some(([flag]) => flag === FLAGS.ok_dests),
+    commands: [...approvals].map(
+      ([notebook, decisions]) =>
+        `nbwarden approvals ${shellQuote(notebook)} ${decisions.join(' ')}`
+    )
+  };
+}
+
+/** The closing lines of a run. Each ends with what to type. */
+export function remedyLines(all: readonly Blocked[]): string[] {
+  const { flags, deletes, commands } = remedyFor(all);
+  return [
+    ...(flags
+      ? [
+          `To allow what safe mode stopped${deletes ? ', deleting included' : ''}, add: ${flags}`
+        ]
+      : []),
+    ...commands.map(
+      command => `To approve what safe mode stopped, run: ${command}`
+    )
+  ];
+}
+
+/** To follow "Allow it": `with FLAGS`, `with COMMAND`, or both. */
+export function meansOf({
+  flags,
+  folderFlags,
+  deletes,
+  commands
+}: Remedy): string {
+  const notes = [
+    ...(deletes ? ['which allows deleting there'] : []),
+    ...(folderFlags ? [`for the whole folder, ${folderFlags}`] : [])
+  ];
+  const withNotes = notes.length ? `${flags} (${notes.join('; ')})` : flags;
+  return `with ${[withNotes, ...commands.map(command => `\`${command}\``)].filter(Boolean).join(' and ')}`;
 }
 
 export function terminalAdvice(folder: string | null): Advice {
@@ -73,7 +151,8 @@ export function terminalAdvice(folder: string | null): Advice {
         ceiling: 'Only a higher --timeout at the start can raise it.'
       })[origin],
     retry: 'Run it again with --retry.',
-    allow: blocks => `Allow it with ${allowingFlags([{ blocks, folder }])}`,
+    allow: (blocks, cell) =>
+      `Allow it ${meansOf(remedyFor([{ blocks, folder, cell }]))}`,
     approve:
       'Run new cells under the guard with --allow-new, or approve them with `nbwarden approvals`.',
     runAnyway: 'Run it anyway with --no-hold.',

@@ -1,24 +1,49 @@
+// Safe mode's questions at a terminal: before a run, and while a cell waits.
 import { createInterface } from 'node:readline';
+import type { Cell } from '../../core/notebook/notebook';
 import type { Answer, Question } from '../../core/run/host';
-import { describeFinding } from '../../core/safety/review';
+import type { Block, Right } from '../../core/safety/policy';
+import { extentOf, type Reach } from '../../core/safety/remedies';
+import { describeFinding, isExactWrite } from '../../core/safety/review';
+import { rightOfFinding } from '../../core/safety/rights';
+import { describeRight } from './grants';
 import { count, inline, Screen } from './screen';
 
-const ANSWERS = new Map<string, Answer | 'approve'>([
-  ['y', 'approve'],
-  ['yes', 'approve'],
-  ['s', 'run'],
-  ['skip', 'run']
-]);
+/** `always` also allows the files that the cells write, so that an edit needs no new right. */
+export type TerminalAnswer = Answer | 'approve' | 'always';
 
 export function canAsk(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
+}
+
+/** Takes a word or its first letter. Anything else, and the end of input, is undefined. */
+async function readAnswer<T>(
+  screen: Screen,
+  answers: Record<string, T>,
+  signal: AbortSignal
+): Promise<T | undefined> {
+  // With the terminal left as it is, Ctrl+C stays a signal.
+  const lines = createInterface({
+    input: process.stdin,
+    terminal: false,
+    signal
+  });
+  for await (const line of lines) {
+    lines.close();
+    const typed = line.trim().toLowerCase();
+    return Object.entries(answers).find(([word]) =>
+      [word, word[0]].includes(typed)
+    )?.[1];
+  }
+  screen.write('\n');
+  return undefined;
 }
 
 /** Shows each new cell in full, since that is what a yes approves. Those with effects come last. */
 export async function askAtTerminal(
   { unapproved }: Question,
   signal: AbortSignal
-): Promise<Answer | 'approve'> {
+): Promise<TerminalAnswer> {
   const screen = new Screen(process.stderr);
   const flagged = unapproved.filter(({ missing }) => missing.length);
   for (const { cell } of unapproved) {
@@ -35,19 +60,48 @@ export async function askAtTerminal(
     for (const finding of missing) {
       const where = screen.paint('yellow', `cell ${Number(cell.key) + 1}`);
       screen.line(`  ${where}: ${inline(describeFinding(finding))}`);
+      const right = rightOfFinding(finding);
+      if (finding.target === null) {
+        screen.line(
+          `    Its target cannot be known ahead. It may ${inline(describeRight(right))}, until a cell that feeds it changes.`
+        );
+      }
     }
   }
-  screen.write('Approve and run? [y]es, [s]kip them, [N]o: ');
-  // With the terminal left as it is, Ctrl+C stays a signal.
-  const lines = createInterface({
-    input: process.stdin,
-    terminal: false,
-    signal
-  });
-  for await (const line of lines) {
-    lines.close();
-    return ANSWERS.get(line.trim().toLowerCase()) ?? 'cancel';
-  }
-  screen.write('\n');
-  return 'cancel';
+  const writes = flagged.some(({ missing }) => missing.some(isExactWrite));
+  screen.write(
+    `Approve and run? [y]es, ${writes ? '[a]lways allow writing those files, ' : ''}[s]kip them, [N]o: `
+  );
+  const answers = {
+    yes: 'approve',
+    skip: 'run',
+    ...(writes && ({ always: 'always' } as const))
+  } as const;
+  return (
+    (await readAnswer<TerminalAnswer>(screen, answers, signal)) ?? 'cancel'
+  );
+}
+
+/** Null is no, and the default. */
+export async function askEffectAtTerminal(
+  cell: Cell,
+  block: Block,
+  offers: Record<Reach, Right>,
+  signal: AbortSignal
+): Promise<Reach | null> {
+  const screen = new Screen(process.stderr);
+  const word = extentOf(offers.lasting).kind === 'folder' ? 'folder' : 'always';
+  const where = screen.paint('yellow', `Cell ${Number(cell.key) + 1}`);
+  screen.line(`${where} is waiting to ${inline(describeRight(offers.once))}`);
+  screen.line(screen.paint('dim', `  ${inline(block.target)}`));
+  screen.write(
+    `Allow it? [o]nce, [${word[0]}]${word.slice(1)} (this cell may ${inline(describeRight(offers.lasting))}), [N]o: `
+  );
+  return (
+    (await readAnswer<Reach>(
+      screen,
+      { once: 'once', [word]: 'lasting' },
+      signal
+    )) ?? null
+  );
 }

@@ -1,7 +1,7 @@
 import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
-import { allowingFlags } from './advice';
+import { remedyLines } from './advice';
 import { problemsOf } from '../reports/problems';
 import { inline, type Screen } from './screen';
 
@@ -71,13 +71,12 @@ export function printRemedy(
   reports: readonly NotebookReport[],
   local: boolean
 ): void {
-  const flags = allowingFlags(
-    reports.map(report => ({
-      blocks: report.cells.flatMap(cell => cell.blocks ?? []),
-      folder: local ? path.dirname(path.resolve(report.path)) : null
+  const blocked = reports.flatMap(({ path: notebook, cells }) =>
+    cells.map(({ blocks = [], index }) => ({
+      blocks,
+      folder: local ? path.dirname(path.resolve(notebook)) : null,
+      cell: { notebook, index }
     }))
   );
-  if (flags) {
-    screen.line(`To allow what safe mode stopped, add: ${inline(flags)}`);
-  }
+  remedyLines(blocked).forEach(line => screen.line(inline(line)));
 }

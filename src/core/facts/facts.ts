@@ -81,7 +81,7 @@ export interface NotebookFacts {
    * A hash of the code that feeds those of the cell's targets that are not
    * exactly known; empty if there is none.
    */
-  targetInputs(key: string): string;
+  targetInputs(key: string, everyName?: boolean): string;
   readonly functions: ReadonlyMap<string, FunctionFacts>;
   /** Functions that the notebook defines and surely never uses. */
   readonly unused: readonly FunctionFacts[];

@@ -68,7 +68,13 @@ export class AnalysisCache {
     }
     const known = this._current();
     if (known.review?.safety !== safety) {
-      known.review = new Review(this.facts(), safety, this._host.places);
+      known.review = new Review(
+        this.facts(),
+        safety,
+        this._host.places,
+        this._host.notebook.cells(),
+        this._host.askEffect !== undefined
+      );
     }
     return known.review;
   }

@@ -14,7 +14,7 @@ import {
 import type { CellReport } from './report';
 import {
   awaitsApproval,
-  describeFinding,
+  blockOf,
   type CellReview,
   type Refusal
 } from '../safety/review';
@@ -122,7 +122,7 @@ export class Gate {
   private _hasKnownEffects(cell: Cell): boolean {
     return (
       this._analysis.facts().cell(cell.key).findings.length > 0 ||
-      Boolean(this._review(cell)?.grant.effects.length)
+      Boolean(this._review(cell)?.grant.length)
     );
   }
 
@@ -175,20 +175,19 @@ export class Gate {
     }
     const { cell, refusal } = review;
     const missing = refusal === 'magics' ? [] : review.missing;
-    const blocks = missing.map(finding => ({
-      effect: finding.effect,
-      target: finding.target ?? '',
-      message: describeFinding(finding),
-      grantable: true
-    }));
+    const blocks = missing.map(blockOf);
+    const where = {
+      notebook: this._host.notebook.path,
+      index: this._analysis.index(cell.key)
+    };
     const named = blocks
       .slice(0, MOST_BLOCKS_NAMED)
       .map(block => block.message)
       .join(', ');
     const remedy = {
       magics: () => advice.runMagics,
-      shell: () => advice.allow(blocks),
-      unenforceable: () => advice.allow(blocks),
+      shell: () => advice.allow(blocks, where),
+      unenforceable: () => advice.allow(blocks, where),
       unapproved: () => advice.approve
     }[refusal]();
     const message = `${REFUSALS[refusal]}${named && `: ${named}`}. ${remedy}`;

@@ -71,11 +71,17 @@ export interface Question {
  */
 export type Answer = 'run' | 'cancel';
 
+/** Where blocks happened, for advice that names the cell. */
+export interface BlockedCell {
+  readonly notebook: string;
+  readonly index: number;
+}
+
 /** How to mend things, in whole sentences in the words of one host. */
 export interface Advice {
   raiseLimit(limit: Limit): string;
   retry: string;
-  allow(blocks: readonly Block[]): string;
+  allow(blocks: readonly Block[], cell?: BlockedCell): string;
   approve: string;
   runAnyway: string;
   runMagics: string;

@@ -339,7 +339,8 @@ export class Run {
       mayRaise: mayRaise(cell, notebook.metadata()),
       stopReason: this._stopReason,
       restraint,
-      advice
+      advice,
+      where: { notebook: notebook.path, index: this._analysis.index(key) }
     });
     if (verdict.kind === 'not-started' || !notebook.cell(key)) {
       return { ...ruling, report: { ...ruling.report, ...measured } };

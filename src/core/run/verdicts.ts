@@ -1,5 +1,5 @@
 import type { Ruling } from './gate';
-import type { Advice } from './host';
+import type { Advice, BlockedCell } from './host';
 import { formatSeconds, LIMIT_ORIGINS, type Limit } from './limits';
 import type { Output } from '../notebook/notebook';
 import { MOST_BLOCKS_NAMED } from '../safety/policy';
@@ -13,12 +13,13 @@ export interface Circumstances {
   /** Why the cell was granted nothing, if it was not. */
   readonly restraint: string | null;
   readonly advice: Advice;
+  readonly where: BlockedCell;
 }
 
 /** Turns what the kernel did with a cell into what that means for the run. */
 export function ruleOn(
   verdict: Verdict,
-  { limit, mayRaise, stopReason, restraint, advice }: Circumstances
+  { limit, mayRaise, stopReason, restraint, advice, where }: Circumstances
 ): Ruling {
   switch (verdict.kind) {
     case 'ok':
@@ -42,7 +43,9 @@ export function ruleOn(
         .slice(0, MOST_BLOCKS_NAMED)
         .map(block => block.message);
       const grantable = blocks.filter(block => block.grantable);
-      const remedy = grantable.length ? ` ${advice.allow(grantable)}` : '';
+      const remedy = grantable.length
+        ? ` ${advice.allow(grantable, where)}`
+        : '';
       const cause = restraint ? `, because the cell ${restraint}` : '';
       const message = `${named.join('; ')}${cause}.${remedy}`;
       return {

@@ -1,5 +1,5 @@
+// What an approval holds, and which of its rights stand for the notebook as it is now.
 import {
-  EFFECTS,
   effectsOf,
   hashOfFunctions,
   type Effect,
@@ -7,16 +7,24 @@ import {
   type FunctionFacts,
   type NotebookFacts
 } from '../facts/facts';
-
-export interface Grant {
-  readonly effects: readonly Effect[];
-  readonly targets: readonly string[];
-}
+import type { Cell } from '../notebook/notebook';
+import { hashText } from '../util/hash';
+import { escapePath, withContents } from './paths';
+import {
+  distinctRights,
+  rightOfFinding,
+  touchesFiles,
+  type GrantedRight
+} from './rights';
 
 export type ApprovalOrigin = 'user' | 'project';
 
-/** `targets` holds only those that cannot be read from the source: a block showed them. */
-export interface CellApproval extends Grant {
+export interface CellApproval {
+  /** One that has no right was typed in by hand, or stored by version 0.1.0: see `rightsOf`. */
+  readonly effects: readonly Effect[];
+  readonly rights: readonly GrantedRight[];
+  /** The paths that blocks showed, as version 0.1.0 stored them. */
+  readonly targets?: readonly string[];
   /** See `approvalHash`. */
   readonly functionsHash: string;
 }
@@ -26,6 +34,7 @@ export interface FunctionApproval {
   readonly hash: string;
   /** Null for those that review finds in it. */
   readonly effects: readonly Effect[] | null;
+  readonly rights: readonly GrantedRight[];
 }
 
 /** What one store allows in one notebook. */
@@ -35,30 +44,145 @@ export interface Approvals {
   readonly cells: ReadonlyMap<string, CellApproval>;
   /** By name. */
   readonly functions: ReadonlyMap<string, FunctionApproval>;
+  /** The files that any cell may write in which review finds that very write, so that an edit asks nothing. */
+  readonly writes?: ReadonlySet<string>;
 }
 
-export function touchesFiles(effect: Effect): boolean {
-  return effect === 'write' || effect === 'delete';
+/** What review knows of the targets of a cell or function. */
+export interface Needs {
+  readonly findings: readonly Finding[];
+  /** A hash of the code that feeds its targets for this effect. */
+  inputs(effect: Effect): string;
 }
 
-export function mergeGrants(grants: readonly Grant[]): Grant {
+export function cellNeeds(facts: NotebookFacts, key: string): Needs {
+  const { findings } = facts.cell(key);
   return {
-    effects: EFFECTS.filter(effect =>
-      grants.some(grant => grant.effects.includes(effect))
-    ),
-    targets: [...new Set(grants.flatMap(grant => grant.targets))]
+    findings,
+    inputs: effect =>
+      facts.targetInputs(key, !findings.some(each => each.effect === effect))
   };
 }
 
-/** Grants these effects, at the paths that the findings or blocks show for them. */
-export function grantAt(
-  effects: readonly Effect[],
-  shown: readonly Pick<Finding, 'effect' | 'target'>[]
-): Grant {
-  const targets = shown.flatMap(({ effect, target }) =>
-    target && touchesFiles(effect) && effects.includes(effect) ? [target] : []
+const callersByFacts = new WeakMap<NotebookFacts, Map<string, Cell[]>>();
+
+function callersOf(
+  name: string,
+  cells: readonly Cell[],
+  facts: NotebookFacts
+): Cell[] {
+  if (!callersByFacts.has(facts)) {
+    const callers = new Map(
+      [...facts.functions.keys()].map(each => [each, [] as Cell[]])
+    );
+    for (const cell of cells) {
+      facts
+        .cell(cell.key)
+        .reaches.forEach(each => callers.get(each)?.push(cell));
+    }
+    callersByFacts.set(facts, callers);
+  }
+  return callersByFacts.get(facts)!.get(name) ?? [];
+}
+
+/** Where a function's own source leaves a target open, the notebook's calls of it tell. */
+export function functionNeeds(
+  { name, findings }: FunctionFacts,
+  cells: readonly Cell[],
+  facts: NotebookFacts
+): Needs {
+  const callers = callersOf(name, cells, facts);
+  const atCalls = (own: Finding): Finding[] => {
+    const calls = callers
+      .flatMap(({ key }) => facts.cell(key).findings)
+      .filter(
+        ({ effect, through, origin }) =>
+          effect === own.effect &&
+          through.includes(name) &&
+          origin.cellKey === own.origin.cellKey &&
+          origin.line === own.origin.line
+      )
+      .map(
+        ({ target, pattern }) => [pattern, { ...own, target, pattern }] as const
+      );
+    return calls.length ? [...new Map(calls).values()] : [own];
+  };
+  let inputs: string | undefined;
+  return {
+    findings: findings.flatMap(own =>
+      own.target === null ? atCalls(own) : own
+    ),
+    inputs: () =>
+      (inputs ??= hashText(
+        JSON.stringify(
+          callers.map(({ key, source }) => [
+            source,
+            facts.targetInputs(key, true)
+          ])
+        )
+      ))
+  };
+}
+
+/** The rights that approving these findings gives. */
+export function rightsFor(
+  findings: readonly Finding[],
+  needs: Needs
+): GrantedRight[] {
+  return distinctRights(
+    findings.map(finding => ({
+      ...rightOfFinding(finding),
+      ...(finding.target === null && { inputs: needs.inputs(finding.effect) })
+    }))
   );
-  return { effects, targets: [...new Set(targets)] };
+}
+
+type Approved = Pick<FunctionApproval, 'effects' | 'rights'> &
+  Pick<CellApproval, 'targets'>;
+
+/** The effects that an approval names without saying where. */
+export function effectsWithoutTargets(
+  { effects, rights }: Approved,
+  needs: Needs
+): Effect[] {
+  return (effects ?? (rights.length ? [] : effectsOf(needs.findings))).filter(
+    effect => !rights.some(right => right.effect === effect)
+  );
+}
+
+/** All of an approval's rights. An effect without targets gets those that review finds now. */
+export function rightsOf(approval: Approved, needs: Needs): GrantedRight[] {
+  const { effects, rights, targets = [] } = approval;
+  const narrowed = effectsWithoutTargets(approval, needs).flatMap(effect => {
+    const known = [
+      ...rightsFor(
+        needs.findings.filter(each => each.effect === effect),
+        needs
+      ),
+      ...(touchesFiles(effect) ? targets : []).map(path => ({
+        effect,
+        target: withContents(escapePath(path))
+      }))
+    ];
+    return known.length
+      ? known
+      : { effect, target: null, inputs: needs.inputs(effect) };
+  });
+  return [
+    ...rights.filter(({ effect }) => effects?.includes(effect) ?? true),
+    ...narrowed
+  ];
+}
+
+/** Without the rights that ended when the code that feeds their target changed. */
+export function standingRights(
+  approval: Approved,
+  needs: Needs
+): GrantedRight[] {
+  return rightsOf(approval, needs).filter(
+    ({ effect, inputs }) =>
+      inputs === undefined || inputs === needs.inputs(effect)
+  );
 }
 
 /**
@@ -83,17 +207,31 @@ export function approvalHash(
   );
 }
 
-/** What these stores grant the function as it now is; null if none allows it. */
-export function functionGrant(
-  definition: FunctionFacts,
-  stores: readonly Approvals[]
-): Grant | null {
-  const grants = stores.flatMap(store => {
-    const approval = store.functions.get(definition.name);
-    const { findings, hash } = definition;
-    return approval?.hash === hash
-      ? [grantAt(approval.effects ?? effectsOf(findings), findings)]
-      : [];
-  });
-  return grants.length ? mergeGrants(grants) : null;
+export function cellApproval(
+  facts: NotebookFacts,
+  key: string,
+  granted: readonly GrantedRight[]
+): CellApproval {
+  const effects = effectsOf(granted);
+  return {
+    effects,
+    rights: distinctRights(granted),
+    functionsHash: approvalHash(facts, key, effects)
+  };
+}
+
+/**
+ * The approval with the targets that review finds now written into it, so that
+ * it cannot follow a later edit. Null if it has them, or no longer stands.
+ */
+export function withTargets(
+  approval: CellApproval,
+  facts: NotebookFacts,
+  key: string
+): CellApproval | null {
+  const needs = cellNeeds(facts, key);
+  return effectsWithoutTargets(approval, needs).length &&
+    approval.functionsHash === approvalHash(facts, key, approval.effects)
+    ? { ...approval, rights: rightsOf(approval, needs) }
+    : null;
 }

@@ -78,6 +78,8 @@ export interface Block {
   readonly target: string;
   /** For `process`: the program's base name, as a right names it. */
   readonly program?: string;
+  /** Only on what review found in a refused cell: its `Finding.pattern`. */
+  readonly pattern?: string | null;
   /** What was stopped, such as `this cell tried to write x.csv`. The host adds how to allow it. */
   readonly message: string;
   /** False if no grant can lift it, as for a miss in the replay cache. */
@@ -97,6 +99,19 @@ export function mergePolicies(...policies: readonly Policy[]): Policy {
     okDests: all(policy => policy.okDests),
     okHosts: all(policy => policy.okHosts),
     okEffects: all(policy => policy.okEffects)
+  };
+}
+
+/** A policy as people type it, without stray spaces and empty entries. */
+export function tidyPolicy(policy: Policy): Policy {
+  const tidy = (list: readonly string[]): string[] =>
+    list.map(entry => entry.trim()).filter(Boolean);
+  return {
+    allow: tidy(policy.allow),
+    okWrites: tidy(policy.okWrites),
+    okDests: tidy(policy.okDests),
+    okHosts: tidy(policy.okHosts),
+    okEffects: policy.okEffects
   };
 }
 

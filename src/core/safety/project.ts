@@ -1,13 +1,16 @@
+// Keeps one notebook's entries in the project file up to date, and reads them.
 import type { Approvals } from './approvals';
 import type { NotebookFacts } from '../facts/facts';
 import type { Cell } from '../notebook/notebook';
 import {
+  bindProjectCells,
   boundCells,
   projectCellApprovals,
-  syncProjectCells
+  pruneProjectCells
 } from './projectCells';
 import type { ProjectFile } from './projectFile';
 import {
+  bindProjectFunctions,
   boundFunctions,
   projectFunctionApprovals,
   syncProjectFunctions
@@ -24,7 +27,26 @@ export function syncProject(
   facts: NotebookFacts
 ): ProjectFile {
   const synced = syncProjectFunctions(file, notebook, cells, facts);
-  return syncProjectCells(synced, notebook, cells, facts);
+  return bindProject(
+    pruneProjectCells(synced, notebook, cells),
+    notebook,
+    cells,
+    facts
+  );
+}
+
+/**
+ * The part of a sync that takes nothing away, and so is safe on unsaved edits:
+ * binds each entry that lacks a source or targets to the present ones.
+ */
+export function bindProject(
+  file: ProjectFile,
+  notebook: string,
+  cells: readonly Cell[],
+  facts: NotebookFacts
+): ProjectFile {
+  const bound = bindProjectFunctions(file, notebook, cells, facts);
+  return bindProjectCells(bound, notebook, cells, facts);
 }
 
 /** Sync first, if only in memory: an entry that is bound to no source counts for nothing. */

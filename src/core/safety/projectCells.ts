@@ -1,11 +1,13 @@
-import { approvalHash, type CellApproval } from './approvals';
+// The project file's approvals of cells.
+import { approvalHash, withTargets, type CellApproval } from './approvals';
 import { asEffects, type NotebookFacts } from '../facts/facts';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import type { ProjectFile } from './projectFile';
+import { asRights } from './rights';
 
-/** `cells` has the effects of each approved source; `cell_details` has what binds them. */
+/** `cells` has the effects of each approved source; `cell_details` has their targets, and what binds them. */
 type Section = 'cells' | 'cell_details';
 
 function entriesOf(
@@ -43,6 +45,17 @@ function edit(
   return result;
 }
 
+function approvalIn(effects: unknown, details: unknown): CellApproval {
+  const { functions_hash: bound, rights, targets } = asObject(details);
+  const named = asEffects(effects);
+  return {
+    effects: named,
+    rights: asRights(rights).filter(({ effect }) => named.includes(effect)),
+    targets: asStrings(targets),
+    functionsHash: named.length && typeof bound === 'string' ? bound : ''
+  };
+}
+
 export function projectCellApprovals(
   file: ProjectFile,
   notebook: string
@@ -51,12 +64,7 @@ export function projectCellApprovals(
   const approvals = new Map<string, CellApproval>();
   for (const [hash, effects] of entriesOf(file, 'cells', notebook)) {
     if (Array.isArray(effects)) {
-      const { functions_hash: bound, targets } = asObject(details.get(hash));
-      approvals.set(hash, {
-        effects: asEffects(effects),
-        targets: asStrings(targets),
-        functionsHash: effects.length && typeof bound === 'string' ? bound : ''
-      });
+      approvals.set(hash, approvalIn(effects, details.get(hash)));
     }
   }
   return approvals;
@@ -78,7 +86,7 @@ export function setProjectCells(
       if (approval?.effects.length) {
         details.set(hash, {
           functions_hash: approval.functionsHash,
-          ...(approval.targets.length ? { targets: approval.targets } : {})
+          rights: approval.rights
         });
       }
     }
@@ -98,34 +106,47 @@ export function recordProjectCells(
   });
 }
 
-/** Prunes sources that are gone, and binds effects typed in by hand to the present functions. */
-export function syncProjectCells(
+const keysByHash = (cells: readonly Cell[]): Map<string, string> =>
+  new Map(
+    cells.filter(isRunnable).map(cell => [hashText(cell.source), cell.key])
+  );
+
+/** Binds effects that name no target, such as those typed in by hand, to the present functions and targets. */
+export function bindProjectCells(
   file: ProjectFile,
   notebook: string,
   notebookCells: readonly Cell[],
   facts: NotebookFacts
 ): ProjectFile {
   return edit(file, notebook, (cells, details) => {
-    if (!cells.size && !details.size) {
-      return;
-    }
-    const keys = new Map(
-      notebookCells
-        .filter(isRunnable)
-        .map(cell => [hashText(cell.source), cell.key])
-    );
-    for (const hash of new Set([...cells.keys(), ...details.keys()])) {
-      const key = keys.get(hash);
+    for (const [hash, key] of cells.size ? keysByHash(notebookCells) : []) {
       const effects = asEffects(cells.get(hash));
-      if (key === undefined) {
+      const stored = details.get(hash) ?? {
+        functions_hash: approvalHash(facts, key, effects)
+      };
+      const bound = withTargets(approvalIn(effects, stored), facts, key);
+      if (bound) {
+        details.set(hash, { ...asObject(stored), rights: bound.rights });
+      }
+    }
+  });
+}
+
+/** Drops the entries of sources that are gone. */
+export function pruneProjectCells(
+  file: ProjectFile,
+  notebook: string,
+  notebookCells: readonly Cell[]
+): ProjectFile {
+  return edit(file, notebook, (cells, details) => {
+    const hashes = new Set([...cells.keys(), ...details.keys()]);
+    const present = keysByHash(hashes.size ? notebookCells : []);
+    for (const hash of hashes) {
+      if (!present.has(hash)) {
         cells.delete(hash);
       }
-      if (key === undefined || !effects.length) {
+      if (!asEffects(cells.get(hash)).length) {
         details.delete(hash);
-      } else if (!details.has(hash)) {
-        details.set(hash, {
-          functions_hash: approvalHash(facts, key, effects)
-        });
       }
     }
   });

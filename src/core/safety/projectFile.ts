@@ -1,7 +1,9 @@
+// The project file's format, and its policy.
 import { InputError, messageOf } from '../util/errors';
 import { isEffect } from '../facts/facts';
 import { asObject, asStrings, isObject, type JsonObject } from '../util/json';
-import type { Policy } from './policy';
+import { tidyPolicy, type Policy } from './policy';
+import type { Allowance } from './remedies';
 
 export const PROJECT_FILE = '.nbskill-exec-approval.json';
 const VERSION = 1;
@@ -83,20 +85,19 @@ function okEffectsOf(file: ProjectFile): string[] {
 
 export function projectPolicy(file: ProjectFile): Policy {
   const policy = asObject(file.policy);
-  return {
+  return tidyPolicy({
     allow: asStrings(policy.allow),
     okWrites: asStrings(policy.ok_writes),
     okDests: asStrings(policy.ok_dests),
     okHosts: asStrings(policy.ok_hosts),
     okEffects: okEffectsOf(file).filter(isEffect)
-  };
+  });
 }
 
-/** Always allows a folder (relative to the root) or a host in this project. */
+/** Always allows a path or a host in this project. */
 export function allowInProject(
   file: ProjectFile,
-  list: 'ok_dests' | 'ok_hosts',
-  value: string
+  { list, value }: Allowance
 ): ProjectFile {
   const policy = asObject(file.policy);
   const values = [...new Set([...asStrings(policy[list]), value])];

@@ -1,13 +1,20 @@
-import type { FunctionApproval } from './approvals';
+// The project file's approvals of functions and classes.
+import {
+  effectsWithoutTargets,
+  functionNeeds,
+  rightsOf,
+  type FunctionApproval
+} from './approvals';
 import {
   asEffects,
-  type Effect,
+  effectsOf,
   type FunctionFacts,
   type NotebookFacts
 } from '../facts/facts';
 import { asObject, isObject, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
 import type { ProjectFile } from './projectFile';
+import { asRights, type GrantedRight } from './rights';
 
 type Entries = Map<string, unknown>;
 
@@ -45,6 +52,9 @@ function synced(stored: unknown, definition: FunctionFacts): JsonObject {
   if (!stands) {
     entry.allowed = !hasEffects;
     delete entry.effects;
+  }
+  if (!stands || !entry.allowed) {
+    delete entry.rights;
   }
   return {
     ...entry,
@@ -84,45 +94,76 @@ export function syncProjectFunctions(
   return { ...file, functions: Object.fromEntries(entries) };
 }
 
+function approvalIn(entry: JsonObject): FunctionApproval | null {
+  const named = asEffects(entry.effects);
+  return entry.allowed === true && typeof entry.source_hash === 'string'
+    ? {
+        hash: entry.source_hash,
+        effects: named.length || entry.external_effects !== true ? named : null,
+        rights: asRights(entry.rights)
+      }
+    : null;
+}
+
+/** Binds entries that name no source or no targets, such as those typed in by hand, to the present ones. */
+export function bindProjectFunctions(
+  file: ProjectFile,
+  notebook: string,
+  cells: readonly Cell[],
+  facts: NotebookFacts
+): ProjectFile {
+  const entries = entriesOf(file);
+  for (const definition of facts.functions.values()) {
+    const key = keyFor(entries, notebook, definition.name);
+    if (
+      entries.has(key) &&
+      asObject(entries.get(key)).source_hash === undefined
+    ) {
+      entries.set(key, { ...synced(entries.get(key), definition), notebook });
+    }
+    const entry = asObject(entries.get(key));
+    const approval = approvalIn(entry);
+    if (approval?.hash === definition.hash) {
+      const needs = functionNeeds(definition, cells, facts);
+      if (effectsWithoutTargets(approval, needs).length) {
+        entries.set(key, { ...entry, rights: rightsOf(approval, needs) });
+      }
+    }
+  }
+  return { ...file, functions: Object.fromEntries(entries) };
+}
+
 export function projectFunctionApprovals(
   file: ProjectFile,
   notebook: string
 ): Map<string, FunctionApproval> {
   const approvals = new Map<string, FunctionApproval>();
   for (const [key, stored] of entriesOf(file)) {
-    const entry = asObject(stored);
-    if (
-      ownerOf(key, entry) === notebook &&
-      entry.allowed === true &&
-      typeof entry.source_hash === 'string'
-    ) {
-      const named = asEffects(entry.effects);
-      approvals.set(nameIn(key), {
-        hash: entry.source_hash,
-        effects: named.length || entry.external_effects !== true ? named : null
-      });
+    const approval = approvalIn(asObject(stored));
+    if (approval && ownerOf(key, stored) === notebook) {
+      approvals.set(nameIn(key), approval);
     }
   }
   return approvals;
 }
 
-/** A person's decision. Without `effects`, an approval grants those that review finds. */
+/** A person's decision: the rights that the function has, or null to revoke it. */
 export function setProjectFunction(
   file: ProjectFile,
   notebook: string,
   definition: FunctionFacts,
-  allowed: boolean,
-  effects?: readonly Effect[]
+  rights: readonly GrantedRight[] | null
 ): ProjectFile {
   const entries = entriesOf(file);
   const key = keyFor(entries, notebook, definition.name);
   const entry = synced(entries.get(key), definition);
   delete entry.effects;
+  delete entry.rights;
   entries.set(key, {
     ...entry,
-    allowed,
+    allowed: rights !== null,
     notebook,
-    ...(allowed && effects?.length ? { effects } : {})
+    ...(rights?.length ? { effects: effectsOf(rights), rights } : {})
   });
   return { ...file, functions: Object.fromEntries(entries) };
 }

@@ -1,14 +1,4 @@
-import { anchored, leftToPolicy } from './allowance';
-import {
-  approvalHash,
-  functionGrant,
-  grantAt,
-  mergeGrants,
-  touchesFiles,
-  type Grant,
-  type ApprovalOrigin,
-  type CellApproval
-} from './approvals';
+// Compares what review finds with what is allowed, and gives the guard its order.
 import {
   effectsOf,
   type Effect,
@@ -16,168 +6,283 @@ import {
   type FunctionFacts,
   type NotebookFacts
 } from '../facts/facts';
-import { hashText } from '../util/hash';
-import type { Safety } from './safety';
 import type { Cell } from '../notebook/notebook';
+import { hashText } from '../util/hash';
+import {
+  approvalHash,
+  cellApproval,
+  cellNeeds,
+  functionNeeds,
+  rightsFor,
+  rightsOf,
+  standingRights,
+  type ApprovalOrigin,
+  type CellApproval,
+  type FunctionApproval,
+  type Needs
+} from './approvals';
 import type { Block, GuardOrder, Places, Right } from './policy';
+import {
+  covers,
+  distinctRights,
+  isAllowedAnywhere,
+  placed,
+  policyRights,
+  rightOfBlock,
+  rightOfFinding,
+  type GrantedRight
+} from './rights';
+import type { Safety } from './safety';
 
 export type Refusal = 'magics' | 'shell' | 'unenforceable' | 'unapproved';
 
-export interface CellReview {
+interface Standing {
+  /** Its findings that neither policy nor an approval covers, and that cannot be left to the guard. */
+  readonly missing: readonly Finding[];
+  /** The stores whose approval of it still stands. */
+  readonly approvedBy: readonly ApprovalOrigin[];
+  readonly grant: readonly GrantedRight[];
+}
+
+export interface CellReview extends Standing {
   readonly cell: Cell;
   /** Of its source. */
   readonly hash: string;
-  /** Its findings that neither policy nor an approval covers. */
-  readonly missing: readonly Finding[];
-  /** The stores that hold an approval of this source which still stands. */
-  readonly approvedBy: readonly ApprovalOrigin[];
-  readonly grant: Grant;
   /** Why it may not start, if it may not. */
   readonly refusal: Refusal | null;
 }
 
-export interface FunctionReview {
+export interface FunctionReview extends Standing {
   readonly definition: FunctionFacts;
-  readonly missing: readonly Finding[];
-  /** The stores that grant it an effect. */
-  readonly approvedBy: readonly ApprovalOrigin[];
-  readonly grant: Grant | null;
+  /** Whether a store allows it, be it with no effect. */
+  readonly isAllowed: boolean;
 }
+
+interface StoreGrant {
+  readonly origin: ApprovalOrigin;
+  readonly rights: readonly GrantedRight[];
+}
+
+const rightsIn = (grants: readonly StoreGrant[]): GrantedRight[] =>
+  distinctRights(grants.flatMap(({ rights }) => rights));
 
 /** Judges a notebook's cells and functions as they are at one moment. */
 export class Review {
-  private readonly _functionGrants = new Map<string, Grant | null>();
+  private readonly _functionGrants = new Map<string, StoreGrant[]>();
+  private readonly _policyRights: readonly Right[];
   private _orderedFunctions?: Record<string, Right[]>;
 
+  /** With `asksLater`, the guard can ask a person about a target that is known only at run time. */
   constructor(
     readonly facts: NotebookFacts,
     readonly safety: Safety,
-    private readonly _places: Places
-  ) {}
+    readonly places: Places,
+    readonly cells: readonly Cell[],
+    readonly asksLater = false
+  ) {
+    this._policyRights = policyRights(safety.policy, safety.replay, places);
+  }
 
   cell(cell: Cell): CellReview {
-    const { findings } = this.facts.cell(cell.key);
     const hash = hashText(cell.source);
-    const standing = this._standing(cell.key, hash);
-    const grant = mergeGrants(
-      standing.flatMap(([, approval]) => [
-        approval,
-        grantAt(approval.effects, findings)
-      ])
-    );
-    const missing = this._missing(findings, grant);
+    const grants = [...this._cellGrants(cell, hash), ...this._keptWrites(cell)];
+    const grant = rightsIn(grants);
+    const missing = this._missing(this.facts.cell(cell.key).findings, grant);
     return {
       cell,
       hash,
       missing,
-      approvedBy: standing.map(([origin]) => origin),
+      approvedBy: [...new Set(grants.map(({ origin }) => origin))],
       grant,
-      refusal: this._refusal(cell, missing, standing.length > 0)
+      refusal: this._refusal(cell, missing, grants.length > 0)
     };
   }
 
   function(definition: FunctionFacts): FunctionReview {
-    const grant = this._grantOf(definition.name);
-    const findings = definition.findings.map(finding => ({
-      ...finding,
-      through: [definition.name, ...finding.through]
-    }));
+    const grants = this._grantsOf(definition.name);
+    const { findings } = this._needsOf(definition);
     return {
       definition,
-      missing: this._missing(findings, grant),
-      approvedBy: this.safety.approvals
-        .filter(store => functionGrant(definition, [store])?.effects.length)
-        .map(store => store.origin),
-      grant
+      isAllowed: grants.length > 0,
+      missing: findings.filter(
+        finding =>
+          this._missing(
+            [{ ...finding, through: [definition.name, ...finding.through] }],
+            []
+          ).length
+      ),
+      approvedBy: grants
+        .filter(({ rights }) => rights.length)
+        .map(({ origin }) => origin),
+      grant: rightsIn(grants)
     };
   }
 
-  /**
-   * What to store when a person approves a cell: all that was granted before,
-   * all that review shows, and the blocks that the person has seen.
-   */
-  approval(cell: Cell, blocks: readonly Block[] = []): CellApproval {
-    const { hash, missing } = this.cell(cell);
-    const lifted = blocks.filter(block => block.grantable);
-    const grant = mergeGrants([
-      ...this._standing(cell.key, hash).map(([, approval]) => approval),
-      grantAt(effectsOf(missing), []),
-      grantAt(effectsOf(lifted), lifted)
+  /** What approving a cell adds: the targets that review shows, and those of the blocks that a person has seen. */
+  wanted(cell: Cell, blocks: readonly Block[] = []): GrantedRight[] {
+    return distinctRights([
+      ...rightsFor(this.cell(cell).missing, cellNeeds(this.facts, cell.key)),
+      ...blocks
+        .filter(block => block.grantable)
+        .map(block => rightOfBlock(block, this.places))
     ]);
-    return this.approvalOf(cell, grant.effects, grant.targets);
   }
 
-  /** What to store when a person names the effects. */
-  approvalOf(
+  /** What approving a function adds. */
+  wantedByFunction(definition: FunctionFacts): GrantedRight[] {
+    return rightsFor(
+      this.function(definition).missing,
+      this._needsOf(definition)
+    );
+  }
+
+  /** What a store holds for a cell once these rights are added to its own. */
+  approval(
     cell: Cell,
-    effects: readonly Effect[],
-    targets: readonly string[] = []
+    origin: ApprovalOrigin,
+    added: readonly GrantedRight[]
   ): CellApproval {
-    const functionsHash = approvalHash(this.facts, cell.key, effects);
-    return { effects, targets, functionsHash };
+    const own = this._cellGrants(cell, hashText(cell.source)).filter(
+      each => each.origin === origin
+    );
+    return cellApproval(this.facts, cell.key, [...rightsIn(own), ...added]);
+  }
+
+  functionApproval(
+    { name, hash }: FunctionFacts,
+    origin: ApprovalOrigin,
+    added: readonly GrantedRight[]
+  ): FunctionApproval {
+    const own = this._grantsOf(name).filter(each => each.origin === origin);
+    const rights = distinctRights([...rightsIn(own), ...added]);
+    return { hash, effects: effectsOf(rights), rights };
+  }
+
+  /** The rights that a person means by naming only the effects. */
+  rightsOfEffects(
+    code: Cell | FunctionFacts,
+    effects: readonly Effect[]
+  ): GrantedRight[] {
+    const needs =
+      'findings' in code
+        ? this._needsOf(code)
+        : cellNeeds(this.facts, code.key);
+    return rightsOf({ effects, rights: [] }, needs);
+  }
+
+  /** Of the blocks that the guard made in a cell, those that it would make again. */
+  openBlocks({ grant }: CellReview, blocks: readonly Block[]): Block[] {
+    const granted = this._granted(grant);
+    const isLifted = (block: Block): boolean =>
+      this.safety.policy.okEffects.includes(block.effect) ||
+      this._isCovered(rightOfBlock(block, this.places), granted);
+    return blocks.filter(
+      block =>
+        block.pattern === undefined && !(block.grantable && isLifted(block))
+    );
   }
 
   /** What the guard is told for code with this grant of its own. */
-  order(grant: Grant): GuardOrder {
+  order(grant: readonly Right[]): GuardOrder {
     this._orderedFunctions ??= Object.fromEntries(
       [...this.facts.functions.keys()].flatMap(name => {
-        const granted = this._grantOf(name);
-        return granted?.effects.length ? [[name, this._pinned(granted)]] : [];
+        const rights = rightsIn(this._grantsOf(name));
+        return rights.length ? [[name, this._placed(rights)]] : [];
       })
     );
     return {
       ...this.safety.policy,
-      root: this._places.root,
-      grant: this._pinned(grant),
+      root: this.places.root,
+      grant: this._placed(grant),
       functions: this._orderedFunctions,
       replay: this.safety.replay
     };
   }
 
-  /** A `chdir` needs no approval, and must not take a grant to another folder. */
-  private _pinned({ effects, targets }: Grant): Right[] {
-    const { folder, root } = this._places;
-    const paths = [...targets.map(path => anchored(folder, path)), root];
-    return effects.flatMap((effect): Right[] =>
-      touchesFiles(effect)
-        ? paths.map(path => ({ effect, target: `${path}/**` }))
-        : [{ effect, target: null }]
-    );
+  private _placed(rights: readonly Right[]): Right[] {
+    return rights.map(right => placed(right, this.places));
   }
 
-  private _standing(
-    key: string,
-    hash: string
-  ): [ApprovalOrigin, CellApproval][] {
+  private _granted(rights: readonly Right[]): Right[] {
+    return [...this._placed(rights), ...this._policyRights];
+  }
+
+  private _isCovered(needed: Right, granted: readonly Right[]): boolean {
+    const wanted = placed(needed, this.places);
+    return granted.some(right => covers(right, wanted));
+  }
+
+  private _needsOf(definition: FunctionFacts): Needs {
+    return functionNeeds(definition, this.cells, this.facts);
+  }
+
+  private _cellGrants({ key }: Cell, hash: string): StoreGrant[] {
     return this.safety.approvals.flatMap(({ origin, cells }) => {
       const approval = cells.get(hash);
       return approval &&
         approval.functionsHash ===
           approvalHash(this.facts, key, approval.effects)
-        ? [[origin, approval] as [ApprovalOrigin, CellApproval]]
+        ? {
+            origin,
+            rights: standingRights(approval, cellNeeds(this.facts, key))
+          }
         : [];
     });
   }
 
-  private _grantOf(name: string): Grant | null {
-    if (!this._functionGrants.has(name)) {
-      const definition = this.facts.functions.get(name);
-      this._functionGrants.set(
-        name,
-        definition ? functionGrant(definition, this.safety.approvals) : null
-      );
-    }
-    return this._functionGrants.get(name) ?? null;
+  private _keptWrites({ key }: Cell): StoreGrant[] {
+    return this.safety.approvals.flatMap(({ origin, writes }) => {
+      const rights = this.facts
+        .cell(key)
+        .findings.filter(
+          finding => isExactWrite(finding) && writes?.has(finding.pattern!)
+        )
+        .map(rightOfFinding);
+      return rights.length ? { origin, rights } : [];
+    });
   }
 
-  private _missing(findings: readonly Finding[], own: Grant | null): Finding[] {
-    const { policy, replay } = this.safety;
-    return findings.filter(
-      finding =>
-        ![own, ...finding.through.map(name => this._grantOf(name))].some(
-          grant => grant?.effects.includes(finding.effect)
-        ) && !leftToPolicy(finding, policy, replay, this._places)
-    );
+  private _grantsOf(name: string): StoreGrant[] {
+    if (!this._functionGrants.has(name)) {
+      const definition = this.facts.functions.get(name);
+      const grants = this.safety.approvals.flatMap(({ origin, functions }) => {
+        const approval = functions.get(name);
+        return definition && approval?.hash === definition.hash
+          ? {
+              origin,
+              rights: standingRights(approval, this._needsOf(definition))
+            }
+          : [];
+      });
+      this._functionGrants.set(name, grants);
+    }
+    return this._functionGrants.get(name)!;
+  }
+
+  private _missing(
+    findings: readonly Finding[],
+    own: readonly Right[]
+  ): Finding[] {
+    const grantedToCell = findings.length ? this._granted(own) : [];
+    return findings.filter(finding => {
+      const granted = [
+        ...grantedToCell,
+        ...finding.through.flatMap(name =>
+          this._placed(rightsIn(this._grantsOf(name)))
+        )
+      ];
+      const isLeftToGuard =
+        finding.pattern === null &&
+        finding.enforceable &&
+        !finding.shell &&
+        (this.asksLater ||
+          granted.some(({ effect }) => effect === finding.effect));
+      return !(
+        isLeftToGuard ||
+        isAllowedAnywhere(finding, this.safety.policy) ||
+        this._isCovered(rightOfFinding(finding), granted)
+      );
+    });
   }
 
   private _refusal(
@@ -192,6 +297,9 @@ export class Review {
     if (missing.some(finding => finding.shell)) {
       return 'shell';
     }
+    if (missing.some(finding => !finding.enforceable)) {
+      return 'unenforceable';
+    }
     switch (this.safety.admission) {
       case 'guarded':
         return null;
@@ -199,11 +307,16 @@ export class Review {
         return missing.length ? 'unapproved' : null;
       case 'approved':
         return approved ||
-          facts.onlyFunctions?.every(name => this._grantOf(name))
+          facts.onlyFunctions?.every(name => this._grantsOf(name).length)
           ? null
           : 'unapproved';
     }
   }
+}
+
+/** Whether it is a write whose approval may outlast an edit. */
+export function isExactWrite({ effect, target, pattern }: Finding): boolean {
+  return effect === 'write' && target !== null && pattern !== null;
 }
 
 /** Whether a person's approval is what the cell lacks. */
@@ -217,8 +330,22 @@ export function awaitsApproval(review: CellReview): boolean {
 export function describeFinding({
   effect,
   target,
+  pattern,
   line,
   reason
 }: Finding): string {
-  return `${effect}${target === null ? '' : ` ${target}`} (line ${line}: ${reason})`;
+  const where = target ?? pattern;
+  return `${effect}${where === null ? '' : ` ${where}`} (line ${line}: ${reason})`;
+}
+
+/** A finding as the report of a refused cell lists it. */
+export function blockOf(finding: Finding): Block {
+  const { effect, target, pattern } = finding;
+  return {
+    effect,
+    target: target ?? '',
+    pattern,
+    message: describeFinding(finding),
+    grantable: true
+  };
 }

@@ -1,9 +1,12 @@
+// Which of a project file's grants a person has seen and trusted.
 import { asEffects, type Effect } from '../facts/facts';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
+import { withinRoot } from './paths';
 import { projectCellApprovals, setProjectCells } from './projectCells';
 import type { ProjectFile } from './projectFile';
 import { nameIn, ownerOf } from './projectFunctions';
+import { asRights, touchesFiles, type GrantedRight } from './rights';
 
 const POLICY_LISTS = [
   'ok_effects',
@@ -22,9 +25,9 @@ export type PolicyList = (typeof POLICY_LISTS)[number];
 export type ProjectGrant = {
   /**
    * A digest of each right that it gives. After the first of each list come
-   * those of the same right before a sync bound it to a source, which cover it.
+   * those of the same right before a sync bound it to a source or a target, which cover it.
    */
-  readonly rights: readonly (readonly string[])[];
+  readonly digests: readonly (readonly string[])[];
 } & (
   | {
       readonly kind: 'policy';
@@ -36,6 +39,8 @@ export type ProjectGrant = {
       readonly notebook: string;
       readonly hash: string;
       readonly effects: readonly Effect[];
+      readonly rights: readonly GrantedRight[];
+      /** See `CellApproval.targets`. */
       readonly targets: readonly string[];
     }
   | {
@@ -45,6 +50,7 @@ export type ProjectGrant = {
       readonly notebook: string | null;
       /** Empty for those that review finds in it. */
       readonly effects: readonly Effect[];
+      readonly rights: readonly GrantedRight[];
       readonly reasons: readonly string[];
     }
 );
@@ -61,25 +67,67 @@ function policyGrants(file: ProjectFile): ProjectGrant[] {
       kind: 'policy' as const,
       list,
       value,
-      rights: [[digest(list, value)]]
+      digests: [[digest(list, value)]]
     }))
   );
 }
+
+/** Whether a right reaches no further than its effect does when no target is named. */
+function staysInProject(
+  { effect, target }: GrantedRight,
+  notebook: string
+): boolean {
+  const places = { root: '.', folder: `${notebook}/..` };
+  return (
+    target === null ||
+    !touchesFiles(effect) ||
+    withinRoot(target, places) !== null
+  );
+}
+
+/** `formsOf` gives the digests of an effect without targets. */
+function rightDigests(
+  rights: readonly GrantedRight[],
+  notebook: string,
+  formsOf: (effect: Effect) => string[]
+): string[][] {
+  return rights.map(right => {
+    const forms = formsOf(right.effect);
+    const exact = digest(forms[0], right.effect, right.target, right.inputs);
+    return [exact, ...(staysInProject(right, notebook) ? forms : [])];
+  });
+}
+
+const withoutRights = (
+  effects: readonly Effect[],
+  rights: readonly GrantedRight[]
+): Effect[] =>
+  effects.filter(effect => !rights.some(right => right.effect === effect));
 
 function cellGrants(file: ProjectFile): ProjectGrant[] {
   return Object.keys(asObject(file.cells)).flatMap(notebook => {
     const details = asObject(asObject(file.cell_details)[notebook]);
     return [...projectCellApprovals(file, notebook)]
       .filter(([, { effects }]) => effects.length)
-      .map(([hash, { effects, targets, functionsHash }]) => {
-        const bindings = [hash in details ? functionsHash : null, null];
-        const rights = [
-          ...effects.map(effect =>
-            bindings.map(bound => digest('cell', notebook, hash, effect, bound))
-          ),
+      .map(([hash, { effects, rights, targets = [], functionsHash }]) => {
+        const formsOf = (effect: Effect): string[] =>
+          [hash in details ? functionsHash : null, null].map(bound =>
+            digest('cell', notebook, hash, effect, bound)
+          );
+        const digests = [
+          ...withoutRights(effects, rights).map(formsOf),
+          ...rightDigests(rights, notebook, formsOf),
           ...targets.map(target => [digest('target', notebook, hash, target)])
         ];
-        return { kind: 'cell', notebook, hash, effects, targets, rights };
+        return {
+          kind: 'cell',
+          notebook,
+          hash,
+          effects,
+          rights,
+          targets,
+          digests
+        };
       });
   });
 }
@@ -94,15 +142,31 @@ function functionGrants(file: ProjectFile): ProjectGrant[] {
     }
     const name = nameIn(key);
     const notebook = ownerOf(key, entry);
-    const rights = (effects.length ? effects : [null]).map(effect =>
+    const rights = asRights(entry.rights);
+    const formsOf = (effect: Effect | null): string[] =>
       [notebook, null].flatMap(owner =>
         [entry.source_hash ?? null, null].map(hash =>
-          digest('function', name, owner, hash, effect)
+          digest('function', name, owner, hash, effects.length ? effect : null)
         )
-      )
-    );
+      );
+    const digests = [
+      ...(effects.length || rights.length
+        ? withoutRights(effects, rights)
+        : [null]
+      ).map(formsOf),
+      ...rightDigests(rights, notebook ?? name, formsOf)
+    ];
     const reasons = asStrings(entry.reasons);
-    return { kind: 'function', key, name, notebook, effects, reasons, rights };
+    return {
+      kind: 'function',
+      key,
+      name,
+      notebook,
+      effects,
+      rights,
+      reasons,
+      digests
+    };
   });
 }
 
@@ -112,7 +176,7 @@ export function grantsOf(file: ProjectFile): ProjectGrant[] {
 }
 
 export function isTrusted(grant: ProjectGrant, trust: Trust): boolean {
-  return grant.rights.every(forms => forms.some(form => trust.has(form)));
+  return grant.digests.every(forms => forms.some(form => trust.has(form)));
 }
 
 export function withoutGrants(
@@ -162,7 +226,7 @@ function writeTrust(
 }
 
 const digestsOf = (grants: readonly ProjectGrant[]): string[] =>
-  grants.flatMap(grant => grant.rights.map(([exact]) => exact));
+  grants.flatMap(grant => grant.digests.map(([exact]) => exact));
 
 /** Trusts these grants, which the person has seen or made, and no others. */
 export function addTrust(
@@ -191,7 +255,7 @@ export function settleTrust(
 ): JsonObject {
   const trust = readTrust(setting, root);
   const standing = grants
-    .flatMap(grant => grant.rights)
+    .flatMap(grant => grant.digests)
     .filter(forms => forms.some(form => trust.has(form)));
   return writeTrust(setting, root, [
     ...standing.map(([exact]) => exact),

@@ -1,11 +1,19 @@
-import type { Approvals, CellApproval, FunctionApproval } from './approvals';
+// A person's own approvals, as JSON with one entry for each notebook.
+import {
+  effectsWithoutTargets,
+  functionNeeds,
+  rightsOf,
+  withTargets,
+  type Approvals,
+  type CellApproval,
+  type FunctionApproval
+} from './approvals';
 import { asEffects, type NotebookFacts } from '../facts/facts';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
+import { asRights } from './rights';
 
-/** The server parses all settings at every page load, slowly, so they must stay small. */
-export const MOST_APPROVALS = 200;
 /** How long an approval of an unknown source is kept: another tab may have it unsaved. */
 const GRACE_MS = 24 * 3600 * 1000;
 
@@ -19,6 +27,7 @@ export interface UserApprovals extends Approvals {
   /** `label` is the cell's first line, for people who read their settings. */
   readonly cells: Map<string, CellApproval & Dated & { label: string }>;
   readonly functions: Map<string, FunctionApproval & Dated>;
+  readonly writes: Set<string>;
   /** When they agreed to run it on a kernel that cannot be guarded. */
   unguarded: number | null;
 }
@@ -34,9 +43,12 @@ export function readApprovals(
   setting: unknown,
   notebook: string
 ): UserApprovals {
-  const { cells, functions, unguarded } = asObject(asObject(setting)[notebook]);
-  const common = ({ effects, at }: JsonObject) => ({
+  const { cells, functions, writes, unguarded } = asObject(
+    asObject(setting)[notebook]
+  );
+  const common = ({ effects, rights, at }: JsonObject) => ({
     effects: asEffects(effects),
+    rights: asRights(rights),
     at: asTime(at)
   });
   return {
@@ -62,11 +74,17 @@ export function readApprovals(
           { ...common(entry), hash: asText(entry.hash) }
         ])
     ),
+    writes: new Set(asStrings(writes)),
     unguarded: asTime(unguarded) || null
   };
 }
 
-function written({ cells, functions, unguarded }: UserApprovals): JsonObject {
+function written({
+  cells,
+  functions,
+  writes,
+  unguarded
+}: UserApprovals): JsonObject {
   const date = (at: number): string => new Date(at).toISOString();
   const filled = (record: JsonObject): JsonObject =>
     Object.fromEntries(
@@ -81,19 +99,12 @@ function written({ cells, functions, unguarded }: UserApprovals): JsonObject {
     functions: [...functions].map(([name, { at, ...rest }]) =>
       filled({ name, ...rest, at: date(at) })
     ),
+    writes: [...writes],
     unguarded: unguarded === null ? null : date(unguarded)
   });
 }
 
-function timesOf({ cells, functions, unguarded }: UserApprovals): number[] {
-  const dated = [...cells.values(), ...functions.values()];
-  return [...dated.map(({ at }) => at), ...(unguarded ? [unguarded] : [])];
-}
-
-/**
- * Changes one notebook's approvals. If there are then too many in all, the
- * other notebooks that had none for longest lose theirs.
- */
+/** Changes one notebook's approvals. */
 export function editApprovals(
   setting: unknown,
   notebook: string,
@@ -101,22 +112,67 @@ export function editApprovals(
 ): JsonObject {
   const approvals = readApprovals(setting, notebook);
   change(approvals);
-  const result = { ...asObject(setting), [notebook]: written(approvals) };
-  const newestFirst = Object.keys(result)
-    .map(path => {
-      const times = timesOf(readApprovals(result, path));
-      const last = path === notebook ? Infinity : Math.max(0, ...times);
-      return { path, count: times.length, last };
-    })
-    .sort((a, b) => b.last - a.last);
-  let total = 0;
-  for (const { path, count } of newestFirst) {
-    total += count;
-    if (!count || (total > MOST_APPROVALS && path !== notebook)) {
-      delete result[path];
-    }
+  const entry = written(approvals);
+  const result: JsonObject = { ...asObject(setting), [notebook]: entry };
+  if (!Object.keys(entry).length) {
+    delete result[notebook];
   }
   return result;
+}
+
+/** The approvals of two stores. Where both approve the same code, the first counts. */
+export function mergeApprovals(first: unknown, second: unknown): JsonObject {
+  const merged = { ...asObject(first) };
+  for (const notebook of Object.keys(asObject(second))) {
+    const [a, b] = [first, second].map(each => readApprovals(each, notebook));
+    const entry = written({
+      origin: 'user',
+      cells: new Map([...b.cells, ...a.cells]),
+      functions: new Map([...b.functions, ...a.functions]),
+      writes: new Set([...b.writes, ...a.writes]),
+      unguarded: a.unguarded ?? b.unguarded
+    });
+    if (Object.keys(entry).length) {
+      merged[notebook] = entry;
+    }
+  }
+  return merged;
+}
+
+/** Writes the targets that review finds now into approvals that name none. True if there were any. */
+export function bindApprovals(
+  approvals: UserApprovals,
+  cells: readonly Cell[],
+  facts: NotebookFacts
+): boolean {
+  let changed = false;
+  for (const { key, source } of approvals.cells.size ? cells : []) {
+    const hash = hashText(source);
+    const stored = approvals.cells.get(hash);
+    const bound = stored && withTargets(stored, facts, key);
+    if (bound) {
+      approvals.cells.set(hash, {
+        ...stored,
+        rights: bound.rights,
+        targets: []
+      });
+      changed = true;
+    }
+  }
+  for (const [name, stored] of approvals.functions) {
+    const definition = facts.functions.get(name);
+    const needs =
+      definition?.hash === stored.hash &&
+      functionNeeds(definition, cells, facts);
+    if (needs && effectsWithoutTargets(stored, needs).length) {
+      approvals.functions.set(name, {
+        ...stored,
+        rights: rightsOf(stored, needs)
+      });
+      changed = true;
+    }
+  }
+  return changed;
 }
 
 /**
@@ -144,6 +200,16 @@ export function pruneApprovals(
   for (const [name, { hash, at }] of approvals.functions) {
     if (mayGo(hash, at) && facts.functions.get(name)?.hash !== hash) {
       approvals.functions.delete(name);
+    }
+  }
+  const found = new Set(
+    cells.flatMap(({ key }) =>
+      facts.cell(key).findings.map(({ pattern }) => pattern)
+    )
+  );
+  for (const path of approvals.writes) {
+    if (!found.has(path)) {
+      approvals.writes.delete(path);
     }
   }
 }

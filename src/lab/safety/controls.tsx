@@ -1,3 +1,4 @@
+// The small parts that the panel and the settings are built of.
 import { showErrorMessage } from '@jupyterlab/apputils';
 import React, { useState, type ReactElement, type ReactNode } from 'react';
 import { messageOf } from '../../core/util/errors';

@@ -1,10 +1,12 @@
+// The parts of the dialog before a run: cells to approve, and cells that are too slow.
 import React, { type ReactElement, type ReactNode } from 'react';
 import { effectsOf } from '../../core/facts/facts';
 import type { SlowCell } from '../../core/run/host';
 import { formatSeconds } from '../../core/run/limits';
 
 import { allowInProject, PROJECT_FILE } from '../../core/safety/projectFile';
-import { allowancesFor, type Allowance } from '../../core/safety/remedies';
+import { allowancesToOffer, type Allowance } from '../../core/safety/remedies';
+import { isExactWrite } from '../../core/safety/review';
 import type { ProjectGrant } from '../../core/safety/trust';
 import { Effects, Evidence, GrantList, Source, type Worded } from './evidence';
 import { gist, linesOf } from './excerpts';
@@ -40,6 +42,7 @@ export class ApprovalRequest {
   private readonly _always = new Set<Allowance>();
   private readonly _untrusted: ProjectGrant[];
   private _trusts = false;
+  private _keepsWrites = true;
 
   constructor(
     private readonly _safety: NotebookSafety,
@@ -55,15 +58,13 @@ export class ApprovalRequest {
 
   render(): ReactElement {
     const { trans } = this._safety;
-    const wanted = this.subjects.flatMap(subject =>
-      subject.wanted.map(effect => ({ effect }))
-    );
+    const wanted = this.subjects.flatMap(subject => subject.wanted);
     return (
       <>
         {this.subjects.map(subject => this._card(subject))}
         {this.isGrantable && (
           <>
-            <p className="nbwarden-Aside">{scope(effectsOf(wanted), trans)}</p>
+            <p className="nbwarden-Aside">{scope(wanted, trans)}</p>
             {this._widerChoices()}
           </>
         )}
@@ -72,16 +73,22 @@ export class ApprovalRequest {
   }
 
   async grant(): Promise<void> {
-    const { permissions } = this._safety;
-    await this._safety.approve(this._inspection, this.subjects, 'user');
-    await permissions.trust(this._trusts ? this._untrusted : []);
+    const safety = this._safety;
+    if (this._trusts) {
+      await safety.trust(this._untrusted);
+    }
     if (this._always.size) {
-      await permissions.grantInProject(file =>
-        [...this._always].reduce(
-          (rest, { list, value }) => allowInProject(rest, list, value),
-          file
-        )
+      await safety.permissions.grantInProject(file =>
+        [...this._always].reduce(allowInProject, file)
       );
+    }
+    // What the project now allows gets no approval of its own, which would outlast Stop Trusting.
+    const inspection = safety.reinspect(this._inspection);
+    const rest = this.subjects
+      .flatMap(({ cell, blocks }) => inspection?.ofCell(cell, blocks) ?? [])
+      .filter(({ wanted }) => wanted.length);
+    if (inspection && rest.length) {
+      await safety.approve(inspection, rest, this._keepsWrites);
     }
   }
 
@@ -94,7 +101,7 @@ export class ApprovalRequest {
       <section key={cell.key} className="nbwarden-Card">
         <h3>
           {subjectName(subject, trans)}
-          <Effects effects={subject.wanted} trans={trans} />
+          <Effects effects={effectsOf(subject.wanted)} trans={trans} />
         </h3>
         <Evidence
           inspection={this._inspection}
@@ -113,18 +120,36 @@ export class ApprovalRequest {
 
   private _widerChoices(): ReactNode {
     const { permissions, trans } = this._safety;
-    const { cells, places } = this._inspection;
-    const shown = this.subjects.flatMap(({ missing, blocks }) => [
-      ...missing,
-      ...blocks.filter(block => block.grantable)
-    ]);
+    const files = [
+      ...new Set(
+        this.subjects.flatMap(({ missing }) =>
+          missing.filter(isExactWrite).map(({ target }) => target)
+        )
+      )
+    ];
     const allowances = permissions.canEditProject
-      ? allowancesFor(shown, places)
+      ? allowancesToOffer(
+          this.subjects.flatMap(({ wanted }) => wanted),
+          permissions.places
+        )
       : [];
     return (
-      allowances.length + this._untrusted.length > 0 && (
+      files.length + allowances.length + this._untrusted.length > 0 && (
         <fieldset>
           <legend>{trans.__('If you allow this, also:')}</legend>
+          {files.length > 0 && (
+            <Choice chosen onChange={on => (this._keepsWrites = on)}>
+              {files.length === 1
+                ? trans.__(
+                    'Let this notebook write %1 after edits too',
+                    files[0]
+                  )
+                : trans.__(
+                    'Let this notebook write these %1 files after edits too',
+                    files.length
+                  )}
+            </Choice>
+          )}
           {allowances.map((allowance, at) => (
             <Choice
               key={at}
@@ -143,12 +168,7 @@ export class ApprovalRequest {
                       PROJECT_FILE
                     )}
               </Choice>
-              <GrantList
-                grants={this._untrusted}
-                notebook={permissions.project?.notebook ?? ''}
-                cells={cells}
-                trans={trans}
-              />
+              <GrantList grants={this._untrusted} safety={this._safety} />
             </>
           )}
         </fieldset>
@@ -163,7 +183,7 @@ export function higherLimit({ seconds }: SlowCell): number {
   return Math.ceil((2 * seconds) / step) * step;
 }
 
-/** Adds to `raised` the cells that are to run with a higher limit. */
+/** Keeps in `raised` the cells that are to run with a higher limit. */
 export function SlowCells({
   slow,
   raised,
@@ -202,10 +222,20 @@ export function SlowCells({
               </div>
             </div>
             <div role="radiogroup" aria-label={name}>
-              <Choice group={group} chosen onChange={() => raised.delete(each)}>
-                {trans.__('Keep its result')}
-              </Choice>
-              <Choice group={group} onChange={() => raised.add(each)}>
+              {each.canKeep && (
+                <Choice
+                  group={group}
+                  chosen
+                  onChange={() => raised.delete(each)}
+                >
+                  {trans.__('Keep its result')}
+                </Choice>
+              )}
+              <Choice
+                group={group}
+                chosen={!each.canKeep}
+                onChange={() => raised.add(each)}
+              >
                 {trans.__(
                   'Run with a higher limit (%1, saved in the cell)',
                   formatSeconds(higherLimit(each))

@@ -1,11 +1,17 @@
+// Safe mode's dialogs: before a run, while a cell waits, and after one was stopped.
 import { Dialog } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import React, { type ReactNode } from 'react';
-import type { Answer, Question, SlowCell } from '../../core/run/host';
+import type { Answer, Question } from '../../core/run/host';
 import { setCellLimit } from '../../core/run/limits';
-import type { Block } from '../../core/safety/policy';
+import type { Cell } from '../../core/notebook/notebook';
+import type { Block, Right } from '../../core/safety/policy';
+import { extentOf, type Reach } from '../../core/safety/remedies';
 import { ApprovalRequest, higherLimit, SlowCells } from './dialogParts';
+import { Effects, Source } from './evidence';
+import { linesOf } from './excerpts';
 import type { NotebookSafety } from './notebookSafety';
+import { deed } from './words';
 
 /** The first button has the focus and takes Enter, so it must be one that grants nothing. */
 async function show(
@@ -41,7 +47,7 @@ export async function askBeforeRun(
   signal: AbortSignal
 ): Promise<Answer> {
   const { notebook, trans } = safety;
-  const inspection = unapproved.length ? await safety.inspect() : null;
+  const inspection = unapproved.length ? await safety.inspect(true) : null;
   const asked = new Set(unapproved.map(({ cell }) => cell.key));
   const subjects = (inspection?.cells ?? [])
     .filter(cell => asked.has(cell.key))
@@ -64,7 +70,7 @@ export async function askBeforeRun(
     label: trans.__('Skip those cells'),
     className: 'nbwarden-mod-secondary'
   });
-  const raised = new Set<SlowCell>();
+  const raised = new Set(slow.filter(each => !each.canKeep));
   const button = await show(
     trans.__('Before running %1', PathExt.basename(notebook.path)),
     <>
@@ -106,6 +112,68 @@ export async function askBeforeRun(
   return 'run';
 }
 
+/** Null is Deny. */
+export async function askWhileWaiting(
+  { notebook, trans }: NotebookSafety,
+  cell: Cell,
+  block: Block,
+  offers: Record<Reach, Right>,
+  signal: AbortSignal
+): Promise<Reach | null> {
+  const number = notebook.cells().findIndex(({ key }) => key === cell.key) + 1;
+  const deletes = block.effect === 'delete';
+  const isFolder = extentOf(offers.lasting).kind === 'folder';
+  const once = Dialog.okButton({
+    label: deletes ? trans.__('Delete once') : trans.__('Allow once'),
+    displayType: deletes ? 'warn' : 'default'
+  });
+  const lasting = Dialog.okButton({
+    label: !isFolder
+      ? trans.__('Allow for this cell')
+      : deletes
+        ? trans.__('Allow deleting in this folder')
+        : trans.__('Allow this folder'),
+    className: 'nbwarden-mod-secondary'
+  });
+  const button = await show(
+    trans.__(
+      'Cell %1 of %2 is waiting',
+      number,
+      PathExt.basename(notebook.path)
+    ),
+    <>
+      <p>
+        {trans.__(
+          'It is about to do something that you have not approved. Its time limit is paused.'
+        )}
+      </p>
+      <section className="nbwarden-Card">
+        <h3>
+          {deed(offers.once, trans)}
+          <Effects effects={[block.effect]} trans={trans} />
+        </h3>
+        <code className="nbwarden-Target">{block.target}</code>
+        <details>
+          <summary>{trans.__('The whole cell')}</summary>
+          <Source lines={linesOf(cell.source.trimEnd())} />
+        </details>
+      </section>
+      <p className="nbwarden-Aside">
+        {trans.__(
+          '"%1" is remembered until the cell is edited: %2.',
+          lasting.label,
+          deed(offers.lasting, trans)
+        )}{' '}
+        {block.effect === 'process' &&
+          trans.__('What a program does is not guarded.')}
+      </p>
+    </>,
+    [Dialog.cancelButton({ label: trans.__('Deny') }), lasting, once],
+    signal
+  );
+  return button && (button.label === once.label ? 'once' : 'lasting');
+}
+
 /** True if the cell should run again. */
 export async function offerToAllow(
   safety: NotebookSafety,
@@ -114,7 +182,7 @@ export async function offerToAllow(
 ): Promise<boolean> {
   const { trans } = safety;
   await safety.refresh();
-  const inspection = await safety.inspect();
+  const inspection = await safety.inspect(true);
   if (!inspection) {
     return true;
   }

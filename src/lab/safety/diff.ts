@@ -1,3 +1,5 @@
+// The lines in which two versions of a source differ.
+import { diffArrays } from 'diff';
 import { linesOf } from './excerpts';
 
 export interface ChangedLine {
@@ -7,46 +9,23 @@ export interface ChangedLine {
   readonly text: string;
 }
 
-/** Past this many pairs of lines, all between the first and last change is shown as changed. */
-const MOST_PAIRS = 1_000_000;
+/** Past this many changed lines, both versions are shown whole. */
+const MOST_EDITS = 1000;
 
 export function changedLines(before: string, after: string): ChangedLine[] {
   const [old, now] = [before, after].map(linesOf);
-  while (old.length && old.at(-1) === now.at(-1)) {
-    old.pop();
-    now.pop();
-  }
-  let start = 0;
-  while (start < old.length && old[start] === now[start]) {
-    start++;
-  }
-  const [a, b] = [old.slice(start), now.slice(start)];
-  const width = b.length + 1;
-  const compares = a.length * b.length <= MOST_PAIRS;
-  // The length of the longest common subsequence of each pair of tails.
-  const common = new Uint16Array(compares ? (a.length + 1) * width : 0);
-  const at = (i: number, j: number): number => common[i * width + j] ?? 0;
-  for (let i = a.length - 1; compares && i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      common[i * width + j] =
-        a[i] === b[j]
-          ? at(i + 1, j + 1) + 1
-          : Math.max(at(i + 1, j), at(i, j + 1));
+  const parts = diffArrays(old, now, { maxEditLength: MOST_EDITS }) ?? [
+    { value: old, removed: true, added: false },
+    { value: now, removed: false, added: true }
+  ];
+  const next = { removed: 1, added: 1 };
+  return parts.flatMap(({ value, added, removed }) => {
+    if (!added && !removed) {
+      next.removed += value.length;
+      next.added += value.length;
+      return [];
     }
-  }
-  const changes: ChangedLine[] = [];
-  for (let i = 0, j = 0; i < a.length || j < b.length;) {
-    if (a[i] === b[j]) {
-      i++;
-      j++;
-    } else if (
-      j === b.length ||
-      (i < a.length && at(i + 1, j) >= at(i, j + 1))
-    ) {
-      changes.push({ kind: 'removed', line: start + i + 1, text: a[i++] });
-    } else {
-      changes.push({ kind: 'added', line: start + j + 1, text: b[j++] });
-    }
-  }
-  return changes;
+    const kind = added ? 'added' : 'removed';
+    return value.map(text => ({ kind, line: next[kind]++, text }));
+  });
 }

@@ -1,12 +1,20 @@
+// Draws why code needs an approval, and what a grant allows.
 import type { TranslationBundle } from '@jupyterlab/translation';
-import React, { type ReactElement, type ReactNode } from 'react';
+import React, {
+  useEffect,
+  useState,
+  type ReactElement,
+  type ReactNode
+} from 'react';
 import type { Effect, Finding } from '../../core/facts/facts';
 import { hashText } from '../../core/util/hash';
 
-import type { Cell } from '../../core/notebook/notebook';
+import type { Right } from '../../core/safety/policy';
+import { rightOfBlock, rightOfFinding } from '../../core/safety/rights';
 import type { ProjectGrant } from '../../core/safety/trust';
 import { gist, linesOf, statementAt } from './excerpts';
 import type { Inspection, Subject } from './inspection';
+import type { NotebookSafety } from './notebookSafety';
 import { deed, effectName, policyLabel } from './words';
 
 export interface Worded {
@@ -23,6 +31,21 @@ export function Effects({
         <span key={effect} className="nbwarden-Tag" data-effect={effect}>
           {effectName(effect, trans)}
         </span>
+      ))}
+    </>
+  );
+}
+
+export function Rights({
+  rights,
+  trans
+}: Worded & { rights: readonly Right[] }): ReactElement {
+  return (
+    <>
+      {rights.map((right, at) => (
+        <div key={at} className="nbwarden-Aside">
+          {deed(right, trans)}
+        </div>
       ))}
     </>
   );
@@ -111,16 +134,24 @@ export function Evidence({
           )}
           {findings.map((finding, at) => (
             <div key={at} className="nbwarden-Evidence-deed">
-              {deed(finding.effect, finding.target, trans)}{' '}
+              {deed(rightOfFinding(finding), trans)}{' '}
+              {finding.pattern === null &&
+                `${trans.__('(which one cannot be known ahead)')} `}
               <span className="nbwarden-Aside">{finding.reason}</span>
               {origin(finding)}
             </div>
           ))}
         </div>
       ))}
-      {subject.blocks.map(({ message }, at) => (
+      {subject.blocks.map((block, at) => (
         <div key={at} className="nbwarden-Evidence-block">
-          {message}
+          {block.message}
+          {block.grantable && (
+            <Rights
+              rights={[rightOfBlock(block, inspection.review.places)]}
+              trans={trans}
+            />
+          )}
         </div>
       ))}
       {inspection.changes(subject).map(({ name, lines }) => (
@@ -141,18 +172,41 @@ export function Evidence({
   );
 }
 
-/** All that trusting these grants would allow. `notebook` and `cells` name the open notebook's. */
+/** The sources of the cells that these grants approve, by hash, as they arrive from the server. */
+function useSources(
+  grants: readonly ProjectGrant[],
+  { notebook, permissions }: NotebookSafety
+): Map<string, string> {
+  const [saved, setSaved] = useState<[string, string][]>([]);
+  const names = JSON.stringify([
+    ...new Set(
+      grants.flatMap(grant => (grant.kind === 'cell' ? grant.notebook : []))
+    )
+  ]);
+  useEffect(() => {
+    const loads = (JSON.parse(names) as string[]).map(name =>
+      permissions.sourcesIn(name)
+    );
+    void Promise.all(loads).then(all =>
+      setSaved(all.flatMap(sources => [...sources]))
+    );
+  }, [names, permissions]);
+  return new Map([
+    ...saved,
+    ...notebook.cells().map(({ source }) => [hashText(source), source] as const)
+  ]);
+}
+
+/** All that trusting these grants would allow. */
 export function GrantList({
   grants,
-  notebook,
-  cells,
-  trans
-}: Worded & {
+  safety
+}: {
   grants: readonly ProjectGrant[];
-  notebook: string;
-  cells: readonly Cell[];
+  safety: NotebookSafety;
 }): ReactElement {
-  const own = new Map(cells.map(cell => [hashText(cell.source), cell]));
+  const { trans } = safety;
+  const sources = useSources(grants, safety);
   const describe = (grant: ProjectGrant): ReactNode => {
     switch (grant.kind) {
       case 'policy':
@@ -167,20 +221,25 @@ export function GrantList({
               {grant.reasons.join(', ') ||
                 (!grant.effects.length && trans.__('whatever its code shows'))}
             </span>
+            <Rights rights={grant.rights} trans={trans} />
           </>
         );
       case 'cell': {
-        const cell = grant.notebook === notebook && own.get(grant.hash);
+        const source = sources.get(grant.hash);
         return (
           <>
-            {cell ? (
-              <code>{gist(cell.source, 60)}</code>
-            ) : (
+            {source === undefined ? (
               trans.__('A cell in %1', grant.notebook)
+            ) : (
+              <>
+                <code>{gist(source, 60)}</code>{' '}
+                {trans.__('in %1', grant.notebook)}
+              </>
             )}{' '}
             <Effects effects={grant.effects} trans={trans} />
             {grant.targets.length > 0 &&
               trans.__('also at %1', grant.targets.join(', '))}
+            <Rights rights={grant.rights} trans={trans} />
           </>
         );
       }

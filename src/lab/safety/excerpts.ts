@@ -1,3 +1,4 @@
+// The parts of a source by which a person knows it.
 import { firstLine } from '../../core/notebook/naming';
 
 const MOST_LINES = 12;

@@ -1,3 +1,4 @@
+// The sources as they were approved, to show what has changed since.
 import { asObject } from '../../core/util/json';
 
 /** A source as it was when it was approved. */

@@ -1,7 +1,8 @@
-import { effectsOf, type Effect, type Finding } from '../../core/facts/facts';
+// A notebook's cells and functions under review, with what a person needs to decide about each.
+import type { Finding } from '../../core/facts/facts';
 import type { Cell } from '../../core/notebook/notebook';
-import type { Block, Places } from '../../core/safety/policy';
-import { openBlocks } from '../../core/safety/remedies';
+import type { Block } from '../../core/safety/policy';
+import type { GrantedRight } from '../../core/safety/rights';
 import type {
   CellReview,
   FunctionReview,
@@ -16,7 +17,7 @@ export type Subject = {
   readonly cell: Cell;
   readonly index: number;
   /** What approving it would add. */
-  readonly wanted: readonly Effect[];
+  readonly wanted: readonly GrantedRight[];
   readonly missing: readonly Finding[];
   readonly blocks: readonly Block[];
 } & (
@@ -35,15 +36,16 @@ export interface Change {
  * then approve both come from here, so an edit in between approves nothing.
  */
 export class Inspection {
+  readonly cells: readonly Cell[];
   private readonly _indexes: Map<string, number>;
   private readonly _sources: Set<string>;
 
   constructor(
     readonly review: Review,
-    readonly cells: readonly Cell[],
-    readonly places: Places,
     private readonly _versions: readonly Version[]
   ) {
+    const { cells } = review;
+    this.cells = cells;
     this._indexes = new Map(cells.map((cell, index) => [cell.key, index]));
     this._sources = new Set(cells.map(cell => cell.source));
   }
@@ -56,8 +58,9 @@ export class Inspection {
   ofCell(cell: Cell, seen: readonly Block[] = []): Subject & { kind: 'cell' } {
     const verdict = this.review.cell(cell);
     const missing = verdict.refusal === 'magics' ? [] : verdict.missing;
-    const blocks = openBlocks(this.review, verdict, seen, this.places);
-    const wanted = effectsOf([...missing, ...blocks.filter(b => b.grantable)]);
+    const blocks = this.review.openBlocks(verdict, seen);
+    const wanted =
+      verdict.refusal === 'magics' ? [] : this.review.wanted(cell, blocks);
     const index = this.indexOf(cell.key);
     return { kind: 'cell', cell, index, verdict, missing, blocks, wanted };
   }
@@ -71,10 +74,9 @@ export class Inspection {
         cell: this.cells[index],
         index,
         verdict,
-        // An approval grants all of them, so all are shown.
-        missing: verdict.missing.length ? definition.findings : [],
+        missing: verdict.missing,
         blocks: [],
-        wanted: verdict.missing.length ? effectsOf(definition.findings) : []
+        wanted: this.review.wantedByFunction(definition)
       };
     });
   }

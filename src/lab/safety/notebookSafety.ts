@@ -1,23 +1,26 @@
+// Safe mode for one open notebook, and the decisions that a person makes about it.
+import { showErrorMessage } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import type { ApprovalOrigin } from '../../core/safety/approvals';
-import { messageOf } from '../../core/util/errors';
+import { Signal } from '@lumino/signaling';
 import type { NotebookFacts } from '../../core/facts/facts';
-import type { Answer, Question } from '../../core/run/host';
-import type { Safety } from '../../core/safety/safety';
-
 import type { Cell, Notebook } from '../../core/notebook/notebook';
-import type { Block, Places } from '../../core/safety/policy';
-import { syncProject } from '../../core/safety/project';
+import type { Answer, Question } from '../../core/run/host';
+import type { Block, Places, Right } from '../../core/safety/policy';
+import { bindProject, syncProject } from '../../core/safety/project';
 import { setProjectCells } from '../../core/safety/projectCells';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { setProjectFunction } from '../../core/safety/projectFunctions';
-import { withinRoot } from '../../core/safety/remedies';
-import { Review } from '../../core/safety/review';
+import { rightsToOffer } from '../../core/safety/remedies';
+import { isExactWrite, Review } from '../../core/safety/review';
+import { distinctRights, placed } from '../../core/safety/rights';
+import type { Safety } from '../../core/safety/safety';
 import type { ProjectGrant } from '../../core/safety/trust';
 import {
+  bindApprovals,
   pruneApprovals,
   type UserApprovals
 } from '../../core/safety/userApprovals';
+import { messageOf } from '../../core/util/errors';
 import { loadAnalyzer } from '../analyzer';
 import { gist } from './excerpts';
 import { forget, remember, versionsOf } from './history';
@@ -25,17 +28,26 @@ import { Inspection, type Subject } from './inspection';
 import type { Permissions } from './permissions';
 import type { INotebookSafety } from './tokens';
 
-/** Safe mode for one open notebook, and a person's decisions about it. */
 export class NotebookSafety implements INotebookSafety {
+  readonly changed = new Signal<this, void>(this);
   /** Why the last run could not bring the stored approvals up to date. */
   syncProblem: string | null = null;
   private readonly _givenHere = new Set<string>();
 
+  /** `_isSaved` says whether the notebook is as its file has it. */
   constructor(
     readonly notebook: Notebook,
     readonly permissions: Permissions,
-    readonly trans: TranslationBundle
-  ) {}
+    readonly trans: TranslationBundle,
+    private readonly _isSaved: () => boolean
+  ) {
+    permissions.changed.connect(() => this.changed.emit(), this);
+    permissions.settingsChanged.connect(() => this.changed.emit(), this);
+  }
+
+  dispose(): void {
+    Signal.clearData(this);
+  }
 
   get places(): Places {
     return this.permissions.places;
@@ -49,25 +61,30 @@ export class NotebookSafety implements INotebookSafety {
     return this.permissions.safety();
   }
 
+  /** Takes no approval away: the edit that made one stale may yet be undone. */
   async onAnalysed(facts: NotebookFacts): Promise<void> {
     if (!this.safety()) {
       return;
     }
+    const { permissions } = this;
     const cells = this.notebook.cells();
-    // A read-only project must still run. What is not synced grants nothing more.
+    const bind = (approvals: UserApprovals): boolean =>
+      bindApprovals(approvals, cells, facts);
+    // A read-only project must still run.
     const results = await Promise.allSettled([
-      this._prune(cells, facts),
-      this.permissions.amendProject((file, notebook) =>
-        syncProject(file, notebook, cells, facts)
+      // Tried on a copy first, which spares most runs a request.
+      bind(permissions.userApprovals()) && permissions.editUser(bind),
+      permissions.narrowProject((file, notebook) =>
+        bindProject(file, notebook, cells, facts)
       )
     ]);
     const failure = results.find(result => result.status === 'rejected');
     this.syncProblem = failure ? messageOf(failure.reason) : null;
-    const inspection = this._inspect(cells, facts);
+    const inspection = this._inspect(cells, facts, false);
     if (inspection?.review.safety.approvals.some(store => store.cells.size)) {
       const approved = cells
         .map(cell => inspection.ofCell(cell))
-        .filter(({ verdict }) => verdict.grant.effects.length);
+        .filter(({ verdict }) => verdict.grant.length);
       this._remember(inspection, approved);
     }
   }
@@ -77,60 +94,136 @@ export class NotebookSafety implements INotebookSafety {
     return askBeforeRun(this, question, signal);
   }
 
+  async askEffect(
+    cell: Cell,
+    block: Block,
+    signal: AbortSignal
+  ): Promise<Right[]> {
+    const { askWhileWaiting } = await import('./dialogs');
+    const { places } = this;
+    const offers = rightsToOffer(block, places);
+    const reach = await askWhileWaiting(this, cell, block, offers, signal);
+    if (reach === null) {
+      return [];
+    }
+    const inspection = reach === 'lasting' ? await this.inspect() : null;
+    // The source that runs is the one that was asked about, and an edit since gets nothing.
+    if (
+      inspection &&
+      inspection.cells[inspection.indexOf(cell.key)]?.source === cell.source
+    ) {
+      const subject = { ...inspection.ofCell(cell), wanted: [offers.lasting] };
+      await this.approve(inspection, [subject]).catch(error => {
+        void showErrorMessage(
+          this.trans.__('Allowed for this run only'),
+          messageOf(error)
+        );
+      });
+    }
+    return distinctRights([offers.once, offers[reach]]).map(right =>
+      placed(right, places)
+    );
+  }
+
   async offerToAllow(key: string, blocks: readonly Block[]): Promise<boolean> {
     const { offerToAllow } = await import('./dialogs');
     return offerToAllow(this, key, blocks);
   }
 
-  /** Loads the parser. Null with safe mode off. */
-  async inspect(): Promise<Inspection | null> {
+  async stillRefuses(key: string): Promise<boolean> {
+    const inspection = await this.inspect();
+    const cell = inspection?.cells[inspection.indexOf(key)];
+    return Boolean(cell && inspection.review.cell(cell).refusal);
+  }
+
+  /** Loads the parser. Null with safe mode off. `asksLater` leaves unknown targets to the guard's question. */
+  async inspect(asksLater = false): Promise<Inspection | null> {
     if (!this.safety()) {
       return null;
     }
     const analyzer = await loadAnalyzer();
     const cells = this.notebook.cells();
-    return this._inspect(cells, analyzer.facts(cells));
+    return this._inspect(cells, analyzer.facts(cells), asksLater);
   }
 
+  /** The same sources, under what is allowed now. */
+  reinspect({ review }: Inspection): Inspection | null {
+    return this._inspect(review.cells, review.facts, review.asksLater);
+  }
+
+  /** Stores what each subject wants as the person's own. With `keepWrites`, its exact writes outlast an edit. */
   async approve(
     inspection: Inspection,
     subjects: readonly Subject[],
-    where: ApprovalOrigin
+    keepWrites = false
   ): Promise<void> {
     const { review, cells } = inspection;
-    if (where === 'user') {
-      await this.permissions.editUser(approvals =>
-        subjects.forEach(each => this._approveForUser(approvals, review, each))
-      );
-    } else {
-      await this.permissions.grantInProject((file, notebook) =>
-        subjects.reduce(
-          (rest, each) => this._approveInProject(rest, notebook, review, each),
-          syncProject(file, notebook, cells, review.facts)
-        )
-      );
-    }
+    const approved = new Set(
+      subjects.map(subject => subject.kind === 'cell' && subject.cell.key)
+    );
+    // A cell that still waits may be an edit of an approved one, which an undo brings back.
+    const prunes = cells.every(
+      cell => approved.has(cell.key) || !review.cell(cell).missing.length
+    );
+    await this.permissions.editUser(approvals => {
+      subjects.forEach(each => this._approveForUser(approvals, review, each));
+      for (const finding of keepWrites
+        ? subjects.flatMap(each => each.missing)
+        : []) {
+        if (isExactWrite(finding)) {
+          approvals.writes.add(finding.pattern!);
+        }
+      }
+      if (prunes) {
+        pruneApprovals(
+          approvals,
+          cells,
+          review.facts,
+          this._givenHere,
+          Date.now()
+        );
+      }
+    });
     this._remember(inspection, subjects);
+  }
+
+  /** Gives the project what the subject has and wants. */
+  async approveForProject(
+    inspection: Inspection,
+    subject: Subject
+  ): Promise<void> {
+    const { cells, facts } = inspection.review;
+    // The team's entries go only for code that has left the saved notebook.
+    const update = this._isSaved() ? syncProject : bindProject;
+    await this.permissions.grantInProject((file, notebook) =>
+      this._approveInProject(
+        update(file, notebook, cells, facts),
+        notebook,
+        inspection.review,
+        subject
+      )
+    );
+    this._remember(inspection, [subject]);
   }
 
   /** From every store that approves it. */
   async revoke(inspection: Inspection, subject: Subject): Promise<void> {
-    await this.permissions.editUser(({ cells, functions }) =>
-      subject.kind === 'cell'
-        ? cells.delete(subject.verdict.hash)
-        : functions.delete(subject.verdict.definition.name)
-    );
+    await this.permissions.editUser(({ cells, functions, writes }) => {
+      if (subject.kind === 'function') {
+        functions.delete(subject.verdict.definition.name);
+      } else {
+        cells.delete(subject.verdict.hash);
+        subject.verdict.grant.forEach(
+          ({ target }) => target && writes.delete(target)
+        );
+      }
+    });
     forget(inspection.versionsOf(subject, this.permissions.id)[0]);
     if (subject.verdict.approvedBy.includes('project')) {
       await this.permissions.amendProject((file, notebook) =>
         subject.kind === 'cell'
           ? setProjectCells(file, notebook, [[subject.verdict.hash, null]])
-          : setProjectFunction(
-              file,
-              notebook,
-              subject.verdict.definition,
-              false
-            )
+          : setProjectFunction(file, notebook, subject.verdict.definition, null)
       );
     }
   }
@@ -138,7 +231,7 @@ export class NotebookSafety implements INotebookSafety {
   /** Give only grants that the person has seen. */
   async trust(grants: readonly ProjectGrant[]): Promise<void> {
     await this.permissions.trust(grants);
-    // An entry counts only once a sync has bound it to a source.
+    // An entry counts only once it is bound to a source.
     await this.onAnalysed((await loadAnalyzer()).facts(this.notebook.cells()));
   }
 
@@ -155,14 +248,21 @@ export class NotebookSafety implements INotebookSafety {
   ): void {
     const at = Date.now();
     if (subject.kind === 'cell') {
-      const { cell, blocks, verdict } = subject;
+      const { cell, wanted, verdict } = subject;
       const label = gist(cell.source, 40);
-      cells.set(verdict.hash, { ...review.approval(cell, blocks), label, at });
+      cells.set(verdict.hash, {
+        ...review.approval(cell, 'user', wanted),
+        label,
+        at
+      });
       this._givenHere.add(verdict.hash);
     } else {
-      const { name, hash } = subject.verdict.definition;
-      functions.set(name, { hash, effects: subject.wanted, at });
-      this._givenHere.add(hash);
+      const { definition } = subject.verdict;
+      functions.set(definition.name, {
+        ...review.functionApproval(definition, 'user', subject.wanted),
+        at
+      });
+      this._givenHere.add(definition.hash);
     }
   }
 
@@ -172,53 +272,31 @@ export class NotebookSafety implements INotebookSafety {
     review: Review,
     subject: Subject
   ): ProjectFile {
-    if (subject.kind === 'function') {
-      return setProjectFunction(
-        file,
-        notebook,
-        subject.verdict.definition,
-        true
-      );
-    }
-    const approval = review.approval(subject.cell, subject.blocks);
-    // The grant covers the root anyway, and these paths hold on this machine only.
-    const targets = approval.targets.filter(
-      target => withinRoot(target, this.places) === null
-    );
-    return setProjectCells(file, notebook, [
-      [subject.verdict.hash, { ...approval, targets }]
+    const rights = distinctRights([
+      ...subject.verdict.grant,
+      ...subject.wanted
     ]);
-  }
-
-  private async _prune(
-    cells: readonly Cell[],
-    facts: NotebookFacts
-  ): Promise<void> {
-    const prune = (approvals: UserApprovals): boolean => {
-      const count = (): number =>
-        approvals.cells.size + approvals.functions.size;
-      const before = count();
-      pruneApprovals(approvals, cells, facts, this._givenHere, Date.now());
-      return count() < before;
-    };
-    // Tried on a copy first, which spares most runs a request.
-    if (prune(this.permissions.userApprovals())) {
-      await this.permissions.editUser(prune);
-    }
+    return subject.kind === 'function'
+      ? setProjectFunction(file, notebook, subject.verdict.definition, rights)
+      : setProjectCells(file, notebook, [
+          [
+            subject.verdict.hash,
+            review.approval(subject.cell, 'project', rights)
+          ]
+        ]);
   }
 
   private _inspect(
     cells: readonly Cell[],
-    facts: NotebookFacts
+    facts: NotebookFacts,
+    asksLater: boolean
   ): Inspection | null {
     const { places, id } = this.permissions;
     const safety = this.safety();
     return (
       safety &&
       new Inspection(
-        new Review(facts, safety, places),
-        cells,
-        places,
+        new Review(facts, safety, places, cells, asksLater),
         versionsOf(id)
       )
     );

@@ -1,7 +1,14 @@
-import { Signal } from '@lumino/signaling';
+// What a person's settings and a project's file allow in one notebook.
+import { PathExt } from '@jupyterlab/coreutils';
+import { Signal, type ISignal } from '@lumino/signaling';
 import { InputError, messageOf } from '../../core/util/errors';
+import { hashText } from '../../core/util/hash';
 import type { Admission, Safety } from '../../core/safety/safety';
-import { mergePolicies, type Places } from '../../core/safety/policy';
+import {
+  mergePolicies,
+  tidyPolicy,
+  type Places
+} from '../../core/safety/policy';
 import { projectApprovals } from '../../core/safety/project';
 import {
   EMPTY_PROJECT,
@@ -28,7 +35,7 @@ import {
 } from '../../core/safety/userApprovals';
 import type { FoundProject, WardenServer } from './server';
 import type { SharedSettings } from './sharedSettings';
-import { takingTurns } from './turns';
+import { serialQueue, untilSaved } from './writes';
 
 export interface Project extends FoundProject {
   /** Empty if there is a `problem`. */
@@ -39,7 +46,6 @@ export interface Project extends FoundProject {
 type Change = (file: ProjectFile, notebook: string) => ProjectFile;
 
 const OWN_FOLDER: Places = { root: '.', folder: '.' };
-const MOST_ATTEMPTS = 10;
 
 function parse(found: FoundProject): Project {
   try {
@@ -53,12 +59,12 @@ function parse(found: FoundProject): Project {
 
 /** What the settings and the project allow in one notebook, open or not. */
 export class Permissions {
-  /** Fires when the project has been read or written. The settings have their own signal. */
+  /** Fires when the project has been read or written. */
   readonly changed = new Signal<this, void>(this);
   /** Null until `refresh`, and where the server cannot tell. */
   project: Project | null = null;
   private _memo?: { inputs: unknown[]; safety: Safety };
-  private readonly _inTurn = takingTurns();
+  private readonly _queue = serialQueue();
 
   constructor(
     private readonly _notebook: { readonly path: string },
@@ -66,6 +72,11 @@ export class Permissions {
     private readonly _settings: SharedSettings,
     private readonly _server: WardenServer
   ) {}
+
+  /** Fires when a setting or one of the person's approvals has changed. */
+  get settingsChanged(): ISignal<unknown, void> {
+    return this._settings.changed;
+  }
 
   /** The notebook's name in the settings. */
   get id(): string {
@@ -97,7 +108,7 @@ export class Permissions {
   async refresh(): Promise<void> {
     await Promise.all([
       this._settings.catchUp(),
-      this._inTurn(() => this._read())
+      this._queue(() => this._read())
     ]);
     if (this.project?.problem && this._settings.live.current.safeMode) {
       throw new InputError(this.project.problem);
@@ -106,7 +117,12 @@ export class Permissions {
 
   safety(): Safety | null {
     const { current } = this._settings.live;
-    const inputs = [current, this.project, this._notebook.path];
+    const inputs = [
+      current,
+      this._settings.approvals,
+      this.project,
+      this._notebook.path
+    ];
     if (!current.safeMode) {
       return null;
     }
@@ -116,7 +132,7 @@ export class Permissions {
       const trusted = withoutGrants(file, this.grants('untrusted'));
       const safety: Safety = {
         admission: this._admission,
-        policy: mergePolicies(current, projectPolicy(trusted)),
+        policy: mergePolicies(tidyPolicy(current), projectPolicy(trusted)),
         blockMagics: current.blockMagics,
         replay: current.httpReplay
           ? { folder: current.cacheDir || '.', domains: current.cacheDomains }
@@ -130,11 +146,11 @@ export class Permissions {
   }
 
   userApprovals(): UserApprovals {
-    return readApprovals(this._settings.live.current.approvals, this.id);
+    return readApprovals(this._settings.approvals, this.id);
   }
 
   editUser(change: (approvals: UserApprovals) => void): Promise<void> {
-    return this._settings.update('approvals', setting =>
+    return this._settings.updateApprovals(setting =>
       editApprovals(setting, this.id, change)
     );
   }
@@ -157,23 +173,48 @@ export class Permissions {
 
   /** Changes the project file if there is one. Nothing becomes trusted by that. */
   amendProject(change: Change): Promise<void> {
-    return this._inTurn(() => this._write(change, false));
+    return this._queue(() => this._write(change, false));
+  }
+
+  /** Changes the project file in a way that only narrows its grants, so that those which were trusted stay so. */
+  narrowProject(change: Change): Promise<void> {
+    return this._queue(async () => {
+      const before = this.project;
+      const untrusted = this.grants('untrusted');
+      await this._write(change, false);
+      if (before && before !== this.project) {
+        const narrowed = grantsOf(
+          change(withoutGrants(before.file, untrusted), before.notebook)
+        );
+        await this.trust(narrowed);
+      }
+    });
+  }
+
+  /** The saved sources of a notebook of this project, by their hash. */
+  async sourcesIn(notebook: string): Promise<Map<string, string>> {
+    const up = this.project!.notebook.replace(/[^/]+/g, '..');
+    const { path } = this._notebook;
+    const sources = await this._server.cellSources(
+      PathExt.join(path, up, notebook)
+    );
+    return new Map(sources.map(source => [hashText(source), source]));
   }
 
   /** Writes a person's own grant, which counts at once. Whatever else the file holds stays as trusted as it was. */
   async grantInProject(change: Change): Promise<void> {
-    await this._inTurn(async () => {
+    await this._queue(async () => {
       await this._read();
       await this._write(change, true);
       await this.trust(grantsOf(change(EMPTY_PROJECT, this.project!.notebook)));
     });
   }
 
-  private async _write(change: Change, create: boolean): Promise<void> {
-    for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+  private _write(change: Change, create: boolean): Promise<void> {
+    return untilSaved(PROJECT_FILE, async () => {
       const { project } = this;
       if (!create && (project?.text ?? null) === null) {
-        return;
+        return true;
       }
       if (!project || !this.canEditProject) {
         throw new InputError(
@@ -182,7 +223,7 @@ export class Permissions {
       }
       const text = formatProjectFile(change(project.file, project.notebook));
       if (text === formatProjectFile(project.file)) {
-        return;
+        return true;
       }
       const { path } = this._notebook;
       const written = await this._server.swapProjectFile(
@@ -191,11 +232,8 @@ export class Permissions {
         text
       );
       await this._read();
-      if (written) {
-        return;
-      }
-    }
-    throw new Error(`${PROJECT_FILE} keeps changing, and was left as it is.`);
+      return written;
+    });
   }
 
   private async _read(): Promise<void> {

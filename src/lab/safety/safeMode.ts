@@ -1,9 +1,10 @@
+// Safe mode for all notebooks of a page.
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Contents, ServiceManager } from '@jupyterlab/services';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { JSONExt, type JSONValue } from '@lumino/coreutils';
 import type { Admission } from '../../core/safety/safety';
-import { asObject } from '../../core/util/json';
+import { asObject, type JsonObject } from '../../core/util/json';
 import type { Notebook } from '../../core/notebook/notebook';
 import { followPath } from '../../core/safety/userApprovals';
 import { followRename } from './history';
@@ -22,15 +23,23 @@ export class SafeMode {
     readonly settings: SharedSettings,
     private readonly _trans: TranslationBundle
   ) {
-    services.contents.fileChanged.connect((_, change) => this._follow(change));
+    services.contents.fileChanged.connect((_, change) => {
+      this._follow(change).catch(console.warn);
+    });
   }
 
   /** Gives the same object for the same notebook. */
   forNotebook({ context }: NotebookPanel, notebook: Notebook): NotebookSafety {
     if (!this._notebooks.has(context)) {
       const permissions = this.permissions(notebook, 'harmless');
-      const safety = new NotebookSafety(notebook, permissions, this._trans);
+      const safety = new NotebookSafety(
+        notebook,
+        permissions,
+        this._trans,
+        () => !context.model.dirty
+      );
       this._notebooks.set(context, safety);
+      context.disposed.connect(() => safety.dispose());
     }
     return this._notebooks.get(context)!;
   }
@@ -43,21 +52,30 @@ export class SafeMode {
   }
 
   /** Approvals and trust go with a renamed file or folder, and end with a deleted one. */
-  private _follow({ type, oldValue, newValue }: Contents.IChangedArgs): void {
+  private async _follow({
+    type,
+    oldValue,
+    newValue
+  }: Contents.IChangedArgs): Promise<void> {
     if ((type !== 'rename' && type !== 'delete') || !oldValue?.path) {
       return;
     }
     const from = this.server.fullPath(oldValue.path);
     const to = newValue?.path ? this.server.fullPath(newValue.path) : null;
     followRename(from, to);
-    for (const name of ['approvals', 'trustedProjects'] as const) {
-      const setting = asObject(this.settings.live.current[name]);
-      const followed = followPath(setting, from, to) as JSONValue;
-      if (!JSONExt.deepEqual(setting as JSONValue, followed)) {
-        this.settings
-          .update(name, saved => followPath(saved, from, to))
-          .catch(console.warn);
-      }
+    const follow = (saved: unknown): JsonObject => followPath(saved, from, to);
+    const isAffected = (saved: unknown): boolean =>
+      !JSONExt.deepEqual(
+        asObject(saved) as JSONValue,
+        follow(saved) as JSONValue
+      );
+    const { settings } = this;
+    await settings.catchUp();
+    if (isAffected(settings.approvals)) {
+      await settings.updateApprovals(follow);
+    }
+    if (isAffected(settings.live.current.trustedProjects)) {
+      await settings.update('trustedProjects', follow);
     }
   }
 }

@@ -1,3 +1,4 @@
+// The client of the server extension.
 import { PageConfig, URLExt } from '@jupyterlab/coreutils';
 import {
   ServerConnection,
@@ -20,6 +21,13 @@ export interface FoundProject {
   readonly text: string | null;
   /** Why the project file could not be read. */
   readonly problem: string | null;
+}
+
+/** A person's approvals, as the server extension keeps them. */
+export interface ApprovalsFile {
+  /** Null if there is no file yet. */
+  readonly text: string | null;
+  readonly approvals: unknown;
 }
 
 // Before version 3, jupyter-collaboration serves the server's own files as the drive RTC.
@@ -53,7 +61,7 @@ export class WardenServer {
     if (!this.isEnabled || this._local(path) === null) {
       return null;
     }
-    return this._request<FoundProject>('project', path).catch(error =>
+    return this.request<FoundProject>('project', path).catch(error =>
       hasStatus(error, 404) ? null : Promise.reject(error)
     );
   }
@@ -64,21 +72,42 @@ export class WardenServer {
     expected: string | null,
     text: string
   ): Promise<boolean> {
-    const body = JSON.stringify({ expected, text });
-    return this._request('project', path, { method: 'PUT', body }).then(
-      () => true,
-      error => (hasStatus(error, 409) ? false : Promise.reject(error))
+    return this._swap('project', path, expected, text);
+  }
+
+  /** Null without the extension. */
+  async approvals(): Promise<ApprovalsFile | null> {
+    if (!this.isEnabled) {
+      return null;
+    }
+    return this.request<{ text: string | null }>('approvals', '').then(
+      ({ text }) => ({ text, approvals: JSON.parse((text ?? '{}').trim()) }),
+      error => (hasStatus(error, 404) ? null : Promise.reject(error))
     );
   }
 
+  /** False if the file no longer held `expected`. */
+  swapApprovals(expected: string | null, text: string): Promise<boolean> {
+    return this._swap('approvals', '', expected, text);
+  }
+
+  /** The sources of a notebook's cells as they are saved; none if it cannot be read. */
+  async cellSources(path: string): Promise<string[]> {
+    const model = await this._services.contents
+      .get(path, { type: 'notebook', content: true })
+      .catch(() => null);
+    const cells: { source: string | string[] }[] = model?.content.cells ?? [];
+    return cells.map(({ source }) => [source].flat().join(''));
+  }
+
   async entries(folder: string): Promise<FolderEntry[]> {
-    return (await this._request<{ entries: FolderEntry[] }>('folder', folder))
+    return (await this.request<{ entries: FolderEntry[] }>('folder', folder))
       .entries;
   }
 
   /** The nearest ignore file at or above a folder. `path` is null if there is none. */
   ignoreFile(folder: string): Promise<{ path: string | null; text: string }> {
-    return this._request('ignore', folder);
+    return this.request('ignore', folder);
   }
 
   /** Saves the user's settings, unless they are no longer `expected`. */
@@ -89,22 +118,29 @@ export class WardenServer {
     if (!this.isEnabled) {
       return 'unavailable';
     }
-    const body = JSON.stringify({ expected, text });
-    return this._request('settings', '', { method: 'PUT', body }).then(
-      () => 'saved',
-      error =>
-        hasStatus(error, 409)
-          ? 'changed'
-          : hasStatus(error, 404)
-            ? 'unavailable'
-            : Promise.reject(error)
+    return this._swap('settings', '', expected, text).then(
+      isSaved => (isSaved ? 'saved' : 'changed'),
+      error => (hasStatus(error, 404) ? 'unavailable' : Promise.reject(error))
     );
   }
 
   /** Starts a kernel in a notebook's folder. The server ends it if it stays without a connection. */
   startKernel(name: string, path: string): Promise<Kernel.IModel> {
     const body = JSON.stringify({ name });
-    return this._request('kernel', path, { method: 'POST', body });
+    return this.request('kernel', path, { method: 'POST', body });
+  }
+
+  private _swap(
+    endpoint: string,
+    path: string,
+    expected: string | null,
+    text: string
+  ): Promise<boolean> {
+    const body = JSON.stringify({ expected, text });
+    return this.request(endpoint, path, { method: 'PUT', body }).then(
+      () => true,
+      error => (hasStatus(error, 409) ? false : Promise.reject(error))
+    );
   }
 
   private _local(path: string): string | null {
@@ -114,7 +150,7 @@ export class WardenServer {
       : null;
   }
 
-  private async _request<T>(
+  async request<T>(
     endpoint: string,
     path: string,
     init: RequestInit = {}

@@ -1,3 +1,4 @@
+// Lists approvals and trusted projects in the Settings Editor.
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React, { useEffect, type ReactElement, type ReactNode } from 'react';
 import { asObject, isObject } from '../../core/util/json';
@@ -7,9 +8,10 @@ import {
   readApprovals,
   type UserApprovals
 } from '../../core/safety/userApprovals';
-import { Effects } from './evidence';
+import { Effects, Rights } from './evidence';
 import { Action } from './controls';
 import type { SharedSettings } from './sharedSettings';
+import { deed } from './words';
 
 export interface FieldProps {
   name: 'approvals' | 'trustedProjects';
@@ -34,34 +36,43 @@ function Entry(props: {
 
 function NotebookEntries({
   path,
-  value,
   settings,
   trans
 }: FieldProps & { path: string }): ReactElement {
-  const { cells, functions, unguarded } = readApprovals(value, path);
+  const { cells, functions, writes, unguarded } = readApprovals(
+    settings.approvals,
+    path
+  );
   const revoke = (change: (approvals: UserApprovals) => void): ReactElement => (
     <Action
       label={trans.__('Revoke')}
       work={() =>
-        settings.update('approvals', saved =>
-          editApprovals(saved, path, change)
-        )
+        settings.updateApprovals(saved => editApprovals(saved, path, change))
       }
     />
   );
   return (
     <div role="group" aria-label={path}>
       <h4>{path}</h4>
-      {[...cells].map(([hash, { label, effects, targets }]) => (
+      {[...cells].map(([hash, { label, effects, rights }]) => (
         <Entry key={hash} action={revoke(all => all.cells.delete(hash))}>
           <code>{label}</code> <Effects effects={effects} trans={trans} />
-          <span className="nbwarden-Aside">{targets.join(', ')}</span>
+          <Rights rights={rights} trans={trans} />
         </Entry>
       ))}
-      {[...functions].map(([name, { effects }]) => (
+      {[...functions].map(([name, { effects, rights }]) => (
         <Entry key={name} action={revoke(all => all.functions.delete(name))}>
           <code>{name}()</code>{' '}
           <Effects effects={effects ?? []} trans={trans} />
+          <Rights rights={rights} trans={trans} />
+        </Entry>
+      ))}
+      {[...writes].map(target => (
+        <Entry key={target} action={revoke(all => all.writes.delete(target))}>
+          {trans.__(
+            'After edits too: %1',
+            deed({ effect: 'write', target }, trans)
+          )}
         </Entry>
       ))}
       {unguarded !== null && (
@@ -89,7 +100,9 @@ export default function SettingsField(props: FieldProps): ReactElement {
   });
   // The editor is about to save all settings as this tab knows them.
   useEffect(() => void settings.catchUp().catch(console.warn), [settings]);
-  const paths = Object.keys(asObject(value)).sort();
+  const paths = Object.keys(
+    name === 'approvals' ? settings.approvals : asObject(value)
+  ).sort();
 
   return (
     <div className="nbwarden-Setting" role="group" aria-label={title}>

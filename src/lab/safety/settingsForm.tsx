@@ -1,3 +1,4 @@
+// Registers the lists of approvals and trusted projects with the Settings Editor, and loads them on first use.
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { IFormRendererRegistry, UseSignal } from '@jupyterlab/ui-components';
@@ -24,7 +25,7 @@ export const settingsFormPlugin: JupyterFrontEndPlugin<void> = {
       forms?.addRenderer(`${SETTINGS_ID}.${name}`, {
         fieldRenderer: ({ formData }) => (
           <Suspense>
-            <UseSignal signal={settings.live.changed}>
+            <UseSignal signal={settings.changed}>
               {() => (
                 <Field
                   name={name}

@@ -1,23 +1,37 @@
+// Reads and writes what a person has stored, in step with their other tabs and browsers.
 import type { Setting } from '@jupyterlab/services';
 import type { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { JSONExt, type JSONValue } from '@lumino/coreutils';
-import type { JsonObject } from '../../core/util/json';
+import { Signal } from '@lumino/signaling';
+import { mergeApprovals } from '../../core/safety/userApprovals';
+import { asObject, type JsonObject } from '../../core/util/json';
 import { SETTINGS_ID, type ILiveSettings } from '../settings';
-import type { WardenServer } from './server';
-import { takingTurns } from './turns';
+import type { ApprovalsFile, WardenServer } from './server';
+import { serialQueue, untilSaved } from './writes';
 
 const CHANNEL = 'nbwarden:settings';
-const MOST_ATTEMPTS = 10;
 
 type Name = 'approvals' | 'trustedProjects' | 'keepGoing' | 'safeMode';
 
+const isEqual = (a: unknown, b: unknown): boolean =>
+  JSONExt.deepEqual(a as JSONValue, b as JSONValue);
+
 /**
  * The settings, which every tab shares. JupyterLab reads them once and always
- * saves them whole, so a tab that fell behind would undo the others' approvals.
+ * saves them whole, so a tab that fell behind would undo the others' changes.
+ *
+ * Approvals are in a file of the server extension, since the server parses all
+ * settings at each page load, slowly. Without the extension they are a setting.
  */
 export class SharedSettings {
-  private readonly _inTurn = takingTurns();
+  private readonly _queue = serialQueue();
+  /** Fires when a setting or an approval has changed. */
+  readonly changed = new Signal<this, void>(this);
+  private readonly _tabs = new BroadcastChannel(CHANNEL);
   private _wasAway = false;
+  /** Undefined until it is read; null without the extension. */
+  private _file?: ApprovalsFile | null;
+  private _approvals?: JsonObject;
 
   constructor(
     readonly live: ILiveSettings,
@@ -25,13 +39,22 @@ export class SharedSettings {
     private readonly _server: Setting.IManager,
     private readonly _warden: WardenServer
   ) {
-    const tabs = new BroadcastChannel(CHANNEL);
-
-    live.changed.connect(() => tabs.postMessage(null));
-    tabs.addEventListener('message', () => {
-      this._inTurn(() => this._read()).catch(console.warn);
+    live.changed.connect(() => {
+      this._tabs.postMessage(null);
+      this._onChange();
+    });
+    this._tabs.addEventListener('message', () => {
+      this._queue(() => this._read()).catch(console.warn);
     });
     window.addEventListener('focus', () => (this._wasAway = true));
+  }
+
+  /** By notebook. The same object until something changes. */
+  get approvals(): JsonObject {
+    return (this._approvals ??= mergeApprovals(
+      this._file?.approvals,
+      this.live.current.approvals
+    ));
   }
 
   /**
@@ -40,36 +63,85 @@ export class SharedSettings {
    * and asking costs the server a slow parse.
    */
   catchUp(): Promise<void> {
-    return this._inTurn(async () => {
+    return this._queue(async () => {
       if (this._wasAway || !document.hasFocus()) {
         await this._read();
+      } else if (this._file === undefined) {
+        await this._readFile();
       }
     });
   }
 
   /** Applies a change to the setting as it now is on the server. */
-  async update(
+  update(
     name: Name,
     change: (value: unknown) => JsonObject | boolean
   ): Promise<void> {
-    const write = async (): Promise<void> => {
-      for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        await this._read();
-        const value = change(this.live.current[name]) as JSONValue;
-        if (this._holds(name, value) || (await this._save(name, value))) {
-          return;
-        }
+    return this._exclusively(() => this._update(name, change));
+  }
+
+  /** Applies a change to the approvals as they now are on the server. Those in the settings move to the file. */
+  updateApprovals(change: (approvals: unknown) => JsonObject): Promise<void> {
+    return this._exclusively(async () => {
+      await this._read();
+      if (!this._file) {
+        return this._update('approvals', change);
       }
-      throw new Error('The settings keep changing, and were left as they are.');
-    };
+      const moved = this.live.current.approvals;
+      await untilSaved('your approvals', async () => {
+        const text = JSON.stringify(change(this.approvals), null, 1);
+        const { text: expected } = this._file!;
+        const isSaved =
+          text === (expected ?? '{}') ||
+          (await this._warden.swapApprovals(expected, text));
+        await this._readFile();
+        return isSaved;
+      });
+      this._tabs.postMessage(null);
+      if (Object.keys(asObject(moved)).length) {
+        await this._dropFromSettings(moved);
+      }
+    });
+  }
+
+  /** Settings that cannot be saved matter only if they hold an approval that has just been revoked. */
+  private async _dropFromSettings(moved: JsonObject): Promise<void> {
+    try {
+      await this._update('approvals', saved =>
+        isEqual(saved, moved) ? {} : asObject(saved)
+      );
+    } catch (error) {
+      if (!isEqual(this.approvals, this._file?.approvals)) {
+        throw error;
+      }
+    }
+  }
+
+  private _exclusively(write: () => Promise<void>): Promise<void> {
     // A page on plain HTTP has no locks.
-    await this._inTurn(async () =>
+    return this._queue(async () =>
       navigator.locks ? navigator.locks.request(CHANNEL, write) : write()
     );
   }
 
+  private _update(
+    name: Name,
+    change: (value: unknown) => JsonObject | boolean
+  ): Promise<void> {
+    return untilSaved('the settings', async () => {
+      await this._read();
+      const value = change(this.live.current[name]) as JSONValue;
+      return this._holds(name, value) || this._save(name, value);
+    });
+  }
+
+  private _onChange(): void {
+    this._approvals = undefined;
+    this.changed.emit();
+  }
+
   private _holds(name: Name, value: JSONValue): boolean {
-    return JSONExt.deepEqual(this.live.current[name] as JSONValue, value);
+    return isEqual(this.live.current[name], value);
   }
 
   /** False if another browser has saved since the settings were read. */
@@ -94,10 +166,21 @@ export class SharedSettings {
 
   private async _read(): Promise<void> {
     const { stored } = this.live;
-    const saved = await this._server.fetch(SETTINGS_ID);
+    const [saved] = await Promise.all([
+      this._server.fetch(SETTINGS_ID),
+      this._readFile()
+    ]);
     if (saved.raw !== stored.raw) {
       await this._registry.reload(SETTINGS_ID);
     }
     this._wasAway = false;
+  }
+
+  private async _readFile(): Promise<void> {
+    const before = this._file?.text;
+    this._file = await this._warden.approvals();
+    if (this._file?.text !== before) {
+      this._onChange();
+    }
   }
 }

@@ -1,6 +1,9 @@
+// Effects, rights and policy in words, for JupyterLab.
 import type { TranslationBundle } from '@jupyterlab/translation';
 import type { Effect } from '../../core/facts/facts';
-import type { Allowance } from '../../core/safety/remedies';
+import type { Right } from '../../core/safety/policy';
+import { extentOf, type Allowance } from '../../core/safety/remedies';
+import type { GrantedRight } from '../../core/safety/rights';
 import type { PolicyList } from '../../core/safety/trust';
 import type { Subject } from './inspection';
 
@@ -13,46 +16,61 @@ export function effectName(effect: Effect, trans: TranslationBundle): string {
   }[effect];
 }
 
-/** What the code does, to a target that the source may not spell out. */
-export function deed(
-  effect: Effect,
-  target: string | null,
-  trans: TranslationBundle
-): string {
-  switch (effect) {
-    case 'write':
-      return target ? trans.__('Writes %1', target) : trans.__('Writes a file');
-    case 'delete':
-      return target
-        ? trans.__('Deletes %1', target)
-        : trans.__('Deletes a file or folder');
-    case 'process':
-      return trans.__('Starts a process');
-    case 'network':
-      return target
-        ? trans.__('Connects to %1', target)
-        : trans.__('Uses the network');
+function filesOf(right: Right, trans: TranslationBundle): string {
+  const extent = extentOf(right);
+  switch (extent.kind) {
+    case 'unknown':
+      return trans.__('any file in the project');
+    case 'exact':
+      return extent.name;
+    case 'tree':
+      return trans.__('%1 and anything in it', extent.name);
+    case 'folder':
+      return extent.name === '.'
+        ? trans.__("any file in the notebook's folder")
+        : trans.__('any file in %1', extent.name);
+    case 'glob':
+      return trans.__('any file that matches %1', extent.name);
   }
 }
 
-/** How far an approval of these effects reaches. */
+/** What code with this right can do. */
+export function deed(right: Right, trans: TranslationBundle): string {
+  const { effect, target } = right;
+  switch (effect) {
+    case 'write':
+      return trans.__('Writes %1', filesOf(right, trans));
+    case 'delete':
+      return trans.__('Deletes %1', filesOf(right, trans));
+    case 'process':
+      return target
+        ? trans.__('Runs %1', target)
+        : trans.__('Runs any program');
+    case 'network':
+      return target
+        ? trans.__('Connects to %1', target)
+        : trans.__('Connects to any host');
+  }
+}
+
+/** How far an approval of these rights reaches. */
 export function scope(
-  effects: readonly Effect[],
+  rights: readonly GrantedRight[],
   trans: TranslationBundle
 ): string {
-  const files = trans.__(
-    'Writing and deleting stay inside the project and the paths shown.'
-  );
-  const sentences: Record<Effect, string> = {
-    write: files,
-    delete: files,
-    process: trans.__('What a process does is not guarded.'),
-    network: trans.__('Network access is to any host.')
-  };
   return [
-    trans.__('An approval lasts until the code is edited.'),
-    ...new Set(effects.map(effect => sentences[effect]))
-  ].join(' ');
+    trans.__(
+      'An approval covers only what is shown, and lasts until the code is edited.'
+    ),
+    rights.some(({ inputs }) => inputs !== undefined) &&
+      trans.__(
+        'Where the exact target cannot be known ahead, it also ends when a cell that feeds the target changes.'
+      ),
+    rights.some(({ effect }) => effect === 'process') &&
+      trans.__('What a program does is not guarded.')
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export function subjectName(
@@ -70,12 +88,17 @@ export function allowanceLabel(
   { list, value }: Allowance,
   trans: TranslationBundle
 ): string {
-  if (list === 'ok_hosts') {
-    return trans.__('Always allow the host %1 in this project', value);
+  switch (list) {
+    case 'ok_hosts':
+      return trans.__('Always allow the host %1 in this project', value);
+    case 'ok_writes':
+      return trans.__('Always allow writing to "%1" in this project', value);
+    case 'ok_dests':
+      return trans.__(
+        'Always allow writing and deleting "%1" in this project',
+        value
+      );
   }
-  return value === '.'
-    ? trans.__('Always allow writing and deleting anywhere in this project')
-    : trans.__('Always allow the folder "%1" in this project', value);
 }
 
 export function policyLabel(
@@ -89,9 +112,11 @@ export function policyLabel(
     case 'allow':
       return trans.__('Anything done inside %1', value);
     case 'ok_writes':
-      return trans.__('Writing %1', value);
+      return value === '.'
+        ? trans.__('Writing anywhere in the project')
+        : trans.__('Writing to "%1"', value);
     case 'ok_dests':
-      return value === '.' || value === ''
+      return value === '.'
         ? trans.__('Writing and deleting anywhere in the project')
         : trans.__('Writing and deleting under "%1"', value);
     case 'ok_hosts':

@@ -1,3 +1,4 @@
+// The approvals panel's content, kept in step with the current notebook.
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { INotebookTracker } from '@jupyterlab/notebook';
@@ -217,8 +218,7 @@ export class ApprovalsView extends ReactWidget {
       }
     }, watch);
     runs.notebook.changed.connect(() => drawAfter(TYPING_PAUSE_MS), watch);
-    safety.permissions.changed.connect(() => drawAfter(0), watch);
-    live.changed.connect(() => drawAfter(0), watch);
+    safety.changed.connect(() => drawAfter(0), watch);
     await draw();
   }
 }

@@ -1,3 +1,4 @@
+// Adds the approvals panel to the sidebar.
 import {
   ILayoutRestorer,
   type JupyterFrontEndPlugin

@@ -1,8 +1,9 @@
+// The panel's sections for one notebook.
 import React, { type ReactElement } from 'react';
 import { formatSeconds } from '../../../core/run/limits';
 
-import { withinRoot } from '../../../core/safety/remedies';
-import { Effects, Evidence } from '../evidence';
+import { effectsOf } from '../../../core/facts/facts';
+import { Effects, Evidence, Rights } from '../evidence';
 import { gist } from '../excerpts';
 import type { Inspection, Subject } from '../inspection';
 import { scope, subjectName } from '../words';
@@ -42,7 +43,7 @@ function ApprovalSections({
         'Approve it in the project file, for everyone who trusts that'
       )}
       hindrance={projectHindrance(safety)}
-      work={() => safety.approve(inspection, [subject], 'project')}
+      work={() => safety.approveForProject(inspection, subject)}
     />
   );
   const origins = { user: trans.__('by you'), project: trans.__('by project') };
@@ -57,14 +58,14 @@ function ApprovalSections({
           <Row
             key={keyOf(subject)}
             {...heading(subject)}
-            tags={<Effects effects={subject.wanted} trans={trans} />}
+            tags={<Effects effects={effectsOf(subject.wanted)} trans={trans} />}
             actions={
               <>
                 <Action
                   isPrimary
                   label={trans.__('Approve')}
                   title={scope(subject.wanted, trans)}
-                  work={() => safety.approve(inspection, [subject], 'user')}
+                  work={() => safety.approve(inspection, [subject])}
                 />
                 {approveForProject(subject)}
               </>
@@ -74,6 +75,9 @@ function ApprovalSections({
               <Excerpt source={subject.cell.source} />
             )}
             <Evidence inspection={inspection} subject={subject} trans={trans} />
+            {subject.wanted.some(({ inputs }) => inputs !== undefined) && (
+              <Note>{scope(subject.wanted, trans)}</Note>
+            )}
           </Row>
         ))}
       </Section>
@@ -84,16 +88,13 @@ function ApprovalSections({
       >
         {approved.map(subject => {
           const { approvedBy, grant } = subject.verdict;
-          const outside = (grant?.targets ?? []).filter(
-            target => withinRoot(target, inspection.places) === null
-          );
           return (
             <Row
               key={keyOf(subject)}
               {...heading(subject)}
               tags={
                 <>
-                  <Effects effects={grant?.effects ?? []} trans={trans} />
+                  <Effects effects={effectsOf(grant)} trans={trans} />
                   <span className="nbwarden-Aside">
                     {approvedBy.map(origin => origins[origin]).join(', ')}
                   </span>
@@ -115,11 +116,7 @@ function ApprovalSections({
               {subject.kind === 'cell' && (
                 <Excerpt source={subject.cell.source} />
               )}
-              {outside.length > 0 && (
-                <div className="nbwarden-Aside">
-                  {trans.__('Also at %1', outside.join(', '))}
-                </div>
-              )}
+              <Rights rights={grant} trans={trans} />
             </Row>
           );
         })}

@@ -1,3 +1,4 @@
+// Gathers what the panel lists for one notebook.
 import { fingerprintOf } from '../../../core/run/fingerprint';
 import { skipMark } from '../../../core/notebook/marks';
 import { isRunnable, type Cell } from '../../../core/notebook/notebook';
@@ -49,7 +50,7 @@ export async function takeOverview(
     waiting: subjects.filter(
       ({ wanted, cell }) => wanted.length && !skipMark(cell, skipTags)
     ),
-    approved: subjects.filter(({ verdict }) => verdict.grant?.effects.length),
+    approved: subjects.filter(({ verdict }) => verdict.grant.length),
     timedOut: notebook.cells().flatMap((cell, index) => {
       const fingerprint = fingerprintOf(cell);
       return fingerprint ? { cell, index, seconds: fingerprint.seconds } : [];

@@ -1,3 +1,4 @@
+// The panel's section on the project file and its trust.
 import React, { type ReactElement } from 'react';
 import { PROJECT_FILE } from '../../../core/safety/projectFile';
 import { withoutGrants } from '../../../core/safety/trust';
@@ -29,7 +30,7 @@ export function ProjectSection({
 }: {
   safety: NotebookSafety;
 }): ReactElement {
-  const { permissions, notebook, syncProblem, trans } = safety;
+  const { permissions, syncProblem, trans } = safety;
   const { project } = permissions;
   const hindrance = projectHindrance(safety);
   const trusted = permissions.grants('trusted');
@@ -67,12 +68,7 @@ export function ProjectSection({
           </Note>
         )}
         {project && untrusted.length > 0 && (
-          <GrantList
-            grants={untrusted}
-            notebook={project.notebook}
-            cells={notebook.cells()}
-            trans={trans}
-          />
+          <GrantList grants={untrusted} safety={safety} />
         )}
         <div className="nbwarden-Panel-actions">
           {untrusted.length > 0 && (
@@ -97,7 +93,7 @@ export function ProjectSection({
         return (
           label && (
             <div
-              key={grant.rights[0][0]}
+              key={grant.digests[0][0]}
               className="nbwarden-Panel-row nbwarden-mod-inline"
               role="group"
               aria-label={label}
