@@ -1,4 +1,5 @@
-import { randomBytes } from 'node:crypto';
+// Paths, and reading and writing files so that a failure loses nothing.
+import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
@@ -75,8 +76,15 @@ function followLinks(file: string): string {
   }
 }
 
-/** Throws `InputError` unless `writeWhole` can be expected to work. */
-export function checkWritable(file: string): void {
+function existingFolderAbove(file: string): string {
+  const folder = path.dirname(file);
+  return fs.existsSync(folder) || folder === file
+    ? folder
+    : existingFolderAbove(folder);
+}
+
+/** Throws `InputError` unless `writeWhole` can be expected to work, once any missing folders are made if the caller `makesFolders`. */
+export function checkWritable(file: string, makesFolders = false): void {
   try {
     const stats = fs.statSync(file, { throwIfNoEntry: false });
     if (stats?.isDirectory()) {
@@ -89,7 +97,9 @@ export function checkWritable(file: string): void {
     if (stats) {
       fs.accessSync(file, fs.constants.W_OK);
     }
-    if (stats?.isFile() ?? true) {
+    if (makesFolders && !fs.existsSync(path.dirname(file))) {
+      fs.accessSync(existingFolderAbove(file), fs.constants.W_OK);
+    } else if (stats?.isFile() ?? true) {
       fs.accessSync(path.dirname(followLinks(file)), fs.constants.W_OK);
     }
   } catch (error) {
@@ -118,7 +128,7 @@ function withOpen(descriptor: number, use: (descriptor: number) => void): void {
 }
 
 /** Makes a file that did not exist, and leaves none if that fails. */
-export function writeNew(file: string, data: Contents, mode?: number): void {
+function writeNew(file: string, data: Contents, mode?: number): void {
   withOpen(fs.openSync(file, 'wx', mode), descriptor => {
     try {
       writePieces(descriptor, data);
@@ -141,21 +151,65 @@ export function spareOf(file: string): string {
   return path.join(dir, `${shortened(base)}.nbwarden-saving`);
 }
 
+const TEMPORARY = '.~nbwarden-';
+/** No write takes this long, so a temporary file of this age has lost its process. */
+const ABANDONED_MS = 3_600_000;
+
+/** How the names of this file's temporary copies start. */
+function temporaryStem(target: string): string {
+  const hash = createHash('sha256').update(path.basename(target)).digest('hex');
+  return `${TEMPORARY}${hash.slice(0, 12)}-`;
+}
+
+/** Removes what a killed write of this file left behind, and old leftovers of its neighbours. */
+export function removeLeftovers(file: string): void {
+  try {
+    const target = followLinks(file);
+    const folder = path.dirname(target);
+    const stem = temporaryStem(target);
+    for (const name of fs.readdirSync(folder)) {
+      const found = path.join(folder, name);
+      if (
+        name.startsWith(stem) ||
+        (name.startsWith(TEMPORARY) &&
+          Date.now() - fs.lstatSync(found).mtimeMs > ABANDONED_MS)
+      ) {
+        fs.rmSync(found, { force: true });
+      }
+    }
+  } catch {
+    // A folder that cannot be tidied is no reason not to save.
+  }
+}
+
+export interface WriteOptions {
+  /** For a file that does not exist yet. */
+  readonly mode?: number;
+  /** Called when the new contents are ready. It throws to leave the file as it is. */
+  confirm?(): void;
+}
+
 /**
  * Replaces a file at one stroke, and keeps its mode, its owner and symbolic
  * links to it. A rename would cut a hard link or replace a pipe, so those
  * are written in place.
  */
-export function writeWhole(file: string, data: Contents): void {
+export function writeWhole(
+  file: string,
+  data: Contents,
+  { mode, confirm }: WriteOptions = {}
+): void {
   const old = fs.statSync(file, { throwIfNoEntry: false });
   if (old && !old.isFile()) {
     return withOpen(fs.openSync(file, 'w'), into => writePieces(into, data));
   }
   const target = followLinks(file);
-  const name = `.~nbwarden-${randomBytes(6).toString('hex')}`;
+  const name = temporaryStem(target) + randomBytes(6).toString('hex');
   const temporary = path.join(path.dirname(target), name);
-  writeNew(temporary, data, old?.mode);
+  removeLeftovers(target);
+  writeNew(temporary, data, old?.mode ?? mode);
   try {
+    confirm?.();
     if (old && old.nlink > 1) {
       return rewrite(target, old.size, temporary);
     }

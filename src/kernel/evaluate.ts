@@ -10,12 +10,11 @@ import { DEFAULT_TIMEOUT } from '../core/run/limits';
 import { RunMemory } from '../core/run/memory';
 import type { Output } from '../core/notebook/notebook';
 import {
-  bundleOf,
+  CUT_WARNING,
   OutputArea,
-  outputOf,
-  pageOf,
   STREAM_BUDGET
 } from '../core/notebook/outputArea';
+import { OutputRouter } from '../core/notebook/outputMessages';
 import type { Block, Places } from '../core/safety/policy';
 import type { CellReport, CellStatus } from '../core/run/report';
 import { Run } from '../core/run/run';
@@ -111,6 +110,9 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
   }
   const [cell] = (await run.done).cells;
   signal?.removeEventListener('abort', stop);
+  if (area.isCut) {
+    warnings.push(CUT_WARNING);
+  }
   if (run.stuck) {
     warnings.push('the code ignored the interrupt, and is still running');
   }
@@ -161,28 +163,16 @@ function send(
     true,
     metadata
   );
-  future.onIOPub = message => record(message, area);
-  future.onReply = ({ content }) => {
-    const page = pageOf(asObject(content));
-    if (page) {
-      area.add(page);
-    }
+  const router = new OutputRouter();
+  const record = ({ header, content }: KernelMessage.IMessage): void => {
+    router.apply(
+      header.msg_type,
+      { ...asObject(content), execution_count: null },
+      area
+    );
   };
+  future.onIOPub = future.onReply = record;
   return { future, undo: () => undefined };
-}
-
-function record(message: KernelMessage.IMessage, area: OutputArea): void {
-  const type = message.header.msg_type;
-  const content = asObject(message.content);
-  const displayId = asObject(content.transient).display_id;
-  const output = outputOf(type, { ...content, execution_count: null });
-  if (output) {
-    area.add(output, displayId);
-  } else if (type === 'update_display_data' && displayId) {
-    area.update(displayId, bundleOf(content));
-  } else if (type === 'clear_output') {
-    area.clear(content.wait === true);
-  }
 }
 
 function withoutTerminalCodes(output: Output): Output {

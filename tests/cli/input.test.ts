@@ -17,7 +17,9 @@ test.for([
   ['exec a.ipynb --kernel nowhere', 'python3'],
   ['exec a.ipynb --python nowhere', 'no executable'],
   ['exec a.ipynb --server nowhere', 'http://'],
-  ['exec a.ipynb --dest no/such/b.ipynb', 'its folder does not exist'],
+  ['exec a.ipynb --dest data.csv', 'overwrite a file that is not a notebook'],
+  ['exec a.ipynb --dest new.csv', 'another kind of file'],
+  ['exec a.ipynb --dest data.csv/b.ipynb', 'not a directory'],
   ['exec a.ipynb --dest locked.ipynb', 'read-only'],
   ['exec a.ipynb --dest .', 'it is a folder'],
   ['exec r.ipynb', 'The kernel "no-such-r" is not installed'],
@@ -30,7 +32,11 @@ test.for([
   ['verify --junit a.ipynb', 'the XML file'],
   ['frobnicate', 'unknown command']
 ])('%s is exit 2, and nothing runs', async ([line, message]) => {
-  const box = new Sandbox({ 'locked.ipynb': '', 'empty/x.txt': '' });
+  const box = new Sandbox({
+    'locked.ipynb': '',
+    'empty/x.txt': '',
+    'data.csv': 'a,b'
+  });
   const before = box.notebook([md('# Top'), WITNESS]);
   box.notebook(['1'], 'r.ipynb', {
     kernelspec: { name: 'no-such-r', language: 'R' }
@@ -43,7 +49,7 @@ test.for([
   );
   expect(stderr).toContain(message);
   expect([code, stdout, box.read('ran')]).toEqual([2, '', null]);
-  expect(box.read('a.ipynb')).toBe(before);
+  expect([box.read('a.ipynb'), box.read('data.csv')]).toEqual([before, 'a,b']);
 });
 
 test('a broken notebook gets its cause named, and fails alone', async () => {

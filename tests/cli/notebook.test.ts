@@ -58,21 +58,73 @@ test('a stream is the same however it is cut into messages', () => {
   expect(written(['one\r\ntwo\rT\n\bx'])).toBe('one\nTwo\nx');
 });
 
-test('endless displays are cut, an error is not, and clearing makes room', () => {
+test('of endless displays the last is kept, with what ends the cell, and clearing makes room', () => {
   const area = new OutputArea();
   const image = {
     output_type: 'display_data',
     data: { 'image/png': 'x'.repeat(1e6) }
   };
   const error = { output_type: 'error' };
-  [...Array(500).fill(image), error].forEach(output => area.add(output));
+  const last = { ...image, metadata: { last: true } };
+  const text = { output_type: 'stream', name: 'stdout', text: 'done' };
+  const result = { output_type: 'execute_result' };
+  [...Array(500).fill(image), last, text, result, error].forEach(output =>
+    area.add(output)
+  );
+  expect(area.isCut).toBe(true);
   expect(area.outputs().slice(100)).toEqual([
     { output_type: 'stream', name: 'stderr', text: CUT_NOTE },
+    last,
+    text,
+    result,
     error
   ]);
   area.clear(true);
   area.add(image);
-  expect(area.outputs()).toEqual([image]);
+  expect([area.outputs(), area.isCut]).toEqual([[image], false]);
+});
+
+test.for([1, 2])(
+  'of endless text on %i streams, the start and the end are kept',
+  streams => {
+    const area = new OutputArea();
+    const lines = Array.from({ length: 30_000 }, (_, n) =>
+      `${n}\n`.padStart(1000)
+    );
+    lines.forEach((text, n) =>
+      area.add({
+        output_type: 'stream',
+        name: n % streams ? 'stderr' : 'stdout',
+        text
+      })
+    );
+    area.add({ output_type: 'execute_result' });
+    const outputs = area.outputs();
+    expect(outputs.pop()).toEqual({ output_type: 'execute_result' });
+    const [start, end, ...more] = outputs
+      .map(({ text }) => text)
+      .join('')
+      .split(CUT_NOTE);
+    const whole = lines.join('');
+    expect([whole.startsWith(start), whole.endsWith(end), more]).toEqual([
+      true,
+      true,
+      []
+    ]);
+    expect(start.length).toBeGreaterThanOrEqual(10_000_000);
+    expect(end.length).toBeGreaterThanOrEqual(100_000);
+    expect(start.length + end.length).toBeLessThan(10_250_000);
+  }
+);
+
+test("Python's NaN and Infinity are read, and text that spells them is left alone", () => {
+  const text = String.raw`{"cells": [], "a": [NaN,-Infinity, Infinity], "b\\": "\": NaN, \\", "c": NaN}`;
+  expect(parseNotebook(text, 'a')).toEqual({
+    cells: [],
+    a: [null, -Infinity, Infinity],
+    'b\\': '": NaN, \\',
+    c: null
+  });
 });
 
 const MEGABYTE = 'x'.repeat(1e6);
@@ -111,8 +163,8 @@ test('displays that grow by updates are cut, and one that is redrawn is not', ()
     area.add(display({}), `id${n}`);
     show(`id${n}`, MEGABYTE);
   }
-  expect(area.outputs()).toHaveLength(102);
-  expect(area.outputs().at(-1)!.text).toBe(CUT_NOTE);
+  expect(area.outputs()).toHaveLength(103);
+  expect(area.outputs().at(-2)!.text).toBe(CUT_NOTE);
 });
 
 test('a long list is printed as it is read, in small pieces', () => {

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { WIDGET_VIEW } from '../../src/core/notebook/outputMessages';
 import { PYTHON, Sandbox, statuses, stream, until } from './sandbox';
 
 const STATE = 'application/vnd.jupyter.widget-state+json';
-const VIEW = 'application/vnd.jupyter.widget-view+json';
 
 const plain = (outputs: any[]) =>
   outputs.map(output => (output.text ?? output.data['text/plain']).join(''));
@@ -73,7 +73,7 @@ test('Output widgets take their output, and widget state is saved', async () => 
   ]);
   const shown = (index: number) => {
     const { state } = box.json().metadata.widgets[STATE];
-    const model = state[box.outputs()[index][0].data[VIEW].model_id];
+    const model = state[box.outputs()[index][0].data[WIDGET_VIEW].model_id];
     const children = (model.state.children ?? []).map(
       (child: string) => state[child.replace('IPY_MODEL_', '')]
     );
@@ -98,6 +98,25 @@ test('Output widgets take their output, and widget state is saved', async () => 
   expect(shown(3)).toEqual(box3);
   expect(shown(0).state.outputs).toEqual([]);
   expect(models()).toHaveLength(before);
+});
+
+test('what is in a password field is never saved', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    'pass',
+    "import ipywidgets as w\nfield = w.Password(value='hunter'.upper())\ndisplay(w.HBox([field, w.Text('plain'.upper())]))\nfield.value += '2'\nfield"
+  ]);
+  const report = await box.exec();
+  expect(report.status).toBe('passed');
+  expect(JSON.stringify(report) + box.read('a.ipynb')).not.toContain('HUNTER');
+  expect(box.read('a.ipynb')).toContain('"value": "PLAIN"');
+
+  // One that the file already holds goes too, though its cell does not run.
+  const clean = box.read('a.ipynb')!;
+  box.write('a.ipynb', clean.replace('"value": ""', '"value": "HUNTER"'));
+  expect(box.read('a.ipynb')).toContain('HUNTER');
+  await box.exec('--first', '1');
+  expect(box.read('a.ipynb')).toBe(clean);
 });
 
 test('interact with large output never hangs', async () => {
@@ -133,7 +152,7 @@ test.for([
   await run.done;
   const text = plain(box.outputs()[0].filter((o: any) => o.text)).join('');
   expect(text.length).toBeGreaterThan(10_000_000);
-  expect(text.length).toBeLessThan(10_001_000);
+  expect(text.length).toBeLessThan(10_101_000);
   expect(text.match(/output cut/g)).toHaveLength(1);
 });
 

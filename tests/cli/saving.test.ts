@@ -101,6 +101,12 @@ require('module').syncBuiltinESMExports();`);
   test('is still the old one if nbwarden is killed while it grows', async () => {
     const { box, before } = await failWhile('growing', KILL);
     expect(box.json()).toEqual(JSON.parse(before));
+
+    // The next run clears up after it.
+    const temporary = () => box.list().filter(name => name.startsWith('.~'));
+    expect(temporary()).toHaveLength(1);
+    await box.exec();
+    expect(temporary()).toEqual([]);
   });
 
   test.for([FULL, KILL])(
@@ -178,9 +184,9 @@ test('--dest leaves the notebook alone, and --check-only writes nothing', async 
     saved: null
   });
   expect(box.list()).toEqual(['a.ipynb', 'pyproject.toml']);
-  await box.exec('--dest', 'b.ipynb');
+  await box.exec('--dest', 'new/folder/b.ipynb');
   expect(box.read('a.ipynb')).toBe(before);
-  expect(box.outputs('b.ipynb')[1]).toEqual([stream(['1\n'])]);
+  expect(box.outputs('new/folder/b.ipynb')[1]).toEqual([stream(['1\n'])]);
   expect(box.list()).toContain(PROJECT_FILE);
 });
 
@@ -245,4 +251,108 @@ test('a fingerprint comes and goes without touching other metadata', async () =>
   await box.exec();
   expect(box.json().cells[0].metadata).toEqual({ nbskill: { own: 1 }, z: 1 });
   expect(box.read('a.ipynb')).toContain('"own": 1.0\n');
+});
+
+test('a new error is backed up, though its own cell had no output', async () => {
+  const box = new Sandbox();
+  const before = box.notebook([
+    'xs = 1/0',
+    { source: 'print(xs)', saved: '3\n' }
+  ]);
+  expect(box.read((await box.exec('--first', '1')).backup)).toBe(before);
+});
+
+describe('during a run', () => {
+  /** Returns once the file shows what the second cell, which waits for the file `go`, has printed. */
+  async function startLongCell(ending = '') {
+    const box = new Sandbox();
+    const before = box.notebook([
+      "print('first')",
+      {
+        source: `import os, time\nprint('so far')\nwhile not os.path.exists('go'): time.sleep(0.02)\n${ending}`,
+        saved: 'good\n'
+      },
+      { source: "print('last')", saved: 'old\n' }
+    ]);
+    const run = box.start([
+      'exec',
+      'a.ipynb',
+      '--no-safe',
+      '--timeout=0',
+      '--json'
+    ]);
+    await until(() => box.outputs()[1][0]?.text[0] === 'so far\n');
+    const finish = async () => {
+      box.write('go', '');
+      return JSON.parse((await run.done).stdout).notebooks[0];
+    };
+    return { box, before, run, finish };
+  }
+  const texts = (box: Sandbox, name?: string) =>
+    box
+      .outputs(name)
+      .map((outputs: any[]) => [outputs[0].text].flat().join(''));
+
+  test('results are saved, so a kill loses neither them nor the output they replace', async () => {
+    const { box, before, run } = await startLongCell();
+    run.child.kill('SIGKILL');
+    await run.done;
+    expect(texts(box)).toEqual(['first\n', 'so far\n', 'old\n']);
+    const backups = box.list('.ipynb_checkpoints');
+    expect(backups.map(name => box.read(`.ipynb_checkpoints/${name}`))).toEqual(
+      [before]
+    );
+  });
+
+  test('its own saves are no change on disk, and leave no backup if it passes', async () => {
+    const { box, finish } = await startLongCell();
+    expect(await finish()).toMatchObject({
+      status: 'passed',
+      saved: 'a.ipynb'
+    });
+    expect(texts(box)).toEqual(['first\n', 'so far\n', 'last\n']);
+    expect(box.list()).toEqual(['a.ipynb', 'go', 'pyproject.toml']);
+  });
+
+  test('the backup after a late failure is the file from before the run', async () => {
+    const { box, before, finish } = await startLongCell('1/0');
+    expect(box.read((await finish()).backup)).toBe(before);
+    expect(box.list('.ipynb_checkpoints')).toHaveLength(1);
+  });
+
+  test('after an edit on disk, saving goes on in one file beside it', async () => {
+    const { box, finish } = await startLongCell(
+      "print('more')\nwhile not os.path.exists('end'): time.sleep(0.02)"
+    );
+    const edited = box.notebook([md('edited')]);
+    const report = finish();
+    const copies = () => box.list().filter(name => /^a\..+\.ipynb$/.test(name));
+    await until(() => copies().length);
+    box.write('end', '');
+    expect(copies()).toEqual([(await report).saved]);
+    expect(copies()).toHaveLength(1);
+    expect(texts(box, copies()[0])).toEqual([
+      'first\n',
+      'so far\nmore\n',
+      'last\n'
+    ]);
+    expect(box.read('a.ipynb')).toBe(edited);
+  });
+});
+
+test('NaN, Infinity and the types of a later minor format are written back', async () => {
+  const box = new Sandbox();
+  const file = (outputs: string, count: string) =>
+    `{"nbformat": 4,"nbformat_minor": 99,"metadata": {"papermill": {"parameters": {"a": NaN}}},"cells": [` +
+    `{"cell_type": "query", "source": {"select": 1}},` +
+    `{"cell_type": "code","metadata": {"a": [Infinity, -Infinity]},"source": "print('NaN')","outputs": ${outputs},"execution_count": ${count}},` +
+    `{"cell_type": "code", "source": "1", "outputs": [{"output_type": "chart", "y": NaN}]}]}`;
+  box.write('a.ipynb', file('[]', 'null'));
+  expect(await box.exec('--first', '2')).toMatchObject({
+    status: 'passed',
+    warnings: [expect.stringContaining('cell 1: its type "query"')]
+  });
+  expect(box.read('a.ipynb')).toBe(
+    file('[{"name": "stdout","output_type": "stream","text": ["NaN\\n"]}]', '1')
+  );
 });

@@ -1,3 +1,4 @@
+// `nbwarden exec`: runs one notebook, prints what happens, and saves the outputs.
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import { combineReports } from '../../core/run/report';
 import { choiceOf, type ChoiceFlags } from '../choice';
@@ -8,6 +9,7 @@ import { readNotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import {
   Destination,
+  wasRefused,
   withSaved,
   type Saved,
   type SavedReport
@@ -34,7 +36,7 @@ function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
   printWarnings(screen, report.warnings);
   if (backup) {
     screen.line(
-      `A failure replaced saved output. The earlier file is kept as ${inline(backup)}`
+      `The file as it was before this run is kept as ${inline(backup)}`
     );
   }
   const counts = tally(cells, [...new Set(cells.map(cell => cell.status))]);
@@ -62,7 +64,7 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
   const kernels = await openKernels(flags);
   const interrupts = catchInterrupts();
   try {
-    const ran = await runFile(recording, {
+    const running = runFile(recording, {
       kernels,
       flags,
       project,
@@ -85,9 +87,14 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
       onProgress: ({ current }) => log.onCurrent(current),
       onCell: cell => log.onCell(cell)
     });
+    const ran = await (destination?.saveDuring(recording, running) ?? running);
     const saved = destination?.save(recording, ran);
     const report = withSaved(ran, saved);
-    log.flush();
+    if (wasRefused(recording, ran)) {
+      log.flushRefusal();
+    } else {
+      log.flush();
+    }
     printEnding(screen, report, saved);
     if (flags.allowNew || !report.cells.some(c => c.status === 'refused')) {
       printRemedy(screen, [report], kernels.local);

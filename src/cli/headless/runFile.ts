@@ -175,7 +175,11 @@ class FileRun {
     for (const cell of job.options.outputs ? report.cells : []) {
       cell.outputs = recording.outputs(String(cell.index));
     }
-    report.warnings.push(...this._kernel.warnings, ...this._approvals.warnings);
+    report.warnings.push(
+      ...recording.warnings(),
+      ...this._kernel.warnings,
+      ...this._approvals.warnings
+    );
     return { report, stuck: run.stuck };
   }
 

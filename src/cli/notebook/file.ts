@@ -1,3 +1,4 @@
+// Reads a notebook file from disk.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError, messageOf } from '../../core/util/errors';

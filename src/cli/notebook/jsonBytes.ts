@@ -2,6 +2,7 @@
  * Finds values in the bytes of a document that is known to be valid JSON, so
  * that what we do not change is copied and never parsed and printed again.
  */
+import { PYTHON_NUMBERS } from '../../core/notebook/notebookText';
 
 export interface Span {
   readonly start: number;
@@ -93,7 +94,7 @@ export class RawJson {
   constructor(readonly text: string) {}
 
   toJSON(): unknown {
-    return JSON.parse(this.text);
+    return JSON.parse(PYTHON_NUMBERS.get(this.text) ?? this.text);
   }
 }
 
@@ -108,6 +109,9 @@ export function parseExact(bytes: Buffer, { start, end }: Span): unknown {
     );
   }
   const text = bytes.toString('utf8', start, end);
+  if (PYTHON_NUMBERS.has(text)) {
+    return new RawJson(text);
+  }
   const value: unknown = JSON.parse(text);
   return typeof value === 'number' && String(value) !== text
     ? new RawJson(text)

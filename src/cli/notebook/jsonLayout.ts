@@ -1,3 +1,4 @@
+// Prints new values into a JSON file, in the layout of that file.
 import { membersAt, parseExact, RawJson, type Span } from './jsonBytes';
 
 /** Bytes of a file, made as they are read, so that nothing has to hold them all. */

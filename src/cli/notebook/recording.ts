@@ -1,20 +1,21 @@
+// Collects the results of a run of a notebook file.
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, type JsonObject } from '../../core/util/json';
+import { asObject } from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import type { NotebookFile } from './file';
-import {
-  bundleOf,
-  OutputArea,
-  outputOf,
-  pageOf
-} from '../../core/notebook/outputArea';
+import { CUT_WARNING, OutputArea } from '../../core/notebook/outputArea';
+import { OutputRouter } from '../../core/notebook/outputMessages';
 import { Widgets } from './widgets';
 
 export interface Result {
   readonly key: string;
   readonly area: OutputArea;
+  /** The areas that took its output: its own, and those of Output widgets. */
+  readonly filled: Set<OutputArea>;
   executionCount: number | null;
+  /** Whether the kernel has said that it ran to its end. */
+  succeeded: boolean;
 }
 
 /** A notebook file, and what a kernel's messages make of the cells that are sent to it. */
@@ -22,10 +23,12 @@ export class Recording extends StoredNotebook {
   /** By key, for the cells that started. */
   readonly results = new Map<string, Result>();
   readonly widgets = new Widgets();
+  /** Grows whenever there may be something new to save. */
+  changes = 0;
   /** Called with each output as it comes, before any merging. */
   onOutput?: (output: Output) => void;
   private readonly _byRequest = new Map<unknown, Result>();
-  private readonly _updatable = new Set<OutputArea>();
+  private readonly _router = new OutputRouter();
 
   constructor(readonly file: NotebookFile) {
     super(file.name, file.content);
@@ -36,12 +39,26 @@ export class Recording extends StoredNotebook {
   }
 
   override appendOutput(key: string, output: Output): void {
+    this.changes++;
     this.results.get(key)?.area.add(output);
+  }
+
+  override warnings(): string[] {
+    const cut = [...this.results.values()]
+      .filter(({ filled }) => [...filled].some(area => area.isCut))
+      .map(({ key }) => `cell ${Number(key) + 1}: ${CUT_WARNING}`);
+    return [...super.warnings(), ...cut];
   }
 
   /** Notes that this request runs this cell. Returns the function that takes that back. */
   begin(key: string, request: string): () => void {
-    const result = { key, area: new OutputArea(), executionCount: null };
+    const result: Result = {
+      key,
+      area: new OutputArea(),
+      filled: new Set(),
+      executionCount: null,
+      succeeded: false
+    };
     this.results.set(key, result);
     this._byRequest.set(request, result);
     return () => {
@@ -55,47 +72,27 @@ export class Recording extends StoredNotebook {
     const content = asObject(message.content);
     const request = asObject(message.parent_header).msg_id;
     const result = this._byRequest.get(request);
-    const displayId = asObject(content.transient).display_id;
-    const output = outputOf(type, content);
+    this.changes++;
     if (type.startsWith('comm_')) {
       this.widgets.onMessage(message);
-    }
-    // A new display with a known id also updates the earlier ones.
-    if (displayId) {
-      const bundle = bundleOf(content);
-      this._updatable.forEach(area => area.update(displayId, bundle));
-    }
-    if (!result) {
       return;
     }
-    const area = (): OutputArea =>
-      this.widgets.captorOf(request) ?? result.area;
+    const isTurn = type === 'execute_input' || type === 'execute_reply';
+    if (result && isTurn) {
+      result.succeeded = content.status === 'ok';
+      if (typeof content.execution_count === 'number') {
+        result.executionCount = content.execution_count;
+      }
+    }
+    const isCapturable = result && !isTurn && type !== 'status';
+    const area =
+      (isCapturable && this.widgets.captorOf(request)) || result?.area;
+    const output = this._router.apply(type, content, area);
     if (output) {
-      this._add(area(), output, displayId);
-    } else if (type === 'clear_output') {
-      area().clear(content.wait === true);
-    } else if (type === 'execute_input' || type === 'execute_reply') {
-      this._onTurn(result, content);
+      this.onOutput?.(output);
     }
-  }
-
-  private _add(area: OutputArea, output: Output, displayId?: unknown): void {
-    if (!area.add(output, displayId)) {
-      return;
-    }
-    if (displayId) {
-      this._updatable.add(area);
-    }
-    this.onOutput?.(output);
-  }
-
-  private _onTurn(result: Result, content: JsonObject): void {
-    if (typeof content.execution_count === 'number') {
-      result.executionCount = content.execution_count;
-    }
-    const page = pageOf(content);
-    if (page) {
-      this._add(result.area, page);
+    if (area) {
+      result?.filled.add(area);
     }
   }
 }

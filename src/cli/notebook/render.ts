@@ -1,3 +1,4 @@
+// Makes the bytes of a notebook file that holds a run's results.
 import { isDeepStrictEqual } from 'node:util';
 import { asObject, isObject, type JsonObject } from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
@@ -10,8 +11,16 @@ import {
   type Change,
   type Pieces
 } from './jsonLayout';
-import type { Recording } from './recording';
-import { modelsShownBy, WIDGET_STATE } from './widgets';
+import type { Recording, Result } from './recording';
+import {
+  holdsPassword,
+  modelsShownBy,
+  WIDGET_STATE,
+  withoutPasswords
+} from './widgets';
+
+/** By the key of each cell. */
+export type Results = ReadonlyMap<string, Result>;
 
 /** Python's `splitlines`, with which Jupyter breaks up text in a file. */
 // eslint-disable-next-line no-control-regex
@@ -109,12 +118,9 @@ function difference(
 function cellChange(
   layout: Layout,
   recording: Recording,
-  key: string
-): Change | null {
-  const result = recording.results.get(key);
-  if (!result) {
-    return null;
-  }
+  result: Result
+): Change {
+  const { key } = result;
   const changes = new Map([
     ['execution_count', layout.set(result.executionCount)],
     ['outputs', layout.set(result.area.outputs().map(onDisk))]
@@ -129,10 +135,18 @@ function cellChange(
 }
 
 /** The widgets of this run, beside the saved ones that cells which did not run still show. */
-function widgetChange(layout: Layout, recording: Recording): Change | null {
-  const { file, results, widgets } = recording;
+function widgetChange(
+  layout: Layout,
+  recording: Recording,
+  results: Results
+): Change | null {
+  const { file, widgets } = recording;
   const models = widgets.saved();
-  if (!Object.keys(models).length) {
+  const stored = asObject(asObject(recording.metadata().widgets)[WIDGET_STATE]);
+  if (
+    !Object.keys(models).length &&
+    !Object.values(asObject(stored.state)).some(holdsPassword)
+  ) {
     return null;
   }
   const untouched = recording
@@ -141,7 +155,10 @@ function widgetChange(layout: Layout, recording: Recording): Change | null {
   const state: Change = (old, depth) => {
     const saved = asObject(asObject(old && parseExact(file.bytes, old)).state);
     return layout.set({
-      state: { ...modelsShownBy(untouched, saved), ...models },
+      state: withoutPasswords({
+        ...modelsShownBy(untouched, saved),
+        ...models
+      }),
       version_major: 2,
       version_minor: 0
     })(old, depth);
@@ -152,8 +169,11 @@ function widgetChange(layout: Layout, recording: Recording): Change | null {
   );
 }
 
-/** The file with the results of the cells that ran. Every other byte is as it was. */
-export function render(recording: Recording): Iterable<Buffer> {
+/** The file with these results in it. Every other byte is as it was. */
+export function render(
+  recording: Recording,
+  results: Results
+): Iterable<Buffer> {
   const { bytes } = recording.file;
   const root = { start: rootOf(bytes), end: bytes.lastIndexOf('}') + 1 };
   const layout = new Layout(bytes, root.start);
@@ -162,12 +182,13 @@ export function render(recording: Recording): Iterable<Buffer> {
       bytes,
       old!,
       itemsAt(bytes, old!.start).flatMap((span, index) => {
-        const change = cellChange(layout, recording, String(index));
+        const result = results.get(String(index));
+        const change = result && cellChange(layout, recording, result);
         return change ? [[span, change(span, depth + 1)!] as const] : [];
       })
     );
   const changes = new Map([['cells', cells]]);
-  const widgets = widgetChange(layout, recording);
+  const widgets = widgetChange(layout, recording, results);
   const document = layout.edit(
     widgets ? changes.set('metadata', widgets) : changes
   );

@@ -1,34 +1,38 @@
+// Saves a run's results in the notebook or at `--dest`, during the run and at its end.
+import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import * as path from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../core/util/errors';
-import { asObject } from '../../core/util/json';
 import { isSettled, type NotebookReport } from '../../core/run/report';
 import {
   absolute,
   checkWritable,
   reasonOf,
-  shortened,
+  removeLeftovers,
   shown,
-  writeNew,
-  writeWhole,
-  type Contents
+  writeWhole
 } from '../files';
 import type { FileReport } from '../headless/runFile';
+import { Backup, dated, losesGoodOutput } from './backup';
 import { readNotebookFile, type NotebookFile } from './file';
 import type { Recording } from './recording';
-import { render, savedOutputs } from './render';
+import { render, type Results } from './render';
 
-const BACKUPS_KEPT = 5;
-const DATED = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}Z\.ipynb$/;
+/** Saves during a run are this far apart, which leaves each 2 s to stay within 10 s. */
+const PAUSE_MS = { least: 2000, most: 8000 };
+/** Within those bounds, a pause is this many times as long as the save before it. */
+const PAUSE_PER_SAVE = 100;
+/** A new file of another kind, such as `data.csv`, is a slip. */
+const NOTEBOOK_NAME = /\.ipynb\b|\.json$|^[^.]+$/i;
 
-export type Saved =
-  | { readonly kind: 'unchanged'; readonly path: string }
-  | { readonly kind: 'written'; readonly path: string; backup?: string }
+type Written =
+  | { readonly kind: 'unchanged' | 'written'; readonly path: string }
   /** The destination was left alone, and the result is at `path`. */
   | { readonly kind: 'diverted'; readonly path: string; readonly why: string }
   | { readonly kind: 'lost'; readonly why: string };
+
+export type Saved = Written & { readonly backup?: string };
 
 export interface SavedReport extends FileReport {
   /** The file that holds the result; null if none was written. */
@@ -37,39 +41,37 @@ export interface SavedReport extends FileReport {
 }
 
 export function withSaved(report: FileReport, saved?: Saved): SavedReport {
-  const unsaved = (message: string, file: string | null): SavedReport => ({
+  const file = saved && 'path' in saved ? shown(saved.path) : null;
+  const result = {
     ...report,
-    ...(report.status === 'passed' && { status: 'incomplete', message }),
-    warnings: [...report.warnings, message],
-    saved: file
-  });
-  switch (saved?.kind) {
-    case undefined:
-      return { ...report, saved: null };
-    case 'unchanged':
-      return { ...report, saved: shown(saved.path) };
-    case 'written': {
-      const backup = saved.backup && shown(saved.backup);
-      return { ...report, saved: shown(saved.path), backup };
-    }
-    case 'diverted': {
-      const file = shown(saved.path);
-      return unsaved(`${saved.why}. The result is in ${file}`, file);
-    }
-    case 'lost':
-      return unsaved(saved.why, null);
+    saved: file,
+    backup: saved?.backup && shown(saved.backup)
+  };
+  if (!saved || !('why' in saved)) {
+    return result;
   }
+  const message = file ? `${saved.why}. The result is in ${file}` : saved.why;
+  return {
+    ...result,
+    ...(report.status === 'passed' && { status: 'incomplete', message }),
+    warnings: [...report.warnings, message]
+  };
 }
 
-/** `name.2026-01-31T12-00-00.000Z.ipynb`, which sorts by date. */
-function dated(file: string): string {
-  const stamp = new Date().toISOString().replaceAll(':', '-');
-  return `${stemOf(file)}${stamp}.ipynb`;
+/** Whether the run ended before its first cell because safe mode refused one. */
+export function wasRefused(
+  recording: Recording,
+  { cells }: NotebookReport
+): boolean {
+  return (
+    !recording.results.size && cells.some(cell => cell.status === 'refused')
+  );
 }
 
-function stemOf(file: string): string {
-  return `${shortened(path.parse(file).name)}.`;
-}
+class ChangedOnDisk extends Error {}
+
+const statsOf = (file: string): fs.Stats | undefined =>
+  fs.statSync(file, { throwIfNoEntry: false });
 
 function isSame(bytes: Buffer, pieces: Iterable<Buffer>): boolean {
   let at = 0;
@@ -82,126 +84,236 @@ function isSame(bytes: Buffer, pieces: Iterable<Buffer>): boolean {
 }
 
 function contentsOf(file: string): Buffer | null {
-  return fs.statSync(file, { throwIfNoEntry: false })?.isFile()
-    ? fs.readFileSync(file)
-    : null;
+  return statsOf(file)?.isFile() ? fs.readFileSync(file) : null;
+}
+
+function hashOf(bytes: Buffer | null): string | null {
+  return bytes && createHash('sha256').update(bytes).digest('hex');
+}
+
+/** The notebook that is at `--dest` now, if any. Throws `InputError` for a file of another kind. */
+function notebookAt(dest: string): NotebookFile | null {
+  const file = absolute(dest);
+  const refusal = (problem: string): InputError =>
+    new InputError(
+      `Cannot save the notebook as ${shown(file)}: ${problem}. Give --dest a file name that ends in .ipynb.`
+    );
+  if (dest.endsWith('/') || dest.endsWith(path.sep)) {
+    throw refusal('it is a folder');
+  }
+  checkWritable(file, true);
+  const stats = statsOf(file);
+  if (!stats && !NOTEBOOK_NAME.test(path.basename(file))) {
+    throw refusal('that is the name of another kind of file');
+  }
+  if (!stats?.isFile() || !stats.size) {
+    return null;
+  }
+  try {
+    return readNotebookFile(file);
+  } catch (error) {
+    if (!(error instanceof InputError)) {
+      throw error;
+    }
+    if (/\.ipynb$/i.test(fs.realpathSync(file))) {
+      return null;
+    }
+    throw refusal('that would overwrite a file that is not a notebook');
+  }
 }
 
 /** Where a run's result goes. It is made before the run, to see changes made meanwhile. */
 export class Destination {
   private readonly _path: string;
-  private readonly _before: Buffer | null;
+  /** The notebook that was there before the run. */
+  private readonly _old: NotebookFile | null;
+  private readonly _backup: Backup;
+  /** Hashes of the file before the run, and as this run last left it. */
+  private readonly _original: string | null;
+  private _expected: string | null;
+  /** The file that holds the result while the destination cannot. */
+  private _diverted: string | null = null;
 
   /** Throws `InputError` if it cannot be written. */
   constructor(
     private readonly _source: NotebookFile,
     dest?: string
   ) {
+    if (dest === undefined) {
+      checkWritable(_source.path);
+    }
     this._path = dest === undefined ? _source.path : absolute(dest);
-    checkWritable(this._path);
-    this._before = dest === undefined ? _source.bytes : contentsOf(this._path);
+    this._old = dest === undefined ? _source : notebookAt(dest);
+    this._original = this._expected = hashOf(
+      this._old?.bytes ?? contentsOf(this._path)
+    );
+    this._backup = new Backup(this._path);
+    removeLeftovers(this._path);
   }
 
-  save(recording: Recording, report: NotebookReport): Saved {
-    const { _path: file, _before: before } = this;
-    if (file === this._source.path && !recording.results.size) {
-      return { kind: 'unchanged', path: file };
+  /** Saves what is new every few seconds until `running` settles, so that a kill loses little. */
+  async saveDuring<T>(recording: Recording, running: Promise<T>): Promise<T> {
+    // A pipe takes one notebook.
+    if (statsOf(this._path)?.isFile() === false) {
+      return running;
     }
-    let why = `${shown(file)} changed on disk during the run, so it was left alone`;
-    try {
-      const now = contentsOf(file);
-      if (now && before ? now.equals(before) : now === before) {
-        if (now && isSame(now, render(recording))) {
-          return { kind: 'unchanged', path: file };
-        }
-        const backup = this._losesGoodOutput(recording, report)
-          ? this._backUp(now!)
-          : undefined;
-        writeWhole(file, render(recording));
-        return { kind: 'written', path: file, backup };
+    let savedChanges = recording.changes;
+    const tick = (): void => {
+      const start = performance.now();
+      if (recording.changes !== savedChanges && this._saveSoFar(recording)) {
+        savedChanges = recording.changes;
       }
+      const pause = (performance.now() - start) * PAUSE_PER_SAVE;
+      timer = setTimeout(
+        tick,
+        Math.min(PAUSE_MS.most, Math.max(PAUSE_MS.least, pause))
+      );
+    };
+    let timer = setTimeout(tick, PAUSE_MS.least);
+    try {
+      return await running;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Saves the run that has ended. Undefined if it was refused, and so has no result. */
+  save(recording: Recording, report: NotebookReport): Saved | undefined {
+    if (wasRefused(recording, report)) {
+      return undefined;
+    }
+    if (this._path === this._source.path && !recording.results.size) {
+      return { kind: 'unchanged', path: this._path };
+    }
+    const unfinished = report.cells
+      .filter(cell => !isSettled(cell))
+      .map(cell => cell.index);
+    const needsBackup = losesGoodOutput(
+      this._old,
+      recording,
+      recording.results,
+      unfinished
+    );
+    const written = this._write(recording, recording.results, needsBackup);
+    // After a failed write, the file may hold what an earlier save made of a running cell.
+    const isKept =
+      'why' in written ? this._expected !== this._original : needsBackup;
+    return { ...written, backup: this._backup.finish(isKept) };
+  }
+
+  /** Returns whether it worked. A running cell keeps its saved output until it shows something. */
+  private _saveSoFar(recording: Recording): boolean {
+    const results = new Map(
+      [...recording.results].filter(
+        ([, { succeeded, area }]) => succeeded || area.outputs().length
+      )
+    );
+    if (!results.size) {
+      return true;
+    }
+    const hasPassed = (key: string): boolean =>
+      Boolean(results.get(key)?.succeeded) &&
+      recording.outputs(key).at(-1)?.output_type !== 'error';
+    const unfinished = recording
+      .cells()
+      .flatMap(({ key }, index) => (hasPassed(key) ? [] : index));
+    const needsBackup = losesGoodOutput(
+      this._old,
+      recording,
+      results,
+      unfinished
+    );
+    return this._write(recording, results, needsBackup).kind !== 'lost';
+  }
+
+  private _write(
+    recording: Recording,
+    results: Results,
+    needsBackup: boolean
+  ): Written {
+    const file = this._path;
+    const pieces = (): Iterable<Buffer> => render(recording, results);
+    let why: string;
+    try {
+      this._replace(pieces, needsBackup);
+      if (this._diverted) {
+        fs.rmSync(this._diverted, { force: true });
+        this._diverted = null;
+      }
+      const isUnchanged = this._expected === this._original;
+      return { kind: isUnchanged ? 'unchanged' : 'written', path: file };
     } catch (error) {
-      why = `${shown(file)} could not be written (${reasonOf(error)})`;
+      why =
+        error instanceof ChangedOnDisk
+          ? `${shown(file)} changed on disk during the run, so it was left alone`
+          : `${shown(file)} could not be written (${reasonOf(error)})`;
     }
     try {
-      return { kind: 'diverted', path: this._divert(recording), why };
+      return { kind: 'diverted', path: this._divert(pieces), why };
     } catch (error) {
       why += `. The result could be kept nowhere else (${reasonOf(error)})`;
       return { kind: 'lost', why };
     }
   }
 
-  private _losesGoodOutput(
-    recording: Recording,
-    { cells }: NotebookReport
-  ): boolean {
-    const unfinished = cells.filter(cell => !isSettled(cell));
-    const old = unfinished.length ? this._oldNotebook() : null;
-    const isGood = (outputs: unknown[]): boolean =>
-      outputs.length > 0 &&
-      outputs.every(output => asObject(output).output_type !== 'error');
-    // In another file, a cell that did not run gets the outputs that it has in the source.
-    const isReplaced = (index: number, outputs: unknown[]): boolean =>
-      recording.results.has(String(index)) ||
-      !isDeepStrictEqual(outputs, savedOutputs(this._source, index));
-    return (
-      !!old &&
-      unfinished.some(({ index }) => {
-        const outputs = savedOutputs(old, index);
-        return isGood(outputs) && isReplaced(index, outputs);
-      })
-    );
-  }
-
-  private _oldNotebook(): NotebookFile | null {
-    try {
-      return this._path === this._source.path
-        ? this._source
-        : readNotebookFile(this._path);
-    } catch (error) {
-      if (error instanceof InputError) {
-        return null;
-      }
-      throw error;
+  private _replace(pieces: () => Iterable<Buffer>, needsBackup: boolean): void {
+    const now = this._readUnchanged();
+    const isSaved = now !== null && isSame(now, pieces());
+    if (needsBackup && (!isSaved || this._expected !== this._original)) {
+      this._backup.make(this._old!.bytes, this._mode());
     }
+    if (isSaved) {
+      return;
+    }
+    const hash = createHash('sha256');
+    function* hashed(): Iterable<Buffer> {
+      for (const piece of pieces()) {
+        hash.update(piece);
+        yield piece;
+      }
+    }
+    fs.mkdirSync(path.dirname(this._path), { recursive: true });
+    // Writing takes a while, in which someone may save the file.
+    writeWhole(this._path, hashed(), { confirm: () => this._readUnchanged() });
+    this._expected = hash.digest('hex');
   }
 
-  private _backUp(old: Buffer): string {
-    const folder = path.join(path.dirname(this._path), '.ipynb_checkpoints');
-    const backup = path.join(folder, dated(this._path));
-    const stem = stemOf(this._path);
-    fs.mkdirSync(folder, { recursive: true });
-    this._writeCopy(backup, [old]);
-    fs.readdirSync(folder)
-      .filter(name => name.startsWith(stem))
-      .filter(name => DATED.test(name.slice(stem.length)))
-      .sort()
-      .slice(0, -BACKUPS_KEPT)
-      .forEach(name => fs.rmSync(path.join(folder, name), { force: true }));
-    return backup;
+  private _readUnchanged(): Buffer | null {
+    const now = contentsOf(this._path);
+    if (hashOf(now) !== this._expected) {
+      throw new ChangedOnDisk();
+    }
+    return now;
   }
 
-  private _divert(recording: Recording): string {
-    const inFolder = (folder: string): string =>
-      this._writeCopy(path.join(folder, dated(this._path)), render(recording));
+  private _divert(pieces: () => Iterable<Buffer>): string {
+    const writeTo = (file: string): string => {
+      writeWhole(file, pieces(), { mode: this._mode() });
+      return (this._diverted = file);
+    };
+    const name = dated(this._path);
     try {
       // Nobody looks for a notebook beside a pipe or a device.
-      const stats = fs.statSync(this._path, { throwIfNoEntry: false });
-      const place = stats?.isFile() === false ? this._source.path : this._path;
-      return inFolder(path.dirname(place));
+      const place =
+        statsOf(this._path)?.isFile() === false
+          ? this._source.path
+          : this._path;
+      return writeTo(this._diverted ?? path.join(path.dirname(place), name));
     } catch {
-      return inFolder(fs.mkdtempSync(path.join(tmpdir(), 'nbwarden-')));
+      const folder = fs.mkdtempSync(path.join(tmpdir(), 'nbwarden-'));
+      try {
+        return writeTo(path.join(folder, name));
+      } catch (error) {
+        fs.rmdirSync(folder);
+        throw error;
+      }
     }
   }
 
   /** A copy is as private as the notebook. */
-  private _writeCopy(file: string, data: Contents): string {
-    const stats = (of: string): fs.Stats | undefined =>
-      fs.statSync(of, { throwIfNoEntry: false });
-    const mode = [this._path, this._source.path]
-      .map(stats)
+  private _mode(): number | undefined {
+    return [this._path, this._source.path]
+      .map(statsOf)
       .find(found => found?.isFile())?.mode;
-    writeNew(file, data, mode);
-    return file;
   }
 }

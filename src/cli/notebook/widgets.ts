@@ -1,10 +1,11 @@
+// Keeps the state of a kernel's widgets, as a notebook's metadata stores it.
 import type { KernelMessage } from '@jupyterlab/services';
 import { asObject, type JsonObject } from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
 import { OutputArea } from '../../core/notebook/outputArea';
+import { WIDGET_VIEW } from '../../core/notebook/outputMessages';
 
 export const WIDGET_STATE = 'application/vnd.jupyter.widget-state+json';
-const WIDGET_VIEW = 'application/vnd.jupyter.widget-view+json';
 const REFERENCE = /IPY_MODEL_([\w-]+)/g;
 
 interface Model {
@@ -13,6 +14,30 @@ interface Model {
   readonly buffers: Map<string, Buffer>;
   /** Only an Output widget has one. */
   readonly area?: OutputArea;
+}
+
+/** Whether this saved model is a password field that is filled in. */
+export function holdsPassword(model: unknown): boolean {
+  const { model_name: name, state } = asObject(model);
+  const { _view_name: view, value } = asObject(state);
+  return (
+    (name === 'PasswordModel' || view === 'PasswordView') && Boolean(value)
+  );
+}
+
+/** Saved models, with each password field empty. */
+export function withoutPasswords(models: JsonObject): JsonObject {
+  return Object.fromEntries(
+    Object.entries(models).map(([id, model]) => {
+      const saved = asObject(model);
+      return [
+        id,
+        holdsPassword(model)
+          ? { ...saved, state: { ...asObject(saved.state), value: '' } }
+          : model
+      ];
+    })
+  );
 }
 
 /** Plays the part of a front end's widget manager: keeps state, and fills Output widgets. */

@@ -1,3 +1,4 @@
+// Prints the output and the outcome of each cell that `exec` runs.
 import { asObject, asStrings } from '../../core/util/json';
 import { firstLine } from '../../core/notebook/naming';
 import type { Output } from '../../core/notebook/notebook';
@@ -8,6 +9,7 @@ import { duration, inline, type Screen } from './screen';
 
 /** More than one cell may print. */
 const LARGEST_BACKLOG = 2 * STREAM_BUDGET;
+const MOST_CELLS_NAMED = 8;
 
 /** An output as a terminal can show it. */
 export function visibleText(output: Output): string {
@@ -43,8 +45,10 @@ export interface Verbosity {
 export class CellLog {
   private _isDropping = false;
   private _current: string | null = null;
-  /** Cells in a row that did not start, all for one reason. */
-  private _alike: CellReport[] = [];
+  /** Cells that did not start, and are yet to be printed. */
+  private readonly _withheld: CellReport[] = [];
+  /** A block that comes after its cell has that cell reported again. */
+  private readonly _reported = new Set<number>();
 
   constructor(
     private readonly _screen: Screen,
@@ -70,12 +74,12 @@ export class CellLog {
     const { index, status, message, seconds, outputs = [] } = report;
     const { showOutput, verbose } = this._verbosity;
     if (!this._recording.results.has(String(index))) {
-      if (this._alike[0]?.message !== message) {
-        this.flush();
-      }
-      this._alike.push(report);
+      this._withheld.push(report);
       return;
     }
+    const isFirst = !this._reported.has(index);
+    this._reported.add(index);
+    this.flush();
     // The status line says all that the closing output of a stopped cell does.
     const own = outputs.filter(
       ({ evalue, ename }) =>
@@ -85,7 +89,7 @@ export class CellLog {
           ename === 'Blocked'
         ) || !String(evalue).endsWith(message)
     );
-    if (!verbose && showOutput && own.length) {
+    if (isFirst && !verbose && showOutput && own.length) {
       this._heading(String(index));
       own.forEach(output => this._screen.write(visibleText(output)));
     }
@@ -98,15 +102,37 @@ export class CellLog {
     }
   }
 
+  /** Prints the cells that did not start. Those in a row that have one reason share a line. */
   flush(): void {
-    const [first, ...others] = this._alike.splice(0);
+    const cells = this._withheld.splice(0);
+    let first = 0;
+    cells.forEach((last, at) => {
+      if (cells[at + 1]?.message !== last.message) {
+        const from = cells[first].index + 1;
+        this._status(
+          at > first ? `cells ${from} to ${last.index + 1}` : `cell ${from}`,
+          last
+        );
+        first = at + 1;
+      }
+    });
+  }
+
+  /** In place of `flush`, for a run that was refused: the first cell's reason and remedy, then the others' numbers. */
+  flushRefusal(): void {
+    const [first, ...others] = this._withheld
+      .splice(0)
+      .filter(cell => cell.status === 'refused');
     if (first) {
-      const last = others.at(-1);
-      this._status(
-        last
-          ? `cells ${first.index + 1} to ${last.index + 1}`
-          : `cell ${first.index + 1}`,
-        first
+      this._status(`cell ${first.index + 1}`, first);
+    }
+    if (others.length) {
+      const numbers = others
+        .slice(0, MOST_CELLS_NAMED)
+        .map(cell => cell.index + 1);
+      const more = others.length - numbers.length;
+      this._screen.line(
+        `Also refused: ${others.length > 1 ? 'cells' : 'cell'} ${numbers.join(', ')}${more ? ` and ${more} more` : ''}`
       );
     }
   }
@@ -131,8 +157,15 @@ export class CellLog {
     this._screen.line(this._screen.paint('dim', text));
   }
 
-  private _status(where: string, { status, message }: CellReport): void {
+  private _status(
+    where: string,
+    { status, message, failure }: CellReport
+  ): void {
     const label = this._screen.status(status, `${where} ${status}`);
     this._screen.line(`${label}: ${message}`);
+    if (failure?.source) {
+      const line = failure.line === null ? '' : `line ${failure.line}: `;
+      this._screen.line(`  ${line}${inline(failure.source.trim())}`);
+    }
   }
 }

@@ -1,3 +1,4 @@
+// Reads a notebook from its text, or says why that text is none.
 import { InputError, messageOf } from '../util/errors';
 import { asObject, isObject, type JsonObject } from '../util/json';
 
@@ -5,7 +6,34 @@ import { asObject, isObject, type JsonObject } from '../util/json';
 const LARGEST_NOTEBOOK = 500 * 2 ** 20;
 
 /** Early nbformat 4 files still have headings as a type. */
-const CELL_TYPES = ['code', 'markdown', 'raw', 'heading'];
+export const CELL_TYPES = ['code', 'markdown', 'raw', 'heading'];
+/** A later minor version of nbformat 4 may add types of cells and outputs. */
+const LATEST_KNOWN_MINOR = 5;
+
+/** What Python writes for numbers that JSON lacks, and the nearest that `JSON.parse` reads. */
+export const PYTHON_NUMBERS = new Map([
+  ['NaN', 'null'],
+  ['Infinity', '1e999'],
+  ['-Infinity', '-1e999']
+]);
+
+function withJsonNumbers(text: string): string {
+  if (!/[:,[]\s*(NaN|-?Infinity)\s*[,\]}]/.test(text)) {
+    return text;
+  }
+  const pieces: string[] = [];
+  let copied = 0;
+  let isInString = false;
+  for (const { 0: token, index } of text.matchAll(/\\.|"|NaN|-?Infinity/g)) {
+    if (token === '"') {
+      isInString = !isInString;
+    } else if (!isInString && PYTHON_NUMBERS.has(token)) {
+      pieces.push(text.slice(copied, index), PYTHON_NUMBERS.get(token)!);
+      copied = index + token.length;
+    }
+  }
+  return pieces.join('') + text.slice(copied);
+}
 
 export function unreadable(name: string, problem: string): InputError {
   return new InputError(`${name} ${problem}.`);
@@ -50,13 +78,13 @@ function whyNotJson(text: string, error: unknown): string {
   return `is not valid JSON${line ? ` at line ${line}` : ''}: ${message.replace(/\s+/g, ' ')}`;
 }
 
-function whyNotRunnable(cell: unknown): string | null {
+function whyNotRunnable(cell: unknown, isLaterFormat: boolean): string | null {
   const { cell_type: type, source } = asObject(cell);
   if (typeof type !== 'string') {
     return 'has no cell_type';
   }
   // It may be code, and a run that passed over it would pass falsely.
-  if (!CELL_TYPES.includes(type)) {
+  if (!CELL_TYPES.includes(type) && !isLaterFormat) {
     return `has the unknown cell_type ${JSON.stringify(type)}`;
   }
   const lines: unknown[] = Array.isArray(source) ? source : [source];
@@ -67,11 +95,12 @@ function whyNotRunnable(cell: unknown): string | null {
 
 /** Throws `InputError` that names the cause if this is no nbformat 4 notebook. */
 export function parseNotebook(text: string, name: string): JsonObject {
+  const json = withJsonNumbers(text.replace(/^\uFEFF/, ''));
   let content: unknown;
   try {
-    content = JSON.parse(text.replace(/^\uFEFF/, ''));
+    content = JSON.parse(json);
   } catch (error) {
-    throw unreadable(name, whyNotJson(text, error));
+    throw unreadable(name, whyNotJson(json, error));
   }
   const { nbformat, cells, worksheets } = asObject(content);
   const version = nbformat ?? 4;
@@ -90,8 +119,9 @@ export function parseNotebook(text: string, name: string): JsonObject {
   if (!isObject(content) || !Array.isArray(cells)) {
     throw unreadable(name, 'is not a notebook: it has no list of cells');
   }
+  const isLaterFormat = Number(content.nbformat_minor) > LATEST_KNOWN_MINOR;
   cells.forEach((cell, index) => {
-    const problem = whyNotRunnable(cell);
+    const problem = whyNotRunnable(cell, isLaterFormat);
     if (problem) {
       throw unreadable(name, `is damaged: cell ${index + 1} ${problem}`);
     }

@@ -1,63 +1,39 @@
-import { asObject, asObjects, asStrings, type JsonObject } from '../util/json';
+// Holds the outputs of one cell within bounds: of too much, the start and the end.
+import type { JsonObject } from '../util/json';
 import type { Output } from './notebook';
 import { StreamText } from './streamText';
 
-/** Characters that one cell may print. */
+/** Characters that one cell may print before the middle is left out. */
 export const STREAM_BUDGET = 10_000_000;
+/** Characters that are kept from the end of a text that is cut. */
+const TEXT_END = 100_000;
+/** A kernel that makes the cut itself sends its notes and the end as well. */
+const TEXT_ROOM = STREAM_BUDGET + TEXT_END + 1000;
 /** Bytes that the rest of what one cell shows may take in memory. */
 const AREA_BUDGET = 100_000_000;
 /** So that an endless run of small outputs is cut too. */
 const OUTPUT_OVERHEAD = 1000;
-/** Of the errors after a cut, the last ones say how the cell ended. */
+/** How often a cell may switch between its streams. */
+const MOST_STREAMS = AREA_BUDGET / OUTPUT_OVERHEAD;
+/** After a cut, the last errors say how the cell ended. Of other types the last output is kept. */
 const ERRORS_AFTER_CUT = 3;
-/** Room for the note of a kernel that made the cut itself. */
-const NOTE_ROOM = 200;
 
 export const CUT_NOTE =
   '\n[nbwarden: output cut here, because this cell showed too much]\n';
+export const CUT_WARNING =
+  'it showed too much output, so the middle was left out';
 
 interface Shown {
   output: Output;
   size: number;
 }
 
-type Entry = Shown | { readonly stream: string; readonly text: StreamText };
-
-export const bundleOf = ({ data, metadata }: JsonObject): JsonObject => ({
-  data: asObject(data),
-  metadata: asObject(metadata)
-});
-
-/** With the fields of the notebook format and no others. */
-export function outputOf(type: string, content: JsonObject): Output | null {
-  switch (type) {
-    case 'stream':
-      return { output_type: type, name: content.name, text: content.text };
-    case 'display_data':
-      return { output_type: type, ...bundleOf(content) };
-    case 'execute_result':
-      return {
-        output_type: type,
-        ...bundleOf(content),
-        execution_count: content.execution_count ?? null
-      };
-    case 'error':
-      return {
-        output_type: type,
-        ename: String(content.ename ?? ''),
-        evalue: String(content.evalue ?? ''),
-        traceback: asStrings(content.traceback)
-      };
-    default:
-      return null;
-  }
+interface Printed {
+  readonly stream: string;
+  readonly text: StreamText;
 }
 
-/** `len?` answers in the reply, and JupyterLab shows that as an output. */
-export function pageOf({ payload }: JsonObject): Output | null {
-  const page = asObjects(payload).find(({ source }) => source === 'page');
-  return page ? outputOf('display_data', page) : null;
-}
+type Entry = Shown | Printed;
 
 /** One character past Latin-1 makes every character of its string take two bytes. */
 function sizeOf(value: unknown): number {
@@ -80,48 +56,40 @@ function sizeOf(value: unknown): number {
 
 /** The outputs of a cell or of an Output widget, kept as JupyterLab keeps them. */
 export class OutputArea {
-  private _entries: Entry[] = [];
+  private readonly _entries = new Set<Entry>();
+  private _last: Entry | undefined;
   private readonly _displays = new Map<unknown, Shown[]>();
   private _printed = 0;
+  private _streams = 0;
   private _size = 0;
-  /** Null until the area is cut. */
-  private _lateErrors: Output[] | null = null;
+  /** Once text is cut: its latest pieces, oldest first, and their length. */
+  private _textEnd: { pieces: Set<Printed>; length: number } | null = null;
+  /** Once rich output is cut: the latest of each type. */
+  private _richEnd: Map<string, Shown[]> | null = null;
   private _clearNext = false;
 
-  /** False if it was dropped because the area is full. The last errors never are. */
+  get isCut(): boolean {
+    return this._textEnd !== null || this._richEnd !== null;
+  }
+
+  /** False if it came after a cut, so that later output may push it out. */
   add(output: Output, displayId?: unknown): boolean {
     if (this._clearNext) {
       this.clear(false);
     }
-    if (this._size > AREA_BUDGET) {
-      this._cut();
-    }
-    if (this._lateErrors) {
-      if (output.output_type !== 'error') {
-        return false;
-      }
-      this._lateErrors = [...this._lateErrors, output].slice(-ERRORS_AFTER_CUT);
-    } else if (output.output_type === 'stream') {
-      const text = String(output.text);
-      const room = STREAM_BUDGET + NOTE_ROOM - this._printed;
-      this._print(String(output.name), text.slice(0, room));
-      if (text.length > room) {
-        this._cut();
-        return false;
-      }
-    } else {
-      this._show(output, displayId);
-    }
-    return true;
+    return output.output_type === 'stream'
+      ? this._addText(String(output.name), String(output.text))
+      : this._addRich(output, displayId);
   }
 
   clear(wait: boolean): void {
     this._clearNext = wait;
     if (!wait) {
-      this._entries = [];
+      this._entries.clear();
       this._displays.clear();
-      this._printed = this._size = 0;
-      this._lateErrors = null;
+      this._last = undefined;
+      this._printed = this._streams = this._size = 0;
+      this._textEnd = this._richEnd = null;
     }
   }
 
@@ -131,7 +99,7 @@ export class OutputArea {
     for (const entry of entries) {
       // One display that is redrawn in place takes no more room as time goes on.
       if (size > entry.size && this._size - entry.size > AREA_BUDGET) {
-        this._cut();
+        this._cutRich();
       } else {
         this._size += size - entry.size;
         entry.output = { ...entry.output, ...bundle };
@@ -141,41 +109,115 @@ export class OutputArea {
   }
 
   outputs(): Output[] {
-    const kept = this._entries.map(entry =>
-      'output' in entry
-        ? entry.output
-        : { output_type: 'stream', name: entry.stream, text: `${entry.text}` }
-    );
-    return kept.concat(this._lateErrors ?? []);
-  }
-
-  private _cut(): void {
-    if (!this._lateErrors) {
-      this._lateErrors = [];
-      this._print('stderr', CUT_NOTE);
+    const outputs: Output[] = [];
+    for (const entry of this._entries) {
+      const last = outputs.at(-1);
+      if ('output' in entry) {
+        outputs.push(entry.output);
+      } else if (last?.output_type === 'stream' && last.name === entry.stream) {
+        last.text = `${last.text}${entry.text}`;
+      } else {
+        outputs.push({
+          output_type: 'stream',
+          name: entry.stream,
+          text: `${entry.text}`
+        });
+      }
     }
+    return outputs;
   }
 
-  private _show(output: Output, displayId: unknown): void {
-    const entry = { output, size: sizeOf(output) };
-    this._entries.push(entry);
+  private _addRich(output: Output, displayId: unknown): boolean {
+    const ends = this._size > AREA_BUDGET ? this._cutRich() : this._richEnd;
+    const entry = this._append({ output, size: sizeOf(output) });
+    if (ends) {
+      const type = output.output_type;
+      const latest = [...(ends.get(type) ?? []), entry];
+      if (latest.length > (type === 'error' ? ERRORS_AFTER_CUT : 1)) {
+        this._entries.delete(latest.shift()!);
+      }
+      ends.set(type, latest);
+      return false;
+    }
     this._size += entry.size + OUTPUT_OVERHEAD;
     if (displayId) {
       const namesakes = this._displays.get(displayId) ?? [];
       this._displays.set(displayId, namesakes);
       namesakes.push(entry);
     }
+    return true;
   }
 
-  private _print(stream: string, text: string): void {
-    let last = this._entries.at(-1);
-    if (!last || !('stream' in last) || last.stream !== stream) {
-      last = { stream, text: new StreamText() };
-      this._entries.push(last);
-      this._size += OUTPUT_OVERHEAD;
+  private _cutRich(): Map<string, Shown[]> {
+    if (!this._richEnd) {
+      this._noteCut();
     }
-    const before = last.text.length;
-    last.text.write(text);
-    this._printed += last.text.length - before;
+    return (this._richEnd ??= new Map());
   }
+
+  private _addText(stream: string, text: string): boolean {
+    let rest = text;
+    if (!this._textEnd) {
+      const room = this._streams < MOST_STREAMS ? TEXT_ROOM - this._printed : 0;
+      if (room > 0) {
+        this._printed += write(this._pieceFor(stream), text.slice(0, room));
+      }
+      rest = text.slice(room);
+      if (!rest) {
+        return true;
+      }
+      this._noteCut();
+      this._textEnd = { pieces: new Set(), length: 0 };
+    }
+    const end = this._textEnd;
+    const piece = this._pieceFor(stream, TEXT_END / 10);
+    end.pieces.add(piece);
+    end.length += write(piece, rest.slice(-TEXT_END));
+    for (const oldest of end.pieces) {
+      if (
+        end.length - oldest.text.length < TEXT_END &&
+        end.pieces.size < MOST_STREAMS
+      ) {
+        break;
+      }
+      end.length -= oldest.text.length;
+      end.pieces.delete(oldest);
+      this._entries.delete(oldest);
+    }
+    return false;
+  }
+
+  /** The last entry if this stream's text can go on in it, else a new one. */
+  private _pieceFor(stream: string, longest = Infinity): Printed {
+    const last = this._last;
+    if (
+      last &&
+      'stream' in last &&
+      last.stream === stream &&
+      last.text.length < longest
+    ) {
+      return last;
+    }
+    this._streams++;
+    return this._append({ stream, text: new StreamText() });
+  }
+
+  private _noteCut(): void {
+    const text = new StreamText();
+    text.write(CUT_NOTE);
+    this._entries.add({ stream: 'stderr', text });
+    this._last = undefined;
+  }
+
+  private _append<T extends Entry>(entry: T): T {
+    this._entries.add((this._last = entry));
+    return entry;
+  }
+}
+
+/** Returns by how much the text grew. */
+function write({ text }: Printed, more: string): number {
+  const before = text.length;
+  text.write(more);
+  return text.length - before;
 }

@@ -1,8 +1,17 @@
-import { asObject, asStrings, type JsonObject } from '../util/json';
-import type { Cell, CellType, Notebook, Output } from './notebook';
+// A notebook that was read from a file, as the engine sees it.
+import { asObject, asObjects, asStrings, type JsonObject } from '../util/json';
+import {
+  outlineOf,
+  type Cell,
+  type CellType,
+  type Notebook,
+  type Output,
+  type SavedOutline
+} from './notebook';
+import { CELL_TYPES } from './notebookText';
 
-function readCell(stored: unknown, index: number): Cell {
-  const { id, cell_type: type, source, metadata } = asObject(stored);
+function readCell(stored: JsonObject, index: number): Cell {
+  const { id, cell_type: type, source, metadata } = stored;
   return {
     key: String(index),
     id: typeof id === 'string' ? id : null,
@@ -17,6 +26,8 @@ export class StoredNotebook implements Notebook {
   readonly revision = 0;
   private readonly _metadata: JsonObject;
   private readonly _cells: Cell[];
+  private readonly _saved: SavedOutline[];
+  private readonly _warnings: string[];
   private readonly _outputs = new Map<string, Output[]>();
 
   /** `content` is a parsed nbformat 4 document. Its saved outputs are not kept. */
@@ -25,9 +36,25 @@ export class StoredNotebook implements Notebook {
     content: JsonObject
   ) {
     this._metadata = asObject(content.metadata);
-    this._cells = Array.isArray(content.cells)
-      ? content.cells.map(readCell)
+    const stored = Array.isArray(content.cells)
+      ? content.cells.map(asObject)
       : [];
+    this._cells = stored.map(readCell);
+    this._saved = stored.map(cell => outlineOf(asObjects(cell.outputs)));
+    this._warnings = stored.flatMap(({ cell_type: type }, index) =>
+      CELL_TYPES.includes(String(type))
+        ? []
+        : `cell ${index + 1}: its type ${JSON.stringify(type)} is from a later notebook format, so it was not run`
+    );
+  }
+
+  /** What the run's report should say about the file and its outputs. */
+  warnings(): string[] {
+    return this._warnings;
+  }
+
+  savedOutline(key: string): SavedOutline {
+    return this._saved[Number(key)];
   }
 
   metadata(): JsonObject {

@@ -1,3 +1,4 @@
+// Applies carriage returns and backspaces to printed text.
 /** A stream's text after carriage returns and backspaces, as JupyterLab stores it. */
 export class StreamText {
   private _finished = '';

@@ -1,0 +1,117 @@
+// Keeps a copy of a notebook before a run that did not pass replaces its good output.
+import * as fs from 'node:fs';
+import * as path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { outlineOf, type SavedOutline } from '../../core/notebook/notebook';
+import { asObjects } from '../../core/util/json';
+import { shortened, writeWhole } from '../files';
+import type { NotebookFile } from './file';
+import type { Recording } from './recording';
+import { savedOutputs, type Results } from './render';
+
+const BACKUPS_KEPT = 5;
+const DATED = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}Z\.ipynb$/;
+
+/** `name.2026-01-31T12-00-00.000Z.ipynb`, which sorts by date. */
+export function dated(file: string): string {
+  const stamp = new Date().toISOString().replaceAll(':', '-');
+  return `${stemOf(file)}${stamp}.ipynb`;
+}
+
+function stemOf(file: string): string {
+  return `${shortened(path.parse(file).name)}.`;
+}
+
+/** Whether saving these results over `old` puts good output at risk. `unfinished` holds cell indexes. */
+export function losesGoodOutput(
+  old: NotebookFile | null,
+  recording: Recording,
+  results: Results,
+  unfinished: readonly number[]
+): boolean {
+  if (!old || !unfinished.length) {
+    return false;
+  }
+  const outlines = asObjects(old.content.cells).map(cell =>
+    outlineOf(asObjects(cell.outputs))
+  );
+  const isGood = (outline?: SavedOutline): boolean =>
+    outline !== undefined && outline.hasOutput && !outline.errors.length;
+  const losesOutput = (index: number): boolean => {
+    const result = results.get(String(index));
+    if (!result) {
+      // In another file, a cell that did not run gets the outputs that it has in the source.
+      return (
+        isGood(outlines[index]) &&
+        !isDeepStrictEqual(
+          savedOutputs(old, index),
+          savedOutputs(recording.file, index)
+        )
+      );
+    }
+    // The next run takes a saved error for a known one, and lets the cells after it replace their output.
+    const isNew = (error: string): boolean =>
+      !outlines[index]?.errors.includes(error);
+    return (
+      isGood(outlines[index]) ||
+      outlineOf(result.area.outputs()).errors.some(isNew)
+    );
+  };
+  return (
+    outlines.some(outline => outline.hasOutput) && unfinished.some(losesOutput)
+  );
+}
+
+/** One run's backup. It is made while a cell may still fail, and taken back if none does. */
+export class Backup {
+  private readonly _folder: string;
+  private _file: string | undefined;
+  private _madeFolder = false;
+
+  constructor(private readonly _notebook: string) {
+    this._folder = path.join(path.dirname(_notebook), '.ipynb_checkpoints');
+  }
+
+  /** Does nothing the second time. */
+  make(bytes: Buffer, mode: number | undefined): void {
+    if (!this._file) {
+      const file = path.join(this._folder, dated(this._notebook));
+      this._madeFolder =
+        fs.mkdirSync(this._folder, { recursive: true }) !== undefined;
+      writeWhole(file, [bytes], { mode });
+      this._file = file;
+    }
+  }
+
+  /** Keeps the backup in place of the oldest, or removes it. Returns its path if it stays. */
+  finish(isKept: boolean): string | undefined {
+    if (!this._file) {
+      return undefined;
+    }
+    try {
+      for (const file of isKept
+        ? this._all().slice(0, -BACKUPS_KEPT)
+        : [this._file]) {
+        fs.rmSync(file, { force: true });
+      }
+      if (!isKept && this._madeFolder) {
+        fs.rmdirSync(this._folder);
+      }
+    } catch {
+      // A copy too many harms nothing, and the folder may hold someone else's by now.
+    }
+    return isKept ? this._file : undefined;
+  }
+
+  /** The notebook's backups, oldest first. */
+  private _all(): string[] {
+    const stem = stemOf(this._notebook);
+    return fs
+      .readdirSync(this._folder)
+      .filter(
+        name => name.startsWith(stem) && DATED.test(name.slice(stem.length))
+      )
+      .sort()
+      .map(name => path.join(this._folder, name));
+  }
+}
