@@ -62,7 +62,8 @@ def _project_order(folder: str) -> Json:
     return {
         **dict(zip(("allow", "okDests", "okHosts", "okEffects"), lists, strict=True)),
         "root": str(root),
-        "grant": {"effects": [], "targets": []},
+        "grant": [],
+        "okWrites": [],
         "functions": {},
         "replay": None,
     }

@@ -18,7 +18,7 @@ LEGACY_PYTHON = REPOSITORY / ".venv/legacy/bin/python"
 PATIENCE = 180
 
 LOADER = """
-import functools, importlib, sys
+import functools, importlib, sys, time
 
 boot = {'__name__': 'boot'}
 exec(sources['boot'], boot)
@@ -28,11 +28,21 @@ execute = shell.kernel.do_execute
 
 @functools.wraps(execute)
 async def do_execute(*args, **kwargs):
-    order = shell.kernel.get_parent()['metadata'].get('order')
+    request = shell.kernel.get_parent()
+    order, answers = (request['metadata'].get(key) for key in ('order', 'answers'))
+    asked = []
+    def ask(block):
+        asked.append(block)
+        time.sleep(0.01)
+        return answers.pop(0)
     if order:
-        guard.arm(order, shell.user_ns, shell.starting_dir)
+        name = request['header']['msg_id']
+        guard.arm(order, shell.user_ns, shell.starting_dir, name, None if answers is None else ask)
     reply = await execute(*args, **kwargs)
-    return {**reply, 'payload': [{'blocks': guard.disarm()}, {'blocks': guard.disarm()}]}
+    return {**reply, 'payload': [
+        {'blocks': guard.disarm(), 'asked': asked},
+        {'blocks': guard.disarm(), 'late': guard.late_blocks()},
+    ]}
 
 shell.kernel.do_execute = do_execute
 """
@@ -41,6 +51,9 @@ shell.kernel.do_execute = do_execute
 @dataclass
 class Outcome:
     blocks: list = field(default_factory=list)
+    late: list = field(default_factory=list)
+    asked: list = field(default_factory=list)
+    request: str = ""
     stdout: str = ""
     stderr: str = ""
     error: str = ""
@@ -53,12 +66,26 @@ class Outcome:
     @property
     def printed(self):
         """The output of a cell that has to have run without a block or an error."""
-        assert (self.blocks, self.error) == ([], ""), "\n".join(self.traceback)
+        assert (self.blocks, self.late, self.error) == ([], [], ""), "\n".join(self.traceback)
         return self.stdout.strip()
 
 
+# Stands for the project of the test that is running.
+PROJECT = "<project>"
+
+
+def rights(effect, *targets):
+    return [{"effect": effect, "target": target and str(target)} for target in targets]
+
+
 def grant(*effects, targets=()):
-    return {"effects": effects, "targets": [str(target) for target in targets]}
+    """Any host or program, and for files the whole project and these patterns."""
+    files = (f"{PROJECT}/**", *targets)
+    return [
+        right
+        for effect in effects
+        for right in rights(effect, *(files if effect in ("write", "delete") else [None]))
+    ]
 
 
 class Kernel:
@@ -98,21 +125,24 @@ class Kernel:
             f"os.chdir({str(root)!r})\nsys.modules.pop('helper', None);"
         )
 
-    def run(self, code, **order):
-        return self.outcome(self.send(code, {"order": self.order(**order)}))
+    def run(self, code, answers=None, **order):
+        """`answers` are the rights with which a person replies to each question."""
+        return self.outcome(self.send(code, {"order": self.order(**order), "answers": answers}))
 
     def order(self, **changes):
-        return {
+        order = {
             "root": str(self.root),
             "grant": grant(),
             "functions": {},
             "allow": [],
+            "okWrites": [],
             "okDests": [],
             "okHosts": [],
             "okEffects": [],
             "replay": None,
             **changes,
         }
+        return json.loads(json.dumps(order).replace(PROJECT, str(self.root)))
 
     def unguarded(self, code):
         """As Shift+Enter does."""
@@ -125,7 +155,7 @@ class Kernel:
         return request
 
     def outcome(self, request):
-        outcome = Outcome()
+        outcome = Outcome(request=request["header"]["msg_id"])
         for kind, content in self._answers(self.client.get_iopub_msg, request):
             if kind == "stream":
                 name = content["name"]
@@ -137,7 +167,8 @@ class Kernel:
                 break
         _, reply = next(self._answers(self.client.get_shell_msg, request))
         for payload in reply.get("payload", []):
-            outcome.blocks += payload.get("blocks", [])
+            for name in ("blocks", "late", "asked"):
+                getattr(outcome, name).extend(payload.get(name, []))
         return outcome
 
     def _answers(self, receive, request):

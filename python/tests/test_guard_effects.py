@@ -144,7 +144,8 @@ def check(kernel, server, case, disguise=None):
     [block] = outcome.blocks
     assert (block["effect"], block["grantable"]) == (effect, True)
     assert block["target"].endswith(target)
-    assert block["target"] in block["message"]
+    assert block["message"].startswith("this cell tried to ")
+    assert block["target"].removeprefix(f"{kernel.root}/") in block["message"]
     if not disguise:
         assert outcome.error == f"Blocked: {block['message']}"
         assert len(outcome.traceback) <= 3

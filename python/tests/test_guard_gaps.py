@@ -1,10 +1,10 @@
-"""The gaps that docs/safe-mode.md lists. When one closes, its row there goes too."""
+"""The gaps that docs/guard.md lists. When one closes, its row there goes too."""
 
 import sqlite3
 from contextlib import closing
 
 import pytest
-from guarded_kernel import PATIENCE, grant, snapshot
+from guarded_kernel import grant, snapshot
 
 # What ran before the guarded cell, and the cell that changes the project unseen.
 GAPS = {
@@ -28,7 +28,6 @@ GAPS = {
         "import zipfile; z = zipfile.ZipFile('old', 'w')",
         "z.comment = b'x'; z.close()",
     ),
-    "readline history": ("import readline", "readline.write_history_file('x')"),
     "sqlite authorizer": (
         "import sqlite3",
         "c = sqlite3.connect('db'); c.set_authorizer(lambda *_: 0); c.execute('drop table t')",
@@ -46,44 +45,6 @@ def test_gap(guarded, name):
     before = snapshot(guarded.root)
     assert guarded.run(code).printed == ""
     assert snapshot(guarded.root) != before
-
-
-def test_ipython_starts_its_log_anywhere(new_guarded):
-    assert not new_guarded.run("%logstart x").blocks
-    assert (new_guarded.root / "x").exists()
-
-
-# What a guarded cell leaves behind, and what sets it off afterwards.
-LATE_WORK = {
-    "thread": (
-        "go = threading.Event()\n"
-        "late = threading.Thread(target=lambda: go.wait() and os.mkdir('x'))\nlate.start()",
-        "go.set(); late.join()",
-    ),
-    "task": (
-        "import asyncio; go = asyncio.Event()\nasync def work(): await go.wait(); os.mkdir('x')\n"
-        "late = asyncio.create_task(work())",
-        "go.set(); await late",
-    ),
-    "finalizer": ("class Late:\n    def __del__(_): os.mkdir('x')\nlate = Late()", "del late"),
-}
-
-
-@pytest.mark.parametrize("name", LATE_WORK)
-def test_work_that_outlasts_its_cell(guarded, name):
-    start, finish = LATE_WORK[name]
-    assert guarded.run(start).printed == ""
-    assert not (guarded.root / "x").exists()
-    guarded.unguarded(finish)
-    assert (guarded.root / "x").exists()
-
-
-def test_exit_hook(new_guarded):
-    assert new_guarded.run("import atexit; atexit.register(os.mkdir, 'x');").printed == ""
-    assert not (new_guarded.root / "x").exists()
-    new_guarded.manager.request_shutdown()
-    new_guarded.manager.finish_shutdown(waittime=PATIENCE)
-    assert (new_guarded.root / "x").exists()
 
 
 def test_child_process_is_not_guarded(guarded):

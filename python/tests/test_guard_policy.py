@@ -54,7 +54,7 @@ def test_relative_target_does_not_follow_chdir(new_guarded, outside):
 
 def test_grant_holds_inside_the_root_and_at_its_targets(guarded, outside):
     (guarded.root / "link").symlink_to(outside)
-    both = grant("write", "delete", targets=[f"{guarded.root}/../project-other/new/shown"])
+    both = grant("write", "delete", targets=[f"{guarded.root}/../project-other/new/shown.npy"])
     for code in (
         "open('link/x', 'w')",
         f"shutil.rmtree({str(outside)!r})",
@@ -64,7 +64,7 @@ def test_grant_holds_inside_the_root_and_at_its_targets(guarded, outside):
     assert list(snapshot(outside)) == ["old"]
     code = "import numpy as np; os.mkdir('link/new'); np.save('link/new/shown', [1])"
     assert guarded.run(code, grant=both).printed == ""
-    shown = grant("delete", targets=[outside])
+    shown = grant("delete", targets=[outside / "**"])
     assert guarded.run("shutil.rmtree('../project-other')", grant=shown).printed == ""
 
 

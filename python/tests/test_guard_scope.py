@@ -1,4 +1,4 @@
-"""Where and when the guard holds: threads, things opened earlier, and nothing after the cell."""
+"""Where and when the guard holds: threads, things opened earlier, and Shift+Enter."""
 
 import sqlite3
 from contextlib import closing
@@ -46,11 +46,12 @@ def test_shift_enter_is_free_after_a_guarded_cell(each_guarded):
     assert list(snapshot(each_guarded.root)) == ["y"]
 
 
-def test_thread_of_guarded_code_is_covered_only_during_guarded_cells(each_guarded):
+def test_thread_of_guarded_code_stays_guarded(each_guarded):
     assert each_guarded.run(WORKER).printed == ""
     assert each_guarded.run("ask('x')").stopped == [("write", str(each_guarded.root / "x"))]
-    each_guarded.unguarded("ask('y'); jobs.put(None)")
-    assert list(snapshot(each_guarded.root)) == ["y"]
+    [late] = each_guarded.outcome(each_guarded.send("ask('y'); jobs.put(None)", {})).late
+    assert late["target"] == str(each_guarded.root / "y")
+    assert snapshot(each_guarded.root) == {}
 
 
 def test_other_thread_is_not_covered(each_guarded):
@@ -286,7 +287,7 @@ def test_sqlite_change(each_guarded, database, code, name):
     before = snapshot(each_guarded.root)
     outcome = each_guarded.run(code)
     assert outcome.stopped == [("write", str(each_guarded.root / name))]
-    assert outcome.error.startswith("Blocked: blocked write to ")
+    assert outcome.error.startswith("Blocked: this cell tried to write ")
     assert snapshot(each_guarded.root) == before
     assert each_guarded.run("print(sys.gettrace())").printed == "None"
 
@@ -364,7 +365,7 @@ while True:
     {handler}: continue
 """
     outcome = each_guarded.run(code)
-    assert "blocked write to" in outcome.error
+    assert "this cell tried to write" in outcome.error
     assert 1 <= len(outcome.blocks) == len(set(outcome.stopped)) <= 20
     assert each_guarded.unguarded("print(tries < 30, sys.gettrace())") == "True None"
 

@@ -17,12 +17,13 @@ class TextImporter:
     """Compiles a module only when it is first imported."""
 
     def __init__(self, package: str, sources: dict[str, str]) -> None:
+        self.sources = sources
         named = {f"{package}.{name}": text for name, text in sources.items()}
-        self._sources = {name.removesuffix(".__init__"): text for name, text in named.items()}
-        self._packages = self._sources.keys() - named.keys()
+        self._modules = {name.removesuffix(".__init__"): text for name, text in named.items()}
+        self._packages = self._modules.keys() - named.keys()
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in self._sources:
+        if name not in self._modules:
             return None
         loader: Any = self
         return ModuleSpec(name, loader, is_package=name in self._packages)
@@ -33,10 +34,10 @@ class TextImporter:
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         filename = name.replace(".", "/") + ".py"
-        exec(compile(self._sources[name], filename, "exec", dont_inherit=True), vars(module))
+        exec(compile(self._modules[name], filename, "exec", dont_inherit=True), vars(module))
 
     def get_source(self, name: str) -> str:
-        return self._sources[name]
+        return self._modules[name]
 
 
 def install(kernel: Any) -> None:

@@ -48,6 +48,7 @@ class Limit:
         self._task: asyncio.Future[Any] | None = None
         self._opener: FrameType | None = None
         self._closed = False
+        self._is_handling = False
         self._closing = threading.Lock()
         self._news: SimpleQueue[None] = SimpleQueue()
 
@@ -147,6 +148,15 @@ class Limit:
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         if os.getpid() != self._pid:
             raise KeyboardInterrupt
+        # The signal is repeated until it lands, so on a busy machine it can hit its own handler.
+        if not self._is_handling:
+            try:
+                self._is_handling = True
+                self._interrupt(frame)
+            finally:
+                self._is_handling = False
+
+    def _interrupt(self, frame: FrameType | None) -> None:
         now = time.monotonic()
         if self._closed or (self._landed_at is not None and now - self._landed_at < ECHO_SECONDS):
             return

@@ -1,20 +1,29 @@
-"""Blocks the effects of a cell that nobody approved. Inert except between `arm` and `disarm`."""
+"""Blocks the effects that nobody approved, of a cell and of all that the cell starts."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from . import libraries
-from .hooks import events, handles, sockets, threads, wrap
+from .hooks import cleanup, events, handles, sockets, threads, wrap
 from .rules import scope
+from .rules.judge import Judge
+from .rules.scope import Ask, Block
 
 # An older one hides its sqlite connections from the collector, through which they are found.
 OLDEST_PYTHON = (3, 10)
 
-_installed = False
+# As `libraries.WRAPPERS`, for the standard library.
+_HOOKS = {
+    "events": "readline",
+    "interpreters": "concurrent.interpreters",
+    "sockets": "ssl",
+    "threads": "multiprocessing.process multiprocessing.pool",
+}
+
+_finder: wrap.Finder | None = None
 
 
 def arm(
@@ -22,48 +31,58 @@ def arm(
     user_ns: dict[str, Any],
     start_dir: str,
     request_id: str = "",
-    ask: Callable[[dict[str, Any]], list[dict[str, Any]]] | None = None,
+    ask: Ask | None = None,
 ) -> None:
-    """Guard the calling thread, and the threads that guarded code starts, under `order`."""
+    """Guards the calling thread, and all that it starts, under `order`. Raises if it cannot.
+
+    `ask` gets each effect that lacks a right, and returns the rights to add, or none to block it.
+    """
+    global _finder
     disarm()
-    if not _installed:
-        _install(user_ns)
-    watch = scope.Watch(order, user_ns, start_dir)
+    _finder = _finder or _install(user_ns)
+    _finder.check_imported()
+    watch = scope.Watch(order, user_ns, start_dir, request_id, ask)
+    watch.judge = Judge(watch)
     handles.cover(watch)
     scope.begin(watch)
 
 
-def disarm() -> list[dict[str, Any]]:
-    """Stop guarding, and return what was blocked since `arm`."""
-    watch = scope.end()
+def disarm() -> list[Block]:
+    """Ends the cell, and returns what was blocked in it. What it started stays guarded."""
+    blocks = scope.end()
     handles.release()
-    return list(watch.blocks.copy().values()) if watch else []
+    return blocks
 
 
-def late_blocks() -> list[dict[str, Any]]:
-    """What was blocked after its cell had ended, since the last call."""
-    return []
+def late_blocks() -> list[Block]:
+    """What was blocked between cells since the last call, each with its cell's `request`."""
+    return scope.take_late_blocks()
 
 
-def _install(user_ns: dict[str, Any]) -> None:
-    global _installed
+def _install(user_ns: dict[str, Any]) -> wrap.Finder:
     if sys.version_info[:2] < OLDEST_PYTHON:
         raise RuntimeError(
             "safe mode needs Python {}.{} or later, and this kernel has {}.{}. "
             "Use a newer Python, or turn safe mode off".format(*OLDEST_PYTHON, *sys.version_info)
         )
     wrappers = {
-        "multiprocessing.pool": threads.__name__,
-        "multiprocessing.process": threads.__name__,
-        "ssl": sockets.__name__,
+        name: f"{__name__}.{folder}.{ours}"
+        for folder, table in (("hooks", _HOOKS), ("libraries", libraries.WRAPPERS))
+        for ours, names in table.items()
+        for name in names.split()
     }
-    for ours, names in libraries.WRAPPERS.items():
-        wrappers.update(dict.fromkeys(names.split(), f"{libraries.__name__}.{ours}"))
-    wrap.install(wrappers, user_ns)
-    threads.install()
-    sockets.install()
-    events.install()
+    finder = wrap.install(wrappers, user_ns)
+    for hooks in (threads, cleanup, sockets, events):
+        hooks.install()
     if hasattr(os, "register_at_fork"):
-        # A forked worker outlives the cell, and would go on blocking for unguarded ones.
-        os.register_at_fork(after_in_child=scope.end)
-    _installed = True
+        os.register_at_fork(after_in_child=scope.leave_in_fork)
+    # A subinterpreter has no shell.
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        shell.events.register("pre_execute", _free_other_requests)
+    return finder
+
+
+def _free_other_requests() -> None:
+    """A guarded task that used the kernel's sockets may have lent its context to their handler."""
+    if scope.active is None:
+        scope.task_origin.set(None)

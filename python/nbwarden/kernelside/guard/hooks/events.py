@@ -6,11 +6,14 @@ import os
 import stat
 import sys
 import tempfile
+from contextlib import suppress
 from contextvars import ContextVar
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..rules import scope
-from . import handles, sockets
+from ..rules.paths import resolve
+from . import handles, processes, sockets
 from .wrap import Function, argument, around, before
 
 if TYPE_CHECKING:
@@ -20,6 +23,8 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 # The `dir_fd` of the `os.open` that is under way, which its audit event leaves out.
 _folder: ContextVar[int | None] = ContextVar("nbwarden_dir_fd", default=None)
+
+_PROBE = "nbwarden.probe"
 
 _handlers: dict[str, Function] = {}
 
@@ -32,9 +37,10 @@ def install() -> None:
     around(tempfile, "mktemp", _mktemp)
     for event, check in _CHECKS.items():
         check_event(event, check)
+    on_event("open", _open)
+    on_event("tempfile.mkstemp", _note_temporary)
+    on_event("tempfile.mkdtemp", _note_temporary)
     handlers = _handlers
-    handlers["open"] = _open
-    handlers["tempfile.mkstemp"] = handlers["tempfile.mkdtemp"] = _note_temporary
 
     # Runs for every `id()` and the like, for the life of the kernel: one look-up, then out.
     def audit_hook(event: str, args: tuple[Any, ...]) -> None:
@@ -42,17 +48,32 @@ def install() -> None:
             handlers[event](event, args)
 
     sys.addaudithook(audit_hook)
+    # An earlier hook can refuse a new one, and Python does not say so.
+    heard: list[str] = []
+    on_event(_PROBE, lambda event, _: heard.append(event))
+    sys.audit(_PROBE)
+    if not heard:
+        raise RuntimeError("this Python refuses audit hooks, which safe mode needs")
+
+
+def patch(readline: ModuleType) -> None:
+    before(readline, "write_history_file", lambda j, a, k: _write_history(j, argument(a, k, 0)))
+    before(readline, "append_history_file", lambda j, a, k: _write_history(j, argument(a, k, 1)))
+
+
+def on_event(name: str, handler: Function) -> None:
+    """Calls `handler(name, args)` whenever any code raises that audit event."""
+    _handlers[name] = handler
 
 
 def check_event(name: str, check: Function) -> None:
     """Calls `check(judge, *args)` whenever guarded code raises that audit event."""
 
     def handle(event: str, args: tuple[Any, ...]) -> None:
-        watch = scope.guarded()
-        if watch is not None and not _is_bytecode():
+        if not _is_bytecode() and (watch := scope.guarded()) is not None:
             check(watch.judge, *args)
 
-    _handlers[name] = handle
+    on_event(name, handle)
 
 
 def _is_bytecode() -> bool:
@@ -122,18 +143,21 @@ def _link(judge: Judge, source: Any, link: Any, source_fd: int, link_fd: int) ->
     judge.write(source, dir_fd=source_fd)
 
 
-def _run(judge: Judge, program: Any, argv: Any = None, *_: Any) -> None:
-    words = argv if isinstance(argv, (list, tuple)) else [argv or program]
-    judge.process(" ".join(os.fsdecode(w) if isinstance(w, bytes) else str(w) for w in words))
+def _remove_folder(judge: Judge, path: Any, dir_fd: int | None) -> None:
+    # `removedirs` climbs until the system refuses a folder that is not empty.
+    with suppress(OSError), os.scandir(resolve(path, dir_fd)) as entries:
+        if any(entries):
+            return
+    judge.delete(path, dir_fd)
 
 
-def _kill(judge: Judge, pid: int, signal: int) -> None:
-    # Signal 0 only asks whether a process exists, and a kernel may end itself.
-    if signal != 0 and pid != os.getpid():
-        judge.process(f"kill -{int(signal)} {pid}")
+def _write_history(judge: Judge, path: Any) -> None:
+    judge.write(path or os.path.expanduser("~/.history"))
 
 
 _CHECKS: dict[str, Function] = {
+    "_winapi.CopyFile2": lambda judge, _, copy, *flags: judge.write(copy),
+    "_winapi.CreateJunction": lambda judge, _, link: judge.write(link, follow=False),
     "os.chflags": _change,
     "os.chmod": _change_at,
     "os.chown": _change_at,
@@ -146,19 +170,19 @@ _CHECKS: dict[str, Function] = {
     "os.truncate": _change,
     "os.utime": _change_at,
     "os.remove": _delete,
-    "os.rmdir": _delete,
+    "os.rmdir": _remove_folder,
     "shutil.rmtree": _delete,
-    "os.exec": _run,
-    "os.fork": lambda judge: judge.process("fork"),
-    "os.forkpty": lambda judge: judge.process("fork"),
-    "os.kill": _kill,
-    "os.killpg": lambda judge, group, signal: _kill(judge, -group, signal),
-    "os.posix_spawn": _run,
-    "os.spawn": lambda judge, mode, *args: _run(judge, *args),
-    "os.startfile": lambda judge, path, *_: _run(judge, path),
-    "os.system": _run,
-    "pty.spawn": lambda judge, argv: _run(judge, None, argv),
-    "subprocess.Popen": _run,
+    "os.exec": processes.run,
+    "os.fork": processes.fork,
+    "os.forkpty": processes.fork,
+    "os.kill": processes.kill,
+    "os.killpg": lambda judge, group, signal: processes.kill(judge, -group, signal),
+    "os.posix_spawn": processes.run,
+    "os.spawn": lambda judge, mode, *args: processes.run(judge, *args),
+    "os.startfile": lambda judge, path, *_: processes.run(judge, [path]),
+    "os.system": processes.run,
+    "pty.spawn": processes.run,
+    "subprocess.Popen": processes.run,
     "socket.bind": sockets.bind,
     "socket.connect": sockets.reach,
     "socket.getaddrinfo": sockets.look_up,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..rules.paths import of_descriptor
 from ..rules.scope import Watch
+from ..rules.stack import frames
 from .wrap import Function, checked
 
 if TYPE_CHECKING:
@@ -101,8 +102,6 @@ def _writer(reference: weakref.ref[Any], name: str, path: str) -> Function:
 
     def check(judge: Judge, *_: Any) -> None:
         # An archive writes its last bytes as it closes, and is unreadable without them.
-        from ..rules.stack import frames
-
         if not any(
             frame.f_code.co_name == "close" and frame.f_globals is not judge.watch.user_ns
             for frame in frames()

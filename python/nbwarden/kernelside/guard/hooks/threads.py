@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import _thread
-import sys
 import threading
 from asyncio import BaseEventLoop
-from concurrent.futures import ThreadPoolExecutor
-from types import FrameType, ModuleType
+from concurrent.futures import Future
+from concurrent.futures.thread import _WorkItem
+from types import ModuleType
 from typing import Any
 
 from ..rules import scope
-from ..rules.scope import JOB_ORIGIN, THREAD_ORIGIN, bequest, task_origin
+from ..rules.block import Blocked, Halted
+from ..rules.scope import THREAD_ORIGIN, UNGUARDED, bequest, job_of, task_origin
+from ..rules.stack import frames, package_of
 from .wrap import Function, around, before
 
 
 def install() -> None:
     around(threading.Thread, "start", _start_thread)
     around(_thread, "start_new_thread", _start_raw_thread)
-    around(ThreadPoolExecutor, "submit", _submit)
-    around(BaseEventLoop, "create_task", _schedule)
-    around(BaseEventLoop, "call_soon_threadsafe", _schedule)
+    # The job itself stays as it is, since a pool of interpreters has to pickle it.
+    around(_WorkItem, "__init__", _make_work_item)
+    around(_WorkItem, "run", _run_work_item)
+    around(Future, "add_done_callback", _submit)
+    for name in ("create_task", "call_soon", "call_at"):
+        around(BaseEventLoop, name, _schedule)
+    around(BaseEventLoop, "call_soon_threadsafe", _schedule_from_thread)
 
 
 def patch(module: ModuleType) -> None:
@@ -32,63 +38,82 @@ def patch(module: ModuleType) -> None:
         before(module.BaseProcess, "start", lambda judge, *_: judge.process("worker process"))
 
 
+class Carried:
+    """A function that runs as the code that handed it over stood. It equals that function."""
+
+    def __init__(self, function: Function) -> None:
+        self.__wrapped__ = function
+        self._origin = bequest()
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        try:
+            with job_of(self._origin):
+                return self.__wrapped__(*args, **kwargs)
+        except Halted as error:
+            # A ThreadPool worker dies of anything but an Exception, and its caller waits forever.
+            raise Blocked(*error.args) from None
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.__wrapped__ == other)
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+
 def _start_thread(start: Function, thread: threading.Thread) -> Any:
-    inherited = bequest()
-    if inherited is not None:
-        setattr(thread, THREAD_ORIGIN, inherited)
+    setattr(thread, THREAD_ORIGIN, bequest())
     return start(thread)
 
 
 def _start_raw_thread(start: Function, job: Function, *rest: Any) -> Any:
-    return start(job if scope.origin() is None else _carried(job), *rest)
+    return start(job if scope.origin() is None else Carried(job), *rest)
 
 
-def _submit(submit: Function, pool: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _make_work_item(initialise: Function, item: Any, /, *args: Any, **kwargs: Any) -> None:
+    initialise(item, *args, **kwargs)
+    setattr(item, THREAD_ORIGIN, bequest())
+
+
+def _run_work_item(run: Function, item: Any, /, *args: Any) -> Any:
+    with job_of(getattr(item, THREAD_ORIGIN, UNGUARDED)):
+        return run(item, *args)
+
+
+def _submit(submit: Function, owner: Any, /, *args: Any, **kwargs: Any) -> Any:
     if args:
-        args = (_carried(args[0]), *args[1:])
-    elif "func" in kwargs:
-        kwargs["func"] = _carried(kwargs["func"])
-    return submit(pool, *args, **kwargs)
-
-
-def _carried(job: Function) -> Function:
-    """A job stands as its submitter did, whoever started the thread that picks it up."""
-    inherited = bequest()
-
-    def run(*args: Any, **kwargs: Any) -> Any:
-        thread = threading.current_thread()
-        setattr(thread, JOB_ORIGIN, inherited)
-        try:
-            return job(*args, **kwargs)
-        except BaseException as error:
-            from ..rules.block import Blocked, Halted
-
-            # A ThreadPool worker dies of anything but an Exception, and its caller waits forever.
-            if isinstance(error, Halted):
-                raise Blocked(*error.args) from None
-            raise
-        finally:
-            vars(thread).pop(JOB_ORIGIN, None)
-
-    return run
+        args = (Carried(args[0]), *args[1:])
+    for name in ("func", "fn", "callback", "error_callback"):
+        if kwargs.get(name) is not None:
+            kwargs[name] = Carried(kwargs[name])
+    return submit(owner, *args, **kwargs)
 
 
 def _schedule(schedule: Function, /, *args: Any, **kwargs: Any) -> Any:
-    watch = scope.guarded()
-    if watch is None or _is_kernels_own(watch):
+    # Each step of a task comes this way, with the context that the task began in.
+    if kwargs.get("context") is not None or scope.origin() is None:
         return schedule(*args, **kwargs)
-    token = task_origin.set(bequest())
+    return _schedule_from_thread(schedule, *args, **kwargs)
+
+
+def _schedule_from_thread(schedule: Function, /, *args: Any, **kwargs: Any) -> Any:
+    token = task_origin.set(UNGUARDED if _is_kernels_own() else bequest())
     try:
         return schedule(*args, **kwargs)
     finally:
         task_origin.reset(token)
 
 
-def _is_kernels_own(watch: scope.Watch) -> bool:
+def _is_kernels_own() -> bool:
     """While a cell awaits, the kernel makes tasks for the next requests on the same thread."""
-    if watch.thread != threading.get_ident() or task_origin.get() is not None:
+    watch = scope.active
+    if watch is None or watch.thread != threading.get_ident():
         return False
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_globals is not watch.user_ns:
-        frame = frame.f_back
-    return frame is None
+    for frame in frames():
+        if frame.f_globals is watch.user_ns:
+            return False
+        if package_of(frame) in ("ipykernel", "zmq"):
+            return (task_origin.get() or UNGUARDED).watch is None
+    return False

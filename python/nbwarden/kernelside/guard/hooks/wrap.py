@@ -6,13 +6,13 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 from ..rules import scope
-from ..rules.stack import STANDARD_LIBRARY, is_installed
+from ..rules.block import refuse
+from ..rules.stack import is_users_file
 
 Function = Callable[..., Any]
 
@@ -70,15 +70,13 @@ def before(owner: Any, names: str, check: Function) -> None:
         replace(owner, name, lambda original: checked(original, check))
 
 
-def install(wrappers: dict[str, str], user_ns: dict[str, Any]) -> None:
+def install(wrappers: dict[str, str], user_ns: dict[str, Any]) -> Finder:
     """`wrappers` maps a library's module to the module of ours whose `patch` covers it."""
     global _user_ns
     _user_ns = user_ns
-    finder = _Finder(wrappers)
+    finder = Finder(wrappers)
     sys.meta_path.insert(0, finder)
-    for name in wrappers:
-        if sys.modules.get(name) is not None:
-            finder.patch(sys.modules[name])
+    return finder
 
 
 def _importers(package: str | None) -> Iterator[dict[str, Any]]:
@@ -98,23 +96,43 @@ def _namespaces(package: str | None, module_count: int) -> list[dict[str, Any]]:
 def _local_namespaces(module_count: int) -> list[dict[str, Any]]:
     # A subclass of ModuleType may be a lazy module, which loads when it is looked at.
     spaces = [vars(module) for module in list(sys.modules.values()) if type(module) is ModuleType]
-    return [
-        space
-        for space in spaces
-        if (file := space.get("__file__"))
-        and not (file.startswith(STANDARD_LIBRARY) or is_installed(file))
-    ]
+    return [space for space in spaces if (file := space.get("__file__")) and is_users_file(file)]
 
 
-class _Finder:
+class Finder:
+    """Wraps each library as it is imported. One that cannot be wrapped stops guarded code."""
+
     def __init__(self, wrappers: dict[str, str]) -> None:
         self._wrappers = wrappers
+        self._seen: set[str] = set()
+        self._failures: dict[str, str] = {}
 
-    def patch(self, module: ModuleType) -> None:
-        ours = importlib.import_module(self._wrappers[module.__name__])
-        # A module of the user's may share a library's name, and must still import.
-        with suppress(AttributeError):
-            ours.patch(module)
+    def check_imported(self) -> None:
+        """Wraps what came before the guard, or past it. Raises if a library stays unwrapped."""
+        for name in self._wrappers:
+            if name not in self._seen and sys.modules.get(name) is not None:
+                self._patch(name, sys.modules[name])
+        for name, failure in self._failures.items():
+            if name in sys.modules:
+                raise RuntimeError(failure)
+
+    def _patch(self, name: str, module: ModuleType) -> None:
+        self._seen.add(name)
+        self._failures.pop(name, None)
+        try:
+            importlib.import_module(self._wrappers[name]).patch(module)
+        except Exception as error:
+            # A module of the user's may share a library's name, and must still import.
+            if not is_users_file(getattr(module, "__file__", None) or ""):
+                self._failures[name] = (
+                    f"safe mode cannot guard this version of {name} "
+                    f"({type(error).__name__}: {error}). Update nbwarden, or turn safe mode off"
+                )
+
+    def _on_import(self, name: str, module: ModuleType) -> None:
+        self._patch(name, module)
+        if name in self._failures and (watch := scope.guarded()) is not None:
+            refuse(watch, "write", name, self._failures[name])
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in self._wrappers:
@@ -123,7 +141,8 @@ class _Finder:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None:
                 if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _Loader(spec.loader, self.patch)  # type: ignore[assignment]
+                    then = functools.partial(self._on_import, name)
+                    spec.loader = _Loader(spec.loader, then)  # type: ignore[assignment]
                 return spec
         return None
 

@@ -13,10 +13,11 @@ from urllib.parse import urlsplit
 from ..hooks.wrap import Function, around, replace
 from ..rules import scope
 from ..rules.hosts import DEFAULT_PORTS
-from ..rules.scope import Permit, Watch, task_origin
+from ..rules.rights import Permit
+from ..rules.scope import Origin, Watch, task_origin
 from . import replaying
 
-_NETWORK = Permit(frozenset({"network"}), ())
+_NETWORK = Permit([{"effect": "network", "target": None}], "")
 
 # Part of a cached request's key, which only the client knows.
 _streamed = ContextVar("nbwarden_streamed", default=False)
@@ -95,7 +96,7 @@ def _live(watch: Watch | None, library: str, request: Any) -> Iterator[None]:
         yield
         return
     watch.judge.network(*_endpoint(request), what=f"live {library} call")
-    with _holding(task_origin, watch.judge.permits() | {_NETWORK}):
+    with _holding(task_origin, Origin(watch, watch.judge.permits() | {_NETWORK})):
         yield
 
 

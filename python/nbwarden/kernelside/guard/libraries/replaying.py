@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from ...replay import responses
-from ..rules.block import block
+from ..rules.block import refuse
 from ..rules.hosts import is_listed
 from ..rules.scope import Watch
 
@@ -36,4 +36,4 @@ def _recordings(watch: Watch) -> Iterator[str]:
         return
     except responses.NotRecorded as error:
         host, message = error.args
-    block(watch, "network", host, message, grantable=False)
+    refuse(watch, "network", host, message)

@@ -36,20 +36,32 @@ class Halted(_Brief):
     """A block that `except Exception` does not catch."""
 
 
-def block(
-    watch: scope.Watch, effect: str, target: str, message: str, grantable: bool = True
-) -> NoReturn:
-    target, message = _printable(target), _printable(message)
-    key = (effect, message)
+def describe(effect: str, target: str, action: str) -> scope.Block:
+    """The block of an effect that a right could allow."""
+    return _block(effect, target, f"this cell tried to {action}", True)
+
+
+def refuse(watch: scope.Watch, effect: str, target: str, message: str) -> NoReturn:
+    """Stops what no right can allow."""
+    stop(watch, _block(effect, target, message, False))
+
+
+def _block(effect: str, target: str, message: str, grantable: bool) -> scope.Block:
+    return {
+        "effect": effect,
+        "target": _printable(target),
+        "message": _printable(message),
+        "grantable": grantable,
+    }
+
+
+def stop(watch: scope.Watch, block: scope.Block) -> NoReturn:
+    message = block["message"]
+    key = (block["effect"], message)
     if key in watch.blocks or len(watch.blocks) < MAX_BLOCKS:
-        watch.blocks[key] = {
-            "effect": effect,
-            "target": target,
-            "message": message,
-            "grantable": grantable,
-        }
-        watch.attempts[key] = watch.attempts.get(key, 0) + 1
-        if watch.attempts[key] <= MAX_REPEATS:
+        watch.record(block)
+        attempts = watch.attempts[key] = watch.attempts.get(key, 0) + 1
+        if attempts <= MAX_REPEATS:
             raise Blocked(message)
     watch.halts += 1
     if watch.halts > MAX_REPEATS:

@@ -32,12 +32,14 @@ _LAUNCHERS = {"", "os", "subprocess", "matplotlib.cbook"}
 # Modules whose every write is to files of their own.
 _BOOKKEEPERS = {
     "IPython.core.history",
-    "IPython.core.logger",
     "IPython.external.pickleshare",
     "numba.core.caching",
     "pickleshare",
     "torch._inductor.runtime.cache_dir_utils",
 }
+
+# `%logstart` is not among these: it opens whatever file it is given.
+_BOOKKEEPING = {("IPython.core.logger", "Logger.log_write"), ("tempfile", "_get_default_tempdir")}
 
 # Caches that are not named after their library: the module, its variable, its usual folders.
 _MATPLOTLIB = (
@@ -74,11 +76,7 @@ def is_scratch(path: str) -> bool:
 
 def is_cache(path: str, is_folder: bool, stack: list[Call], root: str) -> bool:
     own = _below_user_code(stack)
-    if any(
-        call.module in _BOOKKEEPERS
-        or (call.module, call.name) == ("tempfile", "_get_default_tempdir")
-        for call in own
-    ):
+    if any(call.module in _BOOKKEEPERS or (call.module, call.name) in _BOOKKEEPING for call in own):
         return True
     libraries = [call for call in own if call.is_installed]
     for call in libraries:

@@ -1,22 +1,26 @@
-"""Decides on each effect of a guarded cell. A check returns if the effect may happen."""
+"""Decides on each effect of guarded code. A check returns if the effect may happen."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+import threading
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from . import harmless, scope
-from .block import block
+from .block import MAX_BLOCKS, describe, stop
 from .hosts import DEFAULT_PORTS, address, is_listed, split_host
-from .paths import is_within, is_within_any, resolve
-from .scope import Origin, Permit, Watch
-from .stack import Call, calls, frames, is_inside, without_runners
+from .paths import is_within, resolve
+from .programs import WORKER, is_child, same_program
+from .rights import Permit, escape
+from .scope import Block, Watch
+from .stack import Call, calls, is_inside, without_runners
 
-_ANYTHING = Permit(frozenset({"write", "delete", "process", "network"}), None)
+_EFFECTS = ("write", "delete", "process", "network")
+_ANYTHING = Permit([{"effect": effect, "target": None} for effect in _EFFECTS], "")
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
@@ -24,8 +28,12 @@ class Judge:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
         self._order = watch.order
-        # A writer may clear away its own lock or partial file without a grant to delete.
+        # A writer may clear away its own lock or partial file without a right to delete.
         self._created: set[str] = set()
+        self._functions: dict[str, Permit] = {}
+        self._denied: set[tuple[str, str]] = set()
+        self._question = threading.RLock()
+        self._is_asking = False
 
     def write(self, path: Any, dir_fd: int | None = None, follow: bool = True) -> None:
         if not harmless.is_no_file(path):
@@ -61,20 +69,49 @@ class Judge:
             self._write(folder, is_folder=True)
 
     def move(self, source: Any, destination: Any, source_fd: int, destination_fd: int) -> None:
-        self.write(destination, destination_fd, follow=False)
-        self.delete(source, source_fd)
+        old = resolve(source, source_fd, follow=False)
+        new = resolve(destination, destination_fd, follow=False)
+        self._write(new)
+        try:
+            self.delete(old)
+        finally:
+            if old not in self._created and not harmless.is_scratch(old):
+                # It is an older file under its new name too.
+                self._created.discard(new)
 
     def delete(self, path: Any, dir_fd: int | None = None) -> None:
+        """A folder is judged with all that it holds, before any of that is gone."""
         place = resolve(path, dir_fd, follow=False)
-        if not os.path.lexists(place) or place in self._created or self._may("delete", place):
-            return
-        block(self.watch, "delete", place, f"blocked delete of {place}")
 
-    def process(self, command: str) -> None:
-        if self._is_granted("process") or harmless.is_probe(self._stack()):
-            return
-        command = _shell_escape() or command
-        block(self.watch, "process", command, f"blocked process: {command}")
+        def is_allowed() -> bool:
+            return all(each in self._created or self._may("delete", each) for each in _tree(place))
+
+        if os.path.lexists(place) and not is_allowed():
+            block = describe("delete", place, f"delete {self._shown(place)}")
+            self._ask(block, f"{escape(place)}/**", is_allowed)
+
+    def process(self, command: str, program: str | None = None) -> None:
+        """With no `program`, the process is a worker that runs Python."""
+        name = program or WORKER
+
+        def is_allowed() -> bool:
+            return any(
+                permit.covers_all("process")
+                or any(same_program(name, each) for each in permit.targets("process"))
+                for permit in self._held()
+            )
+
+        if not is_allowed() and not harmless.is_probe(self._stack()):
+            action = f"run `{command}`" if program else f"start another process ({command})"
+            self._ask({**describe("process", command, action), "program": name}, name, is_allowed)
+
+    def signal(self, pid: int, number: int) -> None:
+        """Code that may start a process may end it. So may the kernel as it cleans up."""
+        may_start = any(permit.targets("process") for permit in self._held())
+        if not (
+            (may_start or scope.is_lasting() or self.watch is not scope.active) and is_child(pid)
+        ):
+            self.process(f"kill -{number} {pid}", "kill")
 
     def network(
         self,
@@ -83,16 +120,21 @@ class Judge:
         *,
         aliases: Collection[str] = (),
         any_port: bool = False,
-        what: str = "network access",
+        what: str | None = None,
     ) -> None:
-        if (
-            self._is_granted("network")
-            or any(is_listed(self._order["okHosts"], n, port, any_port) for n in (host, *aliases))
-            or harmless.is_plumbing(self._stack())
-        ):
-            return
-        target = address(host.lower(), port)
-        block(self.watch, "network", target, f"blocked {what} to {target}")
+        target = address(host if host.startswith(("/", "@")) else host.lower(), port)
+
+        def is_allowed() -> bool:
+            return any(
+                permit.covers_all("network")
+                or target in (hosts := permit.targets("network"))
+                or any(is_listed(hosts, name, port, any_port) for name in (host, *aliases))
+                for permit in self._held()
+            )
+
+        if not is_allowed() and not harmless.is_plumbing(self._stack()):
+            action = f"reach {target} with a {what}" if what else f"connect to {target}"
+            self._ask(describe("network", target, action), target, is_allowed)
 
     def local_socket(self, path: str) -> None:
         if "\0" not in path and harmless.is_scratch(resolve(path)):
@@ -102,74 +144,97 @@ class Judge:
 
     def may_write_throughout(self, path: str) -> bool:
         """Whether every part of the cell may write there, whatever function it is in."""
-        return self._is_free("write", path) or self._covers(self.watch.permit, "write", path)
+        return harmless.is_scratch(path) or any(
+            permit.covers("write", path) for permit in (self._policy, *self.watch.permits)
+        )
 
-    def permits(self) -> Origin:
+    def permits(self) -> frozenset[Permit]:
         """All that the running code holds: by inheritance, by its cell, and by its callers."""
-        held = {self.watch.permit, *(scope.origin() or ())}
+        inherited = scope.origin()
+        held = {*self.watch.permits, *(inherited.permits if inherited else ())}
         functions, allow = self._order["functions"], self._order["allow"]
         if functions or allow:
             stack = without_runners(self._stack())
             names = {call.name.partition(".")[0] for call in stack if call.in_notebook}
-            held.update(Permit.of(functions[name]) for name in names if name in functions)
-            if any(is_inside(n.strip(), stack, self.watch.user_ns) for n in allow):
+            held.update(self._function_permit(name) for name in names if name in functions)
+            if any(is_inside(name.strip(), stack, self.watch.user_ns) for name in allow):
                 held.add(_ANYTHING)
         return frozenset(held)
 
+    def _function_permit(self, name: str) -> Permit:
+        permit = Permit(self._order["functions"][name], self.watch.start_dir)
+        return self._functions.setdefault(name, permit)
+
+    def _held(self) -> Iterator[Permit]:
+        """Those that need no look at the stack come first."""
+        yield self._policy
+        yield from self.watch.permits
+        yield from self.permits() - self.watch.permits
+
     def _write(self, path: str, is_folder: bool = False) -> None:
-        if not self._may("write", path, is_folder):
-            block(self.watch, "write", path, f"blocked write to {path}")
-        if not os.path.lexists(path):
+        def is_allowed() -> bool:
+            return self._may("write", path, is_folder) or self._is_temporary(path)
+
+        is_new = not os.path.lexists(path)
+        if not is_allowed():
+            block = describe("write", path, f"write {self._shown(path)}")
+            self._ask(block, escape(path), is_allowed)
+        if is_new:
             self._created.add(path)
 
     def _may(self, effect: str, path: str, is_folder: bool = False) -> bool:
         return (
-            self._is_free(effect, path, is_folder)
-            or self._covers(self.watch.permit, effect, path, is_folder)
-            or any(self._covers(permit, effect, path, is_folder) for permit in self.permits())
+            harmless.is_scratch(path)
+            or any(permit.covers(effect, path, is_folder) for permit in self._held())
             or harmless.is_cache(path, is_folder, self._stack(), self.watch.root)
         )
 
-    def _is_free(self, effect: str, path: str, is_folder: bool = False) -> bool:
-        return (
-            effect in self._order["okEffects"]
-            or is_within_any(path, self._dests)
-            or (is_folder and any(is_within(dest, path) for dest in self._dests))
-            or harmless.is_scratch(path)
-        )
+    def _is_temporary(self, path: str) -> bool:
+        """A lock or a partial copy beside a file that may be written, and no data of the user's."""
+        is_unused = path in self._created or not os.path.lexists(path) or _is_empty_file(path)
+        return is_unused and any(permit.has_temporary(path) for permit in self._held())
 
-    def _covers(self, permit: Permit, effect: str, path: str, is_folder: bool = False) -> bool:
-        if effect not in permit.effects:
-            return False
-        if permit.targets is None or is_within(path, self.watch.root):
-            return True
-        for text in filter(None, permit.targets):
-            target = os.path.join(self.watch.start_dir, os.path.expanduser(text))
-            for place in (resolve(target), resolve(target, follow=False)):
-                # `np.save` and `savefig` add an extension to the name that was shown.
-                extended = effect == "write" and os.path.splitext(path)[0] == place
-                if extended or is_within(path, place) or (is_folder and is_within(place, path)):
-                    return True
-        return False
+    def _ask(self, block: Block, target: str, is_allowed: Callable[[], bool]) -> None:
+        """Returns if the person allows the effect. `target` is the narrowest right to it."""
+        watch, effect = self.watch, block["effect"]
+        if watch.ask is not None and len(watch.blocks) < MAX_BLOCKS:
+            with self._question:
+                # Another thread may have had the answer meanwhile.
+                if is_allowed():
+                    return
+                ask = watch.ask
+                if ask is not None and not self._is_asking and (effect, target) not in self._denied:
+                    self._is_asking = True
+                    try:
+                        rights = ask(block)
+                    finally:
+                        self._is_asking = False
+                    if rights:
+                        own = {"effect": effect, "target": target}
+                        watch.permits |= {Permit([own, *rights], watch.start_dir)}
+                        return
+                    self._denied.add((effect, target))
+        stop(watch, block)
 
-    def _is_granted(self, effect: str) -> bool:
-        return (
-            effect in self._order["okEffects"]
-            or effect in self.watch.permit.effects
-            or any(effect in permit.effects for permit in self.permits())
-        )
+    def _shown(self, path: str) -> str:
+        folder, root = os.path.realpath(self.watch.start_dir), self.watch.root
+        if is_within(path, folder) or (is_within(path, root) and is_within(folder, root)):
+            return os.path.relpath(path, folder) if path != folder else path
+        return os.path.relpath(path, root) if is_within(path, root) and path != root else path
 
     def _stack(self) -> list[Call]:
         return calls(self.watch.user_ns)
 
     @cached_property
-    def _dests(self) -> set[str]:
-        return {self.watch.from_root(dest) for dest in self._order["okDests"] if dest.strip()}
+    def _policy(self) -> Permit:
+        return Permit.of_policy(self._order, self.watch.root)
 
 
-def _shell_escape() -> str | None:
-    """`!cmd` forks before it says what it will run."""
-    for frame in frames():
-        if frame.f_globals.get("__name__") == "IPython.utils._process_posix":
-            return frame.f_locals.get("cmd")
-    return None
+def _tree(path: str) -> Iterator[str]:
+    yield path
+    for folder, folders, files in () if os.path.islink(path) else os.walk(path):
+        yield from (os.path.join(folder, name) for name in (*folders, *files))
+
+
+def _is_empty_file(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) == 0

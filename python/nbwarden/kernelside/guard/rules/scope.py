@@ -4,43 +4,45 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .rights import Permit, Right
+from .stack import frames, is_housekeeping
 
 if TYPE_CHECKING:
     from .judge import Judge
 
-
-class Permit(NamedTuple):
-    effects: frozenset[str]
-    # Where `write` and `delete` hold besides the project root. None means everywhere.
-    targets: tuple[str, ...] | None
-
-    @classmethod
-    def of(cls, grant: dict[str, Any]) -> Permit:
-        return cls(frozenset(grant["effects"]), tuple(grant["targets"]))
-
-
-# What guarded code held when it started a thread, a task or a pool's job.
-Origin = frozenset[Permit]
-
-# Attributes of a thread: what it started with, and what came with the job that it now runs.
-THREAD_ORIGIN = "_nbwarden_origin"
-JOB_ORIGIN = "_nbwarden_job"
-task_origin: ContextVar[Origin | None] = ContextVar("nbwarden_origin", default=None)
+Block = dict[str, Any]
+Ask = Callable[[Block], list[Right]]
 
 
 class Watch:
-    """One guarded cell."""
+    """One guarded cell. It goes on judging the work that the cell leaves behind."""
 
-    def __init__(self, order: dict[str, Any], user_ns: dict[str, Any], start_dir: str) -> None:
+    judge: Judge
+
+    def __init__(
+        self,
+        order: dict[str, Any],
+        user_ns: dict[str, Any],
+        start_dir: str,
+        request_id: str,
+        ask: Ask | None,
+    ) -> None:
         self.order = order
         self.user_ns = user_ns
         self.start_dir = start_dir
-        self.permit = Permit.of(order["grant"])
+        self.request_id = request_id
+        self.ask = ask
+        self.permits = frozenset({Permit(order["grant"], start_dir)})
+        """The cell's grant, and what the person has allowed since it started."""
         self.thread = threading.get_ident()
-        self.blocks: dict[tuple[str, str], dict[str, Any]] = {}
+        self.blocks: dict[tuple[str, str], Block] = {}
         self.attempts: dict[tuple[str, str], int] = {}
         self.halts = 0
 
@@ -51,58 +53,124 @@ class Watch:
     def from_root(self, path: str) -> str:
         return os.path.realpath(os.path.join(self.root, os.path.expanduser(path)))
 
-    @cached_property
-    def judge(self) -> Judge:
-        # Most notebooks never have an effect, and so never compile the rules.
-        from .judge import Judge
+    def record(self, block: Block) -> None:
+        key = (block["effect"], block["message"])
+        with _recording:
+            if self is not active and key not in self.blocks:
+                _late.append({**block, "request": self.request_id})
+            self.blocks[key] = block
 
-        return Judge(self)
+
+class Origin(NamedTuple):
+    """The cell that started a thread, a task, a job or a hook, and what its code held then."""
+
+    watch: Watch | None
+    permits: frozenset[Permit]
 
 
-active: Watch | None = None
+# For work that unguarded code hands to a thread of guarded code.
+UNGUARDED = Origin(None, frozenset())
+
+# Attributes of a thread: what it started with, and what came with the job that it now runs.
+THREAD_ORIGIN = "_nbwarden_origin"
+_JOB_ORIGIN = "_nbwarden_job"
+task_origin: ContextVar[Origin | None] = ContextVar("nbwarden_origin", default=None)
+# The `__del__` methods that guarded code defined, by identity, since equal code compares equal.
+finalizers: dict[int, tuple[CodeType, Origin]] = {}
 
 # What this kernel made through `tempfile`, in guarded cells or not.
 temporary: set[str] = set()
 
+active: Watch | None = None
+# The latest cell of a kernel that stays guarded until it exits.
+_lasting: Watch | None = None
+_is_fork = False
+_late: list[Block] = []
+# A `__del__` or a signal handler can be blocked while its thread records another block.
+_recording = threading.RLock()
+
 
 def begin(watch: Watch) -> None:
-    global active
+    global active, _lasting
     task_origin.set(None)
     active = watch
+    if _lasting is not None or watch.order.get("lasting"):
+        _lasting = watch
 
 
-def end() -> Watch | None:
+def end() -> list[Block]:
     global active
-    watch, active = active, None
-    return watch
+    with _recording:
+        watch, active = active, None
+        if watch is None:
+            return []
+        watch.ask = None
+        blocks, watch.blocks, watch.attempts, watch.halts = watch.blocks, {}, {}, 0
+    return list(blocks.values())
+
+
+def take_late_blocks() -> list[Block]:
+    global _late
+    with _recording:
+        blocks, _late = _late, []
+    return blocks
+
+
+def leave_in_fork() -> None:
+    """A child process was allowed as a whole, and could report no block."""
+    global _is_fork
+    _is_fork = True
+
+
+def is_lasting() -> bool:
+    return _lasting is not None
 
 
 def origin() -> Origin | None:
     """What the running code inherited, or None if guarded code did not start it."""
-    thread, watch = threading.current_thread(), active
-    task = task_origin.get()
-    found: Origin | None
-    if hasattr(thread, JOB_ORIGIN):
-        found = getattr(thread, JOB_ORIGIN)
-        return found if task is None else task | (found or task)
-    # A task does not get what was granted to the cell that once started its loop's thread.
-    found = getattr(thread, THREAD_ORIGIN, None) if task is None else task
-    if found is None and watch is not None and watch.thread == thread.ident:
-        return frozenset()
-    return found
+    thread, watch, task = threading.current_thread(), active, task_origin.get()
+    job: Origin | None = getattr(thread, _JOB_ORIGIN, None)
+    if job is not None and task is not None:
+        found: Origin | None = Origin(task.watch or job.watch, task.permits | job.permits)
+    else:
+        # A task does not get what was granted to the cell that once started its loop's thread.
+        found = job or task or getattr(thread, THREAD_ORIGIN, None)
+    if found is not None and found.watch is not None:
+        return found
+    for frame in frames() if finalizers else ():
+        if id(frame.f_code) in finalizers:
+            return finalizers[id(frame.f_code)][1]
+    if job is None and watch is not None and watch.thread == thread.ident:
+        return Origin(watch, frozenset())
+    return None
 
 
 def guarded() -> Watch | None:
-    """The cell under whose guard the running code stands."""
-    watch = active
-    return watch if watch is not None and origin() is not None else None
+    """The cell that answers for the running code: the present one, or else the one it is from."""
+    if _is_fork:
+        return None
+    inherited = origin()
+    if inherited is not None:
+        return active or inherited.watch
+    if _lasting is not None and not is_housekeeping(_lasting.user_ns):
+        return _lasting
+    return None
 
 
-def bequest() -> Origin | None:
+def bequest() -> Origin:
     """The origin of work that the running code starts."""
-    watch, inherited = active, origin()
-    if watch is None or inherited is None:
-        return inherited
-    if watch.order["functions"] or watch.order["allow"]:
-        return watch.judge.permits()
-    return inherited | {watch.permit}
+    inherited = origin()
+    watch = inherited and (active or inherited.watch)
+    return Origin(watch, watch.judge.permits()) if watch else UNGUARDED
+
+
+@contextmanager
+def job_of(inherited: Origin) -> Iterator[None]:
+    """Runs a job as its submitter stood, whoever started the thread that picks it up."""
+    thread = threading.current_thread()
+    outer = getattr(thread, _JOB_ORIGIN, None)
+    setattr(thread, _JOB_ORIGIN, inherited)
+    try:
+        yield
+    finally:
+        setattr(thread, _JOB_ORIGIN, outer)

@@ -17,6 +17,9 @@ _OWN = __name__.removesuffix("guard.rules.stack")
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}
 _RUNNERS |= {"tornado", "traitlets", "runpy", "__main__"}
 
+_KERNEL = {"IPython", "ipykernel", "jupyter_client", "jupyter_core", "tornado", "traitlets", "zmq"}
+_KERNEL |= {"debugpy", "_pydevd_bundle"}
+
 # A built-in has no frame, and is known by the audit event that it raises.
 _ALSO_RAISED_BY = {
     "open": ("builtins.open", "io.open", "os.open"),
@@ -40,7 +43,7 @@ class Call(NamedTuple):
 
     @property
     def is_standard(self) -> bool:
-        return not self.is_installed and self.file.startswith(_STANDARD)
+        return is_standard(self.file)
 
     @property
     def is_installed(self) -> bool:
@@ -64,10 +67,34 @@ def frames() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def is_standard(file: str) -> bool:
+    return file.startswith(_STANDARD) and not is_installed(file)
+
+
+def is_users_file(file: str) -> bool:
+    return not (is_installed(file) or file.startswith(_STANDARD))
+
+
 def is_users(frame: FrameType) -> bool:
     """Whether the code is the notebook's or a local module's."""
-    file = frame.f_code.co_filename
-    return not (is_own(frame) or is_installed(file) or file.startswith(_STANDARD))
+    return not is_own(frame) and is_users_file(frame.f_code.co_filename)
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def is_housekeeping(user_ns: dict[str, Any]) -> bool:
+    """Whether the kernel acts for itself, as when it saves its history or ends its children."""
+    actor = None
+    for frame in frames():
+        if frame.f_globals is user_ns:
+            return False
+        is_guard = str(frame.f_globals.get("__name__")).startswith(f"{_OWN}guard")
+        is_tool = is_standard(frame.f_code.co_filename) or package_of(frame) == "psutil"
+        if actor is None and not (is_guard or is_tool):
+            actor = frame
+    return actor is not None and (is_own(actor) or package_of(actor) in _KERNEL)
 
 
 def calls(user_ns: dict[str, Any]) -> list[Call]:
