@@ -1,8 +1,14 @@
 import type { Route } from '@playwright/test';
-import { readFileSync, rmSync } from 'node:fs';
+import {
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync
+} from 'node:fs';
 import { expect, GATE, Lab, markdown, notebookOf, test } from './support';
 import { exists, PROJECT_FILE, runAnswering, writes } from './support/safe';
-import { PYTHON } from './support/server';
+import { PYTHON, startServer } from './support/server';
 
 const view = (lab: Lab) => lab.page.locator('.nbwarden-Verify');
 const row = (lab: Lab, name: string) =>
@@ -60,6 +66,12 @@ test('a folder is verified from the file browser, and a click opens the failure 
     '"ir" is not installed',
     'skip_exec',
     'sub/good.ipynb'
+  ]);
+  await expect(
+    view(lab).locator('.nbwarden-Verify-ignored details')
+  ).toHaveText([
+    `Ignored by drafts/ (${lab.folder}/.nbignore, line 1)drafts/a.ipynb`,
+    'Ignored by exercise* (built in)exercise1.ipynb'
   ]);
   expect(await kernels(lab)).toBe(0);
   expect(readFileSync(lab.file('bad.ipynb'), 'utf8')).toBe(
@@ -235,4 +247,127 @@ test('a stale list of kernels does not end a check, and a real shutdown does', a
   await lab.barePage.unroute(url);
   lab.openGate();
   expect((await spared).status).toBe('passed');
+});
+
+for (const windowingMode of ['contentVisibility', 'defer', 'full']) {
+  test(`the first click reaches a cell far down, under collapsed headings, with ${windowingMode} windowing`, async ({
+    lab
+  }) => {
+    const collapsed = (source: string) => ({
+      ...markdown(source),
+      metadata: { 'jp-MarkdownHeadingCollapsed': true }
+    });
+    const prose = Array(150).fill(markdown('Some\n\nlines\n\n- of\n- prose'));
+    const cells = [
+      ...prose,
+      collapsed('# A'),
+      collapsed('## B'),
+      '1 / 0',
+      ...prose.slice(-20)
+    ];
+    lab.write('a.ipynb', notebookOf(cells));
+    const setWindowing = (values: object) =>
+      lab.page.evaluate(async raw => {
+        const registry = await (window as any).galata.getPlugin(
+          '@jupyterlab/apputils-extension:settings'
+        );
+        await registry.upload('@jupyterlab/notebook-extension:tracker', raw);
+      }, JSON.stringify(values));
+    await setWindowing({ windowingMode });
+    try {
+      await verify(lab);
+      await view(lab).getByRole('button', { name: 'Cell 153' }).click();
+      await expect(lab.cell(152)).toHaveClass(/jp-mod-active/);
+      await expect
+        .poll(() =>
+          lab.inPanel(({ content }) =>
+            content.widgets.some((cell: any) => cell.isPlaceholder())
+          )
+        )
+        .toBe(false);
+      await expect(lab.cell(152)).toBeInViewport({ ratio: 0.9 });
+    } finally {
+      await setWindowing({});
+    }
+  });
+}
+
+test('in Notebook 7 the current folder is that of the notebook, and closing the panel ends the check', async ({
+  lab
+}) => {
+  lab.write('outside.ipynb', notebookOf(['1']));
+  const path = lab.write('sub/a.ipynb', notebookOf(['1']));
+  lab.write('sub/b.ipynb', notebookOf(['1', `#| timeout: 0\n${GATE}`]));
+  const page = await lab.page.context().newPage();
+  const seven = new Lab(page as any, lab.server);
+  const start = async () => {
+    await page.getByRole('menuitem', { name: 'Run', exact: true }).click();
+    await seven.choose('Verify Notebooks in Current Folder');
+  };
+  await page.goto(`${lab.server.url}/notebooks/${path}`);
+  await page.locator('.jp-Cell').waitFor();
+  await start();
+  await expect(view(seven).getByRole('heading')).toHaveText(
+    `Notebooks in /${lab.folder}/sub`
+  );
+  await expect(view(seven).getByRole('status')).toHaveText(
+    '1 of 2 done, 1 passed'
+  );
+  await expect(row(seven, 'b.ipynb')).toContainText('cell 2 of 2');
+  // Asking again joins the check.
+  await start();
+  await expect(view(seven).getByRole('status')).toHaveText(
+    '1 of 2 done, 1 passed'
+  );
+  await expect.poll(() => kernels(lab)).toBe(2);
+
+  await page.locator('.jp-SidePanel-collapse:visible').click();
+  await expect(view(seven)).toBeHidden();
+  await expect.poll(() => kernels(lab)).toBe(1);
+  await page.close();
+  await lab.page.evaluate(
+    'jupyterapp.serviceManager.sessions.refreshRunning()'
+  );
+});
+
+test('after a browser crash, the server ends the kernels', async ({
+  browser
+}, info) => {
+  const config = info.outputPath('config');
+  const clock = `${config}/clock`;
+  mkdirSync(config, { recursive: true });
+  writeFileSync(clock, '');
+  writeFileSync(
+    `${config}/jupyter_config.py`,
+    `import os
+from nbwarden.server import kernels
+kernels.monotonic = lambda: os.stat(${JSON.stringify(clock)}).st_mtime
+kernels.CHECK_SECONDS = 0.05`
+  );
+  process.env.JUPYTER_CONFIG_PATH = config;
+  const server = await startServer().finally(
+    () => delete process.env.JUPYTER_CONFIG_PATH
+  );
+  const context = await browser.newContext();
+  try {
+    const lab = await Lab.start(context, server);
+    lab.folder = 'course';
+    (await startEndless(lab)).report.catch(() => undefined);
+    const crashed = lab.barePage.waitForEvent('crash');
+    const session = await context.newCDPSession(lab.barePage);
+    session.send('Page.crash').catch(() => undefined);
+    await crashed;
+    const connections = async () =>
+      (await (await fetch(`${server.url}/api/kernels`)).json()).map(
+        (kernel: any) => kernel.connections
+      );
+    await expect.poll(connections).toEqual([0, 0]);
+
+    const later = Date.now() / 1000 + 181;
+    utimesSync(clock, later, later);
+    await expect.poll(connections).toEqual([]);
+  } finally {
+    await context.close();
+    await server.stop();
+  }
 });

@@ -56,6 +56,7 @@ def exec_nb(
     cache_domains: Items = None,
     allow_new: bool = False,
     check_only: bool = False,
+    ok_writes: Items = None,
 ) -> Report:
     """Runs a notebook as `nbwarden exec` does, and returns its report even if it failed.
 
@@ -71,6 +72,7 @@ def exec_nb(
         "verbose": verbose,
         "no-safe": not safe,
         "allow": _as_json_list(allow),
+        "ok-writes": _as_json_list(ok_writes),
         "ok-dests": _as_json_list(ok_dests),
         "cache-httpx2": cache_httpx2,
         "cache-dir": cache_dir,
@@ -82,19 +84,29 @@ def exec_nb(
 
 
 def verify_notebook(
-    path: Path, up2id: int | str | None = None, timeout: float | None = 30, safe: bool = True
+    path: Path,
+    up2id: int | str | None = None,
+    timeout: float | None = 30,
+    safe: bool = True,
+    ok_writes: Items = None,
 ) -> Report:
     """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing."""
     if os.path.isdir(path):
         raise InputError(f"{os.fspath(path)} is a folder, not a notebook.")
-    flags = {**_up_to(up2id), "timeout": timeout or 0, "no-safe": not safe, "local-imports": True}
+    flags = {
+        **_up_to(up2id),
+        "timeout": timeout or 0,
+        "no-safe": not safe,
+        "ok-writes": _as_json_list(ok_writes),
+        "local-imports": True,
+    }
     return _report_of("verify", path, flags, echo=False)
 
 
-def run_notebook_test(path: Path, timeout: float | None = 30) -> None:
+def run_notebook_test(path: Path, timeout: float | None = 30, ok_writes: Items = None) -> None:
     """Verifies a notebook, and raises `NotebookFailed` unless it passes or skips itself."""
     __tracebackhide__ = True
-    report = verify_notebook(path, timeout=timeout)
+    report = verify_notebook(path, timeout=timeout, ok_writes=ok_writes)
     if report["status"] not in ("passed", "skipped"):
         failure = NotebookFailed(_summary(report))
         failure.report = report
@@ -102,13 +114,17 @@ def run_notebook_test(path: Path, timeout: float | None = 30) -> None:
 
 
 def _summary(report: Report) -> str:
-    lines = [
-        f"cell {cell['index'] + 1} {cell['status']}: {cell['message']}"
-        for cell in report["cells"]
-        if cell["status"] in FAILURES
-    ]
-    shown = (line[:LONGEST_MESSAGE] for line in lines[:MOST_CELLS_NAMED] or [report["message"]])
+    failures = [cell for cell in report["cells"] if cell["status"] in FAILURES]
+    lines = [line for cell in failures[:MOST_CELLS_NAMED] for line in _describe(cell)]
+    shown = (line[:LONGEST_MESSAGE] for line in lines or [report["message"]])
     return "\n  ".join([f"{report['path']} {report['status']}", *shown])
+
+
+def _describe(cell: Report) -> Iterator[str]:
+    yield f"cell {cell['index'] + 1} {cell['status']}: {cell['message']}"
+    failure = cell.get("failure")
+    if failure and failure["line"]:
+        yield f"  line {failure['line']}: {failure['source'].strip()}"
 
 
 def _up_to(up2id: int | str | None) -> dict[str, object]:

@@ -49,17 +49,40 @@ def fork_relay() -> int:
     return ours
 
 
+def node_flags(node: str) -> list[str]:
+    """Node reserves 10 GB of addresses for WebAssembly, which `ulimit -v` may forbid."""
+    import resource
+
+    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+        return []
+    import subprocess
+
+    # Node before 20.15 refuses the flag.
+    flags = ["--disable-wasm-trap-handler"]
+    trial = subprocess.run([node, *flags, "--version"], capture_output=True, check=False)
+    return [] if trial.returncode else flags
+
+
+def run_as_child(command: list[str], environment: dict[str, str]) -> int:
+    """For Windows, where a process cannot hand itself over."""
+    import subprocess
+
+    # The console gives Ctrl+C to Node too, which needs time to save. On KeyboardInterrupt,
+    # `subprocess` would kill it.
+    _signal.signal(_signal.SIGINT, lambda *_: None)
+    return subprocess.call(command, env=environment)
+
+
 def main() -> int:
     node = find_node()
     if node is None:
         sys.stderr.write(NO_NODE)
         return 2
-    command = [node, BUNDLE, *sys.argv[1:]]
+    arguments = [BUNDLE, *sys.argv[1:]]
     environment = {**os.environ, "NBWARDEN_PYTHON": sys.executable}
     if os.name == "nt":
-        import subprocess
-
-        return subprocess.call(command, env=environment)
+        return run_as_child([node, *arguments], environment)
+    command = [node, *node_flags(node), *arguments]
     if _signal.getsignal(_signal.SIGHUP) == _signal.SIG_IGN:
         # Node forgets that `nohup` has it ignore this signal.
         environment["NBWARDEN_NOHUP"] = "1"

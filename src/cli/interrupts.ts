@@ -1,3 +1,4 @@
+// Catches Ctrl+C and other signals that end a command.
 import { constants } from 'node:os';
 
 const WORDS = {

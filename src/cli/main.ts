@@ -1,3 +1,4 @@
+// Puts the commands together.
 import { Command } from 'commander';
 import { version } from '../../package.json';
 import {

@@ -1,3 +1,4 @@
+// Runs a command, and turns its end into an exit code.
 import { CommanderError, type Command } from 'commander';
 import { InputError } from '../core/util/errors';
 import { Screen } from './terminal/screen';

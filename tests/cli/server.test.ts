@@ -1,49 +1,11 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import * as path from 'node:path';
 import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startServer } from '../support/server';
-import { TRANSPORT } from '../support/transport';
-import { listen, PYTHON, Sandbox, statuses, stream, until } from './sandbox';
-
-async function startGateway() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await new Promise(resolve => probe.close(resolve));
-  const token = 'gateway-secret';
-  const child = spawn(
-    PYTHON,
-    [
-      '-m',
-      'kernel_gateway',
-      '--ip=127.0.0.1',
-      `--port=${port}`,
-      `--KernelManager.transport=${TRANSPORT}`,
-      '--JupyterWebsocketPersonality.list_kernels=True'
-    ],
-    {
-      stdio: ['ignore', 'ignore', 'pipe'],
-      env: { ...process.env, KG_AUTH_TOKEN: token, JUPYTER_NO_CONFIG: '1' }
-    }
-  );
-  const exited = once(child, 'exit');
-  let log = '';
-  child.stderr.on('data', text => (log += text));
-  // It takes the next port if ours has gone meanwhile, and says which.
-  const [url] = await until(
-    () => /(?<=available at )http:\S+/.exec(log),
-    100_000
-  );
-  const stop = async () => {
-    child.kill();
-    await exited;
-  };
-  return { url: `${url}/`, token, stop };
-}
+import { startGateway } from './gateways';
+import { listen, NBWARDEN, Sandbox, statuses, stream, until } from './sandbox';
 
 test('eval names a server that does not answer', async () => {
   const url = `http://127.0.0.1:${await listen(socket => socket.on('error', () => undefined))}/`;
@@ -65,7 +27,10 @@ const WAITS = [
 
 describe.for([
   ['Jupyter Server', startServer],
-  ['Kernel Gateway', startGateway]
+  [
+    'Kernel Gateway',
+    () => startGateway('--JupyterWebsocketPersonality.list_kernels=True')
+  ]
 ] as const)('%s', ([kind, start]) => {
   let server: any;
   beforeAll(async () => void (server = await start()));
@@ -128,6 +93,17 @@ describe.for([
       { status: 'failed', cells: [{ status: 'kernel-died' }] }
     ]);
     expect(await kernels()).toEqual([]);
+  });
+
+  test('under `ulimit -v`, with a warning for a kernel that the server lacks', async () => {
+    const box = sandbox();
+    box.notebook(['1'], 'a.ipynb', { kernelspec: { name: 'conda-env-py' } });
+    const line = `ulimit -v 4000000; exec "$0" verify --server "$1"`;
+    const run = await box.start(['-c', line, NBWARDEN, server.url], 'sh').done;
+    expect(run.stdout).toContain(
+      `the kernel "conda-env-py" is not installed, so the kernel python3 at ${server.url} was used`
+    );
+    expect(run.code).toBe(0);
   });
 
   test('a wrong token is bad input, and is not printed', async () => {

@@ -1,3 +1,4 @@
+// `nbwarden eval`: runs a snippet in a live kernel.
 import { buffer } from 'node:stream/consumers';
 import { terminalAdvice } from '../terminal/advice';
 import { evaluateLive } from '../headless/evaluateLive';

@@ -22,6 +22,7 @@ import { annotations } from '../reports/annotations';
 import { printReport } from '../reports/json';
 import { junitXml } from '../reports/junit';
 import type { FileReport } from '../headless/runFile';
+import { projectGrantLines } from '../terminal/grants';
 import { ignoredLines } from '../terminal/ignored';
 import { VerifyProgress } from '../terminal/progress';
 import { count, duration, inline, Screen } from '../terminal/screen';
@@ -126,6 +127,9 @@ export async function verify(
         ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}`
         : `No notebook to verify${found.length ? ' in this shard' : ''}.`
     );
+    for (const [root, file] of projects) {
+      projectGrantLines(root, file).forEach(line => screen.line(line));
+    }
     const progress = new VerifyProgress(screen, notebooks.length);
     const reports = await verifyFiles(notebooks, {
       kernels,

@@ -1,3 +1,4 @@
+// Loads the parser for the command line.
 import { readFileSync } from 'node:fs';
 import type { Analyzer } from '../../core/facts/facts';
 

@@ -1,13 +1,10 @@
 // Kernels on a Jupyter Server, a JupyterHub or a Kernel Gateway.
-import { spawn } from 'node:child_process';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import type { Kernel } from '@jupyterlab/services';
 import WebSocket from 'ws';
 import { InputError, messageOf } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
-import type { Places } from '../../core/safety/policy';
 import {
   chooseKernelspec,
   missingKernelWarnings,
@@ -15,9 +12,7 @@ import {
   type Kernelspecs
 } from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
-import { pathBelow } from '../files';
 import { connect, deliver } from './connection';
-import type { Chores } from './reaper';
 import {
   namedKernelspec,
   type FreshKernel,
@@ -25,8 +20,9 @@ import {
   type Kernels
 } from './kernels';
 import { isGone, ServerApi } from './serverApi';
+import { serverFolder, serverPaths } from './serverPaths';
+import { ServerPool, START_SECONDS } from './serverPool';
 
-const START_SECONDS = 120;
 /** A connection can die without a word, so the server is asked this often. */
 const CHECK_SECONDS = 15;
 /** Failed checks in a row, a second apart, after which the server counts as lost. */
@@ -61,17 +57,45 @@ export function connectTo(
   });
 }
 
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort);
+    if (signal.aborted) {
+      abort();
+    }
+    void work
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** Moves a new Python kernel into a folder, as if it had started there. False if there is no such folder. */
+async function enter(
+  connection: Kernel.IKernelConnection,
+  folder: string,
+  lost: Promise<Loss>
+): Promise<boolean> {
+  const code = `__import__('os').chdir(${JSON.stringify(folder)})
+get_ipython().starting_dir = __import__('os').getcwd()`;
+  const reply = await Promise.race([
+    connection
+      .requestExecute({ code, silent: true, stop_on_error: false })
+      .done.catch(() => 'it died'),
+    lost.then(({ message }) => message),
+    sleep(START_SECONDS * 1000, 'it does not answer', { ref: false })
+  ]);
+  if (typeof reply === 'string') {
+    throw new InputError(`The kernel on the server did not start: ${reply}.`);
+  }
+  const { ename } = asObject(reply.content);
+  return !/^(FileNotFound|NotADirectory|Permission)Error$/.test(String(ename));
+}
+
 /** Starts kernels on a Jupyter Server, a JupyterHub user's server or a Kernel Gateway. */
 export class ServerKernels implements Kernels {
   readonly local = false;
-  private readonly _running = new Set<string>();
-  private readonly _work: Promise<unknown>[] = [];
-  private readonly _warnings: string[] = [];
-  private readonly _reaper = spawn(
-    process.execPath,
-    [fileURLToPath(new URL('reaper.mjs', import.meta.url))],
-    { detached: true, stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true }
-  );
+  private readonly _pool: ServerPool;
 
   private constructor(
     private readonly _api: ServerApi,
@@ -79,7 +103,7 @@ export class ServerKernels implements Kernels {
     private readonly _default: string,
     private readonly _named: string | undefined
   ) {
-    this._reaper.stdin.on('error', () => undefined);
+    this._pool = new ServerPool(_api);
   }
 
   static async open(address: string, kernel?: string): Promise<ServerKernels> {
@@ -109,106 +133,67 @@ export class ServerKernels implements Kernels {
     if (!name) {
       throw new InputError(`The server ${this._api.url} has no Python kernel.`);
     }
-    const { folder, root } = await this._locate(request);
-    const id = await this._create(name, folder, signal);
+    const isPython = wish.language === 'python';
+    const folder = serverFolder(path.dirname(request.notebook));
+    // A gateway does not list its folders, so there the kernel has to try.
+    const mustTry = folder && isPython && !(await this._lists(folder));
+    const id = await unlessAborted(
+      this._pool.start(name, mustTry ? '' : (folder ?? ''), signal),
+      signal
+    );
     const connection = connectTo(this._api, id);
+    const lost = this._watch(connection);
+    const stop = (): void => {
+      connection.dispose();
+      this._pool.shutDown(id);
+    };
     // Servers pass few variables on to a kernel, or none.
-    if (wish.language === 'python' && Object.keys(env).length) {
+    if (isPython && Object.keys(env).length) {
       const code = `__import__('os').environ.update(${JSON.stringify(env)})`;
       connection.requestExecute({ code, silent: true, stop_on_error: false });
     }
-    const from = (start: string, end: string): string =>
-      path.posix.relative(path.resolve(start), path.resolve(end)) || '.';
-    const places: Places = { root: from(folder, root), folder: '.' };
+    const isThere = mustTry
+      ? await unlessAborted(enter(connection, folder, lost), signal).catch(
+          error => {
+            stop();
+            throw error;
+          }
+        )
+      : folder !== null;
+    const description = this._describe(name);
     return {
       connection,
-      description: this._describe(name),
-      places,
-      warnings: this._named
-        ? []
-        : missingKernelWarnings(wish, chosen, this._describe(name)),
-      lost: this._watch(connection),
-      policyPath: given => (/^[/~]/.test(given) ? given : from(root, given)),
-      stop: () => {
-        connection.dispose();
-        this._work.push(this._shutDown(id));
-      }
+      description,
+      ...serverPaths(isThere ? folder! : '', request.root),
+      warnings: [
+        ...(this._named
+          ? []
+          : missingKernelWarnings(wish, chosen, description)),
+        ...(isThere
+          ? []
+          : [
+              "the server does not have this notebook's folder, so it ran in the server's root"
+            ])
+      ],
+      lost,
+      stop
     };
   }
 
-  async close(): Promise<string[]> {
-    while (this._work.length) {
-      await this._work.pop();
-    }
-    this._reaper.stdin.end();
-    this._reaper.unref();
-    return this._warnings;
+  close(): Promise<string[]> {
+    return this._pool.close();
   }
 
   private _describe(name = 'python3'): string {
     return `the kernel ${name} at ${this._api.url}`;
   }
 
-  /**
-   * The working directory stands for the server's root. Where the server has
-   * the notebook's folder the kernel starts there, and else in that root.
-   */
-  private async _locate({ notebook, root }: KernelRequest): Promise<Places> {
-    const folder = pathBelow(process.cwd(), path.dirname(notebook));
-    const route = folder?.split('/').map(encodeURIComponent).join('/');
-    const exists =
-      folder &&
-      (await this._api.call('GET', `contents/${route}?content=0`).then(
-        found => asObject(found).type === 'directory',
-        () => false
-      ));
-    return exists
-      ? { folder, root: pathBelow(process.cwd(), root) ?? '' }
-      : { folder: '', root: '' };
-  }
-
-  /** A start that is given up still ends, and then that kernel has to go. */
-  private _create(
-    name: string,
-    folder: string,
-    signal: AbortSignal
-  ): Promise<string> {
-    signal.throwIfAborted();
-    const created = this._api
-      .call('POST', 'kernels', {
-        body: { name, path: folder },
-        seconds: START_SECONDS
-      })
-      .then(async model => {
-        const id = String(asObject(model).id);
-        this._running.add(id);
-        this._tellReaper();
-        if (signal.aborted) {
-          await this._shutDown(id);
-        }
-        signal.throwIfAborted();
-        return id;
-      });
-    this._work.push(created.catch(() => undefined));
-    return created;
-  }
-
-  private async _shutDown(id: string): Promise<void> {
-    await this._api
-      .shutDown(id)
-      .catch(error =>
-        this._warnings.push(
-          `Kernel ${id} may still be running. ${messageOf(error)}`
-        )
-      );
-    this._running.delete(id);
-    this._tellReaper();
-  }
-
-  private _tellReaper(): void {
-    const { url, token } = this._api;
-    const chores: Chores = { url, token, kernels: [...this._running] };
-    this._reaper.stdin.write(`${JSON.stringify(chores)}\n`);
+  private _lists(folder: string): Promise<boolean> {
+    const route = folder.split('/').map(encodeURIComponent).join('/');
+    return this._api.call('GET', `contents/${route}?content=0`).then(
+      found => asObject(found).type === 'directory',
+      () => false
+    );
   }
 
   private async _watch(connection: Kernel.IKernelConnection): Promise<Loss> {

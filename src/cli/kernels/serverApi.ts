@@ -1,3 +1,4 @@
+// Calls a Jupyter server's REST API, and says why a call failed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, messageOf } from '../../core/util/errors';
 import { asObject, type JsonObject } from '../../core/util/json';
@@ -12,6 +13,9 @@ export class Refusal extends InputError {
   }
 }
 
+/** The server has as many kernels as it allows. */
+export class Full extends Refusal {}
+
 /** The server took too long to answer. */
 export class Silence extends InputError {}
 
@@ -19,6 +23,8 @@ export function isGone(error: unknown): boolean {
   return error instanceof Refusal && error.status === 404;
 }
 
+/** Whoever has a good token may ask for this. */
+const OPEN_ROUTE = 'kernelspecs';
 const USUAL_SECONDS = 20;
 const SHUTDOWN_TRIES = 10;
 const SHUTDOWN_PAUSE_MS = 500;
@@ -80,8 +86,7 @@ export class ServerApi {
     }
     const answer = parse(text);
     if (!response.ok || answer === undefined) {
-      const problem = this._explain(response.status, asObject(answer));
-      throw new Refusal(response.status, `The server ${this.url} ${problem}.`);
+      throw await this._refusal(method, route, response, asObject(answer));
     }
     return answer;
   }
@@ -100,20 +105,59 @@ export class ServerApi {
     }
   }
 
-  private _explain(status: number, { message, reason }: JsonObject): string {
-    const said = String(message || reason || '');
+  private async _refusal(
+    method: string,
+    route: string,
+    { status, headers }: Response,
+    { message, reason }: JsonObject
+  ): Promise<Refusal> {
+    const said = String(message || reason || '').replace(/\.$/, '');
     const detail = this.token ? said.replaceAll(this.token, '…') : said;
-    if (status === 401 || (status === 403 && /^(Forbidden)?$/.test(said))) {
-      return this.token
-        ? 'refused the token in JUPYTER_TOKEN'
-        : 'wants a token: set JUPYTER_TOKEN';
+    const saying = (problem: string, kind = Refusal): Refusal =>
+      new kind(status, `The server ${this.url} ${problem}.`);
+    const isForbidden = status === 403 && /^(Forbidden)?$/.test(said);
+    if (status === 403 && route === 'kernels' && /limit/i.test(said)) {
+      return saying(
+        `has as many kernels as it allows (${detail}). Shut one down, or raise its limit`,
+        Full
+      );
+    }
+    if (route !== OPEN_ROUTE && (isForbidden || status === 405)) {
+      // This throws the cause if the token is bad, or a Hub answers for a stopped server.
+      await this.call('GET', OPEN_ROUTE);
+      return saying(
+        method === 'GET' && route === 'sessions'
+          ? 'does not list its kernels. A Kernel Gateway does so only with --JupyterWebsocketPersonality.list_kernels=True'
+          : `does not allow ${method} api/${route}`
+      );
+    }
+    if (status === 401 || isForbidden) {
+      return saying(
+        this.token
+          ? 'refused the token in JUPYTER_TOKEN'
+          : 'wants a token: set JUPYTER_TOKEN'
+      );
     }
     if (status >= 300 && status < 400) {
-      return 'answered with a redirect: check the address and JUPYTER_TOKEN';
+      return saying(this._explainRedirect(headers.get('location') ?? ''));
     }
-    return detail
-      ? `answered ${status}: ${detail.replace(/\.$/, '')}`
-      : `answered ${status}, and not as a Jupyter server does: check the address`;
+    return saying(
+      detail
+        ? `answered ${status}: ${detail}`
+        : `answered ${status}, and not as a Jupyter server does: check the address`
+    );
+  }
+
+  /** A JupyterHub takes all that no running server does, and sends it on to its own pages. */
+  private _explainRedirect(location: string): string {
+    const [, hub, page] = /^([^?]*?\/hub\/)([^?]*)/.exec(location) ?? [];
+    const start = URL.canParse(hub, this.url) && new URL(hub, this.url).href;
+    if (page?.startsWith('user/')) {
+      return `is not running. Start it at ${start}home, or check the user's name in the address`;
+    }
+    return page !== undefined && !/^(login|api\/oauth2)/.test(page)
+      ? "is a JupyterHub. Give the address of a user's server, which ends in /user/NAME/"
+      : 'answered with a redirect: check the address and JUPYTER_TOKEN';
   }
 }
 

@@ -1,3 +1,4 @@
+// Cancellation and progress for one tool call.
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type {
   ServerNotification,

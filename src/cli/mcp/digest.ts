@@ -1,3 +1,4 @@
+// Cuts reports down to what fits an agent's context.
 import type {
   CallToolResult,
   ImageContent
@@ -83,6 +84,11 @@ export class Digest {
           : {
               ...cell,
               message: this.text(cell.message),
+              failure: cell.failure && {
+                line: cell.failure.line,
+                source: this.text(cell.failure.source),
+                traceback: this.text(cell.failure.traceback)
+              },
               outputs: cell.outputs && this.outputs(cell.outputs),
               stdout: this.text(cell.stdout),
               stderr: this.text(cell.stderr)

@@ -1,3 +1,4 @@
+// The tool that runs a snippet in a live kernel.
 import { z } from 'zod';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import { evaluateLive } from '../headless/evaluateLive';

@@ -1,3 +1,4 @@
+// The tools that only read notebooks.
 import { summariseChapters } from '../../core/notebook/chapters';
 import { messageOf } from '../../core/util/errors';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';

@@ -1,3 +1,4 @@
+// The tools that run notebooks on fresh kernels.
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../core/util/errors';

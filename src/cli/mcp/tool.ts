@@ -1,3 +1,4 @@
+// What a tool is, and the arguments that several share.
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { JsonObject } from '../../core/util/json';

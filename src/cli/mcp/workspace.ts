@@ -1,3 +1,4 @@
+// The folder that an agent may use, and the grants that hold there.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';

@@ -1,3 +1,4 @@
+// Marks failures in their files on GitHub Actions.
 import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
@@ -5,8 +6,7 @@ import { pathBelow } from '../files';
 import { readNotebookFile } from '../notebook/file';
 import { memberAt } from '../notebook/jsonBytes';
 import { cellSpans } from '../notebook/render';
-
-import { problemsOf } from './problems';
+import { failingLine, problemsOf } from './problems';
 
 const LONGEST_MESSAGE = 4000;
 
@@ -34,7 +34,10 @@ function sourceLines(file: string): number[] {
 
 /** Workflow commands with which GitHub Actions marks each failure in its file. */
 export function annotations(report: NotebookReport): string[] {
-  const problems = problemsOf(report);
+  // GitHub shows only ten, so held cells give way to their cause.
+  const problems = problemsOf(report).filter(
+    ({ cell }, at) => at === 0 || cell?.status !== 'held'
+  );
   const lines = problems.length ? sourceLines(report.path) : [];
   const workspace = process.env.GITHUB_WORKSPACE ?? process.cwd();
   const file = pathBelow(workspace, path.resolve(report.path)) ?? report.path;
@@ -44,7 +47,13 @@ export function annotations(report: NotebookReport): string[] {
       line: (cell && lines[cell.index]) ?? 1,
       title: where || 'nbwarden'
     }).map(([key, value]) => `${key}=${escape(`${value}`, /[%\r\n:,]/g)}`);
-    const text = escape(message.slice(0, LONGEST_MESSAGE), /[%\r\n]/g);
+    const text = escape(
+      [message, failingLine(cell)]
+        .filter(Boolean)
+        .map(part => part.slice(0, LONGEST_MESSAGE))
+        .join('\n'),
+      /[%\r\n]/g
+    );
     return `::error ${properties.join(',')}::${text}`;
   });
 }

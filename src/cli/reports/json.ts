@@ -1,3 +1,4 @@
+// Prints the report as JSON.
 import type { Report } from '../../core/run/report';
 import { PIECE_LENGTH } from '../notebook/jsonLayout';
 

@@ -1,3 +1,4 @@
+// What kept a notebook from passing, in the words that all reports share.
 import {
   decisiveCell,
   isFailure,
@@ -13,17 +14,28 @@ export interface Problem {
   readonly message: string;
 }
 
-/** Why a notebook did not pass: each failure, else the first cell that did not finish. */
+/** Such as `line 3: x = 1 / 0`; '' if that is not known. */
+export function failingLine(cell: CellReport | undefined): string {
+  const { line, source = '' } = cell?.failure ?? {};
+  return line && source.trim() ? `line ${line}: ${source.trim()}` : '';
+}
+
+/** Why a notebook did not pass: each failure and held cell, else the first cell that did not finish. */
 export function problemsOf(report: NotebookReport): Problem[] {
   if (report.status === 'passed' || report.status === 'skipped') {
     return [];
   }
-  const failures = report.cells.filter(cell => isFailure(cell.status));
+  const failures = report.cells.filter(
+    ({ status }) => isFailure(status) || status === 'held'
+  );
   const decisive = decisiveCell(report);
   if (!decisive) {
     return [{ where: '', message: report.message }];
   }
-  return (failures.length ? failures : [decisive]).map(cell => ({
+  const cells = failures.includes(decisive)
+    ? failures
+    : [decisive, ...failures];
+  return cells.map(cell => ({
     cell,
     where: `cell ${cell.index + 1}${cell.chapter ? ` in "${cell.chapter}"` : ''}, ${cell.status}`,
     message: cell.message

@@ -7,7 +7,7 @@ import { inline } from './screen';
 export function ignoredLines(ignored: readonly Ignored[], most = 10): string[] {
   const lines = byRule(ignored).flatMap(({ rule, paths }) => [
     `ignored by ${rule.pattern} (${rule.file ? `${rule.file}, line ${rule.line}` : 'built in'})`,
-    ...paths.slice(0, most).map(path => `  ${path}`),
+    ...paths.slice(0, most).map(path => `- ${path}`),
     ...(paths.length > most
       ? [`  and ${paths.length - most} more, which --list-only names`]
       : [])

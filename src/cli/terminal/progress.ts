@@ -1,3 +1,4 @@
+// Shows how far `verify` has come.
 import type { NotebookReport } from '../../core/run/report';
 import { duration, inline, type Screen } from './screen';
 

@@ -1,3 +1,4 @@
+// Writes text for people, with colours where they work.
 import { ESCAPE, plain } from '../../core/util/escapes';
 import type { CellStatus, RunStatus } from '../../core/run/report';
 

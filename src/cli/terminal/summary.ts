@@ -1,12 +1,15 @@
+// The end of the text for people: failures by cause, warnings and the remedy.
 import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
 import { remedyLines } from './advice';
-import { problemsOf } from '../reports/problems';
+import { failingLine, problemsOf, type Problem } from '../reports/problems';
 import { inline, type Screen } from './screen';
 
 const MOST_MESSAGE_LINES = 6;
 const LONGEST_LINE = 500;
+const MOST_HELD = 10;
+const MOST_NAMED = 3;
 
 /** `2 passed, 1 failed`: each status that occurs, in the order of `statuses`. */
 export function tally(
@@ -46,21 +49,97 @@ export function printWarnings(
   }
 }
 
+function printSource(screen: Screen, { cell }: Problem): void {
+  const line = failingLine(cell);
+  if (line) {
+    screen.line(`    ${screen.paint('dim', quoted(line))}`);
+  }
+}
+
+function printEach(screen: Screen, problems: readonly Problem[]): void {
+  const held = problems.filter(({ cell }) => cell?.status === 'held');
+  const leftOut = new Set(held.slice(MOST_HELD));
+  for (const problem of problems.filter(each => !leftOut.has(each))) {
+    const { where, message } = problem;
+    screen.line(`  ${where && `${inline(where)}: `}${quoted(message)}`);
+    printSource(screen, problem);
+  }
+  if (leftOut.size) {
+    screen.line(`  and ${leftOut.size} more held`);
+  }
+}
+
+/** For each key, the reports that have it. */
+function groupBy(
+  reports: readonly NotebookReport[],
+  keysOf: (report: NotebookReport) => readonly string[]
+): Map<string, NotebookReport[]> {
+  const groups = new Map<string, NotebookReport[]>();
+  for (const report of reports) {
+    for (const key of keysOf(report)) {
+      const group = groups.get(key) ?? [];
+      group.push(report);
+      groups.set(key, group);
+    }
+  }
+  return groups;
+}
+
+/** Notebooks share a cause if their first problems say the same. An error without words, as from `assert`, also needs the same line. */
+function causeOf(report: NotebookReport): string {
+  const [first] = problemsOf(report);
+  const isBare = first && /^\w+:?\s*$/.test(first.message);
+  return JSON.stringify(
+    first
+      ? [report.status, first.message, isBare && first.cell?.failure?.source]
+      : report.path
+  );
+}
+
+/** A cause or a warning that several notebooks share is given once. */
 export function printProblems(
   screen: Screen,
   reports: readonly NotebookReport[]
 ): void {
-  for (const report of reports) {
-    const problems = problemsOf(report);
-    if (problems.length || report.warnings.length) {
-      screen.line();
-      screen.line(
-        `${screen.status(report.status)} ${screen.paint('bold', inline(report.path))}`
-      );
-      for (const { where, message } of problems) {
-        screen.line(`  ${where && `${inline(where)}: `}${quoted(message)}`);
+  const warned = groupBy(reports, ({ warnings }) => warnings);
+  const ownWarnings = ({ warnings }: NotebookReport): string[] =>
+    warnings.filter(warning => warned.get(warning)!.length === 1);
+  const name = ({ path }: NotebookReport): string =>
+    screen.paint('bold', inline(path));
+  const notable = reports.filter(
+    report => problemsOf(report).length || ownWarnings(report).length
+  );
+  for (const group of groupBy(notable, report => [causeOf(report)]).values()) {
+    const status = screen.status(group[0].status);
+    screen.line();
+    if (group.length > 1) {
+      const [{ message }] = problemsOf(group[0]);
+      screen.line(`${status} ${group.length} notebooks: ${quoted(message)}`);
+    }
+    for (const report of group) {
+      const problems = problemsOf(report);
+      if (group.length > 1) {
+        const first = problems.shift()!;
+        // The dash keeps a file's name from passing for a CI command.
+        screen.line(
+          `- ${name(report)}${first.where && `, ${inline(first.where)}`}`
+        );
+        printSource(screen, first);
+      } else {
+        screen.line(`${status} ${name(report)}`);
       }
-      printWarnings(screen, report.warnings, '  ');
+      printEach(screen, problems);
+      printWarnings(screen, ownWarnings(report), '  ');
+    }
+  }
+  for (const [warning, group] of warned) {
+    if (group.length > 1) {
+      const more = group.length - MOST_NAMED;
+      screen.line();
+      printWarnings(screen, [warning]);
+      screen.line(
+        `  in ${group.slice(0, MOST_NAMED).map(name).join(', ')}${more > 0 ? ` and ${more} more` : ''}`
+      );
     }
   }
 }

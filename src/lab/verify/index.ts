@@ -1,8 +1,11 @@
+// The plugin behind Verify Notebooks: its command, and a view for each folder.
 import { ILabShell, type JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ICommandPalette } from '@jupyterlab/apputils';
+import { PathExt } from '@jupyterlab/coreutils';
 import { IFileBrowserFactory } from '@jupyterlab/filebrowser';
-import { INotebookTracker } from '@jupyterlab/notebook';
+import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
+import { InputError } from '../../core/util/errors';
 import { checkArguments, type Properties } from '../commands/arguments';
 import { wardenIcon } from '../icons';
 import { ISafeMode } from '../safety/tokens';
@@ -15,7 +18,7 @@ const ARGUMENTS = {
   path: {
     type: 'string',
     description:
-      "The folder's path on the server. By default, the one that the file browser shows."
+      "The folder's path on the server. By default, the one that the file browser shows; in Notebook 7, that of the open document."
   },
   from: {
     type: 'string',
@@ -55,6 +58,23 @@ export const verifyPlugin: JupyterFrontEndPlugin<void> = {
       return item?.path ?? browser?.model.path ?? '';
     }
 
+    /** Notebook 7 shows a file browser on one page only; elsewhere it has one out of sight, at the root. */
+    function currentFolder(clicked: boolean): string {
+      if (labShell || browsers?.tracker.currentWidget?.isAttached) {
+        return browsedFolder(clicked);
+      }
+      const { context } = (app.shell.currentWidget ??
+        {}) as Partial<NotebookPanel>;
+      if (!context) {
+        throw new InputError(
+          trans.__(
+            'This page has no folder. Verify from a notebook or from the file browser.'
+          )
+        );
+      }
+      return PathExt.dirname(context.path);
+    }
+
     async function viewOf(folder: string): Promise<VerifyView> {
       const { VerifyView } = await import('./verifyView');
       if (!views.has(folder)) {
@@ -70,6 +90,7 @@ export const verifyPlugin: JupyterFrontEndPlugin<void> = {
         app.shell.add(view, 'main');
         // Notebook 7's main area holds one widget only.
         if (!view.parent) {
+          view.endsWhenHidden = true;
           app.shell.add(view, 'right');
         }
       }
@@ -91,7 +112,7 @@ export const verifyPlugin: JupyterFrontEndPlugin<void> = {
         const { path, from } = checkArguments(args, ARGUMENTS, []);
         const view = await viewOf(
           path === undefined
-            ? browsedFolder(from !== undefined)
+            ? currentFolder(from !== undefined)
             : app.serviceManager.contents
                 .normalize(path)
                 .replace(/^\.$|\/+$/, '')

@@ -1,3 +1,4 @@
+// Opens a notebook at the cell that decided its report.
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { URLExt } from '@jupyterlab/coreutils';
 import { NotebookPanel, type INotebookTracker } from '@jupyterlab/notebook';

@@ -1,3 +1,4 @@
+// The widget that holds the check of one folder.
 import { showErrorMessage } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { ServiceManager } from '@jupyterlab/services';
@@ -15,6 +16,8 @@ import { Verification } from './verification';
 
 /** The results for one folder. Closing it cancels the check. */
 export class VerifyView extends ReactWidget {
+  /** A side panel's close button only hides what is in it. */
+  endsWhenHidden = false;
   private _verification: Verification | null = null;
 
   constructor(
@@ -55,6 +58,15 @@ export class VerifyView extends ReactWidget {
 
   protected override onActivateRequest(): void {
     this.node.focus();
+  }
+
+  protected override onAfterHide(): void {
+    // To bring a side panel forward, Notebook 7 hides it and shows it again.
+    queueMicrotask(() => {
+      if (this.endsWhenHidden && !this.isVisible) {
+        this._verification?.cancel();
+      }
+    });
   }
 
   protected override onCloseRequest(): void {
