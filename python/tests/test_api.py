@@ -58,6 +58,16 @@ def test_a_list_comes_in_three_forms(write_notebook, dests):
     assert statuses(report) == ["ok", "blocked"]
 
 
+def test_ok_writes_allows_writing_and_not_deleting(write_notebook):
+    path = write_notebook("open('a.txt', 'w').close()", "import os; os.remove('a.txt')")
+    for report in (
+        nbwarden.exec_nb(path, ok_writes="*.txt", allow_new=True),
+        nbwarden.verify_notebook(path, ok_writes=["a.txt"]),
+    ):
+        assert statuses(report) == ["ok", "blocked"]
+    nbwarden.run_notebook_test(write_notebook("open('b', 'w').close()"), ok_writes=Path("b"))
+
+
 def test_bad_input_raises(write_notebook):
     with pytest.raises(nbwarden.InputError, match=r'^There is no chapter "x"'):
         nbwarden.exec_nb(write_notebook("1"), chapter="x")
@@ -78,7 +88,11 @@ def test_run_notebook_test_raises_a_short_summary(write_notebook):
     nbwarden.run_notebook_test(write_notebook("1"))
     with pytest.raises(AssertionError) as caught:
         nbwarden.run_notebook_test(write_notebook("1", "{}['k']"))
-    assert str(caught.value) == "-a b.ipynb failed\n  cell 2 error: KeyError: 'k'"
+    assert str(caught.value).splitlines() == [
+        "-a b.ipynb failed",
+        "  cell 2 error: KeyError: 'k'",
+        "    line 1: {}['k']",
+    ]
 
 
 def test_the_launcher_imports_next_to_nothing():

@@ -76,6 +76,10 @@ def test_a_whole_task(folder):
         assert (report["status"], statuses(report)) == ("failed", ["ok", "error"])
         assert report["cells"][1]["message"] == "KeyError: 'eur'"
         assert "rates['eur']" in report["cells"][1]["outputs"][0]["text"]
+        verified = (await answer(client, "verify_folder"))["notebooks"][0]
+        for failure in (report["cells"][1]["failure"], verified["cells"][0]["failure"]):
+            assert (failure["line"], failure["source"]) == (1, "total = rates['eur']")
+            assert "Traceback" in failure["traceback"]
         assert "\\u001b" not in json.dumps(report)
         assert notebook.read_bytes() == before
 
@@ -88,7 +92,9 @@ def test_a_whole_task(folder):
 
         report = await answer(client, "run_notebook", path="sales.ipynb")
         assert statuses(report) == ["ok", "ok", "blocked"]
-        assert "ask your user to restart nbwarden mcp with --ok-dests" in report["message"]
+        assert (
+            "ask your user to restart nbwarden mcp with --ok-writes total.txt" in report["message"]
+        )
 
         pending = await answer(client, "list_pending_approvals")
         assert [cell["index"] for cell in pending["notebooks"][0]["cells"]] == [5]

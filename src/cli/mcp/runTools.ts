@@ -99,7 +99,7 @@ export const runNotebook = tool({
     const file = readNotebookFile(workspace.resolve(input.path));
     const destination = input.write_outputs ? new Destination(file) : undefined;
     const recording = new Recording(file);
-    const report = await runFile(recording, {
+    const running = runFile(recording, {
       kernels,
       flags,
       project: workspace.project(file.path),
@@ -123,6 +123,8 @@ export const runNotebook = tool({
         );
       }
     });
+    const report = await (destination?.saveDuring(recording, running) ??
+      running);
     return digest.report(
       withSaved(report, destination?.save(recording, report))
     );

@@ -107,6 +107,9 @@ export async function verifyNotebook(job: Job): Promise<NotebookReport> {
     const report = await running.done.finally(() =>
       signal.removeEventListener('abort', stop)
     );
-    return { ...report, warnings: [...report.warnings, ...warnings] };
+    return {
+      ...report,
+      warnings: [...report.warnings, ...warnings, ...notebook.warnings()]
+    };
   });
 }
