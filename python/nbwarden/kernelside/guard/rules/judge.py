@@ -39,6 +39,25 @@ class Judge:
         if not harmless.is_no_file(path):
             self._write(resolve(path, dir_fd, follow))
 
+    def write_tree(self, path: Any) -> None:
+        """For a native writer that fills a folder with files of its own naming."""
+        place = resolve(path)
+        pattern = f"{escape(place)}/**"
+
+        def is_allowed() -> bool:
+            # Only a right to all that is below the folder matches so odd a name.
+            return self._may("write", os.path.join(place, "\x01", "\x01"))
+
+        if not is_allowed():
+            block = describe("write", place, f"write into {self._shown(place)}")
+            self._ask({**block, "pattern": pattern}, pattern, is_allowed)
+
+    def replace(self, path: Any) -> None:
+        """For a writer that removes the old file in order to make it anew."""
+        self.write(path)
+        if os.path.isfile(path):
+            self._created.add(resolve(path, follow=False))
+
     def write_to(self, sink: Any) -> None:
         """For a native writer, which takes a path, a URL, or an open file that needs no check."""
         if not isinstance(sink, (str, bytes, os.PathLike)):
