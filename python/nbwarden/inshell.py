@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import re
 import signal
 import sys
@@ -23,6 +22,7 @@ from .kernelside.cell import CELL_MARK, Json
 from .kernelside.limit import Limit
 from .kernelside.patching import override
 from .kernelside.streams import cut_streams
+from .policy import read_policy
 from .root import PROJECT_FILE, find_root
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -51,22 +51,8 @@ def execute_in(shell: Any, code: str, timeout: float | None) -> Json:
 
 def _project_order(folder: str) -> Json:
     root = find_root(Path(folder))
-    file = root / PROJECT_FILE
-    try:
-        policy = json.loads(file.read_bytes()).get("policy", {}) if file.exists() else {}
-        lists = [policy.get(key, []) for key in ("allow", "ok_dests", "ok_hosts", "ok_effects")]
-        if not all(isinstance(items, list) for items in lists):
-            raise ValueError("its policy must hold lists")
-    except (OSError, ValueError, AttributeError) as error:
-        raise InputError(f"Cannot read {file}: {error}") from None
-    return {
-        **dict(zip(("allow", "okDests", "okHosts", "okEffects"), lists, strict=True)),
-        "root": str(root),
-        "grant": [],
-        "okWrites": [],
-        "functions": {},
-        "replay": None,
-    }
+    policy = read_policy(root / PROJECT_FILE)
+    return {**policy, "root": str(root), "grant": [], "functions": {}, "replay": None}
 
 
 class _Snippet:
