@@ -1,6 +1,7 @@
 import { formatSeconds } from '../src/core/run/limits';
 import { expect, saved, statuses, test } from './support';
 import {
+  AFTER_EDITS,
   allowAndRunAgain,
   exists,
   press,
@@ -8,7 +9,7 @@ import {
   review,
   runAnswering,
   runUnasked,
-  savedSettings,
+  savedApprovals,
   writes
 } from './support/safe';
 
@@ -57,7 +58,7 @@ test('Enter, Escape and Stop close the dialog and approve nothing', async ({
     expect(statuses(await report())).toEqual(['not-run', 'not-run']);
     await expect(lab.dialog).toBeHidden();
   }
-  expect(await savedSettings(lab)).toEqual({});
+  expect(await savedApprovals(lab)).toEqual({});
 
   const report = await lab.begin('run-all');
   await expect(
@@ -85,12 +86,12 @@ test('Tab reaches every choice, and a long name fits a narrow window', async ({
   expect(overflow).toBe(0);
   await lab.page.setViewportSize(size);
 
-  // Past two buttons and the scrolling body to the tick box, and on to the last button.
-  for (const key of 'Tab Tab Tab Tab Space Tab Tab Tab Enter'.split(' ')) {
+  // Past two buttons and the scrolling body to the second tick box, and on to the last button.
+  for (const key of 'Tab Tab Tab Tab Tab Space Tab Tab Tab Enter'.split(' ')) {
     await lab.page.keyboard.press(key);
   }
   expect((await report()).status).toBe('passed');
-  expect(projectFile(lab).policy).toEqual({ ok_dests: ['.'] });
+  expect(projectFile(lab).policy).toEqual({ ok_writes: ['fig.png'] });
 });
 
 test('an edit while the dialog is open is not approved', async ({ lab }) => {
@@ -105,7 +106,7 @@ test('an edit while the dialog is open is not approved', async ({ lab }) => {
 
 test('it shows what changed in a cell or its function', async ({ lab }) => {
   await lab.open([SAVE, `x = 1\n${writes('a')}`, 'save()']);
-  await runAnswering(lab, 'Allow and run');
+  await runAnswering(lab, 'Allow and run', AFTER_EDITS);
   await lab.edit(0, SAVE.replace("'b'", "'c'"));
   await lab.edit(1, `x = 2\n${writes('a')}`);
   await lab.begin('run-all');
@@ -125,12 +126,14 @@ test('Always allow this folder spares later edits a dialog', async ({
   lab.write('pyproject.toml', '');
   lab.write('nbs/fig/keep', '');
   await lab.open([writes('fig/a.png')], 'nbs/test.ipynb');
-  await runAnswering(lab, 'Allow and run', 'Always allow the folder "nbs/fig"');
-  expect(projectFile(lab).policy).toEqual({ ok_dests: ['nbs/fig'] });
+  await runAnswering(lab, 'Allow and run', 'Always allow writing to "nbs/fig" ');
+  expect(projectFile(lab).policy).toEqual({ ok_writes: ['nbs/fig'] });
   await lab.edit(0, writes('fig/b.png'));
   expect((await lab.command('run-all')).status).toBe('passed');
-  await lab.edit(0, writes('c.png'));
-  expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+  for (const source of [writes('c.png'), "import shutil\nshutil.rmtree('fig')"]) {
+    await lab.edit(0, source);
+    expect(statuses(await runUnasked(lab))).toEqual(['refused']);
+  }
 });
 
 test('the offer after a block can allow the host for good', async ({ lab }) => {
@@ -140,7 +143,7 @@ test('the offer after a block can allow the host for good', async ({ lab }) => {
     `from urllib.request import urlopen\ndef ping(): urlopen('http://${host}/api').close()`
   );
   await lab.open(['import helper\nhelper.ping()']);
-  expect(statuses(await lab.command('run-all'))).toEqual(['blocked']);
+  expect(statuses(await runUnasked(lab))).toEqual(['blocked']);
   await review(lab, 0);
   await lab.dialog.getByLabel(`Always allow the host ${host}`).check();
   await allowAndRunAgain(lab, 0);
@@ -166,6 +169,18 @@ test('a slow cell keeps its result or gets a higher limit, in the same dialog', 
   const { timeout } = (await lab.cells())[0].metadata.nbwarden;
   expect(timeout).toBeGreaterThanOrEqual(5);
   expect(raised.message).toContain(`ran longer than ${formatSeconds(timeout)}`);
+});
+
+test('a slow cell whose result the kernel has lost is offered only a higher limit', async ({ lab }) => {
+  await lab.open(['import time\ntime.sleep(1.2)']);
+  await lab.command('run-all');
+  await lab.command('set-cell-timeout', { cellId: 'c1', timeout: 1 });
+  await lab.inPanel(panel => panel.sessionContext.restartKernel());
+  const report = await lab.begin('run-all');
+  await expect(lab.dialog.getByLabel('Run with a higher limit')).toBeChecked();
+  await expect(lab.dialog).not.toContainText('Keep its result');
+  await press(lab, 'Run');
+  expect(statuses(await report())).toEqual(['ok']);
 });
 
 test('a kernel without a guard is asked about once per notebook', async ({

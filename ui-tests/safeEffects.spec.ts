@@ -5,6 +5,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, statuses, test, type Lab } from './support';
 import {
+  AFTER_EDITS,
   allowAndRunAgain,
   exists,
   review,
@@ -110,17 +111,17 @@ for (const [name, cases] of Object.entries(CASES)) {
         expect(cell.blocks[0].effect).toBe(effect);
         expect(cell.message).toContain(cell.blocks[0].message);
         expect(happened()).toBe(false);
-        return { status: cell.status, happened };
+        return { happened };
       };
       await test.step(source, async () => {
-        const { status, happened } = await expectStopped(source);
-        if (status === 'refused') {
-          expect((await runAnswering(lab, 'Allow and run')).message).toBe('');
-        } else {
-          await review(lab, 0);
-          await allowAndRunAgain(lab, 0);
-          await expect(lab.mark(0)).toBeHidden();
+        const { happened } = await expectStopped(source);
+        await review(lab, 0);
+        await expect(lab.dialog.locator('.nbwarden-Card')).toBeVisible();
+        for (const box of await lab.dialog.getByLabel(AFTER_EDITS).all()) {
+          await box.uncheck();
         }
+        await allowAndRunAgain(lab, 0);
+        await expect(lab.mark(0)).toBeHidden();
         await expect.poll(happened).toBe(true);
         await expectStopped(`${source}\n# edited`);
       });
@@ -132,7 +133,7 @@ test('okDests allows a write inside it and no way around', async ({ lab }) => {
   lab.write('out/keep', '');
   lab.write('out-other/keep', '');
   symlinkSync(lab.file('out-other'), lab.file('out/link'));
-  await lab.settings({ okDests: ['out'] });
+  await lab.settings({ okDests: [' out'] });
   await lab.open([writes('out/x')]);
   expect((await lab.command('run-all')).status).toBe('passed');
   for (const path of ['out/../x', 'out-other/x', 'out/link/x']) {
@@ -152,7 +153,7 @@ test('words in a string or a comment ask nothing', async ({ lab }) => {
   expect((await lab.command('run-all')).status).toBe('passed');
 });
 
-test('an approved rmtree stays inside the project', async ({ lab }) => {
+test('an approved rmtree ends when its folder changes', async ({ lab }) => {
   lab.write('project/data/file', '');
   lab.write('outside/file', '');
   await lab.open(
@@ -165,11 +166,11 @@ test('an approved rmtree stays inside the project', async ({ lab }) => {
   expect(exists(lab, 'project/data')).toBe(false);
 
   await lab.edit(0, "import shutil\nfolder = '../outside'");
-  expect(statuses(await lab.command('run-all'))).toEqual(['ok', 'blocked']);
+  expect(statuses(await runUnasked(lab))).toEqual(['ok', 'refused']);
   expect(exists(lab, 'outside/file')).toBe(true);
 
   await review(lab, 1);
-  await expect(lab.dialog).toContainText(lab.file('outside'));
+  await expect(lab.dialog).toContainText('Deletes ../outside and anything in it');
   await allowAndRunAgain(lab, 1);
   expect(exists(lab, 'outside')).toBe(false);
 });
@@ -187,9 +188,9 @@ test('a change of directory does not take an approval out of the project', async
   expect(exists(lab, 'shown')).toBe(true);
 
   await lab.edit(0, "import os, shutil\nos.chdir('../outside')");
-  const report = await lab.command('run-all');
-  expect(statuses(report)).toEqual(['ok', 'blocked']);
-  expect(report.message).toContain(`delete of ${lab.file('outside/data')}`);
+  const report = await runUnasked(lab);
+  expect(report.status).toBe('failed');
+  expect(report.message).toContain('outside/data');
   expect(exists(lab, 'outside/data/file')).toBe(true);
 });
 

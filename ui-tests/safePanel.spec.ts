@@ -5,6 +5,8 @@ import {
   openPanel,
   runAnswering,
   runUnasked,
+  saveApprovals,
+  savedApprovals,
   savedSettings,
   writes
 } from './support/safe';
@@ -78,7 +80,7 @@ test('it lists blocks, timeouts and warnings of the last run', async ({
   await expect(section('Warnings')).toContainText(
     'unused is defined but never used'
   );
-  await expect(row(WAITING, 'Cell 2')).toContainText(lab.file('a'));
+  await expect(row(WAITING, 'Cell 2')).toContainText('Writes a');
   await click(WAITING, 'Cell 2', 'Approve');
   await expect(row(WAITING, 'Cell 2')).toBeHidden();
   expect((await runUnasked(lab)).status).toBe('passed');
@@ -122,8 +124,7 @@ test('a revocation in another browser counts once the person is back', async ({
 }) => {
   await lab.open([writes('a')]);
   await runAnswering(lab, 'Allow and run');
-  const url = `${lab.server.url}/lab/api/settings/nbwarden:plugin`;
-  await fetch(url, { method: 'PUT', body: JSON.stringify({ raw: '{}' }) });
+  await saveApprovals(lab, {});
   await lab.page.evaluate(() => window.dispatchEvent(new Event('focus')));
   expect(statuses(await runUnasked(lab))).toEqual(['refused']);
 });
@@ -132,27 +133,20 @@ test("another browser's save between our read and our write is kept", async ({
   lab
 }) => {
   await lab.open([writes('a')]);
-  const theirs = { '/their.ipynb': { unguarded: '2026-01-01T00:00:00.000Z' } };
-  const raw = JSON.stringify({ timeout: 77, approvals: theirs });
-  const url = `${lab.server.url}/lab/api/settings/nbwarden:plugin`;
+  const theirs = { [lab.file('their.ipynb')]: { unguarded: '2026-01-01T00:00:00.000Z' } };
   let hasRaced = false;
-  await lab.barePage.route(/settings/, async route => {
+  await lab.barePage.route(/nbwarden\/approvals/, async route => {
     if (route.request().method() === 'PUT' && !hasRaced) {
       hasRaced = true;
-      await fetch(url, { method: 'PUT', body: JSON.stringify({ raw }) });
+      await saveApprovals(lab, theirs);
     }
     await route.continue();
   });
   expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
   await lab.barePage.unrouteAll({ behavior: 'wait' });
-  expect(await savedSettings(lab)).toEqual({
-    timeout: 77,
-    approvals: {
-      ...theirs,
-      [lab.file('test.ipynb')]: {
-        cells: [expect.objectContaining({ label: writes('a') })]
-      }
-    }
+  expect(await savedApprovals(lab)).toMatchObject({
+    ...theirs,
+    [lab.file('test.ipynb')]: { cells: [{ label: writes('a') }] }
   });
 });
 
@@ -166,14 +160,17 @@ test('approvals follow a rename, and stale ones are pruned', async ({
   await contents(`rename('${path}', '${lab.folder}/old/new.ipynb')`);
   await lab.edit(1, '1');
   expect((await runUnasked(lab)).status).toBe('passed');
-  expect((await savedSettings(lab)).approvals).toEqual({
+  await lab.edit(1, writes('c'));
+  await runAnswering(lab, 'Allow and run');
+  expect(await savedApprovals(lab)).toEqual({
     [lab.file('old/new.ipynb')]: {
-      cells: [expect.objectContaining({ label: writes('a') })]
+      cells: ['a', 'c'].map(name => expect.objectContaining({ label: writes(name) })),
+      writes: ['a', 'c']
     }
   });
   await contents(`delete('${lab.folder}/old/new.ipynb')`);
   await expect
-    .poll(async () => (await savedSettings(lab)).approvals)
+    .poll(() => savedApprovals(lab))
     .toEqual({});
 });
 
@@ -221,7 +218,7 @@ test('a second tab loads no parser early, and the two lose no approval', async (
       })
     );
     expect(await parserFiles()).toBe(2);
-    const counts = Object.values((await savedSettings(lab)).approvals).map(
+    const counts = Object.values(await savedApprovals(lab)).map(
       (entry: any) => entry.cells.length
     );
     expect(counts).toEqual([3, 3]);
@@ -247,7 +244,7 @@ test('under another root, without the server extension, approvals are its own', 
   try {
     const other = await Lab.start(context, server);
     other.folder = lab.folder;
-    await other.settings(await savedSettings(lab));
+    await other.settings({ approvals: await savedApprovals(lab) });
     await other.open([writes('a')]);
     expect(statuses(await runUnasked(other))).toEqual(['refused']);
     const { panel, click, row } = await openPanel(other);

@@ -26,7 +26,7 @@ test('a project file counts once it is trusted, and more is shown first', async 
   let report = await lab.begin('run-all');
   await expect(lab.dialog.getByRole('listitem')).toHaveText([
     'Writing and deleting under "b"',
-    `${writes('a')} write`
+    `${writes('a')} in test.ipynb write`
   ]);
   await lab.dialog.getByLabel('Trust this project').check();
   await press(lab, 'Allow and run');
@@ -63,7 +63,7 @@ test("our own grant does not make the file's others count", async ({ lab }) => {
   expect(statuses(await runUnasked(lab))).toEqual(['ok', 'refused']);
 });
 
-test("nbskill's file is trusted, synced and pruned", async ({ lab }) => {
+test("nbskill's file is trusted and bound, and loses nothing", async ({ lab }) => {
   const other = { allowed: false, notebook: 'other.ipynb' };
   const gone = { allowed: true, notebook: 'test.ipynb' };
   const file = {
@@ -86,6 +86,7 @@ test("nbskill's file is trusted, synced and pruned", async ({ lab }) => {
     ...file,
     functions: {
       other,
+      gone,
       save: expect.objectContaining({
         allowed: true,
         reasons: ['call:open(write)']
@@ -95,19 +96,15 @@ test("nbskill's file is trusted, synced and pruned", async ({ lab }) => {
 
   await lab.edit(0, `def save(): ${writes('b')}\ndef harmless(): 1`);
   expect(statuses(await runUnasked(lab))).toEqual(['ok', 'refused']);
-  expect(projectFile(lab).functions).toMatchObject({
-    save: { allowed: false },
-    harmless: { allowed: true }
-  });
-  await expect(section('Project')).toContainText('allows no effect');
+  await expect(row('Waiting for approval', 'save()')).toBeVisible();
 });
 
 test('an automatic allowed: true grants nothing', async ({ lab }) => {
-  lab.write(PROJECT_FILE, { version: 1, functions: {} });
+  lab.write(PROJECT_FILE, { version: 1, functions: { clean: true } });
   lab.write('victim', '');
   lab.write('helper.py', "import os\ndef purge(): os.remove('victim')");
   await lab.open(['import helper\ndef clean(): helper.purge()', 'clean()']);
-  expect(statuses(await lab.command('run-all'))).toEqual(['ok', 'blocked']);
+  expect(statuses(await runUnasked(lab))).toEqual(['ok', 'blocked']);
   expect(projectFile(lab).functions.clean.allowed).toBe(true);
   expect(exists(lab, 'victim')).toBe(true);
 });
@@ -126,12 +123,12 @@ test('only a grant for the project creates its file, and each can be revoked', a
   expect(projectFile(lab).cells).toEqual({});
 
   await runAnswering(lab, 'Allow and run', 'Always allow');
-  await click('Project', 'Writing and deleting under "a"', 'Revoke');
+  await click('Project', 'Writing to "a"', 'Revoke');
   await click('Waiting for approval', 'save()', 'Approve for Project');
   await expect(row('Approved', 'save()')).toBeVisible();
   expect(projectFile(lab)).toMatchObject({
     functions: { save: { allowed: true } },
-    policy: { ok_dests: [] }
+    policy: { ok_writes: [] }
   });
   await section('Project')
     .getByRole('button', { name: 'Stop Trusting' })

@@ -49,14 +49,28 @@ test('a settings file that fails the schema is named, and never replaced', async
   await lab.open([writes('a')]);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, typed);
-  const { status, message } = await runAnswering(lab, 'Allow and run');
-  expect(status).toBe('incomplete');
-  expect(message).toContain("'90' is not of type 'number'");
-  expect(message).toContain(file);
+  await expect(lab.command(TOGGLE)).rejects.toThrow("'90' is not of type 'number'");
+  await expect(lab.command(TOGGLE)).rejects.toThrow(file);
+  expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
   await expect(lab.command(TOGGLE)).rejects.toThrow('Nothing was saved');
   expect(readFileSync(file, 'utf8')).toBe(typed);
 
   writeFileSync(file, typed.replace('"90"', '90'));
-  expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
+  await lab.command(TOGGLE);
   expect(readFileSync(file, 'utf8')).toContain('"slow"');
+});
+
+test('a negative limit gives way to the default, and says so', async ({ lab }) => {
+  await lab.open(['1']);
+  await lab.settings({ timeout: -5 });
+  await expect(lab.page.locator('.nbwarden-choices')).toHaveText('30s');
+  await expect(lab.page.getByText('time limit cannot be -5')).toBeVisible();
+});
+
+test('a folder in the settings may have spaces around it, or be a glob', async ({ lab }) => {
+  lab.write('out/old', '');
+  lab.write('figs/old', '');
+  await lab.settings({ okWrites: [' figs'], okDests: ['out/*'] });
+  await lab.open([writes('figs/a'), "import os\nos.remove('out/old')"]);
+  expect((await lab.command('run-all')).status).toBe('passed');
 });

@@ -17,7 +17,7 @@ test('exec refuses new cells; --allow-new records them and grants nothing', asyn
 
   const allowed = await box.exec();
   expect(statuses(allowed)).toEqual(['ok', 'blocked']);
-  expect(allowed.text).toMatch(/add: --ok-dests \.\n$/);
+  expect(allowed.text).toMatch(/add: --ok-writes out\.txt\n$/);
   expect(box.json(PROJECT_FILE).cells).toEqual({
     'a.ipynb': { [hashText('x = 1')]: [], [hashText(WRITE)]: [] }
   });

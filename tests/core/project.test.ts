@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { hashText } from '../../src/core/util/hash';
-import { projectApprovals, syncProject } from '../../src/core/safety/project';
+import { bindProject, projectApprovals, syncProject } from '../../src/core/safety/project';
 import {
   recordProjectCells,
   setProjectCells
@@ -59,10 +59,16 @@ describe('reading', () => {
     expect(() => parseProjectFile(text, 'the.json')).toThrow(cause);
   });
 
+  test('spaces around an entry of the policy do not count', () => {
+    const policy = { ok_dests: [' out', ' '], ok_writes: ['a.png '] };
+    expect(projectPolicy({ policy })).toMatchObject({ okDests: ['out'], okWrites: ['a.png'] });
+  });
+
   test('a folder is allowed once', () => {
-    const once = allowInProject(EMPTY_PROJECT, 'ok_dests', 'out');
+    const out = { list: 'ok_dests', value: 'out' } as const;
+    const once = allowInProject(EMPTY_PROJECT, out);
     expect(
-      projectPolicy(allowInProject(once, 'ok_dests', 'out')).okDests
+      projectPolicy(allowInProject(once, out)).okDests
     ).toEqual(['out']);
   });
 });
@@ -125,8 +131,7 @@ describe('functions', () => {
       EMPTY_PROJECT,
       'a.ipynb',
       definition,
-      true,
-      ['network']
+      [{ effect: 'network', target: 'a.test' }]
     );
     const effects = source =>
       projectApprovals(sync(file, [source]), 'a.ipynb').functions.get('load')!
@@ -184,21 +189,30 @@ describe('cells', () => {
   };
 
   test('an entry typed in by hand is bound to the functions as they are', () => {
-    expect(lastCell(byHand, [RISKY, call]).grant).toEqual({
-      effects: ['delete'],
-      targets: ['a']
-    });
+    expect(lastCell(byHand, [RISKY, call]).grant).toEqual([{ effect: 'delete', target: 'a' }]);
     const bound = sync(byHand, [RISKY, call]);
     expect(lastCell(bound, [RISKY.replace('"a"', '"b"'), call])).toMatchObject({
       refusal: 'unapproved',
-      grant: { effects: [] }
+      grant: []
     });
   });
 
   test('effects typed in by hand count in any case and spacing', () => {
     const cells = { 'a.ipynb': { [hashText('x')]: [' Write '] } };
     const { grant } = lastCell({ ...EMPTY_PROJECT, cells }, ['x']);
-    expect(grant.effects).toEqual(['write']);
+    expect(grant).toMatchObject([{ effect: 'write', target: null }]);
+  });
+
+  test('an effect taken out by hand takes its targets along', () => {
+    const bound = sync(byHand, [RISKY, call]);
+    bound.cells['a.ipynb'] = { [hashText(call)]: [] };
+    expect(lastCell(bound, [RISKY, call]).grant).toEqual([]);
+  });
+
+  test('binding takes nothing away from an edited notebook', () => {
+    const file = sync({ ...byHand, functions: { load: true } }, [RISKY, call]);
+    const cells = cellsOf(`${RISKY}; 1`, `${call}; 1`);
+    expect(bindProject(file, 'a.ipynb', cells, analyzer.facts(cells))).toEqual(file);
   });
 
   test('recording grants nothing and takes nothing away', () => {

@@ -1,72 +1,86 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { allowancesFor, openBlocks } from '../../src/core/safety/remedies';
-import { describeFinding } from '../../src/core/safety/review';
-import { reviewOf } from './analysed';
+import { escapePath, exactPath } from '../../src/core/safety/paths';
+import { allowancesFor, allowancesToOffer, rightsToOffer } from '../../src/core/safety/remedies';
+import { covers, placed } from '../../src/core/safety/rights';
 
 const places = { root: '/home/me/work/p', folder: '/home/me/work/p/nbs' };
+const write = (target: string | null) => ({ effect: 'write' as const, target });
 
 test.each([
-  ['fig/a.png', 'nbs/fig'],
-  ['../out/a.tar.gz', 'out'],
-  ['build', 'nbs/build'],
-  ['../.env', '.env'],
-  ['../a.csv', '.'],
-  [null, '.'],
-  ['/data/sets/a.csv', '/data/sets'],
-  ['C:\\data\\a.csv', 'C:/data'],
-  ['../../other/a.csv', '/home/me/work/other'],
-  ['../../a.csv', undefined],
-  ['/home/you/a.csv', undefined],
-  ['/etc/a.conf', undefined]
-])('the folder to allow for %s is %s', (target, folder) => {
-  const offers = allowancesFor([{ effect: 'write', target }], places);
-  expect(offers[0]?.value).toBe(folder);
+  ['fig/a.png', ['nbs/fig/a.png', 'nbs/fig']],
+  ['fig/a_*.png', ['nbs/fig/a_*.png', 'nbs/fig']],
+  ['../out/a.tar.gz', ['out/a.tar.gz', 'out']],
+  ['out/build/**', ['nbs/out/build']],
+  ['a.png', ['nbs/a.png']],
+  ['../.env', ['.env']],
+  [null, []],
+  ['/data/sets/a.csv', ['/data/sets/a.csv', '/data/sets']],
+  ['C:\\data\\a.csv', ['C:/data/a.csv', 'C:/data']],
+  ['../../other/a.csv', ['/home/me/work/other/a.csv', '/home/me/work/other']],
+  ['../../a.csv', ['/home/me/work/a.csv']],
+  ['/home/you/a.csv', ['/home/you/a.csv']],
+  ['/etc/a.conf', ['/etc/a.conf']]
+])('for a write to %s, ok_writes may get %j', (target, values) => {
+  expect(allowancesFor(write(target), places)).toEqual(values.map(value => ({ list: 'ok_writes', value })));
 });
 
-test('a host is offered once, and only if it is known', () => {
-  const effects: any = [
+test('each entry is offered once, and only for a known host or path', () => {
+  const rights: any = [
     { effect: 'network', target: 'a.test' },
     { effect: 'network', target: 'a.test' },
     { effect: 'network', target: null },
-    { effect: 'process', target: 'ls' }
+    { effect: 'process', target: 'ls' },
+    { effect: 'delete', target: 'tmp/**' }
   ];
-  expect(allowancesFor(effects, places)).toEqual([
-    { list: 'ok_hosts', value: 'a.test' }
+  expect(allowancesToOffer(rights, places)).toEqual([
+    { list: 'ok_hosts', value: 'a.test' },
+    { list: 'ok_dests', value: 'nbs/tmp' }
   ]);
+  expect(allowancesToOffer([...'abcde'].map(name => write(`fig/${name}`)), places)).toEqual([{ list: 'ok_writes', value: 'nbs/fig' }]);
 });
 
-test('a block stays open until policy or a grant covers it', () => {
-  const { cells, review } = reviewOf(["open('a', 'w')"], {
-    policy: { okDests: ['/ok'] }
-  });
-  const verdict = review.cell(cells[0]);
-  const block = (target, extra = {}): any => ({
-    effect: 'write',
-    target,
-    message: target,
-    grantable: true,
-    ...extra
-  });
-  const blocks = [
-    block('/ok/a'),
-    block('/ok/b', { grantable: false }),
-    block(`${places.root}/a`),
-    block('/shown'),
-    block('/other'),
-    block('a', { message: describeFinding(verdict.missing[0]) })
-  ];
-  const open = grant =>
-    openBlocks(review, { ...verdict, grant }, blocks, places).map(
-      b => b.target
-    );
-  expect(open(verdict.grant)).toEqual([
-    '/ok/b',
-    `${places.root}/a`,
-    '/shown',
-    '/other'
-  ]);
-  expect(open({ effects: ['write'], targets: ['/shown'] })).toEqual([
-    '/ok/b',
-    '/other'
-  ]);
+test.each([
+  ['write', `${places.folder}/a[1].png`, 'a[[]1].png', '*'],
+  ['write', `${places.root}/out/a`, '../out/a', '../out/*'],
+  ['delete', '/data/sets/old', '/data/sets/old/**', '/data/sets/*'],
+  ['write', '/home/me/a', '/home/me/a', '/home/me/a'],
+  ['network', 'a.test:443', 'a.test:443', 'a.test:443'],
+  ['process', 'head -1 a', 'head', 'head']
+] as const)('a waiting %s of %s may get %s or %s', (effect, target, once, lasting) => {
+  const block = { effect, target, program: 'head', message: '', grantable: true };
+  expect(rightsToOffer(block, places)).toEqual({ once: { effect, target: once }, lasting: { effect, target: lasting } });
+});
+
+test.each([
+  ['data', 'data/a', false],
+  ['data/**', 'data', true],
+  ['data/**', 'data/a/*.csv', true],
+  ['data/**', 'data2/a', false],
+  ['data/*', 'data/a_*.csv', true],
+  ['data/*', 'data/**', false],
+  ['data/*', 'data/a/b', false],
+  ['a?', 'a*', false],
+  ['a[*]', 'a*', false],
+  ['**', '../a', false],
+  ['*/a', '../a', false],
+  ['a', null, false],
+  [null, 'a', true],
+  [null, '/etc/a', false]
+])('a right to %s covers %s: %s', (granted, needed, expected) => {
+  for (const where of [places, { root: '.', folder: '.' }, { root: '/a[1]*', folder: '/a[1]*' }]) {
+    expect(covers(placed(write(granted), where), placed(write(needed), where))).toBe(expected);
+  }
+});
+
+test('an escaped name matches itself and no other', () => {
+  const names = fc.string({ unit: fc.constantFrom(...'a*?[].(+$ é😀\n'), minLength: 1 }).map(name => `/x${name}`);
+  fc.assert(
+    fc.property(names, names, (a, b) => {
+      expect(exactPath(escapePath(a))).toBe(a);
+      expect(covers(write(escapePath(a)), write(escapePath(a)))).toBe(true);
+      expect(covers(write(escapePath(a)), write(escapePath(b)))).toBe(a === b);
+    }),
+    { seed: 1, numRuns: 300 }
+  );
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { blockOf } from '../../src/core/safety/review';
 import { reviewOf } from './analysed';
 
 function last(sources, safety = {}) {
@@ -6,21 +7,25 @@ function last(sources, safety = {}) {
   return review.cell(cells.at(-1)!);
 }
 
+const store = more => ({
+  approvals: [{ origin: 'user', cells: new Map(), functions: new Map(), ...more }]
+});
+
 function approved(sources, blocks: any[] = []) {
   const { review, cells } = reviewOf(sources);
   const cell = cells.at(-1)!;
-  const entry = [
-    review.cell(cell).hash,
-    review.approval(cell, blocks)
-  ] as const;
-  return {
-    approvals: [
-      { origin: 'user', cells: new Map([entry]), functions: new Map() }
-    ]
-  };
+  const approval = review.approval(cell, 'user', review.wanted(cell, blocks));
+  return store({ cells: new Map([[review.cell(cell).hash, approval]]) });
 }
 
-const IMPORTS = 'import os, requests, subprocess';
+function approvedFunction(sources, name) {
+  const { review } = reviewOf(sources);
+  const definition = review.facts.functions.get(name)!;
+  const wanted = review.wantedByFunction(definition);
+  return store({ functions: new Map([[name, review.functionApproval(definition, 'user', wanted)]]) });
+}
+
+const IMPORTS = 'import os, requests, shutil, subprocess';
 
 test.each([
   ['x = 1', 'harmless', null],
@@ -46,6 +51,13 @@ test.each([
   ['open("../out/../a", "w")', { okDests: ['out'] }, true],
   ['open("../out-other/a", "w")', { okDests: ['out'] }, true],
   ['open("../../a", "w")', { okDests: ['.'] }, true],
+  ['open("../out/a", "w")', { okWrites: ['out'] }, false],
+  ['open("../out/a.csv", "w")', { okWrites: ['out/*.csv'] }, false],
+  ['open("../out/a.png", "w")', { okWrites: ['out/*.csv'] }, true],
+  ['os.remove("../out/a")', { okDests: ['out/*'] }, false],
+  ['os.remove("../out/a")', { okWrites: ['out'] }, true],
+  ['shutil.rmtree("../out")', { okWrites: ['out'] }, true],
+  ['os.remove(path)', { okWrites: ['out'] }, true],
   ['open(path, "w")', { okHosts: ['example.org'] }, true],
   [
     'requests.get("https://Example.org/x")',
@@ -75,23 +87,16 @@ describe('an approval', () => {
     expect(last([save, tidy, call], safety)).toMatchObject({
       refusal: null,
       approvedBy: ['user'],
-      grant: { effects: ['write'], targets: ['/elsewhere/a'] }
+      grant: [{ effect: 'write', target: '/elsewhere/a' }]
     });
   });
 
   test("tells the guard a relative target from the notebook's folder", () => {
     const sources = ['def keep():\n    open("../b", "w")'];
-    const { hash } = reviewOf(sources).review.facts.functions.get('keep')!;
-    const functions = new Map([['keep', { hash, effects: null }]]);
-    const { review } = reviewOf(sources, {
-      approvals: [{ origin: 'user', cells: new Map(), functions }]
-    });
-    const order = review.order({
-      effects: ['write'],
-      targets: ['a', '/a', '~/a']
-    });
-    expect(order.grant.targets).toEqual(['/project/nbs/a', '/a', '~/a']);
-    expect(order.functions.keep.targets).toEqual(['/project/nbs/../b']);
+    const { review } = reviewOf(sources, approvedFunction(sources, 'keep'));
+    const order = review.order(['a', '/a', '~/a', null].map(target => ({ effect: 'write', target })));
+    expect(order.grant.map(({ target }) => target)).toEqual(['/project/nbs/a', '/a', '~/a', '/project/**']);
+    expect(order.functions.keep).toEqual([{ effect: 'write', target: '/project/nbs/../b' }]);
   });
 
   test('is void after an edit to the cell, or to a function on the way to the effect', () => {
@@ -113,10 +118,64 @@ describe('an approval', () => {
       grantable: true
     };
     const lifted = approved([tidy, 'tidy()'], [block]);
-    expect(last([tidy, 'tidy()'], lifted).grant).toEqual({
-      effects: ['delete'],
-      targets: ['/elsewhere/b']
-    });
-    expect(last([`${tidy}0`, 'tidy()'], lifted).grant.effects).toEqual([]);
+    expect(last([tidy, 'tidy()'], lifted).grant).toEqual([{ effect: 'delete', target: '/elsewhere/b/**' }]);
+    expect(last([`${tidy}0`, 'tidy()'], lifted).grant).toEqual([]);
   });
+});
+
+describe('a changed earlier cell asks again', () => {
+  const CLEAN = 'def clean(folder):\n    shutil.rmtree(folder)';
+  test.each([
+    ["work = 'tmp'", "work = 'data'", 'shutil.rmtree(work)'],
+    ['work = pick(1)', 'work = pick(2)', 'shutil.rmtree(work)'],
+    ["url = 'https://a.test'", "url = 'https://b.test'", 'requests.get(url)']
+  ])('%s, then %s', (before, after, use) => {
+    const safety = approved([IMPORTS, before, 'x = 1', use]);
+    expect(last([IMPORTS, before, 'x = 2', use], safety).refusal).toBeNull();
+    expect(last([IMPORTS, after, 'x = 1', use], safety).refusal).toBe('unapproved');
+  });
+
+  test.each([
+    ["work = 'tmp'", "work = 'data'"],
+    ['work = pick(1)', 'work = pick(2)']
+  ])('for an approved function: %s, then %s', (before, after) => {
+    const notebook = (first: string) => [IMPORTS, first, CLEAN, 'clean(work)'];
+    const safety = approvedFunction(notebook(before), 'clean');
+    expect(last(notebook(before), safety).refusal).toBeNull();
+    expect(last(notebook(after), safety).refusal).toBe('unapproved');
+  });
+});
+
+test('an unknown target waits for the run where somebody can be asked', () => {
+  const { review, cells } = reviewOf([IMPORTS, 'os.remove(pick())', 'os.remove("a")', '!{pick()}'], {}, true);
+  expect(cells.map(cell => review.cell(cell).refusal)).toEqual([null, null, 'unapproved', 'shell']);
+  expect(review.wanted(cells[1])).toEqual([]);
+});
+
+test('a kept write serves only a cell that shows that write', () => {
+  const safety = store({ writes: new Set(['plot.png']) });
+  expect(last(["plt.savefig('plot.png', dpi=9)"], safety)).toMatchObject({
+    refusal: null,
+    grant: [{ effect: 'write', target: 'plot.png' }]
+  });
+  for (const other of ['helper.save()', "os.remove('plot.png')", "plt.savefig('b.png')"]) {
+    expect(last([IMPORTS, other], safety).grant).toEqual([]);
+  }
+});
+
+test("a person's approval takes over nothing from the project's", () => {
+  const sources = ['open("a", "w")'];
+  const [project] = approved(sources).approvals;
+  const { review, cells } = reviewOf(sources, { approvals: [{ ...project, origin: 'project' }] });
+  expect(review.approval(cells[0], 'user', []).rights).toEqual([]);
+});
+
+test('a block stays open until policy or a grant covers it', () => {
+  const { cells, review } = reviewOf(["open('a', 'w')"], { policy: { okDests: ['/ok'] } });
+  const verdict = review.cell(cells[0]);
+  const block = (target, extra = {}): any => ({ effect: 'write', target, message: target, grantable: true, ...extra });
+  const blocks = [block('/ok/a'), block('/ok/b', { grantable: false }), block('/project/a'), block('/shown'), blockOf(verdict.missing[0])];
+  const open = grant => review.openBlocks({ ...verdict, grant }, blocks).map(b => b.target);
+  expect(open([])).toEqual(['/ok/b', '/project/a', '/shown']);
+  expect(open([{ effect: 'write', target: '/shown' }])).toEqual(['/ok/b', '/project/a']);
 });

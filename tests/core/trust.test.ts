@@ -36,6 +36,7 @@ const cell = (effects, details?) => ({
   cells: { 'a.ipynb': { [HASH]: effects } },
   ...(details && { cell_details: { 'a.ipynb': { [HASH]: details } } })
 });
+const at = target => ({ rights: [{ effect: 'write', target }] });
 const fn = entry => ({
   functions: {
     save: {
@@ -67,6 +68,12 @@ describe('a change that grants more is unseen', () => {
     ],
     ['a whole effect', {}, { policy: { ok_effects: [' Write'] } }],
     ['an effect of a cell', cell(['write']), cell(['write', 'delete'])],
+    ['a file to write', {}, { policy: { ok_writes: ['a'] } }],
+    ['another file for a cell', cell(['write'], at('a')), cell(['write'], at('b'))],
+    ['a cell that no longer names its file', cell(['write'], at('a')), cell(['write'], {})],
+    ['a file outside the project', cell(['write'], {}), cell(['write'], at('../a'))],
+    ['another file for a function', fn(at('a')), fn(at('**'))],
+    ['a function that no longer names its file', fn(at('a')), fn({})],
     ['a target', cell(['write'], {}), cell(['write'], { targets: ['/x'] })],
     [
       'other functions behind a cell',
@@ -154,7 +161,7 @@ test('no file allows an unseen effect, whatever nbwarden writes to it', () => {
       ok_dests: fc.subarray(['/', 'out'])
     })
   });
-  const own = file => allowInProject(file, 'ok_dests', 'out');
+  const own = file => allowInProject(file, { list: 'ok_dests', value: 'out' });
   fc.assert(
     fc.property(files, cloned => {
       const file = own(sync(cloned, SAVE, WRITE, `def __proto__(): ${WRITE}`));

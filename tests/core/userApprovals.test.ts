@@ -3,7 +3,7 @@ import { hashText } from '../../src/core/util/hash';
 import {
   editApprovals,
   followPath,
-  MOST_APPROVALS,
+  mergeApprovals,
   pruneApprovals,
   readApprovals
 } from '../../src/core/safety/userApprovals';
@@ -13,6 +13,7 @@ import { cellsOf } from './notebooks';
 const DAY = 24 * 3600 * 1000;
 const approval = (at = DAY) => ({
   effects: ['write' as const],
+  rights: [{ effect: 'write' as const, target: 'a', inputs: '' }],
   targets: [],
   functionsHash: '',
   label: 'x',
@@ -24,16 +25,18 @@ const approve = (setting, notebook, hash, at?) =>
   );
 
 test('approvals survive JSON, each in its own notebook', () => {
-  const entry = { hash: 'h', effects: ['process' as const], at: DAY };
+  const entry = { hash: 'h', effects: ['process' as const], rights: [], at: DAY };
   const setting = editApprovals(approve({}, '/a/n', 'one'), '/a/n', all => {
     all.functions.set('__proto__', entry);
     all.unguarded = DAY;
+    all.writes.add('a');
   });
   const saved = JSON.parse(JSON.stringify(setting));
   expect(readApprovals(saved, '/a/n')).toEqual({
     origin: 'user',
     cells: new Map([['one', approval()]]),
     functions: new Map([['__proto__', entry]]),
+    writes: new Set(['a']),
     unguarded: DAY
   });
   expect(readApprovals(saved, '/b/n').cells.size).toBe(0);
@@ -63,15 +66,18 @@ test.each([
   expect(after.cells.get('one')).toEqual(approval());
 });
 
-test('past the limit, the notebook with the oldest approvals loses them', () => {
+test('no approval is dropped, however many there are', () => {
   let setting = {};
-  for (let n = 0; n < MOST_APPROVALS; n++) {
-    setting = approve(setting, `/${n}`, 'one', DAY + n);
+  for (let n = 0; n < 500; n++) {
+    setting = approve(setting, `/${n}`, 'one');
   }
-  const paths = Object.keys(approve(setting, '/new', 'one', 1));
-  expect(paths).toHaveLength(MOST_APPROVALS);
-  expect(paths).toContain('/new');
-  expect(paths).not.toContain('/0');
+  expect(Object.keys(setting)).toHaveLength(500);
+});
+
+test('two stores merge within a notebook', () => {
+  const merged = mergeApprovals(approve({}, '/n', 'one'), approve(approve({}, '/n', 'two'), '/m', 'one'));
+  expect([...readApprovals(merged, '/n').cells.keys()].sort()).toEqual(['one', 'two']);
+  expect(readApprovals(merged, '/m').cells.size).toBe(1);
 });
 
 test("pruning spares what stands, and another tab's fresh approvals", () => {

@@ -4,6 +4,9 @@ import type { Lab } from './lab';
 
 export const PROJECT_FILE = '.nbskill-exec-approval.json';
 
+/** The choice that is ticked from the start. */
+export const AFTER_EDITS = 'after edits too';
+
 export const writes = (name: string) => `open('${name}', 'w').close()`;
 
 export const exists = (lab: Lab, name: string) => existsSync(lab.file(name));
@@ -17,6 +20,22 @@ export async function savedSettings(lab: Lab) {
   return (await (await fetch(url)).json()).settings;
 }
 
+/** The user's approvals of this test's notebooks, as the server has them. */
+export async function savedApprovals(lab: Lab) {
+  const { text } = await (await fetch(approvalsUrl(lab))).json();
+  const entries = Object.entries<any>(JSON.parse(text ?? '{}'));
+  return Object.fromEntries(entries.filter(([path]) => path.startsWith(`${lab.file('')}/`)));
+}
+
+const approvalsUrl = (lab: Lab) => `${lab.server.url}/nbwarden/approvals`;
+
+/** Replaces all approvals, as another browser would. */
+export async function saveApprovals(lab: Lab, approvals: object) {
+  const { text: expected } = await (await fetch(approvalsUrl(lab))).json();
+  const body = JSON.stringify({ expected, text: JSON.stringify(approvals) });
+  expect((await fetch(approvalsUrl(lab), { method: 'PUT', body })).ok).toBe(true);
+}
+
 export const press = (lab: Lab, name: string) =>
   lab.dialog.getByRole('button', { name, exact: true }).click();
 
@@ -24,7 +43,7 @@ export const press = (lab: Lab, name: string) =>
 export const runUnasked = (lab: Lab, args = {}) =>
   lab.command('run-all', { interactive: false, ...args });
 
-/** Runs all cells, ticks these choices in the dialog and presses a button. */
+/** Runs all cells, turns these choices over in the dialog and presses a button. */
 export async function runAnswering(
   lab: Lab,
   button: string,
@@ -32,7 +51,7 @@ export async function runAnswering(
 ) {
   const report = await lab.begin('run-all');
   for (const choice of choices) {
-    await lab.dialog.getByLabel(choice).check();
+    await lab.dialog.getByLabel(choice).click();
   }
   await press(lab, button);
   return report();

@@ -37,7 +37,7 @@ function fromRoot(pattern: string, places: Places): string {
 }
 
 const folderOf = (pattern: string): string =>
-  pattern.replace(/\/?[^/]*$/, '') || (pattern[0] === '/' ? '/' : '.');
+  pattern.replace(/[/\\]?[^/\\]*$/, '') || (pattern[0] === '/' ? '/' : '.');
 
 /**
  * The policy entries that would cover a right, narrowest first. None names a
