@@ -30,6 +30,7 @@ import {
   policyRights,
   rightOfBlock,
   rightOfFinding,
+  touchesFiles,
   type GrantedRight
 } from './rights';
 import type { Safety } from './safety';
@@ -273,7 +274,7 @@ export class Review {
       ];
       const isLeftToGuard =
         finding.pattern === null &&
-        finding.enforceable &&
+        this._isEnforced(finding) &&
         !finding.shell &&
         (this.asksLater ||
           granted.some(({ effect }) => effect === finding.effect));
@@ -283,6 +284,12 @@ export class Review {
         this._isCovered(rightOfFinding(finding), granted)
       );
     });
+  }
+
+  private _isEnforced({ effect, enforceable }: Finding): boolean {
+    return (
+      enforceable || (touchesFiles(effect) && Boolean(this.safety.confined))
+    );
   }
 
   private _refusal(
@@ -297,7 +304,7 @@ export class Review {
     if (missing.some(finding => finding.shell)) {
       return 'shell';
     }
-    if (missing.some(finding => !finding.enforceable)) {
+    if (missing.some(finding => !this._isEnforced(finding))) {
       return 'unenforceable';
     }
     switch (this.safety.admission) {

@@ -20,4 +20,6 @@ export interface Safety {
   readonly approvals: readonly Approvals[];
   /** Whether a person agreed to run on a kernel that cannot be guarded. */
   readonly unguardedOk: boolean;
+  /** Whether the system holds every write and delete of this kernel, those of native code too. */
+  readonly confined?: boolean;
 }
