@@ -126,11 +126,18 @@ test('Always allow this folder spares later edits a dialog', async ({
   lab.write('pyproject.toml', '');
   lab.write('nbs/fig/keep', '');
   await lab.open([writes('fig/a.png')], 'nbs/test.ipynb');
-  await runAnswering(lab, 'Allow and run', 'Always allow writing to "nbs/fig" ');
+  await runAnswering(
+    lab,
+    'Allow and run',
+    'Always allow writing to "nbs/fig" '
+  );
   expect(projectFile(lab).policy).toEqual({ ok_writes: ['nbs/fig'] });
   await lab.edit(0, writes('fig/b.png'));
   expect((await lab.command('run-all')).status).toBe('passed');
-  for (const source of [writes('c.png'), "import shutil\nshutil.rmtree('fig')"]) {
+  for (const source of [
+    writes('c.png'),
+    "import shutil\nshutil.rmtree('fig')"
+  ]) {
     await lab.edit(0, source);
     expect(statuses(await runUnasked(lab))).toEqual(['refused']);
   }
@@ -171,7 +178,9 @@ test('a slow cell keeps its result or gets a higher limit, in the same dialog', 
   expect(raised.message).toContain(`ran longer than ${formatSeconds(timeout)}`);
 });
 
-test('a slow cell whose result the kernel has lost is offered only a higher limit', async ({ lab }) => {
+test('a slow cell whose result the kernel has lost is offered only a higher limit', async ({
+  lab
+}) => {
   await lab.open(['import time\ntime.sleep(1.2)']);
   await lab.command('run-all');
   await lab.command('set-cell-timeout', { cellId: 'c1', timeout: 1 });

@@ -170,7 +170,9 @@ test('an approved rmtree ends when its folder changes', async ({ lab }) => {
   expect(exists(lab, 'outside/file')).toBe(true);
 
   await review(lab, 1);
-  await expect(lab.dialog).toContainText('Deletes ../outside and anything in it');
+  await expect(lab.dialog).toContainText(
+    'Deletes ../outside and anything in it'
+  );
   await allowAndRunAgain(lab, 1);
   expect(exists(lab, 'outside')).toBe(false);
 });

@@ -4,8 +4,19 @@ import { join } from 'node:path';
 import { hashText } from '../src/core/util/hash';
 import { expect, notebookOf, statuses, test } from './support';
 import {
-  AFTER_EDITS, closePanel, exists, openPanel, press, PROJECT_FILE, projectFile, review,
-  runAnswering, runUnasked, savedApprovals, savedSettings, writes
+  AFTER_EDITS,
+  closePanel,
+  exists,
+  openPanel,
+  press,
+  PROJECT_FILE,
+  projectFile,
+  review,
+  runAnswering,
+  runUnasked,
+  savedApprovals,
+  savedSettings,
+  writes
 } from './support/safe';
 
 const HELPER = `import os, subprocess
@@ -33,10 +44,14 @@ test('ten edits of a cell that writes one file ask once', async ({ lab }) => {
   await expect(row('Waiting for approval', 'Cell 1')).toBeVisible();
 });
 
-test('Review and Allow covers the blocked file, and no other', async ({ lab }) => {
+test('Review and Allow covers the blocked file, and no other', async ({
+  lab
+}) => {
   lab.write('helper.py', HELPER);
   lab.write('data/raw.csv', 'raw');
-  await lab.open(["import helper\nhelper.write('report.txt')\nhelper.write('data/raw.csv')"]);
+  await lab.open([
+    "import helper\nhelper.write('report.txt')\nhelper.write('data/raw.csv')"
+  ]);
   await runUnasked(lab);
   await review(lab, 0);
   await press(lab, 'Allow and run again');
@@ -47,7 +62,9 @@ test('Review and Allow covers the blocked file, and no other', async ({ lab }) =
   expect(readFileSync(lab.file('data/raw.csv'), 'utf8')).toBe('raw');
 });
 
-test('a cell waits for each answer, and goes on from there', async ({ lab }) => {
+test('a cell waits for each answer, and goes on from there', async ({
+  lab
+}) => {
   lab.write('helper.py', HELPER);
   lab.write('old', '');
   lab.write('out/keep', '');
@@ -71,10 +88,14 @@ test('a cell waits for each answer, and goes on from there', async ({ lab }) => 
   await lab.page.keyboard.press('Enter');
   expect(statuses(await report())).toEqual(['ok', 'ok', 'blocked']);
   expect(readFileSync(lab.file('rows.csv'), 'utf8')).toBe('row\n');
-  expect(['old', 'out/b', 'denied'].map(name => exists(lab, name))).toEqual([false, true, false]);
-  expect((await savedApprovals(lab))[lab.file('test.ipynb')].cells).toMatchObject([
-    { rights: [{ effect: 'write', target: 'out/*' }] }
+  expect(['old', 'out/b', 'denied'].map(name => exists(lab, name))).toEqual([
+    false,
+    true,
+    false
   ]);
+  expect(
+    (await savedApprovals(lab))[lab.file('test.ipynb')].cells
+  ).toMatchObject([{ rights: [{ effect: 'write', target: 'out/*' }] }]);
 });
 
 test('edit, run, Cancel and undo change no approval', async ({ lab }) => {
@@ -98,10 +119,14 @@ test('edit, run, Cancel and undo change no approval', async ({ lab }) => {
   expect(await stored()).toEqual(before);
 });
 
-test('trust clears a refusal, and Stop Trusting asks again', async ({ lab }) => {
+test('trust clears a refusal, and Stop Trusting asks again', async ({
+  lab
+}) => {
   lab.write(PROJECT_FILE, approving(writes('a')));
   await lab.open([writes('a')]);
-  expect((await runAnswering(lab, 'Allow and run', 'Trust this project')).status).toBe('passed');
+  expect(
+    (await runAnswering(lab, 'Allow and run', 'Trust this project')).status
+  ).toBe('passed');
   const { panel } = await openPanel(lab);
   await panel.getByRole('button', { name: 'Stop Trusting' }).click();
   const trust = panel.getByRole('button', { name: 'Trust', exact: true });
@@ -112,7 +137,9 @@ test('trust clears a refusal, and Stop Trusting asks again', async ({ lab }) => 
   await expect(lab.mark(0)).toBeHidden();
 });
 
-test("the trust list shows another notebook's source and path", async ({ lab }) => {
+test("the trust list shows another notebook's source and path", async ({
+  lab
+}) => {
   const source = writes('totals.csv');
   const rights = [{ effect: 'write', target: 'totals.csv' }];
   lab.write('pyproject.toml', '');
@@ -123,12 +150,21 @@ test("the trust list shows another notebook's source and path", async ({ lab }) 
   });
   await lab.open(['1'], 'mine/test.ipynb');
   const { section } = await openPanel(lab);
-  await expect(section('Project').getByRole('listitem')).toHaveText([`${source} in team/team.ipynb writeWrites totals.csv`]);
+  await expect(section('Project').getByRole('listitem')).toHaveText([
+    `${source} in team/team.ipynb writeWrites totals.csv`
+  ]);
 });
 
-test('what version 0.1.0 stored still counts, and moves out of the settings', async ({ lab }) => {
+test('what version 0.1.0 stored still counts, and moves out of the settings', async ({
+  lab
+}) => {
   const fixture = (name: string) =>
-    JSON.parse(readFileSync(join(__dirname, '../tests/fixtures/approvals-0.1.0', name), 'utf8'));
+    JSON.parse(
+      readFileSync(
+        join(__dirname, '../tests/fixtures/approvals-0.1.0', name),
+        'utf8'
+      )
+    );
   const { approvals, trustedProjects } = fixture('settings.json');
   lab.write(PROJECT_FILE, fixture('project.json'));
   lab.write('helper.py', 'def tidy(): pass');
@@ -138,10 +174,15 @@ test('what version 0.1.0 stored still counts, and moves out of the settings', as
     trustedProjects: { [lab.file('')]: trustedProjects['/project'] }
   });
   await lab.openPath(lab.write('etl.ipynb', fixture('etl.ipynb')));
-  const report = await lab.command('run-to-cell', { cellId: 'c5', interactive: false });
+  const report = await lab.command('run-to-cell', {
+    cellId: 'c5',
+    interactive: false
+  });
   expect([report.status, exists(lab, 'tmp')]).toEqual(['passed', false]);
   expect((await savedSettings(lab)).approvals).toEqual({});
-  expect((await savedApprovals(lab))[lab.file('etl.ipynb')].cells).toHaveLength(4);
+  expect((await savedApprovals(lab))[lab.file('etl.ipynb')].cells).toHaveLength(
+    4
+  );
   const { row, section } = await openPanel(lab);
   await expect(row('Approved', 'Cell 7')).toContainText('by you, by project');
   await expect(section('Project')).toContainText('You trust');

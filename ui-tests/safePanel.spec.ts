@@ -133,7 +133,9 @@ test("another browser's save between our read and our write is kept", async ({
   lab
 }) => {
   await lab.open([writes('a')]);
-  const theirs = { [lab.file('their.ipynb')]: { unguarded: '2026-01-01T00:00:00.000Z' } };
+  const theirs = {
+    [lab.file('their.ipynb')]: { unguarded: '2026-01-01T00:00:00.000Z' }
+  };
   let hasRaced = false;
   await lab.barePage.route(/nbwarden\/approvals/, async route => {
     if (route.request().method() === 'PUT' && !hasRaced) {
@@ -164,14 +166,14 @@ test('approvals follow a rename, and stale ones are pruned', async ({
   await runAnswering(lab, 'Allow and run');
   expect(await savedApprovals(lab)).toEqual({
     [lab.file('old/new.ipynb')]: {
-      cells: ['a', 'c'].map(name => expect.objectContaining({ label: writes(name) })),
+      cells: ['a', 'c'].map(name =>
+        expect.objectContaining({ label: writes(name) })
+      ),
       writes: ['a', 'c']
     }
   });
   await contents(`delete('${lab.folder}/old/new.ipynb')`);
-  await expect
-    .poll(() => savedApprovals(lab))
-    .toEqual({});
+  await expect.poll(() => savedApprovals(lab)).toEqual({});
 });
 
 test('nonsense in the settings approves nothing and loses nothing', async ({

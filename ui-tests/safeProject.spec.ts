@@ -63,7 +63,9 @@ test("our own grant does not make the file's others count", async ({ lab }) => {
   expect(statuses(await runUnasked(lab))).toEqual(['ok', 'refused']);
 });
 
-test("nbskill's file is trusted and bound, and loses nothing", async ({ lab }) => {
+test("nbskill's file is trusted and bound, and loses nothing", async ({
+  lab
+}) => {
   const other = { allowed: false, notebook: 'other.ipynb' };
   const gone = { allowed: true, notebook: 'test.ipynb' };
   const file = {

@@ -49,7 +49,9 @@ test('a settings file that fails the schema is named, and never replaced', async
   await lab.open([writes('a')]);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, typed);
-  await expect(lab.command(TOGGLE)).rejects.toThrow("'90' is not of type 'number'");
+  await expect(lab.command(TOGGLE)).rejects.toThrow(
+    "'90' is not of type 'number'"
+  );
   await expect(lab.command(TOGGLE)).rejects.toThrow(file);
   expect((await runAnswering(lab, 'Allow and run')).status).toBe('passed');
   await expect(lab.command(TOGGLE)).rejects.toThrow('Nothing was saved');
@@ -60,14 +62,18 @@ test('a settings file that fails the schema is named, and never replaced', async
   expect(readFileSync(file, 'utf8')).toContain('"slow"');
 });
 
-test('a negative limit gives way to the default, and says so', async ({ lab }) => {
+test('a negative limit gives way to the default, and says so', async ({
+  lab
+}) => {
   await lab.open(['1']);
   await lab.settings({ timeout: -5 });
   await expect(lab.page.locator('.nbwarden-choices')).toHaveText('30s');
   await expect(lab.page.getByText('time limit cannot be -5')).toBeVisible();
 });
 
-test('a folder in the settings may have spaces around it, or be a glob', async ({ lab }) => {
+test('a folder in the settings may have spaces around it, or be a glob', async ({
+  lab
+}) => {
   lab.write('out/old', '');
   lab.write('figs/old', '');
   await lab.settings({ okWrites: [' figs'], okDests: ['out/*'] });

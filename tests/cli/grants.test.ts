@@ -10,7 +10,11 @@ def log():
     subprocess.run(['true'])
 `;
 const approve = (box: Sandbox, ...names: string[]) =>
-  box.run('approvals', 'a.ipynb', ...names.flatMap(name => ['--approve', name]));
+  box.run(
+    'approvals',
+    'a.ipynb',
+    ...names.flatMap(name => ['--approve', name])
+  );
 
 test('an approval covers the file, folder and host that it showed, and no other', async () => {
   let connections = 0;
@@ -19,7 +23,11 @@ test('an approval covers the file, folder and host that it showed, and no other'
     connections++;
     socket.destroy();
   });
-  const box = new Sandbox({ 'helper.py': HELPER, 'data/raw.csv': 'raw', 'tmp/a': '' });
+  const box = new Sandbox({
+    'helper.py': HELPER,
+    'data/raw.csv': 'raw',
+    'tmp/a': ''
+  });
   const notebook = (work: string) =>
     box.notebook([
       `import helper, shutil, socket\nwork = '${work}'`,
@@ -32,8 +40,14 @@ test('an approval covers the file, folder and host that it showed, and no other'
   const report = await box.exec('--no-hold');
   expect(statuses(report)).toEqual(['ok', 'blocked', 'ok', 'blocked']);
   expect(report.cells[3].blocks[0].target).toBe(`127.0.0.1:${other}`);
-  expect(report.text).toContain(`${PROJECT_FILE} allows:\n  3 approved cells: delete tmp and anything in it; write report.txt`);
-  expect([box.read('report.txt'), box.read('tmp/a'), connections]).toEqual(['', null, 0]);
+  expect(report.text).toContain(
+    `${PROJECT_FILE} allows:\n  3 approved cells: delete tmp and anything in it; write report.txt`
+  );
+  expect([box.read('report.txt'), box.read('tmp/a'), connections]).toEqual([
+    '',
+    null,
+    0
+  ]);
 
   notebook('data');
   expect(statuses(await box.exec('--no-hold'))[2]).toBe('blocked');
@@ -42,7 +56,11 @@ test('an approval covers the file, folder and host that it showed, and no other'
 
 test('the advice is the narrowest that works, and --ok-writes deletes nothing', async () => {
   const box = new Sandbox({ 'figs/old.png': 'old', 'a.txt': 'a' });
-  box.notebook(["open('figs/fig.png', 'w').close()", '!head a.txt', "import shutil\nshutil.rmtree('figs')"]);
+  box.notebook([
+    "open('figs/fig.png', 'w').close()",
+    '!head a.txt',
+    "import shutil\nshutil.rmtree('figs')"
+  ]);
   const first = await box.exec('--no-hold');
   expect(first.cells.map(cell => cell.message.split('Allow it ')[1])).toEqual([
     'with --ok-writes figs/fig.png (for the whole folder, --ok-writes figs)',
@@ -50,14 +68,26 @@ test('the advice is the narrowest that works, and --ok-writes deletes nothing', 
     'with --ok-dests figs (which allows deleting there)'
   ]);
   await approve(box, '@2:process=head');
-  expect(statuses(await box.exec('--ok-writes', 'figs'))).toEqual(['ok', 'ok', 'blocked']);
+  expect(statuses(await box.exec('--ok-writes', 'figs'))).toEqual([
+    'ok',
+    'ok',
+    'blocked'
+  ]);
   expect(box.list('figs')).toEqual(['fig.png', 'old.png']);
 });
 
 test('at a terminal the cell waits for each answer, and goes on from there', async () => {
   const box = new Sandbox({ 'helper.py': HELPER, old: '', 'out/keep': '' });
-  box.notebook(['import helper\nhelper.log()', "for n in 'abc': helper.write(f'out/{n}')", "helper.write('denied')"]);
-  const { child, seen, done } = box.atTerminal('exec', 'a.ipynb', '--allow-new');
+  box.notebook([
+    'import helper\nhelper.log()',
+    "for n in 'abc': helper.write(f'out/{n}')",
+    "helper.write('denied')"
+  ]);
+  const { child, seen, done } = box.atTerminal(
+    'exec',
+    'a.ipynb',
+    '--allow-new'
+  );
   const answers = [
     ['write rows.csv', 'o'],
     ['delete old', 'once'],
@@ -71,15 +101,24 @@ test('at a terminal the cell waits for each answer, and goes on from there', asy
     child.stdin.write(`${answer}\n`);
   }
   expect((await done).code).toBe(1);
-  expect([box.read('rows.csv'), box.read('old'), box.read('denied')]).toEqual(['row\n', null, null]);
+  expect([box.read('rows.csv'), box.read('old'), box.read('denied')]).toEqual([
+    'row\n',
+    null,
+    null
+  ]);
   expect(box.list('out')).toEqual(['a', 'b', 'c', 'keep']);
   // Only the folder was to last.
-  expect(statuses(await box.exec('--no-hold'))).toEqual(['blocked', 'ok', 'blocked']);
+  expect(statuses(await box.exec('--no-hold'))).toEqual([
+    'blocked',
+    'ok',
+    'blocked'
+  ]);
 });
 
 test('at a terminal, no keeps the approval of an edited cell, and always spares later edits', async () => {
   const box = new Sandbox();
-  const notebook = (text: string) => box.notebook([`open('a.txt', 'w').write('${text}')`]);
+  const notebook = (text: string) =>
+    box.notebook([`open('a.txt', 'w').write('${text}')`]);
   const answer = async (keys: string) => {
     const { child, seen, done } = box.atTerminal('exec', 'a.ipynb');
     await until(() => seen.stdout.includes('Approve and run?'));

@@ -1,6 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { hashText } from '../../src/core/util/hash';
-import { bindProject, projectApprovals, syncProject } from '../../src/core/safety/project';
+import {
+  bindProject,
+  projectApprovals,
+  syncProject
+} from '../../src/core/safety/project';
 import {
   recordProjectCells,
   setProjectCells
@@ -61,15 +65,16 @@ describe('reading', () => {
 
   test('spaces around an entry of the policy do not count', () => {
     const policy = { ok_dests: [' out', ' '], ok_writes: ['a.png '] };
-    expect(projectPolicy({ policy })).toMatchObject({ okDests: ['out'], okWrites: ['a.png'] });
+    expect(projectPolicy({ policy })).toMatchObject({
+      okDests: ['out'],
+      okWrites: ['a.png']
+    });
   });
 
   test('a folder is allowed once', () => {
     const out = { list: 'ok_dests', value: 'out' } as const;
     const once = allowInProject(EMPTY_PROJECT, out);
-    expect(
-      projectPolicy(allowInProject(once, out)).okDests
-    ).toEqual(['out']);
+    expect(projectPolicy(allowInProject(once, out)).okDests).toEqual(['out']);
   });
 });
 
@@ -127,12 +132,9 @@ describe('functions', () => {
 
   test('named effects go with the source', () => {
     const definition = analyzer.facts(cellsOf(PURE)).functions.get('load')!;
-    const file = setProjectFunction(
-      EMPTY_PROJECT,
-      'a.ipynb',
-      definition,
-      [{ effect: 'network', target: 'a.test' }]
-    );
+    const file = setProjectFunction(EMPTY_PROJECT, 'a.ipynb', definition, [
+      { effect: 'network', target: 'a.test' }
+    ]);
     const effects = source =>
       projectApprovals(sync(file, [source]), 'a.ipynb').functions.get('load')!
         .effects;
@@ -189,7 +191,9 @@ describe('cells', () => {
   };
 
   test('an entry typed in by hand is bound to the functions as they are', () => {
-    expect(lastCell(byHand, [RISKY, call]).grant).toEqual([{ effect: 'delete', target: 'a' }]);
+    expect(lastCell(byHand, [RISKY, call]).grant).toEqual([
+      { effect: 'delete', target: 'a' }
+    ]);
     const bound = sync(byHand, [RISKY, call]);
     expect(lastCell(bound, [RISKY.replace('"a"', '"b"'), call])).toMatchObject({
       refusal: 'unapproved',
@@ -212,7 +216,9 @@ describe('cells', () => {
   test('binding takes nothing away from an edited notebook', () => {
     const file = sync({ ...byHand, functions: { load: true } }, [RISKY, call]);
     const cells = cellsOf(`${RISKY}; 1`, `${call}; 1`);
-    expect(bindProject(file, 'a.ipynb', cells, analyzer.facts(cells))).toEqual(file);
+    expect(bindProject(file, 'a.ipynb', cells, analyzer.facts(cells))).toEqual(
+      file
+    );
   });
 
   test('recording grants nothing and takes nothing away', () => {

@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapePath, exactPath } from '../../src/core/safety/paths';
-import { allowancesFor, allowancesToOffer, rightsToOffer } from '../../src/core/safety/remedies';
+import {
+  allowancesFor,
+  allowancesToOffer,
+  rightsToOffer
+} from '../../src/core/safety/remedies';
 import { covers, placed } from '../../src/core/safety/rights';
 
 const places = { root: '/home/me/work/p', folder: '/home/me/work/p/nbs' };
@@ -22,7 +26,9 @@ test.each([
   ['/home/you/a.csv', ['/home/you/a.csv']],
   ['/etc/a.conf', ['/etc/a.conf']]
 ])('for a write to %s, ok_writes may get %j', (target, values) => {
-  expect(allowancesFor(write(target), places)).toEqual(values.map(value => ({ list: 'ok_writes', value })));
+  expect(allowancesFor(write(target), places)).toEqual(
+    values.map(value => ({ list: 'ok_writes', value }))
+  );
 });
 
 test('each entry is offered once, and only for a known host or path', () => {
@@ -37,7 +43,12 @@ test('each entry is offered once, and only for a known host or path', () => {
     { list: 'ok_hosts', value: 'a.test' },
     { list: 'ok_dests', value: 'nbs/tmp' }
   ]);
-  expect(allowancesToOffer([...'abcde'].map(name => write(`fig/${name}`)), places)).toEqual([{ list: 'ok_writes', value: 'nbs/fig' }]);
+  expect(
+    allowancesToOffer(
+      [...'abcde'].map(name => write(`fig/${name}`)),
+      places
+    )
+  ).toEqual([{ list: 'ok_writes', value: 'nbs/fig' }]);
 });
 
 test.each([
@@ -47,10 +58,22 @@ test.each([
   ['write', '/home/me/a', '/home/me/a', '/home/me/a'],
   ['network', 'a.test:443', 'a.test:443', 'a.test:443'],
   ['process', 'head -1 a', 'head', 'head']
-] as const)('a waiting %s of %s may get %s or %s', (effect, target, once, lasting) => {
-  const block = { effect, target, program: 'head', message: '', grantable: true };
-  expect(rightsToOffer(block, places)).toEqual({ once: { effect, target: once }, lasting: { effect, target: lasting } });
-});
+] as const)(
+  'a waiting %s of %s may get %s or %s',
+  (effect, target, once, lasting) => {
+    const block = {
+      effect,
+      target,
+      program: 'head',
+      message: '',
+      grantable: true
+    };
+    expect(rightsToOffer(block, places)).toEqual({
+      once: { effect, target: once },
+      lasting: { effect, target: lasting }
+    });
+  }
+);
 
 test.each([
   ['data', 'data/a', false],
@@ -68,13 +91,21 @@ test.each([
   [null, 'a', true],
   [null, '/etc/a', false]
 ])('a right to %s covers %s: %s', (granted, needed, expected) => {
-  for (const where of [places, { root: '.', folder: '.' }, { root: '/a[1]*', folder: '/a[1]*' }]) {
-    expect(covers(placed(write(granted), where), placed(write(needed), where))).toBe(expected);
+  for (const where of [
+    places,
+    { root: '.', folder: '.' },
+    { root: '/a[1]*', folder: '/a[1]*' }
+  ]) {
+    expect(
+      covers(placed(write(granted), where), placed(write(needed), where))
+    ).toBe(expected);
   }
 });
 
 test('an escaped name matches itself and no other', () => {
-  const names = fc.string({ unit: fc.constantFrom(...'a*?[].(+$ é😀\n'), minLength: 1 }).map(name => `/x${name}`);
+  const names = fc
+    .string({ unit: fc.constantFrom(...'a*?[].(+$ é😀\n'), minLength: 1 })
+    .map(name => `/x${name}`);
   fc.assert(
     fc.property(names, names, (a, b) => {
       expect(exactPath(escapePath(a))).toBe(a);

@@ -8,7 +8,9 @@ function last(sources, safety = {}) {
 }
 
 const store = more => ({
-  approvals: [{ origin: 'user', cells: new Map(), functions: new Map(), ...more }]
+  approvals: [
+    { origin: 'user', cells: new Map(), functions: new Map(), ...more }
+  ]
 });
 
 function approved(sources, blocks: any[] = []) {
@@ -22,7 +24,11 @@ function approvedFunction(sources, name) {
   const { review } = reviewOf(sources);
   const definition = review.facts.functions.get(name)!;
   const wanted = review.wantedByFunction(definition);
-  return store({ functions: new Map([[name, review.functionApproval(definition, 'user', wanted)]]) });
+  return store({
+    functions: new Map([
+      [name, review.functionApproval(definition, 'user', wanted)]
+    ])
+  });
 }
 
 const IMPORTS = 'import os, requests, shutil, subprocess';
@@ -94,9 +100,18 @@ describe('an approval', () => {
   test("tells the guard a relative target from the notebook's folder", () => {
     const sources = ['def keep():\n    open("../b", "w")'];
     const { review } = reviewOf(sources, approvedFunction(sources, 'keep'));
-    const order = review.order(['a', '/a', '~/a', null].map(target => ({ effect: 'write', target })));
-    expect(order.grant.map(({ target }) => target)).toEqual(['/project/nbs/a', '/a', '~/a', '/project/**']);
-    expect(order.functions.keep).toEqual([{ effect: 'write', target: '/project/nbs/../b' }]);
+    const order = review.order(
+      ['a', '/a', '~/a', null].map(target => ({ effect: 'write', target }))
+    );
+    expect(order.grant.map(({ target }) => target)).toEqual([
+      '/project/nbs/a',
+      '/a',
+      '~/a',
+      '/project/**'
+    ]);
+    expect(order.functions.keep).toEqual([
+      { effect: 'write', target: '/project/nbs/../b' }
+    ]);
   });
 
   test('is void after an edit to the cell, or to a function on the way to the effect', () => {
@@ -118,7 +133,9 @@ describe('an approval', () => {
       grantable: true
     };
     const lifted = approved([tidy, 'tidy()'], [block]);
-    expect(last([tidy, 'tidy()'], lifted).grant).toEqual([{ effect: 'delete', target: '/elsewhere/b/**' }]);
+    expect(last([tidy, 'tidy()'], lifted).grant).toEqual([
+      { effect: 'delete', target: '/elsewhere/b/**' }
+    ]);
     expect(last([`${tidy}0`, 'tidy()'], lifted).grant).toEqual([]);
   });
 });
@@ -132,7 +149,9 @@ describe('a changed earlier cell asks again', () => {
   ])('%s, then %s', (before, after, use) => {
     const safety = approved([IMPORTS, before, 'x = 1', use]);
     expect(last([IMPORTS, before, 'x = 2', use], safety).refusal).toBeNull();
-    expect(last([IMPORTS, after, 'x = 1', use], safety).refusal).toBe('unapproved');
+    expect(last([IMPORTS, after, 'x = 1', use], safety).refusal).toBe(
+      'unapproved'
+    );
   });
 
   test.each([
@@ -147,8 +166,17 @@ describe('a changed earlier cell asks again', () => {
 });
 
 test('an unknown target waits for the run where somebody can be asked', () => {
-  const { review, cells } = reviewOf([IMPORTS, 'os.remove(pick())', 'os.remove("a")', '!{pick()}'], {}, true);
-  expect(cells.map(cell => review.cell(cell).refusal)).toEqual([null, null, 'unapproved', 'shell']);
+  const { review, cells } = reviewOf(
+    [IMPORTS, 'os.remove(pick())', 'os.remove("a")', '!{pick()}'],
+    {},
+    true
+  );
+  expect(cells.map(cell => review.cell(cell).refusal)).toEqual([
+    null,
+    null,
+    'unapproved',
+    'shell'
+  ]);
   expect(review.wanted(cells[1])).toEqual([]);
 });
 
@@ -158,7 +186,11 @@ test('a kept write serves only a cell that shows that write', () => {
     refusal: null,
     grant: [{ effect: 'write', target: 'plot.png' }]
   });
-  for (const other of ['helper.save()', "os.remove('plot.png')", "plt.savefig('b.png')"]) {
+  for (const other of [
+    'helper.save()',
+    "os.remove('plot.png')",
+    "plt.savefig('b.png')"
+  ]) {
     expect(last([IMPORTS, other], safety).grant).toEqual([]);
   }
 });
@@ -166,16 +198,36 @@ test('a kept write serves only a cell that shows that write', () => {
 test("a person's approval takes over nothing from the project's", () => {
   const sources = ['open("a", "w")'];
   const [project] = approved(sources).approvals;
-  const { review, cells } = reviewOf(sources, { approvals: [{ ...project, origin: 'project' }] });
+  const { review, cells } = reviewOf(sources, {
+    approvals: [{ ...project, origin: 'project' }]
+  });
   expect(review.approval(cells[0], 'user', []).rights).toEqual([]);
 });
 
 test('a block stays open until policy or a grant covers it', () => {
-  const { cells, review } = reviewOf(["open('a', 'w')"], { policy: { okDests: ['/ok'] } });
+  const { cells, review } = reviewOf(["open('a', 'w')"], {
+    policy: { okDests: ['/ok'] }
+  });
   const verdict = review.cell(cells[0]);
-  const block = (target, extra = {}): any => ({ effect: 'write', target, message: target, grantable: true, ...extra });
-  const blocks = [block('/ok/a'), block('/ok/b', { grantable: false }), block('/project/a'), block('/shown'), blockOf(verdict.missing[0])];
-  const open = grant => review.openBlocks({ ...verdict, grant }, blocks).map(b => b.target);
+  const block = (target, extra = {}): any => ({
+    effect: 'write',
+    target,
+    message: target,
+    grantable: true,
+    ...extra
+  });
+  const blocks = [
+    block('/ok/a'),
+    block('/ok/b', { grantable: false }),
+    block('/project/a'),
+    block('/shown'),
+    blockOf(verdict.missing[0])
+  ];
+  const open = grant =>
+    review.openBlocks({ ...verdict, grant }, blocks).map(b => b.target);
   expect(open([])).toEqual(['/ok/b', '/project/a', '/shown']);
-  expect(open([{ effect: 'write', target: '/shown' }])).toEqual(['/ok/b', '/project/a']);
+  expect(open([{ effect: 'write', target: '/shown' }])).toEqual([
+    '/ok/b',
+    '/project/a'
+  ]);
 });

@@ -69,9 +69,21 @@ describe('a change that grants more is unseen', () => {
     ['a whole effect', {}, { policy: { ok_effects: [' Write'] } }],
     ['an effect of a cell', cell(['write']), cell(['write', 'delete'])],
     ['a file to write', {}, { policy: { ok_writes: ['a'] } }],
-    ['another file for a cell', cell(['write'], at('a')), cell(['write'], at('b'))],
-    ['a cell that no longer names its file', cell(['write'], at('a')), cell(['write'], {})],
-    ['a file outside the project', cell(['write'], {}), cell(['write'], at('../a'))],
+    [
+      'another file for a cell',
+      cell(['write'], at('a')),
+      cell(['write'], at('b'))
+    ],
+    [
+      'a cell that no longer names its file',
+      cell(['write'], at('a')),
+      cell(['write'], {})
+    ],
+    [
+      'a file outside the project',
+      cell(['write'], {}),
+      cell(['write'], at('../a'))
+    ],
     ['another file for a function', fn(at('a')), fn(at('**'))],
     ['a function that no longer names its file', fn(at('a')), fn({})],
     ['a target', cell(['write'], {}), cell(['write'], { targets: ['/x'] })],

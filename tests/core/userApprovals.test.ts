@@ -25,7 +25,12 @@ const approve = (setting, notebook, hash, at?) =>
   );
 
 test('approvals survive JSON, each in its own notebook', () => {
-  const entry = { hash: 'h', effects: ['process' as const], rights: [], at: DAY };
+  const entry = {
+    hash: 'h',
+    effects: ['process' as const],
+    rights: [],
+    at: DAY
+  };
   const setting = editApprovals(approve({}, '/a/n', 'one'), '/a/n', all => {
     all.functions.set('__proto__', entry);
     all.unguarded = DAY;
@@ -75,8 +80,14 @@ test('no approval is dropped, however many there are', () => {
 });
 
 test('two stores merge within a notebook', () => {
-  const merged = mergeApprovals(approve({}, '/n', 'one'), approve(approve({}, '/n', 'two'), '/m', 'one'));
-  expect([...readApprovals(merged, '/n').cells.keys()].sort()).toEqual(['one', 'two']);
+  const merged = mergeApprovals(
+    approve({}, '/n', 'one'),
+    approve(approve({}, '/n', 'two'), '/m', 'one')
+  );
+  expect([...readApprovals(merged, '/n').cells.keys()].sort()).toEqual([
+    'one',
+    'two'
+  ]);
   expect(readApprovals(merged, '/m').cells.size).toBe(1);
 });
 

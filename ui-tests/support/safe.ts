@@ -24,7 +24,9 @@ export async function savedSettings(lab: Lab) {
 export async function savedApprovals(lab: Lab) {
   const { text } = await (await fetch(approvalsUrl(lab))).json();
   const entries = Object.entries<any>(JSON.parse(text ?? '{}'));
-  return Object.fromEntries(entries.filter(([path]) => path.startsWith(`${lab.file('')}/`)));
+  return Object.fromEntries(
+    entries.filter(([path]) => path.startsWith(`${lab.file('')}/`))
+  );
 }
 
 const approvalsUrl = (lab: Lab) => `${lab.server.url}/nbwarden/approvals`;
@@ -33,7 +35,9 @@ const approvalsUrl = (lab: Lab) => `${lab.server.url}/nbwarden/approvals`;
 export async function saveApprovals(lab: Lab, approvals: object) {
   const { text: expected } = await (await fetch(approvalsUrl(lab))).json();
   const body = JSON.stringify({ expected, text: JSON.stringify(approvals) });
-  expect((await fetch(approvalsUrl(lab), { method: 'PUT', body })).ok).toBe(true);
+  expect((await fetch(approvalsUrl(lab), { method: 'PUT', body })).ok).toBe(
+    true
+  );
 }
 
 export const press = (lab: Lab, name: string) =>
