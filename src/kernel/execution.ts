@@ -16,10 +16,13 @@ import { busyMessage, type Prepared } from './preparation';
 import {
   type Amendment,
   type Answer,
+  type EffectQuestion,
+  QUESTION_TYPE,
   parentIdOf,
   payloadOf,
   stateOf
 } from './protocol';
+import { Questions } from './questions';
 import { Stopwatch } from './stopwatch';
 import { Transcript } from './transcript';
 import { judge, outcomeOf, stoppedVerdict } from './verdict';
@@ -36,6 +39,7 @@ type Stage =
   | 'queued'
   | 'running'
   | 'input'
+  | 'approval'
   /** The kernel is done with it, and the last messages are on their way. */
   | 'closing'
   | 'over';
@@ -51,6 +55,7 @@ export class KernelExecution implements Execution {
   private readonly alarms: Alarms<Alarm>;
   private readonly stopwatch: Stopwatch;
   private readonly interrupter: Interrupter;
+  private readonly questions: Questions;
   private readonly unwatch: () => void;
   private stage: Stage = 'unsent';
   private limit: number | null;
@@ -75,6 +80,12 @@ export class KernelExecution implements Execution {
         this.monitor.connected
           ? this.end(stoppedVerdict(reason, this.limit), 'stuck')
           : this.giveUp('the kernel could not be reached to stop the cell')
+    });
+    this.questions = new Questions({
+      ask: (block, signal) => job.askEffect!(block, signal),
+      tell: amend => this.ask(amend),
+      onOpen: () => this.enter('approval'),
+      onAnswered: () => this.stage === 'approval' && this.enter('running')
     });
     this.unwatch = this.monitor.watch(event => this.onEvent(event));
     const loss = this.monitor.losses.at(prepared.losses);
@@ -128,7 +139,7 @@ export class KernelExecution implements Execution {
   }
 
   private isAtWork(): boolean {
-    return this.stage === 'running' || this.stage === 'input';
+    return ['running', 'input', 'approval'].includes(this.stage);
   }
 
   private hasEnded(): boolean {
@@ -188,6 +199,8 @@ export class KernelExecution implements Execution {
       this.enter('closing');
     } else if (type === 'input_request' && this.job.stdin) {
       this.enter('input');
+    } else if ((type as string) === QUESTION_TYPE) {
+      this.questions.onQuestion(message.content as unknown as EffectQuestion);
     } else if (this.stage === 'queued') {
       this.enter('running');
     } else {
@@ -227,7 +240,7 @@ export class KernelExecution implements Execution {
     void this.monitor.drain('shell').then(() => this.enter('closing'));
   }
 
-  private enter(stage: 'running' | 'input' | 'closing'): void {
+  private enter(stage: Exclude<Stage, 'unsent' | 'queued' | 'over'>): void {
     const before = this.stage;
     if (before === 'over') {
       return;
@@ -241,6 +254,7 @@ export class KernelExecution implements Execution {
     }
     if (stage === 'closing') {
       this.interrupter.release();
+      this.questions.close();
       if (before === 'input') {
         this.monitor.kernel.removeInputGuard();
       }
@@ -272,8 +286,8 @@ export class KernelExecution implements Execution {
       }
     } else if (this.interrupter.reason) {
       this.wait('interrupt');
-    } else if (this.stage === 'input') {
-      this.wait('input');
+    } else if (this.stage === 'input' || this.stage === 'approval') {
+      this.wait(this.stage);
     } else if (this.limit === null) {
       this.job.onPhase({ kind: 'running', deadline: null });
     } else {
@@ -341,7 +355,11 @@ export class KernelExecution implements Execution {
     } else if (answer.state === 'running' && !this.hasEnded()) {
       this.stopwatch.seconds = answer.seconds;
       this.interrupter.onAnswer(answer);
-      this.enter(this.stage === 'input' ? 'input' : 'running');
+      this.enter(
+        this.stage === 'input' || this.stage === 'approval'
+          ? this.stage
+          : 'running'
+      );
     }
   }
 
@@ -397,6 +415,7 @@ export class KernelExecution implements Execution {
       return;
     }
     this.stage = 'over';
+    this.questions.close();
     this.alarms.clearAll();
     this.interrupter.release();
     this.unwatch();
@@ -408,8 +427,13 @@ export class KernelExecution implements Execution {
     if (verdict.kind === 'not-started') {
       sent?.undo();
     }
-    this.result.resolve(
-      outcomeOf(verdict, transcript, this.stopwatch.seconds, cell === 'stuck')
+    const late = (transcript.receipt?.late ?? []).map(
+      ({ request, ...block }) => ({ key: this.job.keyOf(request), block })
     );
+    this.result.resolve({
+      ...outcomeOf(verdict, transcript, this.stopwatch.seconds),
+      late,
+      stuck: cell === 'stuck'
+    });
   }
 }

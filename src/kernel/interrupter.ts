@@ -8,7 +8,7 @@ export const STUCK_SECONDS = 5;
 /** A kernel that is silent for this long has its GIL held, and needs a real interrupt. */
 const ANSWER_SECONDS = 1;
 
-export interface BrakeListener {
+export interface InterruptListener {
   ask(amend: Amendment): void;
   onStopping(): void;
   onStuck(reason: StopReason): void;
@@ -24,7 +24,7 @@ export class Interrupter {
   constructor(
     private readonly prepared: Prepared,
     clock: Clock,
-    private readonly listener: BrakeListener
+    private readonly listener: InterruptListener
   ) {
     this.alarms = new Alarms(clock);
   }
@@ -57,7 +57,7 @@ export class Interrupter {
     }
   }
 
-  /** The answer may be behind a renderQueue of output, and the kernel at someone else's cell by now. */
+  /** The answer may be behind a backlog of output, and the kernel at someone else's cell by now. */
   onOutput(): void {
     const reason = this.unanswered;
     if (reason && !this.reason) {

@@ -18,7 +18,9 @@ export interface Sent {
 export interface Job
   extends
     Omit<CellRequest, 'cell'>,
-    Pick<Order, 'budget' | 'stdin' | 'snippet'> {
+    Pick<Order, 'budget' | 'stdin' | 'snippet' | 'closes' | 'closing'> {
+  /** The key of the cell that an earlier request ran. */
+  keyOf(request: string): string | null;
   send(metadata: JSONObject): Sent;
 }
 
@@ -27,6 +29,7 @@ export function dispatch(job: Job, prepared: Prepared, now: number): Sent {
     return job.send({});
   }
   const { limit, patience, guard, imports, budget, stdin, snippet } = job;
+  const { closes, closing } = job;
   const order: Order = {
     nonce: prepared.monitor.nonce,
     expires: patience === null ? null : now + prepared.clockOffset + patience,
@@ -36,7 +39,10 @@ export function dispatch(job: Job, prepared: Prepared, now: number): Sent {
     imports,
     budget,
     stdin,
-    snippet
+    snippet,
+    asks: Boolean(job.askEffect),
+    closes,
+    closing
   };
   const send = (): Sent =>
     job.send({ [ORDER_KEY]: order as unknown as JSONObject });

@@ -140,7 +140,7 @@ export class KernelMonitor {
 
   /** Asks the kernel-side code about a request. No answer may come. */
   ask(request: string, amend: Amendment, then: (answer: Answer) => void): void {
-    const query = { nonce: this.nonce, request, amend: { ...amend } };
+    const query = { nonce: this.nonce, request, amend: amend as JSONObject };
     const ping = this.ping('control', { [ORDER_KEY]: query });
     if (ping) {
       this.askers.set(ping.msg.header.msg_id, then);

@@ -69,6 +69,8 @@ export class Preparing {
   private wait: Wait | undefined;
   /** The kernel is up, and has not got to our request. */
   private queued = false;
+  /** The kernel is at work on our request. */
+  private started = false;
   private restarting = false;
   private ended = false;
 
@@ -149,7 +151,7 @@ export class Preparing {
           return;
         }
         this.restarting = true;
-        this.queued = false;
+        this.queued = this.started = false;
         this.alarms.clear('queued');
         this.attempts.clear();
         this.repeat();
@@ -170,6 +172,7 @@ export class Preparing {
       return;
     }
     this.queued = false;
+    this.started = stateOf(message) === 'busy';
     this.alarms.clear('queued');
     if (message.channel === 'shell') {
       attempt.reply = message;
@@ -247,7 +250,9 @@ export class Preparing {
     if (this.restarting) {
       return 'kernel-start';
     }
-    return this.queued || monitor.isBusyBeside(...this.attempts.keys())
+    // Our own set-up can be slow on a busy machine, and is nobody else's work.
+    const isQueued = this.queued && !this.started;
+    return isQueued || monitor.isBusyBeside(...this.attempts.keys())
       ? 'kernel-busy'
       : 'kernel-start';
   }

@@ -1,9 +1,10 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
 import type { KernelMessage } from '@jupyterlab/services';
 import { asObject, asObjects } from '../core/util/json';
-import type { Block, GuardOrder, Places } from '../core/safety/policy';
+import type { Block, GuardOrder, Places, Right } from '../core/safety/policy';
 
 export const ORDER_KEY = 'nbwarden_order';
+export const QUESTION_TYPE = 'nbwarden_question';
 export const INSTALL_KEY = 'nbwarden_install';
 
 /** Uses no name that a notebook may have rebound, and binds none. */
@@ -26,11 +27,24 @@ export interface Order {
   readonly stdin: boolean;
   /** Runs in place of the request's code, and leaves no history. */
   readonly snippet: string | null;
+  /** Whether the guard may ask about an effect before it blocks. */
+  readonly asks: boolean;
+  /** The kernel will be closed, so it keeps the notebook's exit hooks for that. */
+  readonly closes: boolean;
+  /** Makes this the request that closes the kernel. */
+  readonly closing: { readonly waitsForThreads: boolean } | null;
+}
+
+/** The content of a message of `QUESTION_TYPE`. Ids rise within a request. */
+export interface EffectQuestion {
+  readonly id: number;
+  readonly block: Block;
 }
 
 export interface Amendment {
   readonly limit?: number | null;
   readonly stop?: true;
+  readonly answer?: { readonly id: number; readonly rights: readonly Right[] };
 }
 
 export type StopReason = 'limit' | 'stop' | 'interrupt';
@@ -48,7 +62,13 @@ export interface Receipt {
   readonly limit: number | null;
   readonly seconds: number;
   readonly error: CellError | null;
+  /** The line of the cell that raised, or was stopped. */
+  readonly place: { readonly line: number; readonly source: string } | null;
+  /** The cell's own code asked to exit, with no error. */
+  readonly exited: boolean;
   readonly blocks: readonly Block[];
+  /** Blocks in work that outlasted an earlier request. */
+  readonly late: readonly (Block & { readonly request: string })[];
   readonly warnings: readonly string[];
 }
 

@@ -4,13 +4,14 @@ import type { Clock } from '../core/util/clock';
 import type { Cell } from '../core/notebook/notebook';
 import type {
   CellRequest,
+  ClosingRequest,
   Execution,
   Preparation,
   PrepareRequest,
   Runner
 } from '../core/run/runner';
 import { KernelExecution } from './execution';
-import type { Sent } from './job';
+import type { Job, Sent } from './job';
 import { KernelMonitor, type Loss } from './monitor';
 import { type Prepared, Preparing } from './preparation';
 
@@ -28,6 +29,8 @@ export interface KernelRunnerOptions {
   canAnswer?(): boolean;
   /** The cell is a snippet: its source travels in the metadata, and it leaves no history. */
   snippets?: boolean;
+  /** `close` will be called before the kernel ends. */
+  closes?: boolean;
 }
 
 /** Runs cells on a kernel connection, whatever is at its other end. */
@@ -36,6 +39,8 @@ export class KernelRunner implements Runner {
   private prepared: Prepared | undefined;
   private execution: KernelExecution | undefined;
   private abandoned: Loss | undefined;
+  /** By request. */
+  private readonly keys = new Map<string, string>();
 
   constructor(private readonly options: KernelRunnerOptions) {}
 
@@ -70,16 +75,49 @@ export class KernelRunner implements Runner {
   }
 
   run({ cell, ...request }: CellRequest): Execution {
+    const { options } = this;
+    return this.start({
+      ...request,
+      stdin: options.canAnswer?.() ?? true,
+      snippet: options.snippets ? cell.source : null,
+      closing: null,
+      send: metadata => {
+        const sent = options.send(cell, metadata);
+        this.keys.set(sent.future.msg.header.msg_id, cell.key);
+        return sent;
+      }
+    });
+  }
+
+  close({ waitsForThreads, ...request }: ClosingRequest): Execution {
+    const content = { code: '', silent: true, stop_on_error: false };
+    return this.start({
+      ...request,
+      imports: null,
+      stdin: false,
+      snippet: null,
+      closing: { waitsForThreads },
+      send: metadata => ({
+        future: this.prepared!.monitor.kernel.requestExecute(
+          content,
+          true,
+          metadata
+        ),
+        undo: () => undefined
+      })
+    });
+  }
+
+  private start(job: Omit<Job, 'budget' | 'closes' | 'keyOf'>): Execution {
     const { options, prepared, abandoned } = this;
     if (abandoned || !prepared) {
       return neverStarted(abandoned?.message ?? 'no active kernel');
     }
     this.execution = new KernelExecution(prepared, options.clock, {
-      ...request,
+      ...job,
       budget: options.outputBudget ?? null,
-      stdin: options.canAnswer?.() ?? true,
-      snippet: options.snippets ? cell.source : null,
-      send: metadata => options.send(cell, metadata)
+      closes: options.closes ?? false,
+      keyOf: request => this.keys.get(request) ?? null
     });
     return this.execution;
   }
@@ -100,6 +138,7 @@ function neverStarted(message: string): Execution {
       stdout: '',
       stderr: '',
       warnings: [],
+      late: [],
       stuck: false
     }),
     stop: () => undefined,

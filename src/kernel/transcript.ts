@@ -1,9 +1,17 @@
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject, asObjects, type JsonObject } from '../core/util/json';
+import {
+  asObject,
+  asObjects,
+  asStrings,
+  type JsonObject
+} from '../core/util/json';
+import { plain } from '../core/util/escapes';
 import { type CellError, payloadOf, type Receipt } from './protocol';
 
 /** Characters kept from each end of a stream. */
 const KEPT = 100_000;
+
+const LONGEST_TRACEBACK = 10_000;
 
 const RATE_LIMIT = /^IOPub (message|data) rate exceeded/;
 
@@ -41,8 +49,10 @@ export class Transcript {
   idle = false;
   /** Whether the kernel announced the code, as it does before it runs any. */
   announced = false;
-  /** The Output widgets that are taking this request's output. */
-  private readonly captors = new Set<unknown>();
+  /** Whether the kernel will exit at this request's word. */
+  askedToExit = false;
+  /** The end of the last error's, without colours. */
+  traceback = '';
   private shown: CellError | undefined;
 
   /** The last error output, else the error in the reply: either can come without the other. */
@@ -62,7 +72,9 @@ export class Transcript {
       case 'execute_reply':
         this.reply = content;
         this.receipt ??= payloadOf(message)?.receipt;
-        this.noteExit(content.payload);
+        this.askedToExit = asObjects(content.payload).some(
+          ({ source, keepkernel }) => source === 'ask_exit' && !keepkernel
+        );
         break;
       case 'status':
         this.idle ||= content.execution_state === 'idle';
@@ -74,28 +86,15 @@ export class Transcript {
         this.addStream(content.name === 'stderr', String(content.text));
         break;
       case 'error':
-        this.addError(String(content.ename), String(content.evalue));
+        this.shown = {
+          name: String(content.ename),
+          value: String(content.evalue)
+        };
+        this.traceback = plain(asStrings(content.traceback).join('\n')).slice(
+          -LONGEST_TRACEBACK
+        );
         break;
-      case 'comm_msg': {
-        const target = asObject(asObject(content.data).state).msg_id;
-        if (target === '') {
-          this.captors.delete(content.comm_id);
-        } else if (target !== undefined) {
-          this.captors.add(content.comm_id);
-        }
-        break;
-      }
       default:
-    }
-  }
-
-  /** `exit()` succeeds, and the kernel goes a moment later, in the middle of another cell. */
-  private noteExit(payload: unknown): void {
-    const asked = asObjects(payload).some(
-      ({ source, keepkernel }) => source === 'ask_exit' && !keepkernel
-    );
-    if (asked) {
-      this.warnings.add('it told the kernel to exit');
     }
   }
 
@@ -106,14 +105,6 @@ export class Transcript {
       this.warnings.add(
         `the server dropped some output: IOPub ${kind} rate exceeded`
       );
-    }
-  }
-
-  private addError(name: string, value: string): void {
-    if (this.captors.size > 0) {
-      this.warnings.add(`an Output widget shows an error: ${name}`);
-    } else {
-      this.shown = { name, value };
     }
   }
 }

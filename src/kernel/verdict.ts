@@ -42,7 +42,7 @@ export function judge(transcript: Transcript, intent: Intent): Verdict {
   }
   const answered = reply.status === 'ok' || reply.status === 'error';
   return answered && error?.name !== 'KeyboardInterrupt'
-    ? finished(error)
+    ? finished(error, transcript.askedToExit)
     : { kind: 'cancelled' };
 }
 
@@ -80,12 +80,15 @@ function judgeReceipt(
   if (wantsGuard && !receipt.guarded) {
     return { kind: 'unguarded' };
   }
-  return finished(receipt.error ?? transcript.error);
+  return finished(
+    receipt.error ?? transcript.error,
+    receipt.exited || transcript.askedToExit
+  );
 }
 
-function finished(error: CellError | undefined): Verdict {
+function finished(error: CellError | undefined, exited: boolean): Verdict {
   if (!error) {
-    return { kind: 'ok' };
+    return { kind: exited ? 'exited' : 'ok' };
   }
   const value =
     error.name === 'StdinNotImplementedError'
@@ -96,10 +99,13 @@ function finished(error: CellError | undefined): Verdict {
 
 export function outcomeOf(
   verdict: Verdict,
-  { receipt, stdout, stderr, warnings }: Transcript,
-  clientSeconds: number,
-  stuck: boolean
-): Outcome {
+  { receipt, stdout, stderr, warnings, traceback }: Transcript,
+  clientSeconds: number
+): Omit<Outcome, 'late' | 'stuck'> {
+  const { line = null, source = '' } = receipt?.place ?? {};
+  const hasFailed =
+    ['error', 'blocked', 'timed-out'].includes(verdict.kind) &&
+    (line !== null || traceback !== '');
   const unreported = verdict.kind === 'blocked' ? [] : (receipt?.blocks ?? []);
   return {
     verdict,
@@ -111,6 +117,6 @@ export function outcomeOf(
       ...unreported.map(block => block.message),
       ...warnings
     ],
-    stuck
+    ...(hasFailed && { failure: { line, source, traceback } })
   };
 }

@@ -59,13 +59,3 @@ test('a package that is installed between two kernels is there for the second', 
   const { notebooks } = await box.report('verify', '-j1', '--no-safe');
   expect(notebooks[1].cells[0].stdout).toBe('found\n');
 });
-
-test('a cell that tells the kernel to exit is named', async () => {
-  const box = new Sandbox();
-  box.notebook(['exit()']);
-  const report = await box.exec();
-  expect([statuses(report), report.warnings]).toEqual([
-    ['ok'],
-    ['cell 1: it told the kernel to exit']
-  ]);
-});

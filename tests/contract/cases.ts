@@ -15,6 +15,8 @@ export interface ContractCell {
   metadata?: Record<string, unknown>;
   /** Printed text that is saved in the file, with the execution count 99. */
   saved?: string;
+  /** The name of an error that is saved in the file. */
+  savedError?: string;
 }
 
 export type ContractChoice =
@@ -86,12 +88,21 @@ export function notebookOf({
   return {
     cells: cells.map((given, index) => {
       const cell = typeof given === 'string' ? { source: given } : given;
-      const { source, type, id, saved } = cell as ContractCell;
+      const { source, type, id, saved, savedError } = cell as ContractCell;
       const results = {
         execution_count: saved ? 99 : null,
         outputs: saved
           ? [{ name: 'stdout', output_type: 'stream', text: [saved] }]
-          : []
+          : savedError
+            ? [
+                {
+                  output_type: 'error',
+                  ename: savedError,
+                  evalue: '',
+                  traceback: []
+                }
+              ]
+            : []
       };
       return {
         cell_type: type ?? 'code',
@@ -291,6 +302,27 @@ const statuses: ContractCase[] = [
     ]
   },
   {
+    name: 'exit() skips the rest, and exit(1) fails the run',
+    cells: [tagged('exit(1)', 'first'), 'exit()', "print('after')"],
+    runs: [
+      {
+        keepGoing: true,
+        expect: fails(
+          is(0, 'error', 'SystemExit: 1'),
+          is(1, 'not-run'),
+          is(2, 'not-run')
+        )
+      },
+      {
+        settings: { skipTags: ['first'] },
+        expect: {
+          ...passes(is(0, 'skipped'), ok(1), is(2, 'skipped', 'called exit')),
+          warnings: ['called exit']
+        }
+      }
+    ]
+  },
+  {
     name: 'a dead kernel ends the run',
     cells: ["print('before')", 'import os; os._exit(1)', "print('after')"],
     runs: [
@@ -339,7 +371,7 @@ const limits: ContractCase[] = [
     runs: [
       {
         timeout: 50,
-        expect: fails(ok(0), is(1, 'timed-out', 'metadata.execution.timeout'))
+        expect: fails(ok(0), is(1, 'timed-out', "the notebook's limit"))
       }
     ]
   },
@@ -390,7 +422,7 @@ const holds: ContractCase[] = [
     untouched: [2]
   },
   {
-    name: 'after an error, a library cannot save the stale value',
+    name: 'after a saved error, a library cannot save the stale value',
     files: {
       'store.py':
         'def save(name, rows):\n    with open(name, "w") as file: file.write(str(rows))\n',
@@ -398,7 +430,7 @@ const holds: ContractCase[] = [
     },
     cells: [
       'from store import save\nrows = (1, 2)',
-      'rows = rows.typo',
+      { source: 'rows = rows.typo', savedError: 'AttributeError' },
       'print(rows)',
       "save('out/rows.txt', rows)"
     ],
@@ -425,13 +457,29 @@ const holds: ContractCase[] = [
     filesAfter: { 'out/rows.txt': 'good' }
   },
   {
-    name: 'an error holds only the dependants that have an effect',
+    name: 'a new error holds all of its dependants',
+    cells: [
+      'xs = [1, 2, -999]',
+      'xs = [x for x in xs if x > floor]',
+      { source: 'print(sum(xs))', saved: '3\n' }
+    ],
+    runs: [
+      {
+        keepGoing: true,
+        expect: fails(ok(0), is(1, 'error'), is(2, 'held', 'xs from cell 2'))
+      }
+    ],
+    untouched: [2]
+  },
+  {
+    name: 'a saved error holds the dependants that have an effect, and the readers of their files',
     files: { 'out.txt': 'good' },
     cells: [
       "rows = ['a', 'b']",
-      'rows = rows.fitler()',
+      { source: 'rows = rows.fitler()', savedError: 'AttributeError' },
       'print(len(rows))',
-      "with open('out.txt', 'w') as file:\n    file.writelines(rows)"
+      "with open('out.txt', 'w') as file:\n    file.writelines(rows)",
+      "print(open('out.txt').read())"
     ],
     runs: [
       {
@@ -441,7 +489,8 @@ const holds: ContractCase[] = [
           ok(0),
           is(1, 'error'),
           ok(2, '2\n'),
-          is(3, 'held', 'cell 2')
+          is(3, 'held', 'cell 2'),
+          is(4, 'held', 'cell 4')
         )
       }
     ],

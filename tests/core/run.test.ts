@@ -37,6 +37,7 @@ function open(sources, overrides = {}) {
         metadata: { ...notebook.cell(key)!.metadata, [name]: value }
       }),
     outputs: () => [],
+    savedOutline: () => ({ errors: ['AttributeError'], hasOutput: false }),
     appendOutput: vi.fn()
   };
   const safety = safetyOf();
@@ -84,7 +85,6 @@ function open(sources, overrides = {}) {
 }
 
 const statuses = report => report.cells.map(cell => cell.status);
-const running = run => until(() => run.progress.phase.kind === 'running');
 const SLEEP = 'import time; time.sleep(100)';
 const limited = source => code(source, { nbwarden: { timeout: 0.3 } });
 
@@ -130,9 +130,12 @@ describe('while a cell runs', () => {
   });
 
   test('Stop ends the run even if it keeps going, and Resume starts there', async () => {
-    const { start, edit } = open([SLEEP, 'print("after")']);
+    const { start, edit } = open(
+      [`open('started', 'w')\n${SLEEP}`, 'print("after")'],
+      { safety: () => null }
+    );
     const run = start({ keepGoing: true });
-    await running(run);
+    await until(() => existsSync(join(server.root, 'started')));
     expect(run.report().status).toBe('running');
     run.stop();
     const report = await run.done;
@@ -172,22 +175,63 @@ describe('the question', () => {
 
   test('is one for the whole run, which goes on past what was left alone', async () => {
     const ask = vi.fn(async () => 'run');
-    const report = await open([sources[0], sources[1], '1'], {
-      ask,
-      lastDuration
-    }).start().done;
+    const { host, start } = open([sources[0], sources[1], '1'], { ask });
+    await start({ choice: { kind: 'cell', cell: '@2' } }).done;
+    host.lastDuration = lastDuration;
+    const report = await start().done;
     expect(
       ask.mock.calls.map(([{ unapproved, slow }]: any) => [
         unapproved.length,
         slow.length
       ])
     ).toEqual([[1, 1]]);
-    expect(report.cells[0].status).toBe('refused');
+    expect(report.cells[0]).toMatchObject({
+      status: 'refused',
+      declined: true
+    });
     expect(report.cells[1]).toMatchObject({
       status: 'skipped',
       skipped: 'kept'
     });
     expect(report.cells[2].status).toBe('ok');
+  });
+
+  test.each([
+    ['nothing changed', 'rate = 1', 'total = 100 * rate', null, true],
+    [
+      'an input was edited',
+      'rate = 1',
+      'total = 100 * rate',
+      'rate = 10',
+      false
+    ],
+    ['a cell above will undo it', 'xs = []', 'xs.append(100)', null, false]
+  ])(
+    'offers to keep a result if %s: %s; %s',
+    async (_, first, slow, edited, canKeep) => {
+      const ask = vi.fn(async () => 'run');
+      const { host, start, edit } = open([first, slow, '1'], { ask });
+      await start().done;
+      host.lastDuration = cell => (cell.key === '1' ? 90 : undefined);
+      edit('0', edited ?? first);
+      const report = await start().done;
+      expect(ask.mock.calls).toMatchObject([[{ slow: [{ canKeep }] }, {}]]);
+      expect(statuses(report)).toEqual(
+        canKeep ? ['ok', 'skipped', 'ok'] : ['ok', 'not-run', 'not-run']
+      );
+    }
+  );
+
+  test("knows a slow cell by JupyterLab's timing, and has no result of it on a new kernel", async () => {
+    const ask = vi.fn(async () => 'cancel');
+    const execution = {
+      'iopub.execute_input': '2024-05-01T10:00:00.000000Z',
+      'shell.execute_reply': '2024-05-01T10:01:30.000000Z'
+    };
+    await open([code('1', { execution })], { ask }).start().done;
+    expect(ask.mock.calls).toMatchObject([
+      [{ slow: [{ seconds: 90, canKeep: false }] }, {}]
+    ]);
   });
 
   test('with nobody to ask, the run ends before a slow cell', async () => {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from types import TracebackType
@@ -66,6 +67,67 @@ def escape_surrogates(undo: ExitStack, shell: Any) -> None:
         show(kind, value if escaped == text else escaped, [sendable(line) for line in lines])
 
     override(undo, shell, "_showtraceback", show_escaped)
+
+
+def watch_errors(
+    undo: ExitStack,
+    shell: Any,
+    note: Callable[[BaseException], None],
+    is_exit: Callable[[BaseException | None], bool],
+    can_debug: bool,
+) -> None:
+    """Sees every error that is shown, in a widget too, and shows none for a plain exit."""
+    show = shell.showtraceback
+
+    def showtraceback(exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
+        error = (exc_tuple or sys.exc_info())[1]
+        if error is not None:
+            note(error)
+        if is_exit(error):
+            return
+        with ExitStack() as pause:
+            if not can_debug:
+                # Else `%pdb on` would report its own question in place of the error.
+                override(pause, shell, "debugger", lambda force=False: None)
+            show(exc_tuple, *args, **kwargs)
+
+    override(undo, shell, "showtraceback", showtraceback)
+
+
+def exit_as_in_python(undo: ExitStack, shell: Any) -> None:
+    """IPython's `exit(1)` goes on, succeeds, and ends the kernel under a later cell."""
+
+    def leave(_: Any, code: Any = None, keep_kernel: bool = False) -> None:
+        raise SystemExit(code)
+
+    exiter = type(shell.exiter)
+    undo.callback(setattr, exiter, "__call__", exiter.__call__)
+    exiter.__call__ = leave
+    module = sys.modules["IPython.core.interactiveshell"]
+    warn = module.warn
+
+    def warn_but_of_exit(text: Any, *args: Any, stacklevel: int = 1, **kwargs: Any) -> None:
+        if not str(text).startswith("To exit:"):
+            warn(text, *args, stacklevel=stacklevel + 1, **kwargs)
+
+    override(undo, module, "warn", warn_but_of_exit)
+
+
+def watch_threads(undo: ExitStack, warn: Warn) -> None:
+    show = threading.excepthook
+
+    def excepthook(failure: Any) -> None:
+        if failure.exc_type is not SystemExit:
+            warn(f"a thread raised {failure.exc_type.__name__}: {failure.exc_value}"[:500])
+        show(failure)
+
+    override(undo, threading, "excepthook", excepthook)
+
+
+def fail_at_breakpoint(undo: ExitStack) -> None:
+    """A kernel with a debugger passes over `breakpoint()`, and one without stops there."""
+    if getattr(sys.breakpointhook, "__module__", "").startswith(("pydevd", "_pydevd", "debugpy")):
+        override(undo, sys, "breakpointhook", sys.__breakpointhook__)
 
 
 def error_in(result: Any) -> BaseException:

@@ -3,37 +3,45 @@
 from __future__ import annotations
 
 import asyncio
+import builtins
 import importlib
 import inspect
 import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from . import adjust
+from .failure import Failure
 from .limit import Limit
 from .patching import override
+from .questions import Questions
 from .streams import cut_streams, drain_descriptors
 
 Json = dict[str, Any]
 
 # An attribute of the kernel while it runs one of nbwarden's requests.
 CELL_MARK = "_in_nbwarden_cell"
+CLOSE_NAME = "_nbwarden_close"
 MOST_WARNINGS = 20
-LONGEST_ERROR = 10_000
 
 
 class Cell:
-    def __init__(self, kernel: Any, order: Json, streams: list[Any]) -> None:
+    def __init__(self, kernel: Any, request: Json, order: Json, streams: list[Any]) -> None:
         self.limit = Limit(kernel, order["limit"])
+        self.questions = Questions(kernel, request, self.limit)
+        self._id = request["header"]["msg_id"]
         self._kernel = kernel
         self._order = order
         self._streams = streams
         self._guarded = False
         self._refusal: str | None = None
-        self._error: Json | None = None
+        code = order["snippet"] or request["content"]["code"]
+        self._failure = Failure(code, kernel.shell.user_global_ns)
         self._blocks: list[Json] = []
+        self._late: list[Json] = []
         self._warnings: list[str] = []
 
     def refuse(self, reason: str) -> Json:
@@ -54,6 +62,7 @@ class Cell:
             else:
                 return await self._execute(execute, arguments)
             finally:
+                self.questions.close()
                 self.limit.close()
 
     def receipt(self) -> Json:
@@ -63,8 +72,11 @@ class Cell:
             "stopped": self.limit.stopped,
             "limit": self.limit.seconds,
             "seconds": self.limit.elapsed,
-            "error": self._error,
+            "error": self._failure.error,
+            "place": self._failure.place,
+            "exited": self._failure.exited,
             "blocks": self._blocks,
+            "late": self._late,
             "warnings": self._warnings,
         }
 
@@ -75,12 +87,12 @@ class Cell:
             reply: Json = await pending if inspect.isawaitable(pending) else pending
         except (KeyboardInterrupt, asyncio.CancelledError) as error:
             reply = self._error_reply(type(error).__name__, "")
-        if reply["status"] == "error":
-            name, value = reply.get("ename"), reply.get("evalue")
-            # ipykernel names an error in the last value's repr `NoneType`; the output has it right.
-            if name != "NoneType":
-                self._note_error(str(name), str(value))
-            reply["evalue"] = adjust.sendable(str(value))
+            self._failure.note(error)
+        if self._failure.exited and self._failure.error is None:
+            reply = {key: reply[key] for key in reply.keys() - {"ename", "evalue", "traceback"}}
+            reply["status"] = "ok"
+        elif reply["status"] == "error":
+            reply["evalue"] = adjust.sendable(str(reply.get("evalue")))
         return reply
 
     def _set_up(self, undo: ExitStack, arguments: Json) -> None:
@@ -91,10 +103,16 @@ class Cell:
         adjust.watch_shell_commands(undo, self.limit, self._warn)
         adjust.hide_own_frames(undo, shell)
         adjust.escape_surrogates(undo, shell)
+        adjust.watch_errors(undo, shell, self._failure.note, self._failure.is_exit, order["stdin"])
+        adjust.exit_as_in_python(undo, shell)
+        adjust.watch_threads(undo, self._warn)
         shell.events.register("post_run_cell", self._note_result)
         undo.callback(shell.events.unregister, "post_run_cell", self._note_result)
         if not order["stdin"]:
             arguments["allow_stdin"] = False
+            adjust.fail_at_breakpoint(undo)
+        if order["closes"]:
+            self._set_up_closing(undo, arguments)
         if order["budget"] is not None:
             adjust.keep_no_stream_history(undo, shell)
             cut_streams(undo, shell, self._streams, order["budget"], self._warn)
@@ -114,10 +132,23 @@ class Cell:
         if order["guard"]:
             guard = importlib.import_module(".guard", __package__)
             undo.callback(self._disarm, guard)
-            guard.arm(order["guard"], shell.user_ns, shell.starting_dir)
+            ask = self.questions.ask if order["asks"] else None
+            guard.arm(order["guard"], shell.user_ns, shell.starting_dir, self._id, ask)
+
+    def _set_up_closing(self, undo: ExitStack, arguments: Json) -> None:
+        from . import closing
+
+        closing.prepare()
+        terms, shell = self._order["closing"], self._kernel.shell
+        if terms:
+            # It runs as a cell would, since only there can the limit interrupt it.
+            close = partial(closing.close, shell, terms["waitsForThreads"], self._warn)
+            override(undo, builtins, CLOSE_NAME, close)
+            arguments["code"] = f"{CLOSE_NAME}()"
 
     def _disarm(self, guard: Any) -> None:
         self._blocks = guard.disarm()
+        self._late = guard.late_blocks()
         self._guarded = self._refusal is None
 
     def _flush_iopub(self) -> None:
@@ -129,15 +160,7 @@ class Cell:
     def _note_result(self, result: Any) -> None:
         """Also sees the cell inside a `%%capture`, whose failure the reply does not show."""
         if result is not None and not result.success:
-            error = adjust.error_in(result)
-            try:
-                value = str(error)
-            except Exception:
-                value = ""
-            self._note_error(type(error).__name__, value)
-
-    def _note_error(self, name: str, value: str) -> None:
-        self._error = {"name": name, "value": adjust.sendable(value[:LONGEST_ERROR])}
+            self._failure.note(adjust.error_in(result))
 
     def _warn(self, text: str) -> None:
         text = adjust.sendable(text)

@@ -79,14 +79,15 @@ class Warden:
                 return execute(*args, **kwargs)
             if args:
                 kwargs = dict(inspect.signature(execute).bind(*args, **kwargs).arguments)
-            return self._run(request["header"]["msg_id"], order, execute, kwargs)
+            return self._run(request, order, execute, kwargs)
 
         self._kernel.do_execute = do_execute
 
-    async def _run(self, request_id: str, order: Json, execute: Any, arguments: Json) -> Json:
+    async def _run(self, request: Json, order: Json, execute: Any, arguments: Json) -> Json:
+        request_id = request["header"]["msg_id"]
         with self._lock:
             order = {**order, **self._amendments.pop(request_id, {})}
-            cell = self._running[request_id] = Cell(self._kernel, order, self._streams)
+            cell = self._running[request_id] = Cell(self._kernel, request, order, self._streams)
         try:
             if order.get("stop"):
                 reply = cell.refuse("it was taken back")
@@ -134,6 +135,7 @@ class Warden:
                 if amend:
                     self._amendments.setdefault(request_id, {}).update(amend)
                 return {"state": "queued"}
+        cell.questions.hear(amend.get("answer"))
         limit = cell.limit
         if "limit" in amend and not limit.stopped:
             limit.change(amend["limit"])

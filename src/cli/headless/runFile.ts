@@ -109,6 +109,7 @@ class FileRun {
       kernel: () => connection,
       outputBudget: STREAM_BUDGET,
       canAnswer: () => false,
+      closes: true,
       send: ({ key, source: code }, metadata) => {
         // A kernel drops such a request without a word.
         if (/\p{Surrogate}/u.test(code)) {
@@ -134,6 +135,7 @@ class FileRun {
       places,
       advice: _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null),
       memory: new RunMemory(),
+      ownsKernel: true,
       analyzer: loadAnalyzer,
       ...this._approvals.host,
       onProgress: () => _job.onProgress?.(this._run.progress),

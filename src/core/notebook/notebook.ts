@@ -50,6 +50,7 @@ export interface Notebook {
   cell(key: string): Cell | undefined;
   /** Sets one top-level key; undefined removes it. */
   setCellMetadata(key: string, name: string, value: unknown): void;
+  savedOutline(key: string): SavedOutline;
   outputs(key: string): Output[];
   appendOutput(key: string, output: Output): void;
 }

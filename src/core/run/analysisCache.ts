@@ -1,25 +1,61 @@
-import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
+// What a run knows of its notebook: worked out on demand, and again after an edit.
 import type { Analyzer, Graph, NotebookFacts } from '../facts/facts';
+import { opaqueAnalyzer } from '../facts/opaque';
+import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
+import type { Cell } from '../notebook/notebook';
+import { Review } from '../safety/review';
 import { Holds, type Hold } from './holds';
 import type { Host, RunOptions } from './host';
-import { opaqueAnalyzer } from '../facts/opaque';
-import { graphOfRun } from './plan';
-import { Review } from '../safety/review';
+import { graphOfRun, withNeeded } from './plan';
 
-interface Findings {
-  readonly revision: number;
-  indexes?: Map<string, number>;
-  chapters?: Chapter[];
-  facts?: NotebookFacts;
-  graph?: Promise<Graph>;
-  review?: Review;
-  holds?: Holds;
+/** The analysis of a notebook at one revision. Later edits do not change it. */
+export class Snapshot {
+  private _indexes?: Map<string, number>;
+  private _chapters?: Chapter[];
+  private _facts?: NotebookFacts;
+  private _graph?: Promise<Graph>;
+
+  constructor(
+    readonly cells: readonly Cell[],
+    private readonly _analyzer: Analyzer,
+    private readonly _options: Pick<RunOptions, 'skipTags'>
+  ) {}
+
+  /** -1 for a cell that is not there. */
+  index(key: string): number {
+    this._indexes ??= new Map(this.cells.map((cell, at) => [cell.key, at]));
+    return this._indexes.get(key) ?? -1;
+  }
+
+  chapter(key: string): string | null {
+    this._chapters ??= listChapters(this.cells);
+    return chapterAt(this._chapters, this.index(key))?.title ?? null;
+  }
+
+  facts(): NotebookFacts {
+    return (this._facts ??= this._analyzer.facts(this.cells));
+  }
+
+  graph(): Promise<Graph> {
+    const { skipTags } = this._options;
+    return (this._graph ??= graphOfRun(this._analyzer, this.cells, skipTags));
+  }
+
+  /** The cells that this one depends on, at any distance. */
+  async inputs(key: string): Promise<Cell[]> {
+    const needed = withNeeded(this.cells, await this.graph(), [key]);
+    return needed.filter(cell => cell.key !== key);
+  }
 }
 
-/** What a run knows of its notebook: worked out on demand, and again after an edit. */
 export class AnalysisCache {
   private _analyzer: Analyzer = opaqueAnalyzer;
-  private _known?: Findings;
+  private _known?: {
+    readonly revision: number;
+    readonly snapshot: Snapshot;
+    review?: Review;
+    holds?: Holds;
+  };
 
   constructor(
     private readonly _host: Host,
@@ -31,33 +67,13 @@ export class AnalysisCache {
     this._known = undefined;
   }
 
+  now(): Snapshot {
+    return this._current().snapshot;
+  }
+
   /** -1 once the cell is deleted. */
   index(key: string): number {
-    const known = this._current();
-    known.indexes ??= new Map(
-      this._host.notebook.cells().map((cell, index) => [cell.key, index])
-    );
-    return known.indexes.get(key) ?? -1;
-  }
-
-  chapter(key: string): string | null {
-    const known = this._current();
-    known.chapters ??= listChapters(this._host.notebook.cells());
-    return chapterAt(known.chapters, this.index(key))?.title ?? null;
-  }
-
-  facts(): NotebookFacts {
-    const known = this._current();
-    return (known.facts ??= this._analyzer.facts(this._host.notebook.cells()));
-  }
-
-  graph(): Promise<Graph> {
-    const known = this._current();
-    return (known.graph ??= graphOfRun(
-      this._analyzer,
-      this._host.notebook.cells(),
-      this._options.skipTags
-    ));
+    return this.now().index(key);
   }
 
   /** Null with safe mode off. */
@@ -68,31 +84,35 @@ export class AnalysisCache {
     }
     const known = this._current();
     if (known.review?.safety !== safety) {
+      const { snapshot } = known;
+      const { places, askEffect } = this._host;
       known.review = new Review(
-        this.facts(),
+        snapshot.facts(),
         safety,
-        this._host.places,
-        this._host.notebook.cells(),
-        this._host.askEffect !== undefined
+        places,
+        snapshot.cells,
+        askEffect !== undefined
       );
     }
     return known.review;
   }
 
   async hold(key: string): Promise<Hold | undefined> {
-    const { memory, notebook } = this._host;
     const known = this._current();
-    const graph = await this.graph();
+    const graph = await known.snapshot.graph();
     if (!known.holds?.isCurrent) {
-      known.holds = new Holds(notebook.cells(), graph, memory);
+      known.holds = new Holds(known.snapshot.cells, graph, this._host.memory);
     }
     return known.holds.on(key);
   }
 
-  private _current(): Findings {
-    const { revision } = this._host.notebook;
-    if (this._known?.revision !== revision) {
-      this._known = { revision };
+  private _current(): NonNullable<AnalysisCache['_known']> {
+    const { notebook } = this._host;
+    if (this._known?.revision !== notebook.revision) {
+      this._known = {
+        revision: notebook.revision,
+        snapshot: new Snapshot(notebook.cells(), this._analyzer, this._options)
+      };
     }
     return this._known;
   }

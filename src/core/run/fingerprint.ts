@@ -1,4 +1,6 @@
-import { hashOfFunctions, type NotebookFacts } from '../facts/facts';
+// The record, in a cell's metadata, that it timed out.
+import type { Snapshot } from './analysisCache';
+import { hashOfFunctions } from '../facts/facts';
 import { hashText } from '../util/hash';
 import { asObject } from '../util/json';
 import { patchMetadata, type Cell, type Notebook } from '../notebook/notebook';
@@ -7,6 +9,8 @@ export interface Fingerprint {
   /** The limit that the cell ran past, if that was recorded. */
   readonly seconds: number | null;
   readonly functionsHash: string | null;
+  /** Covers the cells that it depends on. */
+  readonly inputsHash: string | null;
 }
 
 /** The record that this very source timed out. */
@@ -17,15 +21,25 @@ export function fingerprintOf(cell: Cell): Fingerprint | null {
   if (typeof hash !== 'string' || hash !== hashText(cell.source)) {
     return null;
   }
-  const functionsHash = asObject(cell.metadata.nbwarden).functions_hash;
+  const { functions_hash: functionsHash, inputs_hash: inputsHash } = asObject(
+    cell.metadata.nbwarden
+  );
   return {
     seconds: typeof seconds === 'number' ? seconds : null,
-    functionsHash: typeof functionsHash === 'string' ? functionsHash : null
+    functionsHash: typeof functionsHash === 'string' ? functionsHash : null,
+    inputsHash: typeof inputsHash === 'string' ? inputsHash : null
   };
 }
 
-const reachedHash = (cell: Cell, facts: NotebookFacts): string =>
-  hashOfFunctions(facts, facts.cell(cell.key).reaches);
+function reachedHash(cell: Cell, snapshot: Snapshot): string {
+  const facts = snapshot.facts();
+  return hashOfFunctions(facts, facts.cell(cell.key).reaches);
+}
+
+async function inputsHash(cell: Cell, snapshot: Snapshot): Promise<string> {
+  const inputs = await snapshot.inputs(cell.key);
+  return hashText(JSON.stringify(inputs.map(input => input.source)));
+}
 
 /** Whether this limit is higher than the one that the cell ran past. */
 export function isOutgrown(
@@ -36,36 +50,37 @@ export function isOutgrown(
 }
 
 /** The cell's fingerprint, unless something has changed that could let it finish now. */
-export function standingFingerprint(
+export async function standingFingerprint(
   cell: Cell,
   limit: number | null,
-  facts: NotebookFacts
-): Fingerprint | null {
+  snapshot: Snapshot
+): Promise<Fingerprint | null> {
   const fingerprint = fingerprintOf(cell);
-  if (!fingerprint) {
+  if (!fingerprint || isOutgrown(fingerprint, limit)) {
     return null;
   }
-  const { functionsHash } = fingerprint;
-  const functionsChanged =
-    functionsHash !== null && functionsHash !== reachedHash(cell, facts);
-  return isOutgrown(fingerprint, limit) || functionsChanged
-    ? null
-    : fingerprint;
+  const { functionsHash: functions, inputsHash: inputs } = fingerprint;
+  const hasChanged =
+    (functions !== null && functions !== reachedHash(cell, snapshot)) ||
+    (inputs !== null && inputs !== (await inputsHash(cell, snapshot)));
+  return hasChanged ? null : fingerprint;
 }
 
-/** `cell` and `facts` are as they were when the cell was sent. */
-export function writeFingerprint(
+/** `cell` and `snapshot` are as they were when the cell was sent. */
+export async function writeFingerprint(
   notebook: Notebook,
   cell: Cell,
   seconds: number,
-  facts: NotebookFacts
-): void {
+  snapshot: Snapshot
+): Promise<void> {
+  const inputs = await inputsHash(cell, snapshot);
   patchMetadata(notebook, cell.key, 'nbskill', {
     timeout_hash: hashText(cell.source),
     timeout_seconds: seconds
   });
   patchMetadata(notebook, cell.key, 'nbwarden', {
-    functions_hash: reachedHash(cell, facts) || undefined
+    functions_hash: reachedHash(cell, snapshot) || undefined,
+    inputs_hash: inputs
   });
 }
 
@@ -74,7 +89,10 @@ export function clearFingerprint(notebook: Notebook, key: string): void {
     timeout_hash: undefined,
     timeout_seconds: undefined
   });
-  patchMetadata(notebook, key, 'nbwarden', { functions_hash: undefined });
+  patchMetadata(notebook, key, 'nbwarden', {
+    functions_hash: undefined,
+    inputs_hash: undefined
+  });
 }
 
 /** Clears a fingerprint that belongs to another source than the cell's. */

@@ -19,13 +19,14 @@ import {
   type Refusal
 } from '../safety/review';
 import type { AnalysisCache } from './analysisCache';
+import { SlowCells } from './slowCells';
 
 /** The part of a cell's report that says what became of it. */
 export interface Ruling {
   readonly report: Pick<CellReport, 'status' | 'message'> & Partial<CellReport>;
   readonly setback?: Setback;
   /** Whether the run ends here, or goes on, whatever it was told about failures. */
-  readonly next?: 'end' | 'go-on';
+  readonly next?: 'end' | 'go-on' | 'skip-rest';
 }
 
 export type Decision =
@@ -37,6 +38,13 @@ export type Decision =
       readonly restraint: string | null;
     }
   | { readonly kind: 'withhold'; readonly ruling: Ruling };
+
+/** What takes a while to learn about a cell, and so is learnt before the decision. */
+export interface Assessment {
+  readonly skip: Ruling | null;
+  readonly hold?: Hold;
+  readonly slow?: SlowCell | null;
+}
 
 const REFUSALS: Record<Refusal, string> = {
   magics: 'safe mode blocks IPython magics',
@@ -53,25 +61,34 @@ export class Gate {
   /** The sources that a person saw in the run's question, by cell. */
   private readonly _shown = new Map<string, string>();
 
+  private readonly _slow: SlowCells;
+
   constructor(
     private readonly _host: Host,
     private readonly _options: RunOptions,
     private readonly _analysis: AnalysisCache
-  ) {}
+  ) {
+    this._slow = new SlowCells(_host, _options, _analysis);
+  }
 
   limit(cell: Cell): Limit {
     return limitOf(cell, this._host.notebook.metadata(), this._options);
   }
 
   /** What to ask before these cells run; null if there is nothing. */
-  question(cells: readonly Cell[]): Question | null {
-    const due = cells.filter(cell => !this._skip(cell));
+  async question(cells: readonly Cell[]): Promise<Question | null> {
+    const due = await this._due(cells);
+    const slow: SlowCell[] = [];
+    for (const [at, cell] of due.entries()) {
+      const before = (): Cell[] => due.slice(0, at);
+      const found = await this._slow.find(cell, this.limit(cell), before);
+      slow.push(...(found ? [found] : []));
+    }
     const review = this.guardable ? this._analysis.review() : null;
     const unapproved =
       review && review.safety.admission !== 'guarded'
         ? due.map(cell => review.cell(cell)).filter(awaitsApproval)
         : [];
-    const slow = due.flatMap(cell => this._slow(cell) ?? []);
     const unguarded = due.length > 0 && this._lacksConsent();
     unapproved.forEach(({ cell }) => this._shown.set(cell.key, cell.source));
     return unapproved.length || slow.length || unguarded
@@ -79,25 +96,43 @@ export class Gate {
       : null;
   }
 
-  /** What the cell depends on that did not finish. This comes apart from `decide` because it may take a while. */
-  async hold(cell: Cell): Promise<Hold | undefined> {
-    const setbacks = [...this._host.memory.setbacks.values()];
-    const mayHold =
-      this._options.hold &&
-      setbacks.length > 0 &&
-      (setbacks.some(setback => setback !== 'error') ||
-        this._hasKnownEffects(cell) ||
-        grantsAnything(this._order(this._review(cell))));
-    return mayHold ? this._analysis.hold(cell.key) : undefined;
+  /** Where every cell needs an approval and nobody can give one, half a run is of no use. */
+  async refusalsAtStart(cells: readonly Cell[]): Promise<Map<string, Ruling>> {
+    const due =
+      this._host.safety()?.admission === 'approved' && this.guardable
+        ? await this._due(cells)
+        : [];
+    return new Map(
+      due.flatMap(cell => {
+        const ruling = this._refuse(this._review(cell));
+        return ruling ? [[cell.key, ruling]] : [];
+      })
+    );
   }
 
-  decide(cell: Cell, hold: Hold | undefined): Decision {
+  async assess(cell: Cell): Promise<Assessment> {
+    const skip = await this._skip(cell);
+    return skip
+      ? { skip }
+      : {
+          skip,
+          hold: await this._hold(cell),
+          slow: await this._slow.find(cell, this.limit(cell))
+        };
+  }
+
+  /** The guard's terms for code that belongs to no cell. */
+  closingOrder(): GuardOrder | null {
+    return this._order(this._analysis.review() && { grant: [] });
+  }
+
+  decide(cell: Cell, { skip, hold, slow }: Assessment): Decision {
     const review = this._review(cell);
     const ruling =
-      this._skip(cell) ??
+      skip ??
       this._refuse(review) ??
       this._held(cell, hold) ??
-      this._spare(this._slow(cell));
+      this._spare(slow);
     if (ruling) {
       return { kind: 'withhold', ruling };
     }
@@ -115,27 +150,50 @@ export class Gate {
     return this.guardable ? this._analysis.review()?.cell(cell) : undefined;
   }
 
-  private _order(review: CellReview | undefined): GuardOrder | null {
-    return review ? this._analysis.review()!.order(review.grant) : null;
+  private _order(review?: Pick<CellReview, 'grant'> | null): GuardOrder | null {
+    const lasting = this._host.ownsKernel ?? false;
+    return review
+      ? { ...this._analysis.review()!.order(review.grant), lasting }
+      : null;
+  }
+
+  private async _due(cells: readonly Cell[]): Promise<Cell[]> {
+    const skips = await Promise.all(cells.map(cell => this._skip(cell)));
+    return cells.filter((_, at) => !skips[at]);
+  }
+
+  /** What the cell depends on that did not finish. */
+  private async _hold(cell: Cell): Promise<Hold | undefined> {
+    const setbacks = [...this._host.memory.setbacks.values()];
+    const mayHold =
+      this._options.hold &&
+      setbacks.length > 0 &&
+      (setbacks.some(setback => setback !== 'saved-error') ||
+        this._hasKnownEffects(cell) ||
+        grantsAnything(this._order(this._review(cell))));
+    return mayHold ? this._analysis.hold(cell.key) : undefined;
   }
 
   private _hasKnownEffects(cell: Cell): boolean {
     return (
-      this._analysis.facts().cell(cell.key).findings.length > 0 ||
+      this._analysis.now().facts().cell(cell.key).findings.length > 0 ||
       Boolean(this._review(cell)?.grant.length)
     );
   }
 
   private _held(cell: Cell, hold: Hold | undefined): Ruling | null {
-    if (!hold || (hold.setback === 'error' && !this._hasKnownEffects(cell))) {
+    if (
+      !hold ||
+      (hold.setback === 'saved-error' && !this._hasKnownEffects(cell))
+    ) {
       return null;
     }
     const heldBy = this._analysis.index(hold.key);
     const message = `${describeHold(hold, heldBy)}. ${this._host.advice.runAnyway}`;
-    return { report: { status: 'held', message, heldBy } };
+    return { report: { status: 'held', message, heldBy }, setback: 'held' };
   }
 
-  private _skip(cell: Cell): Ruling | null {
+  private async _skip(cell: Cell): Promise<Ruling | null> {
     const mark = skipMark(cell, this._options.skipTags);
     if (mark) {
       const message = `skipped by its author (${mark})`;
@@ -143,11 +201,11 @@ export class Gate {
     }
     const fingerprint =
       this._options.fingerprints === 'honour' &&
-      standingFingerprint(
+      (await standingFingerprint(
         cell,
         this.limit(cell).seconds,
-        this._analysis.facts()
-      );
+        this._analysis.now()
+      ));
     if (!fingerprint) {
       return null;
     }
@@ -191,37 +249,23 @@ export class Gate {
       unapproved: () => advice.approve
     }[refusal]();
     const message = `${REFUSALS[refusal]}${named && `: ${named}`}. ${remedy}`;
-    return {
-      report: { status: 'refused', message, blocks },
-      setback: 'refused',
-      next: this._shown.get(cell.key) === cell.source ? 'go-on' : undefined
-    };
-  }
-
-  private _slow(cell: Cell): SlowCell | null {
-    const seconds = this._host.lastDuration?.(cell);
-    if (seconds === undefined) {
-      return null;
-    }
-    const limit = this.limit(cell);
-    return seconds > (limit.seconds ?? Infinity)
+    const report = { status: 'refused', message, blocks } as const;
+    return this._shown.get(cell.key) === cell.source
       ? {
-          cell,
-          index: this._analysis.index(cell.key),
-          seconds,
-          limit,
-          canKeep: false
+          report: { ...report, declined: true },
+          setback: 'refused',
+          next: 'go-on'
         }
-      : null;
+      : { report, setback: 'refused' };
   }
 
   /** Running a slow cell into its limit would replace a good result with half of one. */
-  private _spare(slow: SlowCell | null): Ruling | null {
+  private _spare(slow?: SlowCell | null): Ruling | null {
     if (!slow) {
       return null;
     }
     const why = `it last took ${formatSeconds(slow.seconds)}, more than its limit of ${formatSeconds(slow.limit.seconds ?? 0)}`;
-    if (this._host.ask) {
+    if (this._host.ask && slow.canKeep) {
       const message = `kept its result: ${why}`;
       return { report: { status: 'skipped', skipped: 'kept', message } };
     }

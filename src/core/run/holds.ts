@@ -10,9 +10,10 @@ export interface Hold {
   readonly name: string | null;
 }
 
-/** An error holds fewer cells than any other setback, and a named variable explains more. */
-function weight(hold: Hold): number {
-  return (hold.setback === 'error' ? 0 : 2) + (hold.name === null ? 0 : 1);
+/** A saved error holds the fewest cells, a held cell is not the first cause, and a named variable explains more. */
+function weight({ setback, name }: Hold): number {
+  const gravity = setback === 'saved-error' ? 0 : setback === 'held' ? 2 : 4;
+  return gravity + (name === null ? 0 : 1);
 }
 
 /** For each cell, the gravest setback among the cells that it depends on, at any distance. */
@@ -82,7 +83,9 @@ const WHAT_HAPPENED: Record<Setback, string> = {
   refused: 'was refused',
   blocked: 'was blocked',
   cancelled: 'was stopped',
-  error: 'failed'
+  error: 'failed',
+  'saved-error': 'failed',
+  held: 'was held'
 };
 
 export function describeHold(hold: Hold, index: number): string {

@@ -67,7 +67,7 @@ export interface Question {
 /**
  * The host stores any approval, consent or higher limit before it answers.
  * A cell that is then still unapproved is refused, one that is still too slow
- * keeps its result, and the run goes on past both.
+ * keeps its result if it can, and the run goes on past both.
  */
 export type Answer = 'run' | 'cancel';
 
@@ -96,6 +96,8 @@ export interface Host {
   readonly advice: Advice;
   /** Kept by the host from run to run on one notebook. */
   readonly memory: RunMemory;
+  /** The kernel was started for this run, and ends with it. */
+  readonly ownsKernel?: boolean;
   /** Loads the parser on first use. */
   analyzer(): Promise<Analyzer>;
   /** Read before each cell: return the same object until something changes. Null with safe mode off. */
@@ -117,6 +119,6 @@ export interface Host {
   lastDuration?(cell: Cell): number | undefined;
   /** Called when `Run.progress` changes. */
   onProgress?(): void;
-  /** Called once for each chosen cell, as soon as its status is final. */
+  /** Called once for each chosen cell, as soon as it has had its turn, and again if work that it left behind is blocked. */
   onCell?(key: string, report: CellReport): void;
 }

@@ -24,7 +24,7 @@ export type LimitOptions = Pick<
 export const LIMIT_ORIGINS: Record<LimitOrigin, string> = {
   cell: "the cell's own limit",
   directive: "the cell's #| timeout line",
-  notebook: "the notebook's metadata.execution.timeout",
+  notebook: "the notebook's limit",
   run: "this run's limit",
   default: 'the default limit',
   ceiling: 'the highest limit allowed'

@@ -8,7 +8,10 @@ const SETBACKS = [
   'refused',
   'blocked',
   'cancelled',
-  'error'
+  'error',
+  /** An error that the cell's saved output already showed. */
+  'saved-error',
+  'held'
 ] as const;
 
 /** How a cell failed to finish. */
@@ -24,6 +27,11 @@ export class RunMemory {
   private readonly _setbacks = new Map<string, Setback>();
   /** When each cell last finished or was set back, as a count of such events. */
   private readonly _moments = new Map<string, number>();
+  /** The source that each cell last ran to its end, and when that source first did. */
+  private readonly _sources = new Map<
+    string,
+    { text: string; since: number }
+  >();
   private _now = 0;
   private _incarnation: string | null = null;
   private _turns: readonly string[] = [];
@@ -54,11 +62,15 @@ export class RunMemory {
     this._incarnation = null;
     this._setbacks.clear();
     this._moments.clear();
+    this._sources.clear();
     this.version++;
   }
 
   setBack(key: string, setback: Setback): void {
-    this._setbacks.set(key, setback);
+    // That a run has saved a new error does not make it a known one.
+    const isStillNew =
+      setback === 'saved-error' && this._setbacks.get(key) === 'error';
+    this._setbacks.set(key, isStillNew ? 'error' : setback);
     this._moments.set(key, ++this._now);
     this.version++;
   }
@@ -72,14 +84,30 @@ export class RunMemory {
    * The cell succeeded, by any means; `whole` is false if it raised with leave.
    * A run that ended there resumes after it.
    */
-  finished(key: string, whole = true, _source?: string): void {
+  finished({ key, source }: Pick<Cell, 'key' | 'source'>, whole = true): void {
     this._moments.set(key, whole ? ++this._now : 0);
+    if (this._sources.get(key)?.text !== source) {
+      this._sources.set(key, { text: source, since: ++this._now });
+    }
     if (this._setbacks.delete(key)) {
       this.version++;
     }
     if (this._turns[this._next] === key) {
       this._next++;
     }
+  }
+
+  /** Since when this source is what the cell has run; undefined if the kernel has no result of it. */
+  ranSince({ key, source }: Cell): number | undefined {
+    const ran = this._sources.get(key);
+    return ran?.text === source && !this._setbacks.has(key)
+      ? ran.since
+      : undefined;
+  }
+
+  /** When this source last ran to its end; 0 if the kernel has no result of it. */
+  result(cell: Cell): number {
+    return this.ranSince(cell) ? this.moment(cell.key) : 0;
   }
 
   /** Notes that a run through these cells has come as far as `next`. */

@@ -5,6 +5,7 @@ import {
   decisiveCell,
   statusOfCells,
   type CellReport,
+  type CellStatus,
   type NotebookReport
 } from './report';
 import type { AnalysisCache } from './analysisCache';
@@ -12,6 +13,8 @@ import type { AnalysisCache } from './analysisCache';
 /** Keeps account of a run's cells, and makes its report. */
 export class ReportBuilder {
   readonly warnings = new Set<string>();
+  /** Why work that the cells left behind did not end, if it did not. */
+  unfinished: string | null = null;
   private readonly _entries = new Map<string, CellReport>();
   private readonly _startedAt: number;
 
@@ -28,6 +31,20 @@ export class ReportBuilder {
     const report = this._report(cell, result, index);
     this._entries.set(cell.key, report);
     this._host.onCell?.(cell.key, report);
+  }
+
+  /** Changes the report of a cell that has had its turn. False if it has not. */
+  amend(key: string, changes: Partial<CellReport>): boolean {
+    const report = this._entries.get(key);
+    if (report) {
+      this._entries.set(key, { ...report, ...changes });
+      this._host.onCell?.(key, this._entries.get(key)!);
+    }
+    return Boolean(report);
+  }
+
+  statusOf(key: string): CellStatus | undefined {
+    return this._entries.get(key)?.status;
   }
 
   /** The report so far. */
@@ -55,9 +72,12 @@ export class ReportBuilder {
         interrupted = true;
       }
     }
-    const cells = [...this._entries.values()];
+    const cells = turns.flatMap(key => this._entries.get(key) ?? []);
     const report = { ...this._frame(cells), status: statusOfCells(cells) };
     const decisive = decisiveCell({ ...report, message: '' });
+    if (!decisive && this.unfinished) {
+      return { ...report, status: 'incomplete', message: this.unfinished };
+    }
     const ownWords =
       interrupted && decisive?.status === 'not-run' ? ending : null;
     return {
@@ -90,7 +110,7 @@ export class ReportBuilder {
       id: cell.id,
       stdout: '',
       stderr: '',
-      chapter: this._analysis.chapter(cell.key),
+      chapter: this._analysis.now().chapter(cell.key),
       ...(this._withOutputs && { outputs: [] }),
       ...result,
       seconds: roundSeconds(result.seconds ?? 0)

@@ -4,8 +4,9 @@ import {
   clearStaleFingerprint,
   writeFingerprint
 } from './fingerprint';
-import { Gate, type Decision, type Ruling } from './gate';
-import type { Hold } from './holds';
+import { Gate, type Assessment, type Decision, type Ruling } from './gate';
+import { grantsAnything } from '../safety/policy';
+import { clearRecordedDuration, recordedDuration } from '../notebook/timings';
 import type { Host, RunOptions } from './host';
 import { ReportBuilder } from './reportBuilder';
 import { formatSeconds } from './limits';
@@ -14,9 +15,14 @@ import { RESTARTED } from './memory';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { plan, wantsNeeded, withNeeded } from './plan';
 import { isFailure, type NotebookReport } from './report';
-import type { Execution, Phase } from './runner';
+import type { Execution, LateBlock, Outcome, Phase } from './runner';
 import { AnalysisCache } from './analysisCache';
-import { closingOutput, ruleOn } from './verdicts';
+import {
+  closingOutput,
+  ruleOn,
+  unfinishedWork,
+  type Circumstances
+} from './verdicts';
 
 export interface Progress {
   /** The keys of the chosen cells, in the order of their turns. */
@@ -31,6 +37,17 @@ export interface Progress {
   readonly phase: Phase | { readonly kind: 'reviewing' | 'asking' | 'done' };
   readonly stopping: boolean;
 }
+
+/** For a new kernel's start-up files and our own set-up, which no cell's limit counts. */
+const SET_UP_SECONDS = 120;
+
+const FIT_TO_CLOSE: readonly Outcome['verdict']['kind'][] = [
+  'ok',
+  'exited',
+  'error',
+  'blocked',
+  'timed-out'
+];
 
 const STOPPED = 'the run was stopped';
 export const DECLINED = 'the run was cancelled before it began';
@@ -51,6 +68,9 @@ export class Run {
   private _progress: Progress;
   private _execution: Execution | null = null;
   private _stopReason: string | null = null;
+  /** The last cell that started, while the kernel is fit to finish what it left behind. */
+  private _lastStarted: Cell | null = null;
+  private _hasGranted = false;
   private _final: NotebookReport | null = null;
 
   /** Throws `InputError`, before anything runs, for a choice that cannot be met. */
@@ -159,27 +179,37 @@ export class Run {
     this._update({ phase: { kind: 'reviewing' } });
     if (kernel.language === 'python') {
       this._analysis.analyseWith(await this._unlessStopped(analyzer));
-      await this._unlessStopped(
-        this._host.onAnalysed?.(this._analysis.facts())
-      );
+      const facts = this._analysis.now().facts();
+      await this._unlessStopped(this._host.onAnalysed?.(facts));
     }
-    for (const { name, place } of this._analysis.facts().unused) {
+    for (const { name, place } of this._analysis.now().facts().unused) {
       this._warn(place.cellKey, `function ${name} is defined but never used`);
     }
     if (wantsNeeded(this._options.choice)) {
       const chosen = new Set(this._progress.turns);
-      const graph = await this._analysis.graph();
+      const graph = await this._analysis.now().graph();
       const turns = withNeeded(notebook.cells(), graph, chosen).map(c => c.key);
       this._supporting = new Set(turns.filter(key => !chosen.has(key)));
       this._update({ turns });
     }
-    return this._ask();
+    return this._host.ask ? this._ask() : this._refuseAtStart();
+  }
+
+  private async _refuseAtStart(): Promise<string | null> {
+    const waiting = this._waiting();
+    const refusals = await this._gate.refusalsAtStart(waiting);
+    for (const cell of waiting.filter(({ key }) => refusals.has(key))) {
+      this._reports.enter(cell, refusals.get(cell.key)!.report);
+    }
+    return refusals.size
+      ? 'the run did not start, because other cells are refused'
+      : this._stopReason;
   }
 
   private async _ask(): Promise<string | null> {
     const { signal } = this._abort;
     const question =
-      this._host.ask && !signal.aborted && this._gate.question(this._waiting());
+      !signal.aborted && (await this._gate.question(this._waiting()));
     if (question) {
       this._update({ phase: { kind: 'asking' } });
       const answer = await this._unlessStopped(
@@ -212,7 +242,11 @@ export class Run {
   }
 
   private _patience(cell: Cell | undefined): number | null {
-    return this._host.ask || !cell ? null : this._gate.limit(cell).seconds;
+    const seconds = cell && this._gate.limit(cell).seconds;
+    if (this._host.ask || !seconds) {
+      return null;
+    }
+    return this._host.ownsKernel ? Math.max(seconds, SET_UP_SECONDS) : seconds;
   }
 
   private _warn(key: string, text: string): void {
@@ -242,18 +276,99 @@ export class Run {
       for (const [position, key] of turns.entries()) {
         advance(position);
         const ruling = await this._takeTurn(key, position);
-        if (ruling && this._endsRun(key, ruling)) {
-          return this._stopReason;
+        if (ruling?.next === 'skip-rest') {
+          this._skipAfter(position);
+          break;
         }
-        if (this._stopReason && !ruling) {
+        if (ruling ? this._endsRun(key, ruling) : this._stopReason) {
           return this._stopReason;
         }
       }
       advance(turns.length);
       return null;
     } finally {
+      await this._closeKernel();
       cancelTotal?.();
     }
+  }
+
+  private _skipAfter(position: number): void {
+    const [key, ...rest] = this._progress.turns.slice(position);
+    const message = `skipped by its author (cell ${this._analysis.index(key) + 1} called exit)`;
+    const later = new Set(rest);
+    const skipped = this._waiting().filter(cell => later.has(cell.key));
+    for (const cell of skipped) {
+      this._reports.enter(cell, {
+        status: 'skipped',
+        skipped: 'author',
+        message
+      });
+    }
+    if (skipped.length) {
+      this._warn(key, 'it called exit, so the cells after it were skipped');
+    }
+  }
+
+  /** Lets threads and exit hooks finish under the last cell's limit, so that their fate is in the report. */
+  private async _closeKernel(): Promise<void> {
+    const { _lastStarted: cell, _host: host } = this;
+    if (
+      !host.ownsKernel ||
+      !this._gate.guardable ||
+      !cell ||
+      this._stopReason
+    ) {
+      return;
+    }
+    const limit = this._gate.limit(cell).seconds;
+    this._execution = host.runner.close!({
+      limit,
+      patience: this._patience(cell),
+      guard: this._gate.closingOrder(),
+      waitsForThreads: this._hasGranted,
+      onPhase: () => undefined
+    });
+    const { verdict, warnings, stuck, late } = await this._execution.outcome;
+    this._execution = null;
+    this.stuck = stuck;
+    warnings.forEach(text => this._reports.warnings.add(text));
+    const own = verdict.kind === 'blocked' ? verdict.blocks : [];
+    this._noteLate([...late, ...own.map(block => ({ key: cell.key, block }))]);
+    this._reports.unfinished = unfinishedWork(verdict, this._stopReason);
+  }
+
+  /** A block that comes after its cell fails that cell, or else is a warning. */
+  private _noteLate(late: readonly LateBlock[]): void {
+    for (const key of new Set(late.map(each => each.key))) {
+      const blocks = late.flatMap(each => (each.key === key ? each.block : []));
+      const cell = key === null ? undefined : this._host.notebook.cell(key);
+      if (cell && this._reports.statusOf(cell.key) === 'ok') {
+        const verdict = { kind: 'blocked', blocks } as const;
+        const { report } = ruleOn(verdict, this._circumstances(cell));
+        const message = `after the cell had ended, ${report.message}`;
+        this._reports.amend(cell.key, { ...report, message });
+        this._host.memory.setBack(cell.key, 'blocked');
+      } else {
+        blocks.forEach(({ message }) =>
+          this._reports.warnings.add(
+            `after an earlier cell had ended, ${message}`
+          )
+        );
+      }
+    }
+  }
+
+  private _circumstances(cell: Cell): Circumstances {
+    const { notebook, advice } = this._host;
+    return {
+      limit: this._gate.limit(cell),
+      mayRaise: mayRaise(cell, notebook.metadata()),
+      savedErrors: notebook.savedOutline(cell.key).errors,
+      stopReason: null,
+      restraint: null,
+      advice,
+      where: { notebook: notebook.path, index: this._analysis.index(cell.key) }
+    };
   }
 
   private _endsRun(key: string, { report, next }: Ruling): boolean {
@@ -272,21 +387,21 @@ export class Run {
     position: number
   ): Promise<Ruling | null> {
     const { notebook, memory } = this._host;
-    let hold: Hold | undefined;
+    let assessment: Assessment | undefined;
     let revision: number;
     do {
       revision = notebook.revision;
       const waiting = notebook.cell(key);
-      hold = waiting && (await this._gate.hold(waiting));
+      assessment = waiting && (await this._gate.assess(waiting));
     } while (revision !== notebook.revision);
 
     // Nothing is awaited from here until the cell is sent, so the source that is judged is the one that runs.
     const cell = notebook.cell(key);
-    if (this._stopReason || !cell || !isRunnable(cell)) {
+    if (this._stopReason || !cell || !assessment || !isRunnable(cell)) {
       return null;
     }
     const index = this._analysis.index(key);
-    const decision = this._gate.decide(cell, hold);
+    const decision = this._gate.decide(cell, assessment);
     const ruling =
       decision.kind === 'run'
         ? await this._execute(cell, decision, position)
@@ -294,7 +409,7 @@ export class Run {
     if (ruling.setback) {
       memory.setBack(key, ruling.setback);
     } else if (ruling.report.status === 'ok') {
-      memory.finished(key, !ruling.report.message);
+      memory.finished(cell, !ruling.report.message);
     }
     this._reports.enter(cell, ruling.report, index);
     this._update({ position: position + 1, current: null });
@@ -306,15 +421,17 @@ export class Run {
     { limit, guard, restraint }: Extract<Decision, { kind: 'run' }>,
     position: number
   ): Promise<Ruling> {
-    const { notebook, runner, places, advice } = this._host;
+    const { notebook, runner, places, askEffect } = this._host;
     const { key } = cell;
-    const facts = this._analysis.facts();
+    const snapshot = this._analysis.now();
+    const circumstances = this._circumstances(cell);
+    this._hasGranted ||= !guard || grantsAnything(guard);
     limit.unreadable.forEach(text => this._reports.warnings.add(text));
     this._progress = {
       ...this._progress,
       position,
       current: key,
-      chapter: this._analysis.chapter(key),
+      chapter: snapshot.chapter(key),
       limit: limit.seconds
     };
     this._execution = runner.run({
@@ -323,10 +440,17 @@ export class Run {
       patience: this._patience(cell),
       guard,
       imports: this._options.localImports ? places : null,
+      askEffect:
+        askEffect && !restraint
+          ? (block, signal) => {
+              this._hasGranted = true;
+              return this._host.askEffect!(cell, block, signal);
+            }
+          : undefined,
       onPhase: phase => this._update({ phase })
     });
     this._host.onProgress?.();
-    const { verdict, warnings, stuck, ...measured } =
+    const { verdict, warnings, stuck, late, ...measured } =
       await this._execution.outcome;
     this._execution = null;
     this.stuck = stuck;
@@ -334,14 +458,11 @@ export class Run {
     if (stuck) {
       this._warn(key, 'it ignored the interrupt, so no further cell was sent');
     }
-    const ruling = ruleOn(verdict, {
-      limit,
-      mayRaise: mayRaise(cell, notebook.metadata()),
-      stopReason: this._stopReason,
-      restraint,
-      advice,
-      where: { notebook: notebook.path, index: this._analysis.index(key) }
-    });
+    this._noteLate(late);
+    const { _stopReason: stopReason } = this;
+    const ruling = ruleOn(verdict, { ...circumstances, stopReason, restraint });
+    const isFit = !stuck && FIT_TO_CLOSE.includes(verdict.kind);
+    this._lastStarted = isFit ? cell : null;
     if (verdict.kind === 'not-started' || !notebook.cell(key)) {
       return { ...ruling, report: { ...ruling.report, ...measured } };
     }
@@ -351,11 +472,19 @@ export class Run {
     }
     if (this._options.fingerprints !== 'ignore') {
       if (verdict.kind === 'timed-out') {
-        writeFingerprint(notebook, cell, verdict.limit, facts);
+        await writeFingerprint(notebook, cell, verdict.limit, snapshot);
       } else if (verdict.kind === 'ok' || verdict.kind === 'error') {
         clearFingerprint(notebook, key);
       }
       clearStaleFingerprint(notebook, key);
+      // The timing is of an older source or another machine, and would stop the cell next time.
+      if (
+        verdict.kind === 'ok' &&
+        (recordedDuration(cell) ?? 0) >
+          Math.max(limit.seconds ?? Infinity, measured.seconds)
+      ) {
+        clearRecordedDuration(notebook, key);
+      }
     }
     const outputs = this._options.outputs && { outputs: notebook.outputs(key) };
     return { ...ruling, report: { ...ruling.report, ...measured, ...outputs } };

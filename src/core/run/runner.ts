@@ -1,5 +1,6 @@
 import type { Cell } from '../notebook/notebook';
-import type { Block, GuardOrder, Places } from '../safety/policy';
+import type { Failure } from './report';
+import type { Block, GuardOrder, Places, Right } from '../safety/policy';
 
 /** Why the clock stands still. */
 export type Wait =
@@ -7,6 +8,8 @@ export type Wait =
   | 'kernel-busy'
   | 'connection'
   | 'input'
+  /** A person is being asked about an effect. */
+  | 'approval'
   /** The cell was interrupted and has not stopped yet. */
   | 'interrupt';
 
@@ -47,11 +50,24 @@ export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly guard: GuardOrder | null;
   /** Where project imports come from; null to add no paths. */
   readonly imports: Places | null;
+  /** Absent when there is nobody to ask about an effect. */
+  askEffect?(block: Block, signal: AbortSignal): Promise<readonly Right[]>;
+}
+
+/** To let a kernel that is about to end finish what its cells left behind. */
+export interface ClosingRequest extends Omit<
+  CellRequest,
+  'cell' | 'imports' | 'askEffect'
+> {
+  /** Whether threads get the whole limit. Without a grant they can lose nothing. */
+  readonly waitsForThreads: boolean;
 }
 
 export type Verdict =
   | { readonly kind: 'ok' }
   | { readonly kind: 'error'; readonly name: string; readonly value: string }
+  /** Its own code called `exit()` or `sys.exit()`, with no error. */
+  | { readonly kind: 'exited' }
   /** `limit` is the one in force at the end, extensions included. */
   | { readonly kind: 'timed-out'; readonly limit: number }
   | { readonly kind: 'blocked'; readonly blocks: readonly Block[] }
@@ -65,12 +81,21 @@ export type Verdict =
   /** It never started and never will, and the cell is as it was. */
   | { readonly kind: 'not-started'; readonly message: string };
 
+/** An effect of work that outlasted its cell. */
+export interface LateBlock {
+  /** Null if this runner did not send that cell. */
+  readonly key: string | null;
+  readonly block: Block;
+}
+
 export interface Outcome {
   readonly verdict: Verdict;
   readonly seconds: number;
   readonly stdout: string;
   readonly stderr: string;
   readonly warnings: readonly string[];
+  readonly failure?: Failure;
+  readonly late: readonly LateBlock[];
   /** The kernel was still busy with the cell 5 s after the interrupt. */
   readonly stuck: boolean;
 }
@@ -88,4 +113,6 @@ export interface Runner {
   /** Called once before each run's first cell. Never rejects. */
   prepare(request: PrepareRequest): Promise<Preparation>;
   run(request: CellRequest): Execution;
+  /** Needed where `Host.ownsKernel` is set. */
+  close?(request: ClosingRequest): Execution;
 }

@@ -8,6 +8,8 @@ import type { Verdict } from './runner';
 export interface Circumstances {
   readonly limit: Limit;
   readonly mayRaise: boolean;
+  /** The names of the errors that the cell showed before this run. */
+  readonly savedErrors: readonly string[];
   /** Why the run stopped the cell, if it did. */
   readonly stopReason: string | null;
   /** Why the cell was granted nothing, if it was not. */
@@ -19,17 +21,36 @@ export interface Circumstances {
 /** Turns what the kernel did with a cell into what that means for the run. */
 export function ruleOn(
   verdict: Verdict,
-  { limit, mayRaise, stopReason, restraint, advice, where }: Circumstances
+  {
+    limit,
+    mayRaise,
+    savedErrors,
+    stopReason,
+    restraint,
+    advice,
+    where
+  }: Circumstances
 ): Ruling {
   switch (verdict.kind) {
     case 'ok':
       return { report: { status: 'ok', message: '' } };
     case 'error': {
       const message = [verdict.name, verdict.value].filter(Boolean).join(': ');
-      return mayRaise
-        ? { report: { status: 'ok', message } }
-        : { report: { status: 'error', message }, setback: 'error' };
+      if (mayRaise) {
+        return { report: { status: 'ok', message } };
+      }
+      const wasSaved = savedErrors.includes(verdict.name);
+      return {
+        report: { status: 'error', message, ...(wasSaved && { wasSaved }) },
+        setback: wasSaved ? 'saved-error' : 'error',
+        next: verdict.name === 'SystemExit' && !wasSaved ? 'end' : undefined
+      };
     }
+    case 'exited':
+      return {
+        report: { status: 'ok', message: '' },
+        next: mayRaise ? undefined : 'skip-rest'
+      };
     case 'timed-out': {
       const extended = verdict.limit === limit.seconds ? '' : ', extended';
       const message = `ran longer than ${formatSeconds(verdict.limit)} (${LIMIT_ORIGINS[limit.origin]}${extended}). ${advice.raiseLimit(limit)}`;
@@ -72,6 +93,26 @@ export function ruleOn(
         report: { status: 'not-run', message: stopReason ?? verdict.message },
         next: 'end'
       };
+  }
+}
+
+/** Why the work that cells left behind did not end, by the verdict of the kernel's closing. */
+export function unfinishedWork(
+  verdict: Verdict,
+  stopReason: string | null
+): string | null {
+  const work = 'a thread, process or exit hook that the notebook left running';
+  switch (verdict.kind) {
+    case 'timed-out':
+      return `${work} did not finish within ${formatSeconds(verdict.limit)}, and was ended. Wait for it in a cell, or make it a daemon.`;
+    case 'cancelled':
+      return stopReason ?? `${work} was interrupted`;
+    case 'kernel-died':
+    case 'lost':
+    case 'not-started':
+      return `${work} may not have finished: ${verdict.message}`;
+    default:
+      return null;
   }
 }
 

@@ -154,7 +154,7 @@ export class History {
   ranOutside(key: string, { source, ending, seconds }: StockExecution): void {
     this.outcomes.delete(key);
     if (ending === 'ok') {
-      this.memory.finished(key);
+      this.memory.finished({ key, source });
       this._store.noteDuration(source, seconds);
     } else {
       this.memory.setBack(key, ending);

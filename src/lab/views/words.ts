@@ -12,6 +12,8 @@ export function describeWait(trans: TranslationBundle, on: Wait): string {
       return trans.__('Waiting to reconnect');
     case 'input':
       return trans.__('Waiting for your input');
+    case 'approval':
+      return trans.__('Waiting for your answer');
     case 'interrupt':
       return trans.__('Waiting for the cell to stop');
   }

@@ -1,0 +1,113 @@
+"""Does, inside a request, what Python does as it exits, so that the outcome can be reported."""
+
+from __future__ import annotations
+
+import asyncio
+import atexit
+import gc
+import os
+import sys
+import threading
+import time
+import types
+from collections.abc import Callable
+from typing import Any
+
+# For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
+GRACE_SECONDS = 3.0
+POLL_SECONDS = 0.01
+# What a finalizer may still need, and what has none.
+_KEPT = (types.ModuleType, types.FunctionType, type, str, bytes, int, float, os.PathLike)
+
+Warn = Callable[[str], None]
+
+_own_threads: set[threading.Thread] = set()
+_hooks: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
+
+
+def prepare() -> None:
+    """From now on, exit hooks are kept apart from the kernel's own, which close its sockets."""
+    if _own_threads:
+        return
+    _own_threads.update(threading.enumerate())
+    unregister_earlier = atexit.unregister
+
+    def register(hook: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Callable[..., Any]:
+        if not callable(hook):
+            raise TypeError("the first argument must be callable")
+        _hooks.append((hook, args, kwargs))
+        return hook
+
+    def unregister(hook: Callable[..., Any], /) -> None:
+        _hooks[:] = [entry for entry in _hooks if entry[0] != hook]
+        unregister_earlier(hook)
+
+    # For a run that is stopped before it can close its kernel.
+    atexit.register(_run_hooks, lambda text: None)
+    vars(atexit).update(register=register, unregister=unregister)
+
+
+def close(shell: Any, waits_for_threads: bool, warn: Warn) -> None:
+    deadline = None if waits_for_threads else time.monotonic() + GRACE_SECONDS
+    # These let pools finish their jobs, and may wait for good.
+    pools = threading.Thread(target=_close_pools, daemon=True)
+    if sys.modules.keys() & {"concurrent.futures.thread", "concurrent.futures.process"}:
+        pools.start()
+    while pools.is_alive() or _is_at_work():
+        if deadline is not None and time.monotonic() > deadline:
+            warn("a thread was still running after the last cell, and was ended")
+            break
+        time.sleep(POLL_SECONDS / 10 if pools.is_alive() else POLL_SECONDS)
+    if waits_for_threads and _has_background_work(shell.user_ns):
+        warn("a daemon thread or a task was still running after the last cell, and was ended")
+    _run_hooks(warn)
+    _release_variables(shell)
+
+
+def _close_pools() -> None:
+    for callback in reversed(getattr(threading, "_threading_atexits", [])):
+        callback()
+
+
+def _is_at_work() -> bool:
+    workers: list[Any] = [each for each in threading.enumerate() if each not in _own_threads]
+    if "multiprocessing" in sys.modules:
+        children = sys.modules["multiprocessing"].active_children()
+        # A manager serves until an exit hook shuts it down.
+        workers += [child for child in children if "Manager" not in child.name]
+    return any(not worker.daemon for worker in workers)
+
+
+def _has_background_work(namespace: dict[str, Any]) -> bool:
+    frames: list[types.FrameType | None] = [
+        frame for ident, frame in sys._current_frames().items() if ident != threading.get_ident()
+    ]
+    frames += [frame for task in asyncio.all_tasks() for frame in task.get_stack(limit=1)]
+    for frame in frames:
+        while frame is not None:
+            if frame.f_globals is namespace and frame.f_code.co_name != "<module>":
+                return True
+            frame = frame.f_back
+    return False
+
+
+def _run_hooks(warn: Warn) -> None:
+    while _hooks:
+        hook, args, kwargs = _hooks.pop()
+        try:
+            hook(*args, **kwargs)
+        except (Exception, SystemExit) as error:
+            warn(f"an exit hook raised {type(error).__name__}: {error}")
+
+
+def _release_variables(shell: Any) -> None:
+    shell.displayhook.flush()
+    for name in ("last_exc", "last_value", "last_traceback"):
+        vars(sys).pop(name, None)
+    shell.last_execution_result = None
+    namespace = shell.user_ns
+    for name in reversed(list(namespace)):
+        is_users = name not in shell.user_ns_hidden and not name.startswith("__")
+        if is_users and not issubclass(type(namespace.get(name)), _KEPT):
+            namespace.pop(name, None)
+    gc.collect()

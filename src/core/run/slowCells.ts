@@ -1,0 +1,65 @@
+// Finds the cells that are known to outlast their limit, and says whether the kernel still holds their results.
+import type { Cell } from '../notebook/notebook';
+import { recordedDuration } from '../notebook/timings';
+import type { AnalysisCache } from './analysisCache';
+import type { Host, RunOptions, SlowCell } from './host';
+import type { Limit } from './limits';
+
+export class SlowCells {
+  constructor(
+    private readonly _host: Host,
+    private readonly _options: RunOptions,
+    private readonly _analysis: AnalysisCache
+  ) {}
+
+  /** `before` has the cells that are yet to run ahead of this one. */
+  async find(
+    cell: Cell,
+    limit: Limit,
+    before: () => readonly Cell[] = () => []
+  ): Promise<SlowCell | null> {
+    const seconds = this._host.lastDuration?.(cell) ?? this._recorded(cell);
+    if (seconds === undefined || seconds <= (limit.seconds ?? Infinity)) {
+      return null;
+    }
+    const index = this._analysis.index(cell.key);
+    const canKeep = await this._isHeldByKernel(cell, before());
+    return { cell, index, seconds, limit, canKeep };
+  }
+
+  /** A timing in the file may be of an older source, so it stops a cell unasked only to save its output. */
+  private _recorded(cell: Cell): number | undefined {
+    const { memory, notebook, ask } = this._host;
+    const seconds = recordedDuration(cell);
+    const counts =
+      seconds !== undefined &&
+      this._options.fingerprints === 'honour' &&
+      !memory.result(cell) &&
+      (ask || notebook.savedOutline(cell.key).hasOutput);
+    return counts ? seconds : undefined;
+  }
+
+  private async _isHeldByKernel(
+    cell: Cell,
+    before: readonly Cell[]
+  ): Promise<boolean> {
+    const { memory } = this._host;
+    const result = memory.result(cell);
+    if (!result) {
+      return false;
+    }
+    const snapshot = this._analysis.now();
+    const inputsStand = (await snapshot.inputs(cell.key)).every(
+      input => (memory.ranSince(input) ?? Infinity) < result
+    );
+    const waiting = new Set(before.map(({ key }) => key));
+    return (
+      inputsStand &&
+      (
+        (
+          (await snapshot.graph()) as { overwriters?(key: string): string[] }
+        ).overwriters?.(cell.key) ?? []
+      ).every(key => !waiting.has(key) && memory.moment(key) < result)
+    );
+  }
+}
