@@ -34,3 +34,16 @@ export function mapAll<T, U>(
   }
   return all;
 }
+
+/** The index of the first item that passes, in a list whose passing items all come last. */
+export function firstIndex<T>(
+  items: readonly T[],
+  passes: (item: T) => boolean
+): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = passes(items[middle]) ? [low, middle] : [middle + 1, high];
+  }
+  return low;
+}

@@ -1,3 +1,4 @@
+/** The analyzer of Python notebooks. */
 import type { Analyzer } from '../core/facts/facts';
 import { buildGraph } from './dataflow/graph';
 import { notebookFacts } from './effects/facts';

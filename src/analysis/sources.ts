@@ -1,4 +1,7 @@
+/** A cache of parsed cells, by their source. */
+import { LRUCache } from 'lru-cache';
 import type { Cell } from '../core/notebook/notebook';
+import { entry } from './collections';
 import type { Reading } from './syntax/reader';
 
 /** How much is kept beyond the notebook last asked about, in characters of source. */
@@ -6,52 +9,43 @@ const CAPACITY = 2_000_000;
 /** What an entry costs however short its source. */
 const OVERHEAD = 100;
 
-/** Remembers the readings of the sources that were used last. */
 export class Sources {
-  private readonly entries = new Map<
-    string,
-    { reading: Reading; turn: number }
-  >();
-  private weight = 0;
-  private turn = 0;
+  /** Those of the notebook in hand, however many they are. */
+  private current = new Map<string, Reading>();
+  private readonly others: LRUCache<string, Reading>;
 
   constructor(
     private readonly read: (source: string) => Reading,
-    private readonly capacity = CAPACITY
-  ) {}
-
-  get(source: string): Reading {
-    let known = this.entries.get(source);
-    if (!known) {
-      known = { reading: this.read(source), turn: this.turn };
-      this.entries.set(source, known);
-      this.weight += source.length + OVERHEAD;
-    }
-    known.turn = this.turn;
-    return known.reading;
+    capacity = CAPACITY
+  ) {
+    this.others = new LRUCache({
+      maxSize: capacity,
+      sizeCalculation: (_, source) => source.length + OVERHEAD
+    });
   }
 
-  /** Makes room, but never at the cost of these cells, however many they are. */
+  get(source: string): Reading {
+    return entry(
+      this.current,
+      source,
+      () => this.others.get(source) ?? this.read(source)
+    );
+  }
+
+  /** Makes these cells the notebook in hand. */
   retain(cells: readonly Cell[]): void {
-    this.turn++;
-    let own = 0;
+    const previous = this.current;
+    this.current = new Map();
     for (const { source } of cells) {
-      const known = this.entries.get(source);
-      if (known && known.turn !== this.turn) {
-        known.turn = this.turn;
-        own += source.length + OVERHEAD;
+      const reading = previous.get(source) ?? this.others.get(source);
+      if (reading) {
+        this.current.set(source, reading);
       }
     }
-    if (this.weight - own <= this.capacity) {
-      return;
-    }
-    const oldestFirst = [...this.entries].sort((a, b) => a[1].turn - b[1].turn);
-    for (const [source] of oldestFirst) {
-      if (this.weight - own <= this.capacity / 2) {
-        break;
+    for (const [source, reading] of previous) {
+      if (!this.current.has(source)) {
+        this.others.set(source, reading);
       }
-      this.entries.delete(source);
-      this.weight -= source.length + OVERHEAD;
     }
   }
 }

@@ -1,15 +1,26 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { LIBRARIES } from '../../src/analysis/libraries/all';
 import { analyzer, cellsOf, fixtures } from './analyzer';
 
-/** Each cell's findings, as `line effect reason target`. */
+/** Each cell's findings, as `line effect reason target <pattern>`. A pattern that is the target is left out. */
 function findings(sources: string[]) {
   const cells = cellsOf(sources);
   const facts = analyzer.facts(cells);
   return cells.map(({ key }) =>
     facts
       .cell(key)
-      .findings.map(({ line, effect, shell, reason, target }) =>
-        [line, shell ? 'shell' : effect, reason, target ?? ''].join(' ').trim()
+      .findings.map(one =>
+        [
+          one.line,
+          one.shell ? 'shell' : one.effect,
+          one.reason,
+          one.target,
+          one.pattern !== one.target && `<${one.pattern}>`,
+          !one.enforceable && 'unenforceable'
+        ]
+          .filter(Boolean)
+          .join(' ')
       )
   );
 }
@@ -18,4 +29,18 @@ test.for(fixtures('effects'))('$title', ({ sources, expected }) => {
   expect(findings(sources)).toEqual(expected);
   const crlf = sources.map(source => source.replaceAll('\n', '\r\n'));
   expect(findings(crlf)).toEqual(expected);
+});
+
+test('every library that has a file is in the list', async () => {
+  const folder = new URL('../../src/analysis/libraries/', import.meta.url);
+  for (const name of readdirSync(folder).map(file =>
+    file.replace(/\.ts$/, '')
+  )) {
+    const described = (await import(
+      `../../src/analysis/libraries/${name}.ts`
+    )) as Record<string, unknown>;
+    if (name in described) {
+      expect(LIBRARIES, name).toContain(described[name]);
+    }
+  }
 });

@@ -1,4 +1,4 @@
-import { RULES } from '../effects/table';
+import { RULES } from '../libraries';
 import { log } from './logging';
 import { inside, isCode, isOurs } from './objects';
 import {

@@ -1,4 +1,4 @@
-import { RULES } from '../effects/table';
+import { RULES } from '../libraries';
 import { behave, special } from './builtins';
 import { call } from './calls';
 import { fillOutputs, plainData } from './foreign';

@@ -1,4 +1,4 @@
-import { magicHits } from '../effects/rules';
+import { magicHits } from '../effects/magics';
 import type { Magic } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
 import { evaluate, inspect } from './expressions';

@@ -1,4 +1,4 @@
-import { PATH, RULES } from '../effects/table';
+import { PATH, RULES } from '../libraries';
 import { call } from './calls';
 import { callMember } from './classes';
 import { callForeign } from './foreign';

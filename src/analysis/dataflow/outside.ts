@@ -1,4 +1,4 @@
-import type { Rule, Slot } from '../effects/table';
+import type { Rule, Slot } from '../libraries';
 import type { Memory } from './memory';
 import { FETCHES, PATH_KEYWORD } from './table';
 import {

@@ -1,5 +1,5 @@
 import { entry } from '../collections';
-import { CUSTOMARY } from '../effects/table';
+import { CUSTOMARY } from '../libraries';
 import type { Import } from '../syntax/ast';
 import { changeState, readFile } from './outside';
 import { depend, rootOf } from './reach';

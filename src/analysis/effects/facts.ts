@@ -1,6 +1,6 @@
+/** The entry to review: the facts about a notebook's cells and functions. */
 import type {
   CellFacts,
-  Finding,
   FunctionFacts,
   NotebookFacts
 } from '../../core/facts/facts';
@@ -9,12 +9,16 @@ import type { Cell } from '../../core/notebook/notebook';
 import { entry, once } from '../collections';
 import type { Sources } from '../sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';
-import { functionHashes } from './hashes';
+import { wordSet } from '../words';
+import { CallGraph } from './callGraph';
+import { Evaluator } from './evaluator';
+import { reachHasher } from './hashes';
+import { Inputs, sourceHash } from './inputs';
 import { Names } from './names';
-import { type Definition, type Outline } from './outline';
+import { type Outline } from './outline';
 import { outlineOf } from './outliner';
-import { findingOf, type Routine, Routines } from './routines';
-import { REFLECTION } from './table';
+import { Rules } from './rules';
+import { type Arrival, arrivalsOf, findingsOf, type Routine } from './trails';
 
 const NO_FACTS: CellFacts = {
   findings: [],
@@ -25,7 +29,11 @@ const NO_FACTS: CellFacts = {
 const EXPORT = /^[ \t]*#[ \t]*\|[ \t]*export/im;
 const MAGIC_METHODS = ['.run_line_magic', '.run_cell_magic', '.magic'];
 
-const sourceHashes = new WeakMap<Definition, string>();
+/** Names and attributes through which code can reach a function without naming it. */
+const REFLECTION = wordSet(
+  `globals locals vars eval exec __main__ user_ns user_global_ns f_globals __globals__
+   doctest pytest ipytest run_cell`
+);
 
 export function notebookFacts(
   cells: readonly Cell[],
@@ -37,7 +45,8 @@ export function notebookFacts(
     [...programs].map(([key, program]) => [key, outlineOf(program)])
   );
   const names = new Names(new Set(outlines.values()));
-  const routines = new Routines(names, outlines);
+  const evaluator = new Evaluator(names, [...outlines.values()]);
+  const routines = new CallGraph(names, new Rules(names, evaluator), outlines);
   const membersOf = (name: string) => [...routines.byOwner.get(name)!.values()];
 
   const uses = once(
@@ -52,20 +61,28 @@ export function notebookFacts(
         ])
       )
   );
-  const hashes = once(() =>
-    functionHashes(uses(), name => {
+  const hashOf = reachHasher<string>(
+    name => uses().get(name)!,
+    name => {
       const each = names.definitions
         .get(name)!
-        .map(one => entry(sourceHashes, one, () => hashText(one.source)));
+        .map(one => sourceHash(one, one.source));
       return each.length === 1 ? each[0] : hashText(each.join());
-    })
+    }
   );
 
   const functions = new Map<string, FunctionFacts>();
   for (const [cellKey, outline] of outlines) {
     for (const { name, kind, line } of outline.definitions) {
       const findings = once(() =>
-        findingsOf(routines.lineage(name).flatMap(membersOf))
+        findingsOf(
+          routines
+            .lineage(name)
+            .flatMap(membersOf)
+            .flatMap(({ trails }) =>
+              trails.map(trail => ({ trail, targets: trail.cause.targets }))
+            )
+        )
       );
       functions.set(name, {
         name,
@@ -78,7 +95,7 @@ export function notebookFacts(
             .join('\n\n');
         },
         get hash() {
-          return hashes().get(name)!;
+          return hashOf(name);
         },
         get findings() {
           return findings();
@@ -87,10 +104,32 @@ export function notebookFacts(
     }
   }
 
+  const indexes = new Map([...outlines.keys()].map((key, at) => [key, at]));
+  const analyses = new Map<string, { routine: Routine; arrivals: Arrival[] }>();
+  const analysisOf = (key: string) =>
+    entry(analyses, key, () => {
+      const routine = routines.ofCell(key, outlines.get(key)!);
+      return {
+        routine,
+        arrivals: arrivalsOf(routine, evaluator.cellFrame(indexes.get(key)!))
+      };
+    });
+  const inputs = once(
+    () =>
+      new Inputs(
+        code.map(({ key, source }) => ({
+          outline: outlines.get(key)!,
+          source
+        })),
+        evaluator,
+        names.mutated
+      )
+  );
+
   const known = new Map<string, CellFacts>();
   function cellFacts(key: string, program: Program): CellFacts {
     const outline = outlines.get(key)!;
-    const routine = routines.ofCell(key, outline);
+    const { routine, arrivals } = analysisOf(key);
     const reaches = once(() => {
       const found = routines.usedBy(routine);
       found.forEach(name =>
@@ -101,7 +140,7 @@ export function notebookFacts(
       return [...found].sort();
     });
     return {
-      findings: findingsOf([routine]),
+      findings: findingsOf(arrivals),
       hasMagics:
         program.hasMagics ||
         MAGIC_METHODS.some(name => outline.mentions.has(name)),
@@ -129,7 +168,15 @@ export function notebookFacts(
         ? entry(known, key, () => cellFacts(key, program))
         : NO_FACTS;
     },
-    targetInputs: () => '',
+    targetInputs(key, everyName = false) {
+      const cell = indexes.get(key);
+      if (cell === undefined) {
+        return '';
+      }
+      return everyName
+        ? inputs().ofCell(cell)
+        : inputs().ofTargets(cell, analysisOf(key).arrivals);
+    },
     functions,
     get unused() {
       return unused();
@@ -152,24 +199,6 @@ function programsOf(
     outlineOf(chosen).scope.bindings.forEach((_, name) => bound.add(name));
   }
   return programs;
-}
-
-function findingsOf(routines: readonly Routine[]): Finding[] {
-  if (routines.every(({ trails }) => trails.length === 0)) {
-    return [];
-  }
-  const distinct = new Map<string, Finding>();
-  for (const finding of routines.flatMap(({ trails }) =>
-    trails.map(findingOf)
-  )) {
-    const { effect, line, reason, target } = finding;
-    entry(
-      distinct,
-      JSON.stringify([effect, line, reason, target]),
-      () => finding
-    );
-  }
-  return [...distinct.values()].sort((a, b) => a.line - b.line);
 }
 
 function onlyFunctions({ body }: Program, names: Names): string[] | null {

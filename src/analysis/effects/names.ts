@@ -1,4 +1,6 @@
+/** Resolves names through imports, aliases and assignments. */
 import { entry, mapAll } from '../collections';
+import { CUSTOMARY, PATH } from '../libraries';
 import { type Call, type Expr, lastName } from '../syntax/ast';
 import type {
   Binding,
@@ -8,7 +10,6 @@ import type {
   Scope,
   Site
 } from './outline';
-import { CUSTOMARY, PATH } from './table';
 import {
   containers,
   distinct,
@@ -16,9 +17,9 @@ import {
   library,
   member,
   OTHER,
-  type Thing,
+  type Referent,
   UNKNOWN
-} from './things';
+} from './referents';
 
 /** How far a chain of aliases is followed. */
 const DEEPEST = 400;
@@ -44,10 +45,10 @@ export class Names {
   readonly globals = new Map<string, Binding[]>();
   readonly definitions = new Map<string, Definition[]>();
   readonly fields = new Map<string, Site[]>();
-  readonly rebound = new Set<string>();
+  readonly mutated = new Set<string>();
   private readonly starImports = new Set<string>();
-  private readonly known = new Map<object, Thing[]>();
-  private readonly unbound = new Map<string, Thing[]>();
+  private readonly known = new Map<object, Referent[]>();
+  private readonly unbound = new Map<string, Referent[]>();
   private depth = 0;
   private cycles = 0;
 
@@ -65,18 +66,18 @@ export class Names {
         gather(this.definitions, one.name, [one])
       );
       outline.starImports.forEach(module => this.starImports.add(module));
-      outline.rebinds.forEach(name => this.rebound.add(name));
+      outline.mutated.forEach(name => this.mutated.add(name));
     }
   }
 
   /** The library names among what it may be. */
   libraryNames(site: Site): string[] {
-    return this.things(site)
-      .filter(thing => thing.kind === 'library' && thing !== OTHER)
-      .map(thing => (thing as typeof OTHER).name);
+    return this.referents(site)
+      .filter(referent => referent.kind === 'library' && referent !== OTHER)
+      .map(referent => (referent as typeof OTHER).name);
   }
 
-  things(site: Pick<Site, 'expr' | 'scope'>): Thing[] {
+  referents(site: Pick<Site, 'expr' | 'scope'>): Referent[] {
     const { expr } = site;
     if (expr.kind === 'string' || expr.kind === 'constant') {
       return [OTHER];
@@ -88,32 +89,32 @@ export class Names {
   }
 
   /** Also ends a cycle, such as `x = x.next`. */
-  private remember(key: object, compute: () => Thing[]): Thing[] {
-    let things = this.known.get(key);
-    if (!things) {
+  private remember(key: object, compute: () => Referent[]): Referent[] {
+    let referents = this.known.get(key);
+    if (!referents) {
       if (this.depth > DEEPEST) {
         return [UNKNOWN];
       }
       this.known.set(key, []);
       this.depth++;
       const cycles = this.cycles;
-      things = distinct(compute());
+      referents = distinct(compute());
       this.depth--;
       // What was worked out from an unfinished answer is worked out again when asked for.
       if (this.cycles > cycles && !Array.isArray(key)) {
         this.known.delete(key);
       } else {
-        this.known.set(key, things);
+        this.known.set(key, referents);
         this.cycles = cycles;
       }
-    } else if (things.length === 0) {
+    } else if (referents.length === 0) {
       this.cycles++;
     }
-    return things;
+    return referents;
   }
 
-  private evaluate(expr: Expr, scope: Scope): Thing[] {
-    const of = (part: Expr) => this.things({ expr: part, scope });
+  private evaluate(expr: Expr, scope: Scope): Referent[] {
+    const of = (part: Expr) => this.referents({ expr: part, scope });
     switch (expr.kind) {
       case 'attribute':
         return this.attribute(of(expr.value), expr.name);
@@ -135,7 +136,9 @@ export class Names {
         return expr.operator === '/' &&
           expr.operands
             .flatMap(of)
-            .some(thing => thing.kind === 'library' && thing.name === PATH)
+            .some(
+              referent => referent.kind === 'library' && referent.name === PATH
+            )
           ? [library(PATH)]
           : [UNKNOWN];
       case 'format':
@@ -145,7 +148,7 @@ export class Names {
     }
   }
 
-  private lookUp(name: string, scope: Scope): Thing[] {
+  private lookUp(name: string, scope: Scope): Referent[] {
     const bindings = (localScope(name, scope)?.bindings ?? this.globals).get(
       name
     );
@@ -160,37 +163,39 @@ export class Names {
     ]);
   }
 
-  private imported(path: string): Thing {
+  private imported(path: string): Referent {
     const [root, ...rest] = path.split('.');
     return rest.reduce(
-      (thing, name) =>
-        thing.kind === 'library' ? member(thing, `.${name}`) : thing,
+      (referent, name) =>
+        referent.kind === 'library' ? member(referent, `.${name}`) : referent,
       library(root)
     );
   }
 
-  private meaning(meaning: Meaning): Thing[] {
+  private meaning(meaning: Meaning): Referent[] {
     switch (meaning.kind) {
       case 'value':
-        return this.things(meaning.site);
+        return this.referents(meaning.site);
       case 'element':
-        return elements(this.things(meaning.site));
+        return elements(this.referents(meaning.site));
       case 'import':
         return [this.imported(meaning.path)];
+      case 'directory':
+        return [UNKNOWN];
       default:
         return [meaning];
     }
   }
 
-  private attribute(owners: readonly Thing[], name: string): Thing[] {
-    return mapAll(owners, (owner): Thing | Thing[] => {
+  private attribute(owners: readonly Referent[], name: string): Referent[] {
+    return mapAll(owners, (owner): Referent | Referent[] => {
       switch (owner.kind) {
         case 'library':
           return member(owner, `.${name}`);
         case 'definition':
         case 'instance': {
           const fields = this.fields.get(name);
-          const method: Thing = {
+          const method: Referent = {
             kind: 'method',
             name: owner.name,
             method: name
@@ -199,7 +204,7 @@ export class Names {
             ? [
                 method,
                 ...this.remember(fields, () =>
-                  fields.flatMap(site => this.things(site))
+                  fields.flatMap(site => this.referents(site))
                 )
               ]
             : method;
@@ -212,11 +217,17 @@ export class Names {
     });
   }
 
-  private result(call: Call, scope: Scope): Thing[] {
+  private result(call: Call, scope: Scope): Referent[] {
     const { callee, args } = call;
-    const of = (expr: Expr) => this.things({ expr, scope });
+    const of = (expr: Expr) => this.referents({ expr, scope });
     const [first, second] = args.map(({ value }) => value);
-    const spelled = lastName(callee);
+    const callees = of(callee);
+    // The notebook's own `list` or `getattr` is not Python's.
+    const spelled = callees.some(
+      ({ kind }) => kind === 'definition' || kind === 'method'
+    )
+      ? ''
+      : lastName(callee);
     if (spelled === 'getattr' && second?.kind === 'string') {
       return this.attribute(of(first), second.value);
     }
@@ -232,21 +243,21 @@ export class Names {
     ) {
       return of(first);
     }
-    return mapAll(of(callee), (thing): Thing | Thing[] => {
-      if (thing.kind === 'library') {
-        return member(thing, '()');
+    return mapAll(callees, (referent): Referent | Referent[] => {
+      if (referent.kind === 'library') {
+        return member(referent, '()');
       }
-      if (thing.kind !== 'definition') {
+      if (referent.kind !== 'definition') {
         return UNKNOWN;
       }
-      const definitions = this.definitions.get(thing.name)!;
+      const definitions = this.definitions.get(referent.name)!;
       return this.remember(definitions, () =>
-        definitions.flatMap(({ kind, name, units }): Thing[] =>
+        definitions.flatMap(({ kind, name, units }): Referent[] =>
           kind === 'class'
             ? [{ kind: 'instance', name }]
             : [
                 OTHER,
-                ...units.get('')!.returns.flatMap(one => this.things(one))
+                ...units.get('')!.returns.flatMap(one => this.referents(one))
               ]
         )
       );

@@ -1,4 +1,18 @@
-import { type Expr } from '../syntax/ast';
+/** The outline of a cell: its scopes, bindings, definitions and calls. */
+import type { Expr, Parameter } from '../syntax/ast';
+
+/** The working directory is kept as a variable, under a name that no Python one can have. */
+export const DIRECTORY = ' directory';
+
+/** For a comprehension that makes a list, a set or a generator, where its item stands. */
+export const RESULT_SITES = new WeakMap<Expr, Site>();
+
+export interface Signature {
+  readonly parameters: readonly Parameter[];
+  /** Its first parameter is the object. */
+  readonly isMethod: boolean;
+  readonly defaults: Map<string, Site>;
+}
 
 export interface Scope {
   /** Null for the cell itself. */
@@ -7,6 +21,8 @@ export interface Scope {
   /** Names declared `global` or `nonlocal` here. */
   readonly outer: Map<string, 'global' | 'nonlocal'>;
   readonly kind: 'cell' | 'function' | 'class' | 'comprehension';
+  /** For a top-level function or a method, whose calls are followed. */
+  signature?: Signature;
 }
 
 /** An expression where it stands. `at` orders those of one cell. */
@@ -17,16 +33,33 @@ export interface Site {
 }
 
 export type Meaning =
-  | { readonly kind: 'value' | 'element'; readonly site: Site }
+  | {
+      readonly kind: 'value' | 'element';
+      readonly site: Site;
+      /** The way from the value to the element: a position, or null for any. */
+      readonly positions?: readonly (number | null)[];
+    }
+  /** The working directory after this call or magic. */
+  | { readonly kind: 'directory'; readonly site: Site }
   | { readonly kind: 'import'; readonly path: string }
   | { readonly kind: 'definition' | 'instance'; readonly name: string }
   | { readonly kind: 'unknown' };
+
+export interface Loop {
+  readonly from: number;
+  readonly outer?: Loop;
+}
 
 export interface Binding {
   readonly meaning: Meaning;
   /** It has surely run for the sites after `from` and before `span.until`. */
   readonly from: number;
   readonly span: { until: number };
+  readonly loop?: Loop;
+  /** A function makes it through `global` or `nonlocal`. */
+  readonly isDeferred: boolean;
+  /** A call makes it. */
+  readonly isParameter: boolean;
 }
 
 /** Code that runs together: the cell's own, a function's or a method's. */
@@ -54,8 +87,8 @@ export interface Outline {
   readonly main: Unit;
   readonly definitions: Definition[];
   readonly starImports: string[];
-  /** The globals that its functions rebind. */
-  readonly rebinds: Set<string>;
+  /** The names whose lists, sets or dictionaries it changes in place. */
+  readonly mutated: Set<string>;
   /** What is assigned to an attribute of any object, by the attribute's name. */
   readonly fields: Map<string, Site[]>;
   /** Outside its definitions: each `name`, `.attribute` and `'word` in a string. */

@@ -1,7 +1,7 @@
+/** Builds the outline of a cell from its syntax. */
 import { entry } from '../collections';
 import {
   type Block,
-  boundNames,
   type ClassDefinition,
   type Expr,
   type FunctionDefinition,
@@ -12,16 +12,38 @@ import {
   type Statement
 } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
-import { identifiers } from '../words';
-import { type Definition, type Meaning, type Outline } from './outline';
+import { identifiers, wordSet } from '../words';
+import {
+  type Definition,
+  DIRECTORY,
+  type Meaning,
+  type Outline,
+  RESULT_SITES,
+  type Site
+} from './outline';
 import { type Context, newScope, newUnit, Recorder } from './recorder';
-import { EAGER_DECORATORS } from './table';
 
+/** Decorators that call the function there and then. */
+const EAGER_DECORATORS = wordSet('interact interact_manual');
+const MUTATORS = wordSet(
+  'append extend insert add update setdefault sort reverse'
+);
+const DIRECTORY_MAGICS = wordSet('cd pushd popd');
 const UNKNOWN: Meaning = { kind: 'unknown' };
 const outlines = new WeakMap<Program, Outline>();
 
 export function outlineOf(program: Program): Outline {
   return entry(outlines, program, () => new Outliner(program).outline);
+}
+
+function element(whole: Meaning, position: number | null): Meaning {
+  return whole.kind === 'value' || whole.kind === 'element'
+    ? {
+        kind: 'element',
+        site: whole.site,
+        positions: [...(whole.positions ?? []), position]
+      }
+    : UNKNOWN;
 }
 
 /** Walks a cell's syntax. */
@@ -41,15 +63,27 @@ class Outliner extends Recorder {
   private assign(target: Expr, meaning: Meaning, context: Context): void {
     if (target.kind === 'name') {
       this.bind(target.id, meaning, context);
-    } else if (target.kind === 'collection' || target.kind === 'starred') {
-      const part: Meaning =
-        'site' in meaning ? { ...meaning, kind: 'element' } : UNKNOWN;
-      partsOf(target).forEach(item => this.assign(item, part, context));
+    } else if (target.kind === 'collection') {
+      const isFixed = target.items.every(({ kind }) => kind !== 'starred');
+      target.items.forEach((item, at) =>
+        this.assign(item, element(meaning, isFixed ? at : null), context)
+      );
+    } else if (target.kind === 'starred') {
+      this.assign(target.value, UNKNOWN, context);
     } else {
       if (target.kind === 'attribute' && meaning.kind === 'value') {
         entry(this.outline.fields, target.name, () => []).push(meaning.site);
       }
+      this.mutate(target);
       this.visit(partsOf(target), context);
+    }
+  }
+
+  private mutate(expr: Expr): void {
+    if (expr.kind === 'name') {
+      this.outline.mutated.add(expr.id);
+    } else if (expr.kind === 'subscript' || expr.kind === 'attribute') {
+      this.mutate(expr.value);
     }
   }
 
@@ -93,7 +127,7 @@ class Outliner extends Recorder {
           );
           this.visit(partsOf(value), context);
           const unit = entry(units, '', newUnit);
-          return this.code(value, { ...context, unit, mentions });
+          return this.code(value, { ...context, unit, mentions }, true);
         }
         this.visit([value], context);
         const site = this.site(value, context);
@@ -101,11 +135,20 @@ class Outliner extends Recorder {
           this.assign(target, { kind: 'value', site }, context)
         );
       }
-      case 'update':
-        this.visit([statement.target, statement.value], context);
-        return boundNames(statement.target).forEach(name =>
-          this.bind(name, UNKNOWN, context)
+      case 'update': {
+        const { target, operator, value } = statement;
+        this.visit([target, value], context);
+        const site = this.site(
+          { kind: 'operation', operator, operands: [target, value] },
+          context
         );
+        if (target.kind === 'attribute') {
+          entry(this.outline.fields, target.name, () => []).push(site);
+        }
+        return target.kind === 'name'
+          ? this.bind(target.id, { kind: 'value', site }, context)
+          : this.mutate(target);
+      }
       case 'delete':
         return this.visit(statement.targets, context);
       case 'return':
@@ -129,7 +172,7 @@ class Outliner extends Recorder {
           })
         );
       case 'loop':
-        this.maybe(context, inner => {
+        this.repeatedly(context, inner => {
           this.loop(statement.target, statement.source, inner, inner);
           this.block(statement.body, inner);
         });
@@ -158,7 +201,7 @@ class Outliner extends Recorder {
     this.visit([source], outer);
     if (target) {
       const site = this.site(source, outer);
-      this.assign(target, { kind: 'element', site }, inner);
+      this.assign(target, element({ kind: 'value', site }, null), inner);
     }
   }
 
@@ -222,21 +265,40 @@ class Outliner extends Recorder {
     const isStatic = decorators.some(
       one => one.kind === 'name' && one.id === 'staticmethod'
     );
-    this.code(statement.code, inner, isStatic ? undefined : context.owner);
+    this.code(
+      statement.code,
+      inner,
+      holder !== undefined,
+      isStatic ? undefined : context.owner
+    );
   }
 
-  private code(code: Lambda, context: Context, owner?: Definition): void {
+  private code(
+    code: Lambda,
+    context: Context,
+    isNamed: boolean,
+    owner?: Definition
+  ): void {
     const scope = newScope(context.scope, 'function');
+    const defaults = new Map<string, Site>();
+    if (isNamed) {
+      scope.signature = {
+        parameters: code.parameters,
+        isMethod: owner !== undefined,
+        defaults
+      };
+    }
     const inner = {
       ...context,
       scope,
       span: { until: Infinity },
+      loop: undefined,
       owner: undefined
     };
     code.parameters.forEach(({ name, fallback, annotation }, index) => {
       const first: Meaning =
         owner && index === 0 ? { kind: 'instance', name: owner.name } : UNKNOWN;
-      this.bind(name, first, inner);
+      this.bind(name, first, inner, true);
       const made: Expr | null = annotation && {
         kind: 'call',
         callee: annotation,
@@ -245,11 +307,11 @@ class Outliner extends Recorder {
       };
       for (const expr of [fallback, made]) {
         if (expr) {
-          this.bind(
-            name,
-            { kind: 'value', site: this.site(expr, context) },
-            inner
-          );
+          const site = this.site(expr, context);
+          this.bind(name, { kind: 'value', site }, inner, true);
+          if (expr === fallback) {
+            defaults.set(name, site);
+          }
         }
       }
     });
@@ -284,13 +346,20 @@ class Outliner extends Recorder {
             this.loop(target, source, index === 0 ? context : inner, inner)
           );
           this.visit([...expr.conditions, ...expr.results], inner);
+          if (expr.results.length === 1) {
+            RESULT_SITES.set(expr, this.site(expr.results[0], inner));
+          }
           continue;
         }
         case 'lambda':
-          this.code(expr, {
-            ...context,
-            unit: { ...context.unit, returns: [] }
-          });
+          this.code(
+            expr,
+            {
+              ...context,
+              unit: { ...context.unit, returns: [] }
+            },
+            false
+          );
           break;
         case 'magic':
           this.outline.opaque ||= roleOf(expr.name) === 'opaque';
@@ -304,6 +373,9 @@ class Outliner extends Recorder {
           break;
         case 'attribute':
           context.mentions.add(`.${expr.name}`);
+          if (MUTATORS.has(expr.name)) {
+            this.mutate(expr.value);
+          }
           break;
         default:
           break;
@@ -315,7 +387,15 @@ class Outliner extends Recorder {
         expr.kind === 'attribute' ||
         expr.kind === 'name'
       ) {
-        context.unit.sites.push(this.site(expr, context));
+        const site = this.site(expr, context);
+        context.unit.sites.push(site);
+        if (
+          expr.kind === 'call'
+            ? lastName(expr.callee) === 'chdir'
+            : expr.kind === 'magic' && DIRECTORY_MAGICS.has(expr.name)
+        ) {
+          this.bind(DIRECTORY, { kind: 'directory', site }, context);
+        }
       }
     }
   }

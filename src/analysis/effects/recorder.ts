@@ -1,7 +1,9 @@
+/** The bookkeeping of scopes and bindings while an outline is built. */
 import { entry } from '../collections';
 import type { Expr } from '../syntax/ast';
 import type {
   Definition,
+  Loop,
   Meaning,
   Outline,
   Scope,
@@ -22,6 +24,7 @@ export interface Context {
   readonly unit: Unit;
   readonly span: { until: number };
   readonly mentions: Set<string>;
+  readonly loop?: Loop;
   /** The top-level class whose body this is. */
   readonly owner?: Definition;
 }
@@ -33,7 +36,7 @@ export class Recorder {
     main: newUnit(),
     definitions: [],
     starImports: [],
-    rebinds: new Set(),
+    mutated: new Set(),
     fields: new Map(),
     mentions: new Set(),
     opaque: false
@@ -51,7 +54,23 @@ export class Recorder {
     span.until = ++this.clock;
   }
 
-  protected bind(name: string, meaning: Meaning, context: Context): void {
+  /** For code that may run any number of times. */
+  protected repeatedly(
+    context: Context,
+    visit: (inner: Context) => void
+  ): void {
+    this.maybe(
+      { ...context, loop: { from: ++this.clock, outer: context.loop } },
+      visit
+    );
+  }
+
+  protected bind(
+    name: string,
+    meaning: Meaning,
+    context: Context,
+    isParameter = false
+  ): void {
     let { scope, span } = context;
     const declared = scope.outer.get(name);
     if (declared && scope.parent) {
@@ -62,11 +81,15 @@ export class Recorder {
         scope.parent &&
         (declared === 'global' || !scope.bindings.has(name))
       );
-      if (!scope.parent) {
-        this.outline.rebinds.add(name);
-      }
     }
-    const binding = { meaning, from: ++this.clock, span };
+    const binding = {
+      meaning,
+      from: ++this.clock,
+      span,
+      loop: context.loop,
+      isDeferred: scope !== context.scope,
+      isParameter
+    };
     entry(scope.bindings, name, () => []).push(binding);
   }
 

@@ -1,110 +1,114 @@
-import type { Effect } from '../../core/facts/facts';
+/** Finds the rules of the libraries that apply to a call. */
+import type { Finding } from '../../core/facts/facts';
 import { mapAll } from '../collections';
+import {
+  MAGIC_CALLS,
+  type Rule,
+  RULES,
+  SHELL_CALLS,
+  type Slot
+} from '../libraries';
 import {
   argumentOf,
   type Call,
   type Expr,
-  type Magic,
-  partsOf
+  lastName,
+  type Magic
 } from '../syntax/ast';
-import { roleOf } from '../syntax/magics';
+import { words } from '../words';
+import type { Evaluator } from './evaluator';
+import type { Frame } from './frames';
+import { magicHits } from './magics';
 import type { Names } from './names';
 import type { Site } from './outline';
-import { type Location, NOWHERE, Places, remoteScheme } from './places';
-import { MAGIC_CALLS, type Rule, RULES, SHELL_CALLS, type Slot } from './table';
+import { ANY_TEXT, literal } from './pathText';
+import {
+  type CallValues,
+  type Target,
+  targetsOf,
+  unknownTarget
+} from './targets';
+import { textOf } from './values';
 
-/** An effect where it happens. */
-export interface Hit {
-  readonly effect: Effect;
-  readonly reason: string;
-  readonly target: string | null;
-  readonly callee: string;
-  readonly line: number;
-  readonly shell: boolean;
+/** A place in the source that may have an effect. */
+export interface Hit extends Pick<
+  Finding,
+  'reason' | 'callee' | 'line' | 'shell' | 'enforceable'
+> {
+  /** The expressions that decide its target; null if they cannot be told. */
+  readonly subjects: readonly Site[] | null;
+  /** What it touches when it runs in that frame; empty if it is harmless there. */
+  targets(frame: Frame): Target[];
 }
-
-type Text = Location & { kind: 'text' };
 
 const CHANGE =
   /(?:^|;)\s*(?:--.*\n\s*)*(?:insert|update|delete|replace|create|drop|alter|vacuum|copy)\b/i;
+const SHELL: Rule = { effect: 'process', command: [0, 'cmd'] };
 
-function hostOf({ start, whole, own }: Text): string | null {
-  const scheme = remoteScheme(start);
-  if (!own || !scheme) {
-    return own && whole && /^[\w.-]+$/.test(start) ? start.toLowerCase() : null;
+function pick(call: Call, slot: Slot | undefined): Expr | undefined {
+  if (slot === 'self') {
+    return call.callee.kind === 'attribute' ? call.callee.value : undefined;
   }
-  // A bucket's name is no host, and an unfinished URL may go on to another.
-  const isBucket = /^(?:s3|gs|gcs|az|abfs|hf)/.test(scheme);
-  const authority = /^[^/]*\/\/([^/?#]*)([/?#]?)/.exec(start)!;
-  const host = /(?:^|@)([\w.-]+)(?::\d+)?$/.exec(authority[1])?.[1];
-  return host && !isBucket && (whole || authority[2])
-    ? host.toLowerCase()
-    : null;
+  return slot && argumentOf(call, slot[0], slot.slice(1) as string[]);
 }
 
-function pathOf(
-  { start, whole, own }: Text,
-  extension?: string | null
-): string | null {
-  // Some libraries expand `~` and `file:`, and others do not.
-  if (!whole || !own || /^$|^~|^\w\w+:/.test(start)) {
-    return null;
-  }
-  if (extension === null) {
-    return /[^/]\.\w+$/.test(start) ? start : null;
-  }
-  return extension && !start.endsWith(extension) ? start + extension : start;
-}
-
-/** Such as `f'{name}.png'` or `os.path.join(folder, 'a.png')`. */
-function endsInExtension(expr: Expr): boolean {
-  const last = partsOf(expr).at(-1);
-  return expr.kind === 'string'
-    ? /\.[a-z]\w*$/i.test(expr.value)
-    : last !== undefined && endsInExtension(last);
-}
-
-export function magicHits(
-  magic: Pick<Magic, 'name' | 'argument' | 'text' | 'line'>
-): Hit[] {
-  const { name, argument, line } = magic;
-  const callee = name === '!' ? '!' : (magic.text === null ? '%' : '%%') + name;
-  const hit = {
-    reason: `magic:${callee}`,
-    target: null,
+function describe(name: string, rule: Rule, line: number) {
+  const callee = name.replace(/^\./, '').replaceAll('()', '');
+  return {
+    reason: `call:${callee}${rule.when === 'mode' ? '(write)' : ''}`,
     callee,
     line,
-    shell: false
+    shell: rule === SHELL,
+    enforceable: rule.enforceable ?? true
   };
-  switch (roleOf(name)) {
-    case 'shell': {
-      const reason =
-        name === '!' ? `shell:!${/^\S*/.exec(argument)![0]}` : hit.reason;
-      return [{ ...hit, reason, effect: 'process', shell: true }];
-    }
-    case 'sql':
-      return [{ ...hit, effect: 'network' }];
-    case 'file': {
-      const file =
-        /^(?:(?:-a|--append)\s+)?(?:([^\s"'{$~\\-][^\s"'{$\\]*)|(["'])([^"'{$~\\]+)\2)(?:\s+(?:-a|--append))?$/.exec(
-          argument
-        );
-      return [
-        { ...hit, effect: 'write', target: file?.[1] ?? file?.[3] ?? null }
-      ];
-    }
+}
+
+function isBoundHere(name: string, { scope }: Site): boolean {
+  while (
+    !scope.bindings.has(name) &&
+    scope.parent &&
+    (scope.kind !== 'function' || scope.parent.parent)
+  ) {
+    scope = scope.parent;
+  }
+  return scope.bindings.has(name);
+}
+
+/** Whether the form of the call allows the rule. */
+function fits(rule: Rule, call: Call, site: Site): boolean {
+  const subject = pick(call, rule.target);
+  switch (rule.when) {
+    case 'given':
+      return subject !== undefined && subject.kind !== 'constant';
+    case 'alone':
+      return call.args.length === 1;
+    case 'inherited':
+      return subject?.kind === 'name' && !isBoundHere(subject.id, site);
     default:
-      return [];
+      return true;
   }
 }
 
-/** Applies the table to calls. */
-export class Rules {
-  private readonly places: Places;
-
-  constructor(private readonly names: Names) {
-    this.places = new Places(names);
+/** Whether the mode or the SQL of the call is one that writes. */
+function writes(rule: Rule, call: Call, values: CallValues): boolean {
+  const matches = (slot: Slot | undefined, form: RegExp) =>
+    values.at(slot)?.some(value => form.test(textOf(value))) ?? false;
+  if (rule.flags) {
+    const mode = pick(call, rule.mode);
+    const spelled =
+      mode?.kind === 'constant' ? mode.text : mode && lastName(mode);
+    return words(rule.flags).includes(spelled ?? '');
   }
+  return rule.when === 'mode'
+    ? matches(rule.mode, /^[rbt]*[wax+]/)
+    : rule.when !== 'change' || matches([0, 'query'], CHANGE);
+}
+
+export class Rules {
+  constructor(
+    private readonly names: Names,
+    private readonly evaluator: Evaluator
+  ) {}
 
   /** `isOurs` says that it is surely a method of one of the notebook's classes. */
   called(call: Call, site: Site, isOurs: boolean): Hit[] {
@@ -116,14 +120,21 @@ export class Rules {
           RULES.has(name) || SHELL_CALLS.has(name) || MAGIC_CALLS.has(name)
       );
     if (
-      found.length === 0 &&
-      !isOurs &&
-      callee.kind === 'attribute' &&
-      RULES.has(`.${callee.name}`)
+      found.length > 0 ||
+      isOurs ||
+      callee.kind !== 'attribute' ||
+      !RULES.has(`.${callee.name}`)
     ) {
-      found.push(`.${callee.name}`);
+      return mapAll(found, name => this.hits(name, call, site));
     }
-    return mapAll(found, name => this.hits(name, call, site));
+    // An unknown object that only has a writer's method is no reason to refuse a cell.
+    const isKnown = this.names
+      .referents({ ...site, expr: callee })
+      .every(({ kind }) => kind === 'library');
+    return this.hits(`.${callee.name}`, call, site).map(hit => ({
+      ...hit,
+      enforceable: hit.enforceable || !isKnown
+    }));
   }
 
   /** For a library function that is handed to other code, with arguments that we cannot see. */
@@ -131,126 +142,75 @@ export class Rules {
     return mapAll(this.names.libraryNames(site), name =>
       (RULES.get(name) ?? [])
         .filter(({ when }) => when === undefined)
-        .map(({ effect }) => ({
-          ...describe(name, line),
-          effect,
-          target: null
+        .map(rule => ({
+          ...describe(name, rule, line),
+          subjects: null,
+          targets: () => [unknownTarget(rule.effect)]
         }))
     );
   }
 
+  magic(
+    magic: Pick<Magic, 'name' | 'argument' | 'text' | 'line'>,
+    site: Site
+  ): Hit[] {
+    return magicHits(magic).map(({ effect, target, ...hit }) => ({
+      ...hit,
+      line: magic.line,
+      enforceable: true,
+      subjects: [site],
+      targets: frame =>
+        effect === 'write'
+          ? targetsOf(
+              { effect },
+              {
+                at: () => [target === null ? ANY_TEXT : literal(target)],
+                directory: () => this.evaluator.directory(site, frame)
+              }
+            )
+          : [{ effect, target, pattern: target }]
+    }));
+  }
+
   private hits(name: string, call: Call, site: Site): Hit[] {
     const { line } = call;
-    if (SHELL_CALLS.has(name)) {
-      return [
-        {
-          ...describe(name, line),
-          effect: 'process',
-          target: null,
-          shell: true
-        }
-      ];
-    }
     if (MAGIC_CALLS.has(name)) {
       const [first, second, third] = call.args.map(({ value }) =>
         value.kind === 'string' ? value.value : '$'
       );
       const [magic, ...rest] = (first ?? '').replace(/^%/, '').split(' ');
-      return magicHits({
-        name: magic,
-        argument: second ?? rest.join(' '),
-        text: third ?? null,
-        line
+      return this.magic(
+        {
+          name: magic,
+          argument: second ?? rest.join(' '),
+          text: third ?? null,
+          line
+        },
+        site
+      );
+    }
+    const sites = (...slots: (Slot | undefined)[]) =>
+      mapAll(slots, (slot): Site | [] => {
+        const expr = pick(call, slot);
+        return expr ? { ...site, expr } : [];
       });
-    }
-    return (RULES.get(name) ?? []).flatMap(rule => {
-      const outcome = this.apply(rule, call, site);
-      const hit = describe(name, line);
-      const reason = rule.when === 'mode' ? `${hit.reason}(write)` : hit.reason;
-      return outcome ? { ...hit, ...outcome, reason } : [];
-    });
-  }
-
-  private apply(
-    rule: Rule,
-    call: Call,
-    site: Site
-  ): Pick<Hit, 'effect' | 'target'> | null {
-    const pick = (slot: Slot | undefined): Expr | undefined => {
-      if (slot === 'self') {
-        return call.callee.kind === 'attribute' ? call.callee.value : undefined;
-      }
-      return slot && argumentOf(call, slot[0], slot.slice(1) as string[]);
-    };
-    const locate = (expr: Expr | undefined) =>
-      expr ? this.places.locate({ ...site, expr }) : NOWHERE;
-    const textOf = (expr: Expr | undefined): Text => {
-      const found = locate(expr);
-      return found.kind === 'text' ? found : NOWHERE;
-    };
-    const subject = pick(rule.target);
-    const isAddress =
-      rule.effect === 'network' && subject?.kind === 'collection';
-    const location = locate(isAddress ? subject.items[0] : subject);
-    if (location.kind === 'scratch') {
-      return null;
-    }
-    const remote = remoteScheme(location.start) !== null;
-    const applies = (): boolean => {
-      switch (rule.when) {
-        case undefined:
-          return (
-            rule.effect !== 'network' || !location.start.startsWith('file:')
-          );
-        case 'given':
-          return subject !== undefined && subject.kind !== 'constant';
-        case 'url':
-          return remote;
-        case 'filename':
-          return (
-            /[^/]\.\w+$/.test(location.start) ||
-            (subject !== undefined && endsInExtension(subject)) ||
-            (location.start !== '' && !location.whole)
-          );
-        case 'mode': {
-          const mode = pick(rule.mode);
-          const options = mode?.kind === 'choice' ? mode.options : [mode];
-          return options.some(option =>
-            /^[wax]|^[rbt]*[wax+]/.test(textOf(option).start)
-          );
+    return (SHELL_CALLS.has(name) ? [SHELL] : RULES.get(name)!)
+      .filter(rule => fits(rule, call, site))
+      .map(rule => ({
+        ...describe(name, rule, line),
+        subjects:
+          rule.target || rule.command
+            ? sites(rule.target, rule.command, rule.into)
+            : [site],
+        targets: frame => {
+          const values: CallValues = {
+            at: slot =>
+              sites(slot).map(one => this.evaluator.values(one, frame))[0] ??
+              null,
+            directory: () => this.evaluator.directory(site, frame)
+          };
+          return writes(rule, call, values) ? targetsOf(rule, values) : [];
         }
-        case 'alone':
-          return call.args.length === 1;
-        case 'change':
-          return CHANGE.test(textOf(pick([0, 'query'])).start);
-        case 'inherited':
-          return (
-            subject?.kind === 'name' && !this.isBoundHere(subject.id, site)
-          );
-      }
-    };
-    if (!applies()) {
-      return null;
-    }
-    return remote || rule.effect === 'network'
-      ? { effect: 'network', target: hostOf(location) }
-      : { effect: rule.effect, target: pathOf(location, rule.extension) };
+      }));
   }
-
-  private isBoundHere(name: string, site: Site): boolean {
-    let { scope } = site;
-    while (
-      !scope.bindings.has(name) &&
-      scope.parent &&
-      (scope.kind !== 'function' || scope.parent.parent)
-    ) {
-      scope = scope.parent;
-    }
-    return scope.bindings.has(name);
-  }
-}
-
-function describe(name: string, line: number): Omit<Hit, 'effect' | 'target'> {
-  const callee = name.replace(/^\./, '').replaceAll('()', '');
-  return { reason: `call:${callee}`, callee, line, shell: false };
 }

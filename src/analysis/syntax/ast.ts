@@ -149,7 +149,12 @@ export type Statement =
       readonly source: string;
     }
   /** `target += value` and the like. */
-  | { readonly kind: 'update'; readonly target: Expr; readonly value: Expr }
+  | {
+      readonly kind: 'update';
+      readonly operator: string;
+      readonly target: Expr;
+      readonly value: Expr;
+    }
   | { readonly kind: 'delete'; readonly targets: readonly Expr[] }
   | { readonly kind: 'return'; readonly value: Expr | null }
   /** `raise`, `assert`, `break` and `continue`. */

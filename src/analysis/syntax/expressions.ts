@@ -1,3 +1,4 @@
+/** Converts the parser's expressions to our syntax tree. */
 import { mapAll } from '../collections';
 import type { Argument, Block, Expr, Lambda, Magic, Parameter } from './ast';
 import { PLACEHOLDER } from './escapes';

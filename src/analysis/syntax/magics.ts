@@ -1,3 +1,4 @@
+/** What kind of thing each of IPython's magics does. */
 import { words } from '../words';
 
 type MagicRole =

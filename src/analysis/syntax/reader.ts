@@ -1,3 +1,4 @@
+/** Reads a cell, with its magics, into a syntax tree. */
 import {
   type Block,
   type Expr,

@@ -1,3 +1,4 @@
+/** Converts the parser's statements to our syntax tree. */
 import { mapAll } from '../collections';
 import {
   type Block,
@@ -131,7 +132,13 @@ export class Statements {
     const [first] = node.children;
     if (first.type === 'augmented_assignment') {
       const target = expr.field(first, 'left');
-      return { kind: 'update', target, value: expr.field(first, 'right') };
+      const operator = required(first, 'operator').type.slice(0, -1);
+      return {
+        kind: 'update',
+        operator,
+        target,
+        value: expr.field(first, 'right')
+      };
     }
     if (first.type !== 'assignment') {
       return { kind: 'expression', value: expr.joined(node.children) };

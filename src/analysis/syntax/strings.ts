@@ -1,3 +1,4 @@
+/** Decodes string literals. */
 const SIMPLE = new Map(
   Object.entries({
     '\n': '',

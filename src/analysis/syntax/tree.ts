@@ -1,3 +1,4 @@
+/** Loads the parser, and gives access to its nodes. */
 import { Language, Parser, type TreeCursor } from 'web-tree-sitter';
 import { Unreadable } from './ast';
 
@@ -26,6 +27,7 @@ const WITH_TOKENS = new Set([
   'binary_operator',
   'unary_operator',
   'comparison_operator',
+  'augmented_assignment',
   'function_definition',
   'yield'
 ]);

@@ -1,3 +1,4 @@
+/** Finds the syntax errors that the parser lets pass. */
 import { Unreadable } from './ast';
 import { type Node, optional } from './tree';
 

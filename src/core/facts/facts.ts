@@ -1,3 +1,4 @@
+/** What analysis tells the engine about a notebook. */
 import { hashText } from '../util/hash';
 import { asStrings } from '../util/json';
 import type { Cell } from '../notebook/notebook';
@@ -79,7 +80,7 @@ export interface NotebookFacts {
   cell(key: string): CellFacts;
   /**
    * A hash of the code that feeds those of the cell's targets that are not
-   * exactly known; empty if there is none.
+   * exactly known, or with `everyName` all that it reads; empty if there is none.
    */
   targetInputs(key: string, everyName?: boolean): string;
   readonly functions: ReadonlyMap<string, FunctionFacts>;

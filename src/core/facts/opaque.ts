@@ -1,3 +1,4 @@
+/** The analyzer for languages other than Python. */
 import type { Analyzer, CellFacts } from './facts';
 import { isRunnable } from '../notebook/notebook';
 

@@ -1,0 +1,263 @@
+/** Who calls whom in a notebook. */
+import { entry, mapAll } from '../collections';
+import { INSPECTORS } from '../libraries';
+import { type Call, type Expr, lastName } from '../syntax/ast';
+import { wordSet } from '../words';
+import type { Invocation } from './frames';
+import type { Names } from './names';
+import type { Outline, Site, Unit } from './outline';
+import { KNOWN_ATTRIBUTES, type Referent } from './referents';
+import type { Hit, Rules } from './rules';
+import { type Routine, spread } from './trails';
+
+/** How many classes of a lineage, or methods of one name, are followed. */
+const MOST_CANDIDATES = 32;
+/** The kinds of argument that are not taken for a function which the callee may call. */
+const NOT_CALLABLE = wordSet(
+  'call string constant format operation comprehension'
+);
+
+function newRoutine(owner: string, label: string): Routine {
+  return { owner, label, hits: [], calls: new Map(), trails: [] };
+}
+
+/** Through an alias or `partial` the arguments may be others, so the call must name the routine. */
+function isNamedBy({ callee }: Call, { label }: Routine): boolean {
+  const name = lastName(callee);
+  return (
+    label === name || label.endsWith(`.${name}`) || label.endsWith('.__init__')
+  );
+}
+
+export class CallGraph {
+  /** By function or class, then by method. */
+  readonly byOwner = new Map<string, Map<string, Routine>>();
+  private readonly byMethod = new Map<string, Routine[]>();
+  private readonly lineages = new Map<string, string[]>();
+  private readonly units = new Map<Routine, Unit[]>();
+
+  constructor(
+    private readonly names: Names,
+    private readonly rules: Rules,
+    cells: ReadonlyMap<string, Outline>
+  ) {
+    const bodies: [Routine, Unit, string][] = [];
+    for (const [cellKey, { definitions }] of cells) {
+      for (const { name, units } of definitions) {
+        const members = entry(
+          this.byOwner,
+          name,
+          () => new Map<string, Routine>()
+        );
+        for (const [method, unit] of units) {
+          const routine = entry(members, method, () => {
+            const made = newRoutine(name, method ? `${name}.${method}` : name);
+            entry(this.byMethod, method, () => []).push(made);
+            return made;
+          });
+          bodies.push([routine, unit, cellKey]);
+        }
+      }
+    }
+    bodies.forEach(body => this.read(...body));
+    spread(new Set(bodies.map(([routine]) => routine)));
+  }
+
+  ofCell(cellKey: string, { main }: Outline): Routine {
+    const cell = newRoutine('', '');
+    this.read(cell, main, cellKey);
+    return cell;
+  }
+
+  /** A class, then the notebook's classes that it inherits from. */
+  lineage(name: string): string[] {
+    return entry(this.lineages, name, () => {
+      const found = new Set([name]);
+      for (const one of found) {
+        if (found.size < MOST_CANDIDATES) {
+          this.names.definitions
+            .get(one)!
+            .flatMap(({ bases }) =>
+              bases.flatMap(base => this.names.referents(base))
+            )
+            .forEach(
+              base => base.kind === 'definition' && found.add(base.name)
+            );
+        }
+      }
+      return [...found];
+    });
+  }
+
+  /** The functions and classes that it calls or mentions. */
+  usedBy(routine: Routine): Set<string> {
+    const { calls } = routine;
+    const used = new Set([...calls.keys()].map(({ owner }) => owner));
+    for (const site of this.units.get(routine)!.flatMap(({ sites }) => sites)) {
+      const { kind } = site.expr;
+      if (kind === 'name' || kind === 'attribute') {
+        for (const referent of this.names.referents(site)) {
+          const inner =
+            referent.kind === 'container' ? referent.item : referent;
+          if (inner.kind !== 'library' && 'name' in inner) {
+            used.add(inner.name);
+          }
+        }
+      }
+    }
+    return used;
+  }
+
+  /** Most attributes lead to no effect whatever their object is, which then need not be worked out. */
+  private isInert(expr: Expr): boolean {
+    return (
+      expr.kind === 'attribute' &&
+      !KNOWN_ATTRIBUTES.has(expr.name) &&
+      !this.byMethod.has(expr.name) &&
+      !this.names.fields.has(expr.name)
+    );
+  }
+
+  /** What may run when the referent is called. */
+  private targets(referent: Referent): Routine[] {
+    if (referent.kind === 'container') {
+      return this.targets(referent.item);
+    }
+    if (referent.kind === 'library' || referent.kind === 'unknown') {
+      return [];
+    }
+    return this.lineage(referent.name).flatMap(name => {
+      const members = this.byOwner.get(name)!;
+      if (referent.kind !== 'definition') {
+        return (
+          members.get(
+            referent.kind === 'method' ? referent.method : '__call__'
+          ) ?? []
+        );
+      }
+      // Python calls the special methods where no source names them.
+      return [...members].flatMap(([method, routine]) =>
+        /^$|^__(?!call__)\w+__$/.test(method) ? routine : []
+      );
+    });
+  }
+
+  private read(routine: Routine, unit: Unit, cellKey: string): void {
+    entry(this.units, routine, () => []).push(unit);
+    const callees = new Set(
+      unit.sites.map(({ expr }) => expr.kind === 'call' && expr.callee)
+    );
+    for (const site of unit.sites) {
+      const { expr, at } = site;
+      const link = (
+        targets: readonly Routine[],
+        line: number,
+        invocation?: Invocation
+      ) => {
+        for (const target of targets) {
+          entry(routine.calls, target, () => []).push({
+            line,
+            at,
+            invocation:
+              invocation && isNamedBy(invocation.site.expr, target)
+                ? invocation
+                : null
+          });
+        }
+      };
+      let hits: Hit[] | undefined;
+      if (expr.kind === 'magic') {
+        hits = this.rules.magic(expr, site);
+      } else if (expr.kind === 'call') {
+        hits = this.call(expr, site, link);
+      } else if (
+        expr.kind === 'attribute' &&
+        this.byMethod.has(expr.name) &&
+        !callees.has(expr)
+      ) {
+        for (const referent of this.names.referents(site)) {
+          if (referent.kind === 'method') {
+            // It may be a property.
+            link(this.targets(referent), expr.line);
+          }
+        }
+      }
+      hits?.forEach(hit => routine.hits.push({ hit, cellKey }));
+    }
+  }
+
+  private call(
+    call: Call,
+    site: Site,
+    link: (
+      targets: readonly Routine[],
+      line: number,
+      invocation?: Invocation
+    ) => void
+  ): Hit[] {
+    const { callee, line } = call;
+    const at = (expr: Expr): Site => ({ expr, scope: site.scope, at: site.at });
+    const isInert = this.isInert(callee);
+    const referents = isInert ? [] : this.names.referents(at(callee));
+    const targets = mapAll(referents, referent => this.targets(referent));
+    const [first] = call.args;
+    const passesSelf =
+      callee.kind === 'attribute' &&
+      first?.value.kind === 'name' &&
+      first.value.id === 'self' &&
+      this.names
+        .referents(at(callee.value))
+        .every(({ kind }) => kind === 'definition');
+    const invocation = { site: { ...site, expr: call }, passesSelf };
+    link(targets, line, invocation);
+    if (callee.kind === 'attribute') {
+      const owner = callee.value;
+      const isSuper =
+        owner.kind === 'call' &&
+        owner.callee.kind === 'name' &&
+        owner.callee.id === 'super';
+      if (isSuper) {
+        link(this.inherited(callee.name, site), line, invocation);
+      } else if (referents.some(({ kind }) => kind === 'unknown')) {
+        link(
+          (this.byMethod.get(callee.name) ?? []).slice(0, MOST_CANDIDATES),
+          line,
+          invocation
+        );
+      }
+    }
+    const isOurs =
+      targets.length > 0 && referents.every(({ kind }) => kind === 'method');
+    const hits = isInert ? [] : this.rules.called(call, site, isOurs);
+    if (
+      referents.some(
+        referent => referent.kind === 'library' && INSPECTORS.has(referent.name)
+      )
+    ) {
+      return hits;
+    }
+    for (const { value } of call.args) {
+      if (!NOT_CALLABLE.has(value.kind) && !this.isInert(value)) {
+        link(
+          mapAll(this.names.referents(at(value)), referent =>
+            this.targets(referent)
+          ),
+          line
+        );
+        hits.push(...this.rules.passed(at(value), line));
+      }
+    }
+    return hits;
+  }
+
+  /** What `super().method` may be, in a method. */
+  private inherited(method: string, { scope }: Site): Routine[] {
+    const [first] = scope.bindings.values();
+    const self = first?.[0].meaning;
+    return self?.kind === 'instance'
+      ? this.targets({ kind: 'method', name: self.name, method }).filter(
+          ({ owner }) => owner !== self.name
+        )
+      : [];
+  }
+}

@@ -1,0 +1,194 @@
+/** From a rule and the values of a call's arguments to the paths, hosts and programs that it touches. */
+import type { Effect, Finding } from '../../core/facts/facts';
+import { mapAll } from '../collections';
+import type { Rule, Slot } from '../libraries';
+import { words } from '../words';
+import {
+  ANY_NAME,
+  ANY_TEXT,
+  basename,
+  describePath,
+  expandUser,
+  hasExtension,
+  isExact,
+  isScratch,
+  join,
+  remoteScheme,
+  resolve,
+  splitExtension
+} from './pathText';
+import {
+  ANYTHING,
+  isKind,
+  itemOf,
+  NONE,
+  textOf,
+  type Value,
+  type Values
+} from './values';
+
+export type Target = Pick<Finding, 'effect' | 'target' | 'pattern'>;
+
+/** What a rule can ask about its call. */
+export interface CallValues {
+  /** Null if the argument is not given. */
+  at(slot: Slot | undefined): Values | null;
+  directory(): Values;
+}
+
+export function unknownTarget(effect: Effect): Target {
+  return { effect, target: null, pattern: null };
+}
+
+function hostOf(text: string): Target {
+  const scheme = remoteScheme(text);
+  // A bucket's name is no host.
+  const isBucket = /^(?:s3|gs|gcs|az|abfs|hf)/.test(scheme ?? '');
+  const authority = scheme ? /\/\/([^/?#]*)/.exec(text)![1] : text;
+  const [, host, port] =
+    /(?:^|@)([\w.-]+)(?:(:\d+)|:[\uE000\uE001])?$/.exec(authority) ?? [];
+  const target = host && !isBucket ? host.toLowerCase() : null;
+  return {
+    effect: 'network',
+    target,
+    pattern: target && target + (port ?? '')
+  };
+}
+
+/** The base name of a program, or of the first word of a shell line. */
+export function programOf(line: string): Target {
+  const [, , quoted, bare] = /^\s*(?:(["'])(.*?)\1|([^\s;|&<>]*))/.exec(line)!;
+  return program(quoted ?? bare);
+}
+
+function program(path: string): Target {
+  const name = path.split(/[/\\]/).pop()!;
+  const target = /^[\w.+-]+$/.test(name) && !path.includes('=') ? name : null;
+  return { effect: 'process', target, pattern: target };
+}
+
+function programs(command: Value): Target[] {
+  return isKind(command, 'collection')
+    ? itemOf([command], 0).map(first => program(textOf(first)))
+    : [programOf(textOf(command))];
+}
+
+/** The path with what the library adds to it, and the files that it writes beside it. */
+function filesOf(path: string, rule: Rule, call: CallValues): string[] {
+  const { suffix, defaultSuffix, suffixBy, sidecars, into } = rule;
+  if (suffix) {
+    return [path.endsWith(suffix) ? path : path + suffix];
+  }
+  if (defaultSuffix) {
+    const isBare = splitExtension(path)[1] === '' && !call.at([null, 'format']);
+    return [isBare ? path + defaultSuffix : path];
+  }
+  if (suffixBy) {
+    const suffixes = new Map(Object.entries(suffixBy[1]));
+    return (call.at(suffixBy[0]) ?? ANYTHING).map(
+      key => path + (suffixes.get(textOf(key)) ?? `.${ANY_NAME}`)
+    );
+  }
+  if (into && !hasExtension(path)) {
+    const inside = (call.at(into) ?? ANYTHING).map(source =>
+      join(path, basename(textOf(source)))
+    );
+    // Only the disk can tell whether a plain name is a folder.
+    return /(?:^|\/)(?:\.{0,2}|[~\uE004\uE005])$/.test(path)
+      ? inside
+      : [path, ...inside];
+  }
+  const [ending, others] =
+    Object.entries(sidecars ?? {}).find(([end]) => path.endsWith(end)) ?? [];
+  const stem = path.slice(0, path.length - (ending?.length ?? 0));
+  return [path, ...(others ? words(others).map(other => stem + other) : [])];
+}
+
+function isTree(path: string, { tree, into }: Rule, call: CallValues): boolean {
+  if (typeof tree === 'object') {
+    return call.at(tree)?.some(value => value !== NONE) ?? false;
+  }
+  const isFile = () =>
+    hasExtension(path) ||
+    call.at(into)?.every(source => hasExtension(textOf(source)));
+  return tree === 'always' || (tree === 'unless-extension' && !isFile());
+}
+
+function pathsOf(value: Value, rule: Rule, call: CallValues): Target[] {
+  const { effect } = rule;
+  const text = textOf(value);
+  // Libraries differ in what they make of `file:` and the like.
+  if (/^\w\w+:/.test(text)) {
+    return [unknownTarget(effect)];
+  }
+  const isOpen = isKind(value, 'handle');
+  return mapAll(isOpen ? [text] : filesOf(text, rule, call), file =>
+    mapAll(call.directory(), (folder): Target | [] => {
+      const path = resolve(textOf(folder), expandUser(file));
+      if (isScratch(path)) {
+        return [];
+      }
+      const { target, pattern } = describePath(path);
+      return pattern !== null &&
+        !isOpen &&
+        isTree(file, rule, call) &&
+        !pattern.endsWith('**')
+        ? {
+            effect,
+            target,
+            pattern: pattern === '.' ? '**' : join(pattern, '**')
+          }
+        : { effect, target, pattern };
+    })
+  );
+}
+
+/** Whether the rule holds for this target, as far as that depends on the target. */
+function holdsFor(text: string, { when, effect }: Rule): boolean {
+  switch (when) {
+    case 'url':
+      return remoteScheme(text) !== null;
+    case 'filename':
+      return hasExtension(text) || (!isExact(text) && isExact(text[0]));
+    default:
+      return effect !== 'network' || !text.startsWith('file:');
+  }
+}
+
+function pathsInSql(form: RegExp, call: CallValues): Values {
+  return mapAll(call.at([0, 'query']) ?? [], query =>
+    [...textOf(query).matchAll(form)].map(([, path]) => path)
+  );
+}
+
+/** Empty if the call is harmless with these arguments. */
+export function targetsOf(rule: Rule, call: CallValues): Target[] {
+  const { effect, when, fallback } = rule;
+  if (effect === 'process') {
+    return mapAll(call.at(rule.command) ?? ANYTHING, programs);
+  }
+  const given = rule.sql ? pathsInSql(rule.sql, call) : call.at(rule.target);
+  if (!given && when === 'given') {
+    return [];
+  }
+  return mapAll(given ?? [fallback ?? ANY_TEXT], one => {
+    if (one === NONE && !fallback && effect !== 'network') {
+      return [];
+    }
+    const value = one === NONE ? (fallback ?? ANY_TEXT) : one;
+    // An address is a pair of a host and a port.
+    const places =
+      effect === 'network' && isKind(value, 'collection')
+        ? itemOf([value], 0)
+        : [value];
+    return mapAll(places, place => {
+      const text = textOf(place);
+      if (isScratch(text) || !holdsFor(text, rule)) {
+        return [];
+      }
+      return effect === 'network' || remoteScheme(text)
+        ? hostOf(text)
+        : pathsOf(place, rule, call);
+    });
+  });
+}

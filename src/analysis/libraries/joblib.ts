@@ -1,0 +1,6 @@
+/** joblib. */
+import { type Library, WRITES_SECOND } from './library';
+
+export const joblib: Library = {
+  effects: [['joblib.dump', WRITES_SECOND]]
+};

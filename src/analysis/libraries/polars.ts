@@ -1,0 +1,20 @@
+/** Polars. */
+import { type Library, READS_URL, WRITES_IF_GIVEN } from './library';
+
+export const polars: Library = {
+  aliases: { pl: 'polars' },
+  effects: [
+    [
+      '.write_{csv,json,ndjson,ipc,ipc_stream,avro,excel} .sink_{csv,parquet,ipc,ndjson}',
+      WRITES_IF_GIVEN
+    ],
+    ['.write_parquet', { ...WRITES_IF_GIVEN, tree: [null, 'partition_by'] }],
+    ['.write_delta', { ...WRITES_IF_GIVEN, tree: 'always' }],
+    ['.write_database', { effect: 'write', target: [1, 'connection'] }],
+    [
+      'polars.read_database{,_uri}',
+      { effect: 'network', target: [1, 'connection', 'uri'], when: 'url' }
+    ],
+    ['polars.{read,scan}_{csv,parquet,ipc,ndjson,delta}', READS_URL]
+  ]
+};

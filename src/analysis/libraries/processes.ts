@@ -1,0 +1,18 @@
+/** The modules that start processes. */
+import type { Library } from './library';
+
+export const processes: Library = {
+  synonyms: { multiprocessing: 'torch.multiprocessing' },
+  effects: [
+    [
+      `subprocess.{run,call,check_call,check_output,Popen,getoutput,getstatusoutput}
+      pty.spawn pexpect.{spawn,run} asyncio.create_subprocess_{exec,shell}`,
+      { effect: 'process', command: [0, 'args', 'cmd', 'command'] }
+    ],
+    [
+      `multiprocessing{,.get_context()}.{Pool,Process,Manager} multiprocessing.pool.Pool
+      concurrent.futures.ProcessPoolExecutor webbrowser.{open,open_new,open_new_tab}`,
+      { effect: 'process' }
+    ]
+  ]
+};

@@ -1,0 +1,6 @@
+/** tqdm. */
+import type { Library } from './library';
+
+export const tqdm: Library = {
+  results: { items: 'tqdm{,.auto,.notebook}.tqdm()' }
+};
