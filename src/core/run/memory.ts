@@ -27,10 +27,10 @@ export class RunMemory {
   private readonly _setbacks = new Map<string, Setback>();
   /** When each cell last finished or was set back, as a count of such events. */
   private readonly _moments = new Map<string, number>();
-  /** The source that each cell last ran to its end, and when that source first did. */
+  /** The hash of the source that each cell last ran to its end, and when that source first did. */
   private readonly _sources = new Map<
     string,
-    { text: string; since: number }
+    { hash: string; since: number }
   >();
   private _now = 0;
   private _incarnation: string | null = null;
@@ -86,8 +86,9 @@ export class RunMemory {
    */
   finished({ key, source }: Pick<Cell, 'key' | 'source'>, whole = true): void {
     this._moments.set(key, whole ? ++this._now : 0);
-    if (this._sources.get(key)?.text !== source) {
-      this._sources.set(key, { text: source, since: ++this._now });
+    const hash = hashText(source);
+    if (this._sources.get(key)?.hash !== hash) {
+      this._sources.set(key, { hash, since: ++this._now });
     }
     if (this._setbacks.delete(key)) {
       this.version++;
@@ -100,7 +101,7 @@ export class RunMemory {
   /** Since when this source is what the cell has run; undefined if the kernel has no result of it. */
   ranSince({ key, source }: Cell): number | undefined {
     const ran = this._sources.get(key);
-    return ran?.text === source && !this._setbacks.has(key)
+    return ran?.hash === hashText(source) && !this._setbacks.has(key)
       ? ran.since
       : undefined;
   }
@@ -131,11 +132,13 @@ export class RunMemory {
   /** Plain data that `restore` reads after a reload. */
   save(cells: readonly Cell[]): JsonObject {
     const left = this._turns.slice(this._next);
-    const mentioned = new Set([...left, ...this._setbacks.keys()]);
+    const mentioned = new Set([...left, ...this._moments.keys()]);
     return {
       incarnation: this._incarnation,
       lostToRestart: this._lostToRestart,
       left,
+      moments: Object.fromEntries(this._moments),
+      sources: Object.fromEntries(this._sources),
       setbacks: Object.fromEntries(this._setbacks),
       cells: Object.fromEntries(
         cells.flatMap(({ key, source }, index) =>
@@ -159,6 +162,17 @@ export class RunMemory {
       if (setback && keyNow.has(key)) {
         memory.setBack(keyNow.get(key)!, setback);
       }
+    }
+    for (const [old, key] of keyNow) {
+      const moment = Number(asObject(data.moments)[old]);
+      const { hash, since } = asObject(asObject(data.sources)[old]);
+      if (moment >= 0) {
+        memory._moments.set(key, moment);
+      }
+      if (typeof hash === 'string' && typeof since === 'number') {
+        memory._sources.set(key, { hash, since });
+      }
+      memory._now = Math.max(memory._now, moment || 0, Number(since) || 0);
     }
     return memory;
   }
