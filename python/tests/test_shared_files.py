@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,20 +14,13 @@ from running_server import TOKEN, running_server
 
 PROJECT_FILE = ".nbskill-exec-approval.json"
 NBWARDEN = Path(sys.executable).with_name("nbwarden")
-# Root may write any file, so as root the servers and the command become this user.
-USER = 65534 if os.geteuid() == 0 else None
-CONFIG = f"""
-import os
-if os.geteuid() == 0:
-    os.setuid({USER})
-c.ServerApp.jpserver_extensions = {{"notebook": False, "jupyter_lsp": False}}
-"""
+# Root may write any file. In a namespace of its own it is an ordinary user who owns the same files.
+AS_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 
 
-def make(path, text=None):
-    path.mkdir() if text is None else path.write_text(text)
-    if USER:
-        os.chown(path, USER, -1)
+def make(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
     return path
 
 
@@ -39,25 +31,19 @@ def make_notebook(path, source="open('a', 'w').close()"):
 
 
 @pytest.fixture(scope="module")
-def home():
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        home = make(Path(folder, "home").resolve())
-        make(home / "root")
-        make(make(home / "settings") / "nbwarden")
-        yield home
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home").resolve()
+    (home / "root").mkdir()
+    return home
 
 
 @pytest.fixture(scope="module")
 def servers(home):
     """Two servers of one user, on one folder."""
-    flags = [
-        f"--config={make(home / 'config.py', CONFIG)}",
-        f"--LabApp.user_settings_dir={home / 'settings'}",
-    ]
+    flag = f"--LabApp.user_settings_dir={home / 'settings'}"
     with ExitStack() as stack:
         yield [
-            stack.enter_context(running_server(make(home / name), home / "root", *flags))
+            stack.enter_context(running_server(home / name, home / "root", flag, prefix=AS_USER))
             for name in ("one", "two")
         ]
 
@@ -84,15 +70,14 @@ def add_keys(url, endpoint, path, keys):
 
 
 def command(home, *arguments):
-    environment = {**os.environ, "HOME": str(home)}
     return subprocess.run(
-        [NBWARDEN, *arguments], cwd=home, env=environment, user=USER, capture_output=True, text=True
+        [*AS_USER, NBWARDEN, *arguments], cwd=home, capture_output=True, text=True
     )
 
 
 def test_two_servers_and_the_command_line_find_one_project_file_and_lose_nothing(home, servers):
-    project = make(home / "root" / "shared")
-    notebook = make_notebook(make(make(project / "nbs") / "deep") / "a.ipynb")
+    project = home / "root/shared"
+    notebook = make_notebook(project / "nbs/deep/a.ipynb")
     path = notebook.relative_to(home / "root").as_posix()
     keys = [[f"{name}{n}" for n in range(15)] for name in "ab"]
     with ThreadPoolExecutor() as pool:
@@ -136,7 +121,7 @@ def test_a_damaged_approvals_file_is_named(home, servers):
 
 
 def test_a_read_only_project_file_still_counts_on_the_command_line(home):
-    project = make(home / "locked")
+    project = home / "locked"
     notebook = make_notebook(project / "a.ipynb")
     text = '{"policy": {"ok_writes": ["a"]}}'
     make(project / PROJECT_FILE, text).chmod(0o444)

@@ -11,7 +11,7 @@ import { cellApproval } from '../../core/safety/approvals';
 import { setProjectCells } from '../../core/safety/projectCells';
 import { PROJECT_FILE, projectPolicy } from '../../core/safety/projectFile';
 import { setProjectFunction } from '../../core/safety/projectFunctions';
-import { checkWritable, shown } from '../files';
+import { shown } from '../files';
 import type { Decision } from '../flags';
 import { readNotebookFile } from '../notebook/file';
 import {
@@ -108,7 +108,6 @@ async function decide(
     )
   ];
   if (changes.length) {
-    checkWritable(project.path);
     await project.update(stored =>
       changes.reduce((so, change) => change(so), notebook.synced(stored))
     );

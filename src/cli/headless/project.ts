@@ -9,7 +9,13 @@ import {
   PROJECT_FILE,
   type ProjectFile
 } from '../../core/safety/projectFile';
-import { readText, shown, withSlashes, writeWhole } from '../files';
+import {
+  checkWritable,
+  readText,
+  shown,
+  withSlashes,
+  writeWhole
+} from '../files';
 
 const ROOT_MARKS = ['pyproject.toml', 'settings.ini', 'nbdev.yml', '.git'];
 const NOTEBOOK_FOLDERS = ['nbs', 'notebooks'];
@@ -92,6 +98,8 @@ export class Project {
     if (!this._writes || this._changed(change) === null) {
       return;
     }
+    // Replacing a file needs no right to write it.
+    checkWritable(this.path);
     const folder = `${this.path}.lock`;
     await lock(folder);
     try {
