@@ -249,3 +249,62 @@ test('a reader that goes away costs no results', async () => {
   expect((await done).code).toBe(0);
   expect(box.outputs()[1]).toEqual([stream(['last\n'])]);
 });
+
+test('a cell that prints too much keeps its start, its end and its result', async () => {
+  const box = new Sandbox();
+  box.notebook([
+    "for n in range(12_000): print(str(n).rjust(999))\nprint('end')\n6 * 7",
+    "for n in range(102): display({'image/png': 'x' * 10**6}, raw=True)\nprint('end')\n6 * 7"
+  ]);
+  const { status, warnings } = await box.exec('--no-show-output');
+  expect([status, warnings]).toEqual([
+    'passed',
+    [
+      expect.stringMatching(/cell 1.*output cut/),
+      expect.stringMatching(/cell 2.*left out/)
+    ]
+  ]);
+  const [printed, displayed] = box.outputs();
+  const [text, result] = plain(printed);
+  expect(text.slice(0, 2000)).toMatch(/^ +0\n +1\n$/);
+  expect(text.slice(-1004)).toMatch(/^ +11999\nend\n$/);
+  expect([result, ...plain(displayed.slice(-2))]).toEqual([
+    '42',
+    'end\n',
+    '42'
+  ]);
+});
+
+test('what is printed just before a crash is kept, once', async () => {
+  const box = new Sandbox();
+  const numbers = Array.from({ length: 30_000 }, (_, n) => `${n}\n`).join('');
+  const cases = [
+    ["print('é')\nctypes.string_at(0)", 'é\n', ''],
+    [
+      "print('a', flush=True)\nprint('a', flush=True)\nos._exit(1)",
+      'a\na\n',
+      ''
+    ],
+    [
+      "for n in range(30_000): print(n)\nsys.stderr.write('why')\nos.abort()",
+      numbers,
+      'why'
+    ]
+  ];
+  cases.forEach(([code], at) =>
+    box.notebook(
+      ["import ctypes, os, sys; print('earlier')", code],
+      `${at}.ipynb`
+    )
+  );
+  const { notebooks } = await box.report('verify', '--no-safe');
+  expect(notebooks.map(({ cells }: any) => cells[1])).toMatchObject(
+    cases.map(([, stdout, stderr]) => ({
+      status: 'kernel-died',
+      stdout,
+      stderr
+    }))
+  );
+  await box.run('exec', '0.ipynb', '--no-safe');
+  expect(box.outputs('0.ipynb')[1][0]).toEqual(stream(['é\n']));
+});

@@ -184,7 +184,7 @@ for n in range(3000): print(str(n).ljust(100_000))
 assert peak() < start * 1.5`;
     expect(await thrifty.run(source)).toMatchObject({
       verdict: { kind: 'ok' },
-      stdout: `${'0'.padEnd(1000)}\n[nbwarden: output cut after 1,000 characters]\n`,
+      stdout: `${'0'.padEnd(1000)}\n[nbwarden: output cut after 1,000 characters]\n${' '.repeat(99)}\n`,
       warnings: ['output cut after 1,000 characters']
     });
     const { stdout } = await shiftEnter(kernel, 'print("x" * 2000)').done;

@@ -19,6 +19,7 @@ from .limit import Limit
 from .patching import override
 from .questions import Questions
 from .streams import cut_streams, drain_descriptors
+from .unsent import keep_unsent
 
 Json = dict[str, Any]
 
@@ -116,6 +117,7 @@ class Cell:
         if order["budget"] is not None:
             adjust.keep_no_stream_history(undo, shell)
             cut_streams(undo, shell, self._streams, order["budget"], self._warn)
+        keep_unsent(undo, self._streams)
         undo.callback(drain_descriptors, self._streams)
         if order["snippet"] is not None:
             arguments.update(code=order["snippet"], silent=False, store_history=False)

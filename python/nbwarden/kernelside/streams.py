@@ -5,6 +5,7 @@ from __future__ import annotations
 import select
 import sys
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -16,14 +17,48 @@ from .patching import override
 LONGEST_REDRAW = 1000
 #: ipykernel sends by the clock, and a tight loop puts tens of megabytes in one message.
 LONGEST_MESSAGE = 50_000
+#: Characters kept from the end of a text that is cut, or a tenth of the budget if that is less.
+LONGEST_END = 100_000
 DRAIN_SECONDS = 2.0
 QUIET_SECONDS = 0.02
 
 
+class TextEnd:
+    """The last characters that were written past the budget, each with its stream's `write`."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._pieces: deque[tuple[Callable[[str], Any], str]] = deque()
+        self._length = 0
+
+    def add(self, write: Callable[[str], Any], text: str) -> None:
+        if text:
+            self._pieces.append((write, text[-self._size :]))
+            self._length += min(len(text), self._size)
+        if self._length > 2 * self._size:
+            self._pieces.extendleft(reversed(self.take()))
+            self._length = self._size
+
+    def take(self) -> list[tuple[Callable[[str], Any], str]]:
+        # Other threads may go on writing, so this works on a copy.
+        pieces, self._pieces, self._length = self._pieces.copy(), deque(), 0
+        kept, room = [], self._size
+        while pieces and room > 0:
+            write, text = pieces.pop()
+            kept.append((write, text[-room:]))
+            room -= len(text)
+        return kept[::-1]
+
+    def send(self) -> None:
+        for write, text in self.take():
+            write(text)
+
+
 def cut_streams(undo: ExitStack, shell: Any, streams: list[Any], budget: int, warn: Warn) -> None:
-    """Text that is cleared or drawn over costs nothing, so a long job's last words survive."""
+    """Leaves out the middle of too long a text. What is cleared or drawn over does not count."""
     left = budget
     line = 0
+    end = TextEnd(min(LONGEST_END, budget // 10))
     note = f"output cut after {budget:,} characters"
 
     def cutting(stream: Any) -> Callable[[str], Any]:
@@ -34,22 +69,29 @@ def cut_streams(undo: ExitStack, shell: Any, streams: list[Any], budget: int, wa
             nonlocal left, line, unsent
             if not isinstance(text, str):
                 return write(text)
-            if "\r" in text and "\n" not in text and left >= 0:
-                left += min(line, LONGEST_REDRAW)
+            length = len(text)
+            if "\n" in text:
                 line = 0
-            line = 0 if "\n" in text else line + len(text)
+            elif "\r" in text and left >= 0:
+                left += min(line, LONGEST_REDRAW)
+                line = length
+            else:
+                line += length
             room = left
-            left -= len(text)
+            left -= length
             if left >= 0:
                 write(text)
-                unsent += len(text)
+                unsent += length
                 if unsent > LONGEST_MESSAGE:
                     unsent = 0
                     stream.flush()
             elif room >= 0:
                 write(f"{text[:room]}\n[nbwarden: {note}]\n")
                 warn(note)
-            return len(text)
+                end.add(write, text[room:])
+            else:
+                end.add(write, text)
+            return length
 
         return write_within_budget
 
@@ -58,14 +100,27 @@ def cut_streams(undo: ExitStack, shell: Any, streams: list[Any], budget: int, wa
     def clear_and_refill(*args: Any, **kwargs: Any) -> None:
         nonlocal left
         left = max(left, budget)
+        end.take()
         clear_output(*args, **kwargs)
 
     def lift() -> None:
         # The cell may have kept `sys.stdout.write` for later.
         nonlocal left
         left = sys.maxsize
+        end.send()
+
+    def send_end_before(owner: Any, name: str) -> None:
+        show = getattr(owner, name)
+
+        def show_after_end(*args: Any, **kwargs: Any) -> Any:
+            end.send()
+            return show(*args, **kwargs)
+
+        override(undo, owner, name, show_after_end)
 
     undo.callback(lift)
+    send_end_before(shell.displayhook, "start_displayhook")
+    send_end_before(shell, "showtraceback")
     override(undo, shell.display_pub, "clear_output", clear_and_refill)
     for stream in streams:
         override(undo, stream, "write", cutting(stream))

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from .channels import Channels
 from .pipe import Pipe
 from .processes import Process, Processes
+from .unsent import UnsentText
 
 START_SECONDS = 60
 #: For flushing files and running exit hooks.
@@ -73,6 +74,7 @@ class Kernel:
         except OSError:
             self.channels.close()
             raise
+        self._unsent = UnsentText(self.channels.connection_file)
         self.log_open = True
         self.phase: Phase = "starting"
         self._log = b""
@@ -96,6 +98,7 @@ class Kernel:
 
     def send(self, channel: str, parts: list[bytes]) -> None:
         self._busy = self._busy or b'"execute_request"' in parts[0]
+        self._unsent.note_request(parts)
         self.channels.send(channel, parts)
 
     def interrupt(self) -> None:
@@ -124,6 +127,7 @@ class Kernel:
             elif self.channels.session.encode() not in parts[1] and (
                 channel != "iopub" or self._admit(parts)
             ):
+                self._unsent.note_output(parts)
                 self._pipe.send(self._number, channel, parts)
 
     def read_log(self) -> None:
@@ -197,6 +201,10 @@ class Kernel:
         self.read_log()
         os.close(self.process.log)
         self.channels.close()
+        if self.phase == "dying":
+            for parts in self._unsent.recover():
+                self._pipe.send(self._number, "iopub", parts)
+        self._unsent.close()
         if self.phase == "starting" and self._retries:
             self._retries -= 1
             with contextlib.suppress(OSError):

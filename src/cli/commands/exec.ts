@@ -19,6 +19,7 @@ import { printReport } from '../reports/json';
 import { runFile } from '../headless/runFile';
 import { askAtTerminal, askEffectAtTerminal, canAsk } from '../terminal/ask';
 import { CellLog, type Verbosity } from '../terminal/cellLog';
+import { projectGrantLines } from '../terminal/grants';
 import { duration, inline, Screen } from '../terminal/screen';
 import { printRemedy, printWarnings, tally } from '../terminal/summary';
 
@@ -82,8 +83,14 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
       signal: interrupts.signal,
       ask: canAsk() ? askAtTerminal : undefined,
       askEffect: canAsk() ? askEffectAtTerminal : undefined,
-      onKernel: kernel =>
-        screen.line(inline(`Running ${file.name} on ${kernel}`)),
+      onKernel: kernel => {
+        screen.line(inline(`Running ${file.name} on ${kernel}`));
+        if (flags.safe) {
+          projectGrantLines(project.root, project.file).forEach(line =>
+            screen.line(line)
+          );
+        }
+      },
       onProgress: ({ current }) => log.onCurrent(current),
       onCell: cell => log.onCell(cell)
     });

@@ -1,0 +1,104 @@
+"""Recovers what a kernel printed, but had not sent when it died.
+
+The kernel copies each text that a cell writes into a journal (see kernelside/unsent.py). Each
+half of it is a run of records, then zeros. A record is `RECORD_HEAD`, then the text in UTF-8.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import math
+import os
+import struct
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+#: Each half must be a whole number of pages, however large a system's are.
+HALF = 2**20
+STREAMS = ["stdout", "stderr"]
+#: The time, the stream's number and the length of the text in bytes.
+RECORD_HEAD = struct.Struct("<dBI")
+
+Message = list[bytes]
+
+
+class Record(NamedTuple):
+    time: float
+    stream: int
+    text: str
+
+
+def records_in(half: bytes) -> Iterator[Record]:
+    start = 0
+    while start + RECORD_HEAD.size < len(half):
+        at, stream, length = RECORD_HEAD.unpack_from(half, start)
+        if not at or stream >= len(STREAMS):
+            return
+        start += RECORD_HEAD.size + length
+        yield Record(at, stream, half[start - length : start].decode(errors="replace"))
+
+
+class UnsentText:
+    def __init__(self, connection_file: str) -> None:
+        self._path = f"{connection_file}.unsent"
+        #: The header of the latest execute request, and when it was sent.
+        self._request = b"{}"
+        self._requested_at = 0.0
+        self._last_heard: dict[int, Message] = {}
+        try:
+            # Written in full: a kernel that met a full disk through its map would crash.
+            with open(self._path, "wb") as file:
+                file.write(bytes(2 * HALF))
+        except OSError:
+            self.close()
+
+    def note_request(self, message: Message) -> None:
+        if b'"execute_request"' in message[0]:
+            self._request, self._requested_at = message[0], time.time()
+            self._last_heard.clear()
+
+    def note_output(self, message: Message) -> None:
+        if b'"stream"' in message[0]:
+            self._last_heard[int(b'"stderr"' in message[3][:20])] = message
+
+    def recover(self) -> list[Message]:
+        """The stream messages that the dead kernel still owed to its last request."""
+        try:
+            with open(self._path, "rb") as file:
+                found = [*records_in(file.read(HALF)), *records_in(file.read(HALF))]
+        except OSError:
+            return []
+        records = [record for record in found if record.time > self._requested_at and record.text]
+        records.sort(key=lambda record: record.time)
+        sent_until = [self._sent_until(stream, records) for stream in range(len(STREAMS))]
+        unsent = (record for record in records if record.time > sent_until[record.stream])
+        return [
+            self._message(STREAMS[stream], "".join(record.text for record in run))
+            for stream, run in itertools.groupby(unsent, key=lambda record: record.stream)
+        ]
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            os.unlink(self._path)
+
+    def _sent_until(self, stream: int, records: list[Record]) -> float:
+        """A message holds all that was written to its stream before its date."""
+        if stream not in self._last_heard or not records:
+            return 0
+        header, _, _, content = self._last_heard[stream][:4]
+        date = datetime.fromisoformat(json.loads(header)["date"].replace("Z", "+00:00"))
+        sent_at = date.timestamp()
+        before = [each for each in records if each.stream == stream and each.time <= sent_at]
+        # A text is recorded first, so the last one may have missed the message by a moment.
+        if before and not json.loads(content).get("text", "").endswith(before[-1].text):
+            return math.nextafter(before[-1].time, 0)
+        return sent_at
+
+    def _message(self, name: str, text: str) -> Message:
+        header = json.loads(self._request) | {"msg_id": os.urandom(16).hex(), "msg_type": "stream"}
+        content = {"name": name, "text": text}
+        return [json.dumps(header).encode(), self._request, b"{}", json.dumps(content).encode()]
