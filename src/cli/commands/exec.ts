@@ -97,13 +97,20 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
     const ran = await (destination?.saveDuring(recording, running) ?? running);
     const saved = destination?.save(recording, ran);
     const report = withSaved(ran, saved);
-    if (wasRefused(recording, ran)) {
+    const refused = ran.cells.filter(cell => cell.status === 'refused').length;
+    const isRefusal = wasRefused(recording, ran);
+    if (isRefusal) {
       log.flushRefusal();
+      printWarnings(screen, report.warnings);
+      screen.line(
+        `${screen.status(report.status)}: no cell was run. Nothing was written.`
+      );
     } else {
       log.flush();
+      printEnding(screen, report, saved);
     }
-    printEnding(screen, report, saved);
-    if (flags.allowNew || !report.cells.some(c => c.status === 'refused')) {
+    // Flags alone approve no new cell, and a single refusal has named its own.
+    if (!refused || (flags.allowNew && !(isRefusal && refused === 1))) {
       printRemedy(screen, [report], kernels.local);
     }
     if (flags.json) {

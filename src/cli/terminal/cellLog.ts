@@ -5,6 +5,7 @@ import type { Output } from '../../core/notebook/notebook';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import type { CellReport } from '../../core/run/report';
 import type { Recording } from '../notebook/recording';
+import { failingLine } from '../reports/problems';
 import { duration, inline, type Screen } from './screen';
 
 /** More than one cell may print. */
@@ -157,15 +158,13 @@ export class CellLog {
     this._screen.line(this._screen.paint('dim', text));
   }
 
-  private _status(
-    where: string,
-    { status, message, failure }: CellReport
-  ): void {
+  private _status(where: string, report: CellReport): void {
+    const { status, message } = report;
     const label = this._screen.status(status, `${where} ${status}`);
     this._screen.line(`${label}: ${message}`);
-    if (failure?.source) {
-      const line = failure.line === null ? '' : `line ${failure.line}: `;
-      this._screen.line(`  ${line}${inline(failure.source.trim())}`);
+    const line = failingLine(report);
+    if (line) {
+      this._screen.line(`  ${inline(line)}`);
     }
   }
 }
