@@ -183,6 +183,13 @@ def test_copy_on_windows(guarded, project):
     assert guarded.run(code).stopped == [("write", str(guarded.root / "data/raw.csv"))]
 
 
+def test_native_writer_of_a_folder_needs_all_of_it(guarded, project):
+    code = "sys.modules['_guard_under_test.guard.rules.scope'].active.judge.write_tree('data')"
+    [block] = guarded.run(code, grant=project("write", "data", "data/*")).blocks
+    assert block["pattern"] == f"{escape(str(guarded.root))}/data/**"
+    assert guarded.run(code, grant=rights("write", block["pattern"])).printed == ""
+
+
 def test_cell_goes_on_after_each_answer(guarded, project, loopback):
     code = f"""
 for _ in range(2):

@@ -47,8 +47,13 @@ def test_shift_enter_is_free_after_a_guarded_cell(each_guarded):
 
 
 def test_thread_of_guarded_code_stays_guarded(each_guarded):
-    assert each_guarded.run(WORKER).printed == ""
-    assert each_guarded.run("ask('x')").stopped == [("write", str(each_guarded.root / "x"))]
+    starter = each_guarded.run(WORKER)
+    assert starter.printed == ""
+    for _ in range(2):
+        outcome = each_guarded.run("ask('x')")
+        [late] = outcome.late
+        assert (late["target"], late["request"]) == (str(each_guarded.root / "x"), starter.request)
+        assert outcome.blocks == []
     [late] = each_guarded.outcome(each_guarded.send("ask('y'); jobs.put(None)", {})).late
     assert late["target"] == str(each_guarded.root / "y")
     assert snapshot(each_guarded.root) == {}
@@ -63,7 +68,7 @@ def test_other_thread_is_not_covered(each_guarded):
 def test_thread_keeps_the_grant_of_the_cell_that_started_it(guarded):
     guarded.run(WORKER, grant=grant("write"))
     assert guarded.run("ask('x')").printed == ""
-    assert guarded.run("ask('../x'); jobs.put(None)").blocks
+    assert guarded.run("ask('../x'); jobs.put(None)").late
 
 
 @pytest.mark.parametrize("starter", ["unguarded", "granted"])

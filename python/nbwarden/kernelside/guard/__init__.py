@@ -55,7 +55,7 @@ def disarm() -> list[Block]:
 
 
 def late_blocks() -> list[Block]:
-    """What was blocked between cells since the last call, each with its cell's `request`."""
+    """New blocks of work that earlier cells left behind, each with its cell's `request`."""
     return scope.take_late_blocks()
 
 

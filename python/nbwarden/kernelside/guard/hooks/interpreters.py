@@ -52,7 +52,7 @@ def patch(module: ModuleType) -> None:
         finally:
             for block in call(interpreter, eval, (_DISARM, {}), {}):
                 block.pop("request", None)
-                watch.record(block)
+                scope.blamed(watch).record(block)
 
     around(module.Interpreter, "exec", run)
     around(module.Interpreter, "_call", run)

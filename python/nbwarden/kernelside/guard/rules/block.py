@@ -56,7 +56,7 @@ def _block(effect: str, target: str, message: str, grantable: bool) -> scope.Blo
 
 
 def stop(watch: scope.Watch, block: scope.Block) -> NoReturn:
-    message = block["message"]
+    watch, message = scope.blamed(watch), block["message"]
     key = (block["effect"], message)
     if key in watch.blocks or len(watch.blocks) < MAX_BLOCKS:
         watch.record(block)

@@ -56,8 +56,8 @@ class Watch:
     def record(self, block: Block) -> None:
         key = (block["effect"], block["message"])
         with _recording:
-            if self is not active and key not in self.blocks:
-                _late.append({**block, "request": self.request_id})
+            if self is not active and not self.blocks:
+                _late.append(self)
             self.blocks[key] = block
 
 
@@ -85,7 +85,8 @@ active: Watch | None = None
 # The latest cell of a kernel that stays guarded until it exits.
 _lasting: Watch | None = None
 _is_fork = False
-_late: list[Block] = []
+# Cells that have ended, and have had blocks since.
+_late: list[Watch] = []
 # A `__del__` or a signal handler can be blocked while its thread records another block.
 _recording = threading.RLock()
 
@@ -110,9 +111,12 @@ def end() -> list[Block]:
 
 
 def take_late_blocks() -> list[Block]:
-    global _late
+    blocks: list[Block] = []
     with _recording:
-        blocks, _late = _late, []
+        while _late:
+            watch = _late.pop(0)
+            taken, watch.blocks = watch.blocks, {}
+            blocks += [{**block, "request": watch.request_id} for block in taken.values()]
     return blocks
 
 
@@ -146,7 +150,7 @@ def origin() -> Origin | None:
 
 
 def guarded() -> Watch | None:
-    """The cell that answers for the running code: the present one, or else the one it is from."""
+    """The cell that judges the running code: the present one, or else the one it is from."""
     if _is_fork:
         return None
     inherited = origin()
@@ -160,8 +164,14 @@ def guarded() -> Watch | None:
 def bequest() -> Origin:
     """The origin of work that the running code starts."""
     inherited = origin()
-    watch = inherited and (active or inherited.watch)
-    return Origin(watch, watch.judge.permits()) if watch else UNGUARDED
+    if inherited is None or inherited.watch is None:
+        return UNGUARDED
+    return Origin(inherited.watch, (active or inherited.watch).judge.permits())
+
+
+def blamed(watch: Watch) -> Watch:
+    """The cell that started the running code, which may be older than the one that judges it."""
+    return (origin() or UNGUARDED).watch or watch
 
 
 @contextmanager
