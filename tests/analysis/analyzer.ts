@@ -59,7 +59,9 @@ export function fixtures(folder: string) {
 export function needs(graph: Graph, key: string): string[] {
   const found = new Set([key]);
   found.forEach(one =>
-    graph.dependencies(one).forEach(above => found.add(above.key))
+    graph
+      .dependencies(one)
+      .forEach(above => above.orderOnly || found.add(above.key))
   );
   return [...found].slice(1).sort((a, b) => Number(a) - Number(b));
 }

@@ -24,6 +24,42 @@ test('a dependency is named by the variable or state that the dependant reads', 
   ]);
 });
 
+test.for([
+  ['shutil.copy("a.csv", "b.csv")', 'os.remove("a.csv")'],
+  ['text = open("in/a.csv").read()', 'shutil.rmtree("in")'],
+  ['df = pd.read_csv("a.csv")', 'Path("a.csv").write_text("")'],
+  ['df = pd.read_csv(input())', 'os.remove("a.csv")'],
+  ['df = pd.read_csv("a.csv")', '!rm a.csv']
+])('%s comes before %s, which does not need it', async ([reader, writer]) => {
+  const imports = 'import os, shutil, pandas as pd; from pathlib import Path';
+  expect(await dependenciesOfLast(imports, reader, writer)).toContainEqual(
+    expect.objectContaining({ key: '2', orderOnly: true })
+  );
+});
+
+test('a delete does not wait for a cell that reads another file', async () => {
+  expect(
+    await dependenciesOfLast('import os', 'open("a.csv")', 'os.remove("b.csv")')
+  ).toMatchObject([{ key: '1' }]);
+});
+
+test('the overwriters of a cell bind or change what it binds or changes', async () => {
+  const graph = await analyzer.graph(
+    cellsOf([
+      'rate = 1',
+      'model = []',
+      'import numpy; total = numpy.ones(rate); model.append(1)',
+      'print(total, model); import numpy',
+      'alias = total',
+      'alias[0] = 2',
+      'model = None',
+      'del total'
+    ])
+  );
+  expect(graph.overwriters('3')).toEqual(['2', '6', '7', '8']);
+  expect(graph.overwriters('1')).toEqual([]);
+});
+
 test('only code cells take part', async () => {
   const [first, text, last] = cellsOf(['x = 1', 'x = 2', 'x']);
   const graph = await analyzer.graph([

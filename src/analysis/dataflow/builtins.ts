@@ -3,7 +3,8 @@ import { call } from './calls';
 import { instantiate } from './classes';
 import { fillOutputs } from './foreign';
 import { drain, pairsIn } from './methods';
-import { attribute, compute, inside, isCode, isOurs, setPart } from './objects';
+import { attribute, compute, inside, isCode, setPart } from './objects';
+import { elementsOf, keptInCopy } from './sharing';
 import { reachable } from './reach';
 import { type Here, make, makeIterator } from './run';
 import * as table from './table';
@@ -121,6 +122,22 @@ export function special(
   }
 }
 
+/** How many levels of nested lists the call copies into the data that it returns. */
+export function dimensionsOf(path: string, args: Arguments): number {
+  const holdsObjects = args.keywords
+    .get('dtype')
+    ?.some(type =>
+      /object_?$|^O$/.test(
+        type.kind === 'library' ? type.path : (textOf([type]) ?? '')
+      )
+    );
+  return holdsObjects
+    ? 1
+    : Number(
+        table.DIMENSIONS.get(table.prefixIn(table.DIMENSIONS, path) ?? '') ?? 1
+      );
+}
+
 export function behave(
   here: Here,
   behaviour: table.Behaviour,
@@ -230,15 +247,23 @@ export function behave(
       const code =
         path === 'copy.deepcopy'
           ? reachable(run, given).filter(
-              thing => !/atom|container|data/.test(thing.kind)
+              thing => !/atom|container|data|elements|borrowed/.test(thing.kind)
             )
           : NOTHING;
+      const dimensions = dimensionsOf(path, args);
       return union(
         code.length > 0
           ? given
           : path === 'copy.deepcopy'
-            ? make(here, 'object', NOTHING)
-            : make(here, 'data', reachable(run, given).filter(isOurs)),
+            ? make(here, 'object', keptInCopy(run, given))
+            : make(
+                here,
+                'data',
+                union(
+                  keptInCopy(run, given),
+                  elementsOf(here, given, dimensions)
+                )
+              ),
         fillOutputs(here, path, args)
       );
     }

@@ -3,18 +3,20 @@ import { identifiers } from '../words';
 import { inherit } from './heirs';
 import { loadMentioned } from './invocation';
 import type { Store, Trace } from './memory';
-import { hooksOf, readState } from './outside';
+import { log } from './logging';
+import { hooksOf, PATCHED, readState, STATES } from './outside';
 import { depend, reachable } from './reach';
 import { mergeCrowds } from './crowds';
 import { GiveUp, type Grain, make, Run } from './run';
 import { execute, pairsOf } from './statements';
 import { BUILTINS, STANDARD } from './table';
-import { callBack, mutate } from './uses';
-import { isCertain, publish, store } from './variables';
+import { callBack, iterate, mutate } from './uses';
+import { isCertain, LOST, publish, store, UNKNOWN_BINDING } from './variables';
 
 /** In a cell that did not parse, these mean that its words do not tell all that it touches. */
 const BEYOND_WORDS =
   /\b(?:def|class|lambda|import|exec|eval|globals|open)\b|^[ \t]*[%!]/m;
+const BINDS = /\b(?:def|class|import|as) +(\w+)|^(\w+) *=/gm;
 const MOST_WORDS = 200;
 
 /** Finds what a cell reads and changes, given what the cells above it left. */
@@ -46,10 +48,18 @@ export function traceCell(
       guess(run, source);
     }
     readState(run, 'interpreter');
-    callBack(
-      { run, frame: run.top, site: program },
-      depend(run, hooksOf(run), 'a library’s callback')
+    const here = { run, frame: run.top, site: program };
+    if (run.trace.reads.has(STATES.libraries) && !run.marker(LOST)) {
+      // A library may log.
+      log(here, []);
+    }
+    const hooks = depend(run, hooksOf(run), 'a library’s callback');
+    callBack(here, hooks);
+    iterate(
+      here,
+      hooks.filter(({ kind }) => kind === 'generator')
     );
+    run.trace.needsAll ||= run.marker(PATCHED) !== undefined;
     publish(run);
     mergeCrowds(run);
     if (earlier) {
@@ -67,6 +77,9 @@ export function traceCell(
     }
     run.loseTrack();
     run.trace.forgets = 'everything';
+    for (const [, defined, assigned] of source.matchAll(BINDS)) {
+      run.trace.written.set(defined ?? assigned, UNKNOWN_BINDING);
+    }
   }
   return run.trace;
 }

@@ -10,7 +10,16 @@ import {
 } from './things';
 
 /** Only these can be merged: the others carry the notebook's code. */
-const KINDS = ['container', 'data', 'object', 'random', 'figure'];
+const KINDS = [
+  'container',
+  'data',
+  'object',
+  'random',
+  'figure',
+  'model',
+  'borrowed',
+  'elements'
+];
 /** After a costly cell, this many objects behind one variable are a crowd. */
 const SMALL_CROWD = 8;
 

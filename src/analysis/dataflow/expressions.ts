@@ -19,6 +19,7 @@ import {
   gather,
   joinTexts,
   NOTHING,
+  NUMBER,
   text,
   textOf,
   union,
@@ -57,7 +58,7 @@ function valueOf(here: Here, expr: Expr): Value {
       loadMarked(here, expr.value);
       return text(expr.value);
     case 'constant':
-      return ATOM;
+      return /^\d/.test(expr.text) ? NUMBER : ATOM;
     case 'format':
       return joinTexts(
         expr.parts.map(part => inspect(run, frame, part)),

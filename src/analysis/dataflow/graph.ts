@@ -5,12 +5,15 @@ import type { Sources } from '../sources';
 import type { Program } from '../syntax/ast';
 import { traceCell } from './cell';
 import { Links } from './links';
-import { holdsIn, type Store, type Trace } from './memory';
-import { FIGURES_STAY, SEEDED } from './outside';
+import { holdsIn, type Key, type Store, type Trace } from './memory';
+import { FIGURES_STAY, LINKED, PATCHED, SEEDED } from './outside';
+import { overwriters } from './overwriters';
 import { ATOM, type Era } from './things';
-import { LOST, STARS } from './variables';
+import { BUILTINS } from './table';
+import { LOST, STARS, UNKNOWN_BINDING } from './variables';
 
 const SLICE_MS = 10;
+const LASTING: readonly Key[] = [LINKED, PATCHED];
 
 /** The last trace of each cell with that program, in the order of a notebook. */
 const traces = new WeakMap<Program, Trace[]>();
@@ -65,11 +68,12 @@ export async function buildGraph(
     dependencies.set(key, links.add(key, trace));
     trace.written.forEach((value, name) => store.set(name, value));
     remembered.push(trace);
-    if (trace.forgets === 'everything') {
-      store.clear();
-    }
     if (trace.forgets !== 'nothing') {
-      forget(store, remembered);
+      const since = remembered
+        .splice(0)
+        .flatMap(({ written }) => [...written.keys()]);
+      const keepsImports = trace.forgets === 'objects';
+      forget(store, keepsImports ? since : [...store.keys()], keepsImports);
     }
     if (performance.now() > pause) {
       await breathe();
@@ -77,22 +81,29 @@ export async function buildGraph(
     }
   }
   lastTraces.set(sources, byCell);
-  return { dependencies: key => dependencies.get(key) ?? [] };
+  return {
+    dependencies: key => dependencies.get(key) ?? [],
+    overwriters: key => overwriters(key, byCell)
+  };
 }
 
 /** Code that we cannot see is trusted only not to rebind the name of a known library. */
-function forget(store: Store, since: Trace[]): void {
-  for (const { written } of since.splice(0)) {
-    for (const key of written.keys()) {
-      const known = store.get(key);
-      const isImport =
-        known &&
-        'value' in known &&
-        known.value.length === 1 &&
-        known.value[0].kind === 'library';
-      if (!isImport && key !== STARS) {
-        store.delete(key);
-      }
+function forget(
+  store: Store,
+  keys: readonly Key[],
+  keepsImports: boolean
+): void {
+  for (const key of keys) {
+    const known = store.get(key);
+    const value = known && 'value' in known ? known.value : null;
+    if (keepsImports && value?.length === 1 && value[0].kind === 'library') {
+      continue;
+    }
+    if (value && BUILTINS.has(key as string)) {
+      // With no binding, the name would pass for the builtin again.
+      store.set(key, UNKNOWN_BINDING);
+    } else if (!LASTING.includes(key) && !(keepsImports && key === STARS)) {
+      store.delete(key);
     }
   }
   [LOST, SEEDED, FIGURES_STAY].forEach(marker => store.set(marker, ATOM));

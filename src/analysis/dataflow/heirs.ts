@@ -5,6 +5,7 @@ import {
   type Heap,
   isForeign,
   isHeap,
+  isVisible,
   same,
   sortOf,
   type Thing,
@@ -22,7 +23,8 @@ function valueIn(written: Binding | Value): Value {
 function isAlike(a: Heap, b: Heap): boolean {
   return a.kind === 'iterator'
     ? b.kind === 'iterator' && a.yieldsTuples === b.yieldsTuples
-    : sortOf(a) === sortOf(b) && (a.kind === 'container' || isForeign(a));
+    : sortOf(a) === sortOf(b) &&
+        (a.kind === 'container' || isForeign(a) || !isVisible(a));
 }
 
 /** For each object that the run made, the one just like it that an earlier reading left in the same place. */

@@ -1,22 +1,25 @@
 import { RULES } from '../libraries';
-import { behave, special } from './builtins';
+import { behave, dimensionsOf, special } from './builtins';
 import { call } from './calls';
-import { fillOutputs, plainData } from './foreign';
+import { fillOutputs, isStateful, mayShare, plainData } from './foreign';
 import { callLogging } from './logging';
 import { pickle, unpickle } from './pickles';
-import { picked } from './random';
+import { anyUnseeded, isSampler, picked } from './random';
 import { callMethod } from './methods';
-import { isOurs, setPart } from './objects';
+import { setPart } from './objects';
+import { borrow, elementsOf, survivesCopy, unpacked } from './sharing';
 import {
   applyRules,
   changeState,
   draw,
   FIGURES_STAY,
   isOpen,
+  needFile,
   plot,
   readFile,
+  readState,
   seed,
-  writeNamed
+  touchNamedFiles
 } from './outside';
 import { depend, reachable, rootOf } from './reach';
 import { type Here, make, makeIterator, type Run } from './run';
@@ -31,6 +34,8 @@ import {
   textOf,
   union,
   unionOf,
+  UNSEEDED,
+  WORKS_IN_PLACE,
   type Value
 } from './things';
 import { alter, callBack, consume, look, mutate } from './uses';
@@ -51,8 +56,10 @@ export function changeSetting(run: Run, path: string, hooks: Value): void {
   const family = familyOf(path);
   if (path.startsWith('sys.path') || path === 'os.chdir') {
     // From now on, the files in another folder go by shorter names.
-    readFile(run, null);
+    needFile(run, null);
   }
+  // Such as `time.tzset`, which reads the environment.
+  readState(run, 'libraries');
   if (rootOf(path) === 'builtins') {
     run.loseTrack();
   } else if (family === 'plot') {
@@ -90,8 +97,13 @@ export function callLibrary(here: Here, path: string, args: Arguments): Value {
   const behaviour = table.IN_PLACE.test(path)
     ? 'mutate'
     : table.BEHAVIOURS.get(path);
-  if (behaviour === 'fresh' && table.SAMPLERS.has(parts[0])) {
+  if (behaviour === 'fresh' && isSampler(path, args)) {
     draw(run);
+  }
+  if (name === 'sleep') {
+    readState(run, 'background');
+  } else if (table.STARTS_WORK.has(name)) {
+    changeState(run, 'background', allOf(args).filter(isHeap));
   }
   const follow = () =>
     special(here, path, args) ??
@@ -120,12 +132,6 @@ function mappedFile(path: string, args: Arguments): Value {
     : NOTHING;
 }
 
-function mayShare({ keywords }: Arguments): boolean {
-  return [...keywords.keys()].some(keyword =>
-    table.SHARING_KEYWORD.test(keyword)
-  );
-}
-
 function byFamily(
   here: Here,
   family: table.Family,
@@ -139,15 +145,15 @@ function byFamily(
   const given = allOf(args);
   const rules =
     RULES.get(root === 'builtins' ? name : path) ?? RULES.get(`.${name}`);
-  const files = applyRules(
-    run,
-    rules ?? [],
-    name,
-    args.positional[0] ?? ATOM,
-    args
-  );
-  if (!rules && table.WRITES_FILES.test(name)) {
-    writeNamed(run, args);
+  const files = applyRules(run, rules, name, args.positional[0] ?? ATOM, args);
+  if (
+    !rules &&
+    /data|object|model/.test(family) &&
+    !table.STANDARD.has(root) &&
+    !table.READS_FILES.test(name) &&
+    root !== 'IPython'
+  ) {
+    touchNamedFiles(run, args);
   }
   if (
     (table.READS_FILES.test(name) || path === 'shutil.copy') &&
@@ -170,6 +176,9 @@ function byFamily(
     (table.ADDERS.has(name) ||
       table.EXTENDERS.has(name) ||
       table.REARRANGERS.has(name));
+  const samples = isSampler(path, args);
+  const makesModel =
+    family === 'model' && /^[A-Z]|^make_(?:pipeline|union|column)/.test(name);
   if (table.SEEDS.test(name)) {
     seed(run);
   } else if (
@@ -187,7 +196,11 @@ function byFamily(
       // It may be a decorator, or return one.
       return union([{ kind: 'library', path }], given.filter(isHeap));
     }
-  } else if (table.SAMPLERS.has(root)) {
+  } else if (
+    !makesModel &&
+    (samples ||
+      (table.SAMPLERS.has(root) && anyUnseeded(reachable(run, given))))
+  ) {
     draw(run);
   }
   if (table.BACKEND_SWITCHES.has(path)) {
@@ -206,7 +219,9 @@ function byFamily(
   const outputs = fillOutputs(here, path, args);
   const used = table.CLONERS.has(path)
     ? reachable(run, given).filter(
-        thing => sortOf(thing) === 'random' || isOurs(thing)
+        thing =>
+          sortOf(thing) === 'random' ||
+          (survivesCopy(thing) && thing.kind !== 'elements')
       )
     : given;
   const drawn = consume(here, used);
@@ -227,6 +242,9 @@ function byFamily(
   if (table.PARSERS.has(path)) {
     return plainData(here);
   }
+  if (/data|model/.test(family) && table.PLOTS.test(name)) {
+    return make(here, 'figure', borrow(here, kept, isStateful));
+  }
   switch (family) {
     case 'value':
       return union(
@@ -237,8 +255,10 @@ function byFamily(
       );
     case 'plot': {
       // The figures and axes of one cell are all linked, through the current figure.
-      const figures = kept.filter(
-        thing => thing.kind === 'object' || thing.kind === 'function'
+      const figures = borrow(
+        { run, frame: run.top, site: run.top },
+        kept,
+        thing => isStateful(thing) || thing.kind === 'function'
       );
       const figure = run.marker(FIGURES_STAY)
         ? depend(run, shared(run, ' figure', 'object'), 'the current figure')
@@ -258,7 +278,19 @@ function byFamily(
         ? make(here, 'random', kept)
         : picked(here, name, args);
     case 'data': {
-      const made = make(here, isStream ? 'object' : 'data', kept);
+      const made = isStream
+        ? make(here, 'object', kept)
+        : make(
+            here,
+            'data',
+            unionOf([
+              name.startsWith('read_') ? results : unpacked(run, kept),
+              elementsOf(here, kept, dimensionsOf(path, args)),
+              table.HOLD_LISTS.has(name)
+                ? make(here, 'elements', NOTHING)
+                : NOTHING
+            ])
+          );
       // Unlike a table, a dictionary of tables keeps the very one that is assigned to its item.
       const mayBeDictionary =
         name === 'read_pickle' ||
@@ -276,8 +308,12 @@ function byFamily(
     case 'model':
       return make(
         here,
-        'object',
-        kept.filter(({ kind }) => kind !== 'data')
+        'model',
+        unionOf([
+          borrow(here, kept, thing => mayShare(args) || thing.kind !== 'data'),
+          samples ? [UNSEEDED] : NOTHING,
+          mayShare(args) ? [WORKS_IN_PLACE] : NOTHING
+        ])
       );
     case 'object': {
       const isClient =

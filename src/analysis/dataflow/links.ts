@@ -1,4 +1,5 @@
 import type { Dependency } from '../../core/facts/facts';
+import { entry } from '../collections';
 import type { Resource, Trace } from './memory';
 
 /** The cells that may have left a resource as it is, in order. */
@@ -15,6 +16,8 @@ const ALWAYS: readonly string[] = [];
 /** Turns what cells read and write, in order, into dependencies. */
 export class Links {
   private readonly writers = new Map<Resource, Writers>();
+  /** By file, the cells that read it, each with its name for it. */
+  private readonly readers = new Map<Resource, Map<string, string | null>>();
   /** Between them, these cells depend on all that came before. */
   private frontier: string[] = [];
   /** The last cell that everything below it depends on. */
@@ -89,6 +92,35 @@ export class Links {
             : writers.latest;
       }
     });
-    return [...links.values()];
+    return [...links.values(), ...this.waitForReaders(key, trace, links)];
+  }
+
+  /** A cell that overwrites or deletes a file comes after those that read it. */
+  private waitForReaders(
+    key: string,
+    trace: Trace,
+    links: ReadonlyMap<string, Dependency>
+  ): Iterable<Dependency> {
+    const waits = new Map<string, Dependency>();
+    trace.writes.forEach((_, resource) => {
+      const readers = this.readers.get(resource);
+      readers?.forEach((name, above) => {
+        if (links.get(above)?.unless !== ALWAYS && !waits.get(above)?.name) {
+          waits.set(above, {
+            key: above,
+            name,
+            unless: ALWAYS,
+            orderOnly: true
+          });
+        }
+      });
+      if (readers && readers.size > MOST_WRITERS) {
+        this.readers.set(resource, new Map([[key, null]]));
+      }
+    });
+    trace.inputs.forEach((name, resource) =>
+      entry(this.readers, resource, () => new Map()).set(key, name)
+    );
+    return waits.values();
   }
 }

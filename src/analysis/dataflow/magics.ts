@@ -6,6 +6,8 @@ import { loadMentioned } from './invocation';
 import {
   changeState,
   FIGURES_STAY,
+  LINKED,
+  needFile,
   readFile,
   readState,
   seed,
@@ -16,7 +18,14 @@ import { type Here, make } from './run';
 import { scopeOf } from './scopes';
 import { execute } from './statements';
 import { FILELESS_COMMANDS, HARMLESS_COMMANDS, SURVEYS } from './table';
-import { ANYTHING, ATOM, Frame, NOTHING, type Value } from './things';
+import {
+  ANYTHING,
+  ATOM,
+  Frame,
+  NOTHING,
+  UNKNOWN_CODE,
+  type Value
+} from './things';
 import { mutate } from './uses';
 import { importAll, shared, store } from './variables';
 
@@ -76,6 +85,9 @@ export function runMagic(here: Here, magic: Magic): Value {
         !/[>`]|\$\(/.test(script) &&
         (text === null || /^(?:ba)?sh$/.test(name));
       readState(run, 'libraries');
+      if (commands.includes('ln')) {
+        run.mark(LINKED, ATOM);
+      }
       if (
         !isPlain ||
         !commands.every(
@@ -111,7 +123,7 @@ export function runMagic(here: Here, magic: Magic): Value {
       return ATOM;
     case 'setting':
       if (name === 'cd' || name === 'pushd') {
-        readFile(run, null);
+        needFile(run, null);
       }
       if (argument.includes('close_figures')) {
         run.mark(FIGURES_STAY, ATOM);
@@ -138,7 +150,7 @@ export function runMagic(here: Here, magic: Magic): Value {
         // A script has a namespace of its own, which is then copied into the notebook's.
         run.trace.needsAll = run.trace.neededByAll = true;
         seed(run);
-        importAll(run, shared(run, ' script', 'module'));
+        importAll(run, shared(run, ' script', 'module', [UNKNOWN_CODE]));
         return ATOM;
       }
   }

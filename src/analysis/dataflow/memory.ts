@@ -27,7 +27,7 @@ export interface Binding {
  * it has grown to, and by thing the one that it was merged into.
  */
 export type Store = Map<string | Slot | Heap, Binding | Value>;
-type Key = string | Slot | Heap;
+export type Key = string | Slot | Heap;
 
 /** What links two cells: a global's name, a piece of outside state, or an object. */
 export type Resource = string | Heap | Frame;
@@ -46,6 +46,8 @@ export interface Trace {
     Resource,
     'replaces' | 'replaces unless it fails' | 'adds'
   >;
+  /** The files whose contents it uses: a later cell that writes one must wait for it. */
+  readonly inputs: Map<Resource, string | null>;
   /** It depends on every cell above it. */
   needsAll: boolean;
   /** Every cell below depends on it. */
@@ -99,6 +101,7 @@ export class Memory {
     reads: new Map(),
     leftovers: new Map(),
     writes: new Map(),
+    inputs: new Map(),
     needsAll: false,
     neededByAll: false,
     forgets: 'nothing'

@@ -3,8 +3,8 @@ import { call } from './calls';
 import { callMember } from './classes';
 import { callForeign } from './foreign';
 import { callLibrary } from './library';
-import { inside, isCode } from './objects';
-import { applyRules, changeState, readFile } from './outside';
+import { inside, isCode, keysAmong } from './objects';
+import { applyRules, changeState, readFile, readState } from './outside';
 import { reachable } from './reach';
 import { type Here, make, makeIterator } from './run';
 import * as table from './table';
@@ -150,6 +150,9 @@ export function callAtom(
   if (table.READS_FILES.test(name)) {
     readFile(run, textOf(self));
   }
+  if (table.FEEL_THE_FOLDER.has(name)) {
+    readState(run, 'libraries');
+  }
   if (table.IMMUTABLE_RESULTS.has(name)) {
     return ATOM;
   }
@@ -168,7 +171,12 @@ function callContainer(
   args: Arguments
 ): Value {
   const { run } = here;
-  const given = allOf(args);
+  const [first = NOTHING, ...rest] = args.positional;
+  const given = allOf(
+    table.TAKE_KEY.has(name)
+      ? { ...args, positional: [keysAmong(first), ...rest] }
+      : args
+  );
   const items = inside(here, container);
   look(here, union([container], given));
   if (table.ADDERS.has(name)) {

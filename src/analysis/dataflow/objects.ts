@@ -4,12 +4,8 @@ import { changeSetting } from './library';
 import { changeState, plot } from './outside';
 import { reachable } from './reach';
 import { type Here, make } from './run';
-import {
-  GROW_WHEN_INDEXED,
-  PLOTS,
-  REFLECTIVE,
-  RETURNS_ITERATOR
-} from './table';
+import { copied, elementsOf, keptInCopy } from './sharing';
+import { SHARING_KEYWORD, PLOTS, REFLECTIVE, RETURNS_ITERATOR } from './table';
 import {
   anyOf,
   ANYTHING,
@@ -17,13 +13,18 @@ import {
   gather,
   isForeign,
   isHeap,
+  isVisible,
+  sortOf,
+  UNKNOWN_CODE,
+  UNPICKLED,
+  WORKS_IN_PLACE,
   NOTHING,
   type Thing,
   union,
   type Value
 } from './things';
 import { alter, look } from './uses';
-import { member, moduleKey } from './variables';
+import { member } from './variables';
 
 /** What Python's basic operations do to things. */
 
@@ -36,23 +37,28 @@ export function isCode({ kind }: Thing): boolean {
   );
 }
 
-/** An array or a table holds these as they are, even in a copy. */
-export function isOurs({ kind }: Thing): boolean {
-  return kind === 'instance' || kind === 'generator' || kind === 'iterator';
-}
-
 /** What is in it, without using it up. */
 export function inside(here: Here, thing: Thing): Value {
   if (!isHeap(thing)) {
     return thing.kind === 'atom' ? ATOM : [thing];
   }
   const contents = here.run.get(thing.contents);
-  return isForeign(thing)
-    ? union(
-        [thing],
-        contents.filter(part => isHeap(part) || part.kind === 'anything')
-      )
-    : contents;
+  if (!isForeign(thing)) {
+    return contents;
+  }
+  // A table stands for its own elements: a change to it reaches all that it holds.
+  const parts =
+    thing.kind === 'data'
+      ? reachable(here.run, [thing]).filter(
+          part => !isForeign(part) && part.kind !== 'container'
+        )
+      : contents;
+  return union(
+    [thing],
+    parts.filter(
+      part => (isHeap(part) && isVisible(part)) || part.kind === 'anything'
+    )
+  );
 }
 
 export function attribute(here: Here, value: Value, name: string): Value {
@@ -84,11 +90,20 @@ export function attribute(here: Here, value: Value, name: string): Value {
         if (thing.kind === 'data' && name === 'style') {
           return make(here, 'figure', [thing]);
         }
+        if (sortOf(thing) === 'model' && name.endsWith('_')) {
+          // What it has learnt, such as `coef_`.
+          return make(here, 'data', [thing]);
+        }
         return thing.kind === 'data' && RETURNS_ITERATOR.test(name)
           ? make(here, 'object', [thing])
           : inside(here, thing);
     }
   });
+}
+
+/** An array cannot be a key, so what looks like one is a plain value out of it. */
+export function keysAmong(value: Value): Value {
+  return gather(value, thing => (thing.kind === 'data' ? ATOM : [thing]));
 }
 
 export function subscript(
@@ -105,7 +120,7 @@ export function subscript(
       run.grow(
         thing.contents,
         union(
-          index,
+          keysAmong(index),
           call(here, run.get(thing.contents).filter(isCode), anyOf(NOTHING))
         )
       );
@@ -114,7 +129,7 @@ export function subscript(
       return [thing];
     }
     if (how === 'selection' && thing.kind === 'data') {
-      return make(here, 'data', reachable(run, [thing]).filter(isOurs));
+      return make(here, 'data', keptInCopy(run, [thing]));
     }
     const items = inside(here, thing);
     if (thing.kind === 'instance') {
@@ -125,11 +140,16 @@ export function subscript(
       return union(items, special);
     }
     if (isForeign(thing)) {
-      for (const name of thing.kind === 'data' ? [] : GROW_WHEN_INDEXED) {
-        const [module] = run.marker(moduleKey(name)) ?? NOTHING;
-        if (module && reachable(run, [thing]).includes(module)) {
-          alter(here, [module]);
-        }
+      const held = thing.kind === 'data' ? NOTHING : reachable(run, [thing]);
+      if (
+        how === 'item' &&
+        (held.includes(UNKNOWN_CODE) || held.includes(UNPICKLED))
+      ) {
+        // It may fill itself in, as a `defaultdict` or a worksheet does.
+        alter(
+          here,
+          held.filter(({ kind }) => kind === 'object' || kind === 'module')
+        );
       }
       return union(
         items,
@@ -171,6 +191,7 @@ export function setPart(
             part =>
               isForeign(part) ||
               part.kind === 'container' ||
+              part.kind === 'elements' ||
               (part.kind === 'file' && part.writes) ||
               part.kind === 'anything'
           )
@@ -179,16 +200,16 @@ export function setPart(
         setters(here, thing, name, value);
       }
       run.change(thing);
-      // An array or a table copies the one that is assigned to its items.
-      const copies = thing.kind === 'data' && name === null;
+      // A table copies the one that is assigned to its items. A list may be a column, or one element.
       run.grow(
         thing.contents,
-        copies
-          ? gather(value, one =>
-              one.kind === 'data' ? reachable(run, [one]).filter(isOurs) : [one]
-            )
+        thing.kind === 'data' && name === null
+          ? union(copied(run, value), elementsOf(here, value, 1))
           : value
       );
+      if (sortOf(thing) === 'model' && SHARING_KEYWORD.test(name ?? '')) {
+        run.grow(thing.contents, [WORKS_IN_PLACE]);
+      }
     }
   }
 }

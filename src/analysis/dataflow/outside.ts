@@ -1,6 +1,6 @@
 import type { Rule, Slot } from '../libraries';
 import type { Memory } from './memory';
-import { FETCHES, PATH_KEYWORD } from './table';
+import { FETCHES, FILE_NAME, PATH_KEYWORD, WRITES_FILES } from './table';
 import {
   type Arguments,
   ATOM,
@@ -13,18 +13,24 @@ import {
 
 /** State that lives in no variable. No name of a resource here is a Python name. */
 
-const STATES = {
+export const STATES = {
   interpreter: 'interpreter settings',
   libraries: 'library settings',
   plots: 'plot settings',
   figure: 'the current figure',
   random: 'the random state',
+  background: 'work in the background',
   servers: 'a server’s state'
 } as const;
 export type State = keyof typeof STATES;
 
 export const SEEDED = ' seeded';
 export const FIGURES_STAY = ' figures stay';
+/** Set once a link may give a file a second name. */
+export const LINKED = ' linked';
+/** Set once a patch may stand in for any name. */
+export const PATCHED = ' patched';
+export const FILE = ' file ';
 const ANY_FILE = ' any file';
 const UNNAMED_FILE = ' unnamed file';
 
@@ -63,6 +69,13 @@ export function seed(memory: Memory): void {
   changeState(memory, 'random');
 }
 
+/** Code that analysis cannot read may set a seed, or any library's settings. */
+export function runUnknownCode(memory: Memory): void {
+  seed(memory);
+  changeState(memory, 'libraries');
+  changeState(memory, 'plots');
+}
+
 /** Without a seed no run repeats another, so earlier draws do not matter. */
 export function draw(memory: Memory): void {
   if (memory.marker(SEEDED)) {
@@ -90,43 +103,56 @@ function partsOf(path: string | null): string[] | null {
   return named?.length && !/[*?[{$]|\.\.\/?$/.test(path!) ? named : null;
 }
 
-/** A null path may be any. */
-export function readFile(memory: Memory, path: string | null): void {
+/** The resources that a write to the path changes. The first is the file itself. */
+function resourcesOf(path: string | null): string[] {
   const parts = partsOf(path);
-  readState(memory, 'libraries');
-  if (!parts) {
-    memory.read(ANY_FILE, null);
-    return;
+  return parts
+    ? [FILE + parts.pop(), ...parts.map(part => ` under ${part}`), ANY_FILE]
+    : [UNNAMED_FILE, ANY_FILE];
+}
+
+/** Depends on the cells that may have written the file. A null path may be any. */
+export function needFile(
+  memory: Memory,
+  path: string | null
+): Map<string, string | null> {
+  const parts = memory.marker(LINKED) ? null : partsOf(path);
+  const found = new Map<string, string | null>([
+    [parts ? UNNAMED_FILE : ANY_FILE, null]
+  ]);
+  if (parts) {
+    const name = `the file ${path}`;
+    parts.forEach(part => found.set(FILE + part, name));
+    found.set(` under ${parts[parts.length - 1]}`, name);
   }
-  const name = `the file ${path}`;
-  parts.forEach(part => memory.read(` file ${part}`, name));
-  memory.read(` under ${parts[parts.length - 1]}`, name);
-  memory.read(UNNAMED_FILE, null);
+  readState(memory, 'libraries');
+  found.forEach((name, resource) => memory.read(resource, name));
+  return found;
+}
+
+export function readFile(memory: Memory, path: string | null): void {
+  needFile(memory, path).forEach((name, resource) =>
+    memory.trace.inputs.set(resource, name)
+  );
 }
 
 export function writeFile(memory: Memory, path: string | null): void {
-  const parts = partsOf(path);
-  readFile(memory, path);
-  if (parts) {
-    memory.change(` file ${parts.pop()}`);
-    parts.forEach(part => memory.contribute(` under ${part}`));
-    memory.contribute(ANY_FILE);
-  } else {
-    memory.change(UNNAMED_FILE);
+  const [file] = resourcesOf(path);
+  needFile(memory, path);
+  appendFile(memory, path);
+  memory.change(file);
+  if (file === UNNAMED_FILE) {
     memory.change(ANY_FILE);
   }
 }
 
 /** For a write whose cell shows nothing of what was in the file. */
 export function appendFile(memory: Memory, path: string | null): void {
-  const parts = partsOf(path);
-  memory.contribute(parts ? ` file ${parts.pop()}` : UNNAMED_FILE);
-  parts?.forEach(part => memory.contribute(` under ${part}`));
-  memory.contribute(ANY_FILE);
+  resourcesOf(path).forEach(resource => memory.contribute(resource));
 }
 
 /** For a call that no rule of review knows, and whose name says that it writes: any text may be its path. */
-export function writeNamed(memory: Memory, args: Arguments): void {
+function writeNamed(memory: Memory, args: Arguments): void {
   const named = [...args.keywords].filter(([key]) => PATH_KEYWORD.test(key));
   const given = [...args.positional, ...named.map(([, value]) => value)];
   if (given.some(value => isOpen(memory, value))) {
@@ -141,6 +167,14 @@ export function writeNamed(memory: Memory, args: Arguments): void {
   });
 }
 
+/** For a call of which nothing is known: a text that looks like a file's name may be read or written. */
+export function touchNamedFiles(memory: Memory, args: Arguments): void {
+  [...args.positional, ...args.keywords.values()]
+    .map(textOf)
+    .filter(text => text !== null && FILE_NAME.test(text))
+    .forEach(path => writeFile(memory, path));
+}
+
 /** A buffer, or a file that is open already, is followed as an object and not by a path. */
 export function isOpen(memory: Memory, value: Value = NOTHING): boolean {
   return (
@@ -153,14 +187,20 @@ export function isOpen(memory: Memory, value: Value = NOTHING): boolean {
   );
 }
 
-/** Applies the rules of review to a call. Returns the files that its result may go on to use. */
+/** Applies the rules of review to a call, or goes by its name if there are none. Returns the files that its result may go on to use. */
 export function applyRules(
   memory: Memory,
-  rules: readonly Rule[],
+  rules: readonly Rule[] | undefined,
   name: string,
   self: Value,
   args: Arguments
 ): Value {
+  if (!rules) {
+    if (WRITES_FILES.test(name)) {
+      writeNamed(memory, args);
+    }
+    return NOTHING;
+  }
   const pick = (slot: Slot | undefined): Value | undefined => {
     if (slot === undefined || slot === 'self') {
       return slot && self;
@@ -184,8 +224,10 @@ export function applyRules(
         'servers'
       );
     } else if (subject || when === undefined) {
-      const path =
-        /link/.test(name) && effect === 'write' ? null : textOf(subject);
+      const path = textOf(subject);
+      if (/link/.test(name) && effect === 'write') {
+        memory.mark(LINKED, ATOM);
+      }
       const given = pick(mode);
       const writes =
         when !== 'mode' ||

@@ -7,6 +7,7 @@ import {
   type Heap,
   isForeign,
   isHeap,
+  isVisible,
   type Thing,
   union,
   type Value
@@ -21,7 +22,7 @@ export function rootOf(path: string): string {
   return dot < 0 ? path : path.slice(0, dot);
 }
 
-/** The value and all that it holds, at any depth. The insides of functions and classes stay out. */
+/** The value and all that it holds, at any depth. What is borrowed, and the insides of functions and classes, stay out. */
 export function reachable(run: Run, value: Value): Value {
   if (!value.some(thing => isHeap(thing) || thing.kind === 'bound')) {
     return value;
@@ -37,7 +38,8 @@ export function reachable(run: Run, value: Value): Value {
     } else if (
       isHeap(thing) &&
       thing.kind !== 'function' &&
-      thing.kind !== 'class'
+      thing.kind !== 'class' &&
+      thing.kind !== 'borrowed'
     ) {
       run.get(thing.contents).forEach(part => found.add(part));
     }
@@ -121,7 +123,8 @@ export function depend(
       if (
         thing.kind === 'container' ||
         thing.kind === 'data' ||
-        thing.kind === 'object'
+        thing.kind === 'object' ||
+        !isVisible(thing)
       ) {
         plain.push(thing);
       }

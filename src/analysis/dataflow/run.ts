@@ -170,14 +170,21 @@ export function origin(here: Here, group: object = here.run): Here {
 /** The object of that kind which is made here, holding these things too. */
 export function make(
   here: Here,
-  kind: 'container' | 'data' | 'object' | 'defaults' | Sort,
+  kind:
+    | 'container'
+    | 'data'
+    | 'object'
+    | 'defaults'
+    | 'borrowed'
+    | 'elements'
+    | Sort,
   contents: Value
 ): Value {
   const { run, frame, site } = origin(here);
   // A generator's code makes its things in the frame of an earlier cell.
   const [thing] = run.current([
     frame.at(site, kind, base =>
-      kind === 'random' || kind === 'figure'
+      kind === 'random' || kind === 'figure' || kind === 'model'
         ? { kind: 'object' as const, sort: kind, ...base }
         : { kind, ...base }
     )

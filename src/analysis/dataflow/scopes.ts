@@ -3,6 +3,7 @@ import {
   type Block,
   boundNames,
   type Expr,
+  type Lambda,
   type Parameter,
   partsOf,
   type Statement
@@ -11,6 +12,8 @@ import type { Names } from './things';
 
 interface ScopeFacts extends Names {
   readonly yields: boolean;
+  /** Every name that it or a function inside it mentions. */
+  readonly mentions: ReadonlySet<string>;
 }
 
 const known = new WeakMap<Block, ScopeFacts>();
@@ -24,12 +27,19 @@ export function scopeOf(
     const locals = new Set(parameters.map(({ name }) => name));
     const globals = new Set<string>();
     const outer: string[] = [];
+    const mentions = new Set<string>();
     let yields = false;
+    const inFunction = ({ body, parameters }: Lambda) =>
+      scopeOf(body, parameters).mentions.forEach(name => mentions.add(name));
     const bind = (target: Expr) =>
       boundNames(target).forEach(name => locals.add(name));
     const inExpression = (expr: Expr): void => {
       if (expr.kind === 'binding') {
         bind(expr.target);
+      } else if (expr.kind === 'name') {
+        mentions.add(expr.id);
+      } else if (expr.kind === 'lambda') {
+        inFunction(expr);
       }
       yields ||= expr.kind === 'operation' && expr.operator === 'yield';
       partsOf(expr).forEach(inExpression);
@@ -39,6 +49,9 @@ export function scopeOf(
       targets.forEach(bind);
       [...targets, ...values].forEach(inExpression);
       blocks.forEach(block => block.forEach(inStatement));
+      if (statement.kind === 'function') {
+        inFunction(statement.code);
+      }
       if ('name' in statement) {
         locals.add(statement.name);
       } else if ('names' in statement) {
@@ -50,7 +63,7 @@ export function scopeOf(
     };
     body.forEach(inStatement);
     outer.forEach(name => locals.delete(name));
-    return { locals, globals, yields };
+    return { locals, globals, yields, mentions };
   });
 }
 

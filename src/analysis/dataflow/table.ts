@@ -26,6 +26,19 @@ function byName<T extends string>(
   );
 }
 
+/** The longest dotted prefix of the path that the table has. */
+export function prefixIn(
+  table: { has(key: string): boolean },
+  path: string
+): string | undefined {
+  for (let end = path.length; end > 0; end = path.lastIndexOf('.', end - 1)) {
+    if (table.has(path.slice(0, end))) {
+      return path.slice(0, end);
+    }
+  }
+  return undefined;
+}
+
 /** By the longest dotted prefix. Any other module may keep state, and read and write files. */
 export const FAMILIES = byName<Family>({
   value: `math cmath time datetime calendar zoneinfo re string textwrap unicodedata statistics
@@ -36,9 +49,9 @@ export const FAMILIES = byName<Family>({
     logging locale gc collections itertools functools operator heapq bisect array copy typing
     types dataclasses enum abc contextlib hashlib queue threading asyncio concurrent
     multiprocessing traceback difflib ast dis inspect timeit urllib requests httpx httpx2
-    IPython ipywidgets tqdm joblib yaml bs4 PIL cv2 networkx sklearn xgboost
-    lightgbm torch torchvision tensorflow keras jax numba xarray`,
-  model: 'statsmodels',
+    IPython ipywidgets tqdm joblib yaml bs4 PIL cv2 networkx
+    torch torchvision tensorflow keras jax numba xarray`,
+  model: 'statsmodels sklearn xgboost lightgbm',
   chart: 'plotly altair bokeh',
   plot: 'matplotlib mpl_toolkits seaborn pylab',
   random: 'random numpy.random'
@@ -53,10 +66,13 @@ export const STANDARD =
   functools operator heapq bisect array copy typing types dataclasses enum abc contextlib
   hashlib queue threading asyncio concurrent multiprocessing traceback difflib ast dis inspect
   timeit urllib random sqlite3 zipfile tarfile socket http xml argparse signal atexit weakref
-  configparser shelve email getpass importlib unittest`);
+  configparser shelve email getpass importlib unittest codecs contextvars ctypes errno graphlib hmac mimetypes
+  sched select ssl stat sysconfig zlib`);
 
 /** The standard modules that feel the environment or the working directory. */
-export const SYSTEM = wordSet('sys os glob shutil subprocess tempfile urllib');
+export const SYSTEM = wordSet(
+  'sys os glob shutil subprocess tempfile urllib pathlib platform multiprocessing logging warnings locale'
+);
 
 /** A setting in one of these can change the output of any cell. */
 export const PERVASIVE = wordSet(
@@ -64,9 +80,55 @@ export const PERVASIVE = wordSet(
 );
 
 /** Libraries that draw from a global random generator without saying so. */
-export const SAMPLERS =
-  wordSet(`scipy sklearn statsmodels seaborn networkx skimage xgboost
-  lightgbm torch torchvision tensorflow keras`);
+export const SAMPLERS = new Set(
+  paths(`scipy sklearn statsmodels networkx skimage xgboost lightgbm torch torchvision tensorflow keras
+  seaborn.{stripplot,catplot,regplot,lmplot,residplot}`)
+);
+export const DRAW_NOTHING = new Set(
+  paths(`scipy.{linalg,special,signal,interpolate,integrate} scipy.stats.{ttest_ind,ttest_rel,ttest_1samp,pearsonr,spearmanr,chi2_contingency,f_oneway,linregress,zscore}
+  sklearn.{metrics,pipeline,compose,neighbors,naive_bayes,feature_extraction.text} sklearn.linear_model.{LinearRegression,LogisticRegression,Ridge}
+  sklearn.preprocessing.{StandardScaler,MinMaxScaler,RobustScaler,OneHotEncoder,OrdinalEncoder,LabelEncoder,PolynomialFeatures}
+  sklearn.impute.SimpleImputer sklearn.model_selection.{cross_val_score,cross_val_predict,cross_validate} sklearn.tree.{plot_tree,export_text}`)
+);
+/** With one of these, even such a call may draw. */
+export const RANDOM_KEYWORDS = wordSet('solver sample_size method init');
+export const REGISTER_ON_IMPORT = wordSet(
+  'seaborn mpl_toolkits geopandas pylab'
+);
+/** A module that is imported for what it switches on. */
+export const PLUGIN = /\.(?:experimental|enable_|register|\w+Plugin$)/;
+export const CONSTANTS = new Set(
+  paths('{numpy,math}.{nan,inf,pi,e} pandas.{NA,NaT}')
+);
+export const PATCHERS = wordSet('unittest mock pytest freezegun time_machine');
+/** The methods that put a patch in place until further notice. */
+export const STARTS_PATCH =
+  /^(?:start|__enter__|enter_context|setattr|setitem|setenv)$/;
+/** Calls whose work goes on after they return. */
+export const STARTS_WORK = wordSet(
+  'start submit apply_async map_async create_task ensure_future call_later'
+);
+export const RUNS_MODEL =
+  /^$|fit|predict|transform|score|decision_function|kneighbors/;
+export const TAKE_KEY = wordSet('get setdefault pop add');
+export const TAKE_COLUMNS = wordSet('assign map');
+/** Calls that return a table whose elements may be lists or dictionaries. */
+export const HOLD_LISTS = wordSet(
+  'read_json read_pickle json_normalize findall rsplit'
+);
+export const FEEL_THE_FOLDER = wordSet(
+  'resolve absolute expanduser cwd home samefile'
+);
+/** Names that only read a table, and that may well change an object of an unknown class. */
+export const MAY_CHANGE_ELSEWHERE =
+  wordSet(`drop rename merge apply transform shift filter select collect replace join
+  stack clip mask flatten explode query rank score center resample reshape transpose detach squeeze`);
+export const FILE_NAME = /^[^\s:]*\w\.[a-z][a-z\d]{1,6}$/;
+/** How many levels of nested lists a call copies, if not one. */
+export const DIMENSIONS = byName({
+  2: 'pandas.{DataFrame,crosstab,pivot_table,MultiIndex} polars geopandas',
+  32: 'numpy scipy sympy skimage pyarrow'
+});
 
 export type Behaviour =
   /** Looks at its arguments and returns something immutable. */
@@ -121,6 +183,9 @@ export const BEHAVIOURS = byName<Behaviour>({
     numpy.{array,copy,zeros_like,ones_like,empty_like,full_like,concatenate,stack,vstack,hstack,
     column_stack,append,where,sort,argsort,unique,sum,mean,std,var,median,min,max,argmin,argmax,
     abs,sqrt,exp,log,sin,cos,tan,dot,matmul,cumsum,clip,round,linspace,arange,tile,repeat}
+    pandas.{to_timedelta,qcut,melt,isna,notna,merge_asof} numpy.{log1p,log10,percentile,corrcoef,histogram}
+    sklearn.metrics.{accuracy_score,precision_score,recall_score,f1_score,roc_auc_score,roc_curve,r2_score,
+    confusion_matrix,classification_report,mean_squared_error,mean_absolute_error,precision_recall_curve}
     sklearn.model_selection.train_test_split`,
   reflect: `builtins.{exec,eval,globals,get_ipython,breakpoint,__import__} IPython.get_ipython
     sys._getframe inspect.{currentframe,stack} typing.get_type_hints gc.{get_objects,get_referrers}`
@@ -132,12 +197,14 @@ export const IN_PLACE =
 
 /** These fit copies of the model that they are given. */
 export const CLONERS = new Set(
-  paths(`sklearn.model_selection.{cross_val_score,cross_val_predict,learning_curve,
-    validation_curve,permutation_test_score}`)
+  paths(`sklearn.model_selection.{cross_val_score,cross_val_predict,cross_validate,learning_curve,
+    validation_curve,permutation_test_score} sklearn.inspection.permutation_importance`)
 );
 
 /** Arguments that ask for no change in place. */
-export const AS_BY_DEFAULT = wordSet('inplace=False copy=True deep=True');
+export const AS_BY_DEFAULT = wordSet(
+  'inplace=False copy=True copy_X=True copy_x=True deep=True'
+);
 
 /** The methods of a table that take `inplace`, which `**options` may hold. */
 export const TAKE_INPLACE =
@@ -149,16 +216,15 @@ export const TAKE_INPLACE =
 export const UNBOUND =
   /^(?:numpy\.ndarray|pandas\.(?:DataFrame|Series))\.(?!from_)\w+$/;
 
-/** Looking up a cell of a worksheet makes that cell. */
-export const GROW_WHEN_INDEXED = wordSet('openpyxl');
-
 /** The methods that return a boolean mask. */
 export const MASKS = wordSet(
   'isin isna isnull notna notnull between duplicated contains startswith endswith isnan isfinite'
 );
 
 /** No array or table has these, so it is a list inside one that changes. */
-export const OF_LISTS_ALONE = wordSet('append extend');
+export const OF_LISTS_ALONE = wordSet(
+  'append extend remove clear reverse popitem setdefault discard'
+);
 
 /** Calls that return nested lists and dictionaries of plain values. */
 export const PARSERS = new Set(
@@ -256,7 +322,7 @@ export const READ_ONLY_ON_DATA =
   day_name month_name isocalendar total_seconds rename_categories reorder_categories add_categories
   set_categories remove_unused_categories as_ordered progress_apply progress_map argpartition tobytes
   pmf sf isf logpdf logpmf logcdf interval n_unique null_count drop_nulls fill_null unpivot
-  to_pandas subs evalf expand`);
+  date time weekday isoformat timestamp is_integer isnumeric to_pandas subs evalf expand`);
 
 /** The methods of a table, or of its `plot`, that return axes. */
 export const PLOTS_OF_DATA = wordSet(
@@ -269,7 +335,7 @@ export const LEAVE_ARGUMENTS =
 
 /** The last part of the name of a library function that changes a setting. */
 export const SETTER =
-  /^(?:set|use$|use_|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
+  /^(?:set|use$|use_|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|f?chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
 /** These do not sound like it. */
 export const OTHER_SETTERS = new Set(
   paths(`csv.field_size_limit matplotlib.rc_file{,_defaults} {matplotlib.pyplot,pylab}.{autumn,
@@ -293,11 +359,12 @@ export const BACKEND_SWITCHES = new Set(
   paths('matplotlib.use {matplotlib.pyplot,pylab}.{switch_backend,ioff}')
 );
 export const RETURNS_ITERATOR =
-  /iter|^r?glob$|^walk$|^scandir$|[rR]eader$|^flat$/;
+  /iter|^staged_|^r?glob$|^walk$|^scandir$|[rR]eader$|^flat$/;
 export const READS_FILES =
   /read|load|open|^scan|^from_?file|^genfromtxt|^memmap|glob$|^(?:list|iter|scan)dir$|^walk$|exists$|^is_?(?:file|dir)$|^l?stat$|^get(?:size|[acm]time)$|^access$|File|^from_pretrained$|^(?:Image|ImageFolder|SVG|Audio|Video|(?:Parquet)?[dD]ataset)$|^copy(?:2|file|tree)$/;
 /** Library functions and methods that may write to a path. A file's own `write` takes none. */
-export const WRITES_FILES = /^(?:write_|save|export|dump(?!s))|[a-z]write$/;
+export const WRITES_FILES =
+  /^(?:write_|save|export|dump(?!s)|to_(?:file|disk|zarr|raster)$)|[a-z]write$/;
 export const PATH_KEYWORD = /file|path|name$|^(?:target|out|dest|dst|fp?)$/;
 /** Calls that map a file into an array, unless this argument says to read only. */
 export const MAPS_FILES = new Map([
@@ -333,7 +400,7 @@ export const EVALUATES_TEXT = wordSet(
 /** A model's formula, such as `y ~ log(x)`, names them too. */
 export const FORMULA = /^[^~\n]*[\w)] *~ *[\w(]/;
 /** The arguments with which a function may change, or share memory with, its input. */
-export const SHARING_KEYWORD = /^(?:overwrite_|inplace$|copy$)/;
+export const SHARING_KEYWORD = /^(?:overwrite_|inplace$|copy(?:_[xX])?$)/;
 /** The requests that change nothing on a server. */
 export const FETCHES = wordSet('get head options urlopen urlretrieve');
 

@@ -27,7 +27,33 @@ export type Sort =
   /** A random generator with a state of its own. */
   | 'random'
   /** A plot or a styled table: it leaves its data alone. */
-  | 'figure';
+  | 'figure'
+  /** An estimator: only its own methods change it. */
+  | 'model';
+
+/** A link that no variable holds: it lies among the contents of an object. */
+interface Reference extends Mutable {
+  readonly kind:
+    /** What a model or a plot was given: it shows later changes to that, and makes none. */
+    | 'borrowed'
+    /** The lists and dictionaries in the cells of a table, which all its copies share. */
+    | 'elements';
+}
+
+/** A fact about an object. It lies among the contents, so it is true of whatever holds the object too. */
+interface Trait {
+  readonly kind: 'trait';
+}
+
+/** It was told to change the data that it is given, as by `copy=False`. */
+export const WORKS_IN_PLACE: Trait = { kind: 'trait' };
+/** A model that draws from the global random generator. */
+export const UNSEEDED: Trait = { kind: 'trait' };
+/** It comes from a module that may do anything, such as the user's own. */
+export const UNKNOWN_CODE: Trait = { kind: 'trait' };
+/** It comes from a module that can replace any name, as `mock` can. */
+export const PATCHES: Trait = { kind: 'trait' };
+export const UNPICKLED: Trait = { kind: 'trait' };
 
 /** Made by a library. Any part of it may be a view of the whole or of its contents. */
 export interface Foreign extends Mutable {
@@ -81,12 +107,24 @@ export interface Instance extends Mutable {
 }
 
 export type Heap =
-  Container | Foreign | Lazy | Suspended | Closure | Class | Instance;
+  | Container
+  | Foreign
+  | Reference
+  | Lazy
+  | Suspended
+  | Closure
+  | Class
+  | Instance;
 
 export type Thing =
   | Heap
+  | Trait
   /** Immutable all the way down. `text` is that of a known string or path. */
-  | { readonly kind: 'atom'; readonly text: string | null }
+  | {
+      readonly kind: 'atom';
+      readonly text: string | null;
+      readonly isNumber?: true;
+    }
   /** A builtin, or a part of a library that the tables know. */
   | { readonly kind: 'library'; readonly path: string }
   /** A method that was looked up and not yet called. */
@@ -104,6 +142,7 @@ export type Value = readonly Thing[];
 
 export const NOTHING: Value = [];
 export const ATOM: Value = [{ kind: 'atom', text: null }];
+export const NUMBER: Value = [{ kind: 'atom', text: null, isNumber: true }];
 export const ANYTHING: Value = [{ kind: 'anything' }];
 const MOST_THINGS = 128;
 const LONGEST_TEXT = 4096;
@@ -129,6 +168,16 @@ export function isHeap(thing: Thing): thing is Heap {
   return 'contents' in thing;
 }
 
+/** Whether a variable could hold it. */
+export function isVisible({ kind }: Thing): boolean {
+  return !(
+    kind === 'borrowed' ||
+    kind === 'elements' ||
+    kind === 'trait' ||
+    kind === 'file'
+  );
+}
+
 export function isForeign(thing: Thing): thing is Foreign {
   const { kind } = thing;
   return (
@@ -150,7 +199,10 @@ export function same(a: Thing, b: Thing): boolean {
   }
   switch (a.kind) {
     case 'atom':
-      return a.text === (b as typeof a).text;
+      return (
+        a.text === (b as typeof a).text &&
+        a.isNumber === (b as typeof a).isNumber
+      );
     case 'library':
       return a.path === (b as typeof a).path;
     case 'file':
@@ -183,7 +235,7 @@ export function union(a: Value, b: Value): Value {
       thing.kind === 'atom' && all.find(known => known.kind === 'atom');
     if (!atom) {
       all = [...all, thing];
-    } else if (atom.text !== null) {
+    } else if (atom !== ATOM[0]) {
       all = all.map(known => (known === atom ? ATOM[0] : known));
     }
   }

@@ -10,7 +10,9 @@ import {
   ATOM,
   gather,
   isHeap,
+  isVisible,
   NOTHING,
+  sortOf,
   type Thing,
   union,
   unionOf,
@@ -38,7 +40,9 @@ export function look(here: Here, value: Value): Value {
 export function iterate(here: Here, value: Value): Value {
   const { run } = here;
   const streams = value.filter(
-    ({ kind }) => kind === 'object' || kind === 'module'
+    thing =>
+      thing.kind === 'module' ||
+      (thing.kind === 'object' && thing.sort !== 'model')
   );
   const streamed = streams.length > 0 ? advance(here, streams) : NOTHING;
   return gather(value, thing => {
@@ -115,17 +119,26 @@ function advance(here: Here, streams: Value): Value {
   return callBack(here, parts);
 }
 
-/** For a library that reads its arguments: only streams and iterators among them change. */
+/** For a library that reads its arguments: only streams, iterators and random generators among them change. */
 export function consume(here: Here, value: Value): Value {
+  const hasModel = value.some(thing => sortOf(thing) === 'model');
   return iterate(
     here,
-    reachable(here.run, value).filter(
-      thing =>
-        thing.kind === 'generator' ||
-        thing.kind === 'iterator' ||
-        ((thing.kind === 'object' || thing.kind === 'instance') &&
-          value.includes(thing))
-    )
+    reachable(here.run, value).filter(thing => {
+      switch (sortOf(thing)) {
+        case 'generator':
+        case 'iterator':
+          return true;
+        case 'random':
+          return hasModel || value.includes(thing);
+        case 'object':
+        case 'figure':
+        case 'instance':
+          return value.includes(thing);
+        default:
+          return false;
+      }
+    })
   );
 }
 
@@ -139,7 +152,7 @@ export function alter(here: Here, things: Value): void {
       run.loseTrack();
     } else if (thing.kind === 'generator' || thing.kind === 'iterator') {
       iterate(here, [thing]);
-    } else if (isHeap(thing) && !isCode(thing)) {
+    } else if (isHeap(thing) && !isCode(thing) && thing.kind !== 'borrowed') {
       run.change(thing);
     }
   }
@@ -167,7 +180,7 @@ export function callBack(here: Here, things: Value): Value {
   const pool = [
     ...ATOM,
     ...things.filter(
-      thing => !isCode(thing) && thing.kind !== 'file' && thing.kind !== 'atom'
+      thing => !isCode(thing) && isVisible(thing) && thing.kind !== 'atom'
     )
   ];
   run.spend(pool.length);

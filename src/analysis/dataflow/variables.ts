@@ -1,12 +1,27 @@
 import { entry } from '../collections';
 import { CUSTOMARY } from '../libraries';
 import type { Import } from '../syntax/ast';
-import { changeState, readFile } from './outside';
+import type { Binding } from './memory';
+import { changeState, needFile, runUnknownCode } from './outside';
 import { depend, rootOf } from './reach';
 import { GiveUp, type Run } from './run';
-import { BUILTINS, FAMILIES, HISTORY, REFLECTIVE, STANDARD } from './table';
+import {
+  BUILTINS,
+  CONSTANTS,
+  FAMILIES,
+  HISTORY,
+  PATCHERS,
+  PLUGIN,
+  prefixIn,
+  REFLECTIVE,
+  REGISTER_ON_IMPORT,
+  STANDARD
+} from './table';
 import {
   ANYTHING,
+  ATOM,
+  PATCHES,
+  UNKNOWN_CODE,
   type Foreign,
   type Frame,
   gather,
@@ -19,6 +34,13 @@ import {
 /** Set once a cell may have bound any name. */
 export const LOST = ' lost';
 export const STARS = ' stars';
+export const UNKNOWN_BINDING: Binding = {
+  value: ANYTHING,
+  latest: ANYTHING,
+  risks: [],
+  certain: false,
+  stars: 0
+};
 const MOST_STARS = 100;
 const LONGEST_PATH = 6;
 
@@ -186,17 +208,23 @@ export function publish(run: Run): void {
   }
 }
 
-export const moduleKey = (root: string): string => ` module ${root}`;
-
 /** The one object that every cell gets for this key. */
-export function shared(run: Run, key: string, kind: Foreign['kind']): Value {
+export function shared(
+  run: Run,
+  key: string,
+  kind: Foreign['kind'],
+  traits = NOTHING
+): Value {
   const known = run.marker(key);
   if (known) {
     return run.current(known);
   }
   const thing = run.top.at({}, kind, base => ({ kind, ...base }));
   if (kind === 'module') {
-    thing.contents.value = [{ kind: 'file', path: null, writes: true }];
+    thing.contents.value = [
+      { kind: 'file', path: null, writes: true },
+      ...traits
+    ];
   }
   run.mark(key, [thing]);
   // Later cells find it by its key, so no variable leads them to this one.
@@ -209,6 +237,13 @@ export function member(run: Run, owner: string, name: string): Value {
   const path = `${owner}.${name}`;
   if (REFLECTIVE.has(path)) {
     return ANYTHING;
+  }
+  if (owner.startsWith('builtins.') && owner.split('.').length > 2) {
+    // A variable with a builtin's name may be the builtin, which has nothing this deep.
+    return ATOM;
+  }
+  if (CONSTANTS.has(path)) {
+    return ATOM;
   }
   run.read(` import ${path}`, path);
   return [
@@ -229,13 +264,14 @@ export function importModule(
   if (root === '__future__') {
     changeState(run, 'interpreter');
   } else if (!isStandard) {
-    readFile(run, module.replaceAll('.', '/'));
+    needFile(run, module.replaceAll('.', '/'));
   }
   let value: Value;
   if (REFLECTIVE.has(root) || REFLECTIVE.has(path)) {
     value = ANYTHING;
   } else if (FAMILIES.has(root)) {
     value = [{ kind: 'library', path }];
+    register(run, name, path.length > module.length ? path : module);
     // `import a.b` is what makes `a.b` work, however `a` was bound.
     const parts = (path.length > module.length ? path : module).split('.');
     for (let count = 2; count <= parts.length; count++) {
@@ -247,10 +283,13 @@ export function importModule(
       }
     }
   } else {
-    value = depend(run, shared(run, moduleKey(root), 'module'), root);
+    const traits = [
+      ...(isStandard ? [] : [UNKNOWN_CODE]),
+      ...(PATCHERS.has(root) ? [PATCHES] : [])
+    ];
+    value = depend(run, shared(run, ` module ${root}`, 'module', traits), root);
     if (!isStandard) {
-      // Its import may register something with another library.
-      changeState(run, 'libraries');
+      runUnknownCode(run);
     } else if (module !== root) {
       value.forEach(thing => 'era' in thing && run.change(thing));
     }
@@ -259,6 +298,20 @@ export function importModule(
     importAll(run, value);
   } else {
     store(run, frame, name, value);
+  }
+}
+
+/** Some imports add something to a library, the first time: an estimator, a colour map, a file format. */
+function register(run: Run, name: string, path: string): void {
+  const key = ` registered ${prefixIn(REGISTER_ON_IMPORT, path) ?? path}`;
+  if (
+    (prefixIn(REGISTER_ON_IMPORT, path) || PLUGIN.test(path)) &&
+    !run.marker(key)
+  ) {
+    changeState(run, 'libraries');
+    if (run.importRisks.has(name)) {
+      run.mark(key, ATOM);
+    }
   }
 }
 

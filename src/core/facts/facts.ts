@@ -98,11 +98,21 @@ export interface Dependency {
    * they have all finished, the dependency is void. Empty if it always stands.
    */
   readonly unless: readonly string[];
+  /**
+   * The dependant takes nothing from that cell, but overwrites or deletes a file
+   * that it reads. So it is held when that cell did not finish, and never needs it.
+   */
+  readonly orderOnly?: true;
 }
 
 export interface Graph {
   /** Direct dependencies only; what a cell needs is their closure. */
   dependencies(key: string): readonly Dependency[];
+  /**
+   * The other cells, above or below, that may bind, delete or change a
+   * variable, object or file that this cell binds or changes.
+   */
+  overwriters(key: string): readonly string[];
 }
 
 /** Python source to facts. Each source is parsed once, however often it is asked about. */

@@ -24,7 +24,8 @@ export const opaqueAnalyzer: Analyzer = {
       dependencies: key =>
         previous.has(key)
           ? [{ key: previous.get(key)!, name: null, unless: [] }]
-          : []
+          : [],
+      overwriters: key => keys.filter(other => other !== key)
     };
   }
 };

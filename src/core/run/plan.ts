@@ -1,6 +1,7 @@
+// Which cells a choice comes to, and why each of them.
 import { findChapter } from '../notebook/chapters';
 import { InputError } from '../util/errors';
-import type { Analyzer, Graph } from '../facts/facts';
+import type { Analyzer, Dependency, Graph } from '../facts/facts';
 import type { Choice } from './host';
 import { skipMark } from '../notebook/marks';
 import type { RunMemory } from './memory';
@@ -94,6 +95,11 @@ export function graphOfRun(
   );
 }
 
+/** The dependencies that must run for a cell to give its result. */
+function inputsOf(graph: Graph, key: string): Dependency[] {
+  return graph.dependencies(key).filter(({ orderOnly }) => !orderOnly);
+}
+
 /** These cells and all that they depend on, in notebook order. */
 export function withNeeded(
   cells: readonly Cell[],
@@ -103,7 +109,28 @@ export function withNeeded(
   const needed = new Set(keys);
   // A set's iterator also visits what is added on the way.
   for (const key of needed) {
-    graph.dependencies(key).forEach(dependency => needed.add(dependency.key));
+    inputsOf(graph, key).forEach(dependency => needed.add(dependency.key));
   }
   return cells.filter(cell => needed.has(cell.key));
+}
+
+export interface Need {
+  /** The cell that needs another. */
+  readonly by: string;
+  /** What it takes from that one; null if analysis cannot know. */
+  readonly name: string | null;
+}
+
+/** For each of these cells, which of the others need it, and for what. */
+export function needsAmong(
+  cells: readonly Cell[],
+  graph: Graph
+): Map<string, Need[]> {
+  const needs = new Map(cells.map(cell => [cell.key, [] as Need[]]));
+  for (const { key: by } of cells) {
+    inputsOf(graph, by).forEach(({ key, name }) =>
+      needs.get(key)?.push({ by, name })
+    );
+  }
+  return needs;
 }

@@ -55,11 +55,9 @@ export class SlowCells {
     const waiting = new Set(before.map(({ key }) => key));
     return (
       inputsStand &&
-      (
-        (
-          (await snapshot.graph()) as { overwriters?(key: string): string[] }
-        ).overwriters?.(cell.key) ?? []
-      ).every(key => !waiting.has(key) && memory.moment(key) < result)
+      (await snapshot.graph())
+        .overwriters(cell.key)
+        .every(key => !waiting.has(key) && memory.moment(key) < result)
     );
   }
 }

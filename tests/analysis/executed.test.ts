@@ -1,0 +1,53 @@
+// Runs notebooks with the real libraries: the cells that a cell needs must give it the output of a full run.
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { afterAll, expect, test } from 'vitest';
+import { analyzer, cellsOf, fixtures, needs } from './analyzer';
+
+const python = spawn(
+  join(import.meta.dirname, '../../.venv/bin/python'),
+  ['-W', 'ignore', join(import.meta.dirname, 'run_isolated.py')],
+  {
+    stdio: ['pipe', 'pipe', 'inherit'],
+    env: { ...process.env, OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1' }
+  }
+);
+const replies = createInterface(python.stdout)[Symbol.asyncIterator]();
+afterAll(() => void python.stdin.end());
+
+async function outputsOf(sources: string[]): Promise<string[]> {
+  python.stdin.write(`${JSON.stringify(sources)}\n`);
+  return JSON.parse((await replies.next()).value);
+}
+
+async function needsOfEach(sources: string[]): Promise<number[][]> {
+  const cells = cellsOf(sources);
+  const graph = await analyzer.graph(cells);
+  return cells.map(({ key }) => needs(graph, key).map(Number));
+}
+
+const cases = fixtures('executed');
+
+test.for(cases)('$title', { timeout: 0 }, async ({ sources }) => {
+  const full = await outputsOf(sources);
+  expect(full.join()).not.toContain('raised');
+  for (const [index, needed] of (await needsOfEach(sources)).entries()) {
+    if (needed.length < index) {
+      const run = [...needed.map(key => sources[key - 1]), sources[index]];
+      const context = `cell ${index + 1} after ${needed}`;
+      expect((await outputsOf(run)).at(-1), context).toBe(full[index]);
+    }
+  }
+});
+
+test('a cell of a report needs its data and its own model, and no other plot or model', async () => {
+  const { sources } = cases.find(({ title }) => title.startsWith('report'))!;
+  const needed = await needsOfEach(sources);
+  const data = [1, 2, 3, 7];
+  expect(needed[18 - 1]).toEqual(data);
+  expect(needed[28 - 1]).toEqual([...data, 19, 20, 22]);
+  expect(needed[29 - 1]).toEqual([...data, 19, 20, 21]);
+  const above = (sources.length * (sources.length - 1)) / 2;
+  expect(needed.flat().length / above).toBeLessThan(0.35);
+});
