@@ -1,0 +1,173 @@
+// `--dry-run`: lists the cells that `exec` or `verify` would run, and why. It starts no kernel.
+import { opaqueAnalyzer } from '../../core/facts/opaque';
+import { skipMark } from '../../core/notebook/marks';
+import { firstLine } from '../../core/notebook/naming';
+import { fingerprintOf } from '../../core/run/fingerprint';
+import {
+  graphOfRun,
+  needsAmong,
+  plan,
+  wantsNeeded,
+  withNeeded
+} from '../../core/run/plan';
+import { isRunnable } from '../../core/notebook/notebook';
+import { messageOf } from '../../core/util/errors';
+import { kernelWish } from '../../core/verify/kernelChoice';
+import { skippedByVerify } from '../../core/verify/verification';
+import { choiceOf, type ChoiceFlags } from '../choice';
+import { loadAnalyzer } from '../headless/analyzer';
+import { readNotebookFile, type NotebookFile } from '../notebook/file';
+import { Recording } from '../notebook/recording';
+import { count, inline, Screen } from '../terminal/screen';
+
+interface DryRunFlags extends ChoiceFlags {
+  readonly skipTag?: readonly string[];
+  readonly retry?: boolean;
+  readonly json?: boolean;
+}
+
+type Reason =
+  | { kind: 'chosen' }
+  | { kind: 'needed'; by: { index: number; name: string | null }[] }
+  | { kind: 'skipped'; mark: string };
+
+interface PlannedCell {
+  /** From 0, among cells of any type. */
+  index: number;
+  id: string | null;
+  firstLine: string;
+  reason: Reason;
+  timedOutBefore?: true;
+}
+
+interface NotebookPlan {
+  path: string;
+  codeCells: number;
+  cells: PlannedCell[];
+  /** Why none of it would run. */
+  skipped?: string;
+  error?: string;
+}
+
+const MOST_NAMED = 3;
+
+async function planOf(
+  file: NotebookFile,
+  flags: DryRunFlags,
+  honoursTimeouts: boolean
+): Promise<NotebookPlan> {
+  const notebook = new Recording(file);
+  const cells = notebook.cells();
+  const { skipTag = [] } = flags;
+  const choice = choiceOf(flags, file);
+  const chosen = new Set(plan(cells, choice).map(cell => cell.key));
+  const isRead =
+    wantsNeeded(choice) &&
+    kernelWish(notebook.metadata()).language === 'python';
+  const analyzer = isRead ? await loadAnalyzer() : opaqueAnalyzer;
+  const graph = await graphOfRun(analyzer, cells, skipTag);
+  const planned = wantsNeeded(choice)
+    ? withNeeded(cells, graph, chosen)
+    : cells.filter(cell => chosen.has(cell.key));
+  const needs = needsAmong(planned, graph);
+  const indexes = new Map(cells.map((cell, index) => [cell.key, index]));
+  return {
+    path: file.name,
+    codeCells: cells.filter(isRunnable).length,
+    cells: planned.map(cell => {
+      const mark = skipMark(cell, skipTag);
+      const by = needs
+        .get(cell.key)!
+        .map(({ by, name }) => ({ index: indexes.get(by)!, name }));
+      return {
+        index: indexes.get(cell.key)!,
+        id: cell.id,
+        firstLine: firstLine(cell.source),
+        reason: mark
+          ? { kind: 'skipped', mark }
+          : chosen.has(cell.key)
+            ? { kind: 'chosen' }
+            : { kind: 'needed', by },
+        ...(honoursTimeouts && fingerprintOf(cell) && { timedOutBefore: true })
+      };
+    })
+  };
+}
+
+function some(items: readonly (string | number)[]): string {
+  const more = items.length - MOST_NAMED;
+  return `${items.slice(0, MOST_NAMED).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+}
+
+function describe(reason: Reason): string {
+  if (reason.kind !== 'needed') {
+    return reason.kind === 'chosen' ? 'chosen' : `skipped: ${reason.mark}`;
+  }
+  const names = [...new Set(reason.by.flatMap(({ name }) => name ?? []))];
+  const numbers = reason.by.map(({ index }) => index + 1);
+  const by = `by ${numbers.length > 1 ? 'cells' : 'cell'} ${some(numbers)}`;
+  return names.length
+    ? `needed for ${some(names)} ${by}`
+    : `may be needed ${by}`;
+}
+
+function print(plans: readonly NotebookPlan[], json?: boolean): void {
+  const screen = Screen.beside(json);
+  for (const { path, codeCells, cells, skipped, error } of plans) {
+    const running = cells.filter(({ reason }) => reason.kind !== 'skipped');
+    const summary =
+      error ??
+      (skipped
+        ? `would be skipped: ${skipped}`
+        : `would run ${running.length} of ${count(codeCells, 'code cell')}`);
+    screen.line(screen.paint('bold', inline(`${path}: ${summary}`)));
+    const lines = cells.map(cell => `@${cell.index + 1}  ${cell.firstLine}`);
+    const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
+    cells.forEach(({ reason, timedOutBefore }, at) => {
+      const note = timedOutBefore
+        ? '; it timed out before, so it may be skipped without --retry'
+        : '';
+      screen.line(
+        inline(`  ${lines[at].padEnd(width)}  ${describe(reason)}${note}`)
+      );
+    });
+  }
+  if (json) {
+    process.stdout.write(
+      `${JSON.stringify({ version: 1, dryRun: true, notebooks: plans })}\n`
+    );
+  }
+}
+
+export async function dryRunExec(
+  path: string,
+  flags: DryRunFlags
+): Promise<number> {
+  print(
+    [await planOf(readNotebookFile(path), flags, !flags.retry)],
+    flags.json
+  );
+  return 0;
+}
+
+/** As in a real `verify`, a notebook that cannot be run fails alone. */
+export async function dryRunVerify(
+  paths: readonly string[],
+  flags: DryRunFlags
+): Promise<number> {
+  const plans: NotebookPlan[] = [];
+  for (const path of paths) {
+    const empty = { path, codeCells: 0, cells: [] };
+    try {
+      const file = readNotebookFile(path);
+      const skipped = skippedByVerify(new Recording(file))?.message;
+      plans.push(
+        skipped ? { ...empty, skipped } : await planOf(file, flags, false)
+      );
+    } catch (error) {
+      plans.push({ ...empty, error: messageOf(error) });
+    }
+  }
+  print(plans, flags.json);
+  return plans.some(({ error }) => error) ? 1 : 0;
+}
