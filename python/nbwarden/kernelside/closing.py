@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import atexit
 import gc
+import math
 import os
 import sys
 import threading
@@ -15,7 +16,7 @@ from typing import Any
 
 # For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
 GRACE_SECONDS = 3.0
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.002
 # What a finalizer may still need, and what has none.
 _KEPT = (types.ModuleType, types.FunctionType, type, str, bytes, int, float, os.PathLike)
 
@@ -48,18 +49,15 @@ def prepare() -> None:
 
 
 def close(shell: Any, waits_for_threads: bool, warn: Warn) -> None:
-    deadline = None if waits_for_threads else time.monotonic() + GRACE_SECONDS
+    deadline = math.inf if waits_for_threads else time.monotonic() + GRACE_SECONDS
     # These let pools finish their jobs, and may wait for good.
     pools = threading.Thread(target=_close_pools, daemon=True)
     if sys.modules.keys() & {"concurrent.futures.thread", "concurrent.futures.process"}:
         pools.start()
-    while pools.is_alive() or _is_at_work():
-        if deadline is not None and time.monotonic() > deadline:
-            warn("a thread was still running after the last cell, and was ended")
-            break
-        time.sleep(POLL_SECONDS / 10 if pools.is_alive() else POLL_SECONDS)
-    if waits_for_threads and _has_background_work(shell.user_ns):
-        warn("a daemon thread or a task was still running after the last cell, and was ended")
+    while (pools.is_alive() or _is_at_work()) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    if (waits_for_threads or _is_at_work()) and _has_background_work(shell.user_ns):
+        warn("a thread or a task was still running after the last cell, and was ended")
     _run_hooks(warn)
     _release_variables(shell)
 
