@@ -111,3 +111,23 @@ test('the cache keeps the notebook in hand whole, and only so much of others', (
   ]);
   expect(visit('a')).toBeGreaterThan(40);
 });
+
+test('targets stay few however their choices and calls multiply', () => {
+  const facts = analyzer.facts(
+    cellsOf([
+      `p = 'out/'\n${times(40, n => `p += 'a${n}' if c else 'b'`).join('\n')}\nopen(p, 'w')`,
+      'def f0(p): open(p, "w")',
+      ...times(40, n => `def f${n + 1}(p): f${n}(p + "a"); f${n}(p + "b")`),
+      'f40("out/")',
+      'def g0(): return "out/a"',
+      ...times(40, n => `def g${n + 1}(): return g${n}() + g${n}()`),
+      'open(g40(), "w")'
+    ])
+  );
+  for (const key of ['1', '43', '85']) {
+    const { findings } = facts.cell(key);
+    expect(findings.length).toBeLessThan(50);
+    // What is not listed one by one is still covered.
+    expect(findings.some(({ target }) => target === null)).toBe(true);
+  }
+});

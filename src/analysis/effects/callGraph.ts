@@ -1,5 +1,5 @@
 /** Who calls whom in a notebook. */
-import { entry, mapAll } from '../collections';
+import { entry, mapAll, once } from '../collections';
 import { INSPECTORS } from '../libraries';
 import { type Call, type Expr, lastName } from '../syntax/ast';
 import { wordSet } from '../words';
@@ -8,7 +8,7 @@ import type { Names } from './names';
 import type { Outline, Site, Unit } from './outline';
 import { KNOWN_ATTRIBUTES, type Referent } from './referents';
 import type { Hit, Rules } from './rules';
-import { type Routine, spread } from './trails';
+import { type Link, type Routine, spread } from './trails';
 
 /** How many classes of a lineage, or methods of one name, are followed. */
 const MOST_CANDIDATES = 32;
@@ -27,6 +27,16 @@ function isNamedBy({ callee }: Call, { label }: Routine): boolean {
   return (
     label === name || label.endsWith(`.${name}`) || label.endsWith('.__init__')
   );
+}
+
+function link(caller: Routine, targets: readonly Routine[], from: Link): void {
+  for (const target of targets) {
+    const isNamed =
+      from.invocation && isNamedBy(from.invocation.site.expr, target);
+    entry(caller.calls, target, () => []).push(
+      isNamed ? from : { ...from, invocation: null }
+    );
+  }
 }
 
 export class CallGraph {
@@ -144,41 +154,32 @@ export class CallGraph {
 
   private read(routine: Routine, unit: Unit, cellKey: string): void {
     entry(this.units, routine, () => []).push(unit);
-    const callees = new Set(
-      unit.sites.map(({ expr }) => expr.kind === 'call' && expr.callee)
+    const callees = once(
+      () =>
+        new Set(
+          unit.sites.map(({ expr }) => expr.kind === 'call' && expr.callee)
+        )
     );
     for (const site of unit.sites) {
-      const { expr, at } = site;
-      const link = (
-        targets: readonly Routine[],
-        line: number,
-        invocation?: Invocation
-      ) => {
-        for (const target of targets) {
-          entry(routine.calls, target, () => []).push({
-            line,
-            at,
-            invocation:
-              invocation && isNamedBy(invocation.site.expr, target)
-                ? invocation
-                : null
-          });
-        }
-      };
+      const { expr } = site;
       let hits: Hit[] | undefined;
       if (expr.kind === 'magic') {
         hits = this.rules.magic(expr, site);
       } else if (expr.kind === 'call') {
-        hits = this.call(expr, site, link);
+        hits = this.call(expr, site, routine);
       } else if (
         expr.kind === 'attribute' &&
         this.byMethod.has(expr.name) &&
-        !callees.has(expr)
+        !callees().has(expr)
       ) {
         for (const referent of this.names.referents(site)) {
           if (referent.kind === 'method') {
             // It may be a property.
-            link(this.targets(referent), expr.line);
+            link(routine, this.targets(referent), {
+              line: expr.line,
+              at: site.at,
+              invocation: null
+            });
           }
         }
       }
@@ -186,30 +187,22 @@ export class CallGraph {
     }
   }
 
-  private call(
-    call: Call,
-    site: Site,
-    link: (
-      targets: readonly Routine[],
-      line: number,
-      invocation?: Invocation
-    ) => void
-  ): Hit[] {
+  private call(call: Call, site: Site, caller: Routine): Hit[] {
     const { callee, line } = call;
     const at = (expr: Expr): Site => ({ expr, scope: site.scope, at: site.at });
     const isInert = this.isInert(callee);
     const referents = isInert ? [] : this.names.referents(at(callee));
     const targets = mapAll(referents, referent => this.targets(referent));
-    const [first] = call.args;
-    const passesSelf =
-      callee.kind === 'attribute' &&
-      first?.value.kind === 'name' &&
-      first.value.id === 'self' &&
-      this.names
-        .referents(at(callee.value))
-        .every(({ kind }) => kind === 'definition');
-    const invocation = { site: { ...site, expr: call }, passesSelf };
-    link(targets, line, invocation);
+    const invoke = (called: readonly Routine[]) => {
+      if (called.length > 0) {
+        link(caller, called, {
+          line,
+          at: site.at,
+          invocation: this.invocation(call, site)
+        });
+      }
+    };
+    invoke(targets);
     if (callee.kind === 'attribute') {
       const owner = callee.value;
       const isSuper =
@@ -217,12 +210,10 @@ export class CallGraph {
         owner.callee.kind === 'name' &&
         owner.callee.id === 'super';
       if (isSuper) {
-        link(this.inherited(callee.name, site), line, invocation);
+        invoke(this.inherited(callee.name, site));
       } else if (referents.some(({ kind }) => kind === 'unknown')) {
-        link(
-          (this.byMethod.get(callee.name) ?? []).slice(0, MOST_CANDIDATES),
-          line,
-          invocation
+        invoke(
+          (this.byMethod.get(callee.name) ?? []).slice(0, MOST_CANDIDATES)
         );
       }
     }
@@ -239,15 +230,29 @@ export class CallGraph {
     for (const { value } of call.args) {
       if (!NOT_CALLABLE.has(value.kind) && !this.isInert(value)) {
         link(
+          caller,
           mapAll(this.names.referents(at(value)), referent =>
             this.targets(referent)
           ),
-          line
+          { line, at: site.at, invocation: null }
         );
         hits.push(...this.rules.passed(at(value), line));
       }
     }
     return hits;
+  }
+
+  private invocation(call: Call, site: Site): Invocation {
+    const { callee } = call;
+    const first = call.args[0]?.value;
+    const passesSelf =
+      callee.kind === 'attribute' &&
+      first?.kind === 'name' &&
+      first.id === 'self' &&
+      this.names
+        .referents({ ...site, expr: callee.value })
+        .every(({ kind }) => kind === 'definition');
+    return { site: { ...site, expr: call }, passesSelf };
   }
 
   /** What `super().method` may be, in a method. */
