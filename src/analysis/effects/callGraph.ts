@@ -18,7 +18,7 @@ const NOT_CALLABLE = wordSet(
 );
 
 function newRoutine(owner: string, label: string): Routine {
-  return { owner, label, hits: [], calls: new Map(), trails: [] };
+  return { owner, label, hits: [], calls: new Map(), units: [], trails: [] };
 }
 
 /** Through an alias or `partial` the arguments may be others, so the call must name the routine. */
@@ -44,7 +44,6 @@ export class CallGraph {
   readonly byOwner = new Map<string, Map<string, Routine>>();
   private readonly byMethod = new Map<string, Routine[]>();
   private readonly lineages = new Map<string, string[]>();
-  private readonly units = new Map<Routine, Unit[]>();
 
   constructor(
     private readonly names: Names,
@@ -100,10 +99,9 @@ export class CallGraph {
   }
 
   /** The functions and classes that it calls or mentions. */
-  usedBy(routine: Routine): Set<string> {
-    const { calls } = routine;
+  usedBy({ calls, units }: Routine): Set<string> {
     const used = new Set([...calls.keys()].map(({ owner }) => owner));
-    for (const site of this.units.get(routine)!.flatMap(({ sites }) => sites)) {
+    for (const site of units.flatMap(({ sites }) => sites)) {
       const { kind } = site.expr;
       if (kind === 'name' || kind === 'attribute') {
         for (const referent of this.names.referents(site)) {
@@ -153,7 +151,7 @@ export class CallGraph {
   }
 
   private read(routine: Routine, unit: Unit, cellKey: string): void {
-    entry(this.units, routine, () => []).push(unit);
+    routine.units.push(unit);
     const callees = once(
       () =>
         new Set(

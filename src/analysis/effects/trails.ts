@@ -2,6 +2,7 @@
 import type { Finding } from '../../core/facts/facts';
 import { entry } from '../collections';
 import { enter, type Frame, type Invocation, rootFrame } from './frames';
+import type { Unit } from './outline';
 import type { Hit } from './rules';
 import { type Target, unknownTarget } from './targets';
 
@@ -13,6 +14,7 @@ export interface Routine {
   readonly label: string;
   readonly hits: { readonly hit: Hit; readonly cellKey: string }[];
   readonly calls: Map<Routine, Link[]>;
+  readonly units: Unit[];
   /** Its effects, with those of what it calls. */
   readonly trails: Trail[];
 }
@@ -199,6 +201,9 @@ export function arrivalsOf({ hits, calls }: Routine, top: Frame): Arrival[] {
 export function findingsOf(
   arrivals: readonly Pick<Arrival, 'trail' | 'targets'>[]
 ): Finding[] {
+  if (arrivals.length === 0) {
+    return [];
+  }
   const distinct = new Map<string, Finding>();
   for (const { trail, targets } of arrivals) {
     const { hit, cellKey } = trail.cause;
