@@ -257,7 +257,7 @@ for (const windowingMode of ['contentVisibility', 'defer', 'full']) {
       ...markdown(source),
       metadata: { 'jp-MarkdownHeadingCollapsed': true }
     });
-    const prose = Array(150).fill(markdown('Some\n\nlines\n\n- of\n- prose'));
+    const prose = Array(80).fill(markdown('Some\n\nlines\n\n- of\n- prose'));
     const cells = [
       ...prose,
       collapsed('# A'),
@@ -276,16 +276,20 @@ for (const windowingMode of ['contentVisibility', 'defer', 'full']) {
     await setWindowing({ windowingMode });
     try {
       await verify(lab);
-      await view(lab).getByRole('button', { name: 'Cell 153' }).click();
-      await expect(lab.cell(152)).toHaveClass(/jp-mod-active/);
-      await expect
-        .poll(() =>
-          lab.inPanel(({ content }) =>
-            content.widgets.some((cell: any) => cell.isPlaceholder())
-          )
-        )
-        .toBe(false);
-      await expect(lab.cell(152)).toBeInViewport({ ratio: 0.9 });
+      await view(lab).getByRole('button', { name: 'Cell 83' }).click();
+      await expect(lab.cell(82)).toHaveClass(/jp-mod-active/);
+      await expect(lab.cell(82)).toBeInViewport({ ratio: 0.9 });
+      // It stays there while the cells above are drawn, which an update hastens.
+      const isDrawing = ({ content }: any) => {
+        content.update();
+        return content.widgets.some((cell: any) => cell.isPlaceholder());
+      };
+      if (windowingMode !== 'full') {
+        await expect
+          .poll(() => lab.inPanel(isDrawing), { intervals: [50] })
+          .toBe(false);
+      }
+      await expect(lab.cell(82)).toBeInViewport({ ratio: 0.9 });
     } finally {
       await setWindowing({});
     }

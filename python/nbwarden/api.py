@@ -125,6 +125,8 @@ def _describe(cell: Report) -> Iterator[str]:
     failure = cell.get("failure")
     if failure and failure["line"]:
         yield f"  line {failure['line']}: {failure['source'].strip()}"
+    if cell.get("wasSaved"):
+        yield "  Its saved output shows the same error. If that is meant, tag it raises-exception."
 
 
 def _up_to(up2id: int | str | None) -> dict[str, object]:

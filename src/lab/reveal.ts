@@ -9,8 +9,9 @@ import {
 
 /** With these, the person takes over. */
 const GESTURES = ['wheel', 'pointerdown', 'keydown'];
-/** The layout counts as settled once a cell has stayed put for this many frames. */
-const STILL_FRAMES = 30;
+const CHECK_MS = 50;
+/** The layout counts as settled once a cell has stayed put for this many checks. */
+const STILL_CHECKS = 10;
 
 /** One that is taller than half the view need only show that much of its top. */
 function isInView(notebook: Notebook, cell: Cell): boolean {
@@ -47,7 +48,7 @@ async function keepInView(notebook: Notebook, cell: Cell): Promise<void> {
     !notebook.isDisposed &&
     notebook.activeCell === cell;
   let lastTop = NaN;
-  for (let still = 0; still < STILL_FRAMES && isWanted(); still++) {
+  for (let still = 0; still < STILL_CHECKS && isWanted(); still++) {
     NotebookActions.expandParent(cell, notebook);
     const { top, height } = cell.node.getBoundingClientRect();
     if (notebook.isVisible) {
@@ -63,7 +64,7 @@ async function keepInView(notebook: Notebook, cell: Cell): Promise<void> {
       }
     }
     lastTop = top;
-    await new Promise(requestAnimationFrame);
+    await new Promise(resolve => setTimeout(resolve, CHECK_MS));
   }
   gesture.abort();
 }
@@ -82,5 +83,9 @@ export async function revealCell(
   shell.activateById(panel.id);
   notebook.deselectAll();
   notebook.activeCellIndex = index;
+  if (notebook.notebookConfig.windowingMode !== 'full') {
+    // Else it is drawn after all the cells above it, which takes long on a busy machine.
+    notebook.renderCellOutputs(index);
+  }
   void keepInView(notebook, notebook.widgets[index]);
 }

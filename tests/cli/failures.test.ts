@@ -26,6 +26,18 @@ test('the failing line is in the text, in JUnit and on GitHub, and one cause is 
   expect(box.read('r.xml')).toMatch(/line 1: assert 1 &#60; 0\n[^<]*Traceback/);
 });
 
+test('an error that the saved output shows too gets the hint about its tag', async () => {
+  const box = new Sandbox();
+  box.notebook(['1/0']);
+  await box.exec();
+  box.notebook(['1/0'], 'b.ipynb');
+  const { stdout } = await box.run('verify', '--junit', 'r.xml');
+  expect(stdout).toMatch(
+    /^- a.ipynb.*\n.*\n.*tag the cell raises-exception.\n- b.ipynb.*\n.*\n\n/m
+  );
+  expect(box.read('r.xml')!.match(/raises-exception/g)).toHaveLength(1);
+});
+
 test('held cells show in the text and in JUnit', async () => {
   const box = new Sandbox();
   box.notebook([

@@ -77,13 +77,10 @@ describe('discovery', () => {
 
 test('reports go to people, JUnit and GitHub, and nothing else is written', async () => {
   const box = new Sandbox();
+  const raising =
+    "f(); print('<\\0>'); raise ValueError('a\\n::error::b 100%')";
   const failing = box.notebook(
-    [
-      md('# Lists, <b>&'),
-      'def f(): pass',
-      "f(); print('<\\0>'); raise ValueError('a\\n::error::b 100%')",
-      '2'
-    ],
+    [md('# Lists, <b>&'), 'def f(): pass', raising, '2'],
     'c.ipynb'
   );
   box.notebook(['1'], 'a,1.ipynb', {
@@ -114,7 +111,7 @@ test('reports go to people, JUnit and GitHub, and nothing else is written', asyn
   const line = failing.split('\n').findIndex(text => text.includes('raise'));
   expect(lines.slice(5)).toEqual([
     expect.stringMatching(/^::error file=a%2C1.ipynb,line=1,.*no-such-r/),
-    `::error file=c.ipynb,line=${line},title=cell 3 in "Lists%2C &"%2C error::ValueError: a%0A::error::b 100%25`,
+    `::error file=c.ipynb,line=${line},title=cell 3 in "Lists%2C &"%2C error::ValueError: a%0A::error::b 100%25%0Aline 1: ${raising.replace('%', '%25')}`,
     '',
     'failed a,1.ipynb',
     expect.stringContaining('The kernel "no-such-r" is not installed'),
@@ -122,6 +119,7 @@ test('reports go to people, JUnit and GitHub, and nothing else is written', asyn
     'failed c.ipynb',
     '  cell 3 in "Lists, &", error: ValueError: a',
     '    | ::error::b 100%',
+    `    line 1: ${raising}`,
     '',
     expect.stringMatching(/^1 passed, 2 failed, 1 skipped in/)
   ]);
@@ -148,17 +146,18 @@ print(json.dumps([suite.attrib, [[case.get('name'), *[[c.tag, c.text] for c in c
   ]);
 });
 
-test('the last line gives flags that do allow what was stopped', async () => {
+test('the last lines give flags and commands that do allow what was stopped', async () => {
   const box = new Sandbox({ "nbs/it's, out/keep": '', 'old.txt': '' });
   box.notebook(['open("it\'s, out/x.txt", "w").close()'], 'nbs/a.ipynb');
   box.notebook(["import os; os.remove('old.txt')"], 'b.ipynb');
   box.notebook(['!true'], 'c.ipynb');
   const { code, stdout } = await box.run('verify');
-  const flags = /add: (.*)\n$/.exec(stdout)![1];
+  const [, flags, command] = /add: (.*)\n.*run: nbwarden (.*)\n$/.exec(stdout)!;
   expect([code, box.read('old.txt')]).toEqual([1, '']);
-  expect(flags).toMatch(/^--ok-dests .* --ok-effects process$/);
-  const again = await box.start(['-c', `"$0" verify ${flags}`, NBWARDEN], 'sh')
-    .done;
+  expect(flags).toMatch(/^--ok-writes .* --ok-dests old.txt$/);
+  expect(command).toMatch(/^approvals c.ipynb --approve @1/);
+  const line = `"$0" ${command} && "$0" verify ${flags}`;
+  const again = await box.start(['-c', line, NBWARDEN], 'sh').done;
   expect(again.stdout).toContain('3 passed');
   expect([box.read('old.txt'), box.read("nbs/it's, out/x.txt")]).toEqual([
     null,
@@ -173,9 +172,9 @@ test('a new folder is offered by itself, and not with all that lies beside it', 
     'nbs/a.ipynb'
   );
   expect((await box.run('verify')).stdout).toMatch(
-    /add: --ok-dests nbs\/figs\n$/
+    /add: --ok-writes nbs\/figs\n$/
   );
-  expect((await box.run('verify', '--ok-dests', 'nbs/figs')).code).toBe(0);
+  expect((await box.run('verify', '--ok-writes', 'nbs/figs')).code).toBe(0);
 });
 
 test('a JUnit file that cannot be written in the end fails the command', async () => {

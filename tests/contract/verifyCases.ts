@@ -104,6 +104,16 @@ export const VERIFY_CONTRACT: VerifyCase[] = [
       'course/b.ipynb': { status: 'failed', message: '0.2s', stdout: '' },
       'course/c.ipynb': { status: 'skipped' }
     }
+  },
+  {
+    name: 'an exit hook runs under the guard, and its block fails the notebook',
+    files: {
+      'course/data.csv': '',
+      'course/a.ipynb': notebook([
+        "import atexit, os\natexit.register(os.remove, 'data.csv')"
+      ])
+    },
+    notebooks: { 'course/a.ipynb': { status: 'failed', message: 'data.csv' } }
   }
 ];
 

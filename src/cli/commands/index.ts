@@ -12,6 +12,7 @@ import {
 import type { VerifyFlags } from './verify';
 
 const JSON_HELP = 'print a JSON report, and all else on standard error';
+const DRY_RUN_HELP = 'list the cells that would run and why, and run none';
 
 function choiceOptions(): Option[] {
   const options = [
@@ -61,11 +62,15 @@ export function execCommand(): Command {
     .option('--allow-new', 'run unapproved cells under the guard')
     .option('--no-show-output', "do not print cells' output")
     .option('--verbose', 'name every cell, and print output as it comes')
+    .option('--dry-run', DRY_RUN_HELP)
     .option('--json', JSON_HELP);
   choiceOptions().forEach(option => command.addOption(option));
   return withRunFlags(command, 'limit for each cell (default: 30)').action(
     async (notebook, flags) => {
-      process.exitCode = await (await import('./exec')).exec(notebook, flags);
+      const exec = flags.dryRun
+        ? (await import('./dryRun')).dryRunExec
+        : (await import('./exec')).exec;
+      process.exitCode = await exec(notebook, flags);
     }
   );
 }
@@ -90,6 +95,7 @@ export function verifyCommand(): Command {
     .option('--local-imports', 'let cells import from the project')
     .option('--shard <i/n>', 'take the i-th of n shares', parseShard)
     .option('--junit <file>', 'write JUnit XML', parseName)
+    .option('--dry-run', DRY_RUN_HELP)
     .option('--json', JSON_HELP);
   choiceOptions().forEach(option => command.addOption(option));
   return withRunFlags(command, 'limit for each cell (default: 120)').action(

@@ -33,10 +33,12 @@ import {
   tally
 } from '../terminal/summary';
 import { jobsFor, verifyFiles } from '../headless/verifyFiles';
+import { dryRunVerify } from './dryRun';
 
 export interface VerifyFlags extends RunFlags, DiscoveryFlags, ChoiceFlags {
   readonly jobs?: number;
   readonly listOnly?: boolean;
+  readonly dryRun?: boolean;
   readonly keepGoing?: boolean;
   readonly localImports?: boolean;
   readonly shard?: { readonly index: number; readonly total: number };
@@ -107,6 +109,9 @@ export async function verify(
   if (flags.listOnly) {
     printList({ found: notebooks, ignored }, json);
     return 0;
+  }
+  if (flags.dryRun) {
+    return dryRunVerify(notebooks, flags);
   }
   const junit = flags.junit && absolute(flags.junit);
   if (junit) {

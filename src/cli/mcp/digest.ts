@@ -11,6 +11,7 @@ import {
   type CellReport,
   type NotebookReport
 } from '../../core/run/report';
+import { hintFor } from '../reports/problems';
 import { visibleText } from '../terminal/cellLog';
 
 const LONGEST_TEXT = 8000;
@@ -84,6 +85,7 @@ export class Digest {
           : {
               ...cell,
               message: this.text(cell.message),
+              hint: hintFor(cell) || undefined,
               failure: cell.failure && {
                 line: cell.failure.line,
                 source: this.text(cell.failure.source),

@@ -6,7 +6,7 @@ import { pathBelow } from '../files';
 import { readNotebookFile } from '../notebook/file';
 import { memberAt } from '../notebook/jsonBytes';
 import { cellSpans } from '../notebook/render';
-import { failingLine, problemsOf } from './problems';
+import { detailsOf, problemsOf } from './problems';
 
 const LONGEST_MESSAGE = 4000;
 
@@ -48,8 +48,7 @@ export function annotations(report: NotebookReport): string[] {
       title: where || 'nbwarden'
     }).map(([key, value]) => `${key}=${escape(`${value}`, /[%\r\n:,]/g)}`);
     const text = escape(
-      [message, failingLine(cell)]
-        .filter(Boolean)
+      [message, ...detailsOf(cell)]
         .map(part => part.slice(0, LONGEST_MESSAGE))
         .join('\n'),
       /[%\r\n]/g

@@ -1,7 +1,7 @@
 // Writes reports as JUnit XML.
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
-import { failingLine, problemsOf } from './problems';
+import { detailsOf, problemsOf } from './problems';
 
 /** XML 1.0 has no way to write the other characters. */
 const NOT_XML = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -37,7 +37,7 @@ function testCase(report: NotebookReport): string {
   const problems = problemsOf(report).map(({ cell, where, message }) =>
     [
       where ? `${where}: ${message}` : message,
-      failingLine(cell),
+      ...detailsOf(cell),
       cell?.failure?.traceback
     ]
       .filter(Boolean)

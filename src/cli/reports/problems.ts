@@ -20,6 +20,18 @@ export function failingLine(cell: CellReport | undefined): string {
   return line && source.trim() ? `line ${line}: ${source.trim()}` : '';
 }
 
+/** What to do about an error that its author may have meant; '' for any other. */
+export function hintFor(cell: CellReport | undefined): string {
+  return cell?.wasSaved
+    ? 'Its saved output shows the same error. If that is meant, tag the cell raises-exception.'
+    : '';
+}
+
+/** The lines that follow a problem's message. */
+export function detailsOf(cell: CellReport | undefined): string[] {
+  return [failingLine(cell), hintFor(cell)].filter(Boolean);
+}
+
 /** Why a notebook did not pass: each failure and held cell, else the first cell that did not finish. */
 export function problemsOf(report: NotebookReport): Problem[] {
   if (report.status === 'passed' || report.status === 'skipped') {

@@ -3,7 +3,7 @@ import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
 import { remedyLines } from './advice';
-import { failingLine, problemsOf, type Problem } from '../reports/problems';
+import { detailsOf, problemsOf, type Problem } from '../reports/problems';
 import { inline, type Screen } from './screen';
 
 const MOST_MESSAGE_LINES = 6;
@@ -49,10 +49,9 @@ export function printWarnings(
   }
 }
 
-function printSource(screen: Screen, { cell }: Problem): void {
-  const line = failingLine(cell);
-  if (line) {
-    screen.line(`    ${screen.paint('dim', quoted(line))}`);
+function printDetails(screen: Screen, { cell }: Problem): void {
+  for (const line of detailsOf(cell)) {
+    screen.line(`    ${quoted(line)}`);
   }
 }
 
@@ -62,7 +61,7 @@ function printEach(screen: Screen, problems: readonly Problem[]): void {
   for (const problem of problems.filter(each => !leftOut.has(each))) {
     const { where, message } = problem;
     screen.line(`  ${where && `${inline(where)}: `}${quoted(message)}`);
-    printSource(screen, problem);
+    printDetails(screen, problem);
   }
   if (leftOut.size) {
     screen.line(`  and ${leftOut.size} more held`);
@@ -124,7 +123,7 @@ export function printProblems(
         screen.line(
           `- ${name(report)}${first.where && `, ${inline(first.where)}`}`
         );
-        printSource(screen, first);
+        printDetails(screen, first);
       } else {
         screen.line(`${status} ${name(report)}`);
       }

@@ -58,6 +58,13 @@ function Outcome({
               {cell.failure.source.trim()}
             </code>
           )}
+          {cell.wasSaved && (
+            <div className="nbwarden-Aside">
+              {trans.__(
+                'Its saved output shows the same error. If that is meant, tag the cell raises-exception.'
+              )}
+            </div>
+          )}
         </div>
       ) : (
         report.message && (

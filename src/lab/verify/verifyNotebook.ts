@@ -82,6 +82,7 @@ export async function verifyNotebook(job: Job): Promise<NotebookReport> {
         ),
         undo: () => undefined
       }),
+      closes: true,
       outputBudget: OUTPUT_BUDGET,
       canAnswer: () => false
     });
@@ -89,6 +90,7 @@ export async function verifyNotebook(job: Job): Promise<NotebookReport> {
       {
         notebook,
         runner,
+        ownsKernel: true,
         clock: systemClock,
         places: permissions.places,
         advice: ADVICE,
