@@ -92,6 +92,13 @@ for (const windowingMode of ['full', 'defer']) {
     const skipped = { source: '1', metadata: { tags: ['skip-execution'] } };
     await lab.open([skipped, ...Array(120).fill('0'), skipped]);
     const show = async (index: number) => {
+      if (windowingMode === 'defer') {
+        // JupyterLab scrolls once, to where the cell is by then. Cells and marks that are drawn later would move it.
+        await lab.inPanel(({ content }) =>
+          Promise.all(content.widgets.map((cell: any) => cell.ready))
+        );
+        await expect(lab.mark(index)).toBeAttached();
+      }
       await lab.inPanel(
         ({ content }, index) => content.scrollToItem(index),
         index
@@ -124,8 +131,11 @@ test('a blocked or refused cell can be allowed, and the run goes on from it', as
   await lab.notice.getByText('Review and Allow').click();
   await lab.dialog.getByText('Allow and run again').click();
   await lab.dialog.getByText('Skip those cells').click();
-  await expect(lab.mark(2)).toContainText('Refused');
-  await expect(lab.progress).toBeHidden();
+  await expect(lab.mark(2)).toContainText('You chose not to run it');
+  await expect(lab.notice).toContainText(
+    /ran 2 cells .* 1 left out, as you chose/
+  );
+  await expect(lab.notice).toHaveClass(/jp-Notification-Toast-info/);
   expect(existsSync(lab.file('a.txt'))).toBe(true);
   expect(existsSync(lab.file('b.txt'))).toBe(false);
 

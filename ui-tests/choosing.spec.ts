@@ -93,12 +93,31 @@ test('a heading runs its chapter alone, or all up to its end @smoke', async ({
   await lab.cellMenu(0, 'Run Only This Chapter');
   await expectCounts(lab, [1, null, null]);
   await lab.cellMenu(4, 'Run Only This Chapter');
+  await lab.dialog.getByText('Run the Chapter Alone').click();
   await expectCounts(lab, [1, null, 2]);
   expect((await lab.texts())[5]).toBe('[1]');
   await lab.cellMenu(2, 'Run Through Chapter');
   await expectCounts(lab, [3, 4, 2]);
   await lab.cellMenu(3, 'Run Options', 'Run Only This Chapter');
   await expectCounts(lab, [3, 5, 2]);
+});
+
+test('a chapter offers the cells that it needs, until the kernel has run them', async ({
+  lab
+}) => {
+  await lab.open(['unused = 0', 'v = 1', markdown('# C'), 'print(v)']);
+  const cancelled = lab.command('run-chapter', { chapter: 'C' });
+  await expect(lab.dialog.locator('code')).toHaveText(['v = 1']);
+  await lab.dialog.getByText('Cancel').click();
+  expect(await cancelled).toBeNull();
+
+  await lab.cellMenu(2, 'Run Only This Chapter');
+  await lab.dialog.getByText('Run This Cell First').click();
+  await expectCounts(lab, [null, 1, 2]);
+  await lab.command('run-chapter', { chapter: 'C' });
+  await expectCounts(lab, [null, 1, 3]);
+  await lab.command('run-chapter', { chapter: 'C', withNeeded: true });
+  await expectCounts(lab, [null, 4, 5]);
 });
 
 test('an entry in the table of contents runs its own chapter', async ({

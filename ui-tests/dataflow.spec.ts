@@ -58,9 +58,10 @@ test('training that was stopped by hand holds the evaluation until it finishes',
 
   lab.openGate();
   await lab.shiftEnter(0);
-  await expect(lab.note(2)).toContainText('free to run now');
-  const report = await lab.command('run-chapter', { chapter: 'evaluate' });
-  expect(report.cells).toMatchObject([{ status: 'ok', stdout: 'whole\n' }]);
+  await expect(lab.mark(2)).toContainText('free to run now');
+  await lab.mark(2).getByText('Run This Cell').click();
+  await expect.poll(async () => (await lab.texts())[2]).toBe('whole');
+  await expect(lab.mark(2)).toHaveCount(0);
 });
 
 test('a call that timed out runs again once its function is made fast', async ({

@@ -5,7 +5,8 @@ test('a run shows its progress, its waiting cells and a countdown @smoke', async
 }) => {
   await lab.open(['1', markdown('# Training'), GATE, '2']);
   const report = await lab.begin('run-all', { timeout: 100 });
-  await expect(lab.progress).toHaveText('Cell 2 of 3 · Training');
+  await expect(lab.progress).toHaveText('Cell 3 · 1 more · Training');
+  await expect(lab.cell(2)).toHaveAttribute('data-nbwarden-number', '3');
   await expect(lab.progress).toBeInViewport({ ratio: 0.9 });
   await expect(lab.note(3)).toHaveText('Waiting');
   await expect(lab.note(0)).toHaveCount(0);
@@ -27,8 +28,8 @@ test('a narrow toolbar still shows how far a run is', async ({ lab }) => {
       node.parentElement!.style.flex = `0 0 ${width}px`;
       return node.innerText || getComputedStyle(node, '::before').content;
     }, width);
-  await expect.poll(() => shownIn(150)).toBe('Cell 2 of 3');
-  await expect.poll(() => shownIn(60)).toBe('"2/3"');
+  await expect.poll(() => shownIn(150)).toBe('Cell 2 · 1 more');
+  await expect.poll(() => shownIn(60)).toBe('"Cell 2"');
   lab.openGate();
   await report();
 });
@@ -269,6 +270,7 @@ test('leaving the page in a run warns, and Resume works after a reload', async (
   expect((await warning).type()).toBe('beforeunload');
 
   await lab.openPath(path, { waitForKernel: false });
+  await expect(lab.mark(1)).toContainText(/page was closed.*Resume/);
   lab.openGate();
   const held = await lab.command('retry-cell', { cellId: '@3' });
   expect(held.cells[0].message).toContain('cell 2, which was stopped');

@@ -276,6 +276,48 @@ def test_says_when_the_project_root_is_above_its_own(server, folder):
         (above / "pyproject.toml").unlink()
 
 
+def back_up(server, notebook, text="{}"):
+    reply = server.request("POST", "backup", notebook, data=text.encode())
+    return notebook.with_name(reply.json()["name"])
+
+
+def test_a_backup_is_as_private_as_its_notebook_and_can_be_read_and_removed(server, folder):
+    notebook = folder / "é [1].ipynb"
+    notebook.touch(0o600)
+    backup = back_up(server, notebook, '{"é": 1}')
+    file = folder / ".ipynb_checkpoints" / backup.name
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert server.request("GET", "backup", backup).json() == {"text": '{"é": 1}'}
+    assert server.request("DELETE", "backup", backup).ok
+    assert not file.exists()
+    assert server.request("GET", "backup", backup).status_code == 404
+
+
+def test_older_backups_make_room_only_for_one_that_is_kept(server, folder):
+    others = ["n-checkpoint.ipynb", "n.b.2020-01-01T00-00-00.000Z.ipynb"]
+    dated = [f"n.2020-01-0{day}T00-00-00.000Z.ipynb" for day in range(1, 6)]
+    checkpoints = folder / ".ipynb_checkpoints"
+    make(folder, "n.ipynb")
+    make(checkpoints, *others, *dated)
+    backup = back_up(server, folder / "n.ipynb")
+    assert len(os.listdir(checkpoints)) == 8
+    assert server.request("PUT", "backup", backup).ok
+    assert set(os.listdir(checkpoints)) == {*others, *dated[1:], backup.name}
+    assert server.request("DELETE", "backup", folder / others[0]).status_code == 404
+
+
+def test_backups_need_permission_and_stay_inside_the_root(server, folder, tmp_path):
+    make(folder, "n.ipynb", "linked/n.ipynb")
+    backup = back_up(server, folder / "n.ipynb")
+    for method in ("GET", "POST", "PUT", "DELETE"):
+        deny = {"X-Deny": "read contents" if method == "GET" else "write contents"}
+        for headers in ({"Authorization": None}, deny):
+            assert server.request(method, "backup", backup, headers).status_code == 403
+    (folder / "linked" / ".ipynb_checkpoints").symlink_to(tmp_path)
+    assert server.request("POST", "backup", folder / "linked" / "n.ipynb").status_code == 404
+    assert not list(tmp_path.iterdir())
+
+
 def test_lists_a_folder_without_hidden_entries_and_takes_no_link_for_a_folder(server, folder):
     make(folder, "b.ipynb", "a/c.ipynb", ".hidden/x.ipynb")
     (folder / "loop").symlink_to(folder)

@@ -9,6 +9,7 @@ from jupyter_server.services.contents.fileio import FileManagerMixin
 from jupyter_server.utils import url_path_join
 
 from .approvals import ApprovalsHandler
+from .backups import BackupHandler
 from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
 from .kernels import KernelHandler, Reaper
 from .nodelay import without_delay
@@ -40,6 +41,7 @@ def _load_jupyter_server_extension(app: ServerApp) -> None:
             (f"{base}/project", ProjectHandler, options),
             (f"{base}/folder", FolderHandler, options),
             (f"{base}/ignore", IgnoreHandler, options),
+            (f"{base}/backup", BackupHandler, options),
             (f"{base}/kernel", KernelHandler, {"reaper": Reaper(app.kernel_manager)}),
             (f"{base}/approvals", ApprovalsHandler),
             (f"{base}/settings", SettingsHandler),

@@ -12,6 +12,7 @@ export interface Arguments {
   chapter?: string;
   count?: number;
   preview?: boolean;
+  withNeeded?: boolean;
   runId?: string;
   code?: string;
   from?: 'cell' | 'heading' | 'toc';

@@ -4,7 +4,7 @@ import { InputError } from '../../core/util/errors';
 import type { Environment } from '../environment';
 import { runToHereIcon } from '../icons';
 import { requirePanel } from '../run/lookup';
-import type { Order } from '../run/notebookRuns';
+import type { NotebookRuns, Order } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
 import { askNumber } from '../views/numberDialog';
 import { CELL, CHAPTER, PATH, RUN, type Arguments } from './arguments';
@@ -34,6 +34,22 @@ async function askCount(
     value: panel.content.activeCellIndex + 1
   });
   return answer?.value;
+}
+
+async function chapterOrder(
+  runs: NotebookRuns,
+  chapter: string,
+  { interactive, withNeeded: given }: Arguments
+): Promise<Order | null> {
+  // During a run the order is refused, whatever the answer.
+  const withNeeded =
+    given ??
+    (interactive === false || runs.run
+      ? false
+      : await (await import('../views/preview')).offerNeeded(runs, chapter));
+  return withNeeded === null
+    ? null
+    : { choice: { kind: 'chapter', chapter, withNeeded } };
 }
 
 export function addRunCommands(registry: RunRegistry, targets: Targets): void {
@@ -104,12 +120,21 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
   });
   add(Command.runChapter, {
     label: trans.__('Run Only This Chapter'),
-    caption: trans.__('Run this chapter and no cell above it'),
-    takes: CHAPTER,
+    caption: trans.__(
+      'Run this chapter, and offer the cells above it that it needs'
+    ),
+    takes: {
+      ...CHAPTER,
+      withNeeded: {
+        type: 'boolean',
+        description:
+          'True to also run the cells above that the chapter needs, as --only does. Without it, a person is asked if some have not run.'
+      }
+    },
     isVisible: onHeadingsOnly,
     async order(target, args) {
       const chapter = await targets.chapterName(target, args);
-      return { choice: { kind: 'chapter', chapter, withNeeded: false } };
+      return chapterOrder(target.runs, chapter, args);
     }
   });
   add(Command.pick, {
@@ -122,7 +147,9 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       }
       const { pickChoice } = await import('../views/picker');
       const choice = await pickChoice(runs);
-      return choice && { choice };
+      return choice?.kind === 'chapter'
+        ? chapterOrder(runs, choice.chapter, {})
+        : choice && { choice };
     }
   });
   add(Command.runFirst, {
@@ -152,7 +179,9 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     takes: {},
     isEnabled(args) {
       const runs = targets.peek(args)?.runs;
-      return runs !== undefined && !runs.run && runs.history.memory.canResume;
+      return (
+        runs !== undefined && !runs.run && runs.history.resumesAt !== undefined
+      );
     },
     order: () => ({ choice: { kind: 'resume' } })
   });

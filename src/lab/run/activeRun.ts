@@ -30,7 +30,8 @@ export class ActiveRun {
   ) {
     const { run, abandon } = start(_runs, order, {
       onProgress: () => this.onProgress(),
-      onCell: (key, report) => this._onCell(key, report)
+      onCell: (key, report) => this._onCell(key, report),
+      onWarning: text => warnings.push(text)
     });
     const runId = UUID.uuid4();
     const { contentsModel, path } = _runs.panel.context;
@@ -72,6 +73,7 @@ export class ActiveRun {
       if (this.waiting.delete(current)) {
         const source = notebook.cell(current)?.source ?? '';
         this.sent = { key: current, source };
+        this._runs.queued.delete(current);
         this._begin();
       }
     }
@@ -95,7 +97,7 @@ export class ActiveRun {
   }
 
   private _onCell(key: string, cell: CellReport): void {
-    const { history, renderQueue, marked, events } = this._runs;
+    const { history, earlier, renderQueue, marked, events } = this._runs;
     if (cell.status !== 'not-run') {
       this._begin();
     }
@@ -104,6 +106,9 @@ export class ActiveRun {
     if (this._hasBegun) {
       const source = this.sent?.key === key ? this.sent.source : undefined;
       history.ranInRun(key, cell, source);
+    }
+    if (cell.status === 'ok' || cell.status === 'error') {
+      earlier.ended(key, cell.status);
     }
     renderQueue.add(() => {
       marked.emit(key);

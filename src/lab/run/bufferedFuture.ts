@@ -1,4 +1,5 @@
 import type { KernelMessage } from '@jupyterlab/services';
+import { WIDGET_VIEW } from '../../core/notebook/outputMessages';
 import { asObject } from '../../core/util/json';
 import type { Sent } from '../../kernel/runner';
 import { overlay } from './overlay';
@@ -6,7 +7,6 @@ import { overlay } from './overlay';
 type Future = Sent['future'];
 type Hook = Parameters<Future['registerMessageHook']>[0];
 
-const WIDGET_VIEW = 'application/vnd.jupyter.widget-view+json';
 /** What a terminal sends for Ctrl+D. */
 const END_OF_INPUT = '\x04';
 

@@ -1,7 +1,12 @@
 import { InputError } from '../../core/util/errors';
 import { asObject, asStrings } from '../../core/util/json';
-import { limitOf, type Limit } from '../../core/run/limits';
-import { matchingTags, SKIP_TAG, skipMark } from '../../core/notebook/marks';
+import { limitOf, setCellLimit, type Limit } from '../../core/run/limits';
+import {
+  directive,
+  matchingTags,
+  SKIP_TAG,
+  skipMark
+} from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { NotebookRuns } from './notebookRuns';
 
@@ -17,6 +22,30 @@ export function limitInForce(runs: NotebookRuns, cell: Cell | null): Limit {
 export function savedLimit(section: unknown): number | undefined {
   const { timeout } = asObject(section);
   return typeof timeout === 'number' ? timeout : undefined;
+}
+
+/** Up to its value, which ends before a comment or the line's end. */
+const TIMEOUT_LINE =
+  /^(\s*(?:#|\/\/|--)[ \t]*\|[ \t]*timeout)(?![\w-])[^#\r\n]*?(?=[ \t]*(?:#|$))/im;
+
+export const hasTimeoutLine = (cell: Cell): boolean =>
+  directive(cell.source, 'timeout') !== undefined;
+
+/** Puts the limit where the cell states one: in its `#| timeout:` line, or else in its metadata. */
+export function rewriteCellLimit(
+  { notebook }: NotebookRuns,
+  key: string,
+  seconds: number
+): void {
+  const cell = notebook.cell(key);
+  const line = cell && hasTimeoutLine(cell) && TIMEOUT_LINE.exec(cell.source);
+  // A limit in metadata would overrule the line.
+  setCellLimit(notebook, key, line ? undefined : seconds);
+  if (line) {
+    const start = line.index + line[1].length;
+    const end = line.index + line[0].length;
+    notebook.model(key)?.sharedModel.updateSource(start, end, `: ${seconds}`);
+  }
 }
 
 export function setNotebookLimit(

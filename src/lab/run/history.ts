@@ -1,10 +1,17 @@
+// What became of one notebook's cells, in runs and outside them, and where Resume goes on.
 import { clearFingerprint } from '../../core/run/fingerprint';
 import { asObject } from '../../core/util/json';
 import { RunMemory } from '../../core/run/memory';
 import { isSettled, type CellReport } from '../../core/run/report';
+import { isRunnable } from '../../core/notebook/notebook';
 import type { LabNotebook } from '../labNotebook';
 import type { StockExecution } from './kernelWatch';
-import { restoreResult, type SavedResult } from './savedResult';
+import {
+  BLANK_REPORT,
+  restoreOutcomes,
+  saveOutcomes,
+  type Outcomes
+} from './savedOutcomes';
 import type { NotebookStore } from './store';
 
 /** What Resume takes over from the run that it goes on with. */
@@ -13,30 +20,40 @@ export interface Terms {
   readonly keepGoing?: boolean;
 }
 
+interface UnfinishedRun {
+  readonly turns: readonly string[];
+  readonly left: readonly string[];
+  readonly terms: Terms;
+}
+
 /** Saving takes time in proportion to the notebook, so it is not done for each cell. */
 const SAVE_AFTER_MS = 2000;
 
-/** What became of one notebook's cells, in runs and outside them. */
+const PAGE_CLOSED: CellReport = {
+  ...BLANK_REPORT,
+  status: 'cancelled',
+  message: 'the page was closed while it ran'
+};
+
+/** Ask it only once the notebook has loaded: saved cells are matched with its own. */
 export class History {
-  readonly outcomes = new Map<string, CellReport>();
   private _terms: Terms | null = null;
   /** Of the last run, but for one of a single cell. */
   private _turns: readonly string[] = [];
+  /** The unfinished run that Resume comes back to, if the present one reaches its end. */
+  private _setAside: UnfinishedRun | null = null;
   private _kernelId: string | null = null;
   private _running: string | null = null;
   private _saving: number | undefined;
   private _isClosed = false;
   private _memory: RunMemory | null = null;
-  /** For each held cell, the cell that holds it. */
-  private readonly _holders = new Map<string, string>();
-  private readonly _earlier = new Map<string, SavedResult>();
+  private _loadedOutcomes: Outcomes | null = null;
 
   constructor(
     private readonly _notebook: LabNotebook,
     private readonly _store: NotebookStore
   ) {}
 
-  /** Ask only once the notebook has loaded: saved cells are matched with its own. */
   get memory(): RunMemory {
     if (!this._memory) {
       const { memory } = asObject(this._store.unfinished);
@@ -45,6 +62,11 @@ export class History {
         : new RunMemory();
     }
     return this._memory;
+  }
+
+  /** By key: each cell that a run left unfinished, until it is edited or runs again. */
+  get outcomes(): ReadonlyMap<string, CellReport> {
+    return this._outcomes.reports;
   }
 
   get terms(): Terms {
@@ -56,7 +78,15 @@ export class History {
     };
   }
 
-  /** Writes what Resume and holds need after a reload, if that has changed. */
+  /** The cell with which Resume would begin, if there is one. */
+  get resumesAt(): string | undefined {
+    return this._left().find(key => {
+      const cell = this._notebook.cell(key);
+      return cell && isRunnable(cell);
+    });
+  }
+
+  /** Writes what marks, Resume and holds need after a reload, if that has changed. */
   flush(): void {
     if (this._saving === undefined) {
       return;
@@ -64,21 +94,20 @@ export class History {
     clearTimeout(this._saving);
     this._saving = undefined;
     const { memory, _running: running } = this;
-    if (running === null && !memory.canResume && !memory.setbacks.size) {
-      this._store.unfinished = undefined;
-      return;
-    }
+    const reports = new Map(this.outcomes);
     const cells = this._notebook.cells();
     let saved = memory;
     if (running !== null) {
       // If a reload finds this, nobody saw the cell end.
       saved = RunMemory.restore(memory.save(cells), cells);
       saved.setBack(running, 'cancelled');
+      reports.set(running, PAGE_CLOSED);
     }
     this._store.unfinished = {
       ...this.terms,
       kernel: this._kernelId,
-      memory: saved.save(cells)
+      memory: saved.save(cells),
+      outcomes: saveOutcomes({ ...this._outcomes, reports }, cells)
     };
   }
 
@@ -89,9 +118,17 @@ export class History {
 
   /** A cell may have come back under a new key, as when a file without ids is reloaded. */
   rematch(): void {
+    const isLost = (key: string): boolean => !this._notebook.cell(key);
     // While a save is due, the store is behind and the old cells are gone.
     if (this._memory && this._saving === undefined && this._store.unfinished) {
-      this._memory = null;
+      const mentioned = [
+        ...this._left(),
+        ...this._memory.setbacks.keys(),
+        ...this.outcomes.keys()
+      ];
+      if (mentioned.some(isLost)) {
+        this._memory = this._loadedOutcomes = null;
+      }
     }
   }
 
@@ -99,13 +136,24 @@ export class History {
   enterKernel(id: string | null): boolean {
     const earlier = this._kernelId ?? asObject(this._store.unfinished).kernel;
     const isSame = !earlier || earlier === id;
+    if (!isSame && this._kernelId === null) {
+      // Those marks are of a session that is over.
+      this._loadedOutcomes = restoreOutcomes([], []);
+    }
     this._kernelId = id;
     return isSame;
   }
 
   restarted(): void {
     this._turns = [];
+    this._setAside = null;
     this.memory.restarted();
+    // Without its variables, a held cell is not free to run either.
+    for (const [key, { status }] of this.outcomes) {
+      if (status === 'held') {
+        this.clearOutcome(key);
+      }
+    }
     this._saveSoon();
   }
 
@@ -120,39 +168,63 @@ export class History {
     if (position >= 0) {
       this.memory.advance(this._turns, position);
     }
-    return position >= 0;
+    return this.resumesAt === key;
+  }
+
+  /** Call it when a new run has its kernel, before that run takes Resume over. */
+  setAsideUnfinished(incarnation: string): void {
+    this.memory.enter(incarnation);
+    const left = this._left();
+    this._setAside = left.length
+      ? { turns: this._turns, left, terms: this.terms }
+      : null;
   }
 
   beginRun(turns: readonly string[], terms: Terms): void {
     this._turns = turns;
     this._terms = terms;
-    for (const [key, { status }] of this.outcomes) {
-      if (status === 'not-run') {
-        this.outcomes.delete(key);
+    for (const key of turns) {
+      if (this.outcomes.get(key)?.status === 'not-run') {
+        this.clearOutcome(key);
       }
     }
   }
 
+  /** A run that reached its end gives Resume back to the unfinished one before it. */
+  endRun(turns: readonly string[]): void {
+    const earlier = this._setAside;
+    this._setAside = null;
+    if (earlier && !this.memory.canResume) {
+      const done = new Set(turns);
+      const next = earlier.left.findIndex(key => !done.has(key));
+      if (next >= 0) {
+        this.memory.advance(earlier.left, next);
+        this._turns = earlier.turns;
+        this._terms = earlier.terms;
+      }
+    }
+    this._saveSoon();
+    this.flush();
+  }
+
   /** `source` is what was sent, if the cell was. */
   ranInRun(key: string, report: CellReport, source: string | undefined): void {
+    const { reports, holders } = this._outcomes;
     if (isSettled(report)) {
-      this.outcomes.delete(key);
+      reports.delete(key);
     } else {
-      this.outcomes.set(key, report);
+      reports.set(key, report);
     }
     if (report.heldBy !== undefined) {
-      this._holders.set(key, this._notebook.cells()[report.heldBy].key);
+      holders.set(key, this._notebook.cells()[report.heldBy].key);
     }
     if (report.status === 'ok' && source !== undefined) {
       this._store.noteDuration(source, report.seconds);
     }
-    if (report.status === 'ok' || report.status === 'error') {
-      this._earlier.delete(key);
-    }
   }
 
   ranOutside(key: string, { source, ending, seconds }: StockExecution): void {
-    this.outcomes.delete(key);
+    this.clearOutcome(key);
     if (ending === 'ok') {
       this.memory.finished({ key, source });
       this._store.noteDuration(source, seconds);
@@ -160,38 +232,37 @@ export class History {
       this.memory.setBack(key, ending);
     }
     if (ending !== 'cancelled') {
-      this._earlier.delete(key);
       clearFingerprint(this._notebook, key);
     }
     this._saveSoon();
   }
 
+  /** False if the cell had none. */
+  clearOutcome(key: string): boolean {
+    const hadOne = this._outcomes.reports.delete(key);
+    if (hadOne) {
+      this._saveSoon();
+    }
+    return hadOne;
+  }
+
   /** The cell that holds this one, as long as it does. */
   holder(key: string): string | undefined {
-    const holder = this._holders.get(key) ?? '';
+    const holder = this._outcomes.holders.get(key) ?? '';
     return this.memory.setbacks.has(holder) && this._notebook.model(holder)
       ? holder
       : undefined;
   }
 
-  /** Of several attempts that do not finish, only the first replaces a whole result. */
-  keepEarlier(key: string, result: SavedResult): void {
-    if (!this._earlier.has(key)) {
-      this._earlier.set(key, result);
-    }
+  private get _outcomes(): Outcomes {
+    return (this._loadedOutcomes ??= restoreOutcomes(
+      asObject(this._store.unfinished).outcomes,
+      this._notebook.cells()
+    ));
   }
 
-  canRestore(key: string): boolean {
-    return Boolean(this._earlier.get(key)?.outputs.length);
-  }
-
-  restoreEarlier(key: string): void {
-    const model = this._notebook.codeModel(key);
-    const earlier = this._earlier.get(key);
-    this._earlier.delete(key);
-    if (model && earlier) {
-      restoreResult(model, earlier);
-    }
+  private _left(): readonly string[] {
+    return this.memory.canResume ? this.memory.leftToResume() : [];
   }
 
   private _saveSoon(): void {

@@ -3,6 +3,7 @@ import { systemClock } from '../../core/util/clock';
 import { messageOf } from '../../core/util/errors';
 import type { Choice, Host, RunOptions } from '../../core/run/host';
 import type { Output } from '../../core/notebook/notebook';
+import { wantsNeeded } from '../../core/run/plan';
 import { DECLINED, Run } from '../../core/run/run';
 import type {
   CellRequest,
@@ -25,6 +26,10 @@ export interface Launched {
   abandon(reason: string): void;
 }
 
+interface Listener extends Pick<Host, 'onProgress' | 'onCell'> {
+  onWarning(text: string): void;
+}
+
 /** The engine knows only the ids in the file, so it is told positions. */
 function byPosition(notebook: LabNotebook, choice: Choice): Choice {
   if ('cell' in choice) {
@@ -43,7 +48,7 @@ function byPosition(notebook: LabNotebook, choice: Choice): Choice {
 export function launch(
   runs: NotebookRuns,
   order: Order,
-  own: Pick<Host, 'onProgress' | 'onCell'>
+  { onWarning, ...own }: Listener
 ): Launched {
   const { env, notebook, renderQueue } = runs;
   const { interactive = true } = order;
@@ -73,6 +78,21 @@ export function launch(
     canAnswer: () => interactive
   });
 
+  function backUp(): Promise<unknown> {
+    const { turns } = run.progress;
+    // Which cells these need is not known yet.
+    const keys = wantsNeeded(options.choice)
+      ? notebook.cells().map(cell => cell.key)
+      : turns;
+    return runs.earlier
+      .backUp(keys)
+      .catch(error =>
+        onWarning(
+          `no backup could be written (${messageOf(error)}), so output that a failure replaced is lost when this page closes`
+        )
+      );
+  }
+
   async function getReady(request: PrepareRequest): Promise<Preparation> {
     const { choice } = options;
     if (order.preview && interactive && choice.kind === 'needed') {
@@ -84,11 +104,21 @@ export function launch(
     if (!sessionContext.session?.kernel) {
       request.onPhase({ kind: 'waiting', on: 'kernel-start' });
     }
+    const backedUp = backUp();
     await Promise.all([
       safety.refresh(),
       connectSession(env, runs.panel, interactive)
     ]);
-    return runner.prepare(request);
+    const kernel = await runner.prepare(request);
+    await backedUp;
+    if (
+      kernel.kind === 'ready' &&
+      choice.kind !== 'resume' &&
+      !request.signal.aborted
+    ) {
+      runs.history.setAsideUnfinished(kernel.incarnation);
+    }
+    return kernel;
   }
 
   /** The engine may add to the outputs of a cell that did not succeed, so that one is drawn first. */
@@ -140,6 +170,9 @@ export function launch(
       onAnalysed: facts => safety.onAnalysed(facts),
       ask: interactive
         ? (question, signal) => safety.ask(question, signal)
+        : undefined,
+      askEffect: interactive
+        ? (cell, block, signal) => safety.askEffect(cell, block, signal)
         : undefined,
       lastDuration: cell => lastDuration(cell.source)
     },

@@ -3,6 +3,7 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
 import { InputError } from '../../core/util/errors';
 import { clearStaleFingerprint } from '../../core/run/fingerprint';
+import { isRunnable } from '../../core/notebook/notebook';
 import type { CellReport, NotebookReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
 import type { IRun, IRunRequest } from '../../tokens';
@@ -12,6 +13,7 @@ import type { INotebookSafety } from '../safety/tokens';
 import type { INotebookRuns } from '../tokens';
 import { showRefusal } from '../views/refusal';
 import { ActiveRun } from './activeRun';
+import { EarlierOutputs } from './earlierOutputs';
 import { RenderQueue } from './renderQueue';
 import { History, type Terms } from './history';
 import { KernelWatch, type StockExecution } from './kernelWatch';
@@ -24,6 +26,8 @@ export interface Order extends Omit<IRunRequest, 'path'> {
   /** Runs a cell in spite of a hold. */
   readonly anyway?: boolean;
 }
+
+type Override = Pick<Order, 'retry' | 'anyway'>;
 
 export type RunEvent =
   | { readonly kind: 'started' | 'progressed'; readonly run: IRun }
@@ -44,6 +48,7 @@ export class NotebookRuns implements INotebookRuns {
   readonly notebook: LabNotebook;
   readonly store: NotebookStore;
   readonly history: History;
+  readonly earlier: EarlierOutputs;
   readonly kernelWatch: KernelWatch;
   readonly renderQueue = new RenderQueue();
   readonly changed: Signal<this, void> = new Signal(this);
@@ -51,6 +56,8 @@ export class NotebookRuns implements INotebookRuns {
   /** One cell's mark may have changed, or with null any cell's. */
   readonly marked = new Signal<this, string | null>(this);
   readonly widgetsChanged = new Signal<this, void>(this);
+  /** Cells that were told to run during a run, and wait for its end. */
+  readonly queued = new Map<string, Override>();
   lastReport: NotebookReport | null = null;
   private _panels: NotebookPanel[] = [];
   private _active: ActiveRun | null = null;
@@ -65,12 +72,22 @@ export class NotebookRuns implements INotebookRuns {
     this.notebook = new LabNotebook(context);
     this.store = new NotebookStore(context.path);
     this.history = new History(this.notebook, this.store);
+    this.earlier = new EarlierOutputs(
+      context,
+      this.notebook,
+      env.safeMode.server,
+      key => this.marked.emit(key)
+    );
     this.kernelWatch = new KernelWatch(context.sessionContext, {
       onExecuted: execution => this._onStockExecution(execution),
       onKernel: id => this.history.enterKernel(id) || this._onRestart(),
       onRestart: () => this._onRestart()
     });
     this.notebook.changed.connect((_, change) => this._onEdit(change));
+    this.safety().changed.connect(
+      () => void this._clearLiftedRefusals().catch(console.warn)
+    );
+    void context.ready.then(() => this._redraw());
     context.pathChanged.connect((_, path) => this.store.renamed(path));
   }
 
@@ -88,7 +105,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   get outcomes(): ReadonlyMap<string, CellReport> {
-    return this.history.outcomes;
+    return this.panel.context.isReady ? this.history.outcomes : new Map();
   }
 
   addView(panel: NotebookPanel): void {
@@ -146,8 +163,15 @@ export class NotebookRuns implements INotebookRuns {
     return this.runAlone(key, { retry: true });
   }
 
-  /** Runs one cell, on the terms of the run that left it unfinished. */
-  runAlone(key: string, how: Pick<Order, 'retry' | 'anyway'>): Promise<void> {
+  /** Runs one cell, on the terms of the run that left it unfinished. During a run, it follows that run. */
+  async runAlone(key: string, how: Override): Promise<void> {
+    if (this.run) {
+      if (this.run.progress.current !== key) {
+        this.queued.set(key, how);
+        this.marked.emit(key);
+      }
+      return;
+    }
     const cell = `@${this.notebook.indexOf(key) + 1}`;
     const { timeout } = this.outcomes.has(key) ? this.history.terms : NO_TERMS;
     return this.attempt({ ...how, timeout, choice: { kind: 'cell', cell } });
@@ -181,7 +205,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   restoreEarlier(key: string): void {
-    this.history.restoreEarlier(key);
+    this.earlier.restore(key);
     this.marked.emit(key);
   }
 
@@ -205,13 +229,43 @@ export class NotebookRuns implements INotebookRuns {
     if (this._lostInRun) {
       this._onRestart();
     }
-    this.history.flush();
+    this.history.endRun(run.progress.turns);
+    this.earlier.settle();
+    if (run.progress.stopping) {
+      this.queued.clear();
+    }
     const lastCell = sent && this.widget(sent.key);
     if (lastCell) {
       announceRunEnded(this.panel.content, lastCell);
     }
     this._redraw();
     this.events.emit({ kind: 'finished', run: handle, keys, stuck: run.stuck });
+    this._runNextQueued();
+  }
+
+  private _runNextQueued(): void {
+    for (const [key, how] of this.queued) {
+      this.queued.delete(key);
+      const cell = this.notebook.cell(key);
+      if (cell && isRunnable(cell)) {
+        return void this.runAlone(key, how);
+      }
+    }
+  }
+
+  /** A refusal without blocks is of the whole kernel, which no approval changes. */
+  private async _clearLiftedRefusals(): Promise<void> {
+    for (const [key, report] of [...this.outcomes]) {
+      if (
+        report.status === 'refused' &&
+        report.blocks &&
+        !(await this.safety().stillRefuses(key)) &&
+        this.outcomes.get(key) === report
+      ) {
+        this.history.clearOutcome(key);
+        this._redraw();
+      }
+    }
   }
 
   private _onEdit(change: NotebookChange): void {
@@ -223,7 +277,10 @@ export class NotebookRuns implements INotebookRuns {
     } else if (change.kind !== 'metadata') {
       if (change.kind === 'source') {
         clearStaleFingerprint(this.notebook, change.key);
-        if (this.history.outcomes.delete(change.key)) {
+        if (
+          this.panel.context.isReady &&
+          this.history.clearOutcome(change.key)
+        ) {
           this.changed.emit();
         }
       }
@@ -240,6 +297,9 @@ export class NotebookRuns implements INotebookRuns {
     const { version } = memory;
     const hadOutcome = outcomes.has(key);
     this.history.ranOutside(key, execution);
+    if (execution.ending !== 'cancelled') {
+      this.earlier.ended(key, execution.ending);
+    }
     // A hold on any cell may have ended.
     this.marked.emit(version === memory.version ? key : null);
     if (hadOutcome) {

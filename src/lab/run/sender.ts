@@ -47,6 +47,7 @@ export function sendCell(
 class SentCell {
   private readonly _buffered: BufferedFuture;
   private readonly _before: SavedResult;
+  private readonly _tookOutput: boolean;
   private readonly _wasHidden: boolean;
   private readonly _earlierFuture: unknown;
   /** Set when the request is over; `reply` is missing if none came. */
@@ -65,7 +66,7 @@ class SentCell {
     this._before = saveResult(_widget.model);
     this._wasHidden = _widget.outputHidden;
     this._earlierFuture = _widget.outputArea.future;
-    _runs.history.keepEarlier(_key, this._before);
+    this._tookOutput = _runs.earlier.take(_key, this._before);
     _future.done.then(
       message => (this._ending = { reply: message.content }),
       () => (this._ending = {})
@@ -86,6 +87,7 @@ class SentCell {
     this._widget = widget;
     const { sessionContext, content } = runs.panel;
     announceScheduled(content, widget);
+    runs.earlier.notePlace(this._key);
     // `CodeCell.execute` takes no request that is already on its way.
     const session = { kernel: { requestExecute: () => buffered.proxy } };
     const executed = CodeCell.execute(
@@ -111,6 +113,9 @@ class SentCell {
 
   undo(): void {
     this._isUndone = true;
+    if (this._tookOutput) {
+      this._runs.earlier.forget(this._key);
+    }
     const shown = this._showing();
     if (shown) {
       restoreResult(shown.model, this._before);

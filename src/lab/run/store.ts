@@ -34,15 +34,13 @@ function makeRoom(): void {
 export class NotebookStore {
   constructor(private _path: string) {}
 
-  /** What `RunMemory` and Resume need after a reload. */
+  /** What marks, holds and Resume need after a reload. */
   get unfinished(): unknown {
     return read(this._name).unfinished;
   }
 
   set unfinished(value: unknown) {
-    if (value !== undefined || this.unfinished !== undefined) {
-      this._write({ unfinished: value });
-    }
+    this._write({ unfinished: value });
   }
 
   /** How long each source last took to finish, as known now. */

@@ -15,6 +15,8 @@ export class CellMarks {
   private readonly _stale = new Set<CellWidget>();
   private readonly _schedule = oncePerFrame(() => this._draw());
   private _allAreStale = true;
+  /** Marks and notices name cells by number, so the numbers come with the first of those. */
+  private _showsNumbers = false;
   private _current: { key: string | null; since: number } | null = null;
   private _ticker: number | undefined;
 
@@ -28,8 +30,7 @@ export class CellMarks {
     _runs.env.settings.changed.connect(() => this._touch(null), this);
     _panel.content.cellInViewportChanged.connect((_, widget) => {
       if (widget.inViewport) {
-        this._stale.add(widget);
-        this._schedule();
+        this._touchWidget(widget);
       }
     }, this);
     _panel.disposed.connect(() => {
@@ -48,6 +49,11 @@ export class CellMarks {
       this._stale.add(widget);
     }
     this._allAreStale ||= key === null;
+    this._schedule();
+  }
+
+  private _touchWidget(widget: CellWidget): void {
+    this._stale.add(widget);
     this._schedule();
   }
 
@@ -72,10 +78,14 @@ export class CellMarks {
   }
 
   private _draw(): void {
-    if (this._panel.isDisposed) {
+    if (this._panel.isDisposed || !this._panel.context.isReady) {
       return;
     }
     const { widgets } = this._panel.content;
+    const { run, lastReport, outcomes } = this._runs;
+    if (!this._showsNumbers && (run || lastReport || outcomes.size)) {
+      this._showsNumbers = this._allAreStale = true;
+    }
     for (const widget of this._allAreStale ? widgets : this._stale) {
       if (widget.inViewport && !widget.isDisposed) {
         this._drawCell(widget);
@@ -86,10 +96,20 @@ export class CellMarks {
   }
 
   private _drawCell(widget: CellWidget): void {
+    if (widget.isPlaceholder()) {
+      // A cell can count as in view before it has an editor to put a mark on.
+      return void widget.ready.then(() => this._touchWidget(widget));
+    }
     const { notebook } = this._runs;
     const cell =
       widget.model.type === 'code' &&
       notebook.cell(notebook.keyOf(widget.model) ?? '');
+    if (cell && this._showsNumbers) {
+      const number = String(notebook.indexOf(cell.key) + 1);
+      if (widget.node.dataset.nbwardenNumber !== number) {
+        widget.node.dataset.nbwardenNumber = number;
+      }
+    }
     const since = this._current?.since ?? Infinity;
     const mark =
       cell && markOf(this._runs, cell, performance.now() - since > LINGER_MS);

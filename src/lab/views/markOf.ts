@@ -5,6 +5,7 @@ import { skipMark } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
+import { plain } from '../../core/util/escapes';
 import { withoutAdvice } from '../run/advice';
 import {
   limitInForce,
@@ -13,7 +14,15 @@ import {
   skipsItself
 } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { allow, goTo, raiseLimit, retry, type Action } from './remedies';
+import {
+  allow,
+  goTo,
+  raiseLimit,
+  restore,
+  resume,
+  retry,
+  type Action
+} from './remedies';
 import { capitalise, describeWait } from './words';
 
 /** What is drawn on a cell. */
@@ -26,7 +35,7 @@ export type Mark =
     }
   | {
       readonly shape: 'bar';
-      readonly kind: CellReport['status'] | 'running';
+      readonly kind: CellReport['status'] | 'running' | 'replaced';
       readonly title: string;
       readonly text: string;
       readonly actions: readonly Action[];
@@ -70,6 +79,7 @@ function runningMark(runs: NotebookRuns, run: Run, cell: Cell): Mark {
       {
         label: trans.__('Extend'),
         caption: trans.__('Give it %1 more, this time', formatSeconds(more)),
+        repeats: true,
         perform: ifCurrent(() => run.extend(more))
       },
       {
@@ -80,16 +90,6 @@ function runningMark(runs: NotebookRuns, run: Run, cell: Cell): Mark {
     ]),
     used: 1 - left / limit
   };
-}
-
-function restore(runs: NotebookRuns, key: string): Action[] {
-  const { trans } = runs.env;
-  const action = {
-    label: trans.__('Restore Earlier Output'),
-    caption: trans.__('Bring back what the cell showed before this attempt'),
-    perform: () => runs.restoreEarlier(key)
-  };
-  return runs.history.canRestore(key) ? [action] : [];
 }
 
 function skippedMark(runs: NotebookRuns, cell: Cell): Mark | null {
@@ -124,8 +124,7 @@ function timedOutMark(runs: NotebookRuns, cell: Cell): Mark | null {
       );
   return bar('timed-out', trans.__('Timed out'), text, [
     retry(runs, cell.key),
-    raiseLimit(runs, cell),
-    ...restore(runs, cell.key)
+    raiseLimit(runs, cell)
   ]);
 }
 
@@ -138,7 +137,18 @@ function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
   const { trans } = runs.env;
   const holder = runs.history.holder(key);
   if (holder === undefined) {
-    return notRun(runs, trans.__('it was held, and is free to run now'));
+    return bar(
+      'not-run',
+      trans.__('Not run'),
+      trans.__('It was held, and is free to run now'),
+      [
+        {
+          label: trans.__('Run This Cell'),
+          caption: trans.__('Run this cell alone, under its limit'),
+          perform: () => runs.runAlone(key, {})
+        }
+      ]
+    );
   }
   return bar('held', trans.__('Held'), text, [
     goTo(runs, holder),
@@ -158,26 +168,36 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
     return null;
   }
   const { status } = report;
-  const message = withoutAdvice(report.message);
+  const message = withoutAdvice(plain(report.message));
   const text = capitalise(message);
   switch (status) {
     case 'held':
       return heldMark(runs, key, text);
     case 'blocked': {
       const what = capitalise(message.replace(/^blocked /, ''));
-      return bar(status, trans.__('Blocked'), what, [
-        ...allow(runs, key, report),
-        ...restore(runs, key)
-      ]);
+      return bar(status, trans.__('Blocked'), what, allow(runs, key, report));
     }
     case 'refused': {
+      if (report.declined) {
+        return bar(
+          'skipped',
+          trans.__('Skipped'),
+          trans.__('You chose not to run it'),
+          allow(runs, key, report)
+        );
+      }
       const why = capitalise(message.replace(/^refusing to execute /, ''));
       return bar(status, trans.__('Refused'), why, allow(runs, key, report));
     }
     case 'cancelled':
-      return bar(status, trans.__('Unfinished'), text, restore(runs, key));
+      return bar(
+        status,
+        trans.__('Unfinished'),
+        text,
+        runs.history.resumesAt === key ? resume(runs) : []
+      );
     case 'kernel-died':
-      return bar(status, trans.__('Kernel lost'), text, restore(runs, key));
+      return bar(status, trans.__('Kernel lost'), text);
     case 'skipped':
       return report.skipped === 'kept'
         ? bar(status, trans.__('Skipped'), text, [raiseLimit(runs, cell)])
@@ -204,6 +224,29 @@ function limitMark({ env: { trans } }: NotebookRuns, cell: Cell): Mark | null {
   return { shape: 'note', kind: 'limit', text };
 }
 
+/** Earlier output is offered whatever else has become of the cell since. */
+function withRestore(
+  runs: NotebookRuns,
+  key: string,
+  mark: Mark | null
+): Mark | null {
+  const { trans } = runs.env;
+  const actions = restore(runs, key);
+  if (!actions.length) {
+    return mark;
+  }
+  return mark?.shape === 'bar'
+    ? { ...mark, actions: [...mark.actions, ...actions] }
+    : bar(
+        'replaced',
+        trans.__('Output replaced'),
+        trans.__(
+          'A run that did not succeed replaced this output. The earlier one is kept.'
+        ),
+        actions
+      );
+}
+
 /** A cell gets its countdown only once it `lingers`, so that quick cells move nothing on the page. */
 export function markOf(
   runs: NotebookRuns,
@@ -217,11 +260,20 @@ export function markOf(
   if (run?.progress.current === cell.key) {
     return lingers ? runningMark(runs, run, cell) : null;
   }
-  return (
-    skippedMark(runs, cell) ??
-    timedOutMark(runs, cell) ??
-    (runs.isWaiting(cell.key)
-      ? { shape: 'note', kind: 'waiting', text: env.trans.__('Waiting') }
-      : (outcomeMark(runs, cell) ?? limitMark(runs, cell)))
-  );
+  const waiting: Mark = {
+    shape: 'note',
+    kind: 'waiting',
+    text: env.trans.__('Waiting')
+  };
+  if (runs.queued.has(cell.key)) {
+    return waiting;
+  }
+  const lasting = skippedMark(runs, cell) ?? timedOutMark(runs, cell);
+  return !lasting && runs.isWaiting(cell.key)
+    ? waiting
+    : withRestore(
+        runs,
+        cell.key,
+        lasting ?? outcomeMark(runs, cell) ?? limitMark(runs, cell)
+      );
 }

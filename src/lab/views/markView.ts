@@ -1,4 +1,5 @@
 import { element, setText } from './dom';
+import { parkFocus, returnFocus } from './focus';
 import type { Mark } from './markOf';
 import type { Action } from './remedies';
 
@@ -17,12 +18,23 @@ export class MarkView {
     this._buttons
   );
   private _actions: readonly Action[] = [];
+  /** Whether the buttons came after the last single click. */
+  private _areNew = true;
 
   constructor(private readonly _row: HTMLElement) {
     // A press would otherwise select the cell, or begin to drag it.
     this._buttons.addEventListener('mousedown', event => {
       event.preventDefault();
       event.stopPropagation();
+    });
+    // JupyterLab would take Enter to mean "edit this cell".
+    this._buttons.addEventListener('keydown', event => {
+      if (
+        event.key === 'Enter' &&
+        !(event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)
+      ) {
+        event.stopPropagation();
+      }
     });
     _row.append(this._node);
   }
@@ -42,6 +54,7 @@ export class MarkView {
   }
 
   remove(): void {
+    parkFocus(this._buttons);
     this._node.remove();
     delete this._row.dataset.nbwarden;
   }
@@ -55,14 +68,26 @@ export class MarkView {
     if (isSame) {
       return;
     }
+    this._areNew = true;
+    parkFocus(this._buttons);
     this._buttons.replaceChildren(
       ...actions.map(({ label, caption }, index) => {
         const button = element('button', 'nbwarden-Mark-button', label);
         button.type = 'button';
         button.title = caption ?? '';
-        button.onclick = () => this._actions[index].perform();
+        button.onclick = event => this._click(index, event);
         return button;
       })
     );
+    returnFocus(this._buttons);
+  }
+
+  /** The second half of a double click must not hit the button that took the first one's place. */
+  private _click(index: number, { detail }: MouseEvent): void {
+    const action = this._actions[index];
+    if (detail <= 1 || (action.repeats && !this._areNew)) {
+      this._areNew = false;
+      action.perform();
+    }
   }
 }

@@ -9,6 +9,7 @@ import {
   isFailure,
   type CellReport
 } from '../../core/run/report';
+import { plain } from '../../core/util/escapes';
 import type { RunReport } from '../../tokens';
 import { withoutAdvice } from '../run/advice';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
@@ -58,10 +59,11 @@ function describeCell(trans: TranslationBundle, cell: CellReport): string {
 
 function passedNotice(
   { env: { trans } }: NotebookRuns,
-  report: RunReport
+  report: RunReport,
+  declined: number
 ): Notice {
   const ran = report.cells.filter(cell => cell.status === 'ok').length;
-  const skipped = report.cells.length - ran;
+  const skipped = report.cells.length - ran - declined;
   // The run's own time would count that spent in a dialog.
   const seconds = report.cells.reduce((sum, cell) => sum + cell.seconds, 0);
   const time = formatSeconds(Number(seconds.toFixed(1)) || seconds);
@@ -69,6 +71,7 @@ function passedNotice(
   const sentences = [
     trans._n('ran %1 cell in %2.', 'ran %1 cells in %2.', ran, time),
     skipped && trans.__('%1 skipped.', skipped),
+    declined && trans.__('%1 left out, as you chose.', declined),
     warning &&
       trans._n(
         'Warning: %2',
@@ -78,17 +81,29 @@ function passedNotice(
       )
   ];
   const text = sentences.filter(Boolean).join(' ');
-  return { type: 'success', text, actions: [] };
+  return { type: declined ? 'info' : 'success', text, actions: [] };
+}
+
+/** A cell that the person chose to skip has not failed, nor have the cells that it holds. */
+function withoutDeclined(cells: readonly CellReport[]): CellReport[] {
+  const leftOut = new Set<number | undefined>();
+  return cells.filter(({ index, declined, heldBy }) => {
+    if (declined || leftOut.has(heldBy)) {
+      leftOut.add(index);
+    }
+    return !leftOut.has(index);
+  });
 }
 
 function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
   const { trans } = runs.env;
   const report = run.report();
+  const cells = withoutDeclined(report.cells);
   const cell = stuck
-    ? report.cells.findLast(({ status }) => status !== 'not-run')
-    : decisiveCell(report);
+    ? cells.findLast(({ status }) => status !== 'not-run')
+    : decisiveCell({ ...report, cells });
   if (!cell) {
-    return passedNotice(runs, report);
+    return passedNotice(runs, report, report.cells.length - cells.length);
   }
   const key = keys.get(cell) ?? '';
   const isOpen = !runs.panel.isDisposed;
@@ -107,17 +122,21 @@ function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
       actions: [restartKernel(runs), wait, ...jump]
     };
   }
-  const type = report.status === 'failed' ? 'error' : 'warning';
+  const failures = cells.filter(({ status }) => isFailure(status));
+  const type = failures.length ? 'error' : 'warning';
   if (cell.status === 'not-run' && cell === report.cells[0]) {
     const why = withoutAdvice(cell.message);
     return { type, text: trans.__('nothing ran: %1', why), actions: [] };
   }
-  const failures = report.cells.filter(({ status }) => isFailure(status));
   const count =
     failures.length > 1 ? trans.__('%1 cells failed; ', failures.length) : '';
   const remedies = allow(runs, key, cell);
-  if (!remedies.length && runs.history.memory.canResume) {
-    remedies.push(resume(runs));
+  // Resume may belong to an earlier run than this one.
+  if (
+    !remedies.length &&
+    [...keys.values()].includes(runs.history.resumesAt ?? '')
+  ) {
+    remedies.push(...resume(runs));
   }
   return {
     type,
@@ -126,15 +145,30 @@ function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
   };
 }
 
+function buttonsOf(
+  actions: readonly Action[],
+  { stuck }: Finished
+): Notification.IAction[] {
+  return actions.map(({ label, caption, perform }, index) => ({
+    label,
+    caption,
+    displayType: index || stuck ? 'default' : 'accent',
+    callback: () => void perform()
+  }));
+}
+
 /** Shows how each run of a notebook ended, in place of the notice before. */
 export function showNotices(runs: NotebookRuns): void {
   let shown: string | undefined;
+  let refresh: (() => void) | undefined;
   const dismiss = (): void => {
     if (shown) {
       Notification.dismiss(shown);
     }
-    shown = undefined;
+    shown = refresh = undefined;
   };
+  // A restart or an edit can take away what a button would do.
+  runs.changed.connect(() => refresh?.());
   runs.panel.context.disposed.connect(() => runs.run || dismiss());
   runs.events.connect((_, event) => {
     if (event.kind === 'started') {
@@ -143,16 +177,19 @@ export function showNotices(runs: NotebookRuns): void {
       const { type, text, actions, until } = noticeOf(runs, event);
       const name = firstLine(PathExt.basename(runs.notebook.path), NAME_WIDTH);
       const readMs = type === 'success' ? PASSED_MS : OTHER_MS;
-      const id = Notification.emit(`${name}: ${text}`, type, {
+      const id = Notification.emit(plain(`${name}: ${text}`), type, {
         autoClose: actions.length ? false : readMs,
-        actions: actions.map(({ label, caption, perform }, index) => ({
-          label,
-          caption,
-          displayType: index || event.stuck ? 'default' : 'accent',
-          callback: () => void perform()
-        }))
+        actions: buttonsOf(actions, event)
       });
       shown = id;
+      let count = actions.length;
+      refresh = () => {
+        const now = count ? noticeOf(runs, event).actions : [];
+        if (now.length < count) {
+          count = now.length;
+          Notification.update({ id, actions: buttonsOf(now, event) });
+        }
+      };
       const withdraw = (): void => Notification.dismiss(id);
       until?.then(withdraw, withdraw);
     }

@@ -10,16 +10,18 @@ export interface NumberQuestion {
   readonly value: number | undefined;
   /** A count is a whole number from 1; seconds may be left empty. */
   readonly kind: 'count' | 'seconds';
+  /** Seconds may not be left empty either. */
+  readonly required?: boolean;
 }
 
 class NumberField extends Widget {
   readonly input = element('input', 'jp-mod-styled');
 
-  constructor({ label, hint, value, kind }: NumberQuestion) {
+  constructor({ label, hint, value, kind, required = false }: NumberQuestion) {
     super();
     const { input } = this;
     input.type = 'number';
-    input.required = kind === 'count';
+    input.required = required || kind === 'count';
     input.min = kind === 'count' ? '1' : '0';
     input.step = kind === 'count' ? '1' : 'any';
     input.value = String(value ?? '');

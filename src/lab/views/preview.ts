@@ -1,9 +1,11 @@
-import { Dialog } from '@jupyterlab/apputils';
+// The dialogs that list the cells which a cell or a chapter needs.
+import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
 import type { Graph } from '../../core/facts/facts';
+import { findChapter } from '../../core/notebook/chapters';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
-import { graphOfRun, withNeeded } from '../../core/run/plan';
+import { graphOfRun, plan, withNeeded } from '../../core/run/plan';
 import { loadAnalyzer } from '../analyzer';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { gist } from '../safety/excerpts';
@@ -24,13 +26,11 @@ function namesTaken(cells: Cell[], graph: Graph): Map<string, Set<string>> {
   return taken;
 }
 
-/** Lists the cells that Run What This Cell Needs comes to. True if the person wants them run. */
-export async function previewNeeded(
-  { env, notebook, panel }: NotebookRuns,
-  chosen: readonly string[],
-  signal: AbortSignal
-): Promise<boolean> {
-  const { trans, settings } = env;
+/** The chosen cells with all that they need, and a row for each. */
+async function findNeeded(
+  { env: { trans, settings }, notebook, panel }: NotebookRuns,
+  chosen: readonly string[]
+): Promise<{ key: string; row: HTMLElement }[]> {
   const language =
     (await panel.sessionContext.session?.kernel?.spec)?.language ??
     panel.context.model.defaultKernelLanguage;
@@ -40,12 +40,11 @@ export async function previewNeeded(
   const graph = await graphOfRun(analyzer, cells, settings.current.skipTags);
   const needed = withNeeded(cells, graph, chosen);
   const taken = namesTaken(needed, graph);
-  const end = notebook.indexOf(chosen[0]);
-  const above = cells.slice(0, end).filter(isRunnable).length;
+  const own = new Set(chosen);
 
   const role = (key: string): string => {
     const names = [...(taken.get(key) ?? [])];
-    if (chosen.includes(key)) {
+    if (own.has(key)) {
       return trans.__('this cell');
     }
     const more = names.length > MOST_NAMES ? ['…'] : [];
@@ -53,15 +52,38 @@ export async function previewNeeded(
       ? trans.__('for %1', [...names.slice(0, MOST_NAMES), ...more].join(', '))
       : trans.__('may be needed');
   };
-  const rows = needed.map(({ key, source }) =>
-    element(
+  return needed.map(({ key, source }) => ({
+    key,
+    row: element(
       'li',
       'nbwarden-Row',
       element('span', 'nbwarden-Row-number', `${notebook.indexOf(key) + 1}`),
       element('code', 'nbwarden-Row-text', gist(source, 100)),
       element('span', 'nbwarden-Row-detail', role(key))
     )
-  );
+  }));
+}
+
+function listing(summary: string, cells: { row: HTMLElement }[]): Widget {
+  const list = element('ol', 'nbwarden-List', ...cells.map(({ row }) => row));
+  return new Widget({
+    node: element('div', 'nbwarden-Preview', element('p', '', summary), list)
+  });
+}
+
+/** Lists the cells that Run What This Cell Needs comes to. True if the person wants them run. */
+export async function previewNeeded(
+  runs: NotebookRuns,
+  chosen: readonly string[],
+  signal: AbortSignal
+): Promise<boolean> {
+  const {
+    notebook,
+    env: { trans }
+  } = runs;
+  const needed = await findNeeded(runs, chosen);
+  const end = notebook.indexOf(chosen[0]);
+  const above = notebook.cells().slice(0, end).filter(isRunnable).length;
   const summary =
     needed.length > 1
       ? trans._n(
@@ -72,12 +94,9 @@ export async function previewNeeded(
           needed.length - 1
         )
       : trans.__('Cell %1 needs no other cell.', end + 1);
-  const list = element('ol', 'nbwarden-List', ...rows);
   const dialog = new Dialog({
     title: trans.__('Run What This Cell Needs'),
-    body: new Widget({
-      node: element('div', 'nbwarden-Preview', element('p', '', summary), list)
-    }),
+    body: listing(summary, needed),
     buttons: [
       Dialog.cancelButton(),
       Dialog.okButton({
@@ -91,4 +110,59 @@ export async function previewNeeded(
   }
   signal.addEventListener('abort', () => dialog.isDisposed || dialog.reject());
   return (await dialog.launch()).button.accept;
+}
+
+/**
+ * Whether a chapter runs with the cells above it that it needs. The person is
+ * asked only if the kernel has not run one of those. Null if they cancel.
+ */
+export async function offerNeeded(
+  runs: NotebookRuns,
+  chapter: string
+): Promise<boolean | null> {
+  const {
+    notebook,
+    history,
+    env: { trans }
+  } = runs;
+  const { ref } = findChapter(notebook.withLiveIds(), chapter);
+  const own = new Set(
+    plan(notebook.cells(), {
+      kind: 'chapter',
+      chapter: ref,
+      withNeeded: false
+    }).map(cell => cell.key)
+  );
+  const above = (await findNeeded(runs, [...own])).filter(
+    ({ key }) => !own.has(key)
+  );
+  const missing = above.filter(({ key }) => history.memory.moment(key) === 0);
+  if (!missing.length) {
+    return false;
+  }
+  const summary = trans._n(
+    'This chapter needs a cell above it, which has not run on this kernel.',
+    'This chapter needs %1 cells above it, and not all have run on this kernel.',
+    above.length
+  );
+  const { button } = await showDialog({
+    title: trans.__('Run Only This Chapter'),
+    body: listing(summary, above),
+    buttons: [
+      Dialog.cancelButton(),
+      Dialog.createButton({
+        label: trans.__('Run the Chapter Alone'),
+        className: 'nbwarden-secondary',
+        actions: ['alone']
+      }),
+      Dialog.okButton({
+        label: trans._n(
+          'Run This Cell First',
+          'Run These Cells First',
+          above.length
+        )
+      })
+    ]
+  });
+  return button.accept ? !button.actions.includes('alone') : null;
 }

@@ -1,4 +1,3 @@
-import type { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
 import type { Progress } from '../../core/run/run';
 import type { NotebookRuns } from '../run/notebookRuns';
@@ -6,13 +5,21 @@ import { element, oncePerFrame, setText } from './dom';
 import { goTo } from './remedies';
 import { describeWait } from './words';
 
-/** With less room than this, in pixels, the text would lose its count. */
+/** With less room than this, in pixels, the text would lose the cell's number. */
 const NARROW = 120;
 
-const placeOf = ({ turns, position }: Progress): number =>
-  Math.min(position + 1, turns.length);
+/** Names the cell by its place in the notebook, as marks and notices do. */
+function nameCell(
+  { env, notebook }: NotebookRuns,
+  { turns, position, current }: Progress
+): string {
+  const key = current ?? turns[Math.min(position, turns.length - 1)];
+  const index = notebook.indexOf(key);
+  return index < 0 ? '' : env.trans.__('Cell %1', index + 1);
+}
 
-function describe(trans: TranslationBundle, progress: Progress): string {
+function describe(runs: NotebookRuns, progress: Progress): string {
+  const { trans } = runs.env;
   const { turns, position, current, chapter, phase, stopping } = progress;
   if (phase.kind === 'asking') {
     return trans.__('Waiting for your answer');
@@ -23,7 +30,9 @@ function describe(trans: TranslationBundle, progress: Progress): string {
   }
   return [
     wait || (stopping && trans.__('Stopping after this cell')),
-    trans.__('Cell %1 of %2', placeOf(progress), turns.length),
+    nameCell(runs, progress),
+    position + 1 < turns.length &&
+      trans.__('%1 more', turns.length - position - 1),
     chapter
   ]
     .filter(Boolean)
@@ -69,13 +78,13 @@ export class ProgressView extends Widget {
   }
 
   private _draw(): void {
-    const { run, env } = this._runs;
+    const { run } = this._runs;
     this._button.hidden = !run;
     if (run) {
-      const text = describe(env.trans, run.progress);
+      const text = describe(this._runs, run.progress);
       setText(this._text, text);
       this._button.title = text;
-      this._button.dataset.count = `${placeOf(run.progress)}/${run.progress.turns.length}`;
+      this._button.dataset.cell = nameCell(this._runs, run.progress);
       this._meter.max = run.progress.turns.length || 1;
       this._meter.value = run.progress.position;
     }

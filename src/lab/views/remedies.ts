@@ -1,9 +1,13 @@
 import { fingerprintOf } from '../../core/run/fingerprint';
-import { formatSeconds, setCellLimit } from '../../core/run/limits';
+import { formatSeconds } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { revealCell } from '../reveal';
-import { limitInForce } from '../run/cellOptions';
+import {
+  hasTimeoutLine,
+  limitInForce,
+  rewriteCellLimit
+} from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { askNumber } from './numberDialog';
 import { showRefusal } from './refusal';
@@ -12,6 +16,8 @@ import { showRefusal } from './refusal';
 export interface Action {
   readonly label: string;
   readonly caption?: string;
+  /** Whether each of several quick clicks counts. */
+  readonly repeats?: boolean;
   perform(): unknown;
 }
 
@@ -44,19 +50,36 @@ export function raiseLimit(runs: NotebookRuns, cell: Cell): Action {
         fingerprintOf(cell)?.seconds ?? limitInForce(runs, cell).seconds ?? 0;
       const answer = await askNumber({
         kind: 'seconds',
+        required: true,
         title: trans.__('Raise Limit'),
         label: trans.__('Seconds for this cell'),
-        hint: trans.__(
-          'It needs more than %1. 0 means no limit. The limit is saved in the cell.',
-          formatSeconds(tooShort)
-        ),
+        hint: [
+          trans.__(
+            'It needs more than %1. 0 means no limit.',
+            formatSeconds(tooShort)
+          ),
+          hasTimeoutLine(cell)
+            ? trans.__("The limit is written in the cell's #| timeout line.")
+            : trans.__('The limit is saved in the cell.'),
+          runs.run && trans.__('The cell runs when the present run has ended.')
+        ]
+          .filter(Boolean)
+          .join(' '),
         accept: trans.__('Save and Run'),
         value: Math.ceil(tooShort * RAISE_FACTOR)
       });
-      if (answer) {
-        setCellLimit(runs.notebook, cell.key, answer.value);
-        await runs.retry(cell.key);
+      if (answer?.value === undefined || !runs.notebook.model(cell.key)) {
+        return;
       }
+      rewriteCellLimit(runs, cell.key, answer.value);
+      const { run } = runs;
+      if (run?.progress.current !== cell.key) {
+        return runs.retry(cell.key);
+      }
+      // Its turn came while the dialog was open.
+      return answer.value > 0
+        ? run.extend(Math.max(0, answer.value - (run.progress.limit ?? 0)))
+        : run.removeLimit();
     }
   };
 }
@@ -76,13 +99,30 @@ export function allow(
   return blocks.some(block => block.grantable) ? [action] : [];
 }
 
-export function resume(runs: NotebookRuns): Action {
+/** Nothing, if Resume would be refused or end at once where the run did. */
+export function resume(runs: NotebookRuns): Action[] {
   const { trans } = runs.env;
-  return {
+  const key = runs.run ? undefined : runs.history.resumesAt;
+  const status = runs.outcomes.get(key ?? '')?.status ?? 'not-run';
+  const action = {
     label: trans.__('Resume'),
     caption: trans.__('Go on from the cell where the run ended'),
     perform: () => runs.attempt({ choice: { kind: 'resume' } })
   };
+  return key === undefined ||
+    ['blocked', 'refused', 'kernel-died'].includes(status)
+    ? []
+    : [action];
+}
+
+export function restore(runs: NotebookRuns, key: string): Action[] {
+  const { trans } = runs.env;
+  const action = {
+    label: trans.__('Restore Earlier Output'),
+    caption: trans.__('Bring back what the cell showed before it failed'),
+    perform: () => runs.restoreEarlier(key)
+  };
+  return runs.earlier.canRestore(key) ? [action] : [];
 }
 
 export function restartKernel({ env, panel }: NotebookRuns): Action {

@@ -37,6 +37,20 @@ export class RunButton extends ReactWidget {
   ) {
     super();
     this.addClass('nbwarden-RunButton');
+    // One button starts and stops, so a double click would do both.
+    this.node.addEventListener(
+      'mousedown',
+      event => {
+        if (
+          event.detail > 1 &&
+          !(event.target as Element).closest('.nbwarden-choices')
+        ) {
+          event.preventDefault();
+          event.stopPropagation();
+        }
+      },
+      { capture: true }
+    );
     _runs.events.connect((_, { kind }) => {
       if (kind === 'started' || kind === 'finished') {
         this._refresh();

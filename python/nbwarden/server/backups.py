@@ -1,0 +1,103 @@
+"""Dated copies of a notebook in `.ipynb_checkpoints`, named and kept as `nbwarden exec` does."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from jupyter_server.auth.decorator import authorized
+from tornado.web import HTTPError, authenticated
+
+from .handlers import ConfinedHandler, Reply
+
+FOLDER = ".ipynb_checkpoints"
+BACKUPS_KEPT = 5
+BACKUP_NAME = re.compile(r"(.*)\.\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}Z\.ipynb", re.DOTALL)
+
+
+def _stem_of_backup(name: str) -> str | None:
+    match = BACKUP_NAME.fullmatch(name)
+    return match[1] if match else None
+
+
+def _write_backup(folder: Path, notebook: Path, data: bytes) -> str:
+    """Returns the name of the new file, which is as private as the notebook."""
+    # A file name has at most 255 bytes.
+    stem = notebook.stem[:55] if len(notebook.stem.encode()) > 220 else notebook.stem
+    mode = stat.S_IMODE(notebook.stat().st_mode)
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    folder.mkdir(exist_ok=True)
+    now = datetime.now(timezone.utc)
+    while True:
+        file = folder / f"{stem}.{now:%Y-%m-%dT%H-%M-%S}.{now.microsecond // 1000:03}Z.ipynb"
+        try:
+            descriptor = os.open(file, flags, mode)
+            break
+        except FileExistsError:
+            now += timedelta(milliseconds=1)
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(data)
+    except OSError:
+        file.unlink()
+        raise
+    return file.name
+
+
+class BackupHandler(ConfinedHandler):
+    """POST copies the notebook at `path`. The others name a copy as if it lay beside it."""
+
+    @authenticated
+    @authorized
+    async def post(self) -> None:
+        await self.answer(self._write)
+
+    @authenticated
+    @authorized
+    async def get(self) -> None:
+        await self.answer(lambda: {"text": self._backup().read_text(encoding="utf-8")})
+
+    @authenticated
+    @authorized
+    async def put(self) -> None:
+        """Keeps the copy. Only then do older ones make room, since most copies are not kept."""
+        await self.answer(self._keep)
+
+    @authenticated
+    @authorized
+    async def delete(self) -> None:
+        await self.answer(self._remove)
+
+    def _folder(self) -> Path:
+        folder = self.existing_folder(self.requested_path().parent) / FOLDER
+        if not self.reaches(folder):
+            raise HTTPError(404, "%s leads outside the server's reach", FOLDER)
+        return folder
+
+    def _backup(self) -> Path:
+        file = self._folder() / self.requested_path().name
+        if _stem_of_backup(file.name) is None or file.is_symlink() or not file.is_file():
+            raise HTTPError(404, "There is no such backup")
+        return file
+
+    def _write(self) -> Reply:
+        return {"name": _write_backup(self._folder(), self.requested_path(), self.request.body)}
+
+    def _keep(self) -> Reply:
+        kept = self._backup()
+        stem = _stem_of_backup(kept.name)
+        others = sorted(
+            file
+            for file in kept.parent.iterdir()
+            if file != kept and _stem_of_backup(file.name) == stem
+        )
+        for file in others[: 1 - BACKUPS_KEPT]:
+            file.unlink(missing_ok=True)
+        return {}
+
+    def _remove(self) -> Reply:
+        self._backup().unlink()
+        return {}
