@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { expect, GATE, markdown, saved, statuses, test } from './support';
 
 test('a run shows its progress, its waiting cells and a countdown @smoke', async ({
@@ -317,4 +318,30 @@ test('a deleted cell that asks for input fails, since nobody can answer', async 
   await lab.inPanel(panel => void panel.model.sharedModel.deleteCell(0));
   lab.openGate();
   expect((await report()).cells[0].message).toContain('EOFError');
+});
+
+test('a run shows that it waits for an answer about an effect, and Stop withdraws the question', async ({
+  lab
+}) => {
+  lab.write('helper.py', 'def save(name): open(name, "w").close()');
+  await lab.open([
+    'import helper',
+    'helper.save("a.txt")',
+    'helper.save("b.txt")'
+  ]);
+  const report = await lab.begin('run-all');
+  await expect(lab.dialog).toContainText('a.txt');
+  await expect(lab.progress).toHaveText(
+    'Waiting for your answer · Cell 2 · 1 more'
+  );
+  await expect(lab.mark(1)).toHaveText('Waiting for your answer');
+  await lab.dialog.getByText('Allow once').click();
+  await expect(lab.dialog).toContainText('b.txt');
+  await lab.command('stop');
+  await expect(lab.dialog).toHaveCount(0);
+  expect(statuses(await report()).slice(0, 2)).toEqual(['ok', 'ok']);
+  expect(['a.txt', 'b.txt'].map(name => existsSync(lab.file(name)))).toEqual([
+    true,
+    false
+  ]);
 });
