@@ -1,11 +1,13 @@
-"""Writers and drivers that raise no audit event."""
+"""Writers and drivers that raise no audit event. python/library_tests has the large libraries."""
 
 import pytest
-from guarded_kernel import grant, snapshot
+from guarded_kernel import grant, rights, snapshot
 
 ARROW = "import pyarrow as pa; t = pa.table({'a': [1]})\n"
 POLARS = "import polars as pl; df = pl.DataFrame({'a': [1]})\n"
 DUCK = "import duckdb\n"
+FILES = "import pyarrow.fs as f; here = f.SubTreeFileSystem(os.getcwd(), f.LocalFileSystem())\n"
+TRIED = "Blocked: this cell tried to"
 WRITERS = [
     ARROW + "import pyarrow.parquet as pq; pq.write_table(t, 'out')",
     ARROW + "import pyarrow.parquet as pq; pq.ParquetWriter(where='out', schema=t.schema).close()",
@@ -16,6 +18,11 @@ WRITERS = [
     ARROW + "import pyarrow.orc as o; o.write_table(t, 'out')",
     ARROW + "import pyarrow.dataset as d; d.write_dataset(t, 'out', format='csv')",
     ARROW + "import pyarrow.fs as f; f.LocalFileSystem().open_output_stream('out').close()",
+    FILES + "f.FileSystem.from_uri(os.getcwd())[0].open_output_stream('out').close()",
+    FILES + "here.open_append_stream('out').close()",
+    FILES + "here.create_dir('out')",
+    FILES + "f.copy_files(os.__file__, os.path.abspath('out'))",
+    FILES + "f.copy_files(os.__file__, 'out', destination_filesystem=here)",
     ARROW + "pa.ipc.new_file('out', t.schema).close()",
     ARROW + "pa.OSFile('out', 'wb').close()",
     ARROW + "pa.output_stream('out').close()",
@@ -31,6 +38,7 @@ WRITERS = [
     DUCK + "duckdb.connect().execute(\"ATTACH 'out' AS o\")",
     DUCK + "duckdb.connect().execute(\"EXPORT DATABASE 'out'\")",
     DUCK + "duckdb.sql('select 1').write_parquet('out')",
+    DUCK + "duckdb.connect().execute(\"SET GLOBAL log_query_path TO 'out'\")",
     "import h5py\nh5py.File('out', 'w').close()",
 ]
 
@@ -43,9 +51,15 @@ def test_native_writer(guarded, code):
     assert (guarded.root / "out").exists()
 
 
-def test_matrix_market(guarded):
-    code = "import numpy, scipy.io; scipy.io.mmwrite('out.mtx', numpy.eye(2))"
-    assert guarded.run(code).stopped == [("write", str(guarded.root / "out.mtx"))]
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("out.mtx", "import numpy, scipy.io; scipy.io.mmwrite('out.mtx', numpy.eye(2))"),
+        ("out.txt", DUCK + "duckdb.connect().execute(\"PRAGMA profiling_output = 'out.txt'\");"),
+    ],
+)
+def test_writer_that_minds_the_suffix(guarded, name, code):
+    assert guarded.run(code).stopped == [("write", str(guarded.root / name))]
     assert snapshot(guarded.root) == {}
     assert guarded.run(code, grant=grant("write")).printed == ""
 
@@ -79,10 +93,34 @@ def test_blocked_arrow_write_keeps_the_old_file_even_if_deleting_is_granted(guar
     assert (guarded.root / "out").read_text() == "precious"
 
 
-def test_arrow_filesystem_delete(guarded):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "f.LocalFileSystem().delete_file('old')",
+        "here.delete_dir_contents('', accept_root_dir=True)",
+        "f.FileSystem.from_uri(os.getcwd())[0].move('old', 'new')",
+    ],
+)
+def test_arrow_filesystem_delete(guarded, code):
     (guarded.root / "old").write_text("precious")
-    outcome = guarded.run("from pyarrow import fs; fs.LocalFileSystem().delete_file('old')")
+    outcome = guarded.run(FILES + code, grant=grant("write"))
     assert outcome.stopped == [("delete", str(guarded.root / "old"))]
+    assert (guarded.root / "old").exists()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        ARROW + "import pyarrow.dataset as d; d.write_dataset(t, 'out', format='csv')",
+        POLARS + "df.write_parquet('out', partition_by='a')",
+        DUCK + "duckdb.sql(\"COPY (SELECT 1 a, 2 b) TO 'out' (PARTITION_BY a)\")",
+    ],
+    ids=["pyarrow", "polars", "duckdb"],
+)
+def test_writer_of_a_folder_needs_a_right_to_its_contents(guarded, code):
+    assert guarded.run(code, grant=rights("write", guarded.root / "out")).blocks
+    assert snapshot(guarded.root) == {}
+    assert guarded.run(code, grant=rights("write", guarded.root / "out/**")).printed == ""
 
 
 def test_native_reading_and_memory_are_free(guarded):
@@ -127,6 +165,7 @@ print(duckdb.sql('select a from "outer"').fetchall()[0], total())
         "con.sql('with n as (select 2) insert into t from n')",
         "con.cursor().executemany('update t set a = ?', [[2]])",
         "con.sql('select 2').insert_into('t')",
+        "con.sql('select 2').create_view('v')",
         "con.append('t', con.sql('from t').df())",
         "con.close(); duckdb.connect().execute(\"attach 'db' as o; delete from o.t\")",
     ],
@@ -176,7 +215,7 @@ def test_psycopg2(guarded, postgres):
         connect = f"import psycopg2.extras; con = psycopg2.connect({arguments}, {plain})"
         outcome = guarded.run(connect)
         assert outcome.stopped == [("network", host)]
-        assert outcome.error == f"Blocked: blocked psycopg2 connection to {host}"
+        assert outcome.error == f"{TRIED} reach {host} with a psycopg2 connection"
     assert guarded.run(connect + "; con.autocommit = True", okHosts=[host]).printed == ""
     for cursor in ("con.cursor()", "con.cursor(cursor_factory=psycopg2.extras.RealDictCursor)"):
         assert guarded.run(f"{cursor}.execute('DROP TABLE t')").stopped == [("network", host)]
@@ -193,7 +232,7 @@ def test_psycopg(guarded, postgres, connect, wait):
     host = f"127.0.0.1:{port}"
     url = f"postgresql://me:secret@{host}/db?sslmode=disable&gssencmode=disable"
     opening = f"import psycopg; con = {wait}psycopg.{connect}('{url}', autocommit=True)"
-    assert guarded.run(opening).error == f"Blocked: blocked psycopg connection to {host}"
+    assert guarded.run(opening).error == f"{TRIED} reach {host} with a psycopg connection"
     assert guarded.run(opening, okHosts=[host]).printed == ""
     for runner in ("con", "con.cursor()", "con.cursor('named')"):
         assert guarded.run(f"{wait}{runner}.execute('DROP TABLE t')").stopped == [("network", host)]
@@ -201,82 +240,12 @@ def test_psycopg(guarded, postgres, connect, wait):
     assert statements == [b"SELECT 1"]
 
 
-@pytest.mark.parametrize(
-    ("driver", "arguments"),
-    [
-        ("pyodbc", "'DRIVER={x};Server=tcp:127.0.0.1,PORT;PWD=secret'"),
-        ("pymssql", "server='127.0.0.1', port='PORT'"),
-        *[
-            (driver, "host='127.0.0.1', port=PORT")
-            for driver in ("MySQLdb", "mysql.connector", "mariadb", "oracledb", "cx_Oracle")
-        ],
-    ],
-)
-def test_other_driver(guarded, stand_in, loopback, driver, arguments):
+@pytest.mark.parametrize("driver", ["MySQLdb", "mariadb", "cx_Oracle"])
+def test_driver_that_has_no_wheel(guarded, stand_in, loopback, driver):
     stand_in(driver, "def connect(*args, **kwargs): print('connected')")
-    code = f"import {driver}; {driver}.connect({arguments})".replace("PORT", str(loopback.port))
+    code = f"import {driver}; {driver}.connect(host='127.0.0.1', port={loopback.port})"
     assert guarded.run(code).stopped == [("network", loopback.host)]
     assert guarded.run(code, okHosts=["127.0.0.1"]).printed == "connected"
-
-
-LARGE_LIBRARIES = {
-    "torch": "from torch import _C\nfrom torch.serialization import save",
-    "torch.serialization": "def save(obj, f): print('saved')",
-    "torch._C": """
-class ScriptModule:
-    def save(self, filename): print('saved')
-class ScriptFunction:
-    def save(self, filename): print('saved')
-class PyTorchFileWriter:
-    def __init__(self, name): print('saved')
-""",
-    "cv2": "def imwrite(filename, img): print('saved')",
-    "xarray": "from xarray.backends.file_manager import CachingFileManager",
-    "xarray.backends": "",
-    "xarray.backends.file_manager": """
-class CachingFileManager:
-    def __init__(self, opener, *args, mode=None): print('saved' if mode == 'w' else 'read')
-""",
-}
-
-
-@pytest.fixture
-def large_libraries(stand_in):
-    for module, source in LARGE_LIBRARIES.items():
-        stand_in(module, source)
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "import torch; torch.save({}, f='out')",
-        "import torch; torch._C.ScriptModule().save('out')",
-        "import torch; torch._C.ScriptFunction().save('out')",
-        "import torch; torch._C.PyTorchFileWriter('out');",
-        "from cv2 import imwrite; imwrite('out', None)",
-        "import xarray; xarray.CachingFileManager(open, 'out', mode='w');",
-    ],
-)
-def test_writer_of_a_large_library(guarded, large_libraries, code):
-    assert guarded.run(code).stopped == [("write", str(guarded.root / "out"))]
-    assert guarded.run(code, grant=grant("write")).printed == "saved"
-
-
-def test_xarray_reads_files_freely_and_urls_only_when_allowed(guarded, large_libraries, loopback):
-    code = "import xarray; xarray.CachingFileManager(open, {!r}, mode='r');"
-    assert guarded.run(code.format("in")).printed == "read"
-    assert guarded.run(code.format(loopback.url)).stopped == [("network", loopback.host)]
-
-
-def test_torch_makes_its_cache_folder_for_the_first_optimizer(guarded, stand_in):
-    module = "torch._inductor.runtime.cache_dir_utils"
-    for package in ("torch", "torch._inductor", "torch._inductor.runtime"):
-        stand_in(package, "")
-    # Only an installed library is exempt, and `site-packages` in its path makes it one.
-    source = "import os\ndef cache_dir(): os.makedirs('torchinductor')"
-    stand_in(module, f"exec(compile({source!r}, 'site-packages/torch.py', 'exec'))")
-    assert guarded.run("os.makedirs('torchinductor')").blocks
-    assert guarded.run(f"from {module} import cache_dir; cache_dir()").printed == ""
 
 
 def test_shelve_with_whichever_dbm_there_is(guarded):

@@ -1,4 +1,4 @@
-"""The relay with a reader that has stalled."""
+"""The relay by itself: a reader that has stalled, and Landlock."""
 
 import json
 import select
@@ -8,6 +8,7 @@ import sys
 import time
 
 import pytest
+from nbwarden.relay.confinement.support import on_own_thread
 from nbwarden.relay.kernel import DROP_NOTE, LARGEST_BACKLOG, LARGEST_RICH_BACKLOG
 from nbwarden.relay.pipe import Pipe
 
@@ -85,3 +86,20 @@ def test_output_past_the_backlog_gives_way_to_a_note(tmp_path, show, backlog):
     assert all(text == whole for text in shown[:kept])
     assert DROP_NOTE in shown
     assert all(text == whole or DROP_NOTE in text for text in shown)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Landlock needs Linux")
+def test_landlock_holds_without_the_supervisor(tmp_path):
+    from nbwarden.relay.confinement.restrict import apply_landlock
+
+    old = tmp_path / "old"
+    old.write_text("precious")
+
+    def attempt():
+        apply_landlock()
+        for change in (old.unlink, (tmp_path / "new").touch, lambda: old.write_text("")):
+            with pytest.raises(PermissionError):
+                change()
+        return old.read_text()
+
+    assert on_own_thread(attempt) == "precious"

@@ -2,17 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { PYTHON, Sandbox, statuses } from './sandbox';
 
+const STOCK = [PYTHON, '-m', 'ipykernel_launcher', '-f', '{connection_file}'];
+
 test.for([[[]], [['--kernel', 'stock']]])(
   'a notebook sees the arguments of a stock kernel: %j',
   async ([flags]) => {
     const box = new Sandbox();
-    box.kernelspec('stock', 'python', [
-      PYTHON,
-      '-m',
-      'ipykernel_launcher',
-      '-f',
-      '{connection_file}'
-    ]);
+    box.kernelspec('stock', 'python', STOCK);
     box.notebook([
       "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('-f')\nprint(parser.parse_args().f[-5:])"
     ]);
@@ -59,3 +55,18 @@ test('a package that is installed between two kernels is there for the second', 
   const { notebooks } = await box.report('verify', '-j1', '--no-safe');
   expect(notebooks[1].cells[0].stdout).toBe('found\n');
 });
+
+test.for([[[]], [['--kernel', 'stock']]])(
+  'figures and breakpoint() do not depend on how the kernel was started: %j',
+  async ([flags]) => {
+    const box = new Sandbox();
+    box.env.MPLBACKEND = 'Agg';
+    box.kernelspec('stock', 'python', STOCK);
+    box.notebook([
+      'import matplotlib.pyplot as plt\nplt.figure(figsize=(1, 1)).gca();',
+      'breakpoint()'
+    ]);
+    expect(statuses(await box.exec(...flags))).toEqual(['ok', 'error']);
+    expect(box.outputs()[0][0].data).toHaveProperty('image/png');
+  }
+);

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from . import adjust
+from . import adjust, confinement
 from .failure import Failure
 from .limit import Limit
 from .patching import override
@@ -149,7 +149,7 @@ class Cell:
             arguments["code"] = f"{CLOSE_NAME}()"
 
     def _disarm(self, guard: Any) -> None:
-        self._blocks = guard.disarm()
+        self._blocks = guard.disarm() + confinement.blocks(self._failure.error)
         self._late = guard.late_blocks()
         self._guarded = self._refusal is None
 

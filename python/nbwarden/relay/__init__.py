@@ -14,6 +14,8 @@ def serve(pipe: int) -> NoReturn:
         if os.getsid(0) != os.getpid():
             # Ctrl+C at the terminal is for Node alone.
             os.setsid()
+        # Meant for scripts. ipykernel would yield to it, and a notebook's figures would be lost.
+        os.environ.pop("MPLBACKEND", None)
         os.set_inheritable(pipe, False)
         null = os.open(os.devnull, os.O_RDWR)
         os.dup2(null, 0)

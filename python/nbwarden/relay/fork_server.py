@@ -17,10 +17,13 @@ import gc
 import importlib
 import json
 import os
+import runpy
 import site
 import socket
 import subprocess
 from typing import Any
+
+RESTRICT = os.path.join(os.path.dirname(__file__), "confinement", "restrict.py")
 
 # What a kernel goes on to import as it starts.
 PRELOADED = [
@@ -61,7 +64,7 @@ def preload() -> None:
 def wait_for_birth(relay: socket.socket) -> tuple[dict[str, Any], list[int]]:
     """Returns only in a new kernel's process."""
     while True:
-        request, descriptors, _, _ = socket.recv_fds(relay, 1 << 16, 2)
+        request, descriptors, _, _ = socket.recv_fds(relay, 1 << 16, 3)
         if not request:
             os._exit(0)
         # The second fork makes an orphan, which the relay adopts and can wait for.
@@ -87,13 +90,17 @@ def installed() -> set[str]:
     return names - {"__pycache__"}
 
 
-def become_kernel(request: dict[str, Any], lifeline: int, log: int, is_stale: bool) -> None:
+def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: bool) -> None:
+    lifeline, log, *supervisors = descriptors
     os.setsid()
     os.dup2(log, 1)
     os.dup2(log, 2)
     subprocess.run(["/bin/sh", "-c", request["watchdog"]], stdin=lifeline, check=True)
     os.close(log)
     os.close(lifeline)
+    for descriptor in supervisors:
+        with socket.socket(fileno=descriptor) as supervisor:
+            runpy.run_path(RESTRICT)["restrict"](supervisor)
     os.chdir(request["cwd"])
     os.environ.update(request["env"])
     if is_stale:
@@ -121,4 +128,4 @@ if __name__ == "__main__":
     preload()
     with socket.socket(fileno=int(sys.argv[1])) as connection:
         order, inherited = wait_for_birth(connection)
-    become_kernel(order, inherited[0], inherited[1], is_stale=installed() != at_start)
+    become_kernel(order, inherited, is_stale=installed() != at_start)

@@ -7,12 +7,16 @@ import json
 import os
 import signal
 import time
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from .channels import Channels
+from .confinement.support import obstacle
 from .pipe import Pipe
 from .processes import Process, Processes
 from .unsent import UnsentText
+
+if TYPE_CHECKING:
+    from .confinement.supervisor import Supervisor
 
 START_SECONDS = 60
 #: For flushing files and running exit hooks.
@@ -29,8 +33,11 @@ DROP_NOTE = "\n[nbwarden: output cut here, because it came faster than it could 
 # IPython's history file is shared, and locked, by every kernel of the user's.
 IPYKERNEL_FLAGS = ["--HistoryManager.hist_file=:memory:"]
 # A notebook that uses argparse allows for the stock `-f FILE`, and not for the flags after it.
-HIDE_FLAGS = f"""\
+# A kernel that was not forked has loaded debugpy, which makes `breakpoint()` do nothing.
+PREPARE = f"""\
 import sys
+if "pydevd" in str(getattr(sys.breakpointhook, "__module__", "")):
+    sys.breakpointhook = sys.__breakpointhook__
 if {IPYKERNEL_FLAGS[0]!r} in sys.argv:
     del sys.argv[sys.argv.index({IPYKERNEL_FLAGS[0]!r}):]
 """
@@ -62,7 +69,11 @@ class Kernel:
         # Not every kernel speaks ipc. On tcp, another process may take a port first.
         is_ipykernel = not self._spec or any("ipykernel" in part for part in self._spec.argv)
         self._transport = "ipc" if is_ipykernel else "tcp"
-        self._retries = 0 if is_ipykernel else 1
+        #: Why it runs without the confinement that was ordered.
+        self._obstacle = obstacle() if order.get("ruleset") else None
+        self._confines = bool(order.get("ruleset")) and not self._obstacle
+        self._supervisor: Supervisor | None = None
+        self._retries = 1 if self._spec and (self._confines or not is_ipykernel) else 0
         self._busy = False
         self._dropping_from: bytes | None = None
         self._launch()
@@ -88,13 +99,23 @@ class Kernel:
 
     def _start_process(self, file: str) -> Process:
         cwd, env = self._order["cwd"], {**self._order["env"], "JPY_PARENT_PID": str(os.getpid())}
-        if self._spec is None:
-            arguments = ["-f", file, *IPYKERNEL_FLAGS]
-            return self._processes.start_python(self._order["python"], arguments, cwd, env)
-        argv = [part.replace("{connection_file}", file) for part in self._spec.argv]
-        if "ipykernel_launcher" in argv:
-            argv += IPYKERNEL_FLAGS
-        return self._processes.start(argv, cwd, self._spec.env | env)
+        if self._spec:
+            env = self._spec.env | env
+        if self._confines:
+            from .confinement.supervisor import Supervisor
+
+            env["NBWARDEN_SUPERVISOR"] = self._stem
+            self._supervisor = Supervisor(self._order["ruleset"], os.environ | env, cwd, self._stem)
+        with (
+            self._supervisor.socket if self._supervisor else contextlib.nullcontext() as supervisor
+        ):
+            if self._spec is None:
+                python, arguments = self._order["python"], ["-f", file, *IPYKERNEL_FLAGS]
+                return self._processes.start_python(python, arguments, cwd, env, supervisor)
+            argv = [part.replace("{connection_file}", file) for part in self._spec.argv]
+            if "ipykernel_launcher" in argv:
+                argv += IPYKERNEL_FLAGS
+            return self._processes.start(argv, cwd, env, supervisor)
 
     def send(self, channel: str, parts: list[bytes]) -> None:
         self._busy = self._busy or b'"execute_request"' in parts[0]
@@ -171,9 +192,12 @@ class Kernel:
         if self._heard_iopub and self._implementation is not None:
             self.phase, self.deadline = "ready", None
             if self._implementation == "ipython":
-                self._run_aside("hide_flags", HIDE_FLAGS)
+                self._run_aside("prepare", PREPARE)
             executable = self._spec.argv[0] if self._spec else self._order["python"]
-            self._pipe.tell(self._number, "ready", {"executable": executable})
+            if self._supervisor:
+                self._supervisor.enforcing = True
+            details = {"executable": executable, "obstacle": self._obstacle}
+            self._pipe.tell(self._number, "ready", details)
 
     def _admit(self, parts: list[bytes]) -> bool:
         """Drops output while Node is far behind, and puts a note in place of the first."""
@@ -205,8 +229,14 @@ class Kernel:
             for parts in self._unsent.recover():
                 self._pipe.send(self._number, "iopub", parts)
         self._unsent.close()
+        if self._supervisor:
+            self._supervisor.close()
+            self._supervisor = None
         if self.phase == "starting" and self._retries:
             self._retries -= 1
+            if self._confines:
+                # Landlock rules out `sudo`, and the mounts of a container.
+                self._confines, self._obstacle = False, "this kernel does not start under it"
             with contextlib.suppress(OSError):
                 self._launch()
                 return

@@ -13,6 +13,7 @@ from typing import Any
 
 import zmq
 
+from .confinement.support import obstacle
 from .kernel import Kernel
 from .pipe import Frame, Pipe
 from .processes import Processes
@@ -91,6 +92,8 @@ class Relay:
             from .specs import languages
 
             self._pipe.tell(number, name, languages())
+        elif name == "landlock":
+            self._pipe.tell(number, name, {"obstacle": obstacle()})
         elif kernel := self._kernels.get(number):
             if name == "interrupt":
                 kernel.interrupt()

@@ -11,6 +11,8 @@ import subprocess
 import sys
 from collections import deque
 
+from .confinement.support import on_own_thread
+
 FORK_SERVER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "fork_server.py")
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -48,7 +50,7 @@ class Process:
 def is_own_child(pid: int) -> bool:
     """A child's id is ours until we reap it, which `Process.status` records."""
     if not hasattr(os, "waitid"):
-        # Without nurseries, which need Linux, every kernel was spawned by this process.
+        # Without fork servers, which need Linux, every kernel was spawned by this process.
         return True
     try:
         os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
@@ -105,7 +107,7 @@ class Processes:
         self._kill_strays(spare=set())
 
     def warm_up(self, python: str) -> ForkServer | None:
-        """The fork server for this interpreter; None where a fork would differ from a new process."""
+        """This interpreter's fork server; None where a fork would differ from a new process."""
         search_path = os.environ.get("PYTHONPATH")
         # A relative entry counts from the folder where Python starts.
         if not self._adopts or (
@@ -120,14 +122,20 @@ class Processes:
         return self._fork_servers[key]
 
     def start_python(
-        self, python: str, arguments: list[str], cwd: str, env: dict[str, str]
+        self,
+        python: str,
+        arguments: list[str],
+        cwd: str,
+        env: dict[str, str],
+        supervisor: socket.socket | None,
     ) -> Process:
         server = self.warm_up(python)
         if server is not None:
             request = {"arguments": arguments, "cwd": cwd, "env": env, "watchdog": WATCHDOG}
             process, inherited = self._plumb()
+            lent = [supervisor.fileno()] if supervisor else []
             try:
-                socket.send_fds(server.socket, [json.dumps(request).encode()], inherited)
+                socket.send_fds(server.socket, [json.dumps(request).encode()], inherited + lent)
             except OSError:
                 process.kill_group()
                 os.close(process.log)
@@ -137,12 +145,20 @@ class Processes:
             finally:
                 for descriptor in inherited:
                     os.close(descriptor)
-        return self.start([python, "-m", "ipykernel_launcher", *arguments], cwd, env)
+        return self.start([python, "-m", "ipykernel_launcher", *arguments], cwd, env, supervisor)
 
-    def start(self, argv: list[str], cwd: str, env: dict[str, str]) -> Process:
+    def start(
+        self, argv: list[str], cwd: str, env: dict[str, str], supervisor: socket.socket | None
+    ) -> Process:
+        """With a supervisor, the process is confined."""
         process, (lifeline, log) = self._plumb()
-        try:
-            popen = subprocess.Popen(
+
+        def spawn() -> subprocess.Popen[bytes]:
+            if supervisor:
+                from .confinement.restrict import restrict
+
+                restrict(supervisor)
+            return subprocess.Popen(
                 ["/bin/sh", "-c", f'{WATCHDOG}; exec "$@" 3<&-', "nbwarden", *argv],
                 cwd=cwd,
                 env={**os.environ, **env},
@@ -151,6 +167,9 @@ class Processes:
                 stderr=log,
                 start_new_session=True,
             )
+
+        try:
+            popen = on_own_thread(spawn)
         finally:
             os.close(lifeline)
             os.close(log)

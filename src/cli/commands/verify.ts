@@ -15,6 +15,7 @@ import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
+import { landlockSummary } from '../headless/landlock';
 import { openKernels } from '../kernels/kernels';
 import { locate } from '../notebook/file';
 import { findRoot, noProjectFile, readProjectFile } from '../headless/project';
@@ -127,9 +128,10 @@ export async function verify(
   const interrupts = catchInterrupts();
   try {
     const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
+    const landlock = await landlockSummary(kernels, flags, notebooks, projects);
     screen.line(
       notebooks.length
-        ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}`
+        ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}${landlock}`
         : `No notebook to verify${found.length ? ' in this shard' : ''}.`
     );
     for (const [root, file] of projects) {

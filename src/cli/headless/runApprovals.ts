@@ -55,7 +55,10 @@ export class RunApprovals {
 
   constructor(
     private readonly _notebook: Notebook,
-    private readonly _kernel: Pick<FreshKernel, 'places' | 'policyPath'>,
+    private readonly _kernel: Pick<
+      FreshKernel,
+      'places' | 'policyPath' | 'landlock'
+    >,
     private readonly _options: ApprovalOptions
   ) {
     this._safety = this._readSafety();
@@ -87,7 +90,9 @@ export class RunApprovals {
 
   private _readSafety(): Safety | null {
     const { flags, project, admission } = this._options;
-    return safetyOf(flags, project, admission, this._kernel.policyPath);
+    const { policyPath, landlock } = this._kernel;
+    const safety = safetyOf(flags, project, admission, policyPath);
+    return safety && { ...safety, confined: Boolean(landlock?.ruleset) };
   }
 
   private _review(): Review {

@@ -18,6 +18,8 @@ import { KernelRunner } from '../../kernel/runner';
 import { terminalAdvice } from '../terminal/advice';
 import { loadAnalyzer } from './analyzer';
 import type { FreshKernel, Kernels } from '../kernels/kernels';
+import { landlockNote } from '../kernels/ruleset';
+import { landlockFor } from './landlock';
 import type { Recording } from '../notebook/recording';
 import { RunApprovals, type ApprovalOptions } from './runApprovals';
 
@@ -57,7 +59,12 @@ export async function runFile(
     return emptyReport(recording.path, 'passed', '');
   }
   const wish = kernelWish(recording.metadata());
+  // Landlock cannot be widened, so it is only for runs in which nobody is asked.
+  const landlock = job.ask
+    ? undefined
+    : await landlockFor(recording.file, project, job.flags);
   const starting = kernels.start({
+    landlock,
     notebook: recording.file.path,
     root: project.root,
     wish,
@@ -81,7 +88,7 @@ export async function runFile(
   }
   let stuck = false;
   try {
-    job.onKernel?.(kernel.description);
+    job.onKernel?.(kernel.description + landlockNote(kernel.landlock?.off));
     const result = await new FileRun(recording, kernel, job).finish();
     stuck = result.stuck;
     return { ...result.report, kernel: kernel.description };

@@ -7,6 +7,7 @@ import {
   type KernelWish
 } from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
+import type { Landlock } from './ruleset';
 
 /** At most one of `kernel` and `python`; `python` never with `server`. */
 export interface KernelFlags {
@@ -21,6 +22,8 @@ export interface KernelRequest {
   readonly root: string;
   readonly wish: KernelWish;
   readonly env: Readonly<Record<string, string>>;
+  /** Only for a kernel on this machine, in a run in which nobody is asked. */
+  readonly landlock?: Landlock;
   readonly signal: AbortSignal;
 }
 
@@ -31,6 +34,8 @@ export interface FreshKernel {
   readonly places: Places;
   /** How it differs from what the notebook asks for. */
   readonly warnings: readonly string[];
+  /** What became of the request's. */
+  readonly landlock?: Landlock;
   /** Resolves if the kernel goes before it is stopped, and its connection cannot tell. */
   readonly lost: Promise<Loss>;
   /** A path from a flag, as a policy holds it for this kernel. */
@@ -45,6 +50,8 @@ export interface Kernels {
   readonly local: boolean;
   /** What a Python notebook in this project runs on, unless it gets a kernelspec that it names. */
   describe(root: string): string;
+  /** Why this system has no Landlock for its kernels, if it has none. Absent unless `local`. */
+  landlockObstacle?(): Promise<string | null>;
   /** Throws `InputError` if the kernel is missing or does not start, or the signal's reason. */
   start(request: KernelRequest): Promise<FreshKernel>;
   /** Waits until every kernel has gone. Resolves to warnings about any that may not have. */

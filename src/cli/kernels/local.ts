@@ -56,6 +56,10 @@ export class LocalKernels implements Kernels {
       : this._pythonFor(root);
   }
 
+  async landlockObstacle(): Promise<string | null> {
+    return (await this._ask('landlock')).obstacle;
+  }
+
   async start(request: KernelRequest): Promise<FreshKernel> {
     const launch = await this._choose(request);
     request.signal.throwIfAborted();
@@ -94,18 +98,24 @@ export class LocalKernels implements Kernels {
   }
 
   private _kernelspecs(): Promise<Kernelspecs> {
-    return (this._specs ??= new Promise((resolve, reject) => {
+    return (this._specs ??= this._ask('kernelspecs').then(
+      languages => new Map(Object.entries(languages))
+    ));
+  }
+
+  private _ask(question: string): Promise<Record<string, string>> {
+    return new Promise((resolve, reject) => {
       const relay = this._liveRelay();
       const number = relay.listen({
-        onEvent(name, languages) {
+        onEvent(name, answer) {
           relay.forget(number);
           return name === 'lost'
             ? reject(new InputError(`${RELAY_LOST}.`))
-            : resolve(new Map(Object.entries(languages)));
+            : resolve(answer);
         }
       });
-      relay.order(number, 'kernelspecs');
-    }));
+      relay.order(number, question);
+    });
   }
 }
 
@@ -123,19 +133,20 @@ class RelaySocket {
 async function startKernel(
   relay: Relay,
   launch: Launch,
-  { notebook, root, env, signal }: KernelRequest
+  { notebook, root, env, landlock, signal }: KernelRequest
 ): Promise<Omit<FreshKernel, 'warnings'>> {
   const folder = path.dirname(notebook);
   const name = 'python' in launch ? launch.python : launch.kernelspec;
-  const ready = new PromiseDelegate<string>();
+  const ready = new PromiseDelegate<Record<string, string>>();
   const lost = new PromiseDelegate<Loss>();
   const socket = new RelaySocket(data => relay.send(number, Buffer.from(data)));
   const number = relay.listen({
     onMessage: data => deliver(() => socket.onmessage?.({ data })),
-    onEvent(event, { executable, ending = RELAY_LOST, log = '' }) {
+    onEvent(event, details) {
       if (event === 'ready') {
-        return ready.resolve(executable);
+        return ready.resolve(details);
       }
+      const { ending = RELAY_LOST, log = '' } = details;
       const lastWords = log.trim().split('\n').slice(-5).join('\n');
       ready.reject(
         new InputError(
@@ -157,9 +168,10 @@ async function startKernel(
   relay.order(number, 'start', {
     ...launch,
     cwd: folder,
+    ruleset: landlock?.ruleset,
     env: { ...env, JPY_SESSION_NAME: notebook }
   });
-  const executable = await ready.promise
+  const { executable, obstacle } = await ready.promise
     .catch(error => {
       stop(false);
       throw error;
@@ -181,6 +193,7 @@ async function startKernel(
     connection,
     description: 'python' in launch ? name : `${executable} (kernel ${name})`,
     places: { root, folder },
+    landlock: obstacle ? { off: obstacle } : landlock,
     lost: lost.promise,
     policyPath: absolute,
     stop(gently) {

@@ -8,9 +8,13 @@ WRAPPERS = {
     "arrow": """
         pyarrow pyarrow.csv pyarrow.dataset pyarrow.feather pyarrow.fs pyarrow.orc pyarrow.parquet
     """,
+    "gdal": "fiona pyogrio.raw rasterio rasterio.shutil",
+    "writers": """
+        cv2 dbm.gnu dbm.ndbm lightgbm.basic lxml.etree netCDF4 safetensors scipy.io soundfile
+        tables.file xgboost.core
+    """,
     "native": """
-        polars h5py torch.serialization cv2 scipy.io xarray.backends.file_manager
-        joblib._parallel_backends dbm.gnu dbm.ndbm
+        polars h5py torch.serialization xarray.backends.file_manager joblib._parallel_backends
     """,
     "drivers": """
         psycopg2 psycopg pyodbc pymssql MySQLdb mysql.connector mariadb oracledb cx_Oracle

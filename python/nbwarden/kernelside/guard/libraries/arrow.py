@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..hooks.wrap import Function, argument, before, checked, replace
-from .native import Args, Kwargs, writes
+from ..hooks.wrap import Function, argument, before
+from .checks import Args, Kwargs, is_writing_mode, local_path, opens, write_folder, writes
+from .extension_types import before_creation, before_methods
 
 if TYPE_CHECKING:
     from ..rules.judge import Judge
@@ -17,77 +19,87 @@ def patch(module: ModuleType) -> None:
     if name == "pyarrow":
         before(module, "output_stream", writes(0, "source"))
         before(module, "create_memory_map", writes(0, "path"))
-        before(module, "memory_map", _opens(0))
-        _subclass(module, "OSFile", {"__new__": _opens(1)})
+        before(module, "memory_map", opens(0, "path", "mode", is_writing_mode))
+        before_creation(module, "OSFile", "__new__", opens(1, "path", "mode", is_writing_mode))
         before(module.RecordBatchFileWriter, "__init__", writes(1, "sink"))
         before(module.RecordBatchStreamWriter, "__init__", writes(1, "sink"))
     elif name == "pyarrow.csv":
         before(module, "write_csv", writes(1, "output_file"))
-        _subclass(module, "CSVWriter", {"__init__": writes(1, "sink")})
+        before_creation(module, "CSVWriter", "__init__", writes(1, "sink"))
     elif name == "pyarrow.dataset":
-        before(module, "write_dataset", _writes_on_filesystem("base_dir"))
+        before(module, "write_dataset", _write_dataset)
     elif name == "pyarrow.feather":
         before(module, "write_feather", writes(1, "dest"))
     elif name == "pyarrow.fs":
-        _subclass(module, "LocalFileSystem", _FILESYSTEM)
+        before_methods(module.FileSystem, _FILESYSTEM)
+        before(module, "copy_files", _copy_files)
     elif name == "pyarrow.orc":
         before(module.ORCWriter, "__init__", writes(1, "where"))
     elif name == "pyarrow.parquet":
         # `write_table` removes its destination if the writer fails, so it is stopped before that.
-        before(module, "write_table", _writes_on_filesystem("where"))
-        before(module.ParquetWriter, "__init__", _writes_on_filesystem("where"))
+        before(module, "write_table", _write_parquet)
+        before(module.ParquetWriter, "__init__", _write_parquet)
 
 
-def _opens(position: int) -> Function:
+def _locate(judge: Judge, filesystem: Any, path: Any) -> Any:
+    """The path on this machine, or None. A remote file system is judged as network access."""
+    while getattr(filesystem, "type_name", None) == "subtree":
+        path, filesystem = f"{filesystem.base_path}{path}", filesystem.base_fs
+    kind = getattr(filesystem, "type_name", "local" if filesystem is None else "py::")
+    # One that is written in Python raises audit events of its own.
+    if not kind.startswith(("local", "py::", "mock")):
+        judge.read_from(f"{kind}://{path}")
+    return path if kind == "local" else None
+
+
+def _write_parquet(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+    judge.write_to(_locate(judge, kwargs.get("filesystem"), argument(args, kwargs, 1, "where")))
+
+
+def _write_dataset(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+    folder = _locate(judge, kwargs.get("filesystem"), argument(args, kwargs, 1, "base_dir"))
+    write_folder(judge, folder)
+    if kwargs.get("existing_data_behavior") == "delete_matching" and (path := local_path(folder)):
+        _delete_contents(judge, path)
+
+
+def _copy_files(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+    source, destination = (
+        _locate(judge, argument(args, kwargs, at + 2, f"{name}_filesystem"), given)
+        for at, name in enumerate(("source", "destination"))
+        for given in [argument(args, kwargs, at, name)]
+    )
+    judge.read_from(source)
+    if os.path.isfile(local_path(source) or ""):
+        judge.write_to(destination)
+    else:
+        write_folder(judge, destination)
+
+
+def _delete_contents(judge: Judge, folder: Any) -> None:
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        judge.delete(os.path.join(folder, name))
+
+
+def _method(effect: Function, **positions: int) -> Function:
     def check(judge: Judge, args: Args, kwargs: Kwargs) -> None:
-        if argument(args, kwargs, position + 1, "mode") not in (None, "r", "rb"):
-            judge.write_to(argument(args, kwargs, position, "path"))
+        given = (argument(args, kwargs, at, name) for name, at in positions.items())
+        paths = [_locate(judge, args[0], path) for path in given]
+        if None not in paths:
+            effect(judge, *paths)
 
     return check
 
 
-def _writes_on_filesystem(name: str) -> Function:
-    def check(judge: Judge, args: Args, kwargs: Kwargs) -> None:
-        sink, filesystem = argument(args, kwargs, 1, name), kwargs.get("filesystem")
-        while getattr(filesystem, "type_name", None) == "subtree":
-            sink, filesystem = f"{filesystem.base_path}{sink}", filesystem.base_fs  # type: ignore[union-attr]
-        kind = getattr(filesystem, "type_name", "local" if filesystem is None else "py::")
-        if kind == "local":
-            judge.write_to(sink)
-        elif not kind.startswith(("py::", "mock")):
-            # One that is written in Python raises audit events of its own.
-            judge.read_from(f"{kind}://{sink}")
-
-    return check
-
-
-def _deletes(judge: Judge, args: Args, kwargs: Kwargs) -> None:
-    judge.delete(argument(args, kwargs, 1, "path"))
-
-
+_WRITES = _method(lambda judge, path: judge.write(path), path=1)
+_DELETES = _method(lambda judge, path: judge.delete(path), path=1)
 _FILESYSTEM: dict[str, Function] = {
-    "open_output_stream": writes(1, "path"),
-    "open_append_stream": writes(1, "path"),
-    "create_dir": lambda j, a, k: j.make_folders(argument(a, k, 1, "path")),
-    "copy_file": writes(2, "dest"),
-    "move": lambda j, a, k: j.move(argument(a, k, 1, "src"), argument(a, k, 2, "dest"), -1, -1),
-    "delete_file": _deletes,
-    "delete_dir": _deletes,
-    "delete_dir_contents": _deletes,
+    "open_output_stream": _WRITES,
+    "open_append_stream": _WRITES,
+    "create_dir": _method(lambda judge, path: judge.make_folders(path), path=1),
+    "copy_file": _method(lambda judge, path: judge.write(path), dest=2),
+    "move": _method(lambda judge, *paths: judge.move(*paths, -1, -1), src=1, dest=2),
+    "delete_file": _DELETES,
+    "delete_dir": _DELETES,
+    "delete_dir_contents": _method(_delete_contents, path=1),
 }
-
-
-def _subclass(module: ModuleType, name: str, checks: dict[str, Function]) -> None:
-    """An extension type cannot be changed. Its stand-in accepts the original's instances."""
-
-    def make(original: type) -> type:
-        class StandIn(type):
-            def __instancecheck__(cls, instance: Any) -> bool:
-                return type.__instancecheck__(original if cls is stand_in else cls, instance)
-
-        members = {key: checked(getattr(original, key), check) for key, check in checks.items()}
-        about = {"__module__": module.__name__, "__doc__": original.__doc__}
-        stand_in = StandIn(name, (original,), {**members, **about})
-        return stand_in
-
-    replace(module, name, make, package_too=False)

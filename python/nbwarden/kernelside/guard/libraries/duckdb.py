@@ -11,13 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 from ..hooks.wrap import Function, argument, around, before
 from ..rules import scope
-from .native import Args, Kwargs, writes
+from .checks import Args, Kwargs, write_folder, writes
 from .sql import statements, unquoted
 
 if TYPE_CHECKING:
     from ..rules.judge import Judge
 
 _CALL = compile("_nbwarden_call(*_nbwarden_args, **_nbwarden_kwargs)", "<duckdb>", "eval")
+# With these, the destination is a folder.
+_FOLDER_OPTIONS = {"FILE_SIZE_BYTES", "PARTITION_BY", "PER_THREAD_OUTPUT"}
+# Each names a file that later queries write.
+_FILE_SETTINGS = {"LOG_QUERY_PATH", "PROFILE_OUTPUT", "PROFILING_OUTPUT"}
 
 _execute: Function
 
@@ -47,8 +51,9 @@ def patch(duckdb: ModuleType) -> None:
     before(duckdb, "connect", _check_connect)
     before(duckdb, "write_csv", writes(1, "filename"))
     before(connection, "append appender", lambda judge, args, _: _check_change(judge, args[0], []))
-    before(relation, "to_csv write_csv to_parquet write_parquet", writes(1, "file_name"))
+    before(relation, "to_csv write_csv to_parquet write_parquet", _check_export)
     before(relation, "create to_table insert insert_into update", _check_relation)
+    before(relation, "create_view to_view", _check_relation)
 
 
 def _call_as_caller(original: Function, args: Args, kwargs: Kwargs) -> Any:
@@ -65,7 +70,18 @@ def _check_relation(judge: Judge, args: Args, _: Kwargs) -> None:
         _check_change(judge, args[0]._con, [])
 
 
+def _check_export(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+    sink = argument(args, kwargs, 1, "file_name")
+    if any(kwargs.get(option.lower()) for option in _FOLDER_OPTIONS):
+        write_folder(judge, sink)
+    else:
+        judge.write_to(sink)
+
+
 def _check_connect(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+    for setting, value in (argument(args, kwargs, 2, "config") or {}).items():
+        if value and setting.upper() in _FILE_SETTINGS:
+            judge.write_to(value)
     if not argument(args, kwargs, 1, "read_only"):
         _check_opening(judge, os.fsdecode(argument(args, kwargs, 0, "database") or ""))
 
@@ -96,10 +112,16 @@ def _check_script(judge: Judge, connection: Any, args: Args, kwargs: Kwargs) -> 
         elif verb == "INSTALL":
             judge.read_from(path if "://" in path else "http://extensions.duckdb.org")
         elif verb == "EXPORT":
-            judge.write_to(path)
+            write_folder(judge, path)
+        elif verb in ("SET", "PRAGMA") and _FILE_SETTINGS & {unquoted(w) for w in words[:2]}:
+            judge.write_to(path or None)
         elif verb == "COPY" and "TO" in words[:-1] and words[0] != "FROM":
             sink = statement.rest[words.index("TO") + 1]
-            judge.write_to(path if sink in "?$(" else unquoted(sink))
+            sink = path if sink in "?$(" else unquoted(sink)
+            if _FOLDER_OPTIONS.isdisjoint(map(str.upper, statement.tokens)):
+                judge.write_to(sink)
+            else:
+                write_folder(judge, sink)
         elif statement.is_change or verb == "COPY":
             for path in attached:
                 judge.write_to(path)

@@ -8,12 +8,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..hooks.wrap import Function, argument, around, before
+from .checks import Args, Kwargs, write_folder, writes
 
 if TYPE_CHECKING:
     from ..rules.judge import Judge
 
-Args = tuple[Any, ...]
-Kwargs = dict[str, Any]
 
 _POLARS_FORMATS = ("avro", "csv", "delta", "ipc", "ipc_stream", "json", "ndjson", "parquet")
 
@@ -22,15 +21,16 @@ def patch(module: ModuleType) -> None:
     _PATCHES[module.__name__](module)
 
 
-def writes(position: int, *names: str) -> Function:
-    """The check for a writer that takes its destination at that position or by those names."""
-    return lambda judge, args, kwargs: judge.write_to(argument(args, kwargs, position, *names))
-
-
 def _polars(polars: ModuleType) -> None:
     def write(judge: Judge, args: Args, kwargs: Kwargs) -> None:
         sink = argument(args, kwargs, 1, "file", "path", "target")
-        judge.write_to(getattr(sink, "_nbwarden_folder", sink))
+        if hasattr(sink, "_nbwarden_folder") or kwargs.get("partition_by"):
+            write_folder(judge, getattr(sink, "_nbwarden_folder", sink))
+        else:
+            judge.write_to(sink)
+
+    def write_delta(judge: Judge, args: Args, kwargs: Kwargs) -> None:
+        write_folder(judge, argument(args, kwargs, 1, "target"))
 
     def read(judge: Judge, args: Args, kwargs: Kwargs) -> None:
         source = argument(args, kwargs, 0, "source")
@@ -42,8 +42,9 @@ def _polars(polars: ModuleType) -> None:
         scheme._nbwarden_folder = argument(args, kwargs, 0, "base_path")
 
     for kind in _POLARS_FORMATS:
-        before(polars.DataFrame, f"write_{kind}", write)
-        before(polars.LazyFrame, f"sink_{kind}", write)
+        check = write_delta if kind == "delta" else write
+        before(polars.DataFrame, f"write_{kind}", check)
+        before(polars.LazyFrame, f"sink_{kind}", check)
         before(polars, f"read_{kind} scan_{kind}", read)
     before(polars.DataFrame, "serialize", write)
     before(polars.LazyFrame, "serialize", write)
@@ -78,7 +79,7 @@ def _torch(serialization: ModuleType) -> None:
 
 
 def _xarray(file_manager: ModuleType) -> None:
-    """Each backend opens its files through this class. netCDF4's own cannot be changed."""
+    """Each backend opens its files through this class."""
 
     def open_file(judge: Judge, args: Args, kwargs: Kwargs) -> None:
         check = judge.read_from if kwargs.get("mode", "r") == "r" else judge.write_to
@@ -98,22 +99,10 @@ def _joblib(backends: ModuleType) -> None:
     before(backends.MultiprocessingBackend, "configure", configure)
 
 
-def _dbm(dbm: ModuleType) -> None:
-    def open_file(judge: Judge, args: Args, kwargs: Kwargs) -> None:
-        if not (argument(args, kwargs, 1, "flags") or "r").startswith("r"):
-            judge.write(args[0])
-
-    before(dbm, "open", open_file)
-
-
 _PATCHES: dict[str, Function] = {
-    "cv2": lambda module: before(module, "imwrite imwritemulti", writes(0, "filename")),
-    "dbm.gnu": _dbm,
-    "dbm.ndbm": _dbm,
     "h5py": _h5py,
     "joblib._parallel_backends": _joblib,
     "polars": _polars,
-    "scipy.io": lambda module: before(module, "mmwrite", writes(0, "target")),
     "torch.serialization": _torch,
     "xarray.backends.file_manager": _xarray,
 }

@@ -1,0 +1,98 @@
+"""Puts Landlock and the seccomp filter on a thread, and so on all that it goes on to start.
+
+The fork server loads this file by its path, on a Python where nbwarden may not be installed.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+import socket
+import struct
+
+# fmt: off
+_X86_64 = {
+    "open": 2, "truncate": 76, "rename": 82, "mkdir": 83, "rmdir": 84, "creat": 85, "link": 86,
+    "unlink": 87, "symlink": 88, "chmod": 90, "chown": 92, "lchown": 94, "utime": 132,
+    "mknod": 133, "utimes": 235, "openat": 257, "mkdirat": 258, "mknodat": 259, "fchownat": 260,
+    "unlinkat": 263, "renameat": 264, "linkat": 265, "symlinkat": 266, "fchmodat": 268,
+    "utimensat": 280, "renameat2": 316, "fchmodat2": 452,
+}
+_AARCH64 = {
+    "mknodat": 33, "mkdirat": 34, "unlinkat": 35, "symlinkat": 36, "linkat": 37, "renameat": 38,
+    "truncate": 45, "fchmodat": 53, "fchownat": 54, "openat": 56, "utimensat": 88,
+    "renameat2": 276, "fchmodat2": 452,
+}
+# fmt: on
+#: For each processor: its AUDIT_ARCH, the number of `seccomp`, and the calls that change files.
+MACHINES = {"x86_64": (0xC000003E, 317, _X86_64), "aarch64": (0xC00000B7, 277, _AARCH64)}
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+#: Terminals, GPUs and the names of threads are written to like files.
+_DEVICE_FOLDERS = ("/dev", "/proc")
+
+_OPENAT2, _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 437, 444, 445, 446
+_PR_SET_NO_NEW_PRIVS = 38
+_WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
+# From REMOVE_DIR to MAKE_SYM. Binding a socket is left to the guard, as network access.
+_REMOVE_AND_MAKE = sum(1 << bit for bit in range(4, 13) if bit != 9)
+_LOAD, _JUMP_IF_EQUAL, _JUMP_IF_SET, _RETURN = 0x20, 0x15, 0x45, 0x06
+_ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
+_SET_MODE_FILTER, _SPEC_ALLOW, _NEW_LISTENER = 1, 4, 8
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.syscall.restype = ctypes.c_long
+
+
+def syscall(*arguments: int | bytes) -> int:
+    """Raises `OSError`."""
+    result: int = _libc.syscall(*(ctypes.c_long(a) if isinstance(a, int) else a for a in arguments))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def restrict(supervisor: socket.socket) -> None:
+    """Sends the descriptor on which the thread's calls will wait for their answers."""
+    apply_landlock()
+    listener = apply_filter()
+    try:
+        socket.send_fds(supervisor, [b"\0"], [listener])
+    finally:
+        os.close(listener)
+
+
+def apply_landlock() -> None:
+    version = syscall(_CREATE_RULESET, 0, 0, 1)
+    _libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    writing = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
+    handled = writing | _REMOVE_AND_MAKE | (_REFER if version >= 2 else 0)
+    ruleset = syscall(_CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
+    try:
+        for path in _DEVICE_FOLDERS:
+            folder = os.open(path, os.O_PATH)
+            try:
+                syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", writing, folder), 0)
+            finally:
+                os.close(folder)
+        syscall(_RESTRICT_SELF, ruleset, 0)
+    finally:
+        os.close(ruleset)
+
+
+def apply_filter() -> int:
+    architecture, seccomp, calls = MACHINES[os.uname().machine]
+    allow, notify = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _NOTIFY)
+    # The offsets are those of `struct seccomp_data`.
+    program = [(_LOAD, 0, 0, 4), (_JUMP_IF_EQUAL, 1, 0, architecture), allow, (_LOAD, 0, 0, 0)]
+    # A filter cannot see the flags of `openat2`. Its callers fall back on `openat`.
+    program += [(_JUMP_IF_EQUAL, 0, 1, _OPENAT2), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]
+    for name, number in calls.items():
+        steps = [notify]
+        if flags := {"open": 1, "openat": 2}.get(name):
+            steps = [(_LOAD, 0, 0, 16 + 8 * flags), (_JUMP_IF_SET, 0, 1, _WRITING), notify, allow]
+        program += [(_JUMP_IF_EQUAL, 0, len(steps), number), *steps]
+    program.append(allow)
+    code = ctypes.create_string_buffer(b"".join(struct.pack("=HBBI", *step) for step in program))
+    description = struct.pack("HP", len(program), ctypes.addressof(code))
+    return syscall(seccomp, _SET_MODE_FILTER, _SPEC_ALLOW | _NEW_LISTENER, description)

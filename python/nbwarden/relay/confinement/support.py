@@ -1,0 +1,57 @@
+"""Whether this system can confine a kernel."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+def on_own_thread(work: Callable[[], T]) -> T:
+    """Restrictions bind the thread that takes them on, and end with it."""
+    outcome: dict[str, Any] = {}
+
+    def run() -> None:
+        try:
+            outcome["value"] = work()
+        except Exception as error:
+            outcome["error"] = error
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    thread.join()
+    if "error" in outcome:
+        raise outcome["error"]
+    value: T = outcome["value"]
+    return value
+
+
+@functools.cache
+def obstacle() -> str | None:
+    """Why it cannot, in words that follow "Landlock is off:"."""
+    return on_own_thread(_try_out) if sys.platform == "linux" else "it needs Linux"
+
+
+def _try_out() -> str | None:
+    try:
+        from . import restrict
+
+        restrict.apply_landlock()
+    except (ImportError, OSError):
+        return "this system lacks it"
+    if os.uname().machine not in restrict.MACHINES or sys.maxsize < 2**32:
+        return "nbwarden uses it only on x86-64 and ARM64"
+    with contextlib.suppress(OSError), open("/proc/sys/kernel/yama/ptrace_scope") as scope:
+        if int(scope.read()) > 1:
+            return "this system's ptrace_scope is above 1"
+    try:
+        os.close(restrict.apply_filter())
+    except OSError:
+        return "this system does not allow seccomp notifications"
+    return None

@@ -1,0 +1,164 @@
+// From a run's grants to the ruleset of its kernel, or to the reason why it has none.
+import * as path from 'node:path';
+import { isRunnable } from '../../core/notebook/notebook';
+import { escapePath } from '../../core/safety/paths';
+import type { Places, Right } from '../../core/safety/policy';
+import type { ProjectFile } from '../../core/safety/projectFile';
+import { policyRights } from '../../core/safety/rights';
+import type { Safety } from '../../core/safety/safety';
+import { absolute } from '../files';
+import type { SafeFlags } from '../flags';
+import type { Kernels } from '../kernels/kernels';
+import { landlockNote, type Landlock } from '../kernels/ruleset';
+import { locate, readNotebookFile, type NotebookFile } from '../notebook/file';
+import { count } from '../terminal/screen';
+import { noProjectFile, Project } from './project';
+import { safetyOf } from './safety';
+
+const PROCESS_GRANTED = 'process is granted';
+
+/** For a run in which nobody is asked; undefined without safe mode. */
+export async function landlockFor(
+  file: NotebookFile,
+  project: Project,
+  flags: SafeFlags
+): Promise<Landlock | undefined> {
+  if (!flags.safe) {
+    return undefined;
+  }
+  const safety = safetyIn(project, flags);
+  const off = policyObstacle(safety);
+  if (off) {
+    return { off };
+  }
+  const places = { root: project.root, folder: path.dirname(file.path) };
+  // Only approvals need the notebook parsed before its kernel can start.
+  const approved = approvedEffects(safety).length
+    ? await approvedRights(file, project, flags)
+    : [];
+  return landlockOf(safety, approved, places);
+}
+
+/** For the first line of a run of many notebooks. */
+export async function landlockSummary(
+  kernels: Kernels,
+  flags: SafeFlags,
+  notebooks: readonly string[],
+  projectFiles: ReadonlyMap<string, ProjectFile>
+): Promise<string> {
+  if (!flags.safe || !kernels.landlockObstacle) {
+    return '';
+  }
+  const obstacle = await kernels.landlockObstacle();
+  const read = (root: string): ProjectFile =>
+    projectFiles.get(root) ?? noProjectFile();
+  const found = await Promise.all(
+    notebooks.map(
+      async notebook =>
+        obstacle ??
+        grantObstacle(
+          notebook,
+          new Project(locate(notebook), false, read),
+          flags
+        )
+    )
+  );
+  const reasons = found.filter(Boolean);
+  const where =
+    reasons.length < notebooks.length
+      ? ` in ${count(reasons.length, 'notebook')}`
+      : '';
+  return landlockNote(
+    reasons.length ? [...new Set(reasons)].join(' or ') + where : null
+  );
+}
+
+/** Reads the notebook only if an approval may let it start a process. */
+async function grantObstacle(
+  notebook: string,
+  project: Project,
+  flags: SafeFlags
+): Promise<string | null> {
+  const safety = safetyIn(project, flags);
+  if (
+    !approvedEffects(safety).some(each => (each ?? 'process') === 'process')
+  ) {
+    return policyObstacle(safety);
+  }
+  try {
+    const file = readNotebookFile(notebook);
+    return (await landlockFor(file, project, flags))?.off ?? null;
+  } catch {
+    // Its run reports the fault.
+    return null;
+  }
+}
+
+function safetyIn(project: Project, flags: SafeFlags): Safety {
+  return safetyOf(flags, project, 'guarded', absolute)!;
+}
+
+/** These grant effects whose files nobody can list ahead. */
+function policyObstacle({ policy }: Safety): string | null {
+  if (policy.okEffects.includes('process')) {
+    return PROCESS_GRANTED;
+  }
+  return policy.allow.length ? 'a callable is allowed every effect' : null;
+}
+
+/** Null stands for those that review finds. */
+function approvedEffects({ approvals }: Safety): (string | null)[] {
+  return approvals
+    .flatMap(({ cells, functions }) => [
+      ...cells.values(),
+      ...functions.values()
+    ])
+    .flatMap(({ effects }) => effects);
+}
+
+async function approvedRights(
+  file: NotebookFile,
+  project: Project,
+  flags: SafeFlags
+): Promise<Right[]> {
+  const { NotebookReview } = await import('./notebookReview');
+  const notebook = await NotebookReview.open(file, project, flags);
+  const review = notebook.review();
+  const { grant, functions } = review.order(
+    notebook.cells.filter(isRunnable).flatMap(cell => review.cell(cell).grant)
+  );
+  return [...grant, ...Object.values(functions).flat()];
+}
+
+function landlockOf(
+  { policy }: Safety,
+  approved: readonly Right[],
+  places: Places
+): Landlock {
+  if (approved.some(({ effect }) => effect === 'process')) {
+    return { off: PROCESS_GRANTED };
+  }
+  // A folder may be named `a[1]`, and nobody escapes that in a flag.
+  const literal = {
+    ...policy,
+    okWrites: policy.okWrites.map(escapePath),
+    okDests: policy.okDests.map(escapePath)
+  };
+  const rights = [
+    ...approved,
+    ...policyRights(policy, null, places),
+    ...policyRights(literal, null, places),
+    ...policy.okEffects.map(effect => ({ effect, target: null }))
+  ];
+  const patterns = (effect: Right['effect']): string[] => {
+    const own = rights.filter(right => right.effect === effect);
+    return [...new Set(own.map(({ target }) => target ?? '/**'))].sort();
+  };
+  return {
+    ruleset: {
+      root: places.root,
+      write: patterns('write'),
+      delete: patterns('delete')
+    }
+  };
+}
