@@ -1,16 +1,18 @@
+/** Builds the graph of a notebook, and analyses again only the cells that an edit can affect. */
 import type { Dependency, Graph } from '../../core/facts/facts';
 import { type Cell, isRunnable } from '../../core/notebook/notebook';
 import { entry } from '../collections';
+import { BUILTINS } from '../libraries/builtins';
 import type { Sources } from '../sources';
 import type { Program } from '../syntax/ast';
-import { traceCell } from './cell';
+import { traceCell } from './interpreter/cell';
 import { Links } from './links';
-import { holdsIn, type Key, type Store, type Trace } from './memory';
-import { FIGURES_STAY, LINKED, PATCHED, SEEDED } from './outside';
 import { overwriters } from './overwriters';
-import { ATOM, type Era } from './things';
-import { BUILTINS } from './table';
-import { LOST, STARS, UNKNOWN_BINDING } from './variables';
+import { LINKED } from './state/files';
+import { isValidIn, type Key, type Store, type Trace } from './state/memory';
+import { FIGURES_STAY, PATCHED, SEEDED } from './state/settings';
+import { ATOM, type PassId } from './state/values';
+import { LOST, STARS, UNKNOWN_BINDING } from './state/variables';
 
 const SLICE_MS = 10;
 const LASTING: readonly Key[] = [LINKED, PATCHED];
@@ -21,7 +23,7 @@ const traces = new WeakMap<Program, Trace[]>();
 const lastTraces = new WeakMap<Sources, ReadonlyMap<string, Trace>>();
 
 /** A message is not throttled in a background tab, as timers and animation frames are. */
-function breathe(): Promise<void> {
+function yieldToPage(): Promise<void> {
   return new Promise(resolve => {
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => {
@@ -44,9 +46,9 @@ export async function buildGraph(
   const last = lastTraces.get(sources);
   const byCell = new Map<string, Trace>();
   // No two cells may make the same object, as a cell and an edited copy of it could.
-  const claimed = new Set<Era>();
+  const claimed = new Set<PassId>();
   const isFree = (trace: Trace | undefined): trace is Trace =>
-    trace !== undefined && !trace.eras.some(era => claimed.has(era));
+    trace !== undefined && !trace.passIds.some(passId => claimed.has(passId));
   let pause = performance.now() + SLICE_MS;
   for (const { key, source } of cells.filter(isRunnable)) {
     const reading = sources.get(source);
@@ -58,12 +60,12 @@ export async function buildGraph(
     const known = entry(traces, program, () => []);
     const repeat = repeats.get(program) ?? 0;
     repeats.set(program, repeat + 1);
-    if (!isFree(known[repeat]) || !holdsIn(known[repeat], store)) {
+    if (!isFree(known[repeat]) || !isValidIn(known[repeat], store)) {
       const earlier = [last?.get(key), known[repeat]].find(isFree);
       known[repeat] = traceCell(program, source, store, earlier);
     }
     const trace = known[repeat];
-    trace.eras.forEach(era => claimed.add(era));
+    trace.passIds.forEach(passId => claimed.add(passId));
     byCell.set(key, trace);
     dependencies.set(key, links.add(key, trace));
     trace.written.forEach((value, name) => store.set(name, value));
@@ -76,7 +78,7 @@ export async function buildGraph(
       forget(store, keepsImports ? since : [...store.keys()], keepsImports);
     }
     if (performance.now() > pause) {
-      await breathe();
+      await yieldToPage();
       pause = performance.now() + SLICE_MS;
     }
   }

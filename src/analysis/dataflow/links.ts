@@ -1,6 +1,7 @@
+/** Turns what cells read and write into the dependencies between them. */
 import type { Dependency } from '../../core/facts/facts';
 import { entry } from '../collections';
-import type { Resource, Trace } from './memory';
+import type { Resource, Trace } from './state/memory';
 
 /** The cells that may have left a resource as it is, in order. */
 interface Writers {
@@ -42,7 +43,7 @@ export class Links {
         unless
       });
     };
-    const crowded: Resource[] = [];
+    const overfull: Resource[] = [];
     trace.reads.forEach((name, resource) => {
       const writers = this.writers.get(resource);
       if (writers) {
@@ -55,7 +56,7 @@ export class Links {
           link(writer, name, index < latest ? keys[latest] : rebinder)
         );
         if (keys.length > MOST_WRITERS) {
-          crowded.push(resource);
+          overfull.push(resource);
         }
       }
     });
@@ -71,7 +72,7 @@ export class Links {
       this.barrier = key;
     }
 
-    for (const resource of crowded) {
+    for (const resource of overfull) {
       const { keys, latest } = this.writers.get(resource)!;
       const kept =
         keys.length - latest < MOST_WRITERS ? keys.slice(latest) : [];

@@ -1,7 +1,7 @@
-// Finds the cells that can undo what a cell left in the kernel or on disk.
-import type { Resource, Trace } from './memory';
-import { FILE } from './outside';
-import { same, type Value } from './things';
+/** Finds the cells that can undo what a cell left in the kernel or on disk. */
+import { FILE } from './state/files';
+import type { Resource, Trace } from './state/memory';
+import { same, type Value } from './state/values';
 
 /** The variables, objects and files that the cell binds or changes, by now under any identity. */
 function resultsOf(own: Trace, traces: Iterable<Trace>): Set<Resource> {
@@ -17,7 +17,7 @@ function resultsOf(own: Trace, traces: Iterable<Trace>): Set<Resource> {
   for (const { written } of traces) {
     written.forEach((into, key) => {
       const isMerged = typeof key !== 'string' && 'kind' in key;
-      if (isMerged && (results.has(key) || own.eras.includes(key.era))) {
+      if (isMerged && (results.has(key) || own.passIds.includes(key.passId))) {
         results.add((into as Value)[0] as Resource);
       }
     });
@@ -42,17 +42,17 @@ export function overwriters(
     return [];
   }
   const results = resultsOf(own, traces.values());
-  const changedEras = [...own.writes.keys()].flatMap(resource =>
-    typeof resource === 'string' ? [] : resource.era
+  const makers = [...own.writes.keys()].flatMap(resource =>
+    typeof resource === 'string' ? [] : resource.passId
   );
   const overwrites = (other: Trace) =>
     own.neededByAll ||
     other.neededByAll ||
-    other.eras.some(era => changedEras.includes(era)) ||
+    other.passIds.some(passId => makers.includes(passId)) ||
     [...other.writes.keys()].some(resource =>
       typeof resource === 'string'
         ? results.has(resource) && !importsAlike(resource, own, other)
-        : results.has(resource) || own.eras.includes(resource.era)
+        : results.has(resource) || own.passIds.includes(resource.passId)
     );
   return [...traces].flatMap(([other, trace]) =>
     other !== key && overwrites(trace) ? other : []

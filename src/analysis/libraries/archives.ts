@@ -15,5 +15,9 @@ export const archives: Library = {
     ],
     [`${ARCHIVES}.extract`, { ...WRITES_SECOND, fallback: '.', tree: 'always' }]
   ],
-  results: { handle: '{gzip,bz2,lzma}.open()' }
+  results: { handle: '{gzip,bz2,lzma}.open()' },
+  dataflow: {
+    families: { object: 'gzip bz2 lzma' },
+    standard: 'gzip bz2 lzma zipfile tarfile zlib'
+  }
 };

@@ -30,5 +30,6 @@ export const ctypes: Library = {
     ],
     [`${LIBRARY}.{fork,kill}`, { effect: 'process', enforceable: false }]
   ],
-  results: { text: 'ctypes.{c_char_p,c_wchar_p}()' }
+  results: { text: 'ctypes.{c_char_p,c_wchar_p}()' },
+  dataflow: { standard: 'ctypes' }
 };

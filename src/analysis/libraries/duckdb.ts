@@ -28,5 +28,6 @@ export const duckdb: Library = {
       { effect: 'write', target: 'self' }
     ]
   ],
-  results: { database: 'duckdb.connect()' }
+  results: { database: 'duckdb.connect()' },
+  dataflow: { evaluateText: 'sql execute' }
 };

@@ -21,5 +21,10 @@ export const geopandas: Library = {
     ['pyogrio.raw.write', { ...WRITES_FIRST, ...LAYER }],
     ['fiona.open', { ...OPENS, ...LAYER }],
     ['geopandas.read_file', READS_URL]
-  ]
+  ],
+  dataflow: {
+    families: { data: 'geopandas' },
+    dimensions: { 2: 'geopandas' },
+    registerOnImport: 'geopandas'
+  }
 };

@@ -1,8 +1,12 @@
 /** The HTTP and WebSocket clients, which share one interface. */
+import { wordSet } from '../words';
 import { type Library, URL } from './library';
 
 const CLIENTS = `{requests,requests.Session(),requests.session(),httpx,httpx2,httpx.Client(),
   httpx.AsyncClient(),httpx2.Client(),httpx2.AsyncClient(),aiohttp.ClientSession()}`;
+
+/** The requests that change nothing on a server. */
+export const FETCHES = wordSet('get head options urlopen urlretrieve');
 
 export const http: Library = {
   effects: [
@@ -25,5 +29,10 @@ export const http: Library = {
   results: {
     handle: 'urllib.request.Request()',
     urljoin: 'urllib.parse.urljoin()'
+  },
+  dataflow: {
+    families: { value: 'urllib.parse', object: 'urllib requests httpx httpx2' },
+    standard: 'urllib http',
+    feelEnvironment: 'urllib'
   }
 };

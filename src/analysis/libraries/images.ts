@@ -5,5 +5,10 @@ export const images: Library = {
   effects: [
     ['imageio.{imwrite,imsave,mimsave} skimage.io.imsave', WRITES_FIRST],
     ['{imageio,skimage.io}.imread', READS_URL]
-  ]
+  ],
+  dataflow: {
+    families: { data: 'skimage', object: 'PIL' },
+    dimensions: { 32: 'skimage' },
+    samplers: 'skimage'
+  }
 };

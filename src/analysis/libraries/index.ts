@@ -2,9 +2,11 @@
 import { entry } from '../collections';
 import { paths } from '../words';
 import { LIBRARIES } from './all';
+import type { Behaviour, Family, NameLists } from './dataflowFacts';
 import type { NameList, Result, Rule } from './library';
 
 export { MAGIC_CALLS, SHELL_CALLS } from './ipython';
+export type { Behaviour, Family } from './dataflowFacts';
 export type { Result, Rule, Slot } from './library';
 export { PATH, YIELD_PATHS } from './pathlib';
 
@@ -32,3 +34,47 @@ export const CUSTOMARY = new Map(
 export const INSPECTORS = new Set(
   LIBRARIES.flatMap(one => (one.inspectors ? paths(one.inspectors) : []))
 );
+
+const DATAFLOW = LIBRARIES.map(one => one.dataflow ?? {});
+
+export const FAMILIES = byName<Family>(DATAFLOW.map(one => one.families ?? {}));
+export const BEHAVIOURS = byName<Behaviour>(
+  DATAFLOW.map(one => one.behaviours ?? {})
+);
+export const OUTPUT_POSITIONS = byName<string>(
+  DATAFLOW.map(one => one.outputPositions ?? {})
+);
+export const DIMENSIONS = byName<string>(
+  DATAFLOW.map(one => one.dimensions ?? {})
+);
+export const MAPS_FILES = new Map(
+  DATAFLOW.flatMap(one => Object.entries(one.mapFiles ?? {}))
+);
+
+/** Each list of names, joined over all libraries. */
+export const KNOWN = {} as Record<keyof NameLists, Set<string>>;
+for (const [list, names] of DATAFLOW.flatMap(one => Object.entries(one))) {
+  if (typeof names === 'string') {
+    const known = (KNOWN[list as keyof NameLists] ??= new Set());
+    paths(names).forEach(name => known.add(name));
+  }
+}
+
+/** The longest dotted prefix of the path that the table has. */
+export function prefixIn(
+  table: { has(key: string): boolean },
+  path: string
+): string | undefined {
+  for (let end = path.length; end > 0; end = path.lastIndexOf('.', end - 1)) {
+    if (table.has(path.slice(0, end))) {
+      return path.slice(0, end);
+    }
+  }
+  return undefined;
+}
+
+export function familyOf(path: string): Family {
+  return KNOWN.cloners.has(path)
+    ? 'data'
+    : FAMILIES.get(prefixIn(FAMILIES, path)!)!;
+}

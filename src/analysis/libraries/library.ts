@@ -1,6 +1,7 @@
 /** The format in which a library is described, and the argument slots that many share. */
 import type { Effect } from '../../core/facts/facts';
 import { words } from '../words';
+import type { DataflowFacts } from './dataflowFacts';
 
 /**
  * Names with spaces between them. `a.b` is what that dotted name imports,
@@ -89,12 +90,6 @@ export type Result =
   | 'items'
   | 'enumerate'
   | 'zip';
-
-/** What the dataflow analysis knows of a library. */
-export interface DataflowFacts {
-  /** Importing it cannot fail, and runs nothing that a later cell could feel. */
-  readonly standard?: boolean;
-}
 
 export interface Library {
   /** What a name means by custom where the notebook does not say, such as `np`. */

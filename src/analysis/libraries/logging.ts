@@ -1,5 +1,13 @@
 /** The module `logging`. */
+import { wordSet } from '../words';
 import { type Library, WRITES_FIRST } from './library';
+
+/** The methods of a logger that send a message. */
+export const LOGS = wordSet(
+  'debug info warning warn error exception critical fatal log'
+);
+/** Any other call into `logging` changes a setting. */
+export const LOOKS_AT_LOGGERS = /^(?:[A-Z]|get|is|has)/;
 
 export const logging: Library = {
   effects: [
@@ -11,5 +19,12 @@ export const logging: Library = {
       'logging.basicConfig',
       { effect: 'write', target: [null, 'filename'], when: 'given' }
     ]
-  ]
+  ],
+  dataflow: {
+    families: { object: 'logging' },
+    behaviours: { state: 'logging.getLogger' },
+    standard: 'logging',
+    feelEnvironment: 'logging',
+    feltEverywhere: 'logging'
+  }
 };

@@ -19,5 +19,9 @@ export const models: Library = {
       '.save_pretrained',
       { ...WRITES_IF_GIVEN, target: [0, 'save_directory'], tree: 'always' }
     ]
-  ]
+  ],
+  dataflow: {
+    families: { model: 'xgboost lightgbm' },
+    samplers: 'xgboost lightgbm'
+  }
 };

@@ -15,5 +15,14 @@ export const opencv: Library = {
           'FILE_STORAGE_WRITE FILE_STORAGE_APPEND FileStorage_WRITE FileStorage_APPEND 1 2'
       }
     ]
-  ]
+  ],
+  dataflow: {
+    families: { object: 'cv2' },
+    outputPositions: { 1: 'cv2.normalize' },
+    behaviours: {
+      mutate: `cv2.{rectangle,circle,line,arrowedLine,ellipse,polylines,fillPoly,fillConvexPoly,
+        putText,floodFill,drawContours,drawMarker,drawKeypoints,drawChessboardCorners,
+        drawFrameAxes}`
+    }
+  }
 };

@@ -37,5 +37,11 @@ export const os: Library = {
     splitext: 'os.path.splitext()',
     glob: 'glob.{glob,iglob}()',
     names: 'os.listdir()'
+  },
+  dataflow: {
+    families: { value: 'os.path', object: 'os glob tempfile' },
+    behaviours: { look: 'os.{getcwd,getenv,getpid,cpu_count}' },
+    standard: 'os glob tempfile',
+    feelEnvironment: 'os glob tempfile'
   }
 };

@@ -1,11 +1,18 @@
 /** The module `pathlib`. */
-import { paths } from '../words';
+import { paths, wordSet } from '../words';
 import { type Library, type Rule } from './library';
 
 export const PATH = 'pathlib.Path()';
 export const YIELD_PATHS = new Set(paths(`${PATH}.{glob,rglob,iterdir}()`));
 
 const WRITES_SELF: Rule = { effect: 'write', target: 'self' };
+
+/** The methods that change the file at a path object, beyond those that review knows by name alone. */
+export const PATH_WRITERS = wordSet('touch chmod rename');
+/** The methods whose result depends on the working folder or the environment. */
+export const FEEL_THE_FOLDER = wordSet(
+  'resolve absolute expanduser cwd home samefile'
+);
 
 export const pathlib: Library = {
   aliases: { Path: 'pathlib.Path' },
@@ -45,5 +52,10 @@ export const pathlib: Library = {
     join: PATH,
     home: 'pathlib.Path.home()',
     cwd: 'pathlib.Path.cwd()'
+  },
+  dataflow: {
+    families: { value: 'pathlib' },
+    standard: 'pathlib',
+    feelEnvironment: 'pathlib'
   }
 };

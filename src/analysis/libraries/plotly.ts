@@ -7,5 +7,6 @@ export const plotly: Library = {
     // Unlike the methods of those names, these take the figure first.
     ['plotly.io.to_{html,json}'],
     ['plotly.io.write_{html,json,image}', WRITES_SECOND]
-  ]
+  ],
+  dataflow: { families: { chart: 'plotly' } }
 };

@@ -16,5 +16,13 @@ export const polars: Library = {
       { effect: 'network', target: [1, 'connection', 'uri'], when: 'url' }
     ],
     ['polars.{read,scan}_{csv,parquet,ipc,ndjson,delta}', READS_URL]
-  ]
+  ],
+  dataflow: {
+    families: { data: 'polars' },
+    dimensions: { 2: 'polars' },
+    readOnly: 'clone select filter with_columns collect',
+    readOnlyOnData: `group_by sort_by alias cast glimpse n_unique null_count drop_nulls fill_null
+      unpivot to_pandas`,
+    views: 'lazy'
+  }
 };

@@ -14,5 +14,13 @@ export const processes: Library = {
       concurrent.futures.ProcessPoolExecutor webbrowser.{open,open_new,open_new_tab}`,
       { effect: 'process' }
     ]
-  ]
+  ],
+  dataflow: {
+    families: {
+      object: 'subprocess queue threading asyncio concurrent multiprocessing'
+    },
+    standard: 'subprocess queue threading asyncio concurrent multiprocessing',
+    feelEnvironment: 'subprocess multiprocessing',
+    startWork: `start submit apply_async map_async create_task ensure_future call_later`
+  }
 };

@@ -43,5 +43,6 @@ export const pyarrow: Library = {
     ['.{open_output_stream,open_append_stream}', { effect: 'write' }],
     ['pyarrow.parquet.read_table', READS_URL]
   ],
-  results: { scratch: 'pyarrow.BufferOutputStream()' }
+  results: { scratch: 'pyarrow.BufferOutputStream()' },
+  dataflow: { families: { data: 'pyarrow' }, dimensions: { 32: 'pyarrow' } }
 };

@@ -4,5 +4,6 @@ import { type Library, WRITES_FIRST } from './library';
 export const shelve: Library = {
   effects: [
     ['shelve.open', { ...WRITES_FIRST, sidecars: { '': '.db .dat .dir .bak' } }]
-  ]
+  ],
+  dataflow: { standard: 'shelve' }
 };

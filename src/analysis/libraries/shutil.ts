@@ -48,5 +48,10 @@ export const shutil: Library = {
         ]
       }
     ]
-  ]
+  ],
+  dataflow: {
+    families: { object: 'shutil' },
+    standard: 'shutil',
+    feelEnvironment: 'shutil'
+  }
 };

@@ -11,5 +11,6 @@ export const sockets: Library = {
       CONNECTS
     ],
     ['socket.socket().sendto', { effect: 'network' }]
-  ]
+  ],
+  dataflow: { standard: 'socket select ssl' }
 };

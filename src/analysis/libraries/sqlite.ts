@@ -8,5 +8,6 @@ export const sqlite: Library = {
       { effect: 'write', target: 'self', when: 'change' }
     ]
   ],
-  results: { database: 'sqlite3.connect()' }
+  results: { database: 'sqlite3.connect()' },
+  dataflow: { standard: 'sqlite3' }
 };

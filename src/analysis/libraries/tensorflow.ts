@@ -25,5 +25,9 @@ export const tensorflow: Library = {
         enforceable: false
       }
     ]
-  ]
+  ],
+  dataflow: {
+    families: { object: 'tensorflow keras' },
+    samplers: 'tensorflow keras'
+  }
 };

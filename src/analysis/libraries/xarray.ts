@@ -6,5 +6,6 @@ export const xarray: Library = {
     ['.to_netcdf', WRITES_IF_GIVEN],
     ['.to_zarr', { ...WRITES_IF_GIVEN, target: [0, 'store'], tree: 'always' }],
     ['xarray.open_dataset', READS_URL]
-  ]
+  ],
+  dataflow: { families: { object: 'xarray' } }
 };

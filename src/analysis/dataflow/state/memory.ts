@@ -1,0 +1,215 @@
+/** What the cells above have left, and the trace of what one cell reads and changes of it. */
+import {
+  type Frame,
+  gather,
+  type Heap,
+  isHeap,
+  type PassId,
+  same,
+  type Slot,
+  union,
+  type Value
+} from './values';
+
+export interface Binding {
+  readonly value: Value;
+  /** The part of it that is left if the last cell to bind it finished. */
+  readonly latest: Value;
+  /** For an import, the imports that had to succeed for it to be bound. */
+  readonly risks: readonly string[];
+  /** Reading it cannot raise a `NameError`. */
+  readonly certain: boolean;
+  /** How many star imports came before it. */
+  readonly stars: number;
+}
+
+/**
+ * What the cells so far have left: by name a global or a marker, by slot what
+ * it has grown to, and by object the one that it was merged into.
+ */
+export type Store = Map<string | Slot | Heap, Binding | Value>;
+export type Key = string | Slot | Heap;
+
+/** What links two cells: a global's name, a piece of outside state, or an object. */
+export type Resource = string | Heap | Frame;
+
+/** What a pass over one cell found. It holds again wherever the store has what it observed. */
+export interface Trace {
+  /** Those of the objects that it makes: its own, and any that it reuses. */
+  readonly passIds: PassId[];
+  readonly observed: Map<Key, Binding | Value | undefined>;
+  readonly written: Store;
+  /** With a name for a person. */
+  readonly reads: Map<Resource, string | null>;
+  /** What it reads only through a value that a failed rebinding would leave in this variable. */
+  readonly leftovers: Map<Resource, string>;
+  readonly writes: Map<
+    Resource,
+    'replaces' | 'replaces unless it fails' | 'adds'
+  >;
+  /** The files whose contents it uses: a later cell that writes one must wait for it. */
+  readonly inputs: Map<Resource, string | null>;
+  /** It depends on every cell above it. */
+  needsAll: boolean;
+  /** Every cell below depends on it. */
+  neededByAll: boolean;
+  /** What is no longer known after it. */
+  forgets: 'nothing' | 'objects' | 'everything';
+}
+
+function equal(
+  a: Binding | Value | undefined,
+  b: Binding | Value | undefined
+): boolean {
+  if (a === b || !a || !b) {
+    return a === b;
+  }
+  if ('value' in a) {
+    return (
+      'value' in b &&
+      a.certain === b.certain &&
+      a.stars === b.stars &&
+      (a.risks === b.risks || a.risks.join() === b.risks.join()) &&
+      equal(a.latest, b.latest) &&
+      equal(a.value, b.value)
+    );
+  }
+  return (
+    !('value' in b) &&
+    a.length === b.length &&
+    a.every((obj, index) => same(obj, b[index]))
+  );
+}
+
+export function isValidIn(trace: Trace, store: Store): boolean {
+  // This runs for every cell after every edit, and `for…of` would allocate for each entry.
+  let holds = true;
+  trace.observed.forEach((seen, key) => {
+    holds &&= equal(seen, store.get(key));
+  });
+  return holds;
+}
+
+let lastPassId = 0;
+
+/** One cell's view of the store. It changes nothing there, and keeps a trace. */
+export class Memory {
+  readonly passId: PassId = ++lastPassId;
+  readonly trace: Trace = {
+    passIds: [this.passId],
+    observed: new Map(),
+    written: new Map(),
+    reads: new Map(),
+    leftovers: new Map(),
+    writes: new Map(),
+    inputs: new Map(),
+    needsAll: false,
+    neededByAll: false,
+    forgets: 'nothing'
+  };
+  /** Counts up whenever a value grows. A loop is read again until this stands still. */
+  growth = 0;
+
+  constructor(private readonly store: Store) {}
+
+  /** As the cells above left it. */
+  binding(name: string): Binding | undefined {
+    return this.observe(name) as Binding | undefined;
+  }
+
+  /** The names that the cells above have bound. A cell that asks is read again whenever the graph is built. */
+  globals(): string[] {
+    this.trace.observed.set(' every global', []);
+    return [...this.store].flatMap(([key, known]) =>
+      typeof key === 'string' && 'value' in known ? key : []
+    );
+  }
+
+  /** A note that lasts from cell to cell, under a name that no variable has. */
+  marker(name: string): Value | undefined {
+    return (this.trace.written.get(name) ?? this.observe(name)) as
+      Value | undefined;
+  }
+
+  mark(name: string, value: Value): void {
+    if (!equal(this.marker(name), value)) {
+      this.trace.written.set(name, value);
+      this.growth++;
+    }
+  }
+
+  get(slot: Slot): Value {
+    return slot.passId === this.passId
+      ? slot.value
+      : this.current(
+          ((this.trace.written.get(slot) ?? this.observe(slot)) as
+            Value | undefined) ?? slot.value
+        );
+  }
+
+  grow(slot: Slot, value: Value): void {
+    const before = this.get(slot);
+    const after = union(before, value);
+    if (after.length === 0 || after === before) {
+      return;
+    }
+    this.growth++;
+    if (slot.passId === this.passId) {
+      slot.value = after;
+    } else {
+      this.trace.written.set(slot, after);
+    }
+  }
+
+  /** The value, with each object that was merged replaced by what it is now. */
+  current(value: Value): Value {
+    const merged = (obj: Value[number]) =>
+      isHeap(obj) &&
+      obj.passId !== this.passId &&
+      ((this.trace.written.get(obj) ?? this.observe(obj)) as Value | undefined);
+    return value.some(merged)
+      ? gather(value, obj => {
+          const into = merged(obj);
+          return into ? this.current(into) : [obj];
+        })
+      : value;
+  }
+
+  read(resource: Resource, name: string | null): void {
+    const isOwn =
+      typeof resource !== 'string' && resource.passId === this.passId;
+    if (!isOwn && !this.trace.reads.get(resource)) {
+      this.trace.reads.set(resource, name);
+    }
+  }
+
+  /** A change builds on the one before it, so the changes of a resource form a chain. */
+  change(resource: Resource, name: string | null = null): void {
+    if (typeof resource === 'string' || resource.passId !== this.passId) {
+      this.read(resource, name);
+      this.trace.writes.set(resource, 'replaces');
+    }
+  }
+
+  /** For a change that does not depend on the earlier ones. */
+  contribute(resource: string): void {
+    if (!this.trace.writes.has(resource)) {
+      this.trace.writes.set(resource, 'adds');
+    }
+  }
+
+  /** The cell may read, change and rebind anything. */
+  loseTrack(): void {
+    Object.assign(this.trace, {
+      needsAll: true,
+      neededByAll: true,
+      forgets: 'objects'
+    });
+  }
+
+  private observe(key: Key): Binding | Value | undefined {
+    const found = this.store.get(key);
+    this.trace.observed.set(key, found);
+    return found;
+  }
+}

@@ -1,0 +1,76 @@
+/** State that lives in no variable: settings, the random state and the current figure. No name of a resource here is a Python name. */
+import type { Memory } from './memory';
+import { ATOM, gather, NOTHING, union, type Value } from './values';
+
+export const STATES = {
+  interpreter: 'interpreter settings',
+  libraries: 'library settings',
+  plots: 'plot settings',
+  figure: 'the current figure',
+  random: 'the random state',
+  background: 'work in the background',
+  servers: 'a server’s state'
+} as const;
+export type State = keyof typeof STATES;
+
+export const SEEDED = ' seeded';
+export const FIGURES_STAY = ' figures stay';
+/** Set once a patch may stand in for any name. */
+export const PATCHED = ' patched';
+
+export function readState(memory: Memory, state: State): void {
+  memory.read(STATES[state], STATES[state]);
+}
+
+export function changeState(
+  memory: Memory,
+  state: State,
+  hooks: Value = NOTHING
+): void {
+  memory.change(STATES[state], STATES[state]);
+  if (hooks.length > 0) {
+    memory.mark(
+      STATES[state],
+      union(memory.marker(STATES[state]) ?? NOTHING, hooks)
+    );
+  }
+}
+
+export function hooksIn(memory: Memory, state: State): Value {
+  return memory.current(memory.marker(STATES[state]) ?? NOTHING);
+}
+
+/** The notebook's code and objects that are kept in the settings which the cell feels. */
+export function hooksOf(memory: Memory): Value {
+  const felt = Object.values(STATES).filter(state =>
+    memory.trace.reads.has(state)
+  );
+  return gather(felt, state => memory.current(memory.marker(state) ?? NOTHING));
+}
+
+export function seed(memory: Memory): void {
+  memory.mark(SEEDED, ATOM);
+  changeState(memory, 'random');
+}
+
+/** Code that analysis cannot read may set a seed, or any library's settings. */
+export function runUnknownCode(memory: Memory): void {
+  seed(memory);
+  changeState(memory, 'libraries');
+  changeState(memory, 'plots');
+}
+
+/** Without a seed no run repeats another, so earlier draws do not matter. */
+export function draw(memory: Memory): void {
+  if (memory.marker(SEEDED)) {
+    changeState(memory, 'random');
+  }
+}
+
+/** The inline backend closes every figure at the end of its cell. */
+export function plot(memory: Memory): void {
+  readState(memory, 'plots');
+  if (memory.marker(FIGURES_STAY)) {
+    changeState(memory, 'figure');
+  }
+}

@@ -1,0 +1,329 @@
+/** Reads, binds and imports names by Python’s rules of scope. */
+import { entry } from '../../collections';
+import { CUSTOMARY, FAMILIES, KNOWN, prefixIn } from '../../libraries';
+import { BUILTINS } from '../../libraries/builtins';
+import { PLUGIN } from '../../libraries/conventions';
+import { HISTORY } from '../../libraries/ipython';
+import type { Import } from '../../syntax/ast';
+import { needFile } from './files';
+import type { Binding } from './memory';
+import { type Pass, TooCostly } from './pass';
+import { depend, rootOf } from './reach';
+import { changeState, runUnknownCode } from './settings';
+import {
+  ANYTHING,
+  ATOM,
+  type Foreign,
+  type Frame,
+  gather,
+  NOTHING,
+  PATCHES,
+  same,
+  union,
+  UNKNOWN_CODE,
+  type Value
+} from './values';
+
+/** Set once a cell may have bound any name. */
+export const LOST = ' lost';
+export const STARS = ' stars';
+export const UNKNOWN_BINDING: Binding = {
+  value: ANYTHING,
+  latest: ANYTHING,
+  risks: [],
+  certain: false,
+  stars: 0
+};
+const MOST_STARS = 100;
+const LONGEST_PATH = 6;
+
+/** The frame that holds the variable; null for a global. */
+function ownerOf(name: string, from: Frame): Frame | null {
+  for (let frame: Frame | null = from; frame; frame = frame.parent) {
+    if (frame.kind !== 'class' || frame === from) {
+      if (frame.names.globals.has(name)) {
+        return null;
+      }
+      if (frame.names.locals.has(name)) {
+        return frame;
+      }
+    }
+  }
+  return null;
+}
+
+export function load(pass: Pass, from: Frame, name: string): Value {
+  const frame = ownerOf(name, from);
+  if (!frame) {
+    return loadGlobal(pass, name);
+  }
+  const slot = frame.slot(name);
+  const value = pass.get(slot);
+  if (frame.passId !== pass.passId) {
+    pass.read(frame, name);
+    depend(pass, value, name);
+  }
+  // A class body falls back on the global until it has bound the name itself.
+  return frame.kind === 'class' && !pass.isSure(slot)
+    ? union(value, loadGlobal(pass, name))
+    : value;
+}
+
+function loadGlobal(pass: Pass, name: string): Value {
+  const own = pass.assigned.get(name)?.value ?? NOTHING;
+  if (pass.isSure(name)) {
+    return own;
+  }
+  pass.read(name, name);
+  const binding = pass.binding(name);
+  const isBuiltin = BUILTINS.has(name);
+  const stars = pass.marker(STARS)?.slice(binding?.stars) ?? NOTHING;
+  let value = binding ? pass.current(binding.value) : NOTHING;
+  if (binding && binding.latest !== binding.value) {
+    depend(pass, pass.current(binding.latest), name);
+    depend(pass, value, name, true);
+  } else {
+    depend(pass, value, name);
+  }
+  const bound = value;
+  if (stars.length > 0) {
+    pass.read(STARS, name);
+    // Whatever a known library puts in place of a variable or a builtin, it keeps no state.
+    const isOnlySource = !binding && !isBuiltin;
+    value = union(
+      value,
+      gather(stars, star =>
+        star.kind !== 'library'
+          ? isBuiltin
+            ? NOTHING
+            : [star]
+          : isOnlySource
+            ? member(pass, star.path, name)
+            : NOTHING
+      )
+    );
+  }
+  if (!binding?.certain) {
+    if (isBuiltin) {
+      // A binding that may have failed leaves the builtin in sight.
+      value = union(value, [{ kind: 'library', path: `builtins.${name}` }]);
+    } else if (HISTORY.test(name) || (!binding && pass.marker(LOST))) {
+      value = union(value, ANYTHING);
+    } else if (value.length === 0 && own.length === 0 && !binding) {
+      // The kernel may have it from a cell that is gone.
+      const path = CUSTOMARY.get(name);
+      value =
+        path && FAMILIES.has(rootOf(path))
+          ? [{ kind: 'library', path }]
+          : shared(pass, ` variable ${name}`, 'object');
+    }
+  }
+  depend(
+    pass,
+    value.filter(obj => !bound.includes(obj)),
+    name
+  );
+  return union(own, value);
+}
+
+export function store(
+  pass: Pass,
+  from: Frame,
+  name: string,
+  value: Value
+): void {
+  const frame = ownerOf(name, from);
+  if (frame) {
+    pass.change(frame, name);
+    pass.grow(frame.slot(name), value);
+    if (frame.kind === 'class') {
+      pass.ensure(frame.slot(name));
+    }
+    return;
+  }
+  pass.grow(
+    entry(pass.assigned, name, () => pass.top.newSlot()),
+    value
+  );
+  pass.ensure(name);
+  if (pass.safeSoFar || pass.settled.has(name)) {
+    pass.settled.set(name, pass.safeSoFar);
+  }
+}
+
+/** Whether reading the global here cannot raise. */
+export function isCertain(pass: Pass, name: string): boolean {
+  return (
+    pass.settled.get(name) ??
+    (BUILTINS.has(name) || pass.binding(name)?.certain === true)
+  );
+}
+
+/** Records the cell's globals for the cells below. */
+export function publish(pass: Pass): void {
+  const { written, writes, forgets } = pass.trace;
+  const stars = pass.marker(STARS)?.length ?? 0;
+  for (const [name, { value }] of pass.assigned) {
+    const isImport = value.length === 1 && value[0].kind === 'library';
+    const settled = pass.settled.get(name);
+    const risks = (isImport && pass.importRisks.get(name)) || [];
+    const old =
+      settled !== undefined && !isImport ? undefined : pass.binding(name);
+    const isRepeat =
+      isImport &&
+      old?.stars === stars &&
+      old.value.length === 1 &&
+      same(old.value[0], value[0]);
+    if (isRepeat && old.certain && settled) {
+      continue;
+    }
+    // If a repeated import fails, the earlier one failed too.
+    const isSure =
+      settled !== undefined ||
+      (isRepeat &&
+        risks.length > 0 &&
+        risks.every(risk => old.risks.includes(risk)));
+    const unknown = !isImport && pass.marker(LOST) ? ANYTHING : NOTHING;
+    const before = isSure ? NOTHING : pass.current(old?.value ?? unknown);
+    const replaces = isSure || pass.isSure(name);
+    const all =
+      forgets === 'nothing' || isImport ? union(before, value) : ANYTHING;
+    written.set(name, {
+      value: all,
+      latest: replaces
+        ? value
+        : old
+          ? union(pass.current(old.latest), value)
+          : all,
+      risks:
+        isSure || !old ? risks : risks.filter(risk => old.risks.includes(risk)),
+      certain: settled === true,
+      stars: isSure && !writes.has(STARS) ? stars : (old?.stars ?? 0)
+    });
+    writes.set(
+      name,
+      isSure ? 'replaces' : replaces ? 'replaces unless it fails' : 'adds'
+    );
+  }
+}
+
+/** The one object that every cell gets for this key. */
+export function shared(
+  pass: Pass,
+  key: string,
+  kind: Foreign['kind'],
+  traits = NOTHING
+): Value {
+  const known = pass.marker(key);
+  if (known) {
+    return pass.current(known);
+  }
+  const obj = pass.top.at({}, kind, base => ({ kind, ...base }));
+  if (kind === 'module') {
+    obj.contents.value = [
+      { kind: 'file', path: null, writes: true },
+      ...traits
+    ];
+  }
+  pass.mark(key, [obj]);
+  // Later cells find it by its key, so no variable leads them to this one.
+  pass.trace.writes.set(obj, 'replaces');
+  return [obj];
+}
+
+/** An attribute of a known library. */
+export function member(pass: Pass, owner: string, name: string): Value {
+  const path = `${owner}.${name}`;
+  if (KNOWN.reflective.has(path)) {
+    return ANYTHING;
+  }
+  if (owner.startsWith('builtins.') && owner.split('.').length > 2) {
+    // A variable with a builtin's name may be the builtin, which has nothing this deep.
+    return ATOM;
+  }
+  if (KNOWN.constants.has(path)) {
+    return ATOM;
+  }
+  pass.read(` import ${path}`, path);
+  return [
+    {
+      kind: 'library',
+      path: path.split('.').length > LONGEST_PATH ? owner : path
+    }
+  ];
+}
+
+export function importModule(
+  pass: Pass,
+  frame: Frame,
+  { name, path, module }: Import
+): void {
+  const root = rootOf(module);
+  const isStandard = KNOWN.standard.has(root);
+  if (root === '__future__') {
+    changeState(pass, 'interpreter');
+  } else if (!isStandard) {
+    needFile(pass, module.replaceAll('.', '/'));
+  }
+  let value: Value;
+  if (KNOWN.reflective.has(root) || KNOWN.reflective.has(path)) {
+    value = ANYTHING;
+  } else if (FAMILIES.has(root)) {
+    value = [{ kind: 'library', path }];
+    register(pass, name, path.length > module.length ? path : module);
+    // `import a.b` is what makes `a.b` work, however `a` was bound.
+    const parts = (path.length > module.length ? path : module).split('.');
+    for (let count = 2; count <= parts.length; count++) {
+      if (
+        count <= module.split('.').length ||
+        (!isStandard && /^[a-z]/.test(parts[count - 1]))
+      ) {
+        pass.contribute(` import ${parts.slice(0, count).join('.')}`);
+      }
+    }
+  } else {
+    const traits = [
+      ...(isStandard ? [] : [UNKNOWN_CODE]),
+      ...(KNOWN.patchers.has(root) ? [PATCHES] : [])
+    ];
+    value = depend(
+      pass,
+      shared(pass, ` module ${root}`, 'module', traits),
+      root
+    );
+    if (!isStandard) {
+      runUnknownCode(pass);
+    } else if (module !== root) {
+      value.forEach(obj => 'passId' in obj && pass.change(obj));
+    }
+  }
+  if (name === '*') {
+    importAll(pass, value);
+  } else {
+    store(pass, frame, name, value);
+  }
+}
+
+/** Some imports add something to a library, the first time: an estimator, a colour map, a file format. */
+function register(pass: Pass, name: string, path: string): void {
+  const key = ` registered ${prefixIn(KNOWN.registerOnImport, path) ?? path}`;
+  if (
+    (prefixIn(KNOWN.registerOnImport, path) || PLUGIN.test(path)) &&
+    !pass.marker(key)
+  ) {
+    changeState(pass, 'libraries');
+    if (pass.importRisks.has(name)) {
+      pass.mark(key, ATOM);
+    }
+  }
+}
+
+export function importAll(pass: Pass, module: Value): void {
+  const stars = pass.marker(STARS) ?? NOTHING;
+  if (stars.length > MOST_STARS) {
+    throw new TooCostly();
+  }
+  pass.mark(STARS, [...stars, ...module]);
+  pass.contribute(STARS);
+  pass.retractAll();
+}
