@@ -21,6 +21,7 @@ WRITERS = {
     "geopandas.gpkg": "points().to_file(P)",
     "geopandas.shp": "points().to_file(P)",
     "geopandas.geojson": "points().to_file(P)",
+    "geopandas.gml": "points().to_file(P)",
     "pyogrio.fgb": "import pyogrio; pyogrio.write_dataframe(points(), P, use_arrow=True)",
     "fiona.geojson": f"import fiona; fiona.open(P, 'w', {LAYER}).close()",
     "netcdf.nc": "import netCDF4; netCDF4.Dataset(P, 'w').close()",

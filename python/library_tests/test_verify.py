@@ -71,6 +71,12 @@ def test_a_writer_that_no_wrapper_covers(written, verify, project):
     assert snapshot(project) == before
 
 
+def test_gdal_reads_without_leaving_its_notes(written, verify, project):
+    before = snapshot(project)
+    assert verify(["import rasterio\nwith rasterio.open('rasterio.tif') as f: f.stats()"]) == {}
+    assert snapshot(project) == before
+
+
 def test_nothing_harmless_is_blocked(written, verify, project):
     before = snapshot(project)
     assert verify(HARMLESS) == {}

@@ -1,8 +1,10 @@
 // Compiled code under Landlock, in runs in which nobody is asked. `libc` stands for any of it.
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
-import { PYTHON, Sandbox, statuses } from './sandbox';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { NBWARDEN, PYTHON, Sandbox, statuses } from './sandbox';
 
 // Behind `getattr`, so that review sees nothing.
 const LIBC = `import ctypes, os
@@ -149,6 +151,33 @@ raise RuntimeError(api.sqlite3_errmsg(db))`
     );
   });
 
+  test('an agent runs under it, or is told that it is off', async () => {
+    const box = new Sandbox({ data: 'old' });
+    box.notebook(['!true']);
+    box.notebook([`${LIBC}\nput('data')`], 'b.ipynb');
+    await box.run('approvals', 'a.ipynb', '--approve', '@1');
+    const client = new Client({ name: 'test', version: '1' });
+    const env = box.env as Record<string, string>;
+    await client.connect(
+      new StdioClientTransport({
+        command: NBWARDEN,
+        args: ['mcp'],
+        cwd: box.root,
+        env
+      })
+    );
+    onTestFinished(() => client.close());
+    const run = async (path: string) => {
+      const call = { name: 'run_notebook', arguments: { path } };
+      const { content } = (await client.callTool(call)) as any;
+      const { landlock, cells } = JSON.parse(content[0].text);
+      return [landlock, cells[0].status];
+    };
+    expect(await run('a.ipynb')).toEqual(['off: process is granted', 'ok']);
+    expect(await run('b.ipynb')).toEqual([undefined, 'blocked']);
+    expect(box.read('data')).toBe('old');
+  });
+
   test('the first line says when the system lacks it', async () => {
     const box = new Sandbox();
     box.notebook(['1']);
@@ -174,8 +203,9 @@ exec "$0" -m ipykernel_launcher -f "$1"`;
     const argv = ['sh', '-c', script, PYTHON, '{connection_file}'];
     box.kernelspec('sudo', 'python', argv);
     box.notebook(['1']);
-    const { code, text } = await box.exec('--kernel=sudo');
-    expect(text).toMatch(/^.*is off: this kernel does not start under it\)\n/);
-    expect(code).toBe(0);
+    expect(await verify(box, '--kernel=sudo')).toMatchObject({
+      status: 'passed',
+      warnings: ['Landlock is off: this kernel does not start under it']
+    });
   });
 });

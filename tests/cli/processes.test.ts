@@ -151,12 +151,15 @@ test.for([
   'a kernel that leaves %s running still flushes its files',
   async ([, code]) => {
     const box = new Sandbox();
+    // The run's short limit is left for the work that outlasts the cells.
+    const limit = code === 'pass' ? '--timeout=600' : '--timeout=0.5';
     box.notebook([
-      code,
-      "import atexit, pathlib\natexit.register(pathlib.Path('hook').touch)\nlog = open('log', 'w'); log.write('unflushed')"
+      `#| timeout: 600\n${code}`,
+      "#| timeout: 600\nimport atexit, pathlib\natexit.register(pathlib.Path('hook').touch)\nlog = open('log', 'w'); log.write('unflushed')"
     ]);
-    const args = ['-c', PATIENT, 'exec', 'a.ipynb', '--no-safe'];
-    expect((await box.start(args, PYTHON).done).code).toBe(0);
+    const args = ['-c', PATIENT, 'exec', 'a.ipynb', '--no-safe', limit];
+    const run = await box.start(args, PYTHON).done;
+    expect(run.code).toBe(code === 'pass' ? 0 : 1);
     expect(box.read('log')).toBe('unflushed');
     expect(box.read('hook')).toBe('');
   }

@@ -15,7 +15,8 @@ import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
-import { landlockSummary } from '../headless/landlock';
+import { whyLandlockIsOff } from '../headless/landlock';
+import { landlockNote } from '../kernels/ruleset';
 import { openKernels } from '../kernels/kernels';
 import { locate } from '../notebook/file';
 import { findRoot, noProjectFile, readProjectFile } from '../headless/project';
@@ -128,7 +129,11 @@ export async function verify(
   const interrupts = catchInterrupts();
   try {
     const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
-    const landlock = await landlockSummary(kernels, flags, notebooks, projects);
+    const projectFile = (root: string): ProjectFile =>
+      projects.get(root) ?? noProjectFile();
+    const landlock = landlockNote(
+      await whyLandlockIsOff(kernels, flags, notebooks, projectFile)
+    );
     screen.line(
       notebooks.length
         ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}${landlock}`
@@ -143,7 +148,7 @@ export async function verify(
       flags,
       jobs,
       signal: interrupts.signal,
-      projectFile: root => projects.get(root) ?? noProjectFile(),
+      projectFile,
       optionsFor: file => ({
         ...VERIFY_OPTIONS,
         ...runOptionsOf(flags),

@@ -9,10 +9,10 @@ import type { Safety } from '../../core/safety/safety';
 import { absolute } from '../files';
 import type { SafeFlags } from '../flags';
 import type { Kernels } from '../kernels/kernels';
-import { landlockNote, type Landlock } from '../kernels/ruleset';
+import type { Landlock } from '../kernels/ruleset';
 import { locate, readNotebookFile, type NotebookFile } from '../notebook/file';
 import { count } from '../terminal/screen';
-import { noProjectFile, Project } from './project';
+import { Project } from './project';
 import { safetyOf } from './safety';
 
 const PROCESS_GRANTED = 'process is granted';
@@ -39,19 +39,17 @@ export async function landlockFor(
   return landlockOf(safety, approved, places);
 }
 
-/** For the first line of a run of many notebooks. */
-export async function landlockSummary(
+/** Why it will be off for these notebooks, or for some; null if it will be on for all. */
+export async function whyLandlockIsOff(
   kernels: Kernels,
   flags: SafeFlags,
   notebooks: readonly string[],
-  projectFiles: ReadonlyMap<string, ProjectFile>
-): Promise<string> {
+  read: (root: string) => ProjectFile
+): Promise<string | null> {
   if (!flags.safe || !kernels.landlockObstacle) {
-    return '';
+    return null;
   }
   const obstacle = await kernels.landlockObstacle();
-  const read = (root: string): ProjectFile =>
-    projectFiles.get(root) ?? noProjectFile();
   const found = await Promise.all(
     notebooks.map(
       async notebook =>
@@ -68,9 +66,7 @@ export async function landlockSummary(
     reasons.length < notebooks.length
       ? ` in ${count(reasons.length, 'notebook')}`
       : '';
-  return landlockNote(
-    reasons.length ? [...new Set(reasons)].join(' or ') + where : null
-  );
+  return reasons.length ? [...new Set(reasons)].join(' or ') + where : null;
 }
 
 /** Reads the notebook only if an approval may let it start a process. */

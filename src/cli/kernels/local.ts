@@ -68,6 +68,11 @@ export class LocalKernels implements Kernels {
     const warnings = this._overrides(request.wish)
       ? []
       : missingKernelWarnings(request.wish, chosen, kernel.description);
+    // The first line of `verify` comes too early to know of this.
+    const off = request.landlock?.ruleset && kernel.landlock?.off;
+    if (off && !(await this.landlockObstacle())) {
+      warnings.push(`Landlock is off: ${off}`);
+    }
     return { ...kernel, warnings };
   }
 

@@ -12,6 +12,7 @@ import { runOptionsOf } from '../flags';
 import { readNotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { Destination, withSaved } from '../notebook/save';
+import { whyLandlockIsOff } from '../headless/landlock';
 import { runFile } from '../headless/runFile';
 import { jobsFor, verifyFiles } from '../headless/verifyFiles';
 import { agentAdvice } from './advice';
@@ -62,6 +63,19 @@ const commonInput = {
   timeout: timeoutInput(DEFAULT_TIMEOUT),
   keep_going: z.boolean().default(false).describe('Go on after a cell fails.')
 };
+
+async function landlockField(
+  notebooks: readonly string[],
+  { kernels, flags, workspace }: Context
+): Promise<{ landlock?: string }> {
+  const off = await whyLandlockIsOff(
+    kernels,
+    flags,
+    notebooks,
+    workspace.projectFile
+  );
+  return off ? { landlock: `off: ${off}` } : {};
+}
 
 function optionsFrom(
   { timeout, keep_going }: z.infer<z.ZodObject<typeof commonInput>>,
@@ -125,9 +139,11 @@ export const runNotebook = tool({
     });
     const report = await (destination?.saveDuring(recording, running) ??
       running);
-    return digest.report(
-      withSaved(report, destination?.save(recording, report))
-    );
+    const saved = withSaved(report, destination?.save(recording, report));
+    return {
+      ...(await landlockField([file.path], context)),
+      ...digest.report(saved)
+    };
   }
 });
 
@@ -168,6 +184,7 @@ export const verifyFolder = tool({
       );
     const { notebooks, ...whole } = combineReports([...reports, ...outside]);
     return {
+      ...(await landlockField(inside, context)),
       ...whole,
       notebooks: notebooks.map(report =>
         digest.report(

@@ -23,11 +23,19 @@ _TEMPORARY_NAME = re.compile(r"^tmp[a-z0-9_]{8}(\.|$)|\.tmp$")
 _SIDECARS = [
     (re.compile(r"(-journal|-wal|-shm|\.wal|\.aux\.xml|\.ovr|\.msk|\.lock)$"), ""),
     (re.compile(r"\.(shx|dbf|prj|cpg|qix|sbn|sbx)$"), ".shp"),
+    (re.compile(r"_temp\.fgb$"), ".fgb"),
+    (re.compile(r"\.(xsd|gfs)$"), ".gml"),
+    (re.compile(r"\.csvt$"), ".csv"),
 ]
 
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def is_optional(path: str) -> bool:
+    """GDAL notes what it learned of a file that it read, and does without if it cannot."""
+    return path.endswith((".aux.xml", ".gfs", ".gz.properties"))
 
 
 def main_files(path: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from typing import Any
 from .calls import Call, read_call
 from .databases import WriteAheadLogs, engine_of
 from .rules import Denial, Rules, is_futile
-from .scratch import Scratch, is_within
+from .scratch import Scratch, is_optional, is_within
 
 # From linux/seccomp.h.
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
@@ -104,7 +104,8 @@ class Supervisor:
         if engine == "duckdb":
             # It cannot do with less, and makes no change without a log, which it is denied.
             return True
-        if not (only_opens and self._logs.provide(denial.path)):
+        is_log = only_opens and self._logs.provide(denial.path)
+        if not (is_log or is_optional(denial.path)):
             # SQLite goes on to open the file for reading.
             self._report(denial, is_tentative=engine == "sqlite")
         return False
