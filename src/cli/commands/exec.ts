@@ -1,6 +1,6 @@
 // `nbwarden exec`: runs one notebook, prints what happens, and saves the outputs.
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
-import { combineReports } from '../../core/run/report';
+import { combineReports, isSettled } from '../../core/run/report';
 import { choiceOf, type ChoiceFlags } from '../choice';
 import { runOptionsOf, type RunFlags } from '../flags';
 import { catchInterrupts } from '../interrupts';
@@ -35,6 +35,15 @@ export interface ExecFlags extends RunFlags, ChoiceFlags, Verbosity {
 function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
   const { status, cells, seconds, backup, message } = report;
   printWarnings(screen, report.warnings);
+  // No cell's line says why a run whose cells all passed did not.
+  if (
+    status !== 'passed' &&
+    cells.length &&
+    cells.every(isSettled) &&
+    !report.warnings.includes(message)
+  ) {
+    screen.line(inline(message));
+  }
   if (backup) {
     screen.line(
       `The file as it was before this run is kept as ${inline(backup)}`
