@@ -37,4 +37,13 @@ test("the project's grants come first, and a failure shows its line", async () =
     expect.stringMatching(/^cell 1 error: ZeroDivisionError/),
     '  line 3: y = 1 / x'
   ]);
+  expect(text).not.toContain('raises-exception');
+  expect((await box.exec()).text).toContain('tag the cell raises-exception');
+});
+
+test('a run that is incomplete though every cell passed says why', async () => {
+  const box = new Sandbox();
+  box.notebook(['import atexit, time\natexit.register(time.sleep, 600);']);
+  const { status, message, text } = await box.exec('--timeout=3');
+  expect([status, text.split(message).length]).toEqual(['incomplete', 2]);
 });

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseExact, RawJson } from '../../src/cli/notebook/jsonBytes';
 import { Layout } from '../../src/cli/notebook/jsonLayout';
+import { Recording } from '../../src/cli/notebook/recording';
 import { CUT_NOTE, OutputArea } from '../../src/core/notebook/outputArea';
 import { StreamText } from '../../src/core/notebook/streamText';
 import { parseNotebook } from '../../src/core/notebook/notebookText';
@@ -138,6 +139,29 @@ test.for([
   const area = new OutputArea();
   const taken = Array.from({ length: 200 }, () => area.add(output));
   expect(taken.indexOf(false)).toBe(kept);
+});
+
+test('a cut of rich output is a warning that names its cell', () => {
+  const content = notebookOf({ cells: ['a', 'b'] }) as any;
+  const recording = new Recording({
+    path: '',
+    name: '',
+    bytes: Buffer.of(),
+    content
+  });
+  recording.begin('1', 'request');
+  const show = () =>
+    recording.onMessage({
+      header: { msg_type: 'display_data' },
+      parent_header: { msg_id: 'request' },
+      content: { data: { 'image/png': MEGABYTE } }
+    } as any);
+  Array.from({ length: 100 }, show);
+  expect(recording.warnings()).toEqual([]);
+  show();
+  expect(recording.warnings()).toEqual([
+    expect.stringMatching(/^cell 2: .*left out/)
+  ]);
 });
 
 test('of endless errors, the first and the last are kept', () => {

@@ -253,26 +253,26 @@ test('a reader that goes away costs no results', async () => {
 test('a cell that prints too much keeps its start, its end and its result', async () => {
   const box = new Sandbox();
   box.notebook([
-    "for n in range(12_000): print(str(n).rjust(999))\nprint('end')\n6 * 7",
-    "for n in range(102): display({'image/png': 'x' * 10**6}, raw=True)\nprint('end')\n6 * 7"
+    "for n in range(12_000): print(str(n).rjust(999))\nprint('end')\n6 * 7"
   ]);
-  const { status, warnings } = await box.exec('--no-show-output');
-  expect([status, warnings]).toEqual([
-    'passed',
-    [
-      expect.stringMatching(/cell 1.*output cut/),
-      expect.stringMatching(/cell 2.*left out/)
-    ]
-  ]);
-  const [printed, displayed] = box.outputs();
-  const [text, result] = plain(printed);
-  expect(text.slice(0, 2000)).toMatch(/^ +0\n +1\n$/);
-  expect(text.slice(-1004)).toMatch(/^ +11999\nend\n$/);
-  expect([result, ...plain(displayed.slice(-2))]).toEqual([
-    '42',
-    'end\n',
+  const { code, stdout } = await box.run(
+    'exec',
+    'a.ipynb',
+    '--no-safe',
+    '--timeout=0',
+    '--no-show-output'
+  );
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/^warning: cell 1.*output cut/m);
+  const [text, result] = plain(box.outputs()[0]);
+  const [start, end] = text.split(/\n\[nbwarden: .*\n/);
+  expect([start.length, end.length, result]).toEqual([
+    10_000_000,
+    100_000,
     '42'
   ]);
+  expect(start.slice(0, 2000)).toMatch(/^ +0\n +1\n$/);
+  expect(end.slice(-1004)).toMatch(/^ +11999\nend\n$/);
 });
 
 test('what is printed just before a crash is kept, once', async () => {

@@ -36,7 +36,8 @@ class TextEnd:
             self._pieces.append((write, text[-self._size :]))
             self._length += min(len(text), self._size)
         if self._length > 2 * self._size:
-            self._pieces.extendleft(reversed(self.take()))
+            kept = self.take()
+            self._pieces.extendleft(reversed(kept))
             self._length = self._size
 
     def take(self) -> list[tuple[Callable[[str], Any], str]]:

@@ -4,13 +4,7 @@ import { asObject, isObject, type JsonObject } from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
 import type { NotebookFile } from './file';
 import { itemsAt, memberAt, parseExact, type Span } from './jsonBytes';
-import {
-  joined,
-  Layout,
-  PIECE_LENGTH,
-  type Change,
-  type Pieces
-} from './jsonLayout';
+import { Layout, PIECE_LENGTH, type Change, type Pieces } from './jsonLayout';
 import type { Recording, Result } from './recording';
 import {
   holdsPassword,
@@ -64,19 +58,18 @@ export function savedOutputs(file: NotebookFile, index: number): unknown[] {
 }
 
 /** The bytes of a span, with these parts of it replaced. */
-function splice(
+function* splice(
   bytes: Buffer,
   { start, end }: Span,
-  edits: readonly (readonly [Span, Pieces])[]
+  edits: Iterable<readonly [Span, Pieces]>
 ): Pieces {
-  const after = (at: number): number => edits[at]?.[0].end ?? start;
-  return joined([
-    ...edits.flatMap(([span, pieces], at) => [
-      [bytes.subarray(after(at - 1), span.start)],
-      pieces
-    ]),
-    [bytes.subarray(after(edits.length - 1), end)]
-  ]);
+  let copied = start;
+  for (const [span, pieces] of edits) {
+    yield bytes.subarray(copied, span.start);
+    yield* pieces;
+    copied = span.end;
+  }
+  yield bytes.subarray(copied, end);
 }
 
 /** Few enough pieces that each is worth a write. */
@@ -177,16 +170,17 @@ export function render(
   const { bytes } = recording.file;
   const root = { start: rootOf(bytes), end: bytes.lastIndexOf('}') + 1 };
   const layout = new Layout(bytes, root.start);
+  // One at a time, so that a comparison can stop at the first cell that differs.
+  function* cellEdits(list: Span, depth: number): Iterable<[Span, Pieces]> {
+    for (const [index, span] of itemsAt(bytes, list.start).entries()) {
+      const result = results.get(String(index));
+      if (result) {
+        yield [span, cellChange(layout, recording, result)(span, depth + 1)!];
+      }
+    }
+  }
   const cells: Change = (old, depth) =>
-    splice(
-      bytes,
-      old!,
-      itemsAt(bytes, old!.start).flatMap((span, index) => {
-        const result = results.get(String(index));
-        const change = result && cellChange(layout, recording, result);
-        return change ? [[span, change(span, depth + 1)!] as const] : [];
-      })
-    );
+    splice(bytes, old!, cellEdits(old!, depth));
   const changes = new Map([['cells', cells]]);
   const widgets = widgetChange(layout, recording, results);
   const document = layout.edit(

@@ -258,12 +258,12 @@ export class Destination {
 
   private _replace(pieces: () => Iterable<Buffer>, needsBackup: boolean): void {
     const now = this._readUnchanged();
-    const isSaved = now !== null && isSame(now, pieces());
-    if (needsBackup && (!isSaved || this._expected !== this._original)) {
-      this._backup.make(this._old!.bytes, this._mode());
-    }
-    if (isSaved) {
+    // Once this run has changed the file, a comparison would only double the work.
+    if (now && this._expected === this._original && isSame(now, pieces())) {
       return;
+    }
+    if (needsBackup) {
+      this._backup.make(this._old!.bytes, this._mode());
     }
     const hash = createHash('sha256');
     function* hashed(): Iterable<Buffer> {

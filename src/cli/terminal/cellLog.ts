@@ -5,7 +5,7 @@ import type { Output } from '../../core/notebook/notebook';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import type { CellReport } from '../../core/run/report';
 import type { Recording } from '../notebook/recording';
-import { failingLine } from '../reports/problems';
+import { detailsOf } from '../reports/problems';
 import { duration, inline, type Screen } from './screen';
 
 /** More than one cell may print. */
@@ -162,9 +162,6 @@ export class CellLog {
     const { status, message } = report;
     const label = this._screen.status(status, `${where} ${status}`);
     this._screen.line(`${label}: ${message}`);
-    const line = failingLine(report);
-    if (line) {
-      this._screen.line(`  ${inline(line)}`);
-    }
+    detailsOf(report).forEach(line => this._screen.line(`  ${inline(line)}`));
   }
 }
