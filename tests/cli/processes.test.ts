@@ -151,13 +151,13 @@ test.for([
   'a kernel that leaves %s running still flushes its files',
   async ([, code]) => {
     const box = new Sandbox();
-    // The run's short limit is left for the work that outlasts the cells.
-    const limit = code === 'pass' ? '--timeout=600' : '--timeout=0.5';
     box.notebook([
-      `#| timeout: 600\n${code}`,
-      "#| timeout: 600\nimport atexit, pathlib\natexit.register(pathlib.Path('hook').touch)\nlog = open('log', 'w'); log.write('unflushed')"
+      code,
+      "import atexit, pathlib\natexit.register(pathlib.Path('hook').touch)\nlog = open('log', 'w'); log.write('unflushed')",
+      // Work that outlasts the last cell gets that cell's limit.
+      `#| timeout: ${code === 'pass' ? 600 : 0.5}\npass`
     ]);
-    const args = ['-c', PATIENT, 'exec', 'a.ipynb', '--no-safe', limit];
+    const args = ['-c', PATIENT, 'exec', 'a.ipynb', '--no-safe'];
     const run = await box.start(args, PYTHON).done;
     expect(run.code).toBe(code === 'pass' ? 0 : 1);
     expect(box.read('log')).toBe('unflushed');

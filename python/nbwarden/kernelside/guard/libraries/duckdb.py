@@ -22,6 +22,9 @@ _CALL = compile("_nbwarden_call(*_nbwarden_args, **_nbwarden_kwargs)", "<duckdb>
 _FOLDER_OPTIONS = {"FILE_SIZE_BYTES", "PARTITION_BY", "PER_THREAD_OUTPUT"}
 # Each names a file that later queries write.
 _FILE_SETTINGS = {"LOG_QUERY_PATH", "PROFILE_OUTPUT", "PROFILING_OUTPUT"}
+_DATABASES = """
+    SELECT lower(database_name), path, database_name = current_database() FROM duckdb_databases()
+"""
 
 _execute: Function
 
@@ -65,9 +68,14 @@ def _call_as_caller(original: Function, args: Args, kwargs: Kwargs) -> Any:
 
 
 def _check_relation(judge: Judge, args: Args, _: Kwargs) -> None:
-    # Before DuckDB 2, a relation does not show its connection.
-    if "_con" in getattr(type(args[0]), "__slots__", ()):
-        _check_change(judge, args[0]._con, [])
+    relation = args[0]
+    if "_con" in getattr(type(relation), "__slots__", ()):
+        return _check_change(judge, relation._con, [])
+    # Before DuckDB 2, only `query` reaches a relation's connection. It makes a temporary view.
+    with suppress(sys.modules["duckdb"].Error):
+        databases = relation.query("_nbwarden", _DATABASES).fetchall()
+        relation.query("_nbwarden", "DROP VIEW _nbwarden")
+        _check_databases(judge, databases, [])
 
 
 def _check_export(judge: Judge, args: Args, kwargs: Kwargs) -> None:
@@ -142,12 +150,11 @@ def _check_change(judge: Judge, connection: Any, subject: list[str]) -> None:
         temporary = _execute(connection, "SELECT table_name FROM duckdb_tables() WHERE temporary")
         if subject in [[name.lower()] for (name,) in temporary.fetchall()]:
             return
-        databases = _execute(
-            connection,
-            "SELECT lower(database_name), path, database_name = current_database()"
-            " FROM duckdb_databases()",
-        ).fetchall()
-        named = [path for name, path, _ in databases if [name] == subject[:-1][:1]]
-        for path in named or [path for _, path, is_current in databases if is_current]:
-            if path and _exists(path):
-                judge.write_to(path)
+        _check_databases(judge, _execute(connection, _DATABASES).fetchall(), subject)
+
+
+def _check_databases(judge: Judge, databases: list[Any], subject: list[str]) -> None:
+    named = [path for name, path, _ in databases if [name] == subject[:-1][:1]]
+    for path in named or [path for _, path, is_current in databases if is_current]:
+        if path and _exists(path):
+            judge.write_to(path)
