@@ -11,6 +11,7 @@ import time
 from base64 import b64encode
 from collections.abc import Coroutine
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,10 @@ from .root import PROJECT_FILE, find_root
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 STREAM_BUDGET = 10_000_000
+WARNINGS = {
+    "output-cut": "output cut after {characters:,} characters",
+    "shell-failed": "`!{command}` exited with code {code}",
+}
 # For the last of our own signals to arrive, before the enclosing cell would get it.
 SETTLE_SECONDS = 0.02
 
@@ -114,6 +119,9 @@ class _Snippet:
             return "error", f"{type(self._failure).__name__}: {self._failure}"
         return "ok", ""
 
+    def _warn(self, kind: str, **fields: Any) -> None:
+        self._warnings.append(WARNINGS[kind].format(**fields))
+
     def _last(self, kind: str) -> Json:
         return next((each for each in reversed(self._outputs) if each["output_type"] == kind), {})
 
@@ -121,10 +129,11 @@ class _Snippet:
         """The enclosing cell shows none of the snippet's output, and does not fail with it."""
         shell, kernel = self._shell, self._shell.kernel
         adjust.keep_no_stream_history(undo, shell)
-        cut_streams(undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warnings.append)
-        adjust.watch_shell_commands(undo, self.limit, self._warnings.append)
+        cut_streams(undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warn)
+        adjust.watch_shell_commands(undo, self.limit, self._warn)
         adjust.hide_own_frames(undo, shell)
         override(undo, kernel, CELL_MARK, True)
+        override(undo, shell, "showtraceback", partial(type(shell).showtraceback, shell))
         override(undo, shell, "_showtraceback", self._on_error)
         override(undo, shell.display_pub, "publish", self._on_display)
         override(undo, shell.display_pub, "clear_output", lambda wait=False: self._outputs.clear())

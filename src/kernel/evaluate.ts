@@ -3,17 +3,16 @@ import type { JSONObject } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import { plain } from '../core/util/escapes';
 import type { Analyzer } from '../core/facts/facts';
-import type { Advice } from '../core/run/host';
+import type { Advice } from '../core/run/remedy';
+import type { Warning } from '../core/run/reasons';
+import { describeWarning } from '../core/run/wording';
+import { ENGLISH } from '../core/util/translator';
 import type { Safety } from '../core/safety/safety';
 import { asObject, asStrings } from '../core/util/json';
 import { DEFAULT_TIMEOUT } from '../core/run/limits';
 import { RunMemory } from '../core/run/memory';
 import type { Output } from '../core/notebook/notebook';
-import {
-  CUT_WARNING,
-  OutputArea,
-  STREAM_BUDGET
-} from '../core/notebook/outputArea';
+import { OutputArea, STREAM_BUDGET } from '../core/notebook/outputArea';
 import { OutputRouter } from '../core/notebook/outputMessages';
 import type { Block, Places } from '../core/safety/policy';
 import type { CellReport, CellStatus } from '../core/run/report';
@@ -74,13 +73,13 @@ export function notEvaluated(error: string): Evaluation {
 export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
   const { code, safety, signal } = request;
   const area = new OutputArea();
-  const warnings: string[] = [];
+  const reasons: Warning[] = [];
   const cells = [{ cell_type: 'code', source: code }];
   const run = new Run(
     {
       ...request,
       notebook: new StoredNotebook('', { cells }),
-      runner: snippetRunner(request, area, warnings),
+      runner: snippetRunner(request, area, reasons),
       memory: new RunMemory(),
       safety: () =>
         safety && {
@@ -103,7 +102,7 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
       outputs: false
     }
   );
-  const stop = (): void => run.stop('the call was cancelled');
+  const stop = (): void => run.stop({ kind: 'call-cancelled' });
   signal?.addEventListener('abort', stop);
   if (signal?.aborted) {
     stop();
@@ -111,8 +110,9 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
   const [cell] = (await run.done).cells;
   signal?.removeEventListener('abort', stop);
   if (area.isCut) {
-    warnings.push(CUT_WARNING);
+    reasons.push({ kind: 'rich-output-cut' });
   }
+  const warnings = reasons.map(reason => describeWarning(ENGLISH, reason));
   if (run.stuck) {
     warnings.push('the code ignored the interrupt, and is still running');
   }
@@ -125,7 +125,7 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
 function snippetRunner(
   { kernel, clock }: EvaluateRequest,
   area: OutputArea,
-  warnings: string[]
+  warnings: Warning[]
 ): Runner {
   const runner = new KernelRunner({
     clock,
@@ -139,7 +139,7 @@ function snippetRunner(
     async prepare(request) {
       const preparation = await runner.prepare(request);
       return preparation.kind === 'ready' && !preparation.guardable
-        ? { kind: 'unavailable', message: 'this kernel is not IPython' }
+        ? { kind: 'unavailable', reason: { kind: 'not-ipython' } }
         : preparation;
     },
     run(request) {

@@ -1,7 +1,7 @@
 import type { KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
-import { messageOf } from '../core/util/errors';
+import { faultOf, type Reason } from '../core/run/reasons';
 import type { Execution, Outcome, Verdict, Wait } from '../core/run/runner';
 import { Alarms } from './alarms';
 import { Interrupter, STUCK_SECONDS } from './interrupter';
@@ -12,7 +12,7 @@ import {
   type Loss,
   RECONNECT_SECONDS
 } from './monitor';
-import { busyMessage, type Prepared } from './preparation';
+import type { Prepared } from './preparation';
 import {
   type Amendment,
   type Answer,
@@ -62,7 +62,7 @@ export class KernelExecution implements Execution {
   private sent: Sent | undefined;
   private id = '';
   /** Set if the request was taken back while it waited in the queue. */
-  private withdrawal: { reason: string; expires: boolean } | undefined;
+  private withdrawal: { reason: Reason; expires: boolean } | undefined;
 
   constructor(
     private readonly prepared: Prepared,
@@ -79,7 +79,7 @@ export class KernelExecution implements Execution {
       onStuck: reason =>
         this.monitor.connected
           ? this.end(stoppedVerdict(reason, this.limit), 'stuck')
-          : this.giveUp('the kernel could not be reached to stop the cell')
+          : this.giveUp({ kind: 'unreachable' })
     });
     this.questions = new Questions({
       ask: (block, signal) => job.askEffect!(block, signal),
@@ -102,7 +102,7 @@ export class KernelExecution implements Execution {
 
   stop(): void {
     if (this.stage === 'unsent' || this.stage === 'queued') {
-      this.withdraw('it was stopped before it started', false);
+      this.withdraw({ kind: 'stopped-before-start' }, false);
     } else if (this.isAtWork()) {
       this.interrupter.apply('stop');
     }
@@ -117,9 +117,9 @@ export class KernelExecution implements Execution {
     }
   }
 
-  abandon({ kind, message }: Loss): void {
+  abandon({ kind, reason }: Loss): void {
     if (this.stage === 'unsent') {
-      this.end({ kind: 'not-started', message });
+      this.end({ kind: 'not-started', reason });
     } else if (this.stage === 'over' || this.transcript.reply) {
       this.conclude();
     } else if (kind === 'lost') {
@@ -127,14 +127,14 @@ export class KernelExecution implements Execution {
       if (this.stage === 'queued') {
         this.ask({ stop: true });
       }
-      this.end({ kind, message });
+      this.end({ kind, reason });
     } else if (this.stage === 'queued') {
       // A cell can end its kernel before `busy` gets out.
       const innocent = this.monitor.isBusyBeside(this.id);
       this.monitor.disown(this.id);
-      this.end({ kind: innocent ? 'not-started' : kind, message });
+      this.end({ kind: innocent ? 'not-started' : kind, reason });
     } else {
-      this.end({ kind, message });
+      this.end({ kind, reason });
     }
   }
 
@@ -151,7 +151,7 @@ export class KernelExecution implements Execution {
     try {
       this.sent = dispatch(job, this.prepared, this.clock.now());
     } catch (error) {
-      this.end({ kind: 'not-started', message: messageOf(error) });
+      this.end({ kind: 'not-started', reason: faultOf(error) });
       return;
     }
     this.id = this.sent.future.msg.header.msg_id;
@@ -216,7 +216,7 @@ export class KernelExecution implements Execution {
       this.alarms.set('connection', RECONNECT_SECONDS, () =>
         this.abandon({
           kind: 'lost',
-          message: 'the connection to the kernel was lost'
+          reason: { kind: 'connection-lost' }
         })
       );
     } else if (this.stage === 'unsent') {
@@ -229,9 +229,7 @@ export class KernelExecution implements Execution {
 
   /** Any message may have been lost, in either direction. */
   private catchUp(): void {
-    this.transcript.warnings.add(
-      'the connection to the kernel dropped, so some output may be missing'
-    );
+    this.transcript.warnings.push({ kind: 'connection-gap' });
     this.ask({ limit: this.limit });
     if (this.withdrawal || this.interrupter.reason === 'stop') {
       this.stop();
@@ -308,17 +306,20 @@ export class KernelExecution implements Execution {
     const { patience } = this.job;
     if (patience !== null && !this.withdrawal) {
       this.alarms.ensure('patience', patience, () =>
-        this.withdraw(busyMessage(patience), this.prepared.guardable)
+        this.withdraw(
+          { kind: 'kernel-busy', seconds: patience },
+          this.prepared.guardable
+        )
       );
     }
     this.wait('kernel-busy');
   }
 
   /** `expires` says that the kernel will refuse the request even if it does not hear of this. */
-  private withdraw(reason: string, expires: boolean): void {
+  private withdraw(reason: Reason, expires: boolean): void {
     const withdrawal = (this.withdrawal ??= { reason, expires });
     const notStarted = (): void =>
-      this.end({ kind: 'not-started', message: withdrawal.reason });
+      this.end({ kind: 'not-started', reason: withdrawal.reason });
     if (this.stage === 'unsent') {
       notStarted();
       return;
@@ -329,9 +330,7 @@ export class KernelExecution implements Execution {
         notStarted();
       } else {
         this.monitor.disown(this.id);
-        this.giveUp(
-          `${withdrawal.reason}, but the kernel could not take it back, so it may still run`
-        );
+        this.giveUp({ kind: 'not-withdrawn', cause: withdrawal.reason });
       }
     });
   }
@@ -381,8 +380,7 @@ export class KernelExecution implements Execution {
     }
     this.ask({ stop: true }, ({ state }) => {
       if (state === 'queued') {
-        const message = 'the request was lost before the kernel could start it';
-        this.end({ kind: 'not-started', message });
+        this.end({ kind: 'not-started', reason: { kind: 'request-lost' } });
       } else {
         settle();
       }
@@ -397,13 +395,13 @@ export class KernelExecution implements Execution {
     });
     this.end(
       verdict.kind === 'not-started' && this.withdrawal
-        ? { ...verdict, message: this.withdrawal.reason }
+        ? { ...verdict, reason: this.withdrawal.reason }
         : verdict
     );
   }
 
-  private giveUp(message: string): void {
-    this.end({ kind: 'lost', message }, 'unknown');
+  private giveUp(reason: Reason): void {
+    this.end({ kind: 'lost', reason }, 'unknown');
   }
 
   /** A cell that may go on keeps its future, so that its later output is still shown. */

@@ -2,13 +2,14 @@ import { type Kernel, KernelMessage } from '@jupyterlab/services';
 import { type JSONObject, UUID } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import { asObject } from '../core/util/json';
+import type { Reason } from '../core/run/reasons';
 import { Alarms } from './alarms';
 import { type Amendment, type Answer, ORDER_KEY, stateOf } from './protocol';
 
 /** The kernel that a run started on is no more, or is out of reach for good. */
 export interface Loss {
   readonly kind: 'kernel-died' | 'lost';
-  readonly message: string;
+  readonly reason: Reason;
 }
 
 export type MonitorEvent =
@@ -28,13 +29,12 @@ const GREETING_SECONDS = 3;
 /** A short request ends by itself, and an interrupt would hit the next one. */
 const DISOWNED_SECONDS = 0.25;
 
-const RESTARTED = 'the kernel was restarted';
-const DIED = 'the kernel died';
+const RESTARTED: Reason = { kind: 'kernel-restarted' };
 
 /** Stands for a request that began before this connection did. */
 const UNSEEN = Symbol();
 
-const links = new WeakMap<Kernel.IKernelConnection, KernelMonitor>();
+const monitors = new WeakMap<Kernel.IKernelConnection, KernelMonitor>();
 
 /** What is known about the kernel behind one connection, between runs too. */
 export class KernelMonitor {
@@ -57,8 +57,8 @@ export class KernelMonitor {
   private readonly alarms: Alarms<'greeting' | 'disowned'>;
 
   static of(kernel: Kernel.IKernelConnection, clock: Clock): KernelMonitor {
-    const monitor = links.get(kernel) ?? new KernelMonitor(kernel, clock);
-    links.set(kernel, monitor);
+    const monitor = monitors.get(kernel) ?? new KernelMonitor(kernel, clock);
+    monitors.set(kernel, monitor);
     return monitor;
   }
 
@@ -82,7 +82,7 @@ export class KernelMonitor {
     kernel.disposed.connect(() => {
       this.alarms.clearAll();
       if (kernel.status !== 'dead') {
-        this.lose('lost', 'the connection to the kernel was closed', true);
+        this.lose('lost', { kind: 'connection-closed' }, true);
       }
     });
   }
@@ -186,13 +186,13 @@ export class KernelMonitor {
       this.lose('kernel-died', RESTARTED, false);
     }
     if (state === 'restarting') {
-      this.lose('kernel-died', DIED, false);
+      this.lose('kernel-died', { kind: 'kernel-died' }, false);
     } else if (state === 'starting') {
       this.lose('kernel-died', RESTARTED, false);
     } else if (type === ('shutdown_reply' as string)) {
       const again = asObject(message.content).restart === true;
-      const text = again ? RESTARTED : 'the kernel was shut down';
-      this.lose('kernel-died', text, !again);
+      const reason: Reason = again ? RESTARTED : { kind: 'kernel-shut-down' };
+      this.lose('kernel-died', reason, !again);
     } else if (state && isWork(parent)) {
       this.onWork(state === 'busy' ? parent.msg_id : undefined);
     } else if (state && parent.msg_type === 'comm_msg') {
@@ -222,7 +222,7 @@ export class KernelMonitor {
 
   private onStatus(status: KernelMessage.Status): void {
     if (status === 'dead') {
-      this.lose('kernel-died', 'the kernel died or was shut down', true);
+      this.lose('kernel-died', { kind: 'kernel-gone' }, true);
     } else if (status === 'restarting') {
       this.lose('kernel-died', RESTARTED, false);
     }
@@ -249,11 +249,11 @@ export class KernelMonitor {
     }
   }
 
-  private lose(kind: Loss['kind'], message: string, final: boolean): void {
+  private lose(kind: Loss['kind'], reason: Reason, final: boolean): void {
     this.session = undefined;
     this.shell = 'suspect';
     this.inCallback = false;
-    const loss = { kind, message };
+    const loss = { kind, reason };
     this.losses.push(loss);
     // Listeners still need to know whose work the kernel died of.
     this.emit({ kind: 'loss', loss, final });

@@ -4,6 +4,7 @@ import type { Clock } from '../core/util/clock';
 import { messageOf } from '../core/util/errors';
 import { asObject } from '../core/util/json';
 import type { Preparation, PrepareRequest, Wait } from '../core/run/runner';
+import type { Reason } from '../core/run/reasons';
 import { Alarms } from './alarms';
 import {
   type KernelMonitor,
@@ -42,10 +43,6 @@ const SILENCE_SECONDS = 1;
 
 /** Of silence from a restarted kernel's shell, while its control channel answers. */
 const MEND_SECONDS = 3;
-
-export function busyMessage(patience: number): string {
-  return `the kernel stayed busy with other work for ${patience}s`;
-}
 
 interface Attempt {
   readonly installs: boolean;
@@ -88,7 +85,7 @@ export class Preparing {
         this.sources = SOURCES;
         this.send();
       },
-      error => this.fail(`could not load nbwarden: ${messageOf(error)}`)
+      error => this.fail({ kind: 'install-failed', error: messageOf(error) })
     );
   }
 
@@ -96,8 +93,8 @@ export class Preparing {
     return this.result.promise;
   }
 
-  fail(message: string): void {
-    this.end({ kind: 'unavailable', message });
+  fail(reason: Reason): void {
+    this.end({ kind: 'unavailable', reason });
   }
 
   private send(): void {
@@ -147,7 +144,7 @@ export class Preparing {
         break;
       case 'loss':
         if (event.final) {
-          this.fail(event.loss.message);
+          this.fail(event.loss.reason);
           return;
         }
         this.restarting = true;
@@ -220,7 +217,7 @@ export class Preparing {
       if (status === 'aborted' || ename === 'KeyboardInterrupt') {
         this.repeat();
       } else {
-        this.fail(`nbwarden could not enter the kernel: ${ename}: ${evalue}`);
+        this.fail({ kind: 'install-failed', error: `${ename}: ${evalue}` });
       }
       return;
     }
@@ -264,16 +261,16 @@ export class Preparing {
     }
     this.wait = wait;
     const { patience } = this.request;
-    const giveUp = (seconds: number, message: string): void =>
-      this.alarms.set('give-up', seconds, () => this.fail(message));
+    const giveUp = (seconds: number, reason: Reason): void =>
+      this.alarms.set('give-up', seconds, () => this.fail(reason));
     if (wait === 'connection') {
-      giveUp(RECONNECT_SECONDS, 'the connection to the kernel is down');
+      giveUp(RECONNECT_SECONDS, { kind: 'connection-down' });
     } else if (wait === 'kernel-start') {
-      giveUp(START_SECONDS, `the kernel did not answer in ${START_SECONDS}s`);
+      giveUp(START_SECONDS, { kind: 'kernel-silent', seconds: START_SECONDS });
     } else if (patience === null) {
       this.alarms.clear('give-up');
     } else {
-      giveUp(patience, busyMessage(patience));
+      giveUp(patience, { kind: 'kernel-busy', seconds: patience });
     }
     // An idle kernel answers within moments, and is not starting.
     if (wait !== 'kernel-start' || this.monitor.kernel.status !== 'idle') {

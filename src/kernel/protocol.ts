@@ -1,5 +1,6 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
 import type { KernelMessage } from '@jupyterlab/services';
+import type { Reason, Warning } from '../core/run/reasons';
 import { asObject, asObjects } from '../core/util/json';
 import type { Block, GuardOrder, Places, Right } from '../core/safety/policy';
 
@@ -56,7 +57,7 @@ export interface CellError {
 
 export interface Receipt {
   /** Why the cell did not start, if it did not. */
-  readonly refusal: string | null;
+  readonly refusal: Reason | null;
   readonly guarded: boolean;
   readonly stopped: StopReason | null;
   readonly limit: number | null;
@@ -69,7 +70,7 @@ export interface Receipt {
   readonly blocks: readonly Block[];
   /** Blocks in work that outlasted an earlier request. */
   readonly late: readonly (Block & { readonly request: string })[];
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Warning[];
 }
 
 /** What the kernel says about one request, on the control channel. */

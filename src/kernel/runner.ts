@@ -10,12 +10,15 @@ import type {
   PrepareRequest,
   Runner
 } from '../core/run/runner';
+import type { Reason } from '../core/run/reasons';
 import { KernelExecution } from './execution';
 import type { Job, Sent } from './job';
 import { KernelMonitor, type Loss } from './monitor';
 import { type Prepared, Preparing } from './preparation';
 
 export type { Sent };
+
+const NO_KERNEL: Reason = { kind: 'no-kernel' };
 
 export interface KernelRunnerOptions {
   clock: Clock;
@@ -52,12 +55,13 @@ export class KernelRunner implements Runner {
       return { kind: 'cancelled' };
     }
     if (!kernel || kernel.isDisposed || kernel.status === 'dead') {
-      const message = this.abandoned?.message ?? 'no active kernel';
-      return { kind: 'unavailable', message };
+      return {
+        kind: 'unavailable',
+        reason: this.abandoned?.reason ?? NO_KERNEL
+      };
     }
     if (kernel.subshellId) {
-      const message = 'a subshell cannot be interrupted';
-      return { kind: 'unavailable', message };
+      return { kind: 'unavailable', reason: { kind: 'subshell' } };
     }
     this.abandoned = undefined;
     this.preparing = new Preparing(
@@ -111,7 +115,7 @@ export class KernelRunner implements Runner {
   private start(job: Omit<Job, 'budget' | 'closes' | 'keyOf'>): Execution {
     const { options, prepared, abandoned } = this;
     if (abandoned || !prepared) {
-      return neverStarted(abandoned?.message ?? 'no active kernel');
+      return neverStarted(abandoned?.reason ?? NO_KERNEL);
     }
     this.execution = new KernelExecution(prepared, options.clock, {
       ...job,
@@ -123,17 +127,17 @@ export class KernelRunner implements Runner {
   }
 
   /** Ends whatever is in flight, when the host knows more than the connection does. */
-  abandon(kind: Loss['kind'], message: string): void {
-    this.abandoned = { kind, message };
-    this.preparing?.fail(message);
+  abandon(kind: Loss['kind'], reason: Reason): void {
+    this.abandoned = { kind, reason };
+    this.preparing?.fail(reason);
     this.execution?.abandon(this.abandoned);
   }
 }
 
-function neverStarted(message: string): Execution {
+function neverStarted(reason: Reason): Execution {
   return {
     outcome: Promise.resolve({
-      verdict: { kind: 'not-started', message },
+      verdict: { kind: 'not-started', reason },
       seconds: 0,
       stdout: '',
       stderr: '',

@@ -5,6 +5,7 @@ import {
   asStrings,
   type JsonObject
 } from '../core/util/json';
+import type { Warning } from '../core/run/reasons';
 import { plain } from '../core/util/escapes';
 import { type CellError, payloadOf, type Receipt } from './protocol';
 
@@ -43,7 +44,7 @@ class Excerpt {
 export class Transcript {
   readonly stdout = new Excerpt();
   readonly stderr = new Excerpt();
-  readonly warnings = new Set<string>();
+  readonly warnings: Warning[] = [];
   reply: JsonObject | undefined;
   receipt: Receipt | undefined;
   idle = false;
@@ -102,9 +103,7 @@ export class Transcript {
     (isStderr ? this.stderr : this.stdout).add(text);
     const kind = isStderr && RATE_LIMIT.exec(text)?.[1];
     if (kind) {
-      this.warnings.add(
-        `the server dropped some output: IOPub ${kind} rate exceeded`
-      );
+      this.warnings.push({ kind: 'rate-limit', limit: kind });
     }
   }
 }

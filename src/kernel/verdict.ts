@@ -25,11 +25,11 @@ export function judge(transcript: Transcript, intent: Intent): Verdict {
   if (String(reply?.status).startsWith('abort') && !announced) {
     return {
       kind: 'not-started',
-      message: 'the kernel dropped it because an earlier request failed'
+      reason: { kind: 'request-dropped' }
     };
   }
   if (reply?.evalue === SEAL_MESSAGE) {
-    return { kind: 'not-started', message: SEAL_MESSAGE };
+    return { kind: 'not-started', reason: { kind: 'guard-gone' } };
   }
   if (reply && intent.wantsGuard) {
     return { kind: 'unguarded' };
@@ -38,7 +38,7 @@ export function judge(transcript: Transcript, intent: Intent): Verdict {
     return stoppedVerdict(intent.stopped, intent.limit);
   }
   if (!reply) {
-    return { kind: 'lost', message: "the kernel's reply never came" };
+    return { kind: 'lost', reason: { kind: 'no-reply' } };
   }
   const answered = reply.status === 'ok' || reply.status === 'error';
   return answered && error?.name !== 'KeyboardInterrupt'
@@ -61,7 +61,7 @@ function judgeReceipt(
   { stopped, limit, wantsGuard }: Intent
 ): Verdict {
   if (receipt.refusal !== null) {
-    return { kind: 'not-started', message: receipt.refusal };
+    return { kind: 'not-started', reason: receipt.refusal };
   }
   // The kernel cannot tell the client's own interrupt from anyone else's.
   if (receipt.stopped === 'interrupt') {
@@ -90,11 +90,7 @@ function finished(error: CellError | undefined, exited: boolean): Verdict {
   if (!error) {
     return { kind: exited ? 'exited' : 'ok' };
   }
-  const value =
-    error.name === 'StdinNotImplementedError'
-      ? 'the cell asked for input, and no one can answer'
-      : error.value;
-  return { kind: 'error', name: error.name || 'Error', value };
+  return { kind: 'error', name: error.name || 'Error', value: error.value };
 }
 
 export function outcomeOf(
@@ -114,7 +110,7 @@ export function outcomeOf(
     stderr: stderr.toString(),
     warnings: [
       ...(receipt?.warnings ?? []),
-      ...unreported.map(block => block.message),
+      ...unreported.map(block => ({ kind: 'block' as const, block })),
       ...warnings
     ],
     ...(hasFailed && { failure: { line, source, traceback } })

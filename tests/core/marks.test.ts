@@ -1,3 +1,4 @@
+import { Snapshot } from '../../src/core/run/analysisCache';
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import {
@@ -95,25 +96,26 @@ describe('limits', () => {
       const limit = limitOf(cellOf('x', own(nonsense)), {}, run);
       expect(limit.seconds).toBe(4);
       expect(limit.unreadable).toEqual([
-        expect.stringContaining(JSON.stringify(nonsense))
+        { origin: 'cell', value: JSON.stringify(nonsense) }
       ]);
     }
   );
 });
 
 describe('fingerprints', () => {
-  const facts = opaqueAnalyzer.facts([]);
+  const facts = new Snapshot([], opaqueAnalyzer, { skipTags: [] });
   const source = 'é = 1\n ';
   const hash = createHash('sha256').update(source).digest('hex');
-  const timedOut = (metadata = {}) => {
+  const timedOut = async (metadata = {}) => {
     const notebook = notebookOf([code(['é = 1\n', ' '], metadata)]);
-    writeFingerprint(notebook, notebook.cell('0')!, 30, facts);
+    await writeFingerprint(notebook, notebook.cell('0')!, 30, facts);
     return notebook;
   };
 
-  test('hash the exact source', () => {
-    expect(timedOut().cell('0')!.metadata).toEqual({
-      nbskill: { timeout_hash: hash, timeout_seconds: 30 }
+  test('hash the exact source', async () => {
+    expect((await timedOut()).cell('0')!.metadata).toEqual({
+      nbskill: { timeout_hash: hash, timeout_seconds: 30 },
+      nbwarden: { inputs_hash: expect.stringMatching(/^[0-9a-f]{64}$/) }
     });
   });
 
@@ -122,15 +124,19 @@ describe('fingerprints', () => {
     [30, true],
     [31, false],
     [null, false]
-  ])('with a limit of %s stand: %s', (limit, stands) => {
+  ])('with a limit of %s stand: %s', async (limit, stands) => {
     expect(
-      standingFingerprint(timedOut().cell('0')!, limit, facts) !== null
+      (await standingFingerprint(
+        (await timedOut()).cell('0')!,
+        limit,
+        facts
+      )) !== null
     ).toBe(stands);
   });
 
-  test('without seconds stand under any limit', () => {
+  test('without seconds stand under any limit', async () => {
     expect(
-      standingFingerprint(
+      await standingFingerprint(
         cellOf(source, { nbskill: { timeout_hash: hash } }),
         null,
         facts
@@ -140,8 +146,8 @@ describe('fingerprints', () => {
 
   test.each([{}, { nbskill: { other: 1 }, nbwarden: { timeout: 30 } }])(
     'clear back to %j',
-    metadata => {
-      const notebook = timedOut(metadata);
+    async metadata => {
+      const notebook = await timedOut(metadata);
       clearStaleFingerprint(notebook, '0');
       expect(notebook.cell('0')!.metadata).not.toEqual(metadata);
       clearFingerprint(notebook, '0');
@@ -149,11 +155,13 @@ describe('fingerprints', () => {
     }
   );
 
-  test('go when the source differs', () => {
+  test('go when the source differs', async () => {
     const notebook = notebookOf([
-      code('edited', timedOut().cell('0')!.metadata)
+      code('edited', (await timedOut()).cell('0')!.metadata)
     ]);
-    expect(standingFingerprint(notebook.cell('0')!, 30, facts)).toBeNull();
+    expect(
+      await standingFingerprint(notebook.cell('0')!, 30, facts)
+    ).toBeNull();
     clearStaleFingerprint(notebook, '0');
     expect(notebook.cell('0')!.metadata).toEqual({});
   });

@@ -66,7 +66,7 @@ describe('resume', () => {
 
   test('starts after that cell if it has finished since', () => {
     const memory = endedAtTwo();
-    memory.finished('4');
+    memory.finished({ key: '4', source: 'two' });
     expect(sources(resume, memory)).toEqual(['three']);
   });
 

@@ -53,7 +53,7 @@ function open(sources, overrides = {}) {
     }),
     clock: systemClock,
     places: { root: server.root, folder: server.root },
-    advice: { raiseLimit: () => 'Raise it.', allow: () => 'Allow it.' },
+    advice: () => 'Mend it.',
     memory: new RunMemory(),
     analyzer: async () => analyzer,
     safety: () => safety,

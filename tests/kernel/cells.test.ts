@@ -86,7 +86,7 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
     const alone = await ready(kernel, { canAnswer: () => false });
     expect((await alone.run('input("name?")')).verdict).toMatchObject({
       kind: 'error',
-      value: expect.stringContaining('no one can answer')
+      name: 'StdinNotImplementedError'
     });
   });
 
@@ -94,7 +94,7 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
     const source = 'def f(code):\n  !exit {code}\nf(3)\n!true';
     expect(await driver.run(source)).toMatchObject({
       verdict: { kind: 'ok' },
-      warnings: ['`!exit 3` exited with code 3']
+      warnings: [{ kind: 'shell-failed', command: 'exit 3', code: 3 }]
     });
   });
 
@@ -116,7 +116,7 @@ describe.each(['python3', 'legacy'] as const)('on %s', name => {
     });
     expect(verdict).toEqual({
       kind: 'not-started',
-      message: expect.stringContaining('the guard could not be armed')
+      reason: { kind: 'guard-failed', error: "KeyError: 'grant'" }
     });
     expect(await driver.print('print("unarmed" in dir())')).toBe('False');
   });
@@ -185,7 +185,7 @@ assert peak() < start * 1.5`;
     expect(await thrifty.run(source)).toMatchObject({
       verdict: { kind: 'ok' },
       stdout: `${'0'.padEnd(1000)}\n[nbwarden: output cut after 1,000 characters]\n${' '.repeat(99)}\n`,
-      warnings: ['output cut after 1,000 characters']
+      warnings: [{ kind: 'output-cut', characters: 1000 }]
     });
     const { stdout } = await shiftEnter(kernel, 'print("x" * 2000)').done;
     expect(stdout).toHaveLength(2001);
@@ -215,15 +215,14 @@ print('result')`;
 
     test("the server's rate limit is a warning", async () => {
       expect((await driver.run('print("x" * 5_000_000)')).warnings).toEqual([
-        'the server dropped some output: IOPub data rate exceeded'
+        { kind: 'rate-limit', limit: 'data' }
       ]);
     });
 
-    test("an error that an Output widget takes is not the cell's", async () => {
+    test("an error that an Output widget takes is the cell's too", async () => {
       const source = 'import ipywidgets\nwith ipywidgets.Output(): 1/0';
       expect(await driver.run(source)).toMatchObject({
-        verdict: { kind: 'ok' },
-        warnings: ['an Output widget shows an error: ZeroDivisionError']
+        verdict: { kind: 'error', name: 'ZeroDivisionError' }
       });
     });
   }

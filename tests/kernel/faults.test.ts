@@ -64,11 +64,11 @@ async function isDefined(name: string) {
 
 test('with no kernel, nothing starts', async () => {
   const driver = drive(kernel, { kernel: () => null });
-  const message = 'no active kernel';
-  expect(await driver.prepare()).toEqual({ kind: 'unavailable', message });
+  const reason = { kind: 'no-kernel' };
+  expect(await driver.prepare()).toEqual({ kind: 'unavailable', reason });
   expect((await driver.run('1')).verdict).toEqual({
     kind: 'not-started',
-    message
+    reason
   });
 });
 
@@ -94,7 +94,7 @@ describe('a busy kernel', () => {
     const release = await occupy();
     expect(await driver.prepare(0.2)).toEqual({
       kind: 'unavailable',
-      message: 'the kernel stayed busy with other work for 0.2s'
+      reason: { kind: 'kernel-busy', seconds: 0.2 }
     });
     expect(await driver.prepare(null, AbortSignal.timeout(50))).toEqual({
       kind: 'cancelled'
@@ -136,7 +136,7 @@ describe('a busy kernel', () => {
     await release();
     expect((await outcome).verdict).toEqual({
       kind: 'not-started',
-      message: 'the kernel stayed busy with other work'
+      reason: { kind: 'kernel-busy' }
     });
     expect(await isDefined('expired')).toBe(false);
   });
@@ -232,7 +232,7 @@ describe('a dropped connection', () => {
     await reconnect();
     expect(await cell.outcome).toMatchObject({
       verdict: { kind: 'error', name: 'ZeroDivisionError' },
-      warnings: [expect.stringContaining('some output may be missing')]
+      warnings: [{ kind: 'connection-gap' }]
     });
   });
 
@@ -297,9 +297,9 @@ describe('the end of a kernel', () => {
     const running = first.start(`${code}\nfinished = 1`);
     await running.printed('in');
     const waiting = second.start('unwatched = 1');
-    const lost = { kind: 'lost', message: 'the notebook was closed' } as const;
-    first.runner.abandon(lost.kind, lost.message);
-    second.runner.abandon(lost.kind, lost.message);
+    const lost = { kind: 'lost', reason: { kind: 'notebook-closed' } } as const;
+    first.runner.abandon(lost.kind, lost.reason);
+    second.runner.abandon(lost.kind, lost.reason);
     expect((await running.outcome).verdict).toEqual(lost);
     expect((await waiting.outcome).verdict).toEqual(lost);
     await KernelMonitor.of(kernel, systemClock).drain('control');
@@ -314,7 +314,7 @@ describe('the end of a kernel', () => {
     const { verdict } = await driver.run('import os; os._exit(1)');
     expect(verdict).toEqual({
       kind: 'kernel-died',
-      message: 'the kernel died'
+      reason: { kind: 'kernel-died' }
     });
     const after: any = await driver.prepare();
     expect(after.kind).toBe('ready');
@@ -350,7 +350,7 @@ print(os.getpid())`);
       const restarted = client.restart();
       expect((await cell.outcome).verdict).toEqual({
         kind: 'kernel-died',
-        message: 'the kernel was restarted'
+        reason: { kind: 'kernel-restarted' }
       });
       expect((await driver.prepare()).kind).toBe('ready');
       await restarted;
@@ -389,7 +389,7 @@ socket.recv_multipart()`;
     const driver = await deafened();
     expect((await driver.run('unheard = 1')).verdict).toEqual({
       kind: 'not-started',
-      message: 'the request was lost before the kernel could start it'
+      reason: { kind: 'request-lost' }
     });
     expect(await isDefined('unheard')).toBe(false);
   });
@@ -416,7 +416,7 @@ socket.recv_multipart()`;
     await ready(kernel);
     expect((await driver.run('1', { guard })).verdict).toEqual({
       kind: 'not-started',
-      message: 'the kernel was restarted'
+      reason: { kind: 'kernel-restarted' }
     });
   });
 
@@ -427,7 +427,7 @@ socket.recv_multipart()`;
     release().catch(() => undefined);
     expect((await outcome).verdict).toEqual({
       kind: 'not-started',
-      message: 'the kernel died'
+      reason: { kind: 'kernel-died' }
     });
     expect(driver.undo).toHaveBeenCalledOnce();
   });

@@ -12,7 +12,8 @@ from typing import Any
 from .limit import Limit
 from .patching import override
 
-Warn = Callable[[str], None]
+Warn = Callable[..., None]
+"""Takes a warning's kind, and its fields by name."""
 
 
 def pause_at_input(undo: ExitStack, kernel: Any, limit: Limit) -> None:
@@ -39,7 +40,7 @@ def watch_shell_commands(undo: ExitStack, limit: Limit, warn: Warn) -> None:
         if limit.stopped and not before:
             raise KeyboardInterrupt
         if code:
-            warn(f"`!{command.strip()[:200]}` exited with code {code}")
+            warn("shell-failed", command=command.strip()[:200], code=code)
         return code
 
     override(undo, module, "system", watched)
@@ -118,7 +119,7 @@ def watch_threads(undo: ExitStack, warn: Warn) -> None:
 
     def excepthook(failure: Any) -> None:
         if failure.exc_type is not SystemExit:
-            warn(f"a thread raised {failure.exc_type.__name__}: {failure.exc_value}"[:500])
+            warn("thread-raised", error=f"{failure.exc_type.__name__}: {failure.exc_value}"[:500])
         show(failure)
 
     override(undo, threading, "excepthook", excepthook)

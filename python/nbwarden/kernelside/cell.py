@@ -38,16 +38,16 @@ class Cell:
         self._order = order
         self._streams = streams
         self._guarded = False
-        self._refusal: str | None = None
+        self._refusal: Json | None = None
         code = order["snippet"] or request["content"]["code"]
         self._failure = Failure(code, kernel.shell.user_global_ns)
         self._blocks: list[Json] = []
         self._late: list[Json] = []
-        self._warnings: list[str] = []
+        self._warnings: list[Json] = []
 
-    def refuse(self, reason: str) -> Json:
-        self._refusal = reason
-        return self._error_reply("NotStarted", reason)
+    def refuse(self, kind: str, **fields: Any) -> Json:
+        self._refusal = {"kind": kind, **fields}
+        return self._error_reply("NotStarted", kind)
 
     async def run(self, execute: Callable[..., Any], arguments: Json) -> Json:
         """Returns the content of the reply."""
@@ -56,10 +56,10 @@ class Cell:
                 self.limit.open()
                 self._set_up(undo, arguments)
                 if self.limit.stopped:
-                    return self.refuse("it was stopped before it started")
+                    return self.refuse("stopped-before-start")
             except Exception as error:
-                what = "the guard could not be armed" if self._order["guard"] else "set-up failed"
-                return self.refuse(f"{what}: {type(error).__name__}: {error}")
+                kind = "guard-failed" if self._order["guard"] else "set-up-failed"
+                return self.refuse(kind, error=f"{type(error).__name__}: {error}")
             else:
                 return await self._execute(execute, arguments)
             finally:
@@ -164,10 +164,11 @@ class Cell:
         if result is not None and not result.success:
             self._failure.note(adjust.error_in(result))
 
-    def _warn(self, text: str) -> None:
-        text = adjust.sendable(text)
-        if len(self._warnings) < MOST_WARNINGS and text not in self._warnings:
-            self._warnings.append(text)
+    def _warn(self, kind: str, **fields: Any) -> None:
+        texts = {name: adjust.sendable(it) for name, it in fields.items() if isinstance(it, str)}
+        warning = {"kind": kind, **fields, **texts}
+        if len(self._warnings) < MOST_WARNINGS and warning not in self._warnings:
+            self._warnings.append(warning)
 
     def _error_reply(self, name: str, value: str) -> Json:
         return {

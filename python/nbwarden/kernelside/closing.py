@@ -14,13 +14,13 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from .adjust import Warn
+
 # For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
 GRACE_SECONDS = 3.0
 POLL_SECONDS = 0.002
 # What a finalizer may still need, and what has none.
 _KEPT = (types.ModuleType, types.FunctionType, type, str, bytes, int, float, os.PathLike)
-
-Warn = Callable[[str], None]
 
 _own_threads: set[threading.Thread] = set()
 _hooks: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
@@ -44,7 +44,7 @@ def prepare() -> None:
         unregister_earlier(hook)
 
     # For a run that is stopped before it can close its kernel.
-    atexit.register(_run_hooks, lambda text: None)
+    atexit.register(_run_hooks, lambda kind, **fields: None)
     vars(atexit).update(register=register, unregister=unregister)
 
 
@@ -57,7 +57,7 @@ def close(shell: Any, waits_for_threads: bool, warn: Warn) -> None:
     while (pools.is_alive() or _is_at_work()) and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
     if (waits_for_threads or _is_at_work()) and _has_background_work(shell.user_ns):
-        warn("a thread or a task was still running after the last cell, and was ended")
+        warn("work-ended")
     _run_hooks(warn)
     _release_variables(shell)
 
@@ -95,7 +95,7 @@ def _run_hooks(warn: Warn) -> None:
         try:
             hook(*args, **kwargs)
         except (Exception, SystemExit) as error:
-            warn(f"an exit hook raised {type(error).__name__}: {error}")
+            warn("hook-raised", error=f"{type(error).__name__}: {error}")
 
 
 def _release_variables(shell: Any) -> None:

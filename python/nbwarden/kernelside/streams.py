@@ -88,7 +88,7 @@ def cut_streams(undo: ExitStack, shell: Any, streams: list[Any], budget: int, wa
                     stream.flush()
             elif room >= 0:
                 write(f"{text[:room]}\n[nbwarden: {note}]\n")
-                warn(note)
+                warn("output-cut", characters=budget)
                 end.add(write, text[room:])
             else:
                 end.add(write, text)

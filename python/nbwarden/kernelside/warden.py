@@ -90,9 +90,9 @@ class Warden:
             cell = self._running[request_id] = Cell(self._kernel, request, order, self._streams)
         try:
             if order.get("stop"):
-                reply = cell.refuse("it was taken back")
+                reply = cell.refuse("stopped-before-start")
             elif self._has_expired(order["expires"]):
-                reply = cell.refuse("the kernel stayed busy with other work")
+                reply = cell.refuse("kernel-busy")
             else:
                 reply = await cell.run(execute, arguments)
         finally:

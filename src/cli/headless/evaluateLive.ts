@@ -1,6 +1,6 @@
+import type { Advice } from '../../core/run/remedy';
 import * as path from 'node:path';
 import { systemClock } from '../../core/util/clock';
-import type { Advice } from '../../core/run/host';
 import { EMPTY_PROJECT, type ProjectFile } from '../../core/safety/projectFile';
 import { evaluate, type Evaluation, notEvaluated } from '../../kernel/evaluate';
 import { KernelMonitor } from '../../kernel/monitor';

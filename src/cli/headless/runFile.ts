@@ -1,17 +1,16 @@
+import { emptyReport, withWarnings } from '../../core/run/reportBuilder';
+import { faultOf, reasonIn } from '../../core/run/reasons';
+import type { Advice } from '../../core/run/remedy';
 import * as path from 'node:path';
 import type { Kernel } from '@jupyterlab/services';
 import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
 import { systemClock } from '../../core/util/clock';
-import { InputError, messageOf } from '../../core/util/errors';
-import type { Advice, Host, RunOptions } from '../../core/run/host';
+import { InputError } from '../../core/util/errors';
+import type { Host, RunOptions } from '../../core/run/host';
 import { RunMemory } from '../../core/run/memory';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import { plan } from '../../core/run/plan';
-import {
-  emptyReport,
-  type CellReport,
-  type NotebookReport
-} from '../../core/run/report';
+import { type CellReport, type NotebookReport } from '../../core/run/report';
 import { Run, type Progress } from '../../core/run/run';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { KernelRunner } from '../../kernel/runner';
@@ -56,7 +55,7 @@ export async function runFile(
   const { kernels, options, project, signal } = job;
   const cells = recording.cells();
   if (!plan(cells, options.choice).length) {
-    return emptyReport(recording.path, 'passed', '');
+    return emptyReport(recording.path, 'passed');
   }
   const wish = kernelWish(recording.metadata());
   // Landlock cannot be widened, so it is only for runs in which nobody is asked.
@@ -84,7 +83,7 @@ export async function runFile(
     if (error instanceof InputError || !signal.aborted) {
       throw error;
     }
-    return emptyReport(recording.path, 'incomplete', messageOf(signal.reason));
+    return emptyReport(recording.path, 'incomplete', reasonIn(signal.reason));
   }
   let stuck = false;
   try {
@@ -161,7 +160,7 @@ class FileRun {
     };
     let cancelGivingUp: (() => void) | undefined;
     const abort = (): void => {
-      const reason = messageOf(job.signal.reason);
+      const reason = reasonIn(job.signal.reason);
       run.stop(reason);
       cancelGivingUp = systemClock.after(ABORT_SECONDS, () =>
         this._runner.abandon('lost', reason)
@@ -170,7 +169,7 @@ class FileRun {
     if (job.options.outputs) {
       connection.anyMessage.connect(record);
     }
-    void lost.then(({ kind, message }) => this._runner.abandon(kind, message));
+    void lost.then(({ kind, reason }) => this._runner.abandon(kind, reason));
     job.signal.addEventListener('abort', abort);
     if (job.signal.aborted) {
       abort();
@@ -184,12 +183,12 @@ class FileRun {
     for (const cell of job.options.outputs ? report.cells : []) {
       cell.outputs = recording.outputs(String(cell.index));
     }
-    report.warnings.push(
+    const warnings = [
       ...recording.warnings(),
       ...this._kernel.warnings,
-      ...this._approvals.warnings
-    );
-    return { report, stuck: run.stuck };
+      ...[...this._approvals.warnings].map(faultOf)
+    ];
+    return { report: withWarnings(report, warnings), stuck: run.stuck };
   }
 
   private _syncWidgets(): void {

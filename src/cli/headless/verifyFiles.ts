@@ -1,8 +1,9 @@
 // Verifies notebook files on this machine, for the command line and MCP.
+import type { Advice } from '../../core/run/remedy';
 import { setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { readFileSync } from 'node:fs';
-import type { Advice, RunOptions } from '../../core/run/host';
+import type { RunOptions } from '../../core/run/host';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import type { Progress } from '../../core/run/run';
 import { skippedByVerify, verifyAll } from '../../core/verify/verification';

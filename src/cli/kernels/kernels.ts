@@ -1,3 +1,4 @@
+import type { Warning } from '../../core/run/reasons';
 import type { Kernel } from '@jupyterlab/services';
 import { withCandidates } from '../../core/notebook/naming';
 import type { Places } from '../../core/safety/policy';
@@ -33,7 +34,7 @@ export interface FreshKernel {
   readonly description: string;
   readonly places: Places;
   /** How it differs from what the notebook asks for. */
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Warning[];
   /** What became of the request's. */
   readonly landlock?: Landlock;
   /** Resolves if the kernel goes before it is stopped, and its connection cannot tell. */

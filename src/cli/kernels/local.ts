@@ -71,7 +71,7 @@ export class LocalKernels implements Kernels {
     // The first line of `verify` comes too early to know of this.
     const off = request.landlock?.ruleset && kernel.landlock?.off;
     if (off && !(await this.landlockObstacle())) {
-      warnings.push(`Landlock is off: ${off}`);
+      warnings.push({ kind: 'fault', text: `Landlock is off: ${off}` });
     }
     return { ...kernel, warnings };
   }
@@ -160,7 +160,7 @@ async function startKernel(
       );
       lost.resolve({
         kind: 'kernel-died',
-        message: `the kernel died (${ending})`
+        reason: { kind: 'kernel-died', ending }
       });
     }
   });

@@ -1,4 +1,7 @@
 // Kernels on a Jupyter Server, a JupyterHub or a Kernel Gateway.
+import { faultOf } from '../../core/run/reasons';
+import { describeReason } from '../../core/run/wording';
+import { ENGLISH } from '../../core/util/translator';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kernel } from '@jupyterlab/services';
@@ -82,7 +85,7 @@ get_ipython().starting_dir = __import__('os').getcwd()`;
     connection
       .requestExecute({ code, silent: true, stop_on_error: false })
       .done.catch(() => 'it died'),
-    lost.then(({ message }) => message),
+    lost.then(({ reason }) => describeReason(ENGLISH, reason)),
     sleep(START_SECONDS * 1000, 'it does not answer', { ref: false })
   ]);
   if (typeof reply === 'string') {
@@ -172,7 +175,9 @@ export class ServerKernels implements Kernels {
         ...(isThere
           ? []
           : [
-              "the server does not have this notebook's folder, so it ran in the server's root"
+              faultOf(
+                "the server does not have this notebook's folder, so it ran in the server's root"
+              )
             ])
       ],
       lost,
@@ -214,14 +219,14 @@ export class ServerKernels implements Kernels {
         failures = 0;
       } catch (error) {
         if (isGone(error)) {
-          return { kind: 'kernel-died', message: 'the kernel was shut down' };
+          return { kind: 'kernel-died', reason: { kind: 'kernel-shut-down' } };
         }
         if (++failures >= MOST_FAILURES) {
           const message = `the server was lost. ${messageOf(error)}`;
-          return { kind: 'lost', message };
+          return { kind: 'lost', reason: faultOf(message) };
         }
       }
     }
-    return { kind: 'kernel-died', message: 'the kernel was shut down' };
+    return { kind: 'kernel-died', reason: { kind: 'kernel-shut-down' } };
   }
 }

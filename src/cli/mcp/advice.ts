@@ -1,38 +1,40 @@
 // How to mend things, in words for an agent.
-import type { Advice } from '../../core/run/host';
-import { meansOf, remedyFor, terminalAdvice } from '../terminal/advice';
+import type { Advice } from '../../core/run/remedy';
+import { describeMeans, meansFor, terminalAdvice } from '../terminal/advice';
 
 const askFor = (change: string): string =>
   `You cannot allow this yourself. If it is needed, ask your user to restart nbwarden mcp ${change}`;
 
 /** An agent can change its own call and the notebook. All else is its user's to grant. */
 export function agentAdvice(folder: string | null): Advice {
-  return {
-    raiseLimit(limit) {
-      switch (limit.origin) {
-        case 'run':
-        case 'default':
-          return 'Call again with a higher timeout.';
-        case 'ceiling':
+  return (remedy, cell) => {
+    switch (remedy.kind) {
+      case 'raise-limit':
+        if (remedy.origin === 'ceiling') {
           return askFor('with a higher --timeout');
-        default:
-          return terminalAdvice(folder).raiseLimit(limit);
+        }
+        return remedy.origin === 'run' || remedy.origin === 'default'
+          ? 'Call again with a higher timeout.'
+          : terminalAdvice(folder)(remedy, cell);
+      case 'allow': {
+        const means = meansFor([{ blocks: remedy.blocks, folder, cell }]);
+        return askFor(
+          [
+            ...(means.flags ? [describeMeans({ ...means, commands: [] })] : []),
+            ...means.commands.map(command => `after running \`${command}\``)
+          ].join(', ')
+        );
       }
-    },
-    retry:
-      'Change the cell, or call again with a higher timeout or with retry.',
-    allow(blocks, cell) {
-      const remedy = remedyFor([{ blocks, folder, cell }]);
-      return askFor(
-        [
-          ...(remedy.flags ? [meansOf({ ...remedy, commands: [] })] : []),
-          ...remedy.commands.map(command => `after running \`${command}\``)
-        ].join(', ')
-      );
-    },
-    approve: askFor('after approving the cell with `nbwarden approvals`.'),
-    runAnyway: 'Make that cell finish first.',
-    runMagics: askFor('without --block-magics'),
-    runUnguarded: askFor('with --no-safe')
+      case 'retry':
+        return 'Change the cell, or call again with a higher timeout or with retry.';
+      case 'approve':
+        return askFor('after approving the cell with `nbwarden approvals`.');
+      case 'run-anyway':
+        return 'Make that cell finish first.';
+      case 'allow-magics':
+        return askFor('without --block-magics');
+      case 'run-unguarded':
+        return askFor('with --no-safe');
+    }
   };
 }

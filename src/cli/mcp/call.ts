@@ -1,4 +1,5 @@
 // Cancellation and progress for one tool call.
+import { ReasonError } from '../../core/run/reasons';
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type {
   ServerNotification,
@@ -38,7 +39,7 @@ export class Call {
   }
 
   cancel(): void {
-    this._abort.abort(new Error('the call was cancelled'));
+    this._abort.abort(new ReasonError({ kind: 'call-cancelled' }));
   }
 
   end(): void {

@@ -1,10 +1,12 @@
 // The tools that run notebooks on fresh kernels.
+import { emptyReport } from '../../core/run/reportBuilder';
+import { faultOf } from '../../core/run/reasons';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../core/util/errors';
 import type { Choice, RunOptions } from '../../core/run/host';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
-import { combineReports, emptyReport, isSettled } from '../../core/run/report';
+import { combineReports, isSettled } from '../../core/run/report';
 import { ignoredFields } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { findNotebooks } from '../headless/discovery';
@@ -180,7 +182,11 @@ export const verifyFolder = tool({
     const outside = found
       .filter(file => !workspace.contains(file))
       .map(file =>
-        emptyReport(file, 'failed', 'it is a link that leads out of the folder')
+        emptyReport(
+          file,
+          'failed',
+          faultOf('it is a link that leads out of the folder')
+        )
       );
     const { notebooks, ...whole } = combineReports([...reports, ...outside]);
     return {

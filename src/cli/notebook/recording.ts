@@ -1,10 +1,11 @@
 // Collects the results of a run of a notebook file.
+import type { Warning } from '../../core/run/reasons';
 import type { KernelMessage } from '@jupyterlab/services';
 import { asObject } from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import type { NotebookFile } from './file';
-import { CUT_WARNING, OutputArea } from '../../core/notebook/outputArea';
+import { OutputArea } from '../../core/notebook/outputArea';
 import { OutputRouter } from '../../core/notebook/outputMessages';
 import { Widgets } from './widgets';
 
@@ -43,11 +44,10 @@ export class Recording extends StoredNotebook {
     this.results.get(key)?.area.add(output);
   }
 
-  override warnings(): string[] {
-    const cut = [...this.results.values()]
+  warnings(): Warning[] {
+    return [...this.results.values()]
       .filter(({ filled }) => [...filled].some(area => area.isCut))
-      .map(({ key }) => `cell ${Number(key) + 1}: ${CUT_WARNING}`);
-    return [...super.warnings(), ...cut];
+      .map(({ key }) => ({ kind: 'rich-output-cut', index: Number(key) }));
   }
 
   /** Notes that this request runs this cell. Returns the function that takes that back. */

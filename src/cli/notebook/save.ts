@@ -1,4 +1,6 @@
 // Saves a run's results in the notebook or at `--dest`, during the run and at its end.
+import { faultOf } from '../../core/run/reasons';
+import { withWarnings } from '../../core/run/reportBuilder';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -51,10 +53,10 @@ export function withSaved(report: FileReport, saved?: Saved): SavedReport {
     return result;
   }
   const message = file ? `${saved.why}. The result is in ${file}` : saved.why;
+  const reason = faultOf(message);
   return {
-    ...result,
-    ...(report.status === 'passed' && { status: 'incomplete', message }),
-    warnings: [...report.warnings, message]
+    ...withWarnings(result, [reason]),
+    ...(report.status === 'passed' && { status: 'incomplete', message, reason })
   };
 }
 

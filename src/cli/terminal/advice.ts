@@ -1,5 +1,5 @@
 // How to mend things from the command line: the flags and commands that lift a block or a limit.
-import type { Advice, BlockedCell } from '../../core/run/host';
+import type { Advice, BlockedCell } from '../../core/run/remedy';
 import type { Block, Right } from '../../core/safety/policy';
 import { allowancesFor, type Allowance } from '../../core/safety/remedies';
 import { distinctRights, rightOfBlock } from '../../core/safety/rights';
@@ -15,7 +15,7 @@ export interface Blocked {
 }
 
 /** The narrowest way to allow what was stopped. */
-export interface Remedy {
+export interface Means {
   /** '' if none is needed. */
   readonly flags: string;
   /** Flags that take in the files' folders, for a cell that writes more of them; '' if they are no wider. */
@@ -58,7 +58,7 @@ function flagsOf(
     .join(' ');
 }
 
-export function remedyFor(all: readonly Blocked[]): Remedy {
+export function meansFor(all: readonly Blocked[]): Means {
   const narrow: [string, string][] = [];
   const wide: [string, string][] = [];
   const approvals = new Map<string, string[]>();
@@ -110,7 +110,7 @@ export function remedyFor(all: readonly Blocked[]): Remedy {
 
 /** The closing lines of a run. Each ends with what to type. */
 export function remedyLines(all: readonly Blocked[]): string[] {
-  const { flags, deletes, commands } = remedyFor(all);
+  const { flags, deletes, commands } = meansFor(all);
   return [
     ...(flags
       ? [
@@ -124,12 +124,12 @@ export function remedyLines(all: readonly Blocked[]): string[] {
 }
 
 /** To follow "Allow it": `with FLAGS`, `with COMMAND`, or both. */
-export function meansOf({
+export function describeMeans({
   flags,
   folderFlags,
   deletes,
   commands
-}: Remedy): string {
+}: Means): string {
   const notes = [
     ...(deletes ? ['which allows deleting there'] : []),
     ...(folderFlags ? [`for the whole folder, ${folderFlags}`] : [])
@@ -138,25 +138,34 @@ export function meansOf({
   return `with ${[withNotes, ...commands.map(command => `\`${command}\``)].filter(Boolean).join(' and ')}`;
 }
 
+const RAISE_TIMEOUT =
+  'Raise it with --timeout, or put `#| timeout: SECONDS` in this cell.';
+
 export function terminalAdvice(folder: string | null): Advice {
-  return {
-    raiseLimit: ({ origin }) =>
-      ({
-        cell: 'Raise metadata.nbwarden.timeout in this cell.',
-        directive: 'Raise the number on that line.',
-        notebook: 'Raise it there, or put `#| timeout: SECONDS` in this cell.',
-        run: 'Raise it with --timeout, or put `#| timeout: SECONDS` in this cell.',
-        default:
-          'Raise it with --timeout, or put `#| timeout: SECONDS` in this cell.',
-        ceiling: 'Only a higher --timeout at the start can raise it.'
-      })[origin],
-    retry: 'Run it again with --retry.',
-    allow: (blocks, cell) =>
-      `Allow it ${meansOf(remedyFor([{ blocks, folder, cell }]))}`,
-    approve:
-      'Run new cells under the guard with --allow-new, or approve them with `nbwarden approvals`.',
-    runAnyway: 'Run it anyway with --no-hold.',
-    runMagics: 'Drop --block-magics to run it.',
-    runUnguarded: 'Run it unguarded with --no-safe.'
+  return (remedy, cell) => {
+    switch (remedy.kind) {
+      case 'raise-limit':
+        return {
+          cell: 'Raise metadata.nbwarden.timeout in this cell.',
+          directive: 'Raise the number on that line.',
+          notebook:
+            'Raise metadata.execution.timeout, or put `#| timeout: SECONDS` in this cell.',
+          run: RAISE_TIMEOUT,
+          default: RAISE_TIMEOUT,
+          ceiling: 'Only a higher --timeout at the start can raise it.'
+        }[remedy.origin];
+      case 'allow':
+        return `Allow it ${describeMeans(meansFor([{ blocks: remedy.blocks, folder, cell }]))}`;
+      case 'retry':
+        return 'Run it again with --retry.';
+      case 'approve':
+        return 'Run new cells under the guard with --allow-new, or approve them with `nbwarden approvals`.';
+      case 'run-anyway':
+        return 'Run it anyway with --no-hold.';
+      case 'allow-magics':
+        return 'Drop --block-magics to run it.';
+      case 'run-unguarded':
+        return 'Run it unguarded with --no-safe.';
+    }
   };
 }

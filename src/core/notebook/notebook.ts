@@ -44,6 +44,8 @@ export interface Notebook {
   readonly path: string;
   /** Changes when a source, a cell's type or the list of cells does. */
   readonly revision: number;
+  /** The cells whose type is from a later notebook format. */
+  readonly unknownCells?: readonly { index: number; type: string }[];
   metadata(): JsonObject;
   cells(): readonly Cell[];
   /** In constant time; undefined once the cell is deleted. */

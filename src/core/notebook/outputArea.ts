@@ -20,8 +20,6 @@ const ERRORS_AFTER_CUT = 3;
 
 export const CUT_NOTE =
   '\n[nbwarden: output cut here, because this cell showed too much]\n';
-export const CUT_WARNING =
-  'it showed too much output, so the middle was left out';
 
 interface Shown {
   output: Output;

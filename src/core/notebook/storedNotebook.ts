@@ -27,7 +27,7 @@ export class StoredNotebook implements Notebook {
   private readonly _metadata: JsonObject;
   private readonly _cells: Cell[];
   private readonly _saved: SavedOutline[];
-  private readonly _warnings: string[];
+  readonly unknownCells: { index: number; type: string }[];
   private readonly _outputs = new Map<string, Output[]>();
 
   /** `content` is a parsed nbformat 4 document. Its saved outputs are not kept. */
@@ -41,16 +41,11 @@ export class StoredNotebook implements Notebook {
       : [];
     this._cells = stored.map(readCell);
     this._saved = stored.map(cell => outlineOf(asObjects(cell.outputs)));
-    this._warnings = stored.flatMap(({ cell_type: type }, index) =>
+    this.unknownCells = stored.flatMap(({ cell_type: type }, index) =>
       CELL_TYPES.includes(String(type))
         ? []
-        : `cell ${index + 1}: its type ${JSON.stringify(type)} is from a later notebook format, so it was not run`
+        : { index, type: JSON.stringify(type) }
     );
-  }
-
-  /** What the run's report should say about the file and its outputs. */
-  warnings(): string[] {
-    return this._warnings;
   }
 
   savedOutline(key: string): SavedOutline {

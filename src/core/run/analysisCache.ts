@@ -4,7 +4,8 @@ import { opaqueAnalyzer } from '../facts/opaque';
 import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
 import type { Cell } from '../notebook/notebook';
 import { Review } from '../safety/review';
-import { Holds, type Hold } from './holds';
+import { Holds } from './holds';
+import type { HoldCause } from './reasons';
 import type { Host, RunOptions } from './host';
 import { graphOfRun, withNeeded } from './plan';
 
@@ -97,12 +98,16 @@ export class AnalysisCache {
     return known.review;
   }
 
-  async hold(key: string): Promise<Hold | undefined> {
+  async hold(key: string): Promise<HoldCause | undefined> {
     const known = this._current();
     const graph = await known.snapshot.graph();
-    if (!known.holds?.isCurrent) {
-      known.holds = new Holds(known.snapshot.cells, graph, this._host.memory);
-    }
+    const { snapshot } = known;
+    known.holds ??= new Holds(
+      snapshot.cells,
+      each => snapshot.index(each),
+      graph,
+      this._host.memory
+    );
     return known.holds.on(key);
   }
 

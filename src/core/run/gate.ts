@@ -1,33 +1,19 @@
+// Decides whether a cell may start, and on what terms.
 import { standingFingerprint } from './fingerprint';
-import { describeHold, type Hold } from './holds';
+import type { CellResult } from './verdicts';
+import type { HoldCause } from './reasons';
 import type { Host, Question, RunOptions, SlowCell } from './host';
-import { formatSeconds, limitOf, type Limit } from './limits';
+import { limitOf, type Limit } from './limits';
 import { skipMark } from '../notebook/marks';
-import type { Setback } from './memory';
 import type { Cell } from '../notebook/notebook';
 import {
   grantsAnything,
-  MOST_BLOCKS_NAMED,
   withoutGrants,
   type GuardOrder
 } from '../safety/policy';
-import type { CellReport } from './report';
-import {
-  awaitsApproval,
-  blockOf,
-  type CellReview,
-  type Refusal
-} from '../safety/review';
+import { awaitsApproval, blockOf, type CellReview } from '../safety/review';
 import type { AnalysisCache } from './analysisCache';
 import { SlowCells } from './slowCells';
-
-/** The part of a cell's report that says what became of it. */
-export interface Ruling {
-  readonly report: Pick<CellReport, 'status' | 'message'> & Partial<CellReport>;
-  readonly setback?: Setback;
-  /** Whether the run ends here, or goes on, whatever it was told about failures. */
-  readonly next?: 'end' | 'go-on' | 'skip-rest';
-}
 
 export type Decision =
   | {
@@ -35,26 +21,17 @@ export type Decision =
       readonly limit: Limit;
       readonly guard: GuardOrder | null;
       /** Why the guard grants this cell nothing of what it otherwise would. */
-      readonly restraint: string | null;
+      readonly staleInput?: HoldCause;
     }
-  | { readonly kind: 'withhold'; readonly ruling: Ruling };
+  | { readonly kind: 'withhold'; readonly result: CellResult };
 
 /** What takes a while to learn about a cell, and so is learnt before the decision. */
 export interface Assessment {
-  readonly skip: Ruling | null;
-  readonly hold?: Hold;
+  readonly skip: CellResult | null;
+  readonly hold?: HoldCause;
   readonly slow?: SlowCell | null;
 }
 
-const REFUSALS: Record<Refusal, string> = {
-  magics: 'safe mode blocks IPython magics',
-  shell: 'safe mode blocks IPython shell escapes',
-  unenforceable:
-    'the guard could not stop this effect, so the cell was not run',
-  unapproved: 'refusing to execute unapproved cell'
-};
-
-/** Decides whether a cell may start, and on what terms. */
 export class Gate {
   /** False on a kernel that is not IPython. */
   guardable = true;
@@ -97,15 +74,17 @@ export class Gate {
   }
 
   /** Where every cell needs an approval and nobody can give one, half a run is of no use. */
-  async refusalsAtStart(cells: readonly Cell[]): Promise<Map<string, Ruling>> {
+  async refusalsAtStart(
+    cells: readonly Cell[]
+  ): Promise<Map<string, CellResult>> {
     const due =
       this._host.safety()?.admission === 'approved' && this.guardable
         ? await this._due(cells)
         : [];
     return new Map(
       due.flatMap(cell => {
-        const ruling = this._refuse(this._review(cell));
-        return ruling ? [[cell.key, ruling]] : [];
+        const result = this._refuse(this._review(cell));
+        return result ? [[cell.key, result]] : [];
       })
     );
   }
@@ -128,22 +107,26 @@ export class Gate {
 
   decide(cell: Cell, { skip, hold, slow }: Assessment): Decision {
     const review = this._review(cell);
-    const ruling =
+    const result =
       skip ??
       this._refuse(review) ??
       this._held(cell, hold) ??
       this._spare(slow);
-    if (ruling) {
-      return { kind: 'withhold', ruling };
+    if (result) {
+      return { kind: 'withhold', result };
     }
     const limit = this.limit(cell);
     const guard = this._order(review);
     if (!hold || !guard || !grantsAnything(guard)) {
-      return { kind: 'run', limit, guard, restraint: null };
+      return { kind: 'run', limit, guard };
     }
     // Review cannot see into a library, which could save the stale value over good data.
-    const restraint = describeHold(hold, this._analysis.index(hold.key));
-    return { kind: 'run', limit, guard: withoutGrants(guard), restraint };
+    return {
+      kind: 'run',
+      limit,
+      guard: withoutGrants(guard),
+      staleInput: hold
+    };
   }
 
   private _review(cell: Cell): CellReview | undefined {
@@ -163,7 +146,7 @@ export class Gate {
   }
 
   /** What the cell depends on that did not finish. */
-  private async _hold(cell: Cell): Promise<Hold | undefined> {
+  private async _hold(cell: Cell): Promise<HoldCause | undefined> {
     const setbacks = [...this._host.memory.setbacks.values()];
     const mayHold =
       this._options.hold &&
@@ -181,23 +164,25 @@ export class Gate {
     );
   }
 
-  private _held(cell: Cell, hold: Hold | undefined): Ruling | null {
+  private _held(cell: Cell, hold: HoldCause | undefined): CellResult | null {
     if (
       !hold ||
       (hold.setback === 'saved-error' && !this._hasKnownEffects(cell))
     ) {
       return null;
     }
-    const heldBy = this._analysis.index(hold.key);
-    const message = `${describeHold(hold, heldBy)}. ${this._host.advice.runAnyway}`;
-    return { report: { status: 'held', message, heldBy }, setback: 'held' };
+    const reason = { kind: 'held', ...hold } as const;
+    return {
+      report: { status: 'held', reason, heldBy: hold.index },
+      setback: 'held'
+    };
   }
 
-  private async _skip(cell: Cell): Promise<Ruling | null> {
+  private async _skip(cell: Cell): Promise<CellResult | null> {
     const mark = skipMark(cell, this._options.skipTags);
     if (mark) {
-      const message = `skipped by its author (${mark})`;
-      return { report: { status: 'skipped', skipped: 'author', message } };
+      const reason = { kind: 'marked', mark } as const;
+      return { report: { status: 'skipped', skipped: 'author', reason } };
     }
     const fingerprint =
       this._options.fingerprints === 'honour' &&
@@ -210,10 +195,9 @@ export class Gate {
       return null;
     }
     const { seconds } = fingerprint;
-    const past = seconds === null ? 'its limit' : formatSeconds(seconds);
-    const message = `skipped cell: it ran longer than ${past} last time, and has not changed. ${this._host.advice.retry}`;
+    const reason = { kind: 'timed-out-before', seconds } as const;
     return {
-      report: { status: 'skipped', skipped: 'fingerprint', message },
+      report: { status: 'skipped', skipped: 'fingerprint', reason },
       setback: 'timed-out'
     };
   }
@@ -222,34 +206,20 @@ export class Gate {
     return !this.guardable && this._host.safety()?.unguardedOk === false;
   }
 
-  private _refuse(review: CellReview | undefined): Ruling | null {
-    const { advice } = this._host;
+  private _refuse(review: CellReview | undefined): CellResult | null {
     if (this._lacksConsent()) {
-      const message = `safe mode cannot guard this kernel, which is not IPython. ${advice.runUnguarded}`;
-      return { report: { status: 'refused', message }, next: 'end' };
+      return {
+        report: { status: 'refused', reason: { kind: 'unguardable' } },
+        next: 'end'
+      };
     }
     if (!review?.refusal) {
       return null;
     }
     const { cell, refusal } = review;
-    const missing = refusal === 'magics' ? [] : review.missing;
-    const blocks = missing.map(blockOf);
-    const where = {
-      notebook: this._host.notebook.path,
-      index: this._analysis.index(cell.key)
-    };
-    const named = blocks
-      .slice(0, MOST_BLOCKS_NAMED)
-      .map(block => block.message)
-      .join(', ');
-    const remedy = {
-      magics: () => advice.runMagics,
-      shell: () => advice.allow(blocks, where),
-      unenforceable: () => advice.allow(blocks, where),
-      unapproved: () => advice.approve
-    }[refusal]();
-    const message = `${REFUSALS[refusal]}${named && `: ${named}`}. ${remedy}`;
-    const report = { status: 'refused', message, blocks } as const;
+    const blocks = refusal === 'magics' ? [] : review.missing.map(blockOf);
+    const reason = { kind: 'refused', refusal, blocks } as const;
+    const report = { status: 'refused', reason, blocks } as const;
     return this._shown.get(cell.key) === cell.source
       ? {
           report: { ...report, declined: true },
@@ -260,16 +230,26 @@ export class Gate {
   }
 
   /** Running a slow cell into its limit would replace a good result with half of one. */
-  private _spare(slow?: SlowCell | null): Ruling | null {
+  private _spare(slow?: SlowCell | null): CellResult | null {
     if (!slow) {
       return null;
     }
-    const why = `it last took ${formatSeconds(slow.seconds)}, more than its limit of ${formatSeconds(slow.limit.seconds ?? 0)}`;
-    if (this._host.ask && slow.canKeep) {
-      const message = `kept its result: ${why}`;
-      return { report: { status: 'skipped', skipped: 'kept', message } };
-    }
-    const message = `${why}. ${this._host.advice.raiseLimit(slow.limit)}`;
-    return { report: { status: 'not-run', message }, next: 'end' };
+    const {
+      seconds,
+      limit: { origin }
+    } = slow;
+    const facts = { seconds, limit: slow.limit.seconds ?? 0, origin };
+    return this._host.ask && slow.canKeep
+      ? {
+          report: {
+            status: 'skipped',
+            skipped: 'kept',
+            reason: { kind: 'kept', ...facts }
+          }
+        }
+      : {
+          report: { status: 'not-run', reason: { kind: 'too-slow', ...facts } },
+          next: 'end'
+        };
   }
 }

@@ -1,13 +1,12 @@
+// Finds the unfinished cell that holds another one back.
 import type { Dependency, Graph } from '../facts/facts';
-import type { RunMemory, Setback } from './memory';
 import type { Cell } from '../notebook/notebook';
+import type { RunMemory } from './memory';
+import type { HoldCause } from './reasons';
 
-export interface Hold {
-  /** The cell that did not finish. */
-  readonly key: string;
-  readonly setback: Setback;
-  /** What that cell should have made, if analysis knows. */
-  readonly name: string | null;
+interface Hold extends HoldCause {
+  /** The moment of the latest setback behind the held cell. */
+  readonly since: number;
 }
 
 /** A saved error holds the fewest cells, a held cell is not the first cause, and a named variable explains more. */
@@ -16,81 +15,80 @@ function weight({ setback, name }: Hold): number {
   return gravity + (name === null ? 0 : 1);
 }
 
-/** For each cell, the gravest setback among the cells that it depends on, at any distance. */
+/**
+ * For each cell, the gravest setback among the cells that it depends on, at any
+ * distance. Only cells above count, so a run from the top works each out once.
+ */
 export class Holds {
-  private readonly _version: number;
-  /** `since` is the moment of the latest setback behind the cell. */
-  private readonly _byCell = new Map<string, Hold & { since: number }>();
-  /** Cells that would lift a hold by finishing, each with its moment so far. */
-  private readonly _awaited = new Map<string, number>();
+  /** By index, as far down as they are known. */
+  private readonly _holds: (Hold | undefined)[] = [];
+  private _changesSeen: number;
 
   constructor(
-    cells: readonly Cell[],
-    graph: Graph,
+    private readonly _cells: readonly Cell[],
+    private readonly _indexOf: (key: string) => number,
+    private readonly _graph: Graph,
     private readonly _memory: RunMemory
   ) {
-    this._version = _memory.version;
-    for (const cell of cells) {
-      const holds = graph.dependencies(cell.key).flatMap(dependency => {
-        const { key, name } = dependency;
-        const setback = _memory.setbacks.get(key);
-        const own = setback && {
-          key,
-          setback,
-          name,
-          since: _memory.moment(key)
-        };
-        return [own, this._byCell.get(key)].flatMap(hold =>
-          hold && !this._isRebound(dependency, hold.since) ? [hold] : []
-        );
-      });
-      if (holds.length) {
-        const gravest = holds.reduce((a, b) => (weight(b) > weight(a) ? b : a));
-        const since = holds.reduce(
-          (latest, hold) => Math.max(latest, hold.since),
-          0
-        );
-        this._byCell.set(cell.key, { ...gravest, since });
-      }
-    }
+    this._changesSeen = _memory.changes.length;
   }
 
-  get isCurrent(): boolean {
+  on(key: string): HoldCause | undefined {
+    const { _holds: holds, _memory: memory } = this;
+    for (const changed of memory.changes.slice(this._changesSeen)) {
+      const unchanged = changed === null ? 0 : this._indexOf(changed) + 1;
+      holds.length = Math.min(holds.length, unchanged);
+    }
+    this._changesSeen = memory.changes.length;
+    const index = this._indexOf(key);
+    while (holds.length <= index) {
+      holds.push(this._find(this._cells[holds.length].key));
+    }
+    const hold = holds[index];
     return (
-      this._version === this._memory.version &&
-      [...this._awaited].every(
-        ([key, moment]) => this._memory.moment(key) === moment
-      )
+      hold && {
+        index: hold.index,
+        setback: hold.setback,
+        name: hold.name,
+        orderOnly: hold.orderOnly
+      }
     );
   }
 
-  on(key: string): Hold | undefined {
-    return this._byCell.get(key);
+  private _find(key: string): Hold | undefined {
+    const holds = this._graph.dependencies(key).flatMap(dependency => {
+      const { key, name, orderOnly } = dependency;
+      const index = this._indexOf(key);
+      const setback = this._memory.setbacks.get(key);
+      const since = this._memory.moment(key);
+      const own = setback && {
+        index,
+        setback,
+        name,
+        since,
+        ...(orderOnly && { orderOnly })
+      };
+      // Only the cell that would change the file is held in those words.
+      const above = this._holds[index];
+      return [own, above && { ...above, orderOnly: undefined }].flatMap(hold =>
+        hold && !this._isRebound(dependency, hold.since) ? [hold] : []
+      );
+    });
+    if (!holds.length) {
+      return undefined;
+    }
+    const gravest = holds.reduce((a, b) => (weight(b) > weight(a) ? b : a));
+    const since = holds.reduce((last, hold) => Math.max(last, hold.since), 0);
+    return { ...gravest, since };
   }
 
   private _isRebound({ unless }: Dependency, since: number): boolean {
     const { _memory: memory } = this;
-    const pending = unless.filter(
-      key => memory.setbacks.has(key) || memory.moment(key) <= since
+    return (
+      unless.length > 0 &&
+      unless.every(
+        key => !memory.setbacks.has(key) && memory.moment(key) > since
+      )
     );
-    pending.forEach(key => this._awaited.set(key, memory.moment(key)));
-    return unless.length > 0 && pending.length === 0;
   }
-}
-
-const WHAT_HAPPENED: Record<Setback, string> = {
-  'timed-out': 'timed out',
-  refused: 'was refused',
-  blocked: 'was blocked',
-  cancelled: 'was stopped',
-  error: 'failed',
-  'saved-error': 'failed',
-  held: 'was held'
-};
-
-export function describeHold(hold: Hold, index: number): string {
-  const cause = `cell ${index + 1}, which ${WHAT_HAPPENED[hold.setback]}`;
-  return hold.name === null
-    ? `may depend on ${cause}`
-    : `depends on ${hold.name} from ${cause}`;
 }

@@ -1,3 +1,6 @@
+// What a host gives the engine, and what it may ask of a run.
+import type { Translator } from '../util/translator';
+import type { Advice } from './remedy';
 import type { Clock } from '../util/clock';
 import type { Analyzer, NotebookFacts } from '../facts/facts';
 import type { Limit } from './limits';
@@ -71,29 +74,14 @@ export interface Question {
  */
 export type Answer = 'run' | 'cancel';
 
-/** Where blocks happened, for advice that names the cell. */
-export interface BlockedCell {
-  readonly notebook: string;
-  readonly index: number;
-}
-
-/** How to mend things, in whole sentences in the words of one host. */
-export interface Advice {
-  raiseLimit(limit: Limit): string;
-  retry: string;
-  allow(blocks: readonly Block[], cell?: BlockedCell): string;
-  approve: string;
-  runAnyway: string;
-  runMagics: string;
-  runUnguarded: string;
-}
-
 export interface Host {
   readonly notebook: Notebook;
   readonly runner: Runner;
   readonly clock: Clock;
   readonly places: Places;
   readonly advice: Advice;
+  /** Default: English. */
+  readonly trans?: Translator;
   /** Kept by the host from run to run on one notebook. */
   readonly memory: RunMemory;
   /** The kernel was started for this run, and ends with it. */

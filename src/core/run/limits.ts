@@ -13,22 +13,13 @@ export interface Limit {
   readonly seconds: number | null;
   readonly origin: LimitOrigin;
   /** More specific limits that were passed over because they are no numbers. */
-  readonly unreadable: readonly string[];
+  readonly unreadable: readonly { origin: LimitOrigin; value: string }[];
 }
 
 export type LimitOptions = Pick<
   RunOptions,
   'timeout' | 'defaultTimeout' | 'ceiling'
 >;
-
-export const LIMIT_ORIGINS: Record<LimitOrigin, string> = {
-  cell: "the cell's own limit",
-  directive: "the cell's #| timeout line",
-  notebook: "the notebook's limit",
-  run: "this run's limit",
-  default: 'the default limit',
-  ceiling: 'the highest limit allowed'
-};
 
 function readSeconds(value: unknown): number | undefined {
   const number =
@@ -51,7 +42,7 @@ export function limitOf(
     ['notebook', asObject(notebookMetadata.execution).timeout],
     ['run', options.timeout]
   ];
-  const unreadable: string[] = [];
+  const unreadable: Limit['unreadable'][number][] = [];
   let chosen: [LimitOrigin, number] = ['default', options.defaultTimeout];
   for (const [origin, value] of stated) {
     const seconds = readSeconds(value);
@@ -60,9 +51,7 @@ export function limitOf(
       break;
     }
     if (value !== undefined && value !== null) {
-      unreadable.push(
-        `${LIMIT_ORIGINS[origin]} is not a number of seconds, and was ignored: ${JSON.stringify(value).slice(0, 40)}`
-      );
+      unreadable.push({ origin, value: JSON.stringify(value).slice(0, 40) });
     }
   }
   const [origin, seconds] = chosen;

@@ -1,3 +1,6 @@
+// What one notebook's runs did, and left undone, on its present kernel.
+import { ENGLISH } from '../util/translator';
+import { describeReason } from './wording';
 import { InputError } from '../util/errors';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
@@ -17,13 +20,11 @@ const SETBACKS = [
 /** How a cell failed to finish. */
 export type Setback = (typeof SETBACKS)[number];
 
-export const RESTARTED =
-  'The kernel has restarted since that run, so its variables are gone. Run from the top instead.';
-
-/** What one notebook's runs left undone on its present kernel. */
 export class RunMemory {
   /** Changes when `setbacks` does. */
   version = 0;
+  /** The cells that finished or were set back, in order; null for a restart. */
+  readonly changes: (string | null)[] = [];
   private readonly _setbacks = new Map<string, Setback>();
   /** When each cell last finished or was set back, as a count of such events. */
   private readonly _moments = new Map<string, number>();
@@ -63,6 +64,7 @@ export class RunMemory {
     this._setbacks.clear();
     this._moments.clear();
     this._sources.clear();
+    this.changes.push(null);
     this.version++;
   }
 
@@ -72,6 +74,7 @@ export class RunMemory {
       setback === 'saved-error' && this._setbacks.get(key) === 'error';
     this._setbacks.set(key, isStillNew ? 'error' : setback);
     this._moments.set(key, ++this._now);
+    this.changes.push(key);
     this.version++;
   }
 
@@ -86,6 +89,7 @@ export class RunMemory {
    */
   finished({ key, source }: Pick<Cell, 'key' | 'source'>, whole = true): void {
     this._moments.set(key, whole ? ++this._now : 0);
+    this.changes.push(key);
     const hash = hashText(source);
     if (this._sources.get(key)?.hash !== hash) {
       this._sources.set(key, { hash, since: ++this._now });
@@ -122,7 +126,7 @@ export class RunMemory {
     if (!this.canResume) {
       throw new InputError(
         this._lostToRestart
-          ? RESTARTED
+          ? describeReason(ENGLISH, { kind: 'restarted-since' })
           : 'There is no unfinished run to resume.'
       );
     }

@@ -1,3 +1,5 @@
+// The report that every host gives. docs/formats.md describes it.
+import type { Reason, Warning } from './reasons';
 import type { Output } from '../notebook/notebook';
 import type { Block } from '../safety/policy';
 
@@ -35,7 +37,10 @@ export interface CellReport {
   id: string | null;
   status: CellStatus;
   seconds: number;
+  /** `reason` in words, with advice. */
   message: string;
+  /** Absent if the cell simply succeeded. */
+  reason?: Reason;
   stdout: string;
   stderr: string;
   /** The innermost chapter's title. */
@@ -58,7 +63,11 @@ export interface NotebookReport {
   status: RunStatus;
   seconds: number;
   message: string;
+  /** Why it did not pass. */
+  reason?: Reason;
   warnings: string[];
+  /** One for each of `warnings`. */
+  warningReasons: Warning[];
   cells: CellReport[];
 }
 
@@ -98,15 +107,6 @@ export function decisiveCell(report: NotebookReport): CellReport | undefined {
     report.cells.find(cell => isFailure(cell.status)) ??
     report.cells.find(cell => !isSettled(cell))
   );
-}
-
-/** The report of a notebook in which no cell was looked at. */
-export function emptyReport(
-  path: string,
-  status: RunStatus,
-  message: string
-): NotebookReport {
-  return { path, status, seconds: 0, message, warnings: [], cells: [] };
 }
 
 export function combineReports(notebooks: NotebookReport[]): Report {

@@ -1,6 +1,10 @@
-import type { Ruling } from './gate';
-import type { Host } from './host';
+// Keeps account of a run's cells and warnings, and makes its report.
 import { isRunnable, type Cell } from '../notebook/notebook';
+import { ENGLISH, type Translator } from '../util/translator';
+import type { AnalysisCache } from './analysisCache';
+import type { Host } from './host';
+import type { Reason, Warning } from './reasons';
+import { remedyOf } from './remedy';
 import {
   decisiveCell,
   statusOfCells,
@@ -8,15 +12,42 @@ import {
   type CellStatus,
   type NotebookReport
 } from './report';
-import type { AnalysisCache } from './analysisCache';
+import type { CellResult } from './verdicts';
+import { describeReason, describeWarning } from './wording';
 
-/** Keeps account of a run's cells, and makes its report. */
+/** The report of a notebook in which no cell was looked at. */
+export function emptyReport(
+  path: string,
+  status: NotebookReport['status'],
+  reason?: Reason,
+  trans = ENGLISH
+): NotebookReport {
+  const message = reason ? describeReason(trans, reason) : '';
+  const none = { warnings: [], warningReasons: [], cells: [] };
+  return { path, status, seconds: 0, message, reason, ...none };
+}
+
+export function withWarnings<T extends NotebookReport>(
+  report: T,
+  more: readonly Warning[],
+  trans = ENGLISH
+): T {
+  const texts = more.map(warning => describeWarning(trans, warning));
+  return {
+    ...report,
+    warnings: [...report.warnings, ...texts],
+    warningReasons: [...report.warningReasons, ...more]
+  };
+}
+
 export class ReportBuilder {
-  readonly warnings = new Set<string>();
   /** Why work that the cells left behind did not end, if it did not. */
-  unfinished: string | null = null;
+  unfinished: Reason | null = null;
+  /** By their JSON, so that each is given once. */
+  private readonly _warnings = new Map<string, Warning>();
   private readonly _entries = new Map<string, CellReport>();
   private readonly _startedAt: number;
+  private readonly _trans: Translator;
 
   constructor(
     private readonly _host: Host,
@@ -24,23 +55,41 @@ export class ReportBuilder {
     private readonly _withOutputs: boolean
   ) {
     this._startedAt = _host.clock.now();
+    this._trans = _host.trans ?? ENGLISH;
+    for (const cell of _host.notebook.unknownCells ?? []) {
+      this.warn({ kind: 'unknown-cell-type', ...cell });
+    }
   }
 
-  /** `index` is for a cell that is deleted while it runs. */
-  enter(cell: Cell, result: Ruling['report'], index?: number): void {
-    const report = this._report(cell, result, index);
+  /** `key` is the cell that it is about, if any. */
+  warn(warning: Warning, key?: string): void {
+    const placed =
+      key === undefined
+        ? warning
+        : { ...warning, index: this._analysis.index(key) };
+    this._warnings.set(JSON.stringify(placed), placed);
+  }
+
+  /** What happened, and what the host's user can do about it. */
+  message(reason: Reason | undefined, index: number): string {
+    if (!reason) {
+      return '';
+    }
+    const text = describeReason(this._trans, reason);
+    const remedy = remedyOf(reason);
+    const notebook = this._host.notebook.path;
+    const advice =
+      remedy &&
+      this._host.advice(remedy, notebook ? { notebook, index } : undefined);
+    return advice ? `${text}. ${advice}` : text;
+  }
+
+  /** A cell that has a report already keeps what is not given. `index` is for one that is deleted while it runs. */
+  enter(cell: Cell, result: CellResult['report'], index?: number): void {
+    const earlier = this._entries.get(cell.key);
+    const report = this._report(cell, { ...earlier, ...result }, index);
     this._entries.set(cell.key, report);
     this._host.onCell?.(cell.key, report);
-  }
-
-  /** Changes the report of a cell that has had its turn. False if it has not. */
-  amend(key: string, changes: Partial<CellReport>): boolean {
-    const report = this._entries.get(key);
-    if (report) {
-      this._entries.set(key, { ...report, ...changes });
-      this._host.onCell?.(key, this._entries.get(key)!);
-    }
-    return Boolean(report);
   }
 
   statusOf(key: string): CellStatus | undefined {
@@ -48,71 +97,81 @@ export class ReportBuilder {
   }
 
   /** The report so far. */
-  interim(turns: readonly string[], running: string | null): NotebookReport {
-    const cells = turns.flatMap(key => {
+  interim(keys: readonly string[], running: string | null): NotebookReport {
+    const cells = keys.flatMap(key => {
       const cell = this._host.notebook.cell(key);
-      const message = key === running ? 'running' : 'waiting';
+      const kind = key === running ? 'running' : 'waiting';
       return (
         this._entries.get(key) ??
-        (cell ? this._report(cell, { status: 'not-run', message }) : [])
+        (cell
+          ? this._report(cell, { status: 'not-run', reason: { kind } })
+          : [])
       );
     });
-    return { ...this._frame(cells), status: 'running', message: '' };
+    return { ...this._frame(cells), status: 'running' };
   }
 
-  /** Enters the cells that never had their turn. `ending` says why, if no cell's report does. */
-  close(turns: readonly string[], ending: string | null): NotebookReport {
-    const last = [...this._entries.values()].at(-1);
-    const message = ending ?? `the run ended at cell ${(last?.index ?? 0) + 1}`;
-    let interrupted = false;
-    for (const key of turns) {
-      const cell = this._host.notebook.cell(key);
-      if (cell && isRunnable(cell) && !this._entries.has(key)) {
-        this.enter(cell, { status: 'not-run', message });
-        interrupted = true;
-      }
-    }
-    const cells = turns.flatMap(key => this._entries.get(key) ?? []);
+  /** Enters the cells that the run never came to. `ending` says why, if no cell's report does. */
+  close(keys: readonly string[], ending: Reason | null): NotebookReport {
+    const index = [...this._entries.values()].at(-1)?.index ?? 0;
+    const reason = ending ?? { kind: 'ended-at', index };
+    const left = keys
+      .flatMap(key =>
+        this._entries.has(key) ? [] : (this._host.notebook.cell(key) ?? [])
+      )
+      .filter(isRunnable);
+    left.forEach(cell => this.enter(cell, { status: 'not-run', reason }));
+    const cells = keys.flatMap(key => this._entries.get(key) ?? []);
     const report = { ...this._frame(cells), status: statusOfCells(cells) };
-    const decisive = decisiveCell({ ...report, message: '' });
-    if (!decisive && this.unfinished) {
-      return { ...report, status: 'incomplete', message: this.unfinished };
+    const decisive = decisiveCell(report);
+    const own = decisive
+      ? left.length && decisive.status === 'not-run' && ending
+      : this.unfinished;
+    if (own) {
+      const status = decisive ? report.status : 'incomplete';
+      return {
+        ...report,
+        status,
+        reason: own,
+        message: this.message(own, index)
+      };
     }
-    const ownWords =
-      interrupted && decisive?.status === 'not-run' ? ending : null;
-    return {
-      ...report,
-      message:
-        ownWords ??
-        (decisive ? `cell ${decisive.index + 1}: ${decisive.message}` : '')
-    };
+    if (!decisive) {
+      return report;
+    }
+    const message = this._trans.__(
+      'cell %1: %2',
+      decisive.index + 1,
+      decisive.message
+    );
+    return { ...report, reason: decisive.reason, message };
   }
 
-  private _frame(
-    cells: CellReport[]
-  ): Omit<NotebookReport, 'status' | 'message'> {
-    return {
-      path: this._host.notebook.path,
+  private _frame(cells: CellReport[]): NotebookReport {
+    const report = {
+      ...emptyReport(this._host.notebook.path, 'running'),
       seconds: roundSeconds(this._host.clock.now() - this._startedAt),
-      warnings: [...this.warnings],
       cells
     };
+    return withWarnings(report, [...this._warnings.values()], this._trans);
   }
 
   private _report(
     cell: Cell,
-    result: Ruling['report'],
+    result: CellResult['report'],
     earlierIndex = -1
   ): CellReport {
-    const index = this._analysis.index(cell.key);
+    const now = this._analysis.index(cell.key);
+    const index = now < 0 ? earlierIndex : now;
     return {
-      index: index < 0 ? earlierIndex : index,
+      index,
       id: cell.id,
       stdout: '',
       stderr: '',
       chapter: this._analysis.now().chapter(cell.key),
       ...(this._withOutputs && { outputs: [] }),
       ...result,
+      message: this.message(result.reason, index),
       seconds: roundSeconds(result.seconds ?? 0)
     };
   }

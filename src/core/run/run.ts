@@ -1,17 +1,16 @@
-import { messageOf } from '../util/errors';
+// Conducts one run of one notebook.
+import { ReasonError, reasonIn, type Reason } from './reasons';
 import {
   clearFingerprint,
   clearStaleFingerprint,
   writeFingerprint
 } from './fingerprint';
-import { Gate, type Assessment, type Decision, type Ruling } from './gate';
+import { Gate, type Assessment, type Decision } from './gate';
 import { grantsAnything } from '../safety/policy';
 import { clearRecordedDuration, recordedDuration } from '../notebook/timings';
 import type { Host, RunOptions } from './host';
 import { ReportBuilder } from './reportBuilder';
-import { formatSeconds } from './limits';
 import { mayRaise } from '../notebook/marks';
-import { RESTARTED } from './memory';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { plan, wantsNeeded, withNeeded } from './plan';
 import { isFailure, type NotebookReport } from './report';
@@ -19,8 +18,9 @@ import type { Execution, LateBlock, Outcome, Phase } from './runner';
 import { AnalysisCache } from './analysisCache';
 import {
   closingOutput,
-  ruleOn,
+  resultOf,
   unfinishedWork,
+  type CellResult,
   type Circumstances
 } from './verdicts';
 
@@ -49,8 +49,7 @@ const FIT_TO_CLOSE: readonly Outcome['verdict']['kind'][] = [
   'timed-out'
 ];
 
-const STOPPED = 'the run was stopped';
-export const DECLINED = 'the run was cancelled before it began';
+const STOPPED: Reason = { kind: 'stopped' };
 
 /** One run of one notebook, one cell at a time. It starts when it is made. */
 export class Run {
@@ -67,7 +66,7 @@ export class Run {
   private _supporting = new Set<string>();
   private _progress: Progress;
   private _execution: Execution | null = null;
-  private _stopReason: string | null = null;
+  private _stopCause: Reason | null = null;
   /** The last cell that started, while the kernel is fit to finish what it left behind. */
   private _lastStarted: Cell | null = null;
   private _hasGranted = false;
@@ -112,7 +111,7 @@ export class Run {
 
   stopAfterCell(reason = STOPPED): void {
     if (!this._final) {
-      this._stopReason ??= reason;
+      this._stopCause ??= reason;
       this._abort.abort();
       this._update({ stopping: true });
     }
@@ -143,13 +142,13 @@ export class Run {
   }
 
   private async _conduct(): Promise<NotebookReport> {
-    let ending: string | null = null;
+    let ending: Reason | null = null;
     try {
       if (this._progress.turns.length) {
         ending = (await this._prepare()) ?? (await this._takeTurns());
       }
     } catch (error) {
-      ending = messageOf(error);
+      ending = reasonIn(error);
     }
     this._final = this._reports.close(this._progress.turns, ending);
     this._update({ current: null, phase: { kind: 'done' } });
@@ -157,7 +156,7 @@ export class Run {
   }
 
   /** Readies kernel, analysis and approvals. Returns why no cell can run, if none can. */
-  private async _prepare(): Promise<string | null> {
+  private async _prepare(): Promise<Reason | null> {
     const { runner, memory, notebook } = this._host;
     const { signal } = this._abort;
     // The parser loads while the kernel starts.
@@ -169,11 +168,11 @@ export class Run {
       onPhase: phase => this._update({ phase })
     });
     if (kernel.kind !== 'ready') {
-      return kernel.kind === 'cancelled' ? this._stopReason : kernel.message;
+      return kernel.kind === 'cancelled' ? this._stopCause : kernel.reason;
     }
     const sameKernel = memory.enter(kernel.incarnation);
     if (!sameKernel && this._options.choice.kind === 'resume') {
-      return RESTARTED;
+      return { kind: 'restarted-since' };
     }
     this._gate.guardable = kernel.guardable;
     this._update({ phase: { kind: 'reviewing' } });
@@ -183,7 +182,7 @@ export class Run {
       await this._unlessStopped(this._host.onAnalysed?.(facts));
     }
     for (const { name, place } of this._analysis.now().facts().unused) {
-      this._warn(place.cellKey, `function ${name} is defined but never used`);
+      this._reports.warn({ kind: 'unused-function', name }, place.cellKey);
     }
     if (wantsNeeded(this._options.choice)) {
       const chosen = new Set(this._progress.turns);
@@ -195,18 +194,16 @@ export class Run {
     return this._host.ask ? this._ask() : this._refuseAtStart();
   }
 
-  private async _refuseAtStart(): Promise<string | null> {
+  private async _refuseAtStart(): Promise<Reason | null> {
     const waiting = this._waiting();
     const refusals = await this._gate.refusalsAtStart(waiting);
     for (const cell of waiting.filter(({ key }) => refusals.has(key))) {
       this._reports.enter(cell, refusals.get(cell.key)!.report);
     }
-    return refusals.size
-      ? 'the run did not start, because other cells are refused'
-      : this._stopReason;
+    return refusals.size ? { kind: 'others-refused' } : this._stopCause;
   }
 
-  private async _ask(): Promise<string | null> {
+  private async _ask(): Promise<Reason | null> {
     const { signal } = this._abort;
     const question =
       !signal.aborted && (await this._gate.question(this._waiting()));
@@ -216,17 +213,18 @@ export class Run {
         this._host.ask!(question, signal)
       );
       if (answer === 'cancel') {
-        return this._stopReason ?? DECLINED;
+        return this._stopCause ?? { kind: 'declined' };
       }
     }
-    return this._stopReason;
+    return this._stopCause;
   }
 
   /** Stop ends a run even while it waits for something that never comes. */
   private _unlessStopped<T>(work: Promise<T> | T): Promise<T> {
     const { signal } = this._abort;
     return new Promise((resolve, reject) => {
-      const stop = (): void => reject(new Error(this._stopReason ?? STOPPED));
+      const stop = (): void =>
+        reject(new ReasonError(this._stopCause ?? STOPPED));
       signal.addEventListener('abort', stop);
       Promise.resolve(work).then(resolve, reject);
       if (signal.aborted) {
@@ -249,22 +247,14 @@ export class Run {
     return this._host.ownsKernel ? Math.max(seconds, SET_UP_SECONDS) : seconds;
   }
 
-  private _warn(key: string, text: string): void {
-    this._reports.warnings.add(
-      `cell ${this._analysis.index(key) + 1}: ${text}`
-    );
-  }
-
   /** Returns why the run ended early, if no cell's report says. */
-  private async _takeTurns(): Promise<string | null> {
+  private async _takeTurns(): Promise<Reason | null> {
     const { turns } = this._progress;
     const { totalTimeout: total, choice } = this._options;
     const cancelTotal =
       total && total > 0
         ? this._host.clock.after(total, () =>
-            this.stop(
-              `the run took longer than its total limit of ${formatSeconds(total)}`
-            )
+            this.stop({ kind: 'total-limit', seconds: total })
           )
         : undefined;
     // Retrying one cell leaves the run that it belongs to open for Resume.
@@ -275,13 +265,13 @@ export class Run {
     try {
       for (const [position, key] of turns.entries()) {
         advance(position);
-        const ruling = await this._takeTurn(key, position);
-        if (ruling?.next === 'skip-rest') {
+        const result = await this._takeTurn(key, position);
+        if (result?.next === 'skip-rest') {
           this._skipAfter(position);
           break;
         }
-        if (ruling ? this._endsRun(key, ruling) : this._stopReason) {
-          return this._stopReason;
+        if (result ? this._endsRun(key, result) : this._stopCause) {
+          return this._stopCause;
         }
       }
       advance(turns.length);
@@ -294,30 +284,28 @@ export class Run {
 
   private _skipAfter(position: number): void {
     const [key, ...rest] = this._progress.turns.slice(position);
-    const message = `skipped by its author (cell ${this._analysis.index(key) + 1} called exit)`;
+    const reason = {
+      kind: 'exited',
+      index: this._analysis.index(key)
+    } as const;
     const later = new Set(rest);
     const skipped = this._waiting().filter(cell => later.has(cell.key));
     for (const cell of skipped) {
       this._reports.enter(cell, {
         status: 'skipped',
         skipped: 'author',
-        message
+        reason
       });
     }
     if (skipped.length) {
-      this._warn(key, 'it called exit, so the cells after it were skipped');
+      this._reports.warn({ kind: 'called-exit' }, key);
     }
   }
 
   /** Lets threads and exit hooks finish under the last cell's limit, so that their fate is in the report. */
   private async _closeKernel(): Promise<void> {
     const { _lastStarted: cell, _host: host } = this;
-    if (
-      !host.ownsKernel ||
-      !this._gate.guardable ||
-      !cell ||
-      this._stopReason
-    ) {
+    if (!host.ownsKernel || !this._gate.guardable || !cell || this._stopCause) {
       return;
     }
     const limit = this._gate.limit(cell).seconds;
@@ -331,10 +319,10 @@ export class Run {
     const { verdict, warnings, stuck, late } = await this._execution.outcome;
     this._execution = null;
     this.stuck = stuck;
-    warnings.forEach(text => this._reports.warnings.add(text));
+    warnings.forEach(warning => this._reports.warn(warning));
     const own = verdict.kind === 'blocked' ? verdict.blocks : [];
     this._noteLate([...late, ...own.map(block => ({ key: cell.key, block }))]);
-    this._reports.unfinished = unfinishedWork(verdict, this._stopReason);
+    this._reports.unfinished = unfinishedWork(verdict, this._stopCause);
   }
 
   /** A block that comes after its cell fails that cell, or else is a warning. */
@@ -343,35 +331,18 @@ export class Run {
       const blocks = late.flatMap(each => (each.key === key ? each.block : []));
       const cell = key === null ? undefined : this._host.notebook.cell(key);
       if (cell && this._reports.statusOf(cell.key) === 'ok') {
-        const verdict = { kind: 'blocked', blocks } as const;
-        const { report } = ruleOn(verdict, this._circumstances(cell));
-        const message = `after the cell had ended, ${report.message}`;
-        this._reports.amend(cell.key, { ...report, message });
+        const reason = { kind: 'blocked', blocks, afterCell: true } as const;
+        this._reports.enter(cell, { status: 'blocked', reason, blocks });
         this._host.memory.setBack(cell.key, 'blocked');
       } else {
-        blocks.forEach(({ message }) =>
-          this._reports.warnings.add(
-            `after an earlier cell had ended, ${message}`
-          )
+        blocks.forEach(block =>
+          this._reports.warn({ kind: 'late-block', block })
         );
       }
     }
   }
 
-  private _circumstances(cell: Cell): Circumstances {
-    const { notebook, advice } = this._host;
-    return {
-      limit: this._gate.limit(cell),
-      mayRaise: mayRaise(cell, notebook.metadata()),
-      savedErrors: notebook.savedOutline(cell.key).errors,
-      stopReason: null,
-      restraint: null,
-      advice,
-      where: { notebook: notebook.path, index: this._analysis.index(cell.key) }
-    };
-  }
-
-  private _endsRun(key: string, { report, next }: Ruling): boolean {
+  private _endsRun(key: string, { report, next }: CellResult): boolean {
     if (this.stuck || next) {
       return this.stuck || next === 'end';
     }
@@ -385,7 +356,7 @@ export class Run {
   private async _takeTurn(
     key: string,
     position: number
-  ): Promise<Ruling | null> {
+  ): Promise<CellResult | null> {
     const { notebook, memory } = this._host;
     let assessment: Assessment | undefined;
     let revision: number;
@@ -397,36 +368,43 @@ export class Run {
 
     // Nothing is awaited from here until the cell is sent, so the source that is judged is the one that runs.
     const cell = notebook.cell(key);
-    if (this._stopReason || !cell || !assessment || !isRunnable(cell)) {
+    if (this._stopCause || !cell || !assessment || !isRunnable(cell)) {
       return null;
     }
     const index = this._analysis.index(key);
     const decision = this._gate.decide(cell, assessment);
-    const ruling =
+    const result =
       decision.kind === 'run'
         ? await this._execute(cell, decision, position)
-        : decision.ruling;
-    if (ruling.setback) {
-      memory.setBack(key, ruling.setback);
-    } else if (ruling.report.status === 'ok') {
-      memory.finished(cell, !ruling.report.message);
+        : decision.result;
+    if (result.setback) {
+      memory.setBack(key, result.setback);
+    } else if (result.report.status === 'ok') {
+      memory.finished(cell, !result.report.reason);
     }
-    this._reports.enter(cell, ruling.report, index);
+    this._reports.enter(cell, result.report, index);
     this._update({ position: position + 1, current: null });
-    return ruling;
+    return result;
   }
 
   private async _execute(
     cell: Cell,
-    { limit, guard, restraint }: Extract<Decision, { kind: 'run' }>,
+    { limit, guard, staleInput }: Extract<Decision, { kind: 'run' }>,
     position: number
-  ): Promise<Ruling> {
+  ): Promise<CellResult> {
     const { notebook, runner, places, askEffect } = this._host;
     const { key } = cell;
     const snapshot = this._analysis.now();
-    const circumstances = this._circumstances(cell);
+    const circumstances: Circumstances = {
+      limit,
+      mayRaise: mayRaise(cell, notebook.metadata()),
+      savedErrors: notebook.savedOutline(key).errors,
+      staleInput
+    };
     this._hasGranted ||= !guard || grantsAnything(guard);
-    limit.unreadable.forEach(text => this._reports.warnings.add(text));
+    limit.unreadable.forEach(each =>
+      this._reports.warn({ kind: 'unreadable-limit', ...each })
+    );
     this._progress = {
       ...this._progress,
       position,
@@ -441,7 +419,7 @@ export class Run {
       guard,
       imports: this._options.localImports ? places : null,
       askEffect:
-        askEffect && !restraint
+        askEffect && !staleInput
           ? (block, signal) => {
               this._hasGranted = true;
               return this._host.askEffect!(cell, block, signal);
@@ -454,19 +432,27 @@ export class Run {
       await this._execution.outcome;
     this._execution = null;
     this.stuck = stuck;
-    warnings.forEach(text => this._warn(key, text));
+    warnings.forEach(warning => this._reports.warn(warning, key));
     if (stuck) {
-      this._warn(key, 'it ignored the interrupt, so no further cell was sent');
+      this._reports.warn({ kind: 'ignored-interrupt' }, key);
     }
     this._noteLate(late);
-    const { _stopReason: stopReason } = this;
-    const ruling = ruleOn(verdict, { ...circumstances, stopReason, restraint });
+    const result = resultOf(verdict, circumstances, this._stopCause);
     const isFit = !stuck && FIT_TO_CLOSE.includes(verdict.kind);
     this._lastStarted = isFit ? cell : null;
     if (verdict.kind === 'not-started' || !notebook.cell(key)) {
-      return { ...ruling, report: { ...ruling.report, ...measured } };
+      return { ...result, report: { ...result.report, ...measured } };
     }
-    const closing = closingOutput(ruling.report, () => notebook.outputs(key));
+    const closing = closingOutput(
+      {
+        status: result.report.status,
+        message: this._reports.message(
+          result.report.reason,
+          snapshot.index(key)
+        )
+      },
+      () => notebook.outputs(key)
+    );
     if (closing) {
       notebook.appendOutput(key, closing);
     }
@@ -487,6 +473,6 @@ export class Run {
       }
     }
     const outputs = this._options.outputs && { outputs: notebook.outputs(key) };
-    return { ...ruling, report: { ...ruling.report, ...measured, ...outputs } };
+    return { ...result, report: { ...result.report, ...measured, ...outputs } };
   }
 }

@@ -1,4 +1,5 @@
 import type { Cell } from '../notebook/notebook';
+import type { Reason, Warning } from './reasons';
 import type { Failure } from './report';
 import type { Block, GuardOrder, Places, Right } from '../safety/policy';
 
@@ -40,7 +41,7 @@ export type Preparation =
     }
   | { readonly kind: 'cancelled' }
   /** No kernel, a dead or busy one, or one that the guard could not enter. */
-  | { readonly kind: 'unavailable'; readonly message: string };
+  | { readonly kind: 'unavailable'; readonly reason: Reason };
 
 export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly cell: Cell;
@@ -73,13 +74,13 @@ export type Verdict =
   | { readonly kind: 'blocked'; readonly blocks: readonly Block[] }
   /** Stopped by `Execution.stop`, or by someone's interrupt. */
   | { readonly kind: 'cancelled' }
-  | { readonly kind: 'kernel-died'; readonly message: string }
+  | { readonly kind: 'kernel-died'; readonly reason: Reason }
   /** It started, but how it ended cannot be known: a lost connection, a closed notebook. */
-  | { readonly kind: 'lost'; readonly message: string }
+  | { readonly kind: 'lost'; readonly reason: Reason }
   /** It ran, and its reply had no receipt from the guard. */
   | { readonly kind: 'unguarded' }
   /** It never started and never will, and the cell is as it was. */
-  | { readonly kind: 'not-started'; readonly message: string };
+  | { readonly kind: 'not-started'; readonly reason: Reason };
 
 /** An effect of work that outlasted its cell. */
 export interface LateBlock {
@@ -93,7 +94,7 @@ export interface Outcome {
   readonly seconds: number;
   readonly stdout: string;
   readonly stderr: string;
-  readonly warnings: readonly string[];
+  readonly warnings: readonly Warning[];
   readonly failure?: Failure;
   readonly late: readonly LateBlock[];
   /** The kernel was still busy with the cell 5 s after the interrupt. */

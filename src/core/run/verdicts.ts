@@ -1,132 +1,133 @@
-import type { Ruling } from './gate';
-import type { Advice, BlockedCell } from './host';
-import { formatSeconds, LIMIT_ORIGINS, type Limit } from './limits';
+// Turns what the kernel did with a cell into what that means for the run.
 import type { Output } from '../notebook/notebook';
-import { MOST_BLOCKS_NAMED } from '../safety/policy';
+import type { Limit } from './limits';
+import type { Setback } from './memory';
+import type { HoldCause, Reason } from './reasons';
+import type { CellReport } from './report';
 import type { Verdict } from './runner';
 
+/** What became of a cell, and what follows for the run. */
+export interface CellResult {
+  readonly report: Pick<CellReport, 'status'> & Partial<CellReport>;
+  readonly setback?: Setback;
+  /** Whether the run ends here, or goes on, whatever it was told about failures. */
+  readonly next?: 'end' | 'go-on' | 'skip-rest';
+}
+
+/** What was known of a cell when it was sent. It is plain data. */
 export interface Circumstances {
   readonly limit: Limit;
   readonly mayRaise: boolean;
   /** The names of the errors that the cell showed before this run. */
   readonly savedErrors: readonly string[];
-  /** Why the run stopped the cell, if it did. */
-  readonly stopReason: string | null;
   /** Why the cell was granted nothing, if it was not. */
-  readonly restraint: string | null;
-  readonly advice: Advice;
-  readonly where: BlockedCell;
+  readonly staleInput?: HoldCause;
 }
 
-/** Turns what the kernel did with a cell into what that means for the run. */
-export function ruleOn(
+/** `stopCause` is why the run stopped the cell, if it did. */
+export function resultOf(
   verdict: Verdict,
-  {
-    limit,
-    mayRaise,
-    savedErrors,
-    stopReason,
-    restraint,
-    advice,
-    where
-  }: Circumstances
-): Ruling {
+  { limit, mayRaise, savedErrors, staleInput }: Circumstances,
+  stopCause: Reason | null
+): CellResult {
   switch (verdict.kind) {
     case 'ok':
-      return { report: { status: 'ok', message: '' } };
-    case 'error': {
-      const message = [verdict.name, verdict.value].filter(Boolean).join(': ');
-      if (mayRaise) {
-        return { report: { status: 'ok', message } };
-      }
-      const wasSaved = savedErrors.includes(verdict.name);
-      return {
-        report: { status: 'error', message, ...(wasSaved && { wasSaved }) },
-        setback: wasSaved ? 'saved-error' : 'error',
-        next: verdict.name === 'SystemExit' && !wasSaved ? 'end' : undefined
-      };
-    }
+      return { report: { status: 'ok' } };
     case 'exited':
       return {
-        report: { status: 'ok', message: '' },
+        report: { status: 'ok' },
         next: mayRaise ? undefined : 'skip-rest'
       };
+    case 'error': {
+      const { name, value } = verdict;
+      const reason: Reason =
+        name === 'StdinNotImplementedError'
+          ? { kind: 'asked-for-input', name }
+          : { kind: 'raised', name, value };
+      if (mayRaise) {
+        return { report: { status: 'ok', reason } };
+      }
+      const wasSaved = savedErrors.includes(name);
+      return {
+        report: { status: 'error', reason, ...(wasSaved && { wasSaved }) },
+        setback: wasSaved ? 'saved-error' : 'error',
+        next: name === 'SystemExit' && !wasSaved ? 'end' : undefined
+      };
+    }
     case 'timed-out': {
-      const extended = verdict.limit === limit.seconds ? '' : ', extended';
-      const message = `ran longer than ${formatSeconds(verdict.limit)} (${LIMIT_ORIGINS[limit.origin]}${extended}). ${advice.raiseLimit(limit)}`;
-      return { report: { status: 'timed-out', message }, setback: 'timed-out' };
+      const reason: Reason = {
+        kind: 'timed-out',
+        seconds: verdict.limit,
+        origin: limit.origin,
+        extended: verdict.limit !== limit.seconds
+      };
+      return { report: { status: 'timed-out', reason }, setback: 'timed-out' };
     }
     case 'blocked': {
       const blocks = verdict.blocks.map(block =>
-        restraint ? { ...block, grantable: false } : block
+        staleInput ? { ...block, grantable: false } : block
       );
-      const named = blocks
-        .slice(0, MOST_BLOCKS_NAMED)
-        .map(block => block.message);
-      const grantable = blocks.filter(block => block.grantable);
-      const remedy = grantable.length
-        ? ` ${advice.allow(grantable, where)}`
-        : '';
-      const cause = restraint ? `, because the cell ${restraint}` : '';
-      const message = `${named.join('; ')}${cause}.${remedy}`;
+      const reason: Reason = { kind: 'blocked', blocks, staleInput };
       return {
-        report: { status: 'blocked', message, blocks },
+        report: { status: 'blocked', reason, blocks },
         setback: 'blocked'
       };
     }
     case 'cancelled':
-      return cancelled(stopReason ?? 'the kernel was interrupted');
+      return cancelled(stopCause ?? { kind: 'interrupted' });
     case 'lost':
-      return cancelled(verdict.message);
+      return cancelled(verdict.reason);
     case 'kernel-died':
       return {
-        report: { status: 'kernel-died', message: verdict.message },
+        report: { status: 'kernel-died', reason: verdict.reason },
         next: 'end'
       };
-    case 'unguarded': {
-      const message =
-        'the reply had no receipt from the guard, so the cell may have run unguarded. Restart the kernel and run again.';
-      return { report: { status: 'error', message }, next: 'end' };
-    }
+    case 'unguarded':
+      return {
+        report: { status: 'error', reason: { kind: 'guard-unconfirmed' } },
+        next: 'end'
+      };
     case 'not-started':
       return {
-        report: { status: 'not-run', message: stopReason ?? verdict.message },
+        report: { status: 'not-run', reason: stopCause ?? verdict.reason },
         next: 'end'
       };
   }
 }
 
-/** Why the work that cells left behind did not end, by the verdict of the kernel's closing. */
-export function unfinishedWork(
-  verdict: Verdict,
-  stopReason: string | null
-): string | null {
-  const work = 'a thread, process or exit hook that the notebook left running';
-  switch (verdict.kind) {
-    case 'timed-out':
-      return `${work} did not finish within ${formatSeconds(verdict.limit)}, and was ended. Wait for it in a cell, or make it a daemon.`;
-    case 'cancelled':
-      return stopReason ?? `${work} was interrupted`;
-    case 'kernel-died':
-    case 'lost':
-    case 'not-started':
-      return `${work} may not have finished: ${verdict.message}`;
-    default:
-      return null;
-  }
-}
-
-function cancelled(message: string): Ruling {
+function cancelled(reason: Reason): CellResult {
   return {
-    report: { status: 'cancelled', message },
+    report: { status: 'cancelled', reason },
     setback: 'cancelled',
     next: 'end'
   };
 }
 
+/** Why the work that cells left behind did not end, by the verdict of the kernel's closing. */
+export function unfinishedWork(
+  verdict: Verdict,
+  stopCause: Reason | null
+): Reason | null {
+  switch (verdict.kind) {
+    case 'timed-out':
+      return { kind: 'work-timed-out', seconds: verdict.limit };
+    case 'cancelled':
+      return {
+        kind: 'work-unfinished',
+        cause: stopCause ?? { kind: 'interrupted' }
+      };
+    case 'kernel-died':
+    case 'lost':
+    case 'not-started':
+      return { kind: 'work-unfinished', cause: verdict.reason };
+    default:
+      return null;
+  }
+}
+
 /** The error output that keeps a stopped cell from looking finished in the saved file. */
 export function closingOutput(
-  { status, message }: Ruling['report'],
+  { status, message }: Pick<CellReport, 'status' | 'message'>,
   outputs: () => readonly Output[]
 ): Output | null {
   const error = (name: string, value: string): Output => ({

@@ -82,12 +82,21 @@ export interface Block {
   readonly pattern?: string | null;
   /** What was stopped, such as `this cell tried to write x.csv`. The host adds how to allow it. */
   readonly message: string;
+  /** What the guard saw, with the target as a person would name it. Absent where only `message` says. */
+  readonly reason?: {
+    readonly kind:
+      | 'write'
+      | 'write-into'
+      | 'delete'
+      | 'run'
+      | 'spawn'
+      | 'connect'
+      | 'live-call';
+    readonly name: string;
+  };
   /** False if no grant can lift it, as for a miss in the replay cache. */
   readonly grantable: boolean;
 }
-
-/** In one cell's message. */
-export const MOST_BLOCKS_NAMED = 3;
 
 export function mergePolicies(...policies: readonly Policy[]): Policy {
   const all = <T>(pick: (policy: Policy) => readonly T[]): T[] => [

@@ -1,4 +1,5 @@
 // Which kernelspec a notebook gets when nbwarden starts a kernel for it.
+import type { Warning } from '../run/reasons';
 import { InputError } from '../util/errors';
 import { asObject, type JsonObject } from '../util/json';
 
@@ -84,9 +85,9 @@ export function missingKernelWarnings(
   wish: KernelWish,
   chosen: string | null,
   used: string
-): string[] {
+): Warning[] {
   const name = wish.language === 'python' ? particularPython(wish) : wish.name;
   return name && name !== chosen?.toLowerCase()
-    ? [`the kernel "${name}" is not installed, so ${used} was used`]
+    ? [{ kind: 'missing-kernel', name, used }]
     : [];
 }

@@ -1,10 +1,11 @@
 // How `verify` runs notebooks on either host: its options, what it skips, and its job pool.
+import { emptyReport } from '../run/reportBuilder';
+import { reasonIn } from '../run/reasons';
 import pLimit from 'p-limit';
-import { messageOf } from '../util/errors';
 import type { RunOptions } from '../run/host';
 import { skipsExec } from '../notebook/marks';
 import type { Notebook } from '../notebook/notebook';
-import { emptyReport, type NotebookReport } from '../run/report';
+import { type NotebookReport } from '../run/report';
 
 /** How `verify` runs a notebook unless it is told otherwise. Its admission is `guarded`. */
 export const VERIFY_OPTIONS: RunOptions = {
@@ -21,7 +22,7 @@ export const VERIFY_OPTIONS: RunOptions = {
 /** The report of a notebook that `verify` does not run at all; null if it runs. */
 export function skippedByVerify(notebook: Notebook): NotebookReport | null {
   return skipsExec(notebook.cells())
-    ? emptyReport(notebook.path, 'skipped', 'its front matter says skip_exec')
+    ? emptyReport(notebook.path, 'skipped', { kind: 'skip-exec' })
     : null;
 }
 
@@ -44,11 +45,11 @@ export function verifyAll(
   const limit = pLimit(Math.max(1, pool.jobs));
   const verifyOne = async (path: string): Promise<NotebookReport> => {
     if (pool.signal.aborted) {
-      return emptyReport(path, 'incomplete', messageOf(pool.signal.reason));
+      return emptyReport(path, 'incomplete', reasonIn(pool.signal.reason));
     }
     const report = await pool
       .verify(path)
-      .catch(error => emptyReport(path, 'failed', messageOf(error)));
+      .catch(error => emptyReport(path, 'failed', reasonIn(error)));
     pool.onFinished?.(report);
     return report;
   };

@@ -1,3 +1,5 @@
+import type { Reason, Warning } from '../../core/run/reasons';
+import { withWarnings } from '../../core/run/reportBuilder';
 import { UUID } from '@lumino/coreutils';
 import type { CellReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
@@ -5,12 +7,10 @@ import type { IRun, RunReport } from '../../tokens';
 import type { launch } from './launch';
 import type { NotebookRuns, Order } from './notebookRuns';
 
-const READ_ONLY = 'the notebook is read-only, so these results cannot be saved';
-
 /** Follows one run, and passes on what it does to the notebook's history and views. */
 export class ActiveRun {
   readonly run: Run;
-  readonly abandon: (reason: string) => void;
+  readonly abandon: (reason: Reason) => void;
   /** What callers get. */
   readonly handle: IRun;
   /** The key of the cell that each report is about. */
@@ -31,16 +31,17 @@ export class ActiveRun {
     const { run, abandon } = start(_runs, order, {
       onProgress: () => this.onProgress(),
       onCell: (key, report) => this._onCell(key, report),
-      onWarning: text => warnings.push(text)
+      onWarning: warning => warnings.push(warning)
     });
     const runId = UUID.uuid4();
     const { contentsModel, path } = _runs.panel.context;
-    const warnings = contentsModel?.writable === false ? [READ_ONLY] : [];
+    const warnings: Warning[] =
+      contentsModel?.writable === false ? [{ kind: 'read-only' }] : [];
     const report = (): RunReport => {
       // A cell's report gets its outputs when the cell is drawn.
       _runs.renderQueue.flush();
       const own = run.report();
-      return { ...own, warnings: [...warnings, ...own.warnings], runId };
+      return { ...withWarnings(own, warnings, _runs.env.trans), runId };
     };
     this.run = run;
     this.abandon = abandon;

@@ -1,27 +1,59 @@
-import type { Advice } from '../../core/run/host';
+// How to mend things in JupyterLab, in the words of a report.
+import type { TranslationBundle } from '@jupyterlab/translation';
+import type { Advice, Remedy } from '../../core/run/remedy';
 
-const SENTENCES = {
-  raiseLimit:
-    'To give it longer, right-click it and choose Run Options > Time Limit for This Cell.',
-  retry: 'To run it again, choose Retry on the cell.',
-  allow: 'To allow it, choose Review and Allow on the cell.',
-  approve: 'Approve it on the cell or in the nbwarden panel.',
-  runAnyway: 'To run it all the same, choose Run Anyway on the cell.',
-  runMagics: "Turn off Block IPython magics in nbwarden's settings to run it.",
-  runUnguarded: 'Start a run from the toolbar, and agree to run unguarded.'
-};
+type Sentences = Partial<Record<Remedy['kind'], string>>;
 
-export const ADVICE: Advice = {
-  ...SENTENCES,
-  raiseLimit: () => SENTENCES.raiseLimit,
-  allow: () => SENTENCES.allow
-};
+function adviceOf(trans: TranslationBundle, sentences: Sentences): Advice {
+  const all: Sentences = {
+    'allow-magics': trans.__(
+      "Turn off Block IPython magics in nbwarden's settings to run it."
+    ),
+    ...sentences
+  };
+  return ({ kind }) => all[kind] ?? '';
+}
 
-/** Beside a button, the sentence that points to it only takes room. */
-export function withoutAdvice(message: string): string {
-  const { raiseLimit, retry, allow, approve, runAnyway } = SENTENCES;
-  const advice = [raiseLimit, retry, allow, approve, runAnyway].find(sentence =>
-    message.endsWith(sentence)
+export function cellAdvice(trans: TranslationBundle): Advice {
+  return adviceOf(trans, {
+    'raise-limit': trans.__(
+      'To give it longer, right-click it and choose Run Options > Time Limit for This Cell.'
+    ),
+    retry: trans.__('To run it again, choose Retry on the cell.'),
+    allow: trans.__('To allow it, choose Review and Allow on the cell.'),
+    approve: trans.__('Approve it on the cell or in the nbwarden panel.'),
+    'run-anyway': trans.__(
+      'To run it all the same, choose Run Anyway on the cell.'
+    ),
+    'run-unguarded': trans.__(
+      'Start a run from the toolbar, and agree to run unguarded.'
+    )
+  });
+}
+
+/** A snippet has no cell to click on, and no approval. */
+export function snippetAdvice(trans: TranslationBundle): Advice {
+  return adviceOf(trans, {
+    'raise-limit': trans.__('To give it longer, pass a higher timeout.'),
+    allow: trans.__(
+      "Ask the user to allow it in nbwarden's settings, or to approve it in a cell."
+    )
+  });
+}
+
+/** A notebook that is being verified is not open. */
+export function verifyAdvice(trans: TranslationBundle): Advice {
+  const approve = trans.__(
+    'To allow it, open the notebook, run it and approve the cell.'
   );
-  return advice ? message.slice(0, -advice.length).trimEnd() : message;
+  return adviceOf(trans, {
+    'raise-limit': trans.__(
+      'To give it longer, set a time limit for that cell.'
+    ),
+    allow: approve,
+    approve,
+    'run-unguarded': trans.__(
+      'Open the notebook, run it and agree to run without the guard.'
+    )
+  });
 }

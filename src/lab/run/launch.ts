@@ -1,10 +1,11 @@
+import { faultOf, type Reason, type Warning } from '../../core/run/reasons';
 import { findChapter } from '../../core/notebook/chapters';
 import { systemClock } from '../../core/util/clock';
 import { messageOf } from '../../core/util/errors';
 import type { Choice, Host, RunOptions } from '../../core/run/host';
 import type { Output } from '../../core/notebook/notebook';
 import { wantsNeeded } from '../../core/run/plan';
-import { DECLINED, Run } from '../../core/run/run';
+import { Run } from '../../core/run/run';
 import type {
   CellRequest,
   Execution,
@@ -14,7 +15,7 @@ import type {
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../analyzer';
 import type { LabNotebook } from '../labNotebook';
-import { ADVICE } from './advice';
+import { cellAdvice } from './advice';
 import type { NotebookRuns, Order } from './notebookRuns';
 import { overlay } from './overlay';
 import { sendCell } from './sender';
@@ -23,11 +24,11 @@ import { connectSession } from './session';
 export interface Launched {
   readonly run: Run;
   /** Ends the run at once, whatever it waits for. */
-  abandon(reason: string): void;
+  abandon(reason: Reason): void;
 }
 
 interface Listener extends Pick<Host, 'onProgress' | 'onCell'> {
-  onWarning(text: string): void;
+  onWarning(warning: Warning): void;
 }
 
 /** The engine knows only the ids in the file, so it is told positions. */
@@ -87,9 +88,7 @@ export function launch(
     return runs.earlier
       .backUp(keys)
       .catch(error =>
-        onWarning(
-          `no backup could be written (${messageOf(error)}), so output that a failure replaced is lost when this page closes`
-        )
+        onWarning({ kind: 'no-backup', error: messageOf(error) })
       );
   }
 
@@ -98,7 +97,7 @@ export function launch(
     if (order.preview && interactive && choice.kind === 'needed') {
       const { previewNeeded } = await import('../views/preview');
       if (!(await previewNeeded(runs, run.progress.turns, request.signal))) {
-        return { kind: 'unavailable', message: DECLINED };
+        return { kind: 'unavailable', reason: { kind: 'declined' } };
       }
     }
     if (!sessionContext.session?.kernel) {
@@ -147,7 +146,8 @@ export function launch(
       notebook: overlay(notebook, { outputs }),
       memory: runs.history.memory,
       clock: systemClock,
-      advice: ADVICE,
+      advice: cellAdvice(env.trans),
+      trans: env.trans,
       runner: {
         prepare: request =>
           new Promise(resolve => {
@@ -157,7 +157,7 @@ export function launch(
               return cancel();
             }
             getReady(request).then(resolve, error =>
-              resolve({ kind: 'unavailable', message: messageOf(error) })
+              resolve({ kind: 'unavailable', reason: faultOf(error) })
             );
           }),
         run: runCell

@@ -119,7 +119,7 @@ export class NotebookRuns implements INotebookRuns {
         this.widgetsChanged.emit();
       } else {
         this.history.close();
-        this._active?.abandon('the notebook was closed');
+        this._active?.abandon({ kind: 'notebook-closed' });
       }
     });
   }

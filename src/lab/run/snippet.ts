@@ -2,23 +2,14 @@ import { PathExt } from '@jupyterlab/coreutils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { systemClock } from '../../core/util/clock';
 import { messageOf } from '../../core/util/errors';
-import type { Advice } from '../../core/run/host';
 import { evaluate, notEvaluated } from '../../kernel/evaluate';
 import type { Evaluation, ICodeRequest } from '../../tokens';
 import { loadAnalyzer } from '../analyzer';
 import type { Environment } from '../environment';
-import { ADVICE } from './advice';
+import { snippetAdvice } from './advice';
 import { findPanel, openPanel } from './lookup';
 import type { RunRegistry } from './registry';
 import { connectSession } from './session';
-
-/** A snippet has no cell to click on, and no approval. */
-const SNIPPET_ADVICE: Advice = {
-  ...ADVICE,
-  raiseLimit: () => 'To give it longer, pass a higher timeout.',
-  allow: () =>
-    "Ask the user to allow it in nbwarden's settings, or to approve it in a cell."
-};
 
 /** A notebook that is not open is opened only if that starts no kernel. */
 async function panelWithKernel(
@@ -59,7 +50,7 @@ export async function executeCode(
     safety: safety.safety(),
     places: safety.places,
     localImports: settings.localImports,
-    advice: SNIPPET_ADVICE,
+    advice: snippetAdvice(env.trans),
     analyzer: loadAnalyzer
   });
 }

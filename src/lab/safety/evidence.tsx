@@ -1,4 +1,5 @@
 // Draws why code needs an approval, and what a grant allows.
+import { describeBlock } from '../../core/safety/blockWording';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React, {
   useEffect,
@@ -145,7 +146,7 @@ export function Evidence({
       ))}
       {subject.blocks.map((block, at) => (
         <div key={at} className="nbwarden-Evidence-block">
-          {block.message}
+          {describeBlock(trans, block)}
           {block.grantable && (
             <Rights
               rights={[rightOfBlock(block, inspection.review.places)]}

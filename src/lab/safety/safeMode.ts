@@ -21,7 +21,7 @@ export class SafeMode {
     services: ServiceManager.IManager,
     readonly server: WardenServer,
     readonly settings: SharedSettings,
-    private readonly _trans: TranslationBundle
+    readonly trans: TranslationBundle
   ) {
     services.contents.fileChanged.connect((_, change) => {
       this._follow(change).catch(console.warn);
@@ -35,7 +35,7 @@ export class SafeMode {
       const safety = new NotebookSafety(
         notebook,
         permissions,
-        this._trans,
+        this.trans,
         () => !context.model.dirty
       );
       this._notebooks.set(context, safety);

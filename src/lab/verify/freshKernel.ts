@@ -1,4 +1,5 @@
 // A kernel of Verify's own for one notebook, which does not outlive the work.
+import type { Warning } from '../../core/run/reasons';
 import { URLExt } from '@jupyterlab/coreutils';
 import {
   KernelConnection,
@@ -39,7 +40,7 @@ async function shutDown(kernels: Kernel.IManager, id: string): Promise<void> {
 export async function kernelFor(
   { kernelspecs }: ServiceManager.IManager,
   metadata: JsonObject
-): Promise<{ name: string; warnings: string[] }> {
+): Promise<{ name: string; warnings: Warning[] }> {
   await kernelspecs.ready;
   const languages = new Map(
     Object.entries(kernelspecs.specs?.kernelspecs ?? {}).map(([name, spec]) => [

@@ -1,4 +1,5 @@
 // The state of one check of one folder, which the view draws.
+import { ReasonError } from '../../core/run/reasons';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { ServiceManager } from '@jupyterlab/services';
 import { InputError, messageOf } from '../../core/util/errors';
@@ -69,7 +70,7 @@ export class Verification {
   }
 
   cancel(): void {
-    this._abort.abort(new Error('the check was cancelled'));
+    this._abort.abort(new ReasonError({ kind: 'check-cancelled' }));
     this._onChange();
   }
 

@@ -1,15 +1,16 @@
 // Runs one saved notebook from the page, on a fresh kernel.
+import { emptyReport, withWarnings } from '../../core/run/reportBuilder';
+import { reasonIn } from '../../core/run/reasons';
+import { verifyAdvice } from '../run/advice';
 import type { ServiceManager } from '@jupyterlab/services';
 import { systemClock } from '../../core/util/clock';
-import { messageOf } from '../../core/util/errors';
-import type { Advice } from '../../core/run/host';
 import { RunMemory } from '../../core/run/memory';
 import {
   checkNotebookSize,
   parseNotebook
 } from '../../core/notebook/notebookText';
 import { plan } from '../../core/run/plan';
-import { emptyReport, type NotebookReport } from '../../core/run/report';
+import { type NotebookReport } from '../../core/run/report';
 import { Run, type Progress } from '../../core/run/run';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import {
@@ -31,17 +32,6 @@ export interface Job {
 
 /** No output is kept, so a cell need not send the page more than this. */
 const OUTPUT_BUDGET = 1_000_000;
-const APPROVE = 'To allow it, open the notebook, run it and approve the cell.';
-
-const ADVICE: Advice = {
-  raiseLimit: () => 'To give it longer, set a time limit for that cell.',
-  retry: '',
-  allow: () => APPROVE,
-  approve: APPROVE,
-  runAnyway: '',
-  runMagics: "Turn off Block IPython magics in nbwarden's settings to run it.",
-  runUnguarded: 'Open the notebook, run it and agree to run without the guard.'
-};
 
 async function read({ services, path }: Job): Promise<StoredNotebook> {
   const name = 'The file';
@@ -58,15 +48,16 @@ async function read({ services, path }: Job): Promise<StoredNotebook> {
 /** Runs the saved file on a kernel of its own, and writes nothing. */
 export async function verifyNotebook(job: Job): Promise<NotebookReport> {
   const { services, safeMode, path, signal } = job;
+  const { trans } = safeMode;
   const notebook = await read(job);
   const skipped = skippedByVerify(notebook);
   if (skipped || !plan(notebook.cells(), VERIFY_OPTIONS.choice).length) {
-    return skipped ?? emptyReport(path, 'passed', '');
+    return skipped ?? emptyReport(path, 'passed');
   }
   const permissions = safeMode.permissions(notebook, 'guarded');
   await permissions.refresh();
   if (signal.aborted) {
-    return emptyReport(path, 'incomplete', messageOf(signal.reason));
+    return emptyReport(path, 'incomplete', reasonIn(signal.reason), trans);
   }
   const { server } = safeMode;
   const { name, warnings } = await kernelFor(services, notebook.metadata());
@@ -93,7 +84,8 @@ export async function verifyNotebook(job: Job): Promise<NotebookReport> {
         ownsKernel: true,
         clock: systemClock,
         places: permissions.places,
-        advice: ADVICE,
+        advice: verifyAdvice(trans),
+        trans,
         memory: new RunMemory(),
         analyzer: loadAnalyzer,
         safety: () => permissions.safety(),
@@ -101,7 +93,7 @@ export async function verifyNotebook(job: Job): Promise<NotebookReport> {
       },
       { ...VERIFY_OPTIONS, skipTags: safeMode.settings.live.current.skipTags }
     );
-    const stop = (): void => running.stop(messageOf(signal.reason));
+    const stop = (): void => running.stop(reasonIn(signal.reason));
     signal.addEventListener('abort', stop);
     if (signal.aborted) {
       stop();
@@ -109,9 +101,6 @@ export async function verifyNotebook(job: Job): Promise<NotebookReport> {
     const report = await running.done.finally(() =>
       signal.removeEventListener('abort', stop)
     );
-    return {
-      ...report,
-      warnings: [...report.warnings, ...warnings, ...notebook.warnings()]
-    };
+    return withWarnings(report, warnings, trans);
   });
 }

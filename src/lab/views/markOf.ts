@@ -1,3 +1,4 @@
+import { nameBlocks } from '../../core/run/wording';
 import { systemClock } from '../../core/util/clock';
 import { fingerprintOf, isOutgrown } from '../../core/run/fingerprint';
 import { formatSeconds } from '../../core/run/limits';
@@ -5,8 +6,6 @@ import { skipMark } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
-import { plain } from '../../core/util/escapes';
-import { withoutAdvice } from '../run/advice';
 import {
   limitInForce,
   savedLimit,
@@ -23,7 +22,7 @@ import {
   retry,
   type Action
 } from './remedies';
-import { capitalise, describeWait } from './words';
+import { capitalise, describeCellReason, describeWait } from './words';
 
 /** What is drawn on a cell. */
 export type Mark =
@@ -168,15 +167,13 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
     return null;
   }
   const { status } = report;
-  const message = withoutAdvice(plain(report.message));
+  const message = describeCellReason(trans, report);
   const text = capitalise(message);
   switch (status) {
     case 'held':
       return heldMark(runs, key, text);
-    case 'blocked': {
-      const what = capitalise(message.replace(/^blocked /, ''));
-      return bar(status, trans.__('Blocked'), what, allow(runs, key, report));
-    }
+    case 'blocked':
+      return bar(status, trans.__('Blocked'), text, allow(runs, key, report));
     case 'refused': {
       if (report.declined) {
         return bar(
@@ -186,7 +183,16 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
           allow(runs, key, report)
         );
       }
-      const why = capitalise(message.replace(/^refusing to execute /, ''));
+      const { reason } = report;
+      const why =
+        reason?.kind === 'refused' && reason.refusal === 'unapproved'
+          ? [
+              trans.__('Unapproved cell'),
+              nameBlocks(trans, reason.blocks).join(', ')
+            ]
+              .filter(Boolean)
+              .join(': ')
+          : text;
       return bar(status, trans.__('Refused'), why, allow(runs, key, report));
     }
     case 'cancelled':

@@ -11,9 +11,9 @@ import {
 } from '../../core/run/report';
 import { plain } from '../../core/util/escapes';
 import type { RunReport } from '../../tokens';
-import { withoutAdvice } from '../run/advice';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
 import { allow, goTo, restartKernel, resume, type Action } from './remedies';
+import { describeCellReason } from './words';
 
 type Finished = Extract<RunEvent, { kind: 'finished' }>;
 
@@ -33,7 +33,7 @@ const OTHER_MS = 10000;
 
 function describeCell(trans: TranslationBundle, cell: CellReport): string {
   const number = cell.index + 1;
-  const message = withoutAdvice(cell.message);
+  const message = describeCellReason(trans, cell);
   switch (cell.status) {
     case 'error':
       return trans.__('cell %1 failed with %2', number, message);
@@ -125,7 +125,7 @@ function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
   const failures = cells.filter(({ status }) => isFailure(status));
   const type = failures.length ? 'error' : 'warning';
   if (cell.status === 'not-run' && cell === report.cells[0]) {
-    const why = withoutAdvice(cell.message);
+    const why = describeCellReason(trans, cell);
     return { type, text: trans.__('nothing ran: %1', why), actions: [] };
   }
   const count =

@@ -1,3 +1,6 @@
+import type { CellReport } from '../../core/run/report';
+import { describeReason } from '../../core/run/wording';
+import { plain } from '../../core/util/escapes';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { formatSeconds, type LimitOrigin } from '../../core/run/limits';
 import type { Wait } from '../../core/run/runner';
@@ -47,4 +50,12 @@ export function describeOrigin(
 
 export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Without the advice in its message, which beside a button only takes room. */
+export function describeCellReason(
+  trans: TranslationBundle,
+  { reason }: CellReport
+): string {
+  return reason ? plain(describeReason(trans, reason)) : '';
 }

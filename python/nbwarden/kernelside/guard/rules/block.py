@@ -15,6 +15,15 @@ MAX_BLOCKS = 20
 MAX_TEXT = 1000
 # A loop that swallows blocks is halted once it repeats one so often, or has met MAX_BLOCKS.
 MAX_REPEATS = 3
+_ACTIONS = {
+    "write": "write {name}",
+    "write-into": "write into {name}",
+    "delete": "delete {name}",
+    "run": "run `{name}`",
+    "spawn": "start another process ({name})",
+    "connect": "connect to {name}",
+    "live-call": "reach {target} with a {name}",
+}
 
 
 class _Brief(BaseException):
@@ -36,9 +45,11 @@ class Halted(_Brief):
     """A block that `except Exception` does not catch."""
 
 
-def describe(effect: str, target: str, action: str) -> scope.Block:
-    """The block of an effect that a right could allow."""
-    return _block(effect, target, f"this cell tried to {action}", True)
+def describe(effect: str, target: str, kind: str, name: str) -> scope.Block:
+    """The block of an effect that a right could allow. `name` is what a person is shown."""
+    action = _ACTIONS[kind].format(name=name, target=target)
+    block = _block(effect, target, f"this cell tried to {action}", True)
+    return {**block, "reason": {"kind": kind, "name": _printable(name)}}
 
 
 def refuse(watch: scope.Watch, effect: str, target: str, message: str) -> NoReturn:

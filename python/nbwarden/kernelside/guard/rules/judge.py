@@ -49,7 +49,7 @@ class Judge:
             return self._may("write", os.path.join(place, "\x01", "\x01"))
 
         if not is_allowed():
-            block = describe("write", place, f"write into {self._shown(place)}")
+            block = describe("write", place, "write-into", self._shown(place))
             self._ask({**block, "pattern": pattern}, pattern, is_allowed)
 
     def replace(self, path: Any) -> None:
@@ -106,7 +106,7 @@ class Judge:
             return all(each in self._created or self._may("delete", each) for each in _tree(place))
 
         if os.path.lexists(place) and not is_allowed():
-            block = describe("delete", place, f"delete {self._shown(place)}")
+            block = describe("delete", place, "delete", self._shown(place))
             self._ask(block, f"{escape(place)}/**", is_allowed)
 
     def process(self, command: str, program: str | None = None) -> None:
@@ -121,8 +121,8 @@ class Judge:
             )
 
         if not is_allowed() and not harmless.is_probe(self._stack()):
-            action = f"run `{command}`" if program else f"start another process ({command})"
-            self._ask({**describe("process", command, action), "program": name}, name, is_allowed)
+            block = describe("process", command, "run" if program else "spawn", command)
+            self._ask({**block, "program": name}, name, is_allowed)
 
     def signal(self, pid: int, number: int) -> None:
         """Code that may start a process may end it. So may the kernel as it cleans up."""
@@ -152,8 +152,8 @@ class Judge:
             )
 
         if not is_allowed() and not harmless.is_plumbing(self._stack()):
-            action = f"reach {target} with a {what}" if what else f"connect to {target}"
-            self._ask(describe("network", target, action), target, is_allowed)
+            block = describe("network", target, "live-call" if what else "connect", what or target)
+            self._ask(block, target, is_allowed)
 
     def local_socket(self, path: str) -> None:
         if "\0" not in path and harmless.is_scratch(resolve(path)):
@@ -196,7 +196,7 @@ class Judge:
 
         is_new = not os.path.lexists(path)
         if not is_allowed():
-            block = describe("write", path, f"write {self._shown(path)}")
+            block = describe("write", path, "write", self._shown(path))
             self._ask(block, escape(path), is_allowed)
         if is_new:
             self._created.add(path)
