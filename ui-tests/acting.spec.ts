@@ -129,6 +129,25 @@ test('a notice has no colour codes, no metadata key, and no Resume that would be
   await expect(lab.notice.getByText('Resume')).toHaveCount(0);
 });
 
+test('an error that the saved output showed can be tagged as meant, and a new one is not', async ({
+  lab
+}) => {
+  const error = {
+    output_type: 'error',
+    ename: 'KeyError',
+    evalue: '1',
+    traceback: []
+  };
+  await lab.open([{ source: '{}[1]', outputs: [error] }, '1 / 0']);
+  await lab.command('run-all');
+  await lab.mark(0).getByText('Add the Tag').click();
+  await expect(lab.mark(0)).toHaveCount(0);
+  await lab.command('run-all');
+  expect(statuses(await lab.command('run-all'))).toEqual(['ok', 'error']);
+  await expect(lab.notice).toHaveText([/cell 2 failed/]);
+  await expect(lab.mark(1)).toHaveCount(0);
+});
+
 test('a kernel that is not Python has limits, holds and earlier output too', async ({
   lab
 }) => {

@@ -141,7 +141,7 @@ test('a blocked or refused cell can be allowed, and the run goes on from it', as
 
   await lab.mark(2).getByText('Review and Allow').click();
   await lab.dialog.getByText('Allow and run again').click();
-  await expect(lab.notice).toContainText('ran 2 cells');
+  await expect(lab.notice).toHaveText([/ran 2 cells in [\d.]+s\.$/]);
   expect(existsSync(lab.file('b.txt'))).toBe(true);
   expect((await lab.cells())[0].execution_count).toBe(1);
 });

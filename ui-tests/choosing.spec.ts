@@ -112,7 +112,7 @@ test('a chapter offers the cells that it needs, until the kernel has run them', 
   expect(await cancelled).toBeNull();
 
   await lab.cellMenu(2, 'Run Only This Chapter');
-  await lab.dialog.getByText('Run This Cell First').click();
+  await lab.dialog.getByText('Run That Cell First').click();
   await expectCounts(lab, [null, 1, 2]);
   await lab.command('run-chapter', { chapter: 'C' });
   await expectCounts(lab, [null, 1, 3]);

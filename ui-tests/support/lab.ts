@@ -27,6 +27,11 @@ export class Lab {
         await page.locator('#jupyterlab-splash').waitFor({ state: 'detached' });
       }
     );
+    // Galata's own wait gives up after 15 s, which a busy machine needs.
+    (page as any).waitForAppStarted = async () => {
+      await page.waitForFunction('!!window.jupyterapp', null, { timeout: 0 });
+      await page.evaluate(() => jupyterapp.started.then(() => undefined));
+    };
     page.on('dialog', dialog => void dialog.accept());
     await page.goto(workspace ? `workspaces/${workspace}?reset` : '?reset');
     return new Lab(page, server);

@@ -64,6 +64,18 @@ export function setNotebookLimit(
   }
 }
 
+/** Tags a cell whose error is meant, which is then no failure to mark. */
+export function allowError(
+  { notebook, history }: NotebookRuns,
+  key: string
+): void {
+  const tags = asStrings(notebook.cell(key)?.metadata.tags);
+  history.clearOutcome(key);
+  notebook.setCellMetadata(key, 'tags', [
+    ...new Set([...tags, 'raises-exception'])
+  ]);
+}
+
 export function isSkipped({ env }: NotebookRuns, cell: Cell): boolean {
   return skipMark(cell, env.settings.current.skipTags) !== null;
 }

@@ -7,6 +7,7 @@ import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
 import {
+  allowError,
   limitInForce,
   savedLimit,
   setSkipped,
@@ -159,6 +160,16 @@ function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
   ]);
 }
 
+function savedErrorMark(runs: NotebookRuns, key: string): Mark {
+  const { trans } = runs.env;
+  const text = trans.__(
+    'Its saved output showed the same error. If that is meant, the tag raises-exception lets runs go on.'
+  );
+  return bar('error', trans.__('Failed as before'), text, [
+    { label: trans.__('Add the Tag'), perform: () => allowError(runs, key) }
+  ]);
+}
+
 function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
   const { trans } = runs.env;
   const { key } = cell;
@@ -210,9 +221,12 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
         : null;
     case 'not-run':
       return notRun(runs, message);
+    case 'error':
+      return runs.history.memory.setbacks.get(key) === 'saved-error'
+        ? savedErrorMark(runs, key)
+        : null;
     // Its output or its fingerprint says it all.
     case 'ok':
-    case 'error':
     case 'timed-out':
       return null;
   }

@@ -1,30 +1,16 @@
 // The dialogs that list the cells which a cell or a chapter needs.
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
-import type { Graph } from '../../core/facts/facts';
 import { findChapter } from '../../core/notebook/chapters';
-import { isRunnable, type Cell } from '../../core/notebook/notebook';
+import { isRunnable } from '../../core/notebook/notebook';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
-import { graphOfRun, plan, withNeeded } from '../../core/run/plan';
+import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
 import { loadAnalyzer } from '../analyzer';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { gist } from '../safety/excerpts';
 import { element } from './dom';
 
 const MOST_NAMES = 3;
-
-/** For each of these cells, the names that the others take from it. */
-function namesTaken(cells: Cell[], graph: Graph): Map<string, Set<string>> {
-  const taken = new Map(cells.map(cell => [cell.key, new Set<string>()]));
-  for (const cell of cells) {
-    for (const { key, name } of graph.dependencies(cell.key)) {
-      if (name !== null) {
-        taken.get(key)?.add(name);
-      }
-    }
-  }
-  return taken;
-}
 
 /** The chosen cells with all that they need, and a row for each. */
 async function findNeeded(
@@ -39,11 +25,13 @@ async function findNeeded(
   const cells = notebook.cells();
   const graph = await graphOfRun(analyzer, cells, settings.current.skipTags);
   const needed = withNeeded(cells, graph, chosen);
-  const taken = namesTaken(needed, graph);
+  const taken = needsAmong(needed, graph);
   const own = new Set(chosen);
 
   const role = (key: string): string => {
-    const names = [...(taken.get(key) ?? [])];
+    const names = [
+      ...new Set(taken.get(key)?.flatMap(({ name }) => name ?? []))
+    ];
     if (own.has(key)) {
       return trans.__('this cell');
     }
@@ -157,8 +145,8 @@ export async function offerNeeded(
       }),
       Dialog.okButton({
         label: trans._n(
-          'Run This Cell First',
-          'Run These Cells First',
+          'Run That Cell First',
+          'Run Those Cells First',
           above.length
         )
       })
