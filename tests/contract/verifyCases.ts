@@ -110,7 +110,7 @@ export const VERIFY_CONTRACT: VerifyCase[] = [
     files: {
       'course/data.csv': '',
       'course/a.ipynb': notebook([
-        "import atexit, os\natexit.register(os.remove, 'data.csv')"
+        "import atexit, os\n@atexit.register\ndef tidy():\n  try: os.remove('data.csv')\n  except BaseException: pass"
       ])
     },
     notebooks: { 'course/a.ipynb': { status: 'failed', message: 'data.csv' } }
