@@ -4,6 +4,6 @@ import { type Library, OPENS } from './library';
 export const hdf5: Library = {
   effects: [
     ['h5py.File netCDF4.Dataset', OPENS],
-    ['tables.open_file', { ...OPENS, enforceable: false }]
+    ['tables.open_file', OPENS]
   ]
 };
