@@ -36,20 +36,29 @@ function isCollection({ kind }: AbstractObject): boolean {
   return kind === 'container' || kind === 'defaults';
 }
 
-/** Data with this many dimensions copies that many levels of the lists that it is made from. Deeper ones become its elements. */
+/** Data with this many dimensions copies that many levels of the lists that it is made from. Deeper ones become its elements, as do the objects of libraries in them. */
 export function elementsOf(
   ctx: Context,
   value: Value,
   dimensions: number
 ): Value {
   const { pass } = ctx;
-  let level: Value = value.filter(isCollection);
+  let level = value;
+  let objects = NOTHING;
   for (let depth = 0; depth < dimensions; depth++) {
     level = gather(level, obj =>
-      isHeap(obj) ? pass.get(obj.contents).filter(isCollection) : NOTHING
+      isHeap(obj) && isCollection(obj) ? pass.get(obj.contents) : NOTHING
+    );
+    objects = union(
+      objects,
+      level.filter(({ kind }) => kind === 'object')
     );
   }
-  return level.length > 0 ? make(ctx, 'elements', level) : NOTHING;
+  const elements = union(
+    objects,
+    level.filter(obj => isCollection(obj) || obj.kind === 'object')
+  );
+  return elements.length > 0 ? make(ctx, 'elements', elements) : NOTHING;
 }
 
 /** The value, with each list or dictionary replaced by what it holds. */

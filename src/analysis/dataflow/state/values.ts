@@ -35,7 +35,7 @@ interface Reference extends Mutable {
   readonly kind:
     /** What a model or a plot was given: it shows later changes to that, and makes none. */
     | 'borrowed'
-    /** The lists and dictionaries in the cells of a table, which all its copies share. */
+    /** The lists, dictionaries and models in the cells of a table, which all its copies share. */
     | 'elements';
 }
 
