@@ -137,6 +137,17 @@ raise RuntimeError(api.sqlite3_errmsg(db))`
     expect(box.list('../home/.cache/matplotlib')).toHaveLength(1);
   });
 
+  test('a kernel may clear away what it made as it started', async () => {
+    const box = new Sandbox({
+      '../ipython/profile_default/startup/start.py':
+        'import tempfile; made = tempfile.mkstemp()[1]'
+    });
+    box.notebook([`${LIBC}\nprint(c('unlink', made))`]);
+    expect((await verify(box)).cells).toMatchObject([
+      { status: 'ok', stdout: '0\n' }
+    ]);
+  });
+
   test('the first line says when a grant switches it off', async () => {
     const box = new Sandbox();
     box.notebook(['!touch made']);

@@ -47,6 +47,11 @@ class Rules:
         self.removable: set[str] = set()
         self._temporary: set[str] = set()
 
+    def note_start_up(self, call: Call) -> None:
+        """What a kernel makes as it starts stays its own: it may be ready before it cleans up."""
+        if not is_futile(call) and not os.path.lexists(call.paths[-1]):
+            (self._temporary if _is_private(call) else self.removable).add(call.paths[-1])
+
     def judge(self, call: Call) -> Denial | None:
         source, path = call.paths[0], call.paths[-1]
         if call.action == "delete":

@@ -78,7 +78,10 @@ class Supervisor:
             return _respond(listener, ticket, flags=_CONTINUE)
         path = call.paths[-1]
         is_nameless = path.endswith(" (deleted)") and not os.path.lexists(path)
-        judged = self.enforcing and not is_nameless
+        enforcing = self.enforcing
+        if not enforcing:
+            self._rules.note_start_up(call)
+        judged = enforcing and not is_nameless
         if (call.action == "open" and _is_device(path)) or (judged and is_futile(call)):
             _respond(listener, ticket, flags=_CONTINUE)
         elif judged and not self._admits(call):
