@@ -1,10 +1,11 @@
+// The extension's plugins, and what it exports to other extensions.
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { runPlugins } from './lab/plugins';
-import { safePlugins } from './lab/safety';
-import { settingsPlugin } from './lab/settings';
+import { runPlugins } from './lab/runPlugins';
+import { safePlugins } from './lab/safetyPlugins';
+import { settingsPlugin } from './lab/common/settings';
 import { verifyPlugin } from './lab/verify';
 
-export * from './tokens';
+export * from './api/tokens';
 
 const plugins: JupyterFrontEndPlugin<unknown>[] = [
   settingsPlugin,

@@ -11,14 +11,13 @@ import time
 from base64 import b64encode
 from collections.abc import Coroutine
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from IPython.utils.capture import capture_output
 
 from .api import InputError
-from .kernelside import adjust
+from .kernelside import ipython
 from .kernelside.cell import CELL_MARK, Json
 from .kernelside.limit import Limit
 from .kernelside.patching import override
@@ -128,20 +127,18 @@ class _Snippet:
     def _divert(self, undo: ExitStack) -> None:
         """The enclosing cell shows none of the snippet's output, and does not fail with it."""
         shell, kernel = self._shell, self._shell.kernel
-        adjust.keep_no_stream_history(undo, shell)
+        ipython.keep_no_stream_history(undo, shell)
         cut_streams(undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warn)
-        adjust.watch_shell_commands(undo, self.limit, self._warn)
-        adjust.hide_own_frames(undo, shell)
+        ipython.watch_shell_commands(undo, self.limit, self._warn)
+        ipython.hide_own_frames(undo, shell)
         override(undo, kernel, CELL_MARK, True)
-        override(undo, shell, "showtraceback", partial(type(shell).showtraceback, shell))
-        override(undo, shell, "_showtraceback", self._on_error)
+        ipython.divert_errors(undo, shell, self._on_error)
         override(undo, shell.display_pub, "publish", self._on_display)
         override(undo, shell.display_pub, "clear_output", lambda wait=False: self._outputs.clear())
         override(undo, sys, "displayhook", self._on_value)
         events = {**shell.events.callbacks, "pre_run_cell": [], "post_run_cell": [self._on_result]}
         override(undo, shell.events, "callbacks", events)
         for owner, trait, value in (
-            (kernel, "_allow_stdin", False),
             (shell, "loop_runner", self._await),
             (shell.display_trap, "hook", self._on_value),
             (shell.displayhook, "exec_result", None),
@@ -185,4 +182,4 @@ class _Snippet:
 
     def _on_result(self, result: Any) -> None:
         if result is not None and not result.success:
-            self._failure = adjust.error_in(result)
+            self._failure = ipython.error_in(result)

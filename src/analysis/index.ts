@@ -2,7 +2,7 @@
 import type { Analyzer } from '../core/facts/facts';
 import { buildGraph } from './dataflow/graph';
 import { notebookFacts } from './effects/facts';
-import { Sources } from './sources';
+import { Sources } from './syntax/sources';
 import { readCell } from './syntax/reader';
 import { loadParser, type Wasm } from './syntax/tree';
 

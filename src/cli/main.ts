@@ -9,7 +9,7 @@ import {
   mcpCommand,
   verifyCommand
 } from './commands';
-import { runProgram } from './program';
+import { runProgram } from './commands/program';
 
 const program = new Command('nbwarden')
   .description(

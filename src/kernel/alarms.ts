@@ -1,3 +1,4 @@
+// Named timers.
 import type { Clock } from '../core/util/clock';
 
 /** Timers by name, each set at most once at a time. */

@@ -1,3 +1,4 @@
+// Runs a snippet on a live kernel.
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';

@@ -1,3 +1,4 @@
+// Follows one execute request until its verdict.
 import type { KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
@@ -5,7 +6,7 @@ import { faultOf, type Reason } from '../core/run/reasons';
 import type { Execution, Outcome, Verdict, Wait } from '../core/run/runner';
 import { Alarms } from './alarms';
 import { Interrupter, STUCK_SECONDS } from './interrupter';
-import { dispatch, type Job, type Sent } from './job';
+import { dispatch, type ExecuteJob, type Sent } from './job';
 import {
   type KernelMonitor,
   type MonitorEvent,
@@ -15,7 +16,7 @@ import {
 import type { Prepared } from './preparation';
 import {
   type Amendment,
-  type Answer,
+  type RequestState,
   type EffectQuestion,
   QUESTION_TYPE,
   parentIdOf,
@@ -45,7 +46,7 @@ type Stage =
   | 'over';
 
 type Alarm =
-  'patience' | 'limit' | 'withdrawal' | 'grace' | 'silence' | 'connection';
+  'busyLimit' | 'limit' | 'withdrawal' | 'grace' | 'silence' | 'connection';
 
 /** One execute request, from before it is sent until its verdict. */
 export class KernelExecution implements Execution {
@@ -67,7 +68,7 @@ export class KernelExecution implements Execution {
   constructor(
     private readonly prepared: Prepared,
     private readonly clock: Clock,
-    private readonly job: Job
+    private readonly job: ExecuteJob
   ) {
     this.monitor = prepared.monitor;
     this.limit = job.limit;
@@ -211,7 +212,7 @@ export class KernelExecution implements Execution {
   private onConnection(): void {
     this.alarms.clear('connection');
     if (!this.monitor.connected) {
-      this.alarms.clear('patience', 'grace', 'silence');
+      this.alarms.clear('busyLimit', 'grace', 'silence');
       this.interrupter.relax();
       this.alarms.set('connection', RECONNECT_SECONDS, () =>
         this.abandon({
@@ -244,7 +245,7 @@ export class KernelExecution implements Execution {
       return;
     }
     this.stage = stage;
-    this.alarms.clear('patience', 'withdrawal', 'silence');
+    this.alarms.clear('busyLimit', 'withdrawal', 'silence');
     if (stage === 'running') {
       this.stopwatch.start();
     } else {
@@ -303,11 +304,11 @@ export class KernelExecution implements Execution {
   }
 
   private waitInQueue(): void {
-    const { patience } = this.job;
-    if (patience !== null && !this.withdrawal) {
-      this.alarms.ensure('patience', patience, () =>
+    const { busyLimit } = this.job;
+    if (busyLimit !== null && !this.withdrawal) {
+      this.alarms.ensure('busyLimit', busyLimit, () =>
         this.withdraw(
-          { kind: 'kernel-busy', seconds: patience },
+          { kind: 'kernel-busy', seconds: busyLimit },
           this.prepared.guardable
         )
       );
@@ -336,7 +337,10 @@ export class KernelExecution implements Execution {
   }
 
   /** Tells the kernel-side code about a change, and learns how the request stands. */
-  private ask(amend: Amendment, then?: (answer: Answer) => unknown): void {
+  private ask(
+    amend: Amendment,
+    then?: (answer: RequestState) => unknown
+  ): void {
     if (this.prepared.guardable && this.sent) {
       this.monitor.ask(this.id, amend, answer => {
         if (this.stage !== 'over') {
@@ -347,7 +351,7 @@ export class KernelExecution implements Execution {
     }
   }
 
-  private onAnswer(answer: Answer): void {
+  private onAnswer(answer: RequestState): void {
     if (answer.state === 'ended') {
       this.transcript.receipt = answer.receipt;
       this.enter('closing');

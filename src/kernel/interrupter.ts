@@ -1,7 +1,8 @@
+// Stops a running cell.
 import type { Clock } from '../core/util/clock';
 import { Alarms } from './alarms';
 import type { Prepared } from './preparation';
-import type { Amendment, Answer, StopReason } from './protocol';
+import type { Amendment, RequestState, StopReason } from './protocol';
 
 /** After an interrupt, until the cell counts as stuck. */
 export const STUCK_SECONDS = 5;
@@ -48,7 +49,7 @@ export class Interrupter {
   onAnswer({
     stopped,
     needsHelp
-  }: Extract<Answer, { state: 'running' }>): void {
+  }: Extract<RequestState, { state: 'running' }>): void {
     if (stopped) {
       this.awaitEnd(stopped);
     }

@@ -1,3 +1,4 @@
+// Sends an execute request with its order.
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
 import { asObject } from '../core/util/json';
@@ -15,7 +16,7 @@ export interface Sent {
 }
 
 /** One request to send, and its terms. */
-export interface Job
+export interface ExecuteJob
   extends
     Omit<CellRequest, 'cell'>,
     Pick<Order, 'budget' | 'stdin' | 'snippet' | 'closes' | 'closing'> {
@@ -24,15 +25,19 @@ export interface Job
   send(metadata: JSONObject): Sent;
 }
 
-export function dispatch(job: Job, prepared: Prepared, now: number): Sent {
+export function dispatch(
+  job: ExecuteJob,
+  prepared: Prepared,
+  now: number
+): Sent {
   if (!prepared.guardable) {
     return job.send({});
   }
-  const { limit, patience, guard, imports, budget, stdin, snippet } = job;
+  const { limit, busyLimit, guard, imports, budget, stdin, snippet } = job;
   const { closes, closing } = job;
   const order: Order = {
     nonce: prepared.monitor.nonce,
-    expires: patience === null ? null : now + prepared.clockOffset + patience,
+    expires: busyLimit === null ? null : now + prepared.clockOffset + busyLimit,
     seal: guard ? SEAL : '',
     limit,
     guard,

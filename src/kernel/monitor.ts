@@ -1,10 +1,16 @@
+// Watches a kernel connection for restarts, deaths and other people's work.
 import { type Kernel, KernelMessage } from '@jupyterlab/services';
 import { type JSONObject, UUID } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import { asObject } from '../core/util/json';
 import type { Reason } from '../core/run/reasons';
 import { Alarms } from './alarms';
-import { type Amendment, type Answer, ORDER_KEY, stateOf } from './protocol';
+import {
+  type Amendment,
+  type RequestState,
+  ORDER_KEY,
+  stateOf
+} from './protocol';
 
 /** The kernel that a run started on is no more, or is out of reach for good. */
 export interface Loss {
@@ -52,7 +58,7 @@ export class KernelMonitor {
   /** See `mendShell`. An early reply proves nothing: the old socket may yet come back. */
   private shell: 'sound' | 'suspect' | 'mended' = 'sound';
   private readonly listeners = new Set<(event: MonitorEvent) => void>();
-  private readonly askers = new Map<unknown, (answer: Answer) => void>();
+  private readonly askers = new Map<unknown, (answer: RequestState) => void>();
   private readonly disowned = new Set<unknown>();
   private readonly alarms: Alarms<'greeting' | 'disowned'>;
 
@@ -139,7 +145,11 @@ export class KernelMonitor {
   }
 
   /** Asks the kernel-side code about a request. No answer may come. */
-  ask(request: string, amend: Amendment, then: (answer: Answer) => void): void {
+  ask(
+    request: string,
+    amend: Amendment,
+    then: (answer: RequestState) => void
+  ): void {
     const query = { nonce: this.nonce, request, amend: amend as JSONObject };
     const ping = this.ping('control', { [ORDER_KEY]: query });
     if (ping) {
@@ -205,7 +215,7 @@ export class KernelMonitor {
       this.setConnected(true);
       const answer = message.metadata[ORDER_KEY];
       if (answer) {
-        this.askers.get(parent.msg_id)?.(answer as Answer);
+        this.askers.get(parent.msg_id)?.(answer as RequestState);
       }
       this.askers.delete(parent.msg_id);
     }

@@ -1,3 +1,4 @@
+// Waits for a kernel, and puts the kernel-side code into it.
 import type { KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
@@ -260,17 +261,17 @@ export class Preparing {
       return;
     }
     this.wait = wait;
-    const { patience } = this.request;
+    const { busyLimit } = this.request;
     const giveUp = (seconds: number, reason: Reason): void =>
       this.alarms.set('give-up', seconds, () => this.fail(reason));
     if (wait === 'connection') {
       giveUp(RECONNECT_SECONDS, { kind: 'connection-down' });
     } else if (wait === 'kernel-start') {
       giveUp(START_SECONDS, { kind: 'kernel-silent', seconds: START_SECONDS });
-    } else if (patience === null) {
+    } else if (busyLimit === null) {
       this.alarms.clear('give-up');
     } else {
-      giveUp(patience, { kind: 'kernel-busy', seconds: patience });
+      giveUp(busyLimit, { kind: 'kernel-busy', seconds: busyLimit });
     }
     // An idle kernel answers within moments, and is not starting.
     if (wait !== 'kernel-start' || this.monitor.kernel.status !== 'idle') {

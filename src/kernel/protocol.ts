@@ -74,7 +74,7 @@ export interface Receipt {
 }
 
 /** What the kernel says about one request, on the control channel. */
-export type Answer =
+export type RequestState =
   /** Or never received. */
   | { readonly state: 'queued' }
   | {

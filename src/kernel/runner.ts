@@ -1,3 +1,4 @@
+// The engine's `Runner` for a Jupyter kernel connection.
 import type { Kernel } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
@@ -12,7 +13,7 @@ import type {
 } from '../core/run/runner';
 import type { Reason } from '../core/run/reasons';
 import { KernelExecution } from './execution';
-import type { Job, Sent } from './job';
+import type { ExecuteJob, Sent } from './job';
 import { KernelMonitor, type Loss } from './monitor';
 import { type Prepared, Preparing } from './preparation';
 
@@ -112,7 +113,9 @@ export class KernelRunner implements Runner {
     });
   }
 
-  private start(job: Omit<Job, 'budget' | 'closes' | 'keyOf'>): Execution {
+  private start(
+    job: Omit<ExecuteJob, 'budget' | 'closes' | 'keyOf'>
+  ): Execution {
     const { options, prepared, abandoned } = this;
     if (abandoned || !prepared) {
       return neverStarted(abandoned?.reason ?? NO_KERNEL);

@@ -1,3 +1,4 @@
+// Counts seconds, and can pause.
 import type { Clock } from '../core/util/clock';
 
 export class Stopwatch {

@@ -1,3 +1,4 @@
+// Collects the kernel's messages about one request.
 import type { KernelMessage } from '@jupyterlab/services';
 import {
   asObject,

@@ -1,3 +1,4 @@
+// Decides how a request ended.
 import type { Outcome, Verdict } from '../core/run/runner';
 import {
   type CellError,

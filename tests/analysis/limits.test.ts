@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { Sources } from '../../src/analysis/sources';
+import { Sources } from '../../src/analysis/syntax/sources';
 import { LONGEST_CELL } from '../../src/analysis/syntax/reader';
 import { analyzer, cellsOf, needs } from './analyzer';
 

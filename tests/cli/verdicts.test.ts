@@ -148,7 +148,7 @@ def save(name, seconds):
       'ok',
       'ok'
     ]);
-    expect(report.message).toContain('did not finish within 1s');
+    expect(report.message).toContain('did not finish within 5s');
   });
 
   test.each([

@@ -56,7 +56,7 @@ describe('resume', () => {
     const memory = new RunMemory();
     memory.enter('first kernel');
     memory.advance(['1', '4', '7'], 1);
-    memory.setBack('4', 'timed-out');
+    memory.noteUnfinished('4', 'timed-out');
     return memory;
   };
 
@@ -74,7 +74,7 @@ describe('resume', () => {
     expect(() => sources(resume, new RunMemory())).toThrow(/no unfinished run/);
     const memory = endedAtTwo();
     expect(memory.enter('second kernel')).toBe(false);
-    expect(memory.setbacks.size).toBe(0);
+    expect(memory.unfinished.size).toBe(0);
     expect(() => sources(resume, memory)).toThrow(/restarted/);
   });
 
@@ -86,7 +86,7 @@ describe('resume', () => {
     }));
     const memory = RunMemory.restore(saved, reopened);
     expect(memory.leftToResume()).toEqual(['new5', 'new8']);
-    expect([...memory.setbacks]).toEqual([['new5', 'timed-out']]);
+    expect([...memory.unfinished]).toEqual([['new5', 'timed-out']]);
     expect(memory.enter('first kernel')).toBe(true);
   });
 

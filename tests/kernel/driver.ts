@@ -100,11 +100,11 @@ export function drive(
   });
 
   function prepare(
-    patience: number | null = null,
+    busyLimit: number | null = null,
     signal = new AbortController().signal,
     onPhase: (phase: Phase) => void = () => undefined
   ) {
-    return runner.prepare({ patience, signal, onPhase });
+    return runner.prepare({ busyLimit, signal, onPhase });
   }
 
   function start(source: string, request: Partial<CellRequest> = {}) {
@@ -113,7 +113,7 @@ export function drive(
     const execution = runner.run({
       cell: { key: 'k', id: null, type: 'code', source, metadata: {} },
       limit: null,
-      patience: null,
+      busyLimit: null,
       guard: null,
       imports: null,
       onPhase: phase => phases.push(phase),

@@ -90,7 +90,7 @@ describe('a busy kernel', () => {
     expect((await preparation).kind).toBe('ready');
   });
 
-  test('ends the wait for it by patience or Stop, and is not interrupted', async () => {
+  test('ends the wait for it by busyLimit or Stop, and is not interrupted', async () => {
     const release = await occupy();
     expect(await driver.prepare(0.2)).toEqual({
       kind: 'unavailable',
@@ -102,12 +102,12 @@ describe('a busy kernel', () => {
     expect((await release()).status).toBe('ok');
   });
 
-  test.each(['Stop', 'patience'])(
+  test.each(['Stop', 'busyLimit'])(
     'never runs a cell taken back by %s',
     async cause => {
       const release = await occupy();
       const cell = driver.start('queued = 1', {
-        patience: cause === 'Stop' ? null : 0.2
+        busyLimit: cause === 'Stop' ? null : 0.2
       });
       if (cause === 'Stop') {
         cell.execution.stop();
@@ -132,7 +132,7 @@ describe('a busy kernel', () => {
       }
     });
     const release = await occupy('time.sleep(0.3)');
-    const { outcome } = silent.start('expired = 1', { patience: 0.2 });
+    const { outcome } = silent.start('expired = 1', { busyLimit: 0.2 });
     await release();
     expect((await outcome).verdict).toEqual({
       kind: 'not-started',

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from . import adjust, confinement
+from . import confinement, ipython
 from .failure import Failure
 from .limit import Limit
 from .patching import override
@@ -93,35 +93,35 @@ class Cell:
             reply = {key: reply[key] for key in reply.keys() - {"ename", "evalue", "traceback"}}
             reply["status"] = "ok"
         elif reply["status"] == "error":
-            reply["evalue"] = adjust.sendable(str(reply.get("evalue")))
+            reply["evalue"] = ipython.sendable(str(reply.get("evalue")))
         return reply
 
     def _set_up(self, undo: ExitStack, arguments: Json) -> None:
         kernel, shell, order = self._kernel, self._kernel.shell, self._order
         override(undo, kernel, CELL_MARK, True)
-        override(undo, kernel, "_cancel_on_sigint", self.limit.awaiting)
-        adjust.pause_at_input(undo, kernel, self.limit)
-        adjust.watch_shell_commands(undo, self.limit, self._warn)
-        adjust.hide_own_frames(undo, shell)
-        adjust.escape_surrogates(undo, shell)
-        adjust.watch_errors(undo, shell, self._failure.note, self._failure.is_exit, order["stdin"])
-        adjust.exit_as_in_python(undo, shell)
-        adjust.watch_threads(undo, self._warn)
+        ipython.cancel_through(undo, kernel, self.limit)
+        ipython.pause_at_input(undo, kernel, self.limit)
+        ipython.watch_shell_commands(undo, self.limit, self._warn)
+        ipython.hide_own_frames(undo, shell)
+        ipython.escape_surrogates(undo, shell)
+        ipython.watch_errors(undo, shell, self._failure.note, self._failure.is_exit, order["stdin"])
+        ipython.exit_as_in_python(undo, shell)
+        ipython.watch_threads(undo, self._warn)
         shell.events.register("post_run_cell", self._note_result)
         undo.callback(shell.events.unregister, "post_run_cell", self._note_result)
         if not order["stdin"]:
             arguments["allow_stdin"] = False
-            adjust.fail_at_breakpoint(undo)
+            ipython.fail_at_breakpoint(undo)
         if order["closes"]:
             self._set_up_closing(undo, arguments)
         if order["budget"] is not None:
-            adjust.keep_no_stream_history(undo, shell)
+            ipython.keep_no_stream_history(undo, shell)
             cut_streams(undo, shell, self._streams, order["budget"], self._warn)
         keep_unsent(undo, self._streams)
         undo.callback(drain_descriptors, self._streams)
         if order["snippet"] is not None:
             arguments.update(code=order["snippet"], silent=False, store_history=False)
-            adjust.leave_no_history(undo, shell, order["snippet"])
+            ipython.leave_no_history(undo, shell, order["snippet"])
         if order["imports"]:
             from .imports import add_project_paths
 
@@ -162,10 +162,10 @@ class Cell:
     def _note_result(self, result: Any) -> None:
         """Also sees the cell inside a `%%capture`, whose failure the reply does not show."""
         if result is not None and not result.success:
-            self._failure.note(adjust.error_in(result))
+            self._failure.note(ipython.error_in(result))
 
     def _warn(self, kind: str, **fields: Any) -> None:
-        texts = {name: adjust.sendable(it) for name, it in fields.items() if isinstance(it, str)}
+        texts = {name: ipython.sendable(it) for name, it in fields.items() if isinstance(it, str)}
         warning = {"kind": kind, **fields, **texts}
         if len(self._warnings) < MOST_WARNINGS and warning not in self._warnings:
             self._warnings.append(warning)

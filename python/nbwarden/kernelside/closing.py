@@ -14,7 +14,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .adjust import Warn
+from .ipython import Warn
 
 # For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
 GRACE_SECONDS = 3.0

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from . import adjust
+from . import ipython
 
 Json = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Failure:
         """A library that exits, as `unittest.main` does, does not speak for the author."""
         if not isinstance(error, SystemExit) or error.code not in (None, 0):
             return False
-        adjust.drop_own_frames(error.__traceback__)
+        ipython.drop_own_frames(error.__traceback__)
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         return bool(frames) and frames[-1].f_globals is self._namespace
 
@@ -40,7 +40,7 @@ class Failure:
             value = error.msg if isinstance(error, SyntaxError) else str(error)
         except Exception:
             value = ""
-        value = adjust.sendable(str(value)[:LONGEST_ERROR])
+        value = ipython.sendable(str(value)[:LONGEST_ERROR])
         self.error = {"name": type(error).__name__, "value": value}
         self.place = self._locate(error)
 
@@ -59,7 +59,7 @@ class Failure:
         at = next(matches, positions[0][0] + blanks - 1 if positions else -1)
         if not 0 <= at < len(texts):
             return None
-        return {"line": at + 1, "source": adjust.sendable(texts[at][:LONGEST_LINE])}
+        return {"line": at + 1, "source": ipython.sendable(texts[at][:LONGEST_LINE])}
 
     def _positions(self, error: BaseException) -> Iterator[tuple[int, str]]:
         """The notebook's lines on the way to the error, outermost first."""

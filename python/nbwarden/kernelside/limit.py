@@ -20,6 +20,8 @@ from queue import Empty, SimpleQueue
 from types import FrameType
 from typing import Any
 
+from .ipython import interrupt_children
+
 RETRY_SECONDS = 0.02
 # For this long, an interrupt waits for the user's code rather than break IPython's own.
 TACT_SECONDS = 1.0
@@ -100,7 +102,7 @@ class Limit:
             if self._owns_signal():
                 _thread.interrupt_main()
             if os.name != "nt":
-                self._kernel._send_interrupt_children()
+                interrupt_children(self._kernel)
         self._news.put(None)
 
     @contextmanager

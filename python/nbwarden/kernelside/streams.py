@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from .adjust import Warn
+from .ipython import Warn, watched_descriptor
 from .patching import override
 
 #: A progress bar's line. Redrawing a longer one without end could fill the kernel's buffers.
@@ -132,7 +132,7 @@ def drain_descriptors(streams: list[Any]) -> None:
 
     They lag behind, and the rest would land in the next cell, or be lost after the last.
     """
-    watched = [stream for stream in streams if getattr(stream, "_should_watch", False)]
+    watched = [stream for stream in streams if watched_descriptor(stream) is not None]
     deadline = time.monotonic() + DRAIN_SECONDS
     while any(map(_is_behind, watched)) and time.monotonic() < deadline:
         time.sleep(QUIET_SECONDS)
@@ -141,7 +141,7 @@ def drain_descriptors(streams: list[Any]) -> None:
 def _is_behind(stream: Any) -> bool:
     if not stream.watch_fd_thread.is_alive():
         return False
-    if select.select([stream._fid], [], [], 0)[0]:
+    if select.select([watched_descriptor(stream)], [], [], 0)[0]:
         return True
     frame = sys._current_frames().get(stream.watch_fd_thread.ident)
     return frame is not None and frame.f_code.co_name != "_watch_pipe_fd"

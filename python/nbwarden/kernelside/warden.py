@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
-import sys
 import threading
 import time
+from contextlib import ExitStack
 from typing import Any
 
+from . import ipython
 from .cell import Cell, Json
 
 KEY = "nbwarden_order"
@@ -21,10 +22,7 @@ class Warden:
     def __init__(self, kernel: Any) -> None:
         self.nonces: set[str] = set()
         self._kernel = kernel
-        self._streams = [
-            getattr(kernel, "_stdout", sys.stdout),
-            getattr(kernel, "_stderr", sys.stderr),
-        ]
+        self._streams = ipython.own_streams(kernel)
         self._lock = threading.Lock()
         self._running: dict[str, Cell] = {}
         self._receipts: dict[str, Json] = {}
@@ -53,12 +51,9 @@ class Warden:
         async def handle_ours(stream: Any, ident: Any, request: Json, order: Json) -> None:
             content = request["content"]
             content["code"] = content["code"].removeprefix(order["seal"])
-            # ipykernel sleeps before each reply for clients that do not wait for `idle`.
-            pause, kernel._execute_sleep = kernel._execute_sleep, 0
-            try:
+            with ExitStack() as undo:
+                ipython.reply_at_once(undo, kernel)
                 await handle(stream, ident, request)
-            finally:
-                kernel._execute_sleep = pause
 
         def execute_request(stream: Any, ident: Any, request: Json) -> Any:
             order = self._order_in(request)

@@ -1,9 +1,9 @@
 /** Builds the graph of a notebook, and analyses again only the cells that an edit can affect. */
 import type { Dependency, Graph } from '../../core/facts/facts';
 import { type Cell, isRunnable } from '../../core/notebook/notebook';
-import { entry } from '../collections';
+import { entry } from '../util/collections';
 import { BUILTINS } from '../libraries/builtins';
-import type { Sources } from '../sources';
+import type { Sources } from '../syntax/sources';
 import type { Program } from '../syntax/ast';
 import { traceCell } from './interpreter/cell';
 import { Links } from './links';

@@ -1,6 +1,6 @@
 /** Turns what cells read and write into the dependencies between them. */
 import type { Dependency } from '../../core/facts/facts';
-import { entry } from '../collections';
+import { entry } from '../util/collections';
 import type { Resource, Trace } from './state/memory';
 
 /** The cells that may have left a resource as it is, in order. */

@@ -1,5 +1,5 @@
 /** Which bindings of a name reach a point, when the notebook runs from top to bottom. */
-import { entry, firstIndex } from '../collections';
+import { entry, firstIndex } from '../util/collections';
 import type { Binding, Outline, Scope } from './outline';
 
 /** A binding, and the index of its cell among the code cells. */

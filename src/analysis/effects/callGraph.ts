@@ -1,8 +1,8 @@
 /** Who calls whom in a notebook. */
-import { entry, mapAll, once } from '../collections';
+import { entry, mapAll, once } from '../util/collections';
 import { INSPECTORS } from '../libraries';
 import { type Call, type Expr, lastName } from '../syntax/ast';
-import { wordSet } from '../words';
+import { wordSet } from '../util/words';
 import type { Invocation } from './frames';
 import type { Names } from './names';
 import type { Outline, Site, Unit } from './outline';

@@ -1,5 +1,5 @@
 /** Works out from the source which paths, URLs and commands an expression may give. */
-import { entry, mapAll } from '../collections';
+import { entry, mapAll } from '../util/collections';
 import { RESULTS } from '../libraries';
 import {
   argumentOf,

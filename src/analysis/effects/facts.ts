@@ -6,10 +6,10 @@ import type {
 } from '../../core/facts/facts';
 import { hashText } from '../../core/util/hash';
 import type { Cell } from '../../core/notebook/notebook';
-import { entry, once } from '../collections';
-import type { Sources } from '../sources';
+import { entry, once } from '../util/collections';
+import type { Sources } from '../syntax/sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';
-import { wordSet } from '../words';
+import { wordSet } from '../util/words';
 import { CallGraph } from './callGraph';
 import { Evaluator } from './evaluator';
 import { reachHasher } from './hashes';

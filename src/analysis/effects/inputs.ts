@@ -1,6 +1,6 @@
 /** Hashes of the code that feeds a cell's targets, so that an approval can end when it changes. */
 import { hashText } from '../../core/util/hash';
-import { entry, firstIndex } from '../collections';
+import { entry, firstIndex } from '../util/collections';
 import { type Expr, partsOf } from '../syntax/ast';
 import type { Evaluator } from './evaluator';
 import { argumentFor, type Frame } from './frames';

@@ -2,7 +2,7 @@
 import type { Effect } from '../../core/facts/facts';
 import type { Magic } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
-import { wordSet } from '../words';
+import { wordSet } from '../util/words';
 import { ANY_TEXT, expandUser, HOME, literal } from './pathText';
 import { programOf } from './targets';
 

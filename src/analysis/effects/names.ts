@@ -1,5 +1,5 @@
 /** Resolves names through imports, aliases and assignments. */
-import { entry, mapAll } from '../collections';
+import { entry, mapAll } from '../util/collections';
 import { CUSTOMARY, PATH } from '../libraries';
 import { type Call, type Expr, lastName } from '../syntax/ast';
 import type {

@@ -1,5 +1,5 @@
 /** Builds the outline of a cell from its syntax. */
-import { entry } from '../collections';
+import { entry } from '../util/collections';
 import {
   type Block,
   type ClassDefinition,
@@ -12,7 +12,7 @@ import {
   type Statement
 } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
-import { identifiers, wordSet } from '../words';
+import { identifiers, wordSet } from '../util/words';
 import {
   type Definition,
   DIRECTORY,

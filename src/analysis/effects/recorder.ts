@@ -1,5 +1,5 @@
 /** The bookkeeping of scopes and bindings while an outline is built. */
-import { entry } from '../collections';
+import { entry } from '../util/collections';
 import type { Expr } from '../syntax/ast';
 import type {
   Definition,

@@ -1,6 +1,6 @@
 /** Finds the rules of the libraries that apply to a call. */
 import type { Finding } from '../../core/facts/facts';
-import { mapAll } from '../collections';
+import { mapAll } from '../util/collections';
 import {
   MAGIC_CALLS,
   type Rule,
@@ -15,7 +15,7 @@ import {
   lastName,
   type Magic
 } from '../syntax/ast';
-import { words } from '../words';
+import { words } from '../util/words';
 import type { Evaluator } from './evaluator';
 import type { Frame } from './frames';
 import { magicHits } from './magics';

@@ -1,8 +1,8 @@
 /** From a rule and the values of a call's arguments to the paths, hosts and programs that it touches. */
 import type { Effect, Finding } from '../../core/facts/facts';
-import { mapAll } from '../collections';
+import { mapAll } from '../util/collections';
 import type { Rule, Slot } from '../libraries';
-import { words } from '../words';
+import { words } from '../util/words';
 import {
   ANY_NAME,
   ANY_TEXT,

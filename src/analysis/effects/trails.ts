@@ -1,6 +1,6 @@
 /** Hands the effects of functions on to their callers, with the arguments that decide their targets. */
 import type { Finding } from '../../core/facts/facts';
-import { entry } from '../collections';
+import { entry } from '../util/collections';
 import { enter, type Frame, type Invocation, rootFrame } from './frames';
 import type { Unit } from './outline';
 import type { Hit } from './rules';

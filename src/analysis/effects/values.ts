@@ -1,5 +1,5 @@
 /** Abstract values: the texts, numbers and collections that an expression may give. */
-import { mapAll } from '../collections';
+import { mapAll } from '../util/collections';
 import { ANY_NAME, ANY_TEXT, generalize, SCRATCH } from './pathText';
 
 export interface Collection {

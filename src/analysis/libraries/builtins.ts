@@ -1,5 +1,5 @@
 /** Python's built-in functions, and the modules `io` and `sys`. */
-import { paths, wordSet } from '../words';
+import { paths, wordSet } from '../util/words';
 import { type Library, OPENS, WRITES_FIRST } from './library';
 
 export const BUILTINS =

@@ -1,5 +1,5 @@
 /** What the name of a call or an argument suggests, in any library. */
-import { wordSet } from '../words';
+import { wordSet } from '../util/words';
 
 /** Arguments that ask for no change in place. */
 export const AS_BY_DEFAULT = wordSet(

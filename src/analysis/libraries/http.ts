@@ -1,5 +1,5 @@
 /** The HTTP and WebSocket clients, which share one interface. */
-import { wordSet } from '../words';
+import { wordSet } from '../util/words';
 import { type Library, URL } from './library';
 
 const CLIENTS = `{requests,requests.Session(),requests.session(),httpx,httpx2,httpx.Client(),

@@ -1,6 +1,6 @@
 /** What is known of all libraries together, as tables by dotted name. */
-import { entry } from '../collections';
-import { paths } from '../words';
+import { entry } from '../util/collections';
+import { paths } from '../util/words';
 import { LIBRARIES } from './all';
 import type { Behaviour, Family, NameLists } from './dataflowFacts';
 import type { NameList, Result, Rule } from './library';

@@ -1,5 +1,5 @@
 /** IPython's own functions. */
-import { paths, wordSet } from '../words';
+import { paths, wordSet } from '../util/words';
 import type { Library } from './library';
 
 /** Shell escapes by another spelling. */

@@ -1,6 +1,6 @@
 /** The format in which a library is described, and the argument slots that many share. */
 import type { Effect } from '../../core/facts/facts';
-import { words } from '../words';
+import { words } from '../util/words';
 import type { DataflowFacts } from './dataflowFacts';
 
 /**

@@ -1,5 +1,5 @@
 /** The module `logging`. */
-import { wordSet } from '../words';
+import { wordSet } from '../util/words';
 import { type Library, WRITES_FIRST } from './library';
 
 /** The methods of a logger that send a message. */

@@ -1,5 +1,5 @@
 /** The module `pathlib`. */
-import { paths, wordSet } from '../words';
+import { paths, wordSet } from '../util/words';
 import { type Library, type Rule } from './library';
 
 export const PATH = 'pathlib.Path()';

@@ -1,5 +1,5 @@
 /** Converts the parser's expressions to our syntax tree. */
-import { mapAll } from '../collections';
+import { mapAll } from '../util/collections';
 import type { Argument, Block, Expr, Lambda, Magic, Parameter } from './ast';
 import { PLACEHOLDER } from './escapes';
 import { decode } from './strings';

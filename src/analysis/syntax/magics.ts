@@ -1,5 +1,5 @@
 /** What kind of thing each of IPython's magics does. */
-import { words } from '../words';
+import { words } from '../util/words';
 
 type MagicRole =
   /** Runs Python in the notebook's namespace. */

@@ -1,5 +1,5 @@
 /** Converts the parser's statements to our syntax tree. */
-import { mapAll } from '../collections';
+import { mapAll } from '../util/collections';
 import {
   type Block,
   type Branch,

@@ -11,8 +11,8 @@ import { cellApproval } from '../../core/safety/approvals';
 import { setProjectCells } from '../../core/safety/projectCells';
 import { PROJECT_FILE, projectPolicy } from '../../core/safety/projectFile';
 import { setProjectFunction } from '../../core/safety/projectFunctions';
-import { shown } from '../files';
-import type { Decision } from '../flags';
+import { shown } from '../system/files';
+import type { Decision } from '../flags/flags';
 import { readNotebookFile } from '../notebook/file';
 import {
   NotebookReview,

@@ -1,3 +1,4 @@
+// `nbwarden chapters`: lists a notebook's headings.
 import { summariseChapters } from '../../core/notebook/chapters';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { readNotebookFile } from '../notebook/file';

@@ -14,7 +14,7 @@ import { isRunnable } from '../../core/notebook/notebook';
 import { messageOf } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { skippedByVerify } from '../../core/verify/verification';
-import { choiceOf, type ChoiceFlags } from '../choice';
+import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { loadAnalyzer } from '../headless/analyzer';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';

@@ -2,9 +2,9 @@
 import { buffer } from 'node:stream/consumers';
 import { terminalAdvice } from '../terminal/advice';
 import { evaluateLive } from '../headless/evaluateLive';
-import { decodeText } from '../files';
-import type { SafeFlags } from '../flags';
-import { catchInterrupts } from '../interrupts';
+import { decodeText } from '../system/files';
+import type { SafeFlags } from '../flags/flags';
+import { catchInterrupts } from '../system/interrupts';
 
 export interface EvalFlags extends SafeFlags {
   readonly notebook?: string;

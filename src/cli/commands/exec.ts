@@ -1,9 +1,9 @@
 // `nbwarden exec`: runs one notebook, prints what happens, and saves the outputs.
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import { combineReports, isSettled } from '../../core/run/report';
-import { choiceOf, type ChoiceFlags } from '../choice';
-import { runOptionsOf, type RunFlags } from '../flags';
-import { catchInterrupts } from '../interrupts';
+import { choiceOf, type ChoiceFlags } from '../flags/choice';
+import { runOptionsOf, type RunFlags } from '../flags/flags';
+import { catchInterrupts } from '../system/interrupts';
 import { openKernels } from '../kernels/kernels';
 import { readNotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';

@@ -8,7 +8,7 @@ import {
   parseSeconds,
   withRunFlags,
   withSafeFlags
-} from '../flags';
+} from '../flags/flags';
 import type { VerifyFlags } from './verify';
 
 const JSON_HELP = 'print a JSON report, and all else on standard error';

@@ -10,11 +10,17 @@ import {
   type Ignored
 } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
-import { choiceOf, type ChoiceFlags } from '../choice';
+import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
-import { absolute, checkWritable, reasonOf, shown, writeWhole } from '../files';
-import { runOptionsOf, type RunFlags } from '../flags';
-import { catchInterrupts } from '../interrupts';
+import {
+  absolute,
+  checkWritable,
+  reasonOf,
+  shown,
+  writeWhole
+} from '../system/files';
+import { runOptionsOf, type RunFlags } from '../flags/flags';
+import { catchInterrupts } from '../system/interrupts';
 import { whyLandlockIsOff } from '../headless/landlock';
 import { landlockNote } from '../kernels/ruleset';
 import { openKernels } from '../kernels/kernels';

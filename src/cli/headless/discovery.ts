@@ -14,7 +14,13 @@ import {
   type IgnoreRule,
   type Ignores
 } from '../../core/verify/ignore';
-import { absolute, pathBelow, readText, reasonOf, shown } from '../files';
+import {
+  absolute,
+  pathBelow,
+  readText,
+  reasonOf,
+  shown
+} from '../system/files';
 import { ignoredLines } from '../terminal/ignored';
 
 export interface DiscoveryFlags {

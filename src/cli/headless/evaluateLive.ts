@@ -1,3 +1,4 @@
+// Runs a snippet on the kernel of a notebook that is open in Jupyter.
 import type { Advice } from '../../core/run/remedy';
 import * as path from 'node:path';
 import { systemClock } from '../../core/util/clock';
@@ -5,8 +6,8 @@ import { EMPTY_PROJECT, type ProjectFile } from '../../core/safety/projectFile';
 import { evaluate, type Evaluation, notEvaluated } from '../../kernel/evaluate';
 import { KernelMonitor } from '../../kernel/monitor';
 import { loadAnalyzer } from './analyzer';
-import { absolute } from '../files';
-import type { SafeFlags } from '../flags';
+import { absolute } from '../system/files';
+import type { SafeFlags } from '../flags/flags';
 import { connectTo } from '../kernels/server';
 import {
   findLiveKernels,

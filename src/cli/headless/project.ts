@@ -15,7 +15,7 @@ import {
   shown,
   withSlashes,
   writeWhole
-} from '../files';
+} from '../system/files';
 
 const ROOT_MARKS = ['pyproject.toml', 'settings.ini', 'nbdev.yml', '.git'];
 const NOTEBOOK_FOLDERS = ['nbs', 'notebooks'];

@@ -22,8 +22,8 @@ import {
 } from '../../core/safety/rights';
 import type { Admission, Safety } from '../../core/safety/safety';
 import { hashText } from '../../core/util/hash';
-import { reasonOf, shown } from '../files';
-import type { SafeFlags } from '../flags';
+import { reasonOf, shown } from '../system/files';
+import type { SafeFlags } from '../flags/flags';
 import type { FreshKernel } from '../kernels/kernels';
 import type { TerminalAnswer } from '../terminal/ask';
 import type { Project, ProjectChange } from './project';

@@ -1,3 +1,4 @@
+// Runs one notebook file on a kernel of its own.
 import { emptyReport, withWarnings } from '../../core/run/reportBuilder';
 import { faultOf, reasonIn } from '../../core/run/reasons';
 import type { Advice } from '../../core/run/remedy';
@@ -25,7 +26,7 @@ import { RunApprovals, type ApprovalOptions } from './runApprovals';
 /** After an abort, until a cell that has not stopped is given up. */
 const ABORT_SECONDS = 1;
 
-export interface Job extends ApprovalOptions {
+export interface FileJob extends ApprovalOptions {
   readonly kernels: Kernels;
   /** With `outputs` false, none are kept, so there is nothing to save. */
   readonly options: RunOptions;
@@ -50,7 +51,7 @@ export interface FileReport extends NotebookReport {
  */
 export async function runFile(
   recording: Recording,
-  job: Job
+  job: FileJob
 ): Promise<FileReport> {
   const { kernels, options, project, signal } = job;
   const cells = recording.cells();
@@ -106,7 +107,7 @@ class FileRun {
   constructor(
     private readonly _recording: Recording,
     private readonly _kernel: FreshKernel,
-    private readonly _job: Job
+    private readonly _job: FileJob
   ) {
     const { connection, places } = _kernel;
     this._approvals = new RunApprovals(_recording, _kernel, _job);

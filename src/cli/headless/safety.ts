@@ -4,7 +4,7 @@ import type { Admission, Safety } from '../../core/safety/safety';
 import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../../core/safety/policy';
 import { projectApprovals } from '../../core/safety/project';
 import { projectPolicy } from '../../core/safety/projectFile';
-import type { SafeFlags } from '../flags';
+import type { SafeFlags } from '../flags/flags';
 import type { Project } from './project';
 
 /** Replay is the guard's work, and a call that should be replayed must never go live. */

@@ -10,7 +10,7 @@ import { skippedByVerify, verifyAll } from '../../core/verify/verification';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { Project } from './project';
-import { runFile, type FileReport, type Job } from './runFile';
+import { runFile, type FileReport, type FileJob } from './runFile';
 
 /** Kernels that each start a thread for every core only get in each other's way. */
 const ONE_THREAD = Object.fromEntries(
@@ -43,7 +43,7 @@ export function jobsFor(notebooks: number, asked = availableCores()): number {
 }
 
 export interface Verification extends Pick<
-  Job,
+  FileJob,
   'kernels' | 'flags' | 'signal'
 > {
   readonly jobs: number;

@@ -1,3 +1,4 @@
+// Makes a JupyterLab kernel connection over any socket.
 import { setFlagsFromString } from 'node:v8';
 import type {
   Kernel,

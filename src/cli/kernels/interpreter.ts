@@ -1,8 +1,9 @@
+// Finds the Python that a notebook runs on.
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';
-import { absolute } from '../files';
+import { absolute } from '../system/files';
 
 function isExecutable(file: string): boolean {
   try {

@@ -1,3 +1,4 @@
+// What a source of fresh kernels offers, and the choice between local ones and a server's.
 import type { Warning } from '../../core/run/reasons';
 import type { Kernel } from '@jupyterlab/services';
 import { withCandidates } from '../../core/notebook/naming';

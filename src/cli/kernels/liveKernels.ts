@@ -1,9 +1,10 @@
+// Finds the kernels of notebooks that are open in a Jupyter server on this machine.
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { InputError, messageOf } from '../../core/util/errors';
 import { asObject, type JsonObject } from '../../core/util/json';
-import { absolute, shown } from '../files';
+import { absolute, shown } from '../system/files';
 import { Refusal, ServerApi, Silence } from './serverApi';
 
 /** The kernel of a notebook that is open on a server. */

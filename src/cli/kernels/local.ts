@@ -1,3 +1,4 @@
+// Fresh kernels on this machine.
 import * as path from 'node:path';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { InputError } from '../../core/util/errors';
@@ -8,7 +9,7 @@ import {
   type KernelWish
 } from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
-import { absolute } from '../files';
+import { absolute } from '../system/files';
 import { connect, deliver, V1_PROTOCOL } from './connection';
 import { namedPython, projectPython } from './interpreter';
 import {

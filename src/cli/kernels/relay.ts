@@ -1,3 +1,4 @@
+// Talks to the Python process that starts kernels and passes their messages on.
 import { spawn } from 'node:child_process';
 import { Socket } from 'node:net';
 import { partOf } from './connection';

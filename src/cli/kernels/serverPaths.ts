@@ -1,6 +1,6 @@
 // This machine's paths as a kernel on a server must be given them. The working directory stands for the server's root.
 import * as path from 'node:path';
-import { pathBelow, withSlashes } from '../files';
+import { pathBelow, withSlashes } from '../system/files';
 import type { FreshKernel } from './kernels';
 
 /** A folder's path on the server; null if it lies outside the working directory. */

@@ -10,7 +10,7 @@ import { combineReports, isSettled } from '../../core/run/report';
 import { ignoredFields } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { findNotebooks } from '../headless/discovery';
-import { runOptionsOf } from '../flags';
+import { runOptionsOf } from '../flags/flags';
 import { readNotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { Destination, withSaved } from '../notebook/save';

@@ -2,7 +2,7 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import type { JsonObject } from '../../core/util/json';
-import type { RunFlags } from '../flags';
+import type { RunFlags } from '../flags/flags';
 import type { Kernels } from '../kernels/kernels';
 import type { Call } from './call';
 import type { Digest } from './digest';

@@ -9,7 +9,7 @@ import {
   type ProjectFile
 } from '../../core/safety/projectFile';
 import { listFolder } from '../headless/discovery';
-import { absolute, isMissing, pathBelow } from '../files';
+import { absolute, isMissing, pathBelow } from '../system/files';
 import { readNotebookFile } from '../notebook/file';
 import { NotebookReview } from '../headless/notebookReview';
 import {

@@ -4,7 +4,7 @@ import * as path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { outlineOf, type SavedOutline } from '../../core/notebook/notebook';
 import { asObjects } from '../../core/util/json';
-import { shortened, writeWhole } from '../files';
+import { shortened, writeWhole } from '../system/files';
 import type { NotebookFile } from './file';
 import type { Recording } from './recording';
 import { savedOutputs, type Results } from './render';

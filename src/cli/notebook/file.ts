@@ -15,7 +15,7 @@ import {
   reasonOf,
   shown,
   spareOf
-} from '../files';
+} from '../system/files';
 
 /** A notebook as it was on disk at one moment. */
 export interface NotebookFile {

@@ -14,8 +14,7 @@ import {
   removeLeftovers,
   shown,
   writeWhole
-} from '../files';
-import type { FileReport } from '../headless/runFile';
+} from '../system/files';
 import { Backup, dated, losesGoodOutput } from './backup';
 import { readNotebookFile, type NotebookFile } from './file';
 import type { Recording } from './recording';
@@ -36,13 +35,13 @@ type Written =
 
 export type Saved = Written & { readonly backup?: string };
 
-export interface SavedReport extends FileReport {
+export interface SavedReport extends NotebookReport {
   /** The file that holds the result; null if none was written. */
   saved: string | null;
   backup?: string;
 }
 
-export function withSaved(report: FileReport, saved?: Saved): SavedReport {
+export function withSaved(report: NotebookReport, saved?: Saved): SavedReport {
   const file = saved && 'path' in saved ? shown(saved.path) : null;
   const result = {
     ...report,

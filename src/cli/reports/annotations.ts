@@ -2,7 +2,7 @@
 import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
-import { pathBelow } from '../files';
+import { pathBelow } from '../system/files';
 import { readNotebookFile } from '../notebook/file';
 import { memberAt } from '../notebook/jsonBytes';
 import { cellSpans } from '../notebook/render';

@@ -3,7 +3,7 @@ import type { Advice, BlockedCell } from '../../core/run/remedy';
 import type { Block, Right } from '../../core/safety/policy';
 import { allowancesFor, type Allowance } from '../../core/safety/remedies';
 import { distinctRights, rightOfBlock } from '../../core/safety/rights';
-import { withSlashes } from '../files';
+import { withSlashes } from '../system/files';
 
 /** One cell's blocks. */
 export interface Blocked {

@@ -5,7 +5,7 @@ import { PROJECT_FILE, type ProjectFile } from '../../core/safety/projectFile';
 import { extentOf } from '../../core/safety/remedies';
 import { distinctRights, type GrantedRight } from '../../core/safety/rights';
 import { grantsOf, type PolicyList } from '../../core/safety/trust';
-import { shown } from '../files';
+import { shown } from '../system/files';
 import { count, inline } from './screen';
 
 const VERBS: Record<Effect, string> = {

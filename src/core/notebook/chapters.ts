@@ -1,3 +1,4 @@
+// Divides a notebook into chapters, and finds one by name.
 import { InputError } from '../util/errors';
 import { headingsOf, plainText, type Heading } from './headings';
 import { lookUpCell, withCandidates } from './naming';

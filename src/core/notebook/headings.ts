@@ -1,3 +1,4 @@
+// Reads the headings in a Markdown cell.
 import { Lexer, type Token } from 'marked';
 import { FRONT_MATTER } from './frontMatter';
 

@@ -1,3 +1,4 @@
+// Reads an author's marks: tags and `#|` lines that skip a cell or let it fail.
 import { FRONT_MATTER } from './frontMatter';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import type { Cell } from './notebook';

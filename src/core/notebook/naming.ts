@@ -1,3 +1,4 @@
+// Finds a cell by its id or position.
 import { InputError } from '../util/errors';
 import type { Cell } from './notebook';
 

@@ -1,3 +1,4 @@
+// A notebook, as the engine sees it.
 import { asObject, type JsonObject } from '../util/json';
 
 export type CellType = 'code' | 'markdown' | 'raw';

@@ -147,11 +147,11 @@ export class Gate {
 
   /** What the cell depends on that did not finish. */
   private async _hold(cell: Cell): Promise<HoldCause | undefined> {
-    const setbacks = [...this._host.memory.setbacks.values()];
+    const unfinished = [...this._host.memory.unfinished.values()];
     const mayHold =
       this._options.hold &&
-      setbacks.length > 0 &&
-      (setbacks.some(setback => setback !== 'saved-error') ||
+      unfinished.length > 0 &&
+      (unfinished.some(unfinishedAs => unfinishedAs !== 'saved-error') ||
         this._hasKnownEffects(cell) ||
         grantsAnything(this._order(this._review(cell))));
     return mayHold ? this._analysis.hold(cell.key) : undefined;
@@ -167,14 +167,14 @@ export class Gate {
   private _held(cell: Cell, hold: HoldCause | undefined): CellResult | null {
     if (
       !hold ||
-      (hold.setback === 'saved-error' && !this._hasKnownEffects(cell))
+      (hold.unfinishedAs === 'saved-error' && !this._hasKnownEffects(cell))
     ) {
       return null;
     }
     const reason = { kind: 'held', ...hold } as const;
     return {
       report: { status: 'held', reason, heldBy: hold.index },
-      setback: 'held'
+      unfinishedAs: 'held'
     };
   }
 
@@ -198,7 +198,7 @@ export class Gate {
     const reason = { kind: 'timed-out-before', seconds } as const;
     return {
       report: { status: 'skipped', skipped: 'fingerprint', reason },
-      setback: 'timed-out'
+      unfinishedAs: 'timed-out'
     };
   }
 
@@ -223,10 +223,10 @@ export class Gate {
     return this._shown.get(cell.key) === cell.source
       ? {
           report: { ...report, declined: true },
-          setback: 'refused',
+          unfinishedAs: 'refused',
           next: 'go-on'
         }
-      : { report, setback: 'refused' };
+      : { report, unfinishedAs: 'refused' };
   }
 
   /** Running a slow cell into its limit would replace a good result with half of one. */

@@ -5,18 +5,19 @@ import type { RunMemory } from './memory';
 import type { HoldCause } from './reasons';
 
 interface Hold extends HoldCause {
-  /** The moment of the latest setback behind the held cell. */
+  /** The moment of the latest unfinished cell behind the held cell. */
   readonly since: number;
 }
 
 /** A saved error holds the fewest cells, a held cell is not the first cause, and a named variable explains more. */
-function weight({ setback, name }: Hold): number {
-  const gravity = setback === 'saved-error' ? 0 : setback === 'held' ? 2 : 4;
+function weight({ unfinishedAs, name }: Hold): number {
+  const gravity =
+    unfinishedAs === 'saved-error' ? 0 : unfinishedAs === 'held' ? 2 : 4;
   return gravity + (name === null ? 0 : 1);
 }
 
 /**
- * For each cell, the gravest setback among the cells that it depends on, at any
+ * For each cell, the gravest unfinished one among the cells that it depends on, at any
  * distance. Only cells above count, so a run from the top works each out once.
  */
 export class Holds {
@@ -48,7 +49,7 @@ export class Holds {
     return (
       hold && {
         index: hold.index,
-        setback: hold.setback,
+        unfinishedAs: hold.unfinishedAs,
         name: hold.name,
         orderOnly: hold.orderOnly
       }
@@ -59,11 +60,11 @@ export class Holds {
     const holds = this._graph.dependencies(key).flatMap(dependency => {
       const { key, name, orderOnly } = dependency;
       const index = this._indexOf(key);
-      const setback = this._memory.setbacks.get(key);
+      const unfinishedAs = this._memory.unfinished.get(key);
       const since = this._memory.moment(key);
-      const own = setback && {
+      const own = unfinishedAs && {
         index,
-        setback,
+        unfinishedAs,
         name,
         since,
         ...(orderOnly && { orderOnly })
@@ -87,7 +88,7 @@ export class Holds {
     return (
       unless.length > 0 &&
       unless.every(
-        key => !memory.setbacks.has(key) && memory.moment(key) > since
+        key => !memory.unfinished.has(key) && memory.moment(key) > since
       )
     );
   }

@@ -1,3 +1,4 @@
+// Works out which time limit applies to a cell.
 import type { RunOptions } from './host';
 import { asObject, type JsonObject } from '../util/json';
 import { directive } from '../notebook/marks';

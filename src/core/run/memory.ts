@@ -6,7 +6,7 @@ import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
 
-const SETBACKS = [
+const UNFINISHED_STATUSES = [
   'timed-out',
   'refused',
   'blocked',
@@ -18,15 +18,15 @@ const SETBACKS = [
 ] as const;
 
 /** How a cell failed to finish. */
-export type Setback = (typeof SETBACKS)[number];
+export type UnfinishedStatus = (typeof UNFINISHED_STATUSES)[number];
 
 export class RunMemory {
-  /** Changes when `setbacks` does. */
+  /** Changes when `unfinished` does. */
   version = 0;
-  /** The cells that finished or were set back, in order; null for a restart. */
+  /** The cells that finished or were left unfinished, in order; null for a restart. */
   readonly changes: (string | null)[] = [];
-  private readonly _setbacks = new Map<string, Setback>();
-  /** When each cell last finished or was set back, as a count of such events. */
+  private readonly _unfinished = new Map<string, UnfinishedStatus>();
+  /** When each cell last finished or was left unfinished, as a count of such events. */
   private readonly _moments = new Map<string, number>();
   /** The hash of the source that each cell last ran to its end, and when that source first did. */
   private readonly _sources = new Map<
@@ -39,8 +39,8 @@ export class RunMemory {
   private _next = 0;
   private _lostToRestart = false;
 
-  get setbacks(): ReadonlyMap<string, Setback> {
-    return this._setbacks;
+  get unfinished(): ReadonlyMap<string, UnfinishedStatus> {
+    return this._unfinished;
   }
 
   get canResume(): boolean {
@@ -61,24 +61,24 @@ export class RunMemory {
     this._lostToRestart ||= this.canResume;
     this._turns = [];
     this._incarnation = null;
-    this._setbacks.clear();
+    this._unfinished.clear();
     this._moments.clear();
     this._sources.clear();
     this.changes.push(null);
     this.version++;
   }
 
-  setBack(key: string, setback: Setback): void {
+  noteUnfinished(key: string, unfinishedAs: UnfinishedStatus): void {
     // That a run has saved a new error does not make it a known one.
     const isStillNew =
-      setback === 'saved-error' && this._setbacks.get(key) === 'error';
-    this._setbacks.set(key, isStillNew ? 'error' : setback);
+      unfinishedAs === 'saved-error' && this._unfinished.get(key) === 'error';
+    this._unfinished.set(key, isStillNew ? 'error' : unfinishedAs);
     this._moments.set(key, ++this._now);
     this.changes.push(key);
     this.version++;
   }
 
-  /** When the cell last ran to its end or was set back; 0 if it has done neither. */
+  /** When the cell last ran to its end or was left unfinished; 0 if it has done neither. */
   moment(key: string): number {
     return this._moments.get(key) ?? 0;
   }
@@ -94,7 +94,7 @@ export class RunMemory {
     if (this._sources.get(key)?.hash !== hash) {
       this._sources.set(key, { hash, since: ++this._now });
     }
-    if (this._setbacks.delete(key)) {
+    if (this._unfinished.delete(key)) {
       this.version++;
     }
     if (this._turns[this._next] === key) {
@@ -105,7 +105,7 @@ export class RunMemory {
   /** Since when this source is what the cell has run; undefined if the kernel has no result of it. */
   ranSince({ key, source }: Cell): number | undefined {
     const ran = this._sources.get(key);
-    return ran?.hash === hashText(source) && !this._setbacks.has(key)
+    return ran?.hash === hashText(source) && !this._unfinished.has(key)
       ? ran.since
       : undefined;
   }
@@ -143,7 +143,7 @@ export class RunMemory {
       left,
       moments: Object.fromEntries(this._moments),
       sources: Object.fromEntries(this._sources),
-      setbacks: Object.fromEntries(this._setbacks),
+      setbacks: Object.fromEntries(this._unfinished),
       cells: Object.fromEntries(
         cells.flatMap(({ key, source }, index) =>
           mentioned.has(key) ? [[key, { index, hash: hashText(source) }]] : []
@@ -162,9 +162,11 @@ export class RunMemory {
       memory._incarnation = data.incarnation;
     }
     for (const [key, value] of Object.entries(asObject(data.setbacks))) {
-      const setback = SETBACKS.find(candidate => candidate === value);
-      if (setback && keyNow.has(key)) {
-        memory.setBack(keyNow.get(key)!, setback);
+      const unfinishedAs = UNFINISHED_STATUSES.find(
+        candidate => candidate === value
+      );
+      if (unfinishedAs && keyNow.has(key)) {
+        memory.noteUnfinished(keyNow.get(key)!, unfinishedAs);
       }
     }
     for (const [old, key] of keyNow) {

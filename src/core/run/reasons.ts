@@ -3,12 +3,12 @@ import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
 import { messageOf } from '../util/errors';
 import type { LimitOrigin } from './limits';
-import type { Setback } from './memory';
+import type { UnfinishedStatus } from './memory';
 
 /** The unfinished cell that another one depends on. */
 export interface HoldCause {
   readonly index: number;
-  readonly setback: Setback;
+  readonly unfinishedAs: UnfinishedStatus;
   /** The variable or file that links them, if analysis knows. */
   readonly name: string | null;
   /** The held cell would change a file that the other one reads. */

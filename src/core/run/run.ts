@@ -41,6 +41,9 @@ export interface Progress {
 /** For a new kernel's start-up files and our own set-up, which no cell's limit counts. */
 const SET_UP_SECONDS = 120;
 
+/** Closing has work of its own, which a short cell limit must not fail. */
+const LEAST_CLOSING_SECONDS = 5;
+
 const FIT_TO_CLOSE: readonly Outcome['verdict']['kind'][] = [
   'ok',
   'exited',
@@ -163,7 +166,7 @@ export class Run {
     const analyzer = this._host.analyzer();
     analyzer.catch(() => undefined);
     const kernel = await runner.prepare({
-      patience: this._patience(this._waiting()[0]),
+      busyLimit: this._busyLimit(this._waiting()[0]),
       signal,
       onPhase: phase => this._update({ phase })
     });
@@ -239,7 +242,7 @@ export class Run {
       .filter(isRunnable);
   }
 
-  private _patience(cell: Cell | undefined): number | null {
+  private _busyLimit(cell: Cell | undefined): number | null {
     const seconds = cell && this._gate.limit(cell).seconds;
     if (this._host.ask || !seconds) {
       return null;
@@ -308,10 +311,11 @@ export class Run {
     if (!host.ownsKernel || !this._gate.guardable || !cell || this._stopCause) {
       return;
     }
-    const limit = this._gate.limit(cell).seconds;
+    const { seconds } = this._gate.limit(cell);
+    const limit = seconds && Math.max(seconds, LEAST_CLOSING_SECONDS);
     this._execution = host.runner.close!({
       limit,
-      patience: this._patience(cell),
+      busyLimit: this._busyLimit(cell),
       guard: this._gate.closingOrder(),
       waitsForThreads: this._hasGranted,
       onPhase: () => undefined
@@ -333,7 +337,7 @@ export class Run {
       if (cell && this._reports.statusOf(cell.key) === 'ok') {
         const reason = { kind: 'blocked', blocks, afterCell: true } as const;
         this._reports.enter(cell, { status: 'blocked', reason, blocks });
-        this._host.memory.setBack(cell.key, 'blocked');
+        this._host.memory.noteUnfinished(cell.key, 'blocked');
       } else {
         blocks.forEach(block =>
           this._reports.warn({ kind: 'late-block', block })
@@ -377,8 +381,8 @@ export class Run {
       decision.kind === 'run'
         ? await this._execute(cell, decision, position)
         : decision.result;
-    if (result.setback) {
-      memory.setBack(key, result.setback);
+    if (result.unfinishedAs) {
+      memory.noteUnfinished(key, result.unfinishedAs);
     } else if (result.report.status === 'ok') {
       memory.finished(cell, !result.report.reason);
     }
@@ -415,7 +419,7 @@ export class Run {
     this._execution = runner.run({
       cell,
       limit: limit.seconds,
-      patience: this._patience(cell),
+      busyLimit: this._busyLimit(cell),
       guard,
       imports: this._options.localImports ? places : null,
       askEffect:

@@ -1,3 +1,4 @@
+// What the engine needs from a kernel.
 import type { Cell } from '../notebook/notebook';
 import type { Reason, Warning } from './reasons';
 import type { Failure } from './report';
@@ -24,7 +25,7 @@ export type Phase =
 
 export interface PrepareRequest {
   /** How long the kernel may work for someone else first; null for as long as it takes. */
-  readonly patience: number | null;
+  readonly busyLimit: number | null;
   readonly signal: AbortSignal;
   onPhase(phase: Phase): void;
 }

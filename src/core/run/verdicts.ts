@@ -1,7 +1,7 @@
 // Turns what the kernel did with a cell into what that means for the run.
 import type { Output } from '../notebook/notebook';
 import type { Limit } from './limits';
-import type { Setback } from './memory';
+import type { UnfinishedStatus } from './memory';
 import type { HoldCause, Reason } from './reasons';
 import type { CellReport } from './report';
 import type { Verdict } from './runner';
@@ -9,7 +9,7 @@ import type { Verdict } from './runner';
 /** What became of a cell, and what follows for the run. */
 export interface CellResult {
   readonly report: Pick<CellReport, 'status'> & Partial<CellReport>;
-  readonly setback?: Setback;
+  readonly unfinishedAs?: UnfinishedStatus;
   /** Whether the run ends here, or goes on, whatever it was told about failures. */
   readonly next?: 'end' | 'go-on' | 'skip-rest';
 }
@@ -50,7 +50,7 @@ export function resultOf(
       const wasSaved = savedErrors.includes(name);
       return {
         report: { status: 'error', reason, ...(wasSaved && { wasSaved }) },
-        setback: wasSaved ? 'saved-error' : 'error',
+        unfinishedAs: wasSaved ? 'saved-error' : 'error',
         next: name === 'SystemExit' && !wasSaved ? 'end' : undefined
       };
     }
@@ -61,7 +61,10 @@ export function resultOf(
         origin: limit.origin,
         extended: verdict.limit !== limit.seconds
       };
-      return { report: { status: 'timed-out', reason }, setback: 'timed-out' };
+      return {
+        report: { status: 'timed-out', reason },
+        unfinishedAs: 'timed-out'
+      };
     }
     case 'blocked': {
       const blocks = verdict.blocks.map(block =>
@@ -70,7 +73,7 @@ export function resultOf(
       const reason: Reason = { kind: 'blocked', blocks, staleInput };
       return {
         report: { status: 'blocked', reason, blocks },
-        setback: 'blocked'
+        unfinishedAs: 'blocked'
       };
     }
     case 'cancelled':
@@ -98,7 +101,7 @@ export function resultOf(
 function cancelled(reason: Reason): CellResult {
   return {
     report: { status: 'cancelled', reason },
-    setback: 'cancelled',
+    unfinishedAs: 'cancelled',
     next: 'end'
   };
 }

@@ -4,7 +4,7 @@ import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
 import type { Translator } from '../util/translator';
 import { formatSeconds, type LimitOrigin } from './limits';
-import type { Setback } from './memory';
+import type { UnfinishedStatus } from './memory';
 import type { HoldCause, Reason, Warning } from './reasons';
 
 /** In one cell's message. */
@@ -23,7 +23,7 @@ function describeOrigin(trans: Translator, origin: LimitOrigin): string {
 
 function describeHold(trans: Translator, hold: HoldCause): string {
   const cell = hold.index + 1;
-  const causes: Record<Setback, string> = {
+  const causes: Record<UnfinishedStatus, string> = {
     'timed-out': trans.__('cell %1, which timed out', cell),
     refused: trans.__('cell %1, which was refused', cell),
     blocked: trans.__('cell %1, which was blocked', cell),
@@ -32,7 +32,7 @@ function describeHold(trans: Translator, hold: HoldCause): string {
     'saved-error': trans.__('cell %1, which failed', cell),
     held: trans.__('cell %1, which was held', cell)
   };
-  const cause = causes[hold.setback];
+  const cause = causes[hold.unfinishedAs];
   if (hold.orderOnly) {
     const file = hold.name ?? trans.__('a file');
     return trans.__('would change %1, which is needed by %2', file, cause);

@@ -1,3 +1,4 @@
+// Reads JSON that may hold anything.
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {

@@ -1,3 +1,4 @@
+// Checks the arguments of commands.
 import { InputError } from '../../core/util/errors';
 import type { JsonObject } from '../../core/util/json';
 

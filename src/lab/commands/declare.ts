@@ -1,6 +1,7 @@
+// Adds a command with a schema for its arguments.
 import type { CommandRegistry } from '@lumino/commands';
-import type { Environment } from '../environment';
-import { showRefusal } from '../views/refusal';
+import type { Environment } from '../run/environment';
+import { showRefusal } from '../common/refusal';
 import { checkArguments, type Arguments, type Properties } from './arguments';
 
 export interface Declaration {

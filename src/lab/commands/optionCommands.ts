@@ -1,8 +1,9 @@
+// Commands that set limits and skip cells.
 import { Clipboard, Notification } from '@jupyterlab/apputils';
 import { InputError } from '../../core/util/errors';
 import { setCellLimit } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
-import type { Environment } from '../environment';
+import type { Environment } from '../run/environment';
 import {
   isSkipped,
   savedLimit,
@@ -12,7 +13,7 @@ import {
 import { askNumber } from '../views/numberDialog';
 import { CELL, PATH, type Arguments, type Properties } from './arguments';
 import { declare } from './declare';
-import { Command } from './ids';
+import { Command } from '../common/commandIds';
 import type { Target, Targets } from './targets';
 
 const LIMIT: Properties = {

@@ -1,9 +1,10 @@
+// Commands for programs, which no menu shows.
 import { InputError } from '../../core/util/errors';
-import type { INbwarden } from '../../tokens';
-import type { Environment } from '../environment';
+import type { INbwarden } from '../../api/tokens';
+import type { Environment } from '../run/environment';
 import { PATH } from './arguments';
 import { declare } from './declare';
-import { Command } from './ids';
+import { Command } from '../common/commandIds';
 
 /** The commands that only agents and other extensions use. */
 export function addProgramCommands(env: Environment, api: INbwarden): void {

@@ -1,20 +1,24 @@
+// Commands that start and stop runs.
 import { MarkdownCell } from '@jupyterlab/cells';
 import { stopIcon } from '@jupyterlab/ui-components';
 import { InputError } from '../../core/util/errors';
-import type { Environment } from '../environment';
-import { runToHereIcon } from '../icons';
+import type { Environment } from '../run/environment';
+import { runToHereIcon } from '../common/icons';
 import { requirePanel } from '../run/lookup';
-import type { NotebookRuns, Order } from '../run/notebookRuns';
+import type { NotebookRuns, RunRequest } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
 import { askNumber } from '../views/numberDialog';
 import { CELL, CHAPTER, PATH, RUN, type Arguments } from './arguments';
 import { declare, type Declaration } from './declare';
-import { Command } from './ids';
+import { Command } from '../common/commandIds';
 import type { Target, Targets } from './targets';
 
 interface RunDeclaration extends Omit<Declaration, 'execute'> {
   /** Null if a person was asked, and cancelled. */
-  order(target: Target, args: Arguments): Order | Promise<Order | null>;
+  order(
+    target: Target,
+    args: Arguments
+  ): RunRequest | Promise<RunRequest | null>;
 }
 
 async function askCount(
@@ -40,13 +44,13 @@ async function chapterOrder(
   runs: NotebookRuns,
   chapter: string,
   { interactive, withNeeded: given }: Arguments
-): Promise<Order | null> {
+): Promise<RunRequest | null> {
   // During a run the order is refused, whatever the answer.
   const withNeeded =
     given ??
     (interactive === false || runs.run
       ? false
-      : await (await import('../views/preview')).offerNeeded(runs, chapter));
+      : await (await import('../run/preview')).offerNeeded(runs, chapter));
   return withNeeded === null
     ? null
     : { choice: { kind: 'chapter', chapter, withNeeded } };

@@ -1,3 +1,4 @@
+// Finds what a command applies to.
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { INotebookHeading, NotebookPanel } from '@jupyterlab/notebook';
 import type { ITableOfContentsTracker } from '@jupyterlab/toc';

@@ -1,11 +1,12 @@
+// The run that is under way in a notebook.
 import type { Reason, Warning } from '../../core/run/reasons';
 import { withWarnings } from '../../core/run/reportBuilder';
 import { UUID } from '@lumino/coreutils';
 import type { CellReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
-import type { IRun, RunReport } from '../../tokens';
+import type { IRun, RunReport } from '../../api/tokens';
 import type { launch } from './launch';
-import type { NotebookRuns, Order } from './notebookRuns';
+import type { NotebookRuns, RunRequest } from './notebookRuns';
 
 /** Follows one run, and passes on what it does to the notebook's history and views. */
 export class ActiveRun {
@@ -24,7 +25,7 @@ export class ActiveRun {
 
   constructor(
     private readonly _runs: NotebookRuns,
-    readonly order: Order,
+    readonly order: RunRequest,
     start: typeof launch,
     onEnd: () => void
   ) {

@@ -1,3 +1,4 @@
+// What other extensions get through the token.
 import { Signal } from '@lumino/signaling';
 import { asObject } from '../../core/util/json';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
@@ -9,7 +10,7 @@ import type {
   INbwarden,
   IRun,
   IRunRequest
-} from '../../tokens';
+} from '../../api/tokens';
 import { findPanel, openPanel, readNotebook, requirePanel } from './lookup';
 import type { NotebookRuns, RunEvent } from './notebookRuns';
 import type { RunRegistry } from './registry';

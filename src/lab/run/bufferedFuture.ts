@@ -1,3 +1,4 @@
+// Holds a request's messages until its cell is drawn.
 import type { KernelMessage } from '@jupyterlab/services';
 import { WIDGET_VIEW } from '../../core/notebook/outputMessages';
 import { asObject } from '../../core/util/json';

@@ -1,3 +1,4 @@
+// Reads and sets a cell's limit and skip mark.
 import { InputError } from '../../core/util/errors';
 import { asObject, asStrings } from '../../core/util/json';
 import { limitOf, setCellLimit, type Limit } from '../../core/run/limits';

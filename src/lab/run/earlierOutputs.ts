@@ -3,7 +3,7 @@ import type { ICell, INotebookContent, IOutput } from '@jupyterlab/nbformat';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { outlineOf, patchMetadata } from '../../core/notebook/notebook';
 import { asObject, asObjects, type JsonObject } from '../../core/util/json';
-import type { LabNotebook } from '../labNotebook';
+import type { LabNotebook } from '../common/labNotebook';
 import type { WardenServer } from '../safety/server';
 import { readBackup, writeBackup, type Backup } from './backups';
 import { restoreResult, type SavedResult } from './savedResult';

@@ -4,7 +4,7 @@ import { asObject } from '../../core/util/json';
 import { RunMemory } from '../../core/run/memory';
 import { isSettled, type CellReport } from '../../core/run/report';
 import { isRunnable } from '../../core/notebook/notebook';
-import type { LabNotebook } from '../labNotebook';
+import type { LabNotebook } from '../common/labNotebook';
 import type { StockExecution } from './kernelWatch';
 import {
   BLANK_REPORT,
@@ -100,7 +100,7 @@ export class History {
     if (running !== null) {
       // If a reload finds this, nobody saw the cell end.
       saved = RunMemory.restore(memory.save(cells), cells);
-      saved.setBack(running, 'cancelled');
+      saved.noteUnfinished(running, 'cancelled');
       reports.set(running, PAGE_CLOSED);
     }
     this._store.unfinished = {
@@ -123,7 +123,7 @@ export class History {
     if (this._memory && this._saving === undefined && this._store.unfinished) {
       const mentioned = [
         ...this._left(),
-        ...this._memory.setbacks.keys(),
+        ...this._memory.unfinished.keys(),
         ...this.outcomes.keys()
       ];
       if (mentioned.some(isLost)) {
@@ -229,7 +229,7 @@ export class History {
       this.memory.finished({ key, source });
       this._store.noteDuration(source, seconds);
     } else {
-      this.memory.setBack(key, ending);
+      this.memory.noteUnfinished(key, ending);
     }
     if (ending !== 'cancelled') {
       clearFingerprint(this._notebook, key);
@@ -249,7 +249,7 @@ export class History {
   /** The cell that holds this one, as long as it does. */
   holder(key: string): string | undefined {
     const holder = this._outcomes.holders.get(key) ?? '';
-    return this.memory.setbacks.has(holder) && this._notebook.model(holder)
+    return this.memory.unfinished.has(holder) && this._notebook.model(holder)
       ? holder
       : undefined;
   }

@@ -1,3 +1,4 @@
+// Notices Shift+Enter and restarts on a notebook's kernel.
 import type { ISessionContext } from '@jupyterlab/apputils';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import { asObject } from '../../core/util/json';

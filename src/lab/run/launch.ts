@@ -1,3 +1,4 @@
+// The engine's host for an open notebook.
 import { faultOf, type Reason, type Warning } from '../../core/run/reasons';
 import { findChapter } from '../../core/notebook/chapters';
 import { systemClock } from '../../core/util/clock';
@@ -13,10 +14,10 @@ import type {
   PrepareRequest
 } from '../../core/run/runner';
 import { KernelRunner } from '../../kernel/runner';
-import { loadAnalyzer } from '../analyzer';
-import type { LabNotebook } from '../labNotebook';
+import { loadAnalyzer } from '../common/analyzer';
+import type { LabNotebook } from '../common/labNotebook';
 import { cellAdvice } from './advice';
-import type { NotebookRuns, Order } from './notebookRuns';
+import type { NotebookRuns, RunRequest } from './notebookRuns';
 import { overlay } from './overlay';
 import { sendCell } from './sender';
 import { connectSession } from './session';
@@ -48,7 +49,7 @@ function byPosition(notebook: LabNotebook, choice: Choice): Choice {
 /** Joins the engine to a live notebook and starts it. Throws `InputError`. */
 export function launch(
   runs: NotebookRuns,
-  order: Order,
+  order: RunRequest,
   { onWarning, ...own }: Listener
 ): Launched {
   const { env, notebook, renderQueue } = runs;
@@ -95,7 +96,7 @@ export function launch(
   async function getReady(request: PrepareRequest): Promise<Preparation> {
     const { choice } = options;
     if (order.preview && interactive && choice.kind === 'needed') {
-      const { previewNeeded } = await import('../views/preview');
+      const { previewNeeded } = await import('./preview');
       if (!(await previewNeeded(runs, run.progress.turns, request.signal))) {
         return { kind: 'unavailable', reason: { kind: 'declined' } };
       }

@@ -1,8 +1,9 @@
+// Finds or opens a notebook by its path.
 import { PathExt } from '@jupyterlab/coreutils';
 import { NotebookPanel } from '@jupyterlab/notebook';
 import type { Contents } from '@jupyterlab/services';
 import { InputError, messageOf } from '../../core/util/errors';
-import type { Environment } from '../environment';
+import type { Environment } from './environment';
 
 /** The open notebook at this path, or without one the current notebook. */
 export function findPanel(

@@ -1,3 +1,4 @@
+// The model of one open notebook's runs.
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
@@ -6,12 +7,12 @@ import { clearStaleFingerprint } from '../../core/run/fingerprint';
 import { isRunnable } from '../../core/notebook/notebook';
 import type { CellReport, NotebookReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
-import type { IRun, IRunRequest } from '../../tokens';
-import type { Environment } from '../environment';
-import { LabNotebook, type NotebookChange } from '../labNotebook';
+import type { IRun, IRunRequest } from '../../api/tokens';
+import type { Environment } from './environment';
+import { LabNotebook, type NotebookChange } from '../common/labNotebook';
 import type { INotebookSafety } from '../safety/tokens';
-import type { INotebookRuns } from '../tokens';
-import { showRefusal } from '../views/refusal';
+import type { INotebookRuns } from '../common/tokens';
+import { showRefusal } from '../common/refusal';
 import { ActiveRun } from './activeRun';
 import { EarlierOutputs } from './earlierOutputs';
 import { RenderQueue } from './renderQueue';
@@ -20,14 +21,14 @@ import { KernelWatch, type StockExecution } from './kernelWatch';
 import { announceRunEnded } from './stockSignals';
 import { NotebookStore } from './store';
 
-export interface Order extends Omit<IRunRequest, 'path'> {
+export interface RunRequest extends Omit<IRunRequest, 'path'> {
   /** Runs a cell in spite of its fingerprint. */
   readonly retry?: boolean;
   /** Runs a cell in spite of a hold. */
   readonly anyway?: boolean;
 }
 
-type Override = Pick<Order, 'retry' | 'anyway'>;
+type Override = Pick<RunRequest, 'retry' | 'anyway'>;
 
 export type RunEvent =
   | { readonly kind: 'started' | 'progressed'; readonly run: IRun }
@@ -100,7 +101,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   /** What the run under way was asked to do. */
-  get order(): Order | null {
+  get order(): RunRequest | null {
     return this._active?.order ?? null;
   }
 
@@ -139,7 +140,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   /** Rejects with `InputError`, before anything runs, if the order cannot be met. */
-  async start(asked: Order): Promise<IRun> {
+  async start(asked: RunRequest): Promise<IRun> {
     const { launch } = await import('./launch');
     await this.panel.context.ready;
     this._checkIdle();
@@ -195,7 +196,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   /** For a click: a refusal is shown, not thrown. */
-  async attempt(order: Order): Promise<void> {
+  async attempt(order: RunRequest): Promise<void> {
     try {
       const run = await this.start(order);
       await run.done;

@@ -1,7 +1,8 @@
+// Keeps the model of each open notebook.
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
-import type { Environment } from '../environment';
-import type { IRunRegistry } from '../tokens';
+import type { Environment } from './environment';
+import type { IRunRegistry } from '../common/tokens';
 import { NotebookRuns } from './notebookRuns';
 
 /** Has a `NotebookRuns` for each open notebook. */

@@ -1,3 +1,4 @@
+// Copies a cell's outputs and count, and puts them back.
 import type { ICodeCellModel } from '@jupyterlab/cells';
 import type { IOutput } from '@jupyterlab/nbformat';
 

@@ -1,3 +1,4 @@
+// Sends a cell to the kernel, and shows its output in the notebook.
 import { CodeCell } from '@jupyterlab/cells';
 import type { KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';

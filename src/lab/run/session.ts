@@ -1,5 +1,6 @@
+// Gets a notebook connected to its kernel.
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import type { Environment } from '../environment';
+import type { Environment } from './environment';
 
 /**
  * Resolves once the notebook has a kernel connection, or surely gets none.

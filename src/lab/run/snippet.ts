@@ -1,11 +1,12 @@
+// Runs a snippet on an open notebook's kernel.
 import { PathExt } from '@jupyterlab/coreutils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { systemClock } from '../../core/util/clock';
 import { messageOf } from '../../core/util/errors';
 import { evaluate, notEvaluated } from '../../kernel/evaluate';
-import type { Evaluation, ICodeRequest } from '../../tokens';
-import { loadAnalyzer } from '../analyzer';
-import type { Environment } from '../environment';
+import type { Evaluation, ICodeRequest } from '../../api/tokens';
+import { loadAnalyzer } from '../common/analyzer';
+import type { Environment } from './environment';
 import { snippetAdvice } from './advice';
 import { findPanel, openPanel } from './lookup';
 import type { RunRegistry } from './registry';

@@ -1,3 +1,4 @@
+// Emits the signals of a stock run, which other extensions follow.
 import type { Cell } from '@jupyterlab/cells';
 import {
   KernelError,

@@ -1,3 +1,4 @@
+// What the browser remembers of a notebook between page loads.
 import { PageConfig } from '@jupyterlab/coreutils';
 import { hashText } from '../../core/util/hash';
 import { asObject, type JsonObject } from '../../core/util/json';

@@ -191,7 +191,7 @@ export async function offerToAllow(
     return false;
   }
   const subject = inspection.ofCell(cell, blocks);
-  const hasMagics = subject.verdict.refusal === 'magics';
+  const hasMagics = subject.reviewed.refusal === 'magics';
   if (!subject.wanted.length && !subject.blocks.length && !hasMagics) {
     // It was allowed meanwhile, or only the run's own dialog can allow it.
     return true;

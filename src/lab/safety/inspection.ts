@@ -21,8 +21,8 @@ export type Subject = {
   readonly missing: readonly Finding[];
   readonly blocks: readonly Block[];
 } & (
-  | { readonly kind: 'cell'; readonly verdict: CellReview }
-  | { readonly kind: 'function'; readonly verdict: FunctionReview }
+  | { readonly kind: 'cell'; readonly reviewed: CellReview }
+  | { readonly kind: 'function'; readonly reviewed: FunctionReview }
 );
 
 export interface Change {
@@ -56,25 +56,25 @@ export class Inspection {
   }
 
   ofCell(cell: Cell, seen: readonly Block[] = []): Subject & { kind: 'cell' } {
-    const verdict = this.review.cell(cell);
-    const missing = verdict.refusal === 'magics' ? [] : verdict.missing;
-    const blocks = this.review.openBlocks(verdict, seen);
+    const reviewed = this.review.cell(cell);
+    const missing = reviewed.refusal === 'magics' ? [] : reviewed.missing;
+    const blocks = this.review.openBlocks(reviewed, seen);
     const wanted =
-      verdict.refusal === 'magics' ? [] : this.review.wanted(cell, blocks);
+      reviewed.refusal === 'magics' ? [] : this.review.wanted(cell, blocks);
     const index = this.indexOf(cell.key);
-    return { kind: 'cell', cell, index, verdict, missing, blocks, wanted };
+    return { kind: 'cell', cell, index, reviewed, missing, blocks, wanted };
   }
 
   ofFunctions(): Subject[] {
     return [...this.review.facts.functions.values()].map(definition => {
-      const verdict = this.review.function(definition);
+      const reviewed = this.review.function(definition);
       const index = this.indexOf(definition.place.cellKey);
       return {
         kind: 'function',
         cell: this.cells[index],
         index,
-        verdict,
-        missing: verdict.missing,
+        reviewed,
+        missing: reviewed.missing,
         blocks: [],
         wanted: this.review.wantedByFunction(definition)
       };
@@ -88,8 +88,8 @@ export class Inspection {
       ? [...facts.cell(subject.cell.key).reaches]
       : [
           ...new Set([
-            subject.verdict.definition.name,
-            ...subject.verdict.definition.findings.flatMap(f => f.through)
+            subject.reviewed.definition.name,
+            ...subject.reviewed.definition.findings.flatMap(f => f.through)
           ])
         ];
   }

@@ -21,7 +21,7 @@ import {
   type UserApprovals
 } from '../../core/safety/userApprovals';
 import { messageOf } from '../../core/util/errors';
-import { loadAnalyzer } from '../analyzer';
+import { loadAnalyzer } from '../common/analyzer';
 import { gist } from './excerpts';
 import { forget, remember, versionsOf } from './history';
 import { Inspection, type Subject } from './inspection';
@@ -84,7 +84,7 @@ export class NotebookSafety implements INotebookSafety {
     if (inspection?.review.safety.approvals.some(store => store.cells.size)) {
       const approved = cells
         .map(cell => inspection.ofCell(cell))
-        .filter(({ verdict }) => verdict.grant.length);
+        .filter(({ reviewed }) => reviewed.grant.length);
       this._remember(inspection, approved);
     }
   }
@@ -210,20 +210,25 @@ export class NotebookSafety implements INotebookSafety {
   async revoke(inspection: Inspection, subject: Subject): Promise<void> {
     await this.permissions.editUser(({ cells, functions, writes }) => {
       if (subject.kind === 'function') {
-        functions.delete(subject.verdict.definition.name);
+        functions.delete(subject.reviewed.definition.name);
       } else {
-        cells.delete(subject.verdict.hash);
-        subject.verdict.grant.forEach(
+        cells.delete(subject.reviewed.hash);
+        subject.reviewed.grant.forEach(
           ({ target }) => target && writes.delete(target)
         );
       }
     });
     forget(inspection.versionsOf(subject, this.permissions.id)[0]);
-    if (subject.verdict.approvedBy.includes('project')) {
+    if (subject.reviewed.approvedBy.includes('project')) {
       await this.permissions.amendProject((file, notebook) =>
         subject.kind === 'cell'
-          ? setProjectCells(file, notebook, [[subject.verdict.hash, null]])
-          : setProjectFunction(file, notebook, subject.verdict.definition, null)
+          ? setProjectCells(file, notebook, [[subject.reviewed.hash, null]])
+          : setProjectFunction(
+              file,
+              notebook,
+              subject.reviewed.definition,
+              null
+            )
       );
     }
   }
@@ -248,16 +253,16 @@ export class NotebookSafety implements INotebookSafety {
   ): void {
     const at = Date.now();
     if (subject.kind === 'cell') {
-      const { cell, wanted, verdict } = subject;
+      const { cell, wanted, reviewed } = subject;
       const label = gist(cell.source, 40);
-      cells.set(verdict.hash, {
+      cells.set(reviewed.hash, {
         ...review.approval(cell, 'user', wanted),
         label,
         at
       });
-      this._givenHere.add(verdict.hash);
+      this._givenHere.add(reviewed.hash);
     } else {
-      const { definition } = subject.verdict;
+      const { definition } = subject.reviewed;
       functions.set(definition.name, {
         ...review.functionApproval(definition, 'user', subject.wanted),
         at
@@ -273,14 +278,14 @@ export class NotebookSafety implements INotebookSafety {
     subject: Subject
   ): ProjectFile {
     const rights = distinctRights([
-      ...subject.verdict.grant,
+      ...subject.reviewed.grant,
       ...subject.wanted
     ]);
     return subject.kind === 'function'
-      ? setProjectFunction(file, notebook, subject.verdict.definition, rights)
+      ? setProjectFunction(file, notebook, subject.reviewed.definition, rights)
       : setProjectCells(file, notebook, [
           [
-            subject.verdict.hash,
+            subject.reviewed.hash,
             review.approval(subject.cell, 'project', rights)
           ]
         ]);

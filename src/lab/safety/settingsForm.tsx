@@ -3,7 +3,7 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { IFormRendererRegistry, UseSignal } from '@jupyterlab/ui-components';
 import React, { lazy, Suspense } from 'react';
-import { SETTINGS_ID } from '../settings';
+import { SETTINGS_ID } from '../common/settings';
 import { ISafeMode } from './tokens';
 
 const Field = lazy(() => import('./settingsFields'));

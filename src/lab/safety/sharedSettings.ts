@@ -5,7 +5,7 @@ import { JSONExt, type JSONValue } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
 import { mergeApprovals } from '../../core/safety/userApprovals';
 import { asObject, type JsonObject } from '../../core/util/json';
-import { SETTINGS_ID, type ILiveSettings } from '../settings';
+import { SETTINGS_ID, type ILiveSettings } from '../common/settings';
 import type { ApprovalsFile, WardenServer } from './server';
 import { serialQueue, untilSaved } from './writes';
 

@@ -80,7 +80,7 @@ export function subjectName(
   if (subject.kind === 'cell') {
     return trans.__('Cell %1', subject.index + 1);
   }
-  const { kind, name } = subject.verdict.definition;
+  const { kind, name } = subject.reviewed.definition;
   return kind === 'class' ? `class ${name}` : `${name}()`;
 }
 

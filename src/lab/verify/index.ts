@@ -7,7 +7,7 @@ import { INotebookTracker, type NotebookPanel } from '@jupyterlab/notebook';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { InputError } from '../../core/util/errors';
 import { checkArguments, type Properties } from '../commands/arguments';
-import { wardenIcon } from '../icons';
+import { wardenIcon } from '../common/icons';
 import { ISafeMode } from '../safety/tokens';
 import { inOwnPage, inThisPage } from './opener';
 import type { VerifyView } from './verifyView';

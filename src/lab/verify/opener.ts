@@ -3,7 +3,7 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { URLExt } from '@jupyterlab/coreutils';
 import { NotebookPanel, type INotebookTracker } from '@jupyterlab/notebook';
 import { decisiveCell, type NotebookReport } from '../../core/run/report';
-import { revealCell } from '../reveal';
+import { revealCell } from '../common/reveal';
 
 /** Shows a report's notebook, at the cell that decided it. */
 export type Opener = (report: NotebookReport) => Promise<void>;

@@ -18,11 +18,11 @@ import {
   VERIFY_OPTIONS
 } from '../../core/verify/verification';
 import { KernelRunner } from '../../kernel/runner';
-import { loadAnalyzer } from '../analyzer';
+import { loadAnalyzer } from '../common/analyzer';
 import type { SafeMode } from '../safety/safeMode';
 import { kernelFor, withFreshKernel } from './freshKernel';
 
-export interface Job {
+export interface VerifyJob {
   readonly services: ServiceManager.IManager;
   readonly safeMode: SafeMode;
   readonly path: string;
@@ -33,7 +33,7 @@ export interface Job {
 /** No output is kept, so a cell need not send the page more than this. */
 const OUTPUT_BUDGET = 1_000_000;
 
-async function read({ services, path }: Job): Promise<StoredNotebook> {
+async function read({ services, path }: VerifyJob): Promise<StoredNotebook> {
   const name = 'The file';
   const { size } = await services.contents.get(path, { content: false });
   checkNotebookSize(size ?? 0, name);
@@ -46,7 +46,7 @@ async function read({ services, path }: Job): Promise<StoredNotebook> {
 }
 
 /** Runs the saved file on a kernel of its own, and writes nothing. */
-export async function verifyNotebook(job: Job): Promise<NotebookReport> {
+export async function verifyNotebook(job: VerifyJob): Promise<NotebookReport> {
   const { services, safeMode, path, signal } = job;
   const { trans } = safeMode;
   const notebook = await read(job);

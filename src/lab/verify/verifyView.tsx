@@ -8,7 +8,7 @@ import { UUID } from '@lumino/coreutils';
 import React, { type ReactElement } from 'react';
 import { messageOf } from '../../core/util/errors';
 import type { NotebookReport, Report } from '../../core/run/report';
-import { wardenIcon } from '../icons';
+import { wardenIcon } from '../common/icons';
 import type { SafeMode } from '../safety/safeMode';
 import type { Opener } from './opener';
 import { Results } from './results';

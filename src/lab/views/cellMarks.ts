@@ -1,8 +1,9 @@
+// Keeps the marks on a notebook's cells up to date.
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { oncePerFrame } from './dom';
+import { oncePerFrame } from '../common/dom';
 import { markOf } from './markOf';
 import { MarkView } from './markView';
 

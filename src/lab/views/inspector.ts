@@ -1,3 +1,4 @@
+// Run Options in the property inspector.
 import { NotebookTools } from '@jupyterlab/notebook';
 import { setCellLimit } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
@@ -10,7 +11,7 @@ import {
 } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
-import { element } from './dom';
+import { element } from '../common/dom';
 import { describeLimit, describeOrigin } from './words';
 
 /** Skip and a limit for the active cell, in the property inspector. */

@@ -1,3 +1,4 @@
+// Decides which mark a cell gets.
 import { nameBlocks } from '../../core/run/wording';
 import { systemClock } from '../../core/util/clock';
 import { fingerprintOf, isOutgrown } from '../../core/run/fingerprint';
@@ -222,7 +223,7 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
     case 'not-run':
       return notRun(runs, message);
     case 'error':
-      return runs.history.memory.setbacks.get(key) === 'saved-error'
+      return runs.history.memory.unfinished.get(key) === 'saved-error'
         ? savedErrorMark(runs, key)
         : null;
     // Its output or its fingerprint says it all.

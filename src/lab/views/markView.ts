@@ -1,4 +1,5 @@
-import { element, setText } from './dom';
+// Draws one mark.
+import { element, setText } from '../common/dom';
 import { parkFocus, returnFocus } from './focus';
 import type { Mark } from './markOf';
 import type { Action } from './remedies';

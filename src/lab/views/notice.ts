@@ -1,3 +1,4 @@
+// The notice at the end of a run.
 import { Notification } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
 import { PathExt } from '@jupyterlab/coreutils';
@@ -10,7 +11,7 @@ import {
   type CellReport
 } from '../../core/run/report';
 import { plain } from '../../core/util/escapes';
-import type { RunReport } from '../../tokens';
+import type { RunReport } from '../../api/tokens';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
 import { allow, goTo, restartKernel, resume, type Action } from './remedies';
 import { describeCellReason } from './words';

@@ -1,6 +1,7 @@
+// A dialog that asks for a number.
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
-import { element } from './dom';
+import { element } from '../common/dom';
 
 export interface NumberQuestion {
   readonly title: string;

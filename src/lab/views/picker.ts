@@ -1,3 +1,4 @@
+// The dialog of Run to a Chapter or Cell.
 import { Dialog } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { Widget } from '@lumino/widgets';
@@ -7,7 +8,7 @@ import type { Choice } from '../../core/run/host';
 import { firstLine } from '../../core/notebook/naming';
 import type { Cell } from '../../core/notebook/notebook';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { element } from './dom';
+import { element } from '../common/dom';
 
 interface Entry {
   readonly kind: 'chapter' | 'cell';

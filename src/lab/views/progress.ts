@@ -1,7 +1,8 @@
+// A run's progress in the toolbar.
 import { Widget } from '@lumino/widgets';
 import type { Progress } from '../../core/run/run';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { element, oncePerFrame, setText } from './dom';
+import { element, oncePerFrame, setText } from '../common/dom';
 import { goTo } from './remedies';
 import { describeWait } from './words';
 

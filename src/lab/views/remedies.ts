@@ -1,8 +1,9 @@
+// The buttons on marks and notices.
 import { fingerprintOf } from '../../core/run/fingerprint';
 import { formatSeconds } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
-import { revealCell } from '../reveal';
+import { revealCell } from '../common/reveal';
 import {
   hasTimeoutLine,
   limitInForce,
@@ -10,7 +11,7 @@ import {
 } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { askNumber } from './numberDialog';
-import { showRefusal } from './refusal';
+import { showRefusal } from '../common/refusal';
 
 /** A button on a cell's mark or on a notice. */
 export interface Action {

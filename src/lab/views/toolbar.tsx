@@ -1,3 +1,4 @@
+// The Run to Here button.
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import {
   caretDownIcon,
@@ -8,8 +9,8 @@ import {
 } from '@jupyterlab/ui-components';
 import { CommandRegistry } from '@lumino/commands';
 import React from 'react';
-import { Command } from '../commands/ids';
-import { runToHereIcon } from '../icons';
+import { Command } from '../common/commandIds';
+import { runToHereIcon } from '../common/icons';
 import { limitInForce } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { describeLimit, describeOrigin } from './words';

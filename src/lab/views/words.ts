@@ -1,3 +1,4 @@
+// Phrases that several views share.
 import type { CellReport } from '../../core/run/report';
 import { describeReason } from '../../core/run/wording';
 import { plain } from '../../core/util/escapes';

@@ -1,6 +1,6 @@
 /** The calls whose behaviour is known exactly, such as `len`, `zip` and `heappush`. */
 import { type Behaviour, DIMENSIONS, prefixIn } from '../../libraries';
-import { identifiers } from '../../words';
+import { identifiers } from '../../util/words';
 import { instantiate } from '../objects/classes';
 import {
   attribute,

@@ -2,7 +2,7 @@
 import { KNOWN } from '../../libraries';
 import { AS_BY_DEFAULT, FORMULA } from '../../libraries/conventions';
 import type { Call } from '../../syntax/ast';
-import { identifiers } from '../../words';
+import { identifiers } from '../../util/words';
 import { callMethod } from '../calls/methods';
 import { callInherited } from '../objects/classes';
 import { callBack } from '../objects/uses';

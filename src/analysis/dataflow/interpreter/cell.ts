@@ -2,7 +2,7 @@
 import { KNOWN } from '../../libraries';
 import { BUILTINS } from '../../libraries/builtins';
 import type { Expr, Program, Statement } from '../../syntax/ast';
-import { identifiers } from '../../words';
+import { identifiers } from '../../util/words';
 import { callForeign } from '../calls/foreign';
 import { log } from '../calls/logging';
 import { callBack, iterate, mutate } from '../objects/uses';

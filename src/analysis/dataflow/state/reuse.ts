@@ -1,5 +1,5 @@
 /** Object reuse: after an edit, a cell keeps the abstract objects that it made before. */
-import { entry } from '../../collections';
+import { entry } from '../../util/collections';
 import type { Binding, Trace } from './memory';
 import type { Pass } from './pass';
 import {

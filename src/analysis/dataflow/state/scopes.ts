@@ -1,5 +1,5 @@
 /** Finds the names that a body binds and mentions. */
-import { entry } from '../../collections';
+import { entry } from '../../util/collections';
 import {
   type Block,
   boundNames,

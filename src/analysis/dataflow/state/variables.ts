@@ -1,5 +1,5 @@
 /** Reads, binds and imports names by Python’s rules of scope. */
-import { entry } from '../../collections';
+import { entry } from '../../util/collections';
 import { CUSTOMARY, FAMILIES, KNOWN, prefixIn } from '../../libraries';
 import { BUILTINS } from '../../libraries/builtins';
 import { PLUGIN } from '../../libraries/conventions';

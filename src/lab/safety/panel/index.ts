@@ -7,8 +7,8 @@ import { ICommandPalette } from '@jupyterlab/apputils';
 import { INotebookTracker } from '@jupyterlab/notebook';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
 import { Panel } from '@lumino/widgets';
-import { wardenIcon } from '../../icons';
-import { IRunRegistry } from '../../tokens';
+import { wardenIcon } from '../../common/icons';
+import { IRunRegistry } from '../../common/tokens';
 import { ISafeMode } from '../tokens';
 import type { PanelServices } from './approvalsView';
 

@@ -19,7 +19,7 @@ interface Props {
 const keyOf = (subject: Subject): string =>
   subject.kind === 'cell'
     ? `cell ${subject.cell.key}`
-    : `function ${subject.verdict.definition.name}`;
+    : `function ${subject.reviewed.definition.name}`;
 
 function Excerpt({ source }: { source: string }): ReactElement {
   return <code className="nbwarden-Panel-excerpt">{gist(source, 120)}</code>;
@@ -87,7 +87,7 @@ function ApprovalSections({
         empty={trans.__('No effect has been approved in this notebook.')}
       >
         {approved.map(subject => {
-          const { approvedBy, grant } = subject.verdict;
+          const { approvedBy, grant } = subject.reviewed;
           return (
             <Row
               key={keyOf(subject)}

@@ -3,7 +3,7 @@ import { fingerprintOf } from '../../../core/run/fingerprint';
 import { skipMark } from '../../../core/notebook/marks';
 import { isRunnable, type Cell } from '../../../core/notebook/notebook';
 import { kernelWish } from '../../../core/verify/kernelChoice';
-import type { INotebookRuns } from '../../tokens';
+import type { INotebookRuns } from '../../common/tokens';
 import type { Inspection, Subject } from '../inspection';
 import type { NotebookSafety } from '../notebookSafety';
 
@@ -50,7 +50,7 @@ export async function takeOverview(
     waiting: subjects.filter(
       ({ wanted, cell }) => wanted.length && !skipMark(cell, skipTags)
     ),
-    approved: subjects.filter(({ verdict }) => verdict.grant.length),
+    approved: subjects.filter(({ reviewed }) => reviewed.grant.length),
     timedOut: notebook.cells().flatMap((cell, index) => {
       const fingerprint = fingerprintOf(cell);
       return fingerprint ? { cell, index, seconds: fingerprint.seconds } : [];

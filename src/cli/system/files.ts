@@ -4,7 +4,7 @@ import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { InputError, messageOf } from '../core/util/errors';
+import { InputError, messageOf } from '../../core/util/errors';
 
 /** The system's words for a failure, without the call and path that Node adds. */
 export function reasonOf(error: unknown): string {

@@ -5,10 +5,10 @@ import { findChapter } from '../../core/notebook/chapters';
 import { isRunnable } from '../../core/notebook/notebook';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
 import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
-import { loadAnalyzer } from '../analyzer';
-import type { NotebookRuns } from '../run/notebookRuns';
+import { loadAnalyzer } from '../common/analyzer';
+import type { NotebookRuns } from './notebookRuns';
 import { gist } from '../safety/excerpts';
-import { element } from './dom';
+import { element } from '../common/dom';
 
 const MOST_NAMES = 3;
 

@@ -1,4 +1,4 @@
-"""How IPython behaves differently during one of nbwarden's requests."""
+"""Changes how IPython behaves during a request. Only this module touches its private parts."""
 
 from __future__ import annotations
 
@@ -6,14 +6,49 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
+from functools import partial
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .limit import Limit
 from .patching import override
+
+if TYPE_CHECKING:
+    from .limit import Limit
 
 Warn = Callable[..., None]
 """Takes a warning's kind, and its fields by name."""
+
+
+def own_streams(kernel: Any) -> list[Any]:
+    """The kernel's, whatever a cell has since put in `sys`."""
+    return [getattr(kernel, "_stdout", sys.stdout), getattr(kernel, "_stderr", sys.stderr)]
+
+
+def watched_descriptor(stream: Any) -> int | None:
+    """The pipe from which the stream takes what compiled code and child processes print."""
+    return stream._fid if getattr(stream, "_should_watch", False) else None
+
+
+def interrupt_children(kernel: Any) -> None:
+    kernel._send_interrupt_children()
+
+
+def reply_at_once(undo: ExitStack, kernel: Any) -> None:
+    """ipykernel sleeps before each reply for clients that do not wait for `idle`."""
+    undo.callback(setattr, kernel, "_execute_sleep", kernel._execute_sleep)
+    kernel._execute_sleep = 0
+
+
+def cancel_through(undo: ExitStack, kernel: Any, limit: Limit) -> None:
+    override(undo, kernel, "_cancel_on_sigint", limit.awaiting)
+
+
+def divert_errors(undo: ExitStack, shell: Any, on_error: Callable[..., None]) -> None:
+    """Errors go to `on_error` alone, and a question for input fails."""
+    override(undo, shell, "showtraceback", partial(type(shell).showtraceback, shell))
+    override(undo, shell, "_showtraceback", on_error)
+    undo.callback(setattr, shell.kernel, "_allow_stdin", shell.kernel._allow_stdin)
+    shell.kernel._allow_stdin = False
 
 
 def pause_at_input(undo: ExitStack, kernel: Any, limit: Limit) -> None:

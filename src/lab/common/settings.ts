@@ -9,9 +9,9 @@ import {
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { Token } from '@lumino/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
-import { DEFAULT_TIMEOUT } from '../core/run/limits';
-import type { JsonObject } from '../core/util/json';
-import type { Policy } from '../core/safety/policy';
+import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import type { JsonObject } from '../../core/util/json';
+import type { Policy } from '../../core/safety/policy';
 
 export const SETTINGS_ID = 'nbwarden:plugin';
 

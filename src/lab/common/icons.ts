@@ -1,3 +1,4 @@
+// nbwarden's icons.
 import { LabIcon } from '@jupyterlab/ui-components';
 
 const icon = (name: string, path: string): LabIcon =>

@@ -1,7 +1,7 @@
 // Turns the flags that choose cells into a choice for the engine.
-import type { Choice } from '../core/run/host';
-import { asObject } from '../core/util/json';
-import type { NotebookFile } from './notebook/file';
+import type { Choice } from '../../core/run/host';
+import { asObject } from '../../core/util/json';
+import type { NotebookFile } from '../notebook/file';
 
 export interface ChoiceFlags {
   readonly toCell?: string;

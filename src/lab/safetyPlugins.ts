@@ -2,13 +2,13 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
-import { ILiveSettings } from '../settings';
-import { panelPlugin } from './panel';
-import { SafeMode } from './safeMode';
-import { WardenServer } from './server';
-import { settingsFormPlugin } from './settingsForm';
-import { SharedSettings } from './sharedSettings';
-import { ISafeMode } from './tokens';
+import { ILiveSettings } from './common/settings';
+import { panelPlugin } from './safety/panel';
+import { SafeMode } from './safety/safeMode';
+import { WardenServer } from './safety/server';
+import { settingsFormPlugin } from './safety/settingsForm';
+import { SharedSettings } from './safety/sharedSettings';
+import { ISafeMode } from './safety/tokens';
 
 const safeModePlugin: JupyterFrontEndPlugin<ISafeMode> = {
   id: 'nbwarden:safe-mode',

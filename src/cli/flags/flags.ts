@@ -1,9 +1,9 @@
 // The flags that several commands share, and how their values are read.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { EFFECTS, isEffect, type Effect } from '../core/facts/facts';
-import type { RunOptions } from '../core/run/host';
-import type { Right } from '../core/safety/policy';
-import type { KernelFlags } from './kernels/kernels';
+import { EFFECTS, isEffect, type Effect } from '../../core/facts/facts';
+import type { RunOptions } from '../../core/run/host';
+import type { Right } from '../../core/safety/policy';
+import type { KernelFlags } from '../kernels/kernels';
 
 export interface SafeFlags {
   readonly safe: boolean;

@@ -1,3 +1,4 @@
+// Shows why a command did nothing.
 import { Notification } from '@jupyterlab/apputils';
 import { messageOf } from '../../core/util/errors';
 

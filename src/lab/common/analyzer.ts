@@ -1,4 +1,5 @@
-import type { Analyzer } from '../core/facts/facts';
+// Loads the Python parser into the page.
+import type { Analyzer } from '../../core/facts/facts';
 
 let loading: Promise<Analyzer> | null = null;
 
@@ -15,7 +16,7 @@ async function download(url: URL): Promise<Uint8Array> {
 async function load(): Promise<Analyzer> {
   // The bundler copies each file that is named like this into the extension.
   const [{ createAnalyzer }, runtime, grammar] = await Promise.all([
-    import('../analysis'),
+    import('../../analysis'),
     download(new URL('web-tree-sitter/web-tree-sitter.wasm', import.meta.url)),
     download(
       new URL('tree-sitter-python/tree-sitter-python.wasm', import.meta.url)

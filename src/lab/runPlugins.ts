@@ -1,3 +1,4 @@
+// The plugins for runs: commands, toolbar, marks and the token.
 import {
   ILabShell,
   ILabStatus,
@@ -16,8 +17,8 @@ import {
 } from '@jupyterlab/notebook';
 import { ITableOfContentsTracker } from '@jupyterlab/toc';
 import { ITranslator, nullTranslator } from '@jupyterlab/translation';
-import { INbwarden } from '../tokens';
-import { Command } from './commands/ids';
+import { INbwarden } from '../api/tokens';
+import { Command } from './common/commandIds';
 import { addOptionCommands } from './commands/optionCommands';
 import { addProgramCommands } from './commands/programCommands';
 import { addRunCommands } from './commands/runCommands';
@@ -25,8 +26,8 @@ import { Targets } from './commands/targets';
 import { Nbwarden } from './run/api';
 import { RunRegistry } from './run/registry';
 import { ISafeMode } from './safety/tokens';
-import { ILiveSettings } from './settings';
-import { IRunRegistry } from './tokens';
+import { ILiveSettings } from './common/settings';
+import { IRunRegistry } from './common/tokens';
 import { CellMarks } from './views/cellMarks';
 import { CellOptionsTool } from './views/inspector';
 import { showNotices } from './views/notice';

@@ -1,10 +1,11 @@
+// The services of JupyterLab that runs use.
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { ISessionContextDialogs } from '@jupyterlab/apputils';
 import type { IDocumentManager } from '@jupyterlab/docmanager';
 import type { INotebookTracker } from '@jupyterlab/notebook';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import type { ISafeMode } from './safety/tokens';
-import type { ILiveSettings } from './settings';
+import type { ISafeMode } from '../safety/tokens';
+import type { ILiveSettings } from '../common/settings';
 
 /** What runs and their views need from the application. */
 export interface Environment {

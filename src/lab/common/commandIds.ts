@@ -1,3 +1,4 @@
+// The ids of nbwarden's commands.
 export const Command = {
   runToCell: 'nbwarden:run-to-cell',
   runNeeded: 'nbwarden:run-needed',

@@ -1,10 +1,11 @@
+// The API for other extensions.
 import { Token } from '@lumino/coreutils';
 import type { ISignal } from '@lumino/signaling';
-import type { ChapterSummary } from './core/notebook/chapters';
-import type { Choice } from './core/run/host';
-import type { CellReport, NotebookReport } from './core/run/report';
-import type { Progress } from './core/run/run';
-import type { Evaluation } from './kernel/evaluate';
+import type { ChapterSummary } from '../core/notebook/chapters';
+import type { Choice } from '../core/run/host';
+import type { CellReport, NotebookReport } from '../core/run/report';
+import type { Progress } from '../core/run/run';
+import type { Evaluation } from '../kernel/evaluate';
 
 export type {
   CellReport,

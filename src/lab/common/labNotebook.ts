@@ -1,9 +1,10 @@
+// An open notebook, as the engine sees it.
 import type { ICellModel, ICodeCellModel } from '@jupyterlab/cells';
 import type { IOutput } from '@jupyterlab/nbformat';
 import type { INotebookModel } from '@jupyterlab/notebook';
 import { Signal, type ISignal } from '@lumino/signaling';
-import { asObject, type JsonObject } from '../core/util/json';
-import { findCell } from '../core/notebook/naming';
+import { asObject, type JsonObject } from '../../core/util/json';
+import { findCell } from '../../core/notebook/naming';
 import {
   outlineOf,
   type Cell,
@@ -11,7 +12,7 @@ import {
   type Notebook,
   type Output,
   type SavedOutline
-} from '../core/notebook/notebook';
+} from '../../core/notebook/notebook';
 
 export type NotebookChange =
   /** Cells were added, deleted, moved or changed in type. */

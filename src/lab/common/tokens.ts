@@ -1,8 +1,9 @@
+// The tokens by which nbwarden's own plugins find each other.
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Token } from '@lumino/coreutils';
 import type { ISignal } from '@lumino/signaling';
-import type { CellReport, NotebookReport } from '../core/run/report';
-import type { Run } from '../core/run/run';
+import type { CellReport, NotebookReport } from '../../core/run/report';
+import type { Run } from '../../core/run/run';
 import type { LabNotebook } from './labNotebook';
 
 /** The runs of one open notebook. All views of that notebook share it. */

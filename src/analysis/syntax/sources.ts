@@ -1,8 +1,8 @@
 /** A cache of parsed cells, by their source. */
 import { LRUCache } from 'lru-cache';
-import type { Cell } from '../core/notebook/notebook';
-import { entry } from './collections';
-import type { Reading } from './syntax/reader';
+import type { Cell } from '../../core/notebook/notebook';
+import { entry } from '../util/collections';
+import type { Reading } from './reader';
 
 /** How much is kept beyond the notebook last asked about, in characters of source. */
 const CAPACITY = 2_000_000;

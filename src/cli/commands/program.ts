@@ -1,7 +1,7 @@
 // Runs a command, and turns its end into an exit code.
 import { CommanderError, type Command } from 'commander';
-import { InputError } from '../core/util/errors';
-import { Screen } from './terminal/screen';
+import { InputError } from '../../core/util/errors';
+import { Screen } from '../terminal/screen';
 
 const BAD_INPUT = 2;
 /** What `KernelConnection` rejects with, unheard, when it is disposed or its kernel restarts while it connects. */
