@@ -9,6 +9,7 @@ import {
   type Amendment,
   type RequestState,
   ORDER_KEY,
+  QUERY_KEY,
   stateOf
 } from './protocol';
 
@@ -58,7 +59,7 @@ export class KernelMonitor {
   /** See `mendShell`. An early reply proves nothing: the old socket may yet come back. */
   private shell: 'sound' | 'suspect' | 'mended' = 'sound';
   private readonly listeners = new Set<(event: MonitorEvent) => void>();
-  private readonly askers = new Map<unknown, (answer: RequestState) => void>();
+  private readonly askers = new Map<unknown, (answer: unknown) => void>();
   private readonly disowned = new Set<unknown>();
   private readonly alarms: Alarms<'greeting' | 'disowned'>;
 
@@ -153,8 +154,22 @@ export class KernelMonitor {
     const query = { nonce: this.nonce, request, amend: amend as JSONObject };
     const ping = this.ping('control', { [ORDER_KEY]: query });
     if (ping) {
-      this.askers.set(ping.msg.header.msg_id, then);
+      this.askers.set(
+        ping.msg.header.msg_id,
+        answer => answer && then(answer as RequestState)
+      );
     }
+  }
+
+  /** Asks one of the kernel-side modules. Undefined if the kernel has none of our code; no answer may come. */
+  query(topic: string, args: object = {}): Promise<unknown> {
+    const metadata = { [QUERY_KEY]: { topic, args: args as JSONObject } };
+    const ping = this.ping('control', metadata);
+    return new Promise(resolve =>
+      ping
+        ? this.askers.set(ping.msg.header.msg_id, resolve)
+        : resolve(undefined)
+    );
   }
 
   /** Whether it worked shows in the kernel's messages. */
@@ -213,10 +228,7 @@ export class KernelMonitor {
         this.busyWith = undefined;
       }
       this.setConnected(true);
-      const answer = message.metadata[ORDER_KEY];
-      if (answer) {
-        this.askers.get(parent.msg_id)?.(answer as RequestState);
-      }
+      this.askers.get(parent.msg_id)?.(message.metadata[ORDER_KEY]);
       this.askers.delete(parent.msg_id);
     }
     this.emit({ kind: 'message', message });

@@ -5,6 +5,7 @@ import { asObject, asObjects } from '../core/util/json';
 import type { Block, GuardOrder, Places, Right } from '../core/safety/policy';
 
 export const ORDER_KEY = 'nbwarden_order';
+export const QUERY_KEY = 'nbwarden_query';
 export const QUESTION_TYPE = 'nbwarden_question';
 export const INSTALL_KEY = 'nbwarden_install';
 

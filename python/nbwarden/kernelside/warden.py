@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 import threading
 import time
@@ -13,6 +14,9 @@ from . import ipython
 from .cell import Cell, Json
 
 KEY = "nbwarden_order"
+QUERY_KEY = "nbwarden_query"
+# The modules whose `answer(kernel, args)` any client may call, on the control thread.
+TOPICS: tuple[str, ...] = ()
 RECEIPTS_KEPT = 32
 # A late request on a kernel that ran nothing else was only slow on its way.
 TRANSIT_SECONDS = 5.0
@@ -110,9 +114,14 @@ class Warden:
 
         def kernel_info_request(stream: Any, ident: Any, message: Json) -> Any:
             query = self._order_in(message)
-            if query is None:
+            topic = (message.get("metadata") or {}).get(QUERY_KEY)
+            if query is not None:
+                answer = {KEY: self._answer(query["request"], query["amend"])}
+            elif isinstance(topic, dict) and topic.get("topic") in TOPICS:
+                module = importlib.import_module(f".{topic['topic']}", __package__)
+                answer = {KEY: module.answer(kernel, topic["args"])}
+            else:
                 return describe(stream, ident, message)
-            answer = {KEY: self._answer(query["request"], query["amend"])}
             content = {"status": "ok", **kernel.kernel_info}
             kernel.session.send(
                 stream, "kernel_info_reply", content, message, ident, metadata=answer

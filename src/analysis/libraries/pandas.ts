@@ -19,7 +19,7 @@ export const pandas: Library = {
       { ...WRITES_IF_GIVEN, tree: [null, 'partition_cols', 'partition_on'] }
     ],
     ['pandas.ExcelWriter', WRITES_FIRST],
-    ['.to_hdf', { ...WRITES_IF_GIVEN, enforceable: false }],
+    ['.to_hdf', WRITES_IF_GIVEN],
     ['pandas.HDFStore', WRITES_FIRST],
     ['pandas.to_pickle', WRITES_SECOND],
     ['.to_sql', { effect: 'write', target: [1, 'con'] }],

@@ -84,8 +84,10 @@ export interface Host {
   readonly trans?: Translator;
   /** Kept by the host from run to run on one notebook. */
   readonly memory: RunMemory;
-  /** The kernel was started for this run, and ends with it. */
+  /** nbwarden started the kernel, which is guarded for its life and ends with this run. */
   readonly ownsKernel?: boolean;
+  /** With `ownsKernel`: later runs will use it too, so it is not closed. */
+  readonly keepsKernel?: boolean;
   /** Loads the parser on first use. */
   analyzer(): Promise<Analyzer>;
   /** Read before each cell: return the same object until something changes. Null with safe mode off. */

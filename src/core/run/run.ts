@@ -308,7 +308,13 @@ export class Run {
   /** Lets threads and exit hooks finish under the last cell's limit, so that their fate is in the report. */
   private async _closeKernel(): Promise<void> {
     const { _lastStarted: cell, _host: host } = this;
-    if (!host.ownsKernel || !this._gate.guardable || !cell || this._stopCause) {
+    if (
+      !host.ownsKernel ||
+      host.keepsKernel ||
+      !this._gate.guardable ||
+      !cell ||
+      this._stopCause
+    ) {
       return;
     }
     const { seconds } = this._gate.limit(cell);
