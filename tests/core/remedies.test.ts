@@ -16,6 +16,7 @@ test.each([
   ['fig/a_*.png', ['nbs/fig/a_*.png', 'nbs/fig']],
   ['../out/a.tar.gz', ['out/a.tar.gz', 'out']],
   ['out/build/**', ['nbs/out/build']],
+  ['**', ['nbs']],
   ['a.png', ['nbs/a.png']],
   ['../.env', ['.env']],
   [null, []],

@@ -231,3 +231,19 @@ test('a block stays open until policy or a grant covers it', () => {
     '/project/a'
   ]);
 });
+
+test('a write that the guard could not stop keeps its cell from starting', () => {
+  const sources = ['import faiss', 'faiss.write_index(index, pick())'];
+  const refusal = (safety = {}) => {
+    const { review, cells } = reviewOf(
+      sources,
+      { admission: 'guarded', ...safety },
+      true
+    );
+    return review.cell(cells[1]).refusal;
+  };
+  expect(refusal()).toBe('unenforceable');
+  expect(refusal({ policy: { okWrites: ['out'] } })).toBe('unenforceable');
+  expect(refusal(approved(sources))).toBeNull();
+  expect(refusal({ confined: true })).toBeNull();
+});

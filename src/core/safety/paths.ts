@@ -32,7 +32,7 @@ const literal = (symbol: string): string =>
 
 /** The pattern without a last `**`, which stands for all that is inside. */
 export const withoutContents = (pattern: string): string =>
-  pattern.replace(/\/\*\*$/, '') || '/';
+  pattern === '**' ? '.' : pattern.replace(/\/\*\*$/, '') || '/';
 
 export const withContents = (pattern: string): string =>
   `${pattern.replace(/\/(\*\*)?$/, '')}/**`;

@@ -323,7 +323,9 @@ export class Review {
 
 /** Whether it is a write whose approval may outlast an edit. */
 export function isExactWrite({ effect, target, pattern }: Finding): boolean {
-  return effect === 'write' && target !== null && pattern !== null;
+  return (
+    effect === 'write' && target !== null && target !== '.' && pattern !== null
+  );
 }
 
 /** Whether a person's approval is what the cell lacks. */

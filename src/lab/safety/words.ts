@@ -24,7 +24,9 @@ function filesOf(right: Right, trans: TranslationBundle): string {
     case 'exact':
       return extent.name;
     case 'tree':
-      return trans.__('%1 and anything in it', extent.name);
+      return extent.name === '.'
+        ? trans.__("anything in the notebook's folder, at any depth")
+        : trans.__('%1 and anything in it', extent.name);
     case 'folder':
       return extent.name === '.'
         ? trans.__("any file in the notebook's folder")
