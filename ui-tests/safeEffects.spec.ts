@@ -120,7 +120,13 @@ for (const [name, cases] of Object.entries(CASES)) {
         for (const box of await lab.dialog.getByLabel(AFTER_EDITS).all()) {
           await box.uncheck();
         }
-        await allowAndRunAgain(lab, 0);
+        // Where review cannot tell the target, the cell starts and the guard asks.
+        const asksLater = (await lab.dialog.innerText()).includes('is waiting');
+        await allowAndRunAgain(
+          lab,
+          0,
+          asksLater ? 'Allow for this cell' : undefined
+        );
         await expect(lab.mark(0)).toBeHidden();
         await expect.poll(happened).toBe(true);
         await expectStopped(`${source}\n# edited`);

@@ -66,10 +66,14 @@ export const review = (lab: Lab, index: number) =>
   lab.mark(index).getByRole('button', { name: 'Review and Allow' }).click();
 
 /** Accepts the open offer, and waits for the run that follows. */
-export async function allowAndRunAgain(lab: Lab, index: number) {
+export async function allowAndRunAgain(
+  lab: Lab,
+  index: number,
+  button = 'Allow and run again'
+) {
   const count = async () => (await lab.cells())[index].execution_count;
   const before = await count();
-  await press(lab, 'Allow and run again');
+  await press(lab, button);
   await expect.poll(count).toBeGreaterThan(before ?? 0);
   await expect
     .poll(() =>
