@@ -26,7 +26,7 @@ test('a project file counts once it is trusted, and more is shown first', async 
   let report = await lab.begin('run-all');
   await expect(lab.dialog.getByRole('listitem')).toHaveText([
     'Writing and deleting under "b"',
-    `${writes('a')} in test.ipynb write`
+    `${writes('a')} in test.ipynb writeWrites a`
   ]);
   await lab.dialog.getByLabel('Trust this project').check();
   await press(lab, 'Allow and run');
