@@ -1,0 +1,176 @@
+// The engine's host for one run of a notebook file on a kernel that nbwarden started.
+import * as path from 'node:path';
+import type { Kernel } from '@jupyterlab/services';
+import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
+import type { Notebook } from '../../core/notebook/notebook';
+import { STREAM_BUDGET } from '../../core/notebook/outputArea';
+import type { Host, RunOptions } from '../../core/run/host';
+import { RunMemory } from '../../core/run/memory';
+import { faultOf, reasonIn } from '../../core/run/reasons';
+import type { Advice } from '../../core/run/remedy';
+import type { CellReport, NotebookReport } from '../../core/run/report';
+import { withWarnings } from '../../core/run/reportBuilder';
+import { Run, type Progress } from '../../core/run/run';
+import { systemClock } from '../../core/util/clock';
+import type { Loss } from '../../kernel/monitor';
+import { KernelRunner } from '../../kernel/runner';
+import type { FreshKernel, Kernels } from '../kernels/kernels';
+import type { Recording } from '../notebook/recording';
+import { terminalAdvice } from '../terminal/advice';
+import { loadAnalyzer } from './analyzer';
+import { RunApprovals, type ApprovalOptions } from './runApprovals';
+
+/** After an abort, until a cell that has not stopped is given up. */
+const ABORT_SECONDS = 1;
+
+export interface FileJob extends ApprovalOptions {
+  readonly kernels: Kernels;
+  /** With `outputs` false, none are kept, so there is nothing to save. */
+  readonly options: RunOptions;
+  readonly env?: Readonly<Record<string, string>>;
+  /** Its reason is what the report says. */
+  readonly signal: AbortSignal;
+  /** Default: that for someone at a terminal. */
+  readonly advice?: Advice;
+  onKernel?(description: string): void;
+  onProgress?(progress: Progress): void;
+  onCell?(report: CellReport): void;
+}
+
+/** What a run shares with earlier ones on a kernel that stays. */
+export interface Continuity {
+  readonly memory: RunMemory;
+  /** The recording, under keys that outlast edits of the file. */
+  readonly notebook: Notebook;
+  /** The recording's key for one of those. */
+  storedKey(key: string): string;
+}
+
+/** It starts when it is made. Throws `InputError` for a choice that cannot be met. */
+export class FileRun {
+  private readonly _runner: KernelRunner;
+  private readonly _run: Run;
+  private readonly _approvals: RunApprovals;
+  private readonly _started = new Set<string>();
+
+  constructor(
+    private readonly _recording: Recording,
+    private readonly _kernel: FreshKernel,
+    private readonly _job: FileJob,
+    private readonly _kept?: Continuity
+  ) {
+    const { connection, places } = _kernel;
+    const notebook = _kept?.notebook ?? _recording;
+    const storedKey = (key: string): string => _kept?.storedKey(key) ?? key;
+    this._approvals = new RunApprovals(notebook, _kernel, _job);
+    this._runner = new KernelRunner({
+      clock: systemClock,
+      kernel: () => connection,
+      outputBudget: STREAM_BUDGET,
+      canAnswer: () => false,
+      closes: !_kept,
+      send: ({ key, source: code }, metadata) => {
+        // A kernel drops such a request without a word.
+        if (/\p{Surrogate}/u.test(code)) {
+          throw new Error('its source holds half of a UTF-16 surrogate pair');
+        }
+        this._syncWidgets();
+        const content = { code, allow_stdin: false, stop_on_error: false };
+        const future = connection.requestExecute(content, true, metadata);
+        const forget = _recording.begin(
+          storedKey(key),
+          future.msg.header.msg_id
+        );
+        this._started.add(code);
+        const undo = (): void => {
+          forget();
+          this._started.delete(code);
+        };
+        return { future, undo };
+      }
+    });
+    const folder = path.dirname(_recording.file.path);
+    const host: Host = {
+      notebook,
+      runner: this._runner,
+      clock: systemClock,
+      places,
+      advice: _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null),
+      memory: _kept?.memory ?? new RunMemory(),
+      ownsKernel: true,
+      keepsKernel: Boolean(_kept),
+      analyzer: loadAnalyzer,
+      ...this._approvals.host,
+      onProgress: () => {
+        const { progress } = this._run;
+        const current = progress.current && storedKey(progress.current);
+        _job.onProgress?.({ ...progress, current });
+      },
+      onCell: (_, report) => _job.onCell?.(report)
+    };
+    this._run = new Run(host, _job.options);
+  }
+
+  /** For a kernel that has gone without its connection knowing. */
+  abandon({ kind, reason }: Loss): void {
+    this._runner.abandon(kind, reason);
+  }
+
+  async finish(): Promise<{ report: NotebookReport; stuck: boolean }> {
+    const { _job: job, _recording: recording, _run: run } = this;
+    const { connection } = this._kernel;
+    const record = (_: unknown, args: Kernel.IAnyMessageArgs): void => {
+      if (args.direction === 'recv') {
+        recording.onMessage(args.msg);
+      }
+    };
+    let cancelGivingUp: (() => void) | undefined;
+    const abort = (): void => {
+      const reason = reasonIn(job.signal.reason);
+      run.stop(reason);
+      // Giving up costs the kernel, so one that stays gets the engine's longer wait.
+      if (!this._kept) {
+        cancelGivingUp = systemClock.after(ABORT_SECONDS, () =>
+          this.abandon({ kind: 'lost', reason })
+        );
+      }
+    };
+    if (job.options.outputs) {
+      connection.anyMessage.connect(record);
+    }
+    job.signal.addEventListener('abort', abort);
+    if (job.signal.aborted) {
+      abort();
+    }
+    const report = await run.done;
+    job.signal.removeEventListener('abort', abort);
+    cancelGivingUp?.();
+    connection.anyMessage.disconnect(record);
+    await this._approvals.finish([...this._started]);
+    // A later cell may have updated an earlier one's display.
+    for (const cell of job.options.outputs ? report.cells : []) {
+      cell.outputs = recording.outputs(String(cell.index));
+    }
+    const warnings = [
+      ...recording.warnings(),
+      ...this._kernel.warnings,
+      ...[...this._approvals.warnings].map(faultOf)
+    ];
+    return { report: withWarnings(report, warnings), stuck: run.stuck };
+  }
+
+  private _syncWidgets(): void {
+    const { connection } = this._kernel;
+    for (const [id, outputs] of this._recording.widgets.takeChanges()) {
+      const data = { method: 'update', state: { outputs }, buffer_paths: [] };
+      connection.sendShellMessage(
+        createMessage({
+          msgType: 'comm_msg',
+          channel: 'shell',
+          session: connection.clientId,
+          content: { comm_id: id, data: data as never }
+        })
+      );
+    }
+  }
+}
