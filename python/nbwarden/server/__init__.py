@@ -13,6 +13,7 @@ from .backups import BackupHandler
 from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
 from .kernels import KernelHandler, Reaper
 from .nodelay import without_delay
+from .record.setup import start_recording
 from .settings import SettingsHandler
 
 
@@ -33,6 +34,7 @@ def _load_jupyter_server_extension(app: ServerApp) -> None:
     root = Path(app.contents_manager.root_dir).resolve()
     # This also tells the page that the handlers are there.
     settings.setdefault("page_config_data", {})["nbwardenRoot"] = root.as_posix()
+    start_recording(app, root)
     base = url_path_join(app.base_url, "nbwarden")
     options = {"root": root}
     app.web_app.add_handlers(  # type: ignore[no-untyped-call]
