@@ -3,10 +3,16 @@ import type { KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import { faultOf, type Reason } from '../core/run/reasons';
-import type { Execution, Outcome, Verdict, Wait } from '../core/run/runner';
+import {
+  NOT_RUN,
+  type Execution,
+  type Outcome,
+  type Verdict,
+  type Wait
+} from '../core/run/runner';
 import { Alarms } from './alarms';
 import { Interrupter, STUCK_SECONDS } from './interrupter';
-import { dispatch, type ExecuteJob, type Sent } from './job';
+import { orderOf, sendOrder, type ExecuteJob, type Sent } from './job';
 import {
   type KernelMonitor,
   type MonitorEvent,
@@ -19,6 +25,7 @@ import {
   type RequestState,
   type EffectQuestion,
   QUESTION_TYPE,
+  WAITING_TYPE,
   parentIdOf,
   payloadOf,
   stateOf
@@ -68,7 +75,7 @@ export class KernelExecution implements Execution {
   constructor(
     private readonly prepared: Prepared,
     private readonly clock: Clock,
-    private readonly job: ExecuteJob
+    private job: ExecuteJob
   ) {
     this.monitor = prepared.monitor;
     this.limit = job.limit;
@@ -83,15 +90,22 @@ export class KernelExecution implements Execution {
           : this.giveUp({ kind: 'unreachable' })
     });
     this.questions = new Questions({
-      ask: (block, signal) => job.askEffect!(block, signal),
+      ask: (block, signal) => this.job.askEffect!(block, signal),
       tell: amend => this.ask(amend),
       onOpen: () => this.enter('approval'),
       onAnswered: () => this.stage === 'approval' && this.enter('running')
     });
     this.unwatch = this.monitor.watch(event => this.onEvent(event));
+    const { queued } = job;
+    if (queued) {
+      this.follow(queued.sent);
+      queued.messages.forEach(message => this.onOwnMessage(message));
+    }
     const loss = this.monitor.losses.at(prepared.losses);
     if (loss) {
       this.abandon(loss);
+    } else if (queued && !queued.followsGap && this.monitor.connected) {
+      this.refresh();
     } else {
       this.onConnection();
     }
@@ -121,11 +135,15 @@ export class KernelExecution implements Execution {
   abandon({ kind, reason }: Loss): void {
     if (this.stage === 'unsent') {
       this.end({ kind: 'not-started', reason });
-    } else if (this.stage === 'over' || this.transcript.reply) {
+    } else if (
+      this.stage === 'over' ||
+      this.transcript.reply ||
+      this.transcript.receipt
+    ) {
       this.conclude();
     } else if (kind === 'lost') {
       // A running cell keeps its work and its limit. One that waits must not start unwatched.
-      if (this.stage === 'queued') {
+      if (this.stage === 'queued' && !this.job.queued?.alone) {
         this.ask({ stop: true });
       }
       this.end({ kind, reason });
@@ -150,11 +168,20 @@ export class KernelExecution implements Execution {
   private send(): void {
     const job = { ...this.job, limit: this.limit };
     try {
-      this.sent = dispatch(job, this.prepared, this.clock.now());
+      this.follow(
+        sendOrder(
+          job,
+          this.prepared,
+          orderOf(job, this.prepared, this.clock.now())
+        )
+      );
     } catch (error) {
       this.end({ kind: 'not-started', reason: faultOf(error) });
-      return;
     }
+  }
+
+  private follow(sent: Sent): void {
+    this.sent = sent;
     this.id = this.sent.future.msg.header.msg_id;
     this.stage = 'queued';
     // Only then has the host handled every output. Without it, `lookForEnd` takes over.
@@ -203,7 +230,13 @@ export class KernelExecution implements Execution {
     } else if ((type as string) === QUESTION_TYPE) {
       this.questions.onQuestion(message.content as unknown as EffectQuestion);
     } else if (this.stage === 'queued') {
-      this.enter('running');
+      // A step is `busy` while the kernel waits for its terms, too.
+      if (
+        !this.job.queued ||
+        (type !== 'status' && (type as string) !== WAITING_TYPE)
+      ) {
+        this.enter('running');
+      }
     } else {
       this.interrupter.onOutput();
     }
@@ -231,7 +264,12 @@ export class KernelExecution implements Execution {
   /** Any message may have been lost, in either direction. */
   private catchUp(): void {
     this.transcript.warnings.push({ kind: 'connection-gap' });
-    this.ask({ limit: this.limit });
+    // A waiting step's limit may have been amended since.
+    this.ask(
+      this.job.queued && this.limit === this.job.limit
+        ? {}
+        : { limit: this.limit }
+    );
     if (this.withdrawal || this.interrupter.reason === 'stop') {
       this.stop();
     }
@@ -243,6 +281,9 @@ export class KernelExecution implements Execution {
     const before = this.stage;
     if (before === 'over') {
       return;
+    }
+    if (before === 'queued') {
+      this.takePresentTerms();
     }
     this.stage = stage;
     this.alarms.clear('busyLimit', 'withdrawal', 'silence');
@@ -261,6 +302,14 @@ export class KernelExecution implements Execution {
       this.interrupter.apply('stop');
     }
     this.refresh();
+  }
+
+  private takePresentTerms(): void {
+    const { queued, onPhase, limit } = this.job;
+    if (queued) {
+      this.job = { ...queued.present(), queued, onPhase };
+      this.limit = this.limit === limit ? this.job.limit : this.limit;
+    }
   }
 
   /** Sets the timers that the present stage needs, and tells the engine. */
@@ -354,6 +403,7 @@ export class KernelExecution implements Execution {
   private onAnswer(answer: RequestState): void {
     if (answer.state === 'ended') {
       this.transcript.receipt = answer.receipt;
+      this.job.queued?.onReceipt(answer.receipt);
       this.enter('closing');
     } else if (answer.state === 'running' && !this.hasEnded()) {
       this.stopwatch.seconds = answer.seconds;
@@ -392,6 +442,7 @@ export class KernelExecution implements Execution {
   }
 
   private conclude(): void {
+    this.takePresentTerms();
     const verdict = judge(this.transcript, {
       stopped: this.interrupter.reason,
       limit: this.limit,
@@ -423,10 +474,11 @@ export class KernelExecution implements Execution {
     this.unwatch();
     const { sent, transcript } = this;
     // A future that finishes is the host's, which may keep it for later display updates.
-    if (cell === 'done' && !(transcript.reply && transcript.idle)) {
+    const hasRun = !NOT_RUN.includes(verdict.kind);
+    if (cell === 'done' && !(hasRun && transcript.reply && transcript.idle)) {
       sent?.future.dispose();
     }
-    if (verdict.kind === 'not-started') {
+    if (!hasRun) {
       sent?.undo();
     }
     const late = (transcript.receipt?.late ?? []).map(

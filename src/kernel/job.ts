@@ -2,15 +2,18 @@
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
 import { asObject } from '../core/util/json';
+import type { Cell } from '../core/notebook/notebook';
 import type { CellRequest } from '../core/run/runner';
 import type { Prepared } from './preparation';
-import { type Order, ORDER_KEY, SEAL } from './protocol';
+import { type Order, type Receipt, ORDER_KEY, SEAL } from './protocol';
 
 export interface Sent {
   future: Kernel.IShellFuture<
     KernelMessage.IExecuteRequestMsg,
     KernelMessage.IExecuteReplyMsg
   >;
+  /** The kernel has started this source. Until then the cell must stay as it is. */
+  begin?(cell: Cell): void;
   /** Puts the cell back as it was: the request never started. */
   undo(): void;
 }
@@ -23,21 +26,35 @@ export interface ExecuteJob
   /** The key of the cell that an earlier request ran. */
   keyOf(request: string): string | null;
   send(metadata: JSONObject): Sent;
+  /** Set if it is a step that has been sent already. */
+  readonly queued?: {
+    readonly sent: Sent;
+    /** Those that have come so far. */
+    readonly messages: readonly KernelMessage.IMessage[];
+    /** The connection has dropped since it was sent. */
+    readonly followsGap: boolean;
+    /** It goes on without this client. */
+    readonly alone: boolean;
+    /** Its terms can change until it starts. */
+    present(): ExecuteJob;
+    onReceipt(receipt: Receipt): void;
+  };
 }
 
-export function dispatch(
+/** With null for `now`, the request never expires. */
+export function orderOf(
   job: ExecuteJob,
   prepared: Prepared,
-  now: number
-): Sent {
-  if (!prepared.guardable) {
-    return job.send({});
-  }
+  now: number | null
+): Order {
   const { limit, busyLimit, guard, imports, budget, stdin, snippet } = job;
   const { closes, closing } = job;
-  const order: Order = {
+  return {
     nonce: prepared.monitor.nonce,
-    expires: busyLimit === null ? null : now + prepared.clockOffset + busyLimit,
+    expires:
+      busyLimit === null || now === null
+        ? null
+        : now + prepared.clockOffset + busyLimit,
     seal: guard ? SEAL : '',
     limit,
     guard,
@@ -49,9 +66,19 @@ export function dispatch(
     closes,
     closing
   };
+}
+
+export function sendOrder(
+  job: ExecuteJob,
+  prepared: Prepared,
+  order: Order
+): Sent {
+  if (!prepared.guardable) {
+    return job.send({});
+  }
   const send = (): Sent =>
     job.send({ [ORDER_KEY]: order as unknown as JSONObject });
-  return guard ? sealed(prepared.monitor.kernel, send) : send();
+  return order.seal ? sealed(prepared.monitor.kernel, send) : send();
 }
 
 /**

@@ -1,4 +1,6 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
+import type { Fallback } from '../core/run/steps';
+import type { CellResult, Circumstances } from '../core/run/verdicts';
 import type { KernelMessage } from '@jupyterlab/services';
 import type { Reason, Warning } from '../core/run/reasons';
 import { asObject, asObjects } from '../core/util/json';
@@ -7,6 +9,7 @@ import type { Block, GuardOrder, Places, Right } from '../core/safety/policy';
 export const ORDER_KEY = 'nbwarden_order';
 export const QUERY_KEY = 'nbwarden_query';
 export const QUESTION_TYPE = 'nbwarden_question';
+export const WAITING_TYPE = 'nbwarden_waiting';
 export const INSTALL_KEY = 'nbwarden_install';
 
 /** Uses no name that a notebook may have rebound, and binds none. */
@@ -35,7 +38,62 @@ export interface Order {
   readonly closes: boolean;
   /** Makes this the request that closes the kernel. */
   readonly closing: { readonly waitsForThreads: boolean } | null;
+  readonly step?: StepTerms;
 }
+
+/** By these, a page that comes later finds a step's cell. */
+export interface CellPlace {
+  readonly key: string;
+  readonly id: string | null;
+  readonly index: number;
+  /** Of its source. */
+  readonly hash: string;
+}
+
+/** What the kernel keeps with a step, and never reads. */
+export interface StepNote extends CellPlace {
+  /** If it runs. */
+  readonly circumstances?: Circumstances;
+  /** If it is withheld. */
+  readonly result?: CellResult;
+}
+
+/** What makes a request a step of a plan. */
+export interface StepTerms extends Fallback {
+  readonly plan: string;
+  readonly position: number;
+  /** Counts its amendments. */
+  readonly version: number;
+  /** The kernel goes on if the client does not answer. */
+  readonly alone: boolean;
+  readonly runs: boolean;
+  /** Null if the run ends before it. */
+  readonly note: StepNote | object | null;
+  /** In an amendment: runs in place of the request's code. */
+  readonly code?: string;
+  /** In the first step. */
+  readonly outline?: readonly CellPlace[];
+}
+
+/** What a client says about a plan. */
+export interface PlanWord {
+  readonly steps?: readonly Order[];
+  /** The terms from this position on take all earlier steps into account. */
+  readonly release?: number;
+  readonly end?: true;
+  readonly stop?: true;
+  readonly leave?: true;
+  readonly dismiss?: true;
+  readonly limit?: number | null;
+  readonly position?: number;
+  /** Asks for its state, with the results from this position on. */
+  readonly from?: number;
+}
+
+/** Why a plan did not start a step. */
+export type PlanRefusal =
+  | { readonly kind: 'withheld' | 'plan-ended' }
+  | { readonly kind: 'held-alone'; readonly position: number };
 
 /** The content of a message of `QUESTION_TYPE`. Ids rise within a request. */
 export interface EffectQuestion {
@@ -58,7 +116,9 @@ export interface CellError {
 
 export interface Receipt {
   /** Why the cell did not start, if it did not. */
-  readonly refusal: Reason | null;
+  readonly refusal: Reason | PlanRefusal | null;
+  /** Of the step's terms that counted. */
+  readonly version?: number;
   readonly guarded: boolean;
   readonly stopped: StopReason | null;
   readonly limit: number | null;
@@ -97,6 +157,15 @@ export interface Payload {
 export function payloadOf(reply: KernelMessage.IMessage): Payload | undefined {
   const last = asObjects(asObject(reply.content).payload).at(-1);
   return last?.source === 'nbwarden' ? (last as unknown as Payload) : undefined;
+}
+
+/** A step's `idle` has it too, since a reply reaches only the client that asked. */
+export function receiptIn(
+  message: KernelMessage.IMessage
+): Receipt | undefined {
+  return message.channel === 'shell'
+    ? payloadOf(message)?.receipt
+    : ((asObject(message.metadata[ORDER_KEY]).receipt as Receipt) ?? undefined);
 }
 
 export function parentIdOf(message: KernelMessage.IMessage): unknown {

@@ -3,14 +3,17 @@ import type { Kernel } from '@jupyterlab/services';
 import type { JSONObject } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import type { Cell } from '../core/notebook/notebook';
-import type {
-  CellRequest,
-  ClosingRequest,
-  Execution,
-  Preparation,
-  PrepareRequest,
-  Runner
+import {
+  endedExecution,
+  type CellRequest,
+  type ClosingRequest,
+  type Execution,
+  type Preparation,
+  type PrepareRequest,
+  type Runner
 } from '../core/run/runner';
+import type { StepQueue } from '../core/run/steps';
+import { KernelQueue } from './queue';
 import type { Reason } from '../core/run/reasons';
 import { KernelExecution } from './execution';
 import type { ExecuteJob, Sent } from './job';
@@ -18,6 +21,8 @@ import { KernelMonitor, type Loss } from './monitor';
 import { type Prepared, Preparing } from './preparation';
 
 export type { Sent };
+
+const lastPrepared = new WeakMap<KernelMonitor, Prepared>();
 
 const NO_KERNEL: Reason = { kind: 'no-kernel' };
 
@@ -35,6 +40,8 @@ export interface KernelRunnerOptions {
   snippets?: boolean;
   /** `close` will be called before the kernel ends. */
   closes?: boolean;
+  /** No other client uses this kernel, so it stays ready from run to run. */
+  sole?: boolean;
 }
 
 /** Runs cells on a kernel connection, whatever is at its other end. */
@@ -65,38 +72,55 @@ export class KernelRunner implements Runner {
       return { kind: 'unavailable', reason: { kind: 'subshell' } };
     }
     this.abandoned = undefined;
-    this.preparing = new Preparing(
-      KernelMonitor.of(kernel, clock),
-      clock,
-      request
-    );
-    const readiness = await this.preparing.readiness;
+    const monitor = KernelMonitor.of(kernel, clock);
+    const last = this.options.sole ? lastPrepared.get(monitor) : undefined;
+    const readiness =
+      last?.losses === monitor.losses.length
+        ? last
+        : await (this.preparing = new Preparing(monitor, clock, request))
+            .readiness;
     if (readiness.kind !== 'ready') {
       return readiness;
     }
     this.prepared = readiness;
+    lastPrepared.set(monitor, readiness);
     const { kind, incarnation, language, guardable } = readiness;
     return { kind, incarnation, language, guardable };
   }
 
   run({ cell, ...request }: CellRequest): Execution {
-    const { options } = this;
     return this.start({
+      ...this.common(),
       ...request,
-      stdin: options.canAnswer?.() ?? true,
-      snippet: options.snippets ? cell.source : null,
+      snippet: this.options.snippets ? cell.source : null,
       closing: null,
       send: metadata => {
-        const sent = options.send(cell, metadata);
-        this.keys.set(sent.future.msg.header.msg_id, cell.key);
+        const sent = this.send(cell, metadata);
+        sent.begin?.(cell);
         return sent;
       }
     });
   }
 
+  queue(cells: readonly Cell[], alone: boolean): StepQueue | null {
+    const { prepared, options } = this;
+    return prepared?.guardable
+      ? new KernelQueue({
+          prepared,
+          clock: options.clock,
+          alone,
+          cells,
+          common: this.common(),
+          send: (cell, metadata) => this.send(cell, metadata),
+          start: job => this.start(job)
+        })
+      : null;
+  }
+
   close({ waitsForThreads, ...request }: ClosingRequest): Execution {
     const content = { code: '', silent: true, stop_on_error: false };
     return this.start({
+      ...this.common(),
       ...request,
       imports: null,
       stdin: false,
@@ -113,19 +137,33 @@ export class KernelRunner implements Runner {
     });
   }
 
-  private start(
-    job: Omit<ExecuteJob, 'budget' | 'closes' | 'keyOf'>
-  ): Execution {
-    const { options, prepared, abandoned } = this;
-    if (abandoned || !prepared) {
-      return neverStarted(abandoned?.reason ?? NO_KERNEL);
-    }
-    this.execution = new KernelExecution(prepared, options.clock, {
-      ...job,
+  private common(): Pick<ExecuteJob, 'budget' | 'stdin' | 'closes' | 'keyOf'> {
+    const { options } = this;
+    return {
       budget: options.outputBudget ?? null,
+      stdin: options.canAnswer?.() ?? true,
       closes: options.closes ?? false,
       keyOf: request => this.keys.get(request) ?? null
-    });
+    };
+  }
+
+  private send(cell: Cell, metadata: JSONObject): Sent {
+    const sent = this.options.send(cell, metadata);
+    this.keys.set(sent.future.msg.header.msg_id, cell.key);
+    return sent;
+  }
+
+  private start(job: ExecuteJob): Execution {
+    const { options, prepared, abandoned } = this;
+    // A step may have ended, or have begun, before the run was abandoned.
+    if (!prepared || (abandoned && !job.queued)) {
+      const reason = abandoned?.reason ?? NO_KERNEL;
+      return endedExecution({ kind: 'not-started', reason });
+    }
+    this.execution = new KernelExecution(prepared, options.clock, job);
+    if (abandoned) {
+      this.execution.abandon(abandoned);
+    }
     return this.execution;
   }
 
@@ -135,20 +173,4 @@ export class KernelRunner implements Runner {
     this.preparing?.fail(reason);
     this.execution?.abandon(this.abandoned);
   }
-}
-
-function neverStarted(reason: Reason): Execution {
-  return {
-    outcome: Promise.resolve({
-      verdict: { kind: 'not-started', reason },
-      seconds: 0,
-      stdout: '',
-      stderr: '',
-      warnings: [],
-      late: [],
-      stuck: false
-    }),
-    stop: () => undefined,
-    setLimit: () => undefined
-  };
 }

@@ -8,7 +8,7 @@ import {
 } from '../core/util/json';
 import type { Warning } from '../core/run/reasons';
 import { plain } from '../core/util/escapes';
-import { type CellError, payloadOf, type Receipt } from './protocol';
+import { type CellError, receiptIn, type Receipt } from './protocol';
 
 /** Characters kept from each end of a stream. */
 const KEPT = 100_000;
@@ -70,10 +70,10 @@ export class Transcript {
 
   add(message: KernelMessage.IMessage): void {
     const content = asObject(message.content);
+    this.receipt ??= receiptIn(message);
     switch (message.header.msg_type) {
       case 'execute_reply':
         this.reply = content;
-        this.receipt ??= payloadOf(message)?.receipt;
         this.askedToExit = asObjects(content.payload).some(
           ({ source, keepkernel }) => source === 'ask_exit' && !keepkernel
         );

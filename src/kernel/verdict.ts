@@ -1,7 +1,9 @@
 // Decides how a request ended.
+import type { Reason } from '../core/run/reasons';
 import type { Outcome, Verdict } from '../core/run/runner';
 import {
   type CellError,
+  type PlanRefusal,
   type Receipt,
   SEAL_MESSAGE,
   type StopReason
@@ -20,7 +22,7 @@ export interface Intent {
 export function judge(transcript: Transcript, intent: Intent): Verdict {
   const { reply, receipt, announced, error } = transcript;
   if (receipt) {
-    return judgeReceipt(receipt, transcript, intent);
+    return judgeReceipt(receipt, intent, transcript);
   }
   // bash_kernel also says `abort` of a cell that it ran and that was interrupted.
   if (String(reply?.status).startsWith('abort') && !announced) {
@@ -56,13 +58,13 @@ export function stoppedVerdict(
     : { kind: 'cancelled' };
 }
 
-function judgeReceipt(
+export function judgeReceipt(
   receipt: Receipt,
-  transcript: Transcript,
-  { stopped, limit, wantsGuard }: Intent
+  { stopped, limit, wantsGuard }: Intent,
+  transcript?: Transcript
 ): Verdict {
-  if (receipt.refusal !== null) {
-    return { kind: 'not-started', reason: receipt.refusal };
+  if (receipt.refusal) {
+    return refused(receipt.refusal);
   }
   // The kernel cannot tell the client's own interrupt from anyone else's.
   if (receipt.stopped === 'interrupt') {
@@ -82,9 +84,22 @@ function judgeReceipt(
     return { kind: 'unguarded' };
   }
   return finished(
-    receipt.error ?? transcript.error,
-    receipt.exited || transcript.askedToExit
+    receipt.error ?? transcript?.error,
+    receipt.exited || Boolean(transcript?.askedToExit)
   );
+}
+
+function refused(refusal: Reason | PlanRefusal): Verdict {
+  switch (refusal.kind) {
+    case 'withheld':
+      return { kind: 'withheld' };
+    case 'plan-ended':
+      return { kind: 'unreached' };
+    case 'held-alone':
+      return { kind: 'held', position: refusal.position };
+    default:
+      return { kind: 'not-started', reason: refusal };
+  }
 }
 
 function finished(error: CellError | undefined, exited: boolean): Verdict {

@@ -1,14 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { systemClock } from '../../src/core/util/clock';
-import { RunMemory } from '../../src/core/run/memory';
-import { Run } from '../../src/core/run/run';
-import { KernelRunner } from '../../src/kernel/runner';
 import { until } from '../kernel/driver';
 import { startServer } from '../support/server';
-import { analyzer, safetyOf } from './analysed';
-import { code, notebookOf } from './notebooks';
+import { safetyOf } from './analysed';
+import { code } from './notebooks';
+import { openOn, statuses } from './openNotebook';
 
 let server;
 let kernel;
@@ -18,73 +15,9 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-/** A notebook that a test edits as a person would, and a host around it. */
-function open(sources, overrides = {}) {
-  let cells = [...notebookOf(sources).cells()];
-  const change = (key, fields) => {
-    cells = cells.map(cell =>
-      cell.key === key ? { ...cell, ...fields } : cell
-    );
-  };
-  const notebook = {
-    path: 'a.ipynb',
-    revision: 0,
-    metadata: () => ({}),
-    cells: () => cells,
-    cell: key => cells.find(cell => cell.key === key),
-    setCellMetadata: (key, name, value) =>
-      change(key, {
-        metadata: { ...notebook.cell(key)!.metadata, [name]: value }
-      }),
-    outputs: () => [],
-    savedOutline: () => ({ errors: ['AttributeError'], hasOutput: false }),
-    appendOutput: vi.fn()
-  };
-  const safety = safetyOf();
-  const host: any = {
-    notebook,
-    runner: new KernelRunner({
-      clock: systemClock,
-      kernel: () => kernel,
-      send: (cell, metadata) => ({
-        future: kernel.requestExecute({ code: cell.source }, false, metadata),
-        undo: () => undefined
-      })
-    }),
-    clock: systemClock,
-    places: { root: server.root, folder: server.root },
-    advice: () => 'Mend it.',
-    memory: new RunMemory(),
-    analyzer: async () => analyzer,
-    safety: () => safety,
-    ...overrides
-  };
-  return {
-    host,
-    edit(key, source) {
-      change(key, { source });
-      notebook.revision++;
-    },
-    arrange(...keys) {
-      cells = keys.map(notebook.cell) as any;
-      notebook.revision++;
-    },
-    start: (options = {}) =>
-      new Run(host, {
-        choice: { kind: 'all' },
-        defaultTimeout: 60,
-        keepGoing: false,
-        skipTags: [],
-        fingerprints: 'honour',
-        hold: true,
-        localImports: false,
-        outputs: false,
-        ...options
-      })
-  };
-}
+const open = (sources, overrides = {}) =>
+  openOn(kernel, server.root, sources, overrides);
 
-const statuses = report => report.cells.map(cell => cell.status);
 const SLEEP = 'import time; time.sleep(100)';
 const limited = source => code(source, { nbwarden: { timeout: 0.3 } });
 

@@ -17,6 +17,7 @@ from . import confinement, ipython
 from .failure import Failure
 from .limit import Limit
 from .patching import override
+from .presence import WAITING_TYPE, Presence
 from .questions import Questions
 from .streams import cut_streams, drain_descriptors
 from .unsent import keep_unsent
@@ -30,9 +31,13 @@ MOST_WARNINGS = 20
 
 
 class Cell:
-    def __init__(self, kernel: Any, request: Json, order: Json, streams: list[Any]) -> None:
+    def __init__(
+        self, kernel: Any, request: Json, order: Json, streams: list[Any], presence: Presence
+    ) -> None:
         self.limit = Limit(kernel, order["limit"])
-        self.questions = Questions(kernel, request, self.limit)
+        self.questions = Questions(presence, request, self.limit)
+        self.presence = presence
+        self._request = request
         self._id = request["header"]["msg_id"]
         self._kernel = kernel
         self._order = order
@@ -68,6 +73,7 @@ class Cell:
 
     def receipt(self) -> Json:
         return {
+            "version": self._order.get("step", {}).get("version"),
             "refusal": self._refusal,
             "guarded": self._guarded,
             "stopped": self.limit.stopped,
@@ -100,7 +106,8 @@ class Cell:
         kernel, shell, order = self._kernel, self._kernel.shell, self._order
         override(undo, kernel, CELL_MARK, True)
         ipython.cancel_through(undo, kernel, self.limit)
-        ipython.pause_at_input(undo, kernel, self.limit)
+        watch = partial(self.presence.call, self._request, WAITING_TYPE, {})
+        ipython.pause_at_input(undo, kernel, self.limit, watch if "step" in order else None)
         ipython.watch_shell_commands(undo, self.limit, self._warn)
         ipython.hide_own_frames(undo, shell)
         ipython.escape_surrogates(undo, shell)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from functools import partial
-from types import TracebackType
+from types import SimpleNamespace, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from .patching import override
@@ -51,13 +51,57 @@ def divert_errors(undo: ExitStack, shell: Any, on_error: Callable[..., None]) ->
     shell.kernel._allow_stdin = False
 
 
-def pause_at_input(undo: ExitStack, kernel: Any, limit: Limit) -> None:
+def annotate(kernel: Any, metadata_for: Callable[[str, Any], Any]) -> None:
+    """Lets `execute_input` and `status` carry metadata. Servers never drop those two."""
+    publish_input, publish_status = kernel._publish_execute_input, kernel._publish_status
+
+    def publish(kind: str, content: dict[str, Any], parent: Any) -> bool:
+        if metadata := metadata_for(content.get("execution_state", kind), parent):
+            socket, topic = kernel.iopub_socket, kernel._topic(kind)
+            kernel.session.send(socket, kind, content, parent, topic, metadata=metadata)
+        return bool(metadata)
+
+    def execute_input(code: str, parent: Any, execution_count: int) -> None:
+        if not publish("execute_input", {"code": code, "execution_count": execution_count}, parent):
+            publish_input(code, parent, execution_count)
+
+    def status(state: str, channel: str, parent: Any = None) -> None:
+        if not publish("status", {"execution_state": state}, parent or kernel.get_parent(channel)):
+            publish_status(state, channel, parent)
+
+    kernel._publish_execute_input, kernel._publish_status = execute_input, status
+
+
+class _Unattended(BaseException):
+    """Gets past the loop in which ipykernel waits for input, which swallows exceptions."""
+
+
+def pause_at_input(
+    undo: ExitStack, kernel: Any, limit: Limit, watch: Callable[[], Callable[[], bool]] | None
+) -> None:
+    """`watch` gives a function that says whether anybody is still there to answer."""
     ask = kernel._input_request
+    module = sys.modules["ipykernel.kernelbase"]
+
+    def give_up_when_alone(waiting: ExitStack, is_attended: Callable[[], bool]) -> None:
+        zmq = module.zmq
+
+        def select(*args: Any) -> Any:
+            if not is_attended():
+                raise _Unattended
+            return zmq.select(*args)
+
+        override(waiting, module, "zmq", SimpleNamespace(**{**vars(zmq), "select": select}))
 
     def ask_off_the_clock(*args: Any, **kwargs: Any) -> Any:
         limit.pause()
         try:
-            return ask(*args, **kwargs)
+            with ExitStack() as waiting:
+                if watch:
+                    give_up_when_alone(waiting, watch())
+                return ask(*args, **kwargs)
+        except _Unattended:
+            raise module.StdinNotImplementedError("no page is open to answer") from None
         finally:
             limit.resume()
 

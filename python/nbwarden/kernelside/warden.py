@@ -10,14 +10,16 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from . import ipython
+from . import ipython, plan
 from .cell import Cell, Json
+from .presence import Presence
 
 KEY = "nbwarden_order"
 QUERY_KEY = "nbwarden_query"
 # The modules whose `answer(kernel, args)` any client may call, on the control thread.
-TOPICS: tuple[str, ...] = ()
-RECEIPTS_KEPT = 32
+TOPICS: tuple[str, ...] = ("plan",)
+# Enough for every step that ends while a connection is down.
+RECEIPTS_KEPT = 10_000
 # A late request on a kernel that ran nothing else was only slow on its way.
 TRANSIT_SECONDS = 5.0
 
@@ -37,6 +39,7 @@ class Warden:
         self._wrap_request()
         self._wrap_execute()
         self._wrap_control()
+        ipython.annotate(kernel, self._annotation)
 
     def _note_work(self) -> None:
         self._last_work = time.monotonic()
@@ -48,6 +51,19 @@ class Warden:
             return order
         return None
 
+    def _plan_of(self, order: Json) -> plan.Plan:
+        return plan.named(self._kernel, order["step"]["plan"])
+
+    def _annotation(self, event: str, request: Json) -> Json | None:
+        """With this, IOPub alone says what became of each step."""
+        order = self._order_in(request) if event in ("execute_input", "idle") else None
+        if order is None or "step" not in order:
+            return None
+        facts = {name: order["step"][name] for name in ("plan", "position", "version", "note")}
+        if event == "idle":
+            facts["receipt"] = self._receipts.get(request["header"]["msg_id"])
+        return {KEY: facts}
+
     def _wrap_request(self) -> None:
         kernel = self._kernel
         handle = kernel.shell_handlers["execute_request"]
@@ -55,6 +71,13 @@ class Warden:
         async def handle_ours(stream: Any, ident: Any, request: Json, order: Json) -> None:
             content = request["content"]
             content["code"] = content["code"].removeprefix(order["seal"])
+            if "step" in order:
+                order, refusal = self._plan_of(order).admit(request, order)
+                request["metadata"][KEY] = {**order, "refusal": refusal}
+                content["code"] = order["step"].get("code", content["code"])
+                if refusal:
+                    # Such a request is not announced.
+                    content["silent"] = True
             with ExitStack() as undo:
                 ipython.reply_at_once(undo, kernel)
                 await handle(stream, ident, request)
@@ -84,11 +107,18 @@ class Warden:
 
     async def _run(self, request: Json, order: Json, execute: Any, arguments: Json) -> Json:
         request_id = request["header"]["msg_id"]
+        owner = self._plan_of(order) if "step" in order else None
+        presence = owner.presence if owner else Presence(self._kernel)
         with self._lock:
             order = {**order, **self._amendments.pop(request_id, {})}
-            cell = self._running[request_id] = Cell(self._kernel, request, order, self._streams)
+            cell = Cell(self._kernel, request, order, self._streams, presence)
+            self._running[request_id] = cell
+        if owner:
+            owner.cell = cell
         try:
-            if order.get("stop"):
+            if order.get("refusal"):
+                reply = cell.refuse(**order["refusal"])
+            elif order.get("stop") or (owner and owner.is_stopped):
                 reply = cell.refuse("stopped-before-start")
             elif self._has_expired(order["expires"]):
                 reply = cell.refuse("kernel-busy")
@@ -100,6 +130,8 @@ class Warden:
                 receipt = self._receipts[request_id] = cell.receipt()
                 if len(self._receipts) > RECEIPTS_KEPT:
                     del self._receipts[next(iter(self._receipts))]
+            if owner:
+                owner.finish(receipt)
         reply["payload"] = [*reply.get("payload", []), _payload(receipt=receipt)]
         return reply
 
@@ -139,7 +171,9 @@ class Warden:
                 if amend:
                     self._amendments.setdefault(request_id, {}).update(amend)
                 return {"state": "queued"}
-        cell.questions.hear(amend.get("answer"))
+        cell.presence.hear()
+        if "answer" in amend:
+            cell.questions.answer(amend["answer"])
         limit = cell.limit
         if "limit" in amend and not limit.stopped:
             limit.change(amend["limit"])

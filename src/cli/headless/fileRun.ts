@@ -12,7 +12,7 @@ import type { CellReport, NotebookReport } from '../../core/run/report';
 import { withWarnings } from '../../core/run/reportBuilder';
 import { Run, type Progress } from '../../core/run/run';
 import { systemClock } from '../../core/util/clock';
-import type { Loss } from '../../kernel/monitor';
+import { KernelMonitor, type Loss } from '../../kernel/monitor';
 import { KernelRunner } from '../../kernel/runner';
 import type { FreshKernel, Kernels } from '../kernels/kernels';
 import type { Recording } from '../notebook/recording';
@@ -22,6 +22,16 @@ import { RunApprovals, type ApprovalOptions } from './runApprovals';
 
 /** After an abort, until a cell that has not stopped is given up. */
 const ABORT_SECONDS = 1;
+
+/** Enough to keep a kernel busy, and few enough to be cheap to take back. */
+const CELLS_AHEAD = 64;
+
+/** An Output widget learns what it shows between two cells, so those cannot wait in the kernel's queue. */
+function canQueue(notebook: Notebook): boolean {
+  return !notebook
+    .cells()
+    .some(({ source }) => /widgets|interact|\.outputs\b/.test(source));
+}
 
 export interface FileJob extends ApprovalOptions {
   readonly kernels: Kernels;
@@ -63,12 +73,15 @@ export class FileRun {
     const notebook = _kept?.notebook ?? _recording;
     const storedKey = (key: string): string => _kept?.storedKey(key) ?? key;
     this._approvals = new RunApprovals(notebook, _kernel, _job);
+    // It must hear that a cell has begun before the recording gets that cell's messages.
+    KernelMonitor.of(connection, systemClock);
     this._runner = new KernelRunner({
       clock: systemClock,
       kernel: () => connection,
       outputBudget: STREAM_BUDGET,
       canAnswer: () => false,
       closes: !_kept,
+      sole: true,
       send: ({ key, source: code }, metadata) => {
         // A kernel drops such a request without a word.
         if (/\p{Surrogate}/u.test(code)) {
@@ -77,16 +90,18 @@ export class FileRun {
         this._syncWidgets();
         const content = { code, allow_stdin: false, stop_on_error: false };
         const future = connection.requestExecute(content, true, metadata);
-        const forget = _recording.begin(
-          storedKey(key),
-          future.msg.header.msg_id
-        );
-        this._started.add(code);
-        const undo = (): void => {
-          forget();
-          this._started.delete(code);
+        let forget: (() => void) | undefined;
+        const begin = (): void => {
+          forget = _recording.begin(storedKey(key), future.msg.header.msg_id);
+          this._started.add(code);
         };
-        return { future, undo };
+        const undo = (): void => {
+          if (forget) {
+            forget();
+            this._started.delete(code);
+          }
+        };
+        return { future, begin, undo };
       }
     });
     const folder = path.dirname(_recording.file.path);
@@ -99,6 +114,9 @@ export class FileRun {
       memory: _kept?.memory ?? new RunMemory(),
       ownsKernel: true,
       keepsKernel: Boolean(_kept),
+      queue: canQueue(notebook)
+        ? { ahead: CELLS_AHEAD, alone: false }
+        : undefined,
       analyzer: loadAnalyzer,
       ...this._approvals.host,
       onProgress: () => {

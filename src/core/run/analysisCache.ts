@@ -1,4 +1,5 @@
 // What a run knows of its notebook: worked out on demand, and again after an edit.
+import type { RunMemory } from './memory';
 import type { Analyzer, Graph, NotebookFacts } from '../facts/facts';
 import { opaqueAnalyzer } from '../facts/opaque';
 import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
@@ -55,7 +56,7 @@ export class AnalysisCache {
     readonly revision: number;
     readonly snapshot: Snapshot;
     review?: Review;
-    holds?: Holds;
+    readonly holds: WeakMap<RunMemory, Holds>;
   };
 
   constructor(
@@ -98,17 +99,15 @@ export class AnalysisCache {
     return known.review;
   }
 
-  async hold(key: string): Promise<HoldCause | undefined> {
+  async hold(key: string, memory: RunMemory): Promise<HoldCause | undefined> {
     const known = this._current();
     const graph = await known.snapshot.graph();
-    const { snapshot } = known;
-    known.holds ??= new Holds(
-      snapshot.cells,
-      each => snapshot.index(each),
-      graph,
-      this._host.memory
-    );
-    return known.holds.on(key);
+    const { snapshot, holds } = known;
+    if (!holds.has(memory)) {
+      const indexOf = (each: string): number => snapshot.index(each);
+      holds.set(memory, new Holds(snapshot.cells, indexOf, graph, memory));
+    }
+    return holds.get(memory)!.on(key);
   }
 
   private _current(): NonNullable<AnalysisCache['_known']> {
@@ -116,6 +115,7 @@ export class AnalysisCache {
     if (this._known?.revision !== notebook.revision) {
       this._known = {
         revision: notebook.revision,
+        holds: new WeakMap(),
         snapshot: new Snapshot(notebook.cells(), this._analyzer, this._options)
       };
     }

@@ -1,4 +1,5 @@
 // Decides whether a cell may start, and on what terms.
+import type { RunMemory } from './memory';
 import { standingFingerprint } from './fingerprint';
 import type { CellResult } from './verdicts';
 import type { HoldCause } from './reasons';
@@ -32,6 +33,11 @@ export interface Assessment {
   readonly slow?: SlowCell | null;
 }
 
+/** For a new kernel's start-up files and our own set-up, which no cell's limit counts. */
+const SET_UP_SECONDS = 120;
+/** Past this many unfinished cells, looking through them costs more than the graph does. */
+const FEW = 100;
+
 export class Gate {
   /** False on a kernel that is not IPython. */
   guardable = true;
@@ -52,13 +58,27 @@ export class Gate {
     return limitOf(cell, this._host.notebook.metadata(), this._options);
   }
 
+  /** How long the kernel may work for someone else before this cell; null for as long as it takes. */
+  busyLimit(cell: Cell | undefined): number | null {
+    const seconds = cell && this.limit(cell).seconds;
+    if (this._host.ask || !seconds) {
+      return null;
+    }
+    return this._host.ownsKernel ? Math.max(seconds, SET_UP_SECONDS) : seconds;
+  }
+
   /** What to ask before these cells run; null if there is nothing. */
   async question(cells: readonly Cell[]): Promise<Question | null> {
     const due = await this._due(cells);
     const slow: SlowCell[] = [];
     for (const [at, cell] of due.entries()) {
       const before = (): Cell[] => due.slice(0, at);
-      const found = await this._slow.find(cell, this.limit(cell), before);
+      const found = await this._slow.find(
+        cell,
+        this.limit(cell),
+        this._host.memory,
+        before
+      );
       slow.push(...(found ? [found] : []));
     }
     const review = this.guardable ? this._analysis.review() : null;
@@ -89,14 +109,15 @@ export class Gate {
     );
   }
 
-  async assess(cell: Cell): Promise<Assessment> {
+  /** `memory` is as it will be when the cell's time comes. */
+  async assess(cell: Cell, memory: RunMemory): Promise<Assessment> {
     const skip = await this._skip(cell);
     return skip
       ? { skip }
       : {
           skip,
-          hold: await this._hold(cell),
-          slow: await this._slow.find(cell, this.limit(cell))
+          hold: await this._hold(cell, memory),
+          slow: await this._slow.find(cell, this.limit(cell), memory)
         };
   }
 
@@ -146,15 +167,19 @@ export class Gate {
   }
 
   /** What the cell depends on that did not finish. */
-  private async _hold(cell: Cell): Promise<HoldCause | undefined> {
-    const unfinished = [...this._host.memory.unfinished.values()];
+  private async _hold(
+    cell: Cell,
+    memory: RunMemory
+  ): Promise<HoldCause | undefined> {
+    const { unfinished } = memory;
     const mayHold =
       this._options.hold &&
-      unfinished.length > 0 &&
-      (unfinished.some(unfinishedAs => unfinishedAs !== 'saved-error') ||
+      unfinished.size > 0 &&
+      (unfinished.size > FEW ||
+        [...unfinished.values()].some(status => status !== 'saved-error') ||
         this._hasKnownEffects(cell) ||
         grantsAnything(this._order(this._review(cell))));
-    return mayHold ? this._analysis.hold(cell.key) : undefined;
+    return mayHold ? this._analysis.hold(cell.key, memory) : undefined;
   }
 
   private _hasKnownEffects(cell: Cell): boolean {

@@ -88,6 +88,13 @@ export interface Host {
   readonly ownsKernel?: boolean;
   /** With `ownsKernel`: later runs will use it too, so it is not closed. */
   readonly keepsKernel?: boolean;
+  /** Without this, each cell is sent when the one before has ended. */
+  readonly queue?: {
+    /** How many cells wait in the kernel behind the running one. */
+    readonly ahead: number;
+    /** The kernel goes on with them if the host goes away. */
+    readonly alone: boolean;
+  };
   /** Loads the parser on first use. */
   analyzer(): Promise<Analyzer>;
   /** Read before each cell: return the same object until something changes. Null with safe mode off. */

@@ -47,6 +47,16 @@ export class RunMemory {
     return this._next < this._turns.length;
   }
 
+  /** What holds and kept results rest on, to be changed apart from this. */
+  copy(): RunMemory {
+    const copy = new RunMemory();
+    this._unfinished.forEach((value, key) => copy._unfinished.set(key, value));
+    this._moments.forEach((value, key) => copy._moments.set(key, value));
+    this._sources.forEach((value, key) => copy._sources.set(key, value));
+    copy._now = this._now;
+    return copy;
+  }
+
   /** Notes which kernel process this is. False if the earlier one is gone. */
   enter(incarnation: string): boolean {
     const same = [null, incarnation].includes(this._incarnation);

@@ -25,6 +25,7 @@ export type StopCause =
         | 'call-cancelled'
         | 'check-cancelled'
         | 'notebook-closed'
+        | 'left-to-kernel'
         | 'others-refused'
         | 'restarted-since';
     }

@@ -1,27 +1,30 @@
 // Conducts one run of one notebook.
-import { ReasonError, reasonIn, type Reason } from './reasons';
-import {
-  clearFingerprint,
-  clearStaleFingerprint,
-  writeFingerprint
-} from './fingerprint';
-import { Gate, type Assessment, type Decision } from './gate';
-import { grantsAnything } from '../safety/policy';
-import { clearRecordedDuration, recordedDuration } from '../notebook/timings';
-import type { Host, RunOptions } from './host';
-import { ReportBuilder } from './reportBuilder';
-import { mayRaise } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
-import { plan, wantsNeeded, withNeeded } from './plan';
-import { isFailure, type NotebookReport } from './report';
-import type { Execution, LateBlock, Outcome, Phase } from './runner';
+import { grantsAnything } from '../safety/policy';
 import { AnalysisCache } from './analysisCache';
+import { Gate } from './gate';
+import type { Host, RunOptions } from './host';
+import { noteLateBlocks } from './leftovers';
+import { OneAtATime } from './oneAtATime';
+import { plan, wantsNeeded, withNeeded } from './plan';
+import { ReasonError, reasonIn, type Reason } from './reasons';
+import type { NotebookReport } from './report';
+import { ReportBuilder } from './reportBuilder';
 import {
-  closingOutput,
+  NOT_RUN,
+  type Execution,
+  type Outcome,
+  type Phase,
+  type Verdict
+} from './runner';
+import { remember, Scheduler } from './scheduler';
+import type { Step, StepQueue } from './steps';
+import { appendClosingOutput, updateTimingMetadata } from './traces';
+import {
+  heldAlone,
   resultOf,
   unfinishedWork,
-  type CellResult,
-  type Circumstances
+  type CellResult
 } from './verdicts';
 
 export interface Progress {
@@ -38,23 +41,24 @@ export interface Progress {
   readonly stopping: boolean;
 }
 
-/** For a new kernel's start-up files and our own set-up, which no cell's limit counts. */
-const SET_UP_SECONDS = 120;
-
 /** Closing has work of its own, which a short cell limit must not fail. */
 const LEAST_CLOSING_SECONDS = 5;
 
-const FIT_TO_CLOSE: readonly Outcome['verdict']['kind'][] = [
+/** After any other verdict, nothing more can be learnt from the kernel. */
+const KERNEL_IS_FIT: readonly Verdict['kind'][] = [
   'ok',
   'exited',
   'error',
   'blocked',
-  'timed-out'
+  'timed-out',
+  'withheld',
+  'held',
+  'cancelled'
 ];
 
 const STOPPED: Reason = { kind: 'stopped' };
 
-/** One run of one notebook, one cell at a time. It starts when it is made. */
+/** One run of one notebook. It starts when it is made. */
 export class Run {
   /** Never rejects. */
   readonly done: Promise<NotebookReport>;
@@ -68,6 +72,11 @@ export class Run {
   /** Cells that run only because a chosen one needs them. */
   private _supporting = new Set<string>();
   private _progress: Progress;
+  private _queue: StepQueue | null = null;
+  private _scheduler: Scheduler | null = null;
+  private _isLeft = false;
+  private _isInterrupted = false;
+  private _isExtended = false;
   private _execution: Execution | null = null;
   private _stopCause: Reason | null = null;
   /** The last cell that started, while the kernel is fit to finish what it left behind. */
@@ -108,6 +117,7 @@ export class Run {
 
   /** Interrupts the running cell and sends nothing more. */
   stop(reason = STOPPED): void {
+    this._isInterrupted = true;
     this.stopAfterCell(reason);
     this._execution?.stop();
   }
@@ -116,8 +126,37 @@ export class Run {
     if (!this._final) {
       this._stopCause ??= reason;
       this._abort.abort();
+      this._queue?.end(this._isInterrupted);
       this._update({ stopping: true });
     }
+  }
+
+  /** The host is going away. Where the kernel has the remaining cells, it goes on with them. */
+  leave(reason: Reason): void {
+    if (this._goesOnAlone()) {
+      this._isLeft = true;
+      this._queue!.leave();
+    } else {
+      this.stopAfterCell(reason);
+    }
+  }
+
+  /** Something that the waiting cells' terms rest on has changed: a source, metadata, a setting or a grant. */
+  reconsider(): void {
+    this._scheduler?.invalidate();
+    if (!(this._queue instanceof OneAtATime)) {
+      // The loop meets the same failure, and reports it.
+      this._scheduler?.update().catch(() => undefined);
+    }
+  }
+
+  private _goesOnAlone(): boolean {
+    return Boolean(
+      this._host.queue?.alone &&
+      this._queue &&
+      !(this._queue instanceof OneAtATime) &&
+      !this._stopCause
+    );
   }
 
   /** Gives the running cell this many seconds more. */
@@ -134,6 +173,7 @@ export class Run {
 
   private _setLimit(limit: number | null): void {
     if (this._execution) {
+      this._isExtended = true;
       this._update({ limit });
       this._execution.setLimit(limit);
     }
@@ -148,7 +188,7 @@ export class Run {
     let ending: Reason | null = null;
     try {
       if (this._progress.turns.length) {
-        ending = (await this._prepare()) ?? (await this._takeTurns());
+        ending = (await this._prepare()) ?? (await this._runCells());
       }
     } catch (error) {
       ending = reasonIn(error);
@@ -166,7 +206,7 @@ export class Run {
     const analyzer = this._host.analyzer();
     analyzer.catch(() => undefined);
     const kernel = await runner.prepare({
-      busyLimit: this._busyLimit(this._waiting()[0]),
+      busyLimit: this._gate.busyLimit(this._waiting()[0]),
       signal,
       onPhase: phase => this._update({ phase })
     });
@@ -242,47 +282,238 @@ export class Run {
       .filter(isRunnable);
   }
 
-  private _busyLimit(cell: Cell | undefined): number | null {
-    const seconds = cell && this._gate.limit(cell).seconds;
-    if (this._host.ask || !seconds) {
-      return null;
-    }
-    return this._host.ownsKernel ? Math.max(seconds, SET_UP_SECONDS) : seconds;
-  }
-
   /** Returns why the run ended early, if no cell's report says. */
-  private async _takeTurns(): Promise<Reason | null> {
-    const { turns } = this._progress;
-    const { totalTimeout: total, choice } = this._options;
+  private async _runCells(): Promise<Reason | null> {
+    const { _host: host, _options: options } = this;
+    const { totalTimeout: total } = options;
     const cancelTotal =
       total && total > 0
-        ? this._host.clock.after(total, () =>
+        ? host.clock.after(total, () =>
             this.stop({ kind: 'total-limit', seconds: total })
           )
         : undefined;
-    // Retrying one cell leaves the run that it belongs to open for Resume.
-    const advance = (next: number): void =>
-      choice.kind === 'cell'
-        ? undefined
-        : this._host.memory.advance(turns, next);
+    const cells = this._progress.turns.map(
+      (key): Cell =>
+        host.notebook.cell(key) ?? {
+          key,
+          id: null,
+          type: 'code',
+          source: '',
+          metadata: {}
+        }
+    );
+    const queued =
+      host.queue && (host.queue.alone || cells.length > 1)
+        ? host.runner.queue?.(cells, host.queue.alone)
+        : null;
+    const queue = (this._queue = queued ?? new OneAtATime(host.runner));
+    const schedule = {
+      cells,
+      supporting: this._supporting,
+      ahead: queued ? host.queue!.ahead : 0
+    };
+    this._scheduler = new Scheduler(
+      host,
+      options,
+      this._analysis,
+      this._gate,
+      schedule,
+      queue
+    );
     try {
-      for (const [position, key] of turns.entries()) {
-        advance(position);
-        const result = await this._takeTurn(key, position);
-        if (result?.next === 'skip-rest') {
-          this._skipAfter(position);
-          break;
-        }
-        if (result ? this._endsRun(key, result) : this._stopCause) {
-          return this._stopCause;
-        }
-      }
-      advance(turns.length);
-      return null;
+      await this._followSteps(queue, this._scheduler);
+      return this._isLeft ? { kind: 'left-to-kernel' } : this._stopCause;
     } finally {
+      queue.close();
+      this._queue = this._scheduler = null;
       await this._closeKernel();
       cancelTotal?.();
     }
+  }
+
+  /** Once the run has ended, this goes on for as long as the kernel says that it had started more. */
+  private async _followSteps(
+    queue: StepQueue,
+    scheduler: Scheduler
+  ): Promise<void> {
+    const { memory } = this._host;
+    const { turns } = this._progress;
+    // Retrying one cell leaves the run that it belongs to open for Resume.
+    const advance = (next: number): void =>
+      this._options.choice.kind === 'cell'
+        ? undefined
+        : memory.advance(turns, next);
+    let hasEnded = false;
+    for (let position = 0; position < turns.length; position++) {
+      if (!hasEnded) {
+        advance(position);
+      }
+      if (!hasEnded && !this._stopCause) {
+        await scheduler.update();
+      }
+      if (!queue.step(position)) {
+        return;
+      }
+      const isWanted = !hasEnded && !this._stopCause;
+      const { step, outcome, isFit } = await this._follow(
+        queue,
+        scheduler,
+        position,
+        isWanted
+      );
+      const { kind } = outcome.verdict;
+      if (
+        kind === 'unreached' ||
+        (!isWanted && !isFit && !queue.hasBegun(position))
+      ) {
+        return;
+      }
+      const result = await this._resultOf(step, outcome);
+      if (result) {
+        remember(memory, step.cell, result);
+      }
+      // A callback may ask for new terms, which must start behind this step.
+      scheduler.position = position + 1;
+      if (step.kind === 'run' && (kind !== 'ok' || outcome.late.length)) {
+        scheduler.invalidate();
+      }
+      if (result) {
+        this._reports.enter(
+          step.cell,
+          result.report,
+          step.snapshot.index(step.cell.key)
+        );
+      }
+      this._update({ position: position + 1, current: null });
+      if (result?.next === 'skip-rest' && !hasEnded) {
+        this._skipAfter(position);
+        break;
+      }
+      if (!isFit) {
+        return;
+      }
+      if (result && !hasEnded && scheduler.endsRun(step.cell, result)) {
+        hasEnded = true;
+        queue.end(false);
+      }
+    }
+    if (!hasEnded) {
+      advance(turns.length);
+    }
+  }
+
+  private async _follow(
+    queue: StepQueue,
+    scheduler: Scheduler,
+    position: number,
+    isWanted: boolean
+  ): Promise<{ step: Step; outcome: Outcome; isFit: boolean }> {
+    const show = (phase: Progress['phase']): void => {
+      const step = queue.step(position)!;
+      if (step.kind === 'run' && (isWanted || queue.hasBegun(position))) {
+        const { key } = step.cell;
+        const limit = this._isExtended
+          ? this._progress.limit
+          : step.request.limit;
+        this._progress = {
+          ...this._progress,
+          position,
+          current: key,
+          chapter: step.snapshot.chapter(key),
+          limit
+        };
+      }
+      this._progress = { ...this._progress, phase };
+    };
+    let isSent = false;
+    this._isExtended = false;
+    show(this._progress.phase);
+    this._execution = queue.follow(
+      position,
+      phase => {
+        show(phase);
+        if (isSent) {
+          this._host.onProgress?.();
+        }
+      },
+      () => scheduler.update()
+    );
+    isSent = true;
+    if (this._isInterrupted) {
+      this._execution.stop();
+    }
+    this._host.onProgress?.();
+    const outcome = await this._execution.outcome;
+    this._execution = null;
+    const { verdict, stuck } = outcome;
+    this.stuck = stuck;
+    if (
+      verdict.kind === 'lost' &&
+      verdict.reason.kind.startsWith('connection-') &&
+      this._goesOnAlone()
+    ) {
+      this.leave(verdict.reason);
+    }
+    const step = queue.step(position)!;
+    const isFit = !stuck && KERNEL_IS_FIT.includes(verdict.kind);
+    if (!NOT_RUN.includes(verdict.kind) || verdict.kind === 'not-started') {
+      this._lastStarted = isFit ? step.cell : null;
+    }
+    return { step, outcome, isFit };
+  }
+
+  /** Null for a cell that was deleted or emptied. */
+  private async _resultOf(
+    step: Step,
+    outcome: Outcome
+  ): Promise<CellResult | null> {
+    const { notebook, memory } = this._host;
+    const { verdict, warnings, stuck, late, ...measured } = outcome;
+    const { key } = step.cell;
+    noteLateBlocks(late, this._host, this._reports);
+    if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {
+      return step.kind === 'withhold' ? step.result : null;
+    }
+    if (verdict.kind === 'held') {
+      const holder = this._progress.turns[verdict.position];
+      return heldAlone(
+        this._analysis.index(holder),
+        memory.unfinished.get(holder)
+      );
+    }
+    if (step.kind !== 'run') {
+      const reason =
+        this._stopCause ?? ('reason' in verdict ? verdict.reason : STOPPED);
+      return { report: { status: 'not-run', reason }, next: 'end' };
+    }
+    const { circumstances, request } = step;
+    // A question may have been answered with yes.
+    this._hasGranted ||=
+      !request.guard ||
+      grantsAnything(request.guard) ||
+      Boolean(request.askEffect);
+    for (const each of circumstances.limit.unreadable) {
+      this._reports.warn({ kind: 'unreadable-limit', ...each });
+    }
+    warnings.forEach(warning => this._reports.warn(warning, key));
+    if (stuck) {
+      this._reports.warn({ kind: 'ignored-interrupt' }, key);
+    }
+    const result = resultOf(verdict, circumstances, this._stopCause);
+    const report = { ...result.report, ...measured };
+    if (verdict.kind === 'not-started' || !notebook.cell(key)) {
+      return { ...result, report };
+    }
+    const message = this._reports.message(
+      report.reason,
+      step.snapshot.index(key)
+    );
+    appendClosingOutput(notebook, key, { ...report, message });
+    if (this._options.fingerprints !== 'ignore') {
+      await updateTimingMetadata(notebook, step, report, request.limit);
+    }
+    const outputs = this._options.outputs && { outputs: notebook.outputs(key) };
+    return { ...result, report: { ...report, ...outputs } };
   }
 
   private _skipAfter(position: number): void {
@@ -321,7 +552,7 @@ export class Run {
     const limit = seconds && Math.max(seconds, LEAST_CLOSING_SECONDS);
     this._execution = host.runner.close!({
       limit,
-      busyLimit: this._busyLimit(cell),
+      busyLimit: this._gate.busyLimit(cell),
       guard: this._gate.closingOrder(),
       waitsForThreads: this._hasGranted,
       onPhase: () => undefined
@@ -331,158 +562,8 @@ export class Run {
     this.stuck = stuck;
     warnings.forEach(warning => this._reports.warn(warning));
     const own = verdict.kind === 'blocked' ? verdict.blocks : [];
-    this._noteLate([...late, ...own.map(block => ({ key: cell.key, block }))]);
+    const blocks = own.map(block => ({ key: cell.key, block }));
+    noteLateBlocks([...late, ...blocks], host, this._reports);
     this._reports.unfinished = unfinishedWork(verdict, this._stopCause);
-  }
-
-  /** A block that comes after its cell fails that cell, or else is a warning. */
-  private _noteLate(late: readonly LateBlock[]): void {
-    for (const key of new Set(late.map(each => each.key))) {
-      const blocks = late.flatMap(each => (each.key === key ? each.block : []));
-      const cell = key === null ? undefined : this._host.notebook.cell(key);
-      if (cell && this._reports.statusOf(cell.key) === 'ok') {
-        const reason = { kind: 'blocked', blocks, afterCell: true } as const;
-        this._reports.enter(cell, { status: 'blocked', reason, blocks });
-        this._host.memory.noteUnfinished(cell.key, 'blocked');
-      } else {
-        blocks.forEach(block =>
-          this._reports.warn({ kind: 'late-block', block })
-        );
-      }
-    }
-  }
-
-  private _endsRun(key: string, { report, next }: CellResult): boolean {
-    if (this.stuck || next) {
-      return this.stuck || next === 'end';
-    }
-    const forgiven =
-      this._options.keepGoing ||
-      (report.status === 'error' && this._supporting.has(key));
-    return isFailure(report.status) && !forgiven;
-  }
-
-  /** Null if the cell is gone, or the run was stopped before it. */
-  private async _takeTurn(
-    key: string,
-    position: number
-  ): Promise<CellResult | null> {
-    const { notebook, memory } = this._host;
-    let assessment: Assessment | undefined;
-    let revision: number;
-    do {
-      revision = notebook.revision;
-      const waiting = notebook.cell(key);
-      assessment = waiting && (await this._gate.assess(waiting));
-    } while (revision !== notebook.revision);
-
-    // Nothing is awaited from here until the cell is sent, so the source that is judged is the one that runs.
-    const cell = notebook.cell(key);
-    if (this._stopCause || !cell || !assessment || !isRunnable(cell)) {
-      return null;
-    }
-    const index = this._analysis.index(key);
-    const decision = this._gate.decide(cell, assessment);
-    const result =
-      decision.kind === 'run'
-        ? await this._execute(cell, decision, position)
-        : decision.result;
-    if (result.unfinishedAs) {
-      memory.noteUnfinished(key, result.unfinishedAs);
-    } else if (result.report.status === 'ok') {
-      memory.finished(cell, !result.report.reason);
-    }
-    this._reports.enter(cell, result.report, index);
-    this._update({ position: position + 1, current: null });
-    return result;
-  }
-
-  private async _execute(
-    cell: Cell,
-    { limit, guard, staleInput }: Extract<Decision, { kind: 'run' }>,
-    position: number
-  ): Promise<CellResult> {
-    const { notebook, runner, places, askEffect } = this._host;
-    const { key } = cell;
-    const snapshot = this._analysis.now();
-    const circumstances: Circumstances = {
-      limit,
-      mayRaise: mayRaise(cell, notebook.metadata()),
-      savedErrors: notebook.savedOutline(key).errors,
-      staleInput
-    };
-    this._hasGranted ||= !guard || grantsAnything(guard);
-    limit.unreadable.forEach(each =>
-      this._reports.warn({ kind: 'unreadable-limit', ...each })
-    );
-    this._progress = {
-      ...this._progress,
-      position,
-      current: key,
-      chapter: snapshot.chapter(key),
-      limit: limit.seconds
-    };
-    this._execution = runner.run({
-      cell,
-      limit: limit.seconds,
-      busyLimit: this._busyLimit(cell),
-      guard,
-      imports: this._options.localImports ? places : null,
-      askEffect:
-        askEffect && !staleInput
-          ? (block, signal) => {
-              this._hasGranted = true;
-              return this._host.askEffect!(cell, block, signal);
-            }
-          : undefined,
-      onPhase: phase => this._update({ phase })
-    });
-    this._host.onProgress?.();
-    const { verdict, warnings, stuck, late, ...measured } =
-      await this._execution.outcome;
-    this._execution = null;
-    this.stuck = stuck;
-    warnings.forEach(warning => this._reports.warn(warning, key));
-    if (stuck) {
-      this._reports.warn({ kind: 'ignored-interrupt' }, key);
-    }
-    this._noteLate(late);
-    const result = resultOf(verdict, circumstances, this._stopCause);
-    const isFit = !stuck && FIT_TO_CLOSE.includes(verdict.kind);
-    this._lastStarted = isFit ? cell : null;
-    if (verdict.kind === 'not-started' || !notebook.cell(key)) {
-      return { ...result, report: { ...result.report, ...measured } };
-    }
-    const closing = closingOutput(
-      {
-        status: result.report.status,
-        message: this._reports.message(
-          result.report.reason,
-          snapshot.index(key)
-        )
-      },
-      () => notebook.outputs(key)
-    );
-    if (closing) {
-      notebook.appendOutput(key, closing);
-    }
-    if (this._options.fingerprints !== 'ignore') {
-      if (verdict.kind === 'timed-out') {
-        await writeFingerprint(notebook, cell, verdict.limit, snapshot);
-      } else if (verdict.kind === 'ok' || verdict.kind === 'error') {
-        clearFingerprint(notebook, key);
-      }
-      clearStaleFingerprint(notebook, key);
-      // The timing is of an older source or another machine, and would stop the cell next time.
-      if (
-        verdict.kind === 'ok' &&
-        (recordedDuration(cell) ?? 0) >
-          Math.max(limit.seconds ?? Infinity, measured.seconds)
-      ) {
-        clearRecordedDuration(notebook, key);
-      }
-    }
-    const outputs = this._options.outputs && { outputs: notebook.outputs(key) };
-    return { ...result, report: { ...result.report, ...measured, ...outputs } };
   }
 }

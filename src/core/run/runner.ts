@@ -1,4 +1,5 @@
 // What the engine needs from a kernel.
+import type { StepQueue } from './steps';
 import type { Cell } from '../notebook/notebook';
 import type { Reason, Warning } from './reasons';
 import type { Failure } from './report';
@@ -80,8 +81,21 @@ export type Verdict =
   | { readonly kind: 'lost'; readonly reason: Reason }
   /** It ran, and its reply had no receipt from the guard. */
   | { readonly kind: 'unguarded' }
+  /** The kernel passed over it, as the run had decided. */
+  | { readonly kind: 'withheld' }
+  /** The run had ended. */
+  | { readonly kind: 'unreached' }
+  /** The kernel held it on its own, because the step at this position did not finish. */
+  | { readonly kind: 'held'; readonly position: number }
   /** It never started and never will, and the cell is as it was. */
   | { readonly kind: 'not-started'; readonly reason: Reason };
+
+export const NOT_RUN: readonly Verdict['kind'][] = [
+  'withheld',
+  'unreached',
+  'held',
+  'not-started'
+];
 
 /** An effect of work that outlasted its cell. */
 export interface LateBlock {
@@ -110,11 +124,22 @@ export interface Execution {
   setLimit(seconds: number | null): void;
 }
 
-/** A way to run one cell at a time on one kernel. */
+export function endedExecution(verdict: Verdict): Execution {
+  const nothing = { stdout: '', stderr: '', warnings: [], late: [] };
+  return {
+    outcome: Promise.resolve({ verdict, seconds: 0, stuck: false, ...nothing }),
+    stop: () => undefined,
+    setLimit: () => undefined
+  };
+}
+
+/** A way to run cells on one kernel. */
 export interface Runner {
   /** Called once before each run's first cell. Never rejects. */
   prepare(request: PrepareRequest): Promise<Preparation>;
   run(request: CellRequest): Execution;
+  /** Null if this kernel takes only one cell at a time. */
+  queue?(cells: readonly Cell[], alone: boolean): StepQueue | null;
   /** Needed where `Host.ownsKernel` is set. */
   close?(request: ClosingRequest): Execution;
 }

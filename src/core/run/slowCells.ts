@@ -1,4 +1,5 @@
 // Finds the cells that are known to outlast their limit, and says whether the kernel still holds their results.
+import type { RunMemory } from './memory';
 import type { Cell } from '../notebook/notebook';
 import { recordedDuration } from '../notebook/timings';
 import type { AnalysisCache } from './analysisCache';
@@ -16,6 +17,7 @@ export class SlowCells {
   async find(
     cell: Cell,
     limit: Limit,
+    memory: RunMemory,
     before: () => readonly Cell[] = () => []
   ): Promise<SlowCell | null> {
     const seconds = this._host.lastDuration?.(cell) ?? this._recorded(cell);
@@ -23,7 +25,7 @@ export class SlowCells {
       return null;
     }
     const index = this._analysis.index(cell.key);
-    const canKeep = await this._isHeldByKernel(cell, before());
+    const canKeep = await this._isHeldByKernel(cell, memory, before());
     return { cell, index, seconds, limit, canKeep };
   }
 
@@ -41,9 +43,9 @@ export class SlowCells {
 
   private async _isHeldByKernel(
     cell: Cell,
+    memory: RunMemory,
     before: readonly Cell[]
   ): Promise<boolean> {
-    const { memory } = this._host;
     const result = memory.result(cell);
     if (!result) {
       return false;

@@ -26,7 +26,7 @@ export interface Circumstances {
 
 /** `stopCause` is why the run stopped the cell, if it did. */
 export function resultOf(
-  verdict: Verdict,
+  verdict: Exclude<Verdict, { kind: 'withheld' | 'unreached' | 'held' }>,
   { limit, mayRaise, savedErrors, staleInput }: Circumstances,
   stopCause: Reason | null
 ): CellResult {
@@ -96,6 +96,18 @@ export function resultOf(
         next: 'end'
       };
   }
+}
+
+/** For a cell that the kernel held on its own, which does not know what links the two. */
+export function heldAlone(
+  index: number,
+  unfinishedAs: UnfinishedStatus = 'error'
+): CellResult {
+  const reason = { kind: 'held', index, unfinishedAs, name: null } as const;
+  return {
+    report: { status: 'held', reason, heldBy: index },
+    unfinishedAs: 'held'
+  };
 }
 
 function cancelled(reason: Reason): CellResult {

@@ -137,6 +137,8 @@ export function describeReason(trans: Translator, reason: Reason): string {
       return trans.__('the check was cancelled');
     case 'notebook-closed':
       return trans.__('the notebook was closed');
+    case 'left-to-kernel':
+      return trans.__('the run goes on in the kernel, without this page');
     case 'others-refused':
       return trans.__('the run did not start, because other cells are refused');
     case 'restarted-since':

@@ -4,18 +4,18 @@ import { findChapter } from '../../core/notebook/chapters';
 import { systemClock } from '../../core/util/clock';
 import { messageOf } from '../../core/util/errors';
 import type { Choice, Host, RunOptions } from '../../core/run/host';
-import type { Output } from '../../core/notebook/notebook';
+import type { StepQueue } from '../../core/run/steps';
+import type { Cell, Output } from '../../core/notebook/notebook';
 import { wantsNeeded } from '../../core/run/plan';
 import { Run } from '../../core/run/run';
 import type {
-  CellRequest,
   Execution,
   Preparation,
   PrepareRequest
 } from '../../core/run/runner';
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../common/analyzer';
-import type { LabNotebook } from '../common/labNotebook';
+import type { LabNotebook, NotebookChange } from '../common/labNotebook';
 import { cellAdvice } from './advice';
 import type { NotebookRuns, RunRequest } from './notebookRuns';
 import { overlay } from './overlay';
@@ -122,12 +122,21 @@ export function launch(
   }
 
   /** The engine may add to the outputs of a cell that did not succeed, so that one is drawn first. */
-  function runCell(request: CellRequest): Execution {
-    const execution = runner.run(request);
+  function drawnOnFailure(execution: Execution): Execution {
     void execution.outcome.then(
       ({ verdict }) => verdict.kind === 'ok' || renderQueue.flush()
     );
     return execution;
+  }
+
+  function queue(cells: readonly Cell[], alone: boolean): StepQueue | null {
+    const steps = runner.queue(cells, alone);
+    return (
+      steps &&
+      overlay(steps, {
+        follow: (...args) => drawnOnFailure(steps.follow(...args))
+      })
+    );
   }
 
   /** For a cell that waits to be drawn, the list fills before its report is passed on. */
@@ -161,8 +170,10 @@ export function launch(
               resolve({ kind: 'unavailable', reason: faultOf(error) })
             );
           }),
-        run: runCell
+        run: request => drawnOnFailure(runner.run(request)),
+        queue
       },
+      queue: { ahead: Infinity, alone: true },
       get places() {
         return safety.places;
       },
@@ -179,11 +190,25 @@ export function launch(
     },
     options
   );
-  return {
-    run,
-    abandon(reason) {
-      run.stopAfterCell(reason);
-      runner.abandon('lost', reason);
-    }
+  const abandon = (reason: Reason): void => {
+    run.leave(reason);
+    runner.abandon('lost', reason);
   };
+  const reconsider = (): void => run.reconsider();
+  const leave = (): void => run.leave({ kind: 'notebook-closed' });
+  // JupyterLab writes timings into the metadata of each cell that it draws.
+  const onEdit = (_: unknown, change: NotebookChange): void =>
+    change.kind !== 'cell-metadata' || runs.isWaiting(change.key)
+      ? reconsider()
+      : undefined;
+  notebook.changed.connect(onEdit);
+  const sources = [env.settings.changed, safety.changed];
+  sources.forEach(signal => signal.connect(reconsider));
+  window.addEventListener('pagehide', leave);
+  void run.done.then(() => {
+    sources.forEach(signal => signal.disconnect(reconsider));
+    notebook.changed.disconnect(onEdit);
+    window.removeEventListener('pagehide', leave);
+  });
+  return { run, abandon };
 }

@@ -13,40 +13,50 @@ import { announceExecuted, announceScheduled } from './stockSignals';
 
 type Reply = KernelMessage.IExecuteReplyMsg['content'];
 
-/** Sends a cell at once, and leaves the drawing to the renderQueue. */
+/** Sends a cell at once, and leaves it as it is until the kernel starts it. */
 export function sendCell(
   runs: NotebookRuns,
-  cell: Cell,
+  { key, source }: Cell,
   metadata: JSONObject,
   allowStdin: boolean
 ): Sent {
   const { sessionContext, content, context } = runs.panel;
   const kernel = sessionContext.session?.kernel;
-  const widget = runs.widget(cell.key);
-  if (!kernel || !(widget instanceof CodeCell)) {
-    throw new Error(kernel ? 'the cell is gone' : 'no active kernel');
+  if (!kernel) {
+    throw new Error('no active kernel');
   }
+  const model = runs.notebook.model(key);
   const future = kernel.requestExecute(
-    { code: cell.source, stop_on_error: false, allow_stdin: allowStdin },
+    { code: source, stop_on_error: false, allow_stdin: allowStdin },
     false,
     {
-      ...widget.model.metadata,
+      ...model?.metadata,
       ...metadata,
       deletedCells: context.model.deletedCells.splice(0),
       recordTiming: content.notebookConfig.recordTiming,
-      cellId: widget.model.id
+      cellId: model?.id ?? key
     }
   );
   runs.kernelWatch.ignore(future.msg.header.msg_id);
-  const view = new SentCell(runs, cell.key, widget, future);
-  runs.renderQueue.add(() => view.draw());
-  runs.renderQueue.flushIfDue();
-  return { future, undo: () => view.undo() };
+  const buffered = new BufferedFuture(future, () => runs.renderQueue.flush());
+  let view: SentCell | undefined;
+  return {
+    future,
+    begin() {
+      const widget = runs.widget(key);
+      if (!(widget instanceof CodeCell)) {
+        return buffered.discard();
+      }
+      const shown = (view = new SentCell(runs, key, widget, future, buffered));
+      runs.renderQueue.add(() => shown.draw());
+      runs.renderQueue.flushIfDue();
+    },
+    undo: () => view?.undo()
+  };
 }
 
 /** Shows one request in its cell, through JupyterLab's own machinery. */
 class SentCell {
-  private readonly _buffered: BufferedFuture;
   private readonly _before: SavedResult;
   private readonly _tookOutput: boolean;
   private readonly _wasHidden: boolean;
@@ -59,11 +69,9 @@ class SentCell {
     private readonly _runs: NotebookRuns,
     private readonly _key: string,
     private _widget: CodeCell,
-    private readonly _future: Sent['future']
+    private readonly _future: Sent['future'],
+    private readonly _buffered: BufferedFuture
   ) {
-    this._buffered = new BufferedFuture(_future, () =>
-      _runs.renderQueue.flush()
-    );
     this._before = saveResult(_widget.model);
     this._wasHidden = _widget.outputHidden;
     this._earlierFuture = _widget.outputArea.future;

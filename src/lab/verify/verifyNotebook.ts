@@ -82,6 +82,7 @@ export async function verifyNotebook(job: VerifyJob): Promise<NotebookReport> {
         notebook,
         runner,
         ownsKernel: true,
+        queue: { ahead: 64, alone: false },
         clock: systemClock,
         places: permissions.places,
         advice: verifyAdvice(trans),

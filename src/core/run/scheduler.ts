@@ -1,0 +1,207 @@
+// Decides on a run's cells ahead of time, as if each that starts will succeed, and again when that proves wrong.
+import { mayRaise } from '../notebook/marks';
+import { isRunnable, type Cell } from '../notebook/notebook';
+import type { AnalysisCache, Snapshot } from './analysisCache';
+import type { Gate } from './gate';
+import type { Host, RunOptions } from './host';
+import type { RunMemory } from './memory';
+import { isFailure } from './report';
+import type { Ending, Fallback, Step, StepQueue } from './steps';
+import type { CellResult } from './verdicts';
+
+interface Forecast {
+  readonly revision: number;
+  readonly safety: unknown;
+  /** What the run will remember once the steps before `next` are done. */
+  readonly memory: RunMemory;
+  next: number;
+  hasEnded: boolean;
+}
+
+export interface Schedule {
+  /** The chosen cells, as they were at the start. */
+  readonly cells: readonly Cell[];
+  /** Those that run only because a chosen one needs them. */
+  readonly supporting: ReadonlySet<string>;
+  /** How many steps wait behind the current one. */
+  readonly ahead: number;
+}
+
+export function remember(
+  memory: RunMemory,
+  cell: Cell,
+  { unfinishedAs, report }: CellResult
+): void {
+  if (unfinishedAs) {
+    memory.noteUnfinished(cell.key, unfinishedAs);
+  } else if (report.status === 'ok') {
+    memory.finished(cell, !report.reason);
+  }
+}
+
+export class Scheduler {
+  /** The first step whose result is not in the host's memory yet. */
+  position = 0;
+  private _forecast: Forecast | null = null;
+  private _work: Promise<void> = Promise.resolve();
+  private readonly _positions: Map<string, number>;
+  private readonly _needs = new WeakMap<Snapshot, Map<string, number[]>>();
+
+  constructor(
+    private readonly _host: Host,
+    private readonly _options: RunOptions,
+    private readonly _analysis: AnalysisCache,
+    private readonly _gate: Gate,
+    private readonly _schedule: Schedule,
+    private readonly _queue: StepQueue
+  ) {
+    this._positions = new Map(_schedule.cells.map(({ key }, at) => [key, at]));
+  }
+
+  invalidate(): void {
+    this._forecast = null;
+  }
+
+  /** Resolves once the queue has present terms for the steps within reach. */
+  update(): Promise<void> {
+    return (this._work = this._work.then(() => this._fill()));
+  }
+
+  endsRun(cell: Cell, { report, next }: CellResult): boolean {
+    const forgiven =
+      this._options.keepGoing ||
+      (report.status === 'error' && this._schedule.supporting.has(cell.key));
+    return next ? next !== 'go-on' : isFailure(report.status) && !forgiven;
+  }
+
+  private _current(): Forecast {
+    const { notebook, memory } = this._host;
+    const { revision } = notebook;
+    const safety = this._host.safety();
+    const known = this._forecast;
+    return known?.revision === revision && known.safety === safety
+      ? known
+      : (this._forecast = {
+          revision,
+          safety,
+          memory: this._schedule.ahead ? memory.copy() : memory,
+          next: this.position,
+          hasEnded: false
+        });
+  }
+
+  private async _fill(): Promise<void> {
+    const { _queue: queue, _schedule: schedule } = this;
+    for (;;) {
+      const forecast = this._current();
+      const { next } = forecast;
+      const isWanted = forecast.hasEnded
+        ? queue.step(next)
+        : next < schedule.cells.length &&
+          next <= this.position + schedule.ahead;
+      if (!isWanted) {
+        return queue.flush();
+      }
+      const step = queue.hasBegun(next)
+        ? queue.step(next)!
+        : await this._decide(schedule.cells[next], forecast);
+      if (forecast === this._current()) {
+        queue.put(forecast.next++, step);
+        this._assume(step, forecast);
+      }
+    }
+  }
+
+  private _assume(step: Step, forecast: Forecast): void {
+    if (step.kind === 'run' || step.kind === 'withhold') {
+      const result: CellResult =
+        step.kind === 'run' ? { report: { status: 'ok' } } : step.result;
+      forecast.hasEnded = this.endsRun(step.cell, result);
+      if (forecast.memory !== this._host.memory) {
+        remember(forecast.memory, step.cell, result);
+      }
+    }
+  }
+
+  private async _decide(chosen: Cell, forecast: Forecast): Promise<Step> {
+    const { _host: host, _gate: gate } = this;
+    const { notebook } = host;
+    const snapshot = this._analysis.now();
+    const cell = notebook.cell(chosen.key);
+    if (forecast.hasEnded || !cell || !isRunnable(cell)) {
+      const kind = forecast.hasEnded ? 'unreached' : 'leave-out';
+      return { kind, cell: chosen, snapshot };
+    }
+    const decision = gate.decide(
+      cell,
+      await gate.assess(cell, forecast.memory)
+    );
+    if (decision.kind === 'withhold') {
+      return { ...decision, cell, snapshot };
+    }
+    const { limit, guard, staleInput } = decision;
+    const circumstances = {
+      limit,
+      mayRaise: mayRaise(cell, notebook.metadata()),
+      savedErrors: notebook.savedOutline(cell.key).errors,
+      staleInput
+    };
+    return {
+      kind: 'run',
+      cell,
+      snapshot,
+      circumstances,
+      fallback: await this._fallback(cell, circumstances.mayRaise, snapshot),
+      request: {
+        cell,
+        limit: limit.seconds,
+        busyLimit: gate.busyLimit(cell),
+        guard,
+        imports: this._options.localImports ? host.places : null,
+        askEffect:
+          host.askEffect && !staleInput
+            ? (block, signal) => host.askEffect!(cell, block, signal)
+            : undefined
+      }
+    };
+  }
+
+  private async _fallback(
+    cell: Cell,
+    isErrorMeant: boolean,
+    snapshot: Snapshot
+  ): Promise<Fallback> {
+    const { keepGoing, hold } = this._options;
+    const { supporting } = this._schedule;
+    const goesOnAfter: Ending[] = keepGoing
+      ? ['held', 'error', 'failure']
+      : supporting.has(cell.key)
+        ? ['held', 'error']
+        : ['held'];
+    const mayHold = this._host.queue?.alone && (keepGoing || supporting.size);
+    return {
+      forgiven: isErrorMeant ? ['error', 'exit'] : [],
+      goesOnAfter,
+      needs: !hold ? [] : mayHold ? await this._needsOf(cell, snapshot) : null
+    };
+  }
+
+  /** The nearest steps that a cell depends on, also by way of cells that this run leaves alone. */
+  private async _needsOf(cell: Cell, snapshot: Snapshot): Promise<number[]> {
+    const graph = await snapshot.graph();
+    let needs = this._needs.get(snapshot);
+    if (!needs) {
+      const found = (needs = new Map<string, number[]>());
+      for (const { key } of snapshot.cells) {
+        const steps = graph
+          .dependencies(key)
+          .flatMap(
+            each => this._positions.get(each.key) ?? found.get(each.key) ?? []
+          );
+        found.set(key, [...new Set(steps)]);
+      }
+      this._needs.set(snapshot, found);
+    }
+    return needs.get(cell.key) ?? [];
+  }
+}
