@@ -1,6 +1,7 @@
 /** The analyzer of Python notebooks. */
 import type { Analyzer } from '../core/facts/facts';
 import { buildGraph } from './dataflow/graph';
+import { createTracer } from './dataflow/lineage';
 import { notebookFacts } from './effects/facts';
 import { Sources } from './syntax/sources';
 import { readCell } from './syntax/reader';
@@ -18,6 +19,7 @@ export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
     graph(cells) {
       sources.retain(cells);
       return buildGraph(cells, sources);
-    }
+    },
+    tracer: () => createTracer(sources)
   };
 }

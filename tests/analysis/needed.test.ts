@@ -1,28 +1,11 @@
 import fc from 'fast-check';
-import { spawn } from 'node:child_process';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { analyzer, cellsOf, needs } from './analyzer';
 import { notebooks } from './notebooks';
+import { outputsOf } from './python';
 
 const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
 const RUNS = Number(process.env.NBWARDEN_RUNS ?? 150);
-
-const python = spawn(
-  join(import.meta.dirname, '../../.venv/bin/python'),
-  ['-W', 'ignore', join(import.meta.dirname, 'run_cells.py')],
-  { stdio: ['pipe', 'pipe', 'inherit'] }
-);
-const replies = createInterface(python.stdout)[Symbol.asyncIterator]();
-afterAll(() => void python.stdin.end());
-
-async function outputsOf(runs: string[][]): Promise<string[][]> {
-  python.stdin.write(`${JSON.stringify(runs)}\n`);
-  const outputs = JSON.parse((await replies.next()).value);
-  fc.pre(outputs !== null);
-  return outputs;
-}
 
 test(
   'the needed cells give each cell the output of a full run',

@@ -75,7 +75,7 @@ function expand(form: string, choices: number[], depth = 0): string {
   });
 }
 
-const cell = fc
+export const cell = fc
   .array(fc.noBias(fc.nat(9999)), { minLength: 12, maxLength: 24 })
   .map(choices => expand('$C', [...choices]));
 

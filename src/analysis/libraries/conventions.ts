@@ -60,3 +60,7 @@ export const PATH_KEYWORD = /file|path|name$|^(?:target|out|dest|dst|fp?)$/;
 export const FILE_NAME = /^[^\s:]*\w\.[a-z][a-z\d]{1,6}$/;
 /** A model's formula, such as `y ~ log(x)`, names the notebook’s variables. */
 export const FORMULA = /^[^~\n]*[\w)] *~ *[\w(]/;
+
+/** Functions that give another result at each call. The clocks that only measure a duration are left out. */
+export const VARIES =
+  /^(?:builtins\.input|getpass\.getpass|os\.urandom|uuid\.uuid[14]|secrets\.\w+)$|\.(?:now|utcnow|today)$/;

@@ -32,6 +32,15 @@ export class Sources {
     );
   }
 
+  /** For a source that need not be in the notebook in hand. */
+  peek(source: string): Reading {
+    let reading = this.current.get(source) ?? this.others.get(source);
+    if (!reading) {
+      this.others.set(source, (reading = this.read(source)));
+    }
+    return reading;
+  }
+
   /** Makes these cells the notebook in hand. */
   retain(cells: readonly Cell[]): void {
     const previous = this.current;

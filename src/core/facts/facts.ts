@@ -2,6 +2,7 @@
 import { hashText } from '../util/hash';
 import { asStrings } from '../util/json';
 import type { Cell } from '../notebook/notebook';
+import type { LineageTracer } from './lineage';
 
 export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
 export type Effect = (typeof EFFECTS)[number];
@@ -120,6 +121,7 @@ export interface Analyzer {
   facts(cells: readonly Cell[]): NotebookFacts;
   /** Asynchronous so that a large notebook does not freeze a page. */
   graph(cells: readonly Cell[]): Promise<Graph>;
+  tracer(): LineageTracer;
 }
 
 /** One hash for these notebook functions; empty if there are none. */

@@ -1,5 +1,6 @@
 /** The analyzer for languages other than Python. */
 import type { Analyzer, CellFacts } from './facts';
+import { NO_ORIGIN, type StepFlow } from './lineage';
 import { isRunnable } from '../notebook/notebook';
 
 const NOTHING_KNOWN: CellFacts = {
@@ -7,6 +8,18 @@ const NOTHING_KNOWN: CellFacts = {
   hasMagics: false,
   reaches: [],
   onlyFunctions: null
+};
+
+const READS_ALL: StepFlow = {
+  inputs: new Map(),
+  binds: new Map(),
+  mutates: true,
+  varies: false,
+  needsAll: true,
+  stateReads: new Map(),
+  stateWrites: [],
+  settings: [],
+  files: []
 };
 
 /** For a language that we cannot read: each cell depends on the one before. */
@@ -27,5 +40,10 @@ export const opaqueAnalyzer: Analyzer = {
           : [],
       overwriters: key => keys.filter(other => other !== key)
     };
-  }
+  },
+  tracer: () => async steps => ({
+    steps: steps.map(() => READS_ALL),
+    variables: () => [],
+    origin: () => NO_ORIGIN
+  })
 };

@@ -46,6 +46,13 @@ function chosenCells(
       const index = findCell(cells, choice.cell);
       return { cells: [cells[index]], where: `at cell ${index + 1}` };
     }
+    case 'cells': {
+      const named = new Set(choice.cells.map(name => findCell(cells, name)));
+      return {
+        cells: cells.filter((_, index) => named.has(index)),
+        where: 'among those named'
+      };
+    }
     case 'resume': {
       const byKey = new Map(cells.map(cell => [cell.key, cell]));
       return {

@@ -15,7 +15,8 @@ import {
   RETURNS_ITERATOR,
   SEEDS,
   SETTER,
-  UNBOUND
+  UNBOUND,
+  VARIES
 } from '../../libraries/conventions';
 import { setPart } from '../objects/operations';
 import { alter, callBack, consume, look, mutate } from '../objects/uses';
@@ -78,6 +79,9 @@ export function callLibrary(
   if (family === 'random' && !KNOWN.generators.has(name)) {
     (SEEDS.test(name) ? seed : draw)(pass);
   }
+  pass.trace.varies ||=
+    VARIES.test(path) ||
+    (family === 'random' && KNOWN.generators.has(name) && !allOf(args).length);
 
   const behaviour = IN_PLACE.test(path) ? 'mutate' : BEHAVIOURS.get(path);
   if (behaviour === 'fresh' && isSampler(path, args)) {

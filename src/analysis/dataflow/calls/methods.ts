@@ -16,7 +16,7 @@ import { iterate, look } from '../objects/uses';
 import { applyRules, readFile } from '../state/files';
 import { type Context, make, makeIterator } from '../state/pass';
 import { reachable } from '../state/reach';
-import { changeState, readState } from '../state/settings';
+import { mayChangeState, readState } from '../state/settings';
 import {
   allOf,
   anyOf,
@@ -48,7 +48,7 @@ export function callMethod(
   }
   if (OF_LISTS_ALONE.has(name) && isElement(ctx, owner)) {
     // Every copy of the array or the table has that same list.
-    changeState(pass, 'libraries');
+    mayChangeState(pass, 'libraries');
   }
   const foreign: Heap[] = [];
   const results = gather(owner, (obj): Value => {

@@ -29,15 +29,23 @@ const BEYOND_WORDS =
 const BINDS = /\b(?:def|class|import|as) +(\w+)|^(\w+) *=/gm;
 const MOST_WORDS = 200;
 
+interface TraceOptions {
+  /** The cell's trace before it was edited, whose objects it may reuse. */
+  readonly earlier?: Trace;
+  /** The cell is taken to raise no error. */
+  readonly finishes?: boolean;
+}
+
 /** Finds what a cell reads and changes, given what the cells above it left. */
 export function traceCell(
   program: Program,
   source: string,
   above: Store,
-  earlier: Trace | undefined,
+  options: TraceOptions,
   precision: Precision = 'fine'
 ): Trace {
-  const pass = new Pass(above, precision, {
+  const { earlier, finishes = false } = options;
+  const pass = new Pass(above, precision, finishes, {
     call,
     callFunction,
     callForeign,
@@ -85,7 +93,7 @@ export function traceCell(
       throw error;
     }
     if (precision === 'fine' && program.body) {
-      const coarse = traceCell(program, source, above, earlier, 'coarse');
+      const coarse = traceCell(program, source, above, options, 'coarse');
       // What made the first pass fail is part of why this one stands.
       pass.trace.observed.forEach((seen, key) =>
         coarse.observed.set(key, seen)

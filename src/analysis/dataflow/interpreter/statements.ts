@@ -72,7 +72,7 @@ function step(ctx: Context, statement: Statement): void {
     case 'loop': {
       const { target, source, body, otherwise } = statement;
       const sequence = inspect(pass, frame, source);
-      pass.repeat(() => {
+      const assigned = pass.repeat(() => {
         if (target) {
           assign(pass, frame, target, iterate(ctx, sequence));
         } else {
@@ -80,6 +80,7 @@ function step(ctx: Context, statement: Statement): void {
         }
         execute(pass, frame, body);
       });
+      pass.assume(frame, assigned);
       pass.maybe(() => execute(pass, frame, otherwise));
       return;
     }
@@ -93,7 +94,10 @@ function step(ctx: Context, statement: Statement): void {
         return manager;
       });
       // A context manager may swallow an error half-way.
-      pass.maybe(() => execute(pass, frame, statement.body));
+      pass.assume(
+        frame,
+        pass.maybe(() => execute(pass, frame, statement.body))
+      );
       manage(ctx, unionOf(managers));
       return;
     }

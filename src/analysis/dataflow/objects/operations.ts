@@ -9,7 +9,12 @@ import {
 import { needFile } from '../state/files';
 import { type Context, make, type Pass } from '../state/pass';
 import { reachable, rootOf } from '../state/reach';
-import { changeState, plot, readState } from '../state/settings';
+import {
+  changeState,
+  mayChangeState,
+  plot,
+  readState
+} from '../state/settings';
 import { copied, elementsOf, keptInCopy } from '../state/sharing';
 import {
   type AbstractObject,
@@ -194,7 +199,7 @@ export function setPart(
     } else if (isHeap(obj)) {
       if (obj.kind === 'data' && (name === 'name' || name === 'names')) {
         // Tables that share no data may still share an index.
-        changeState(pass, 'libraries');
+        mayChangeState(pass, 'libraries');
       }
       if (isForeign(obj) && obj.kind !== 'defaults') {
         alter(

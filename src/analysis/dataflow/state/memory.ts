@@ -19,6 +19,8 @@ export interface Binding {
   readonly risks: readonly string[];
   /** Reading it cannot raise a `NameError`. */
   readonly certain: boolean;
+  /** It was bound for sure, outside any loop: a later loop that does not run leaves it. */
+  readonly isDefault: boolean;
   /** How many star imports came before it. */
   readonly stars: number;
 }
@@ -49,6 +51,12 @@ export interface Trace {
   >;
   /** The files whose contents it uses: a later cell that writes one must wait for it. */
   readonly inputs: Map<Resource, string | null>;
+  /** The settings that it is known to change, and not merely may. */
+  readonly settings: Set<string>;
+  /** The globals that it binds only if a loop or a `with` does as expected. */
+  readonly assumed: Set<string>;
+  /** It asks for the time or for input, or draws with no seed. */
+  varies: boolean;
   /** It depends on every cell above it. */
   needsAll: boolean;
   /** Every cell below depends on it. */
@@ -68,6 +76,7 @@ function equal(
     return (
       'value' in b &&
       a.certain === b.certain &&
+      a.isDefault === b.isDefault &&
       a.stars === b.stars &&
       (a.risks === b.risks || a.risks.join() === b.risks.join()) &&
       equal(a.latest, b.latest) &&
@@ -103,6 +112,9 @@ export class Memory {
     leftovers: new Map(),
     writes: new Map(),
     inputs: new Map(),
+    settings: new Set(),
+    assumed: new Set(),
+    varies: false,
     needsAll: false,
     neededByAll: false,
     forgets: 'nothing'

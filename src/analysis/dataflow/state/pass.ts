@@ -82,6 +82,8 @@ export class Pass extends Memory {
   constructor(
     store: Store,
     readonly precision: Precision,
+    /** The cell is taken to raise no error. */
+    readonly finishes: boolean,
     readonly interpreter: Interpreter
   ) {
     super(store);
@@ -125,11 +127,27 @@ export class Pass extends Memory {
     return added;
   }
 
-  /** Follows code that may run any number of times. */
-  repeat(follow: () => void): void {
+  /** Follows code that may run any number of times. Returns what it assigns if it runs at all. */
+  repeat(follow: () => void): (string | Slot)[] {
+    let assigned: (string | Slot)[] = [];
     for (let before = -1; before !== this.growth;) {
       before = this.growth;
-      this.maybe(follow);
+      assigned = this.maybe(follow);
+    }
+    return assigned;
+  }
+
+  /**
+   * In a cell that finishes, the body of a loop or a `with` is taken to run to its
+   * end, unless a cell above gave the global a value for the case that it does not.
+   * Else all cells that loop over `i` would depend on each other.
+   */
+  assume(frame: Frame, assigned: readonly (string | Slot)[]): void {
+    for (const name of this.finishes && frame === this.top ? assigned : []) {
+      if (typeof name === 'string' && !this.binding(name)?.isDefault) {
+        this.ensure(name);
+        this.trace.assumed.add(name);
+      }
     }
   }
 

@@ -22,12 +22,23 @@ export function readState(memory: Memory, state: State): void {
   memory.read(STATES[state], STATES[state]);
 }
 
+/** What stays in force until a restart, whichever cells run again. */
+const SETTINGS: readonly State[] = ['interpreter', 'libraries', 'plots'];
+
+/** For a change that analysis assumes because it cannot rule it out. */
+export function mayChangeState(memory: Memory, state: State): void {
+  memory.change(STATES[state], STATES[state]);
+}
+
 export function changeState(
   memory: Memory,
   state: State,
   hooks: Value = NOTHING
 ): void {
-  memory.change(STATES[state], STATES[state]);
+  mayChangeState(memory, state);
+  if (SETTINGS.includes(state)) {
+    memory.trace.settings.add(STATES[state]);
+  }
   if (hooks.length > 0) {
     memory.mark(
       STATES[state],
@@ -56,14 +67,16 @@ export function seed(memory: Memory): void {
 /** Code that analysis cannot read may set a seed, or any library's settings. */
 export function runUnknownCode(memory: Memory): void {
   seed(memory);
-  changeState(memory, 'libraries');
-  changeState(memory, 'plots');
+  mayChangeState(memory, 'libraries');
+  mayChangeState(memory, 'plots');
 }
 
 /** Without a seed no run repeats another, so earlier draws do not matter. */
 export function draw(memory: Memory): void {
   if (memory.marker(SEEDED)) {
     changeState(memory, 'random');
+  } else {
+    memory.trace.varies = true;
   }
 }
 

@@ -9,7 +9,7 @@ import { needFile } from './files';
 import type { Binding } from './memory';
 import { type Pass, TooCostly } from './pass';
 import { depend, rootOf } from './reach';
-import { changeState, runUnknownCode } from './settings';
+import { changeState, mayChangeState, runUnknownCode } from './settings';
 import {
   ANYTHING,
   ATOM,
@@ -32,6 +32,7 @@ export const UNKNOWN_BINDING: Binding = {
   latest: ANYTHING,
   risks: [],
   certain: false,
+  isDefault: false,
   stars: 0
 };
 const MOST_STARS = 100;
@@ -167,19 +168,20 @@ export function publish(pass: Pass): void {
     const isImport = value.length === 1 && value[0].kind === 'library';
     const settled = pass.settled.get(name);
     const risks = (isImport && pass.importRisks.get(name)) || [];
-    const old =
-      settled !== undefined && !isImport ? undefined : pass.binding(name);
+    const isFinal =
+      settled !== undefined || (pass.finishes && pass.isSure(name));
+    const old = isFinal && !isImport ? undefined : pass.binding(name);
     const isRepeat =
       isImport &&
       old?.stars === stars &&
       old.value.length === 1 &&
       same(old.value[0], value[0]);
-    if (isRepeat && old.certain && settled) {
+    if (isRepeat && old.certain && settled && !pass.finishes) {
       continue;
     }
     // If a repeated import fails, the earlier one failed too.
     const isSure =
-      settled !== undefined ||
+      isFinal ||
       (isRepeat &&
         risks.length > 0 &&
         risks.every(risk => old.risks.includes(risk)));
@@ -198,6 +200,10 @@ export function publish(pass: Pass): void {
       risks:
         isSure || !old ? risks : risks.filter(risk => old.risks.includes(risk)),
       certain: settled === true,
+      isDefault:
+        pass.finishes && isSure
+          ? !pass.trace.assumed.has(name)
+          : (old?.isDefault ?? false),
       stars: isSure && !writes.has(STARS) ? stars : (old?.stars ?? 0)
     });
     writes.set(
@@ -311,7 +317,7 @@ function register(pass: Pass, name: string, path: string): void {
     (prefixIn(KNOWN.registerOnImport, path) || PLUGIN.test(path)) &&
     !pass.marker(key)
   ) {
-    changeState(pass, 'libraries');
+    mayChangeState(pass, 'libraries');
     if (pass.importRisks.has(name)) {
       pass.mark(key, ATOM);
     }

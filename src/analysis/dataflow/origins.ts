@@ -1,0 +1,220 @@
+/** Keeps account of which step bound each variable, and which made and last changed each object. */
+import {
+  NO_ORIGIN,
+  type ObjectState,
+  type Origin,
+  type StepFlow,
+  UNNAMED
+} from '../../core/facts/lineage';
+import { FILE } from './state/files';
+import type { Binding, Store, Trace } from './state/memory';
+import { STATES } from './state/settings';
+import {
+  type AbstractObject,
+  Frame,
+  type Heap,
+  isHeap,
+  type PassId,
+  type Slot,
+  type Value
+} from './state/values';
+
+/** The state that a step writes if it may do anything, and that every step reads. */
+const BARRIER = ' barrier';
+
+type Bound = Pick<Origin, 'binders' | 'binding'>;
+
+/** The part of a flow that its trace alone decides. */
+interface Summary extends Omit<StepFlow, 'inputs'> {
+  readonly variables: readonly string[];
+  readonly objectsRead: readonly (Heap | Frame)[];
+  readonly objectsChanged: readonly (Heap | Frame)[];
+}
+
+const summaries = new WeakMap<Trace, Summary>();
+/** Importing a module again does not renew it, so it counts as state, under this name. */
+const modules = new WeakMap<object, string>();
+
+function isVariable(resource: string): boolean {
+  return !resource.includes(' ');
+}
+
+function summarize(trace: Trace): Summary {
+  trace.written.forEach((known, key) => {
+    const obj = typeof key === 'string' && !('value' in known) && known[0];
+    if (obj && obj.kind === 'module' && trace.passIds.includes(obj.passId)) {
+      modules.set(obj, modules.get(obj) ?? (key as string));
+    }
+  });
+  const variables: string[] = [];
+  const objectsRead: (Heap | Frame)[] = [];
+  const stateReads = new Map<string, string | null>([[BARRIER, null]]);
+  trace.reads.forEach((name, resource) => {
+    const key = typeof resource === 'string' ? resource : modules.get(resource);
+    if (key === undefined) {
+      objectsRead.push(resource as Heap | Frame);
+    } else if (isVariable(key)) {
+      variables.push(key);
+    } else if (!key.startsWith(' import ')) {
+      // A submodule stays imported, whichever cell did it.
+      stateReads.set(key, name);
+    }
+  });
+  const binds = new Map<string, boolean>();
+  const objectsChanged: (Heap | Frame)[] = [];
+  const stateWrites = trace.neededByAll ? [BARRIER] : [];
+  trace.writes.forEach((how, resource) => {
+    const key = typeof resource === 'string' ? resource : modules.get(resource);
+    if (key === undefined) {
+      objectsChanged.push(resource as Heap | Frame);
+    } else if (isVariable(key)) {
+      binds.set(key, how === 'replaces' && !trace.assumed.has(key));
+    } else {
+      stateWrites.push(key);
+    }
+  });
+  return {
+    variables,
+    objectsRead,
+    objectsChanged,
+    binds,
+    mutates: objectsChanged.length > 0 || trace.neededByAll,
+    varies:
+      trace.varies || trace.inputs.size > 0 || stateReads.has(STATES.servers),
+    needsAll: trace.needsAll,
+    stateReads,
+    stateWrites,
+    settings: [...trace.settings],
+    files: stateWrites.filter(key => key.startsWith(FILE))
+  };
+}
+
+function summaryOf(trace: Trace): Summary {
+  let summary = summaries.get(trace);
+  if (!summary) {
+    summaries.set(trace, (summary = summarize(trace)));
+  }
+  return summary;
+}
+
+export class Origins {
+  private readonly bound = new Map<string, Bound>();
+  private readonly makers = new Map<PassId, number>();
+  private readonly changers = new Map<Heap | Frame, number>();
+  private barrier: number | null = null;
+  private count = 0;
+
+  constructor(private readonly store: Store) {}
+
+  /** For the next step, before its trace is applied to the store. */
+  flowOf(trace: Trace): StepFlow {
+    const summary = summaryOf(trace);
+    const inputs = new Map<string, Origin>();
+    const named = new Set<Heap | Frame>();
+    for (const name of summary.variables) {
+      inputs.set(name, this.of(name, named));
+    }
+    const others = summary.objectsRead.filter(obj => !named.has(obj));
+    if (others.length) {
+      inputs.set(UNNAMED, { ...NO_ORIGIN, objects: this.statesOf(others) });
+    }
+    return { ...summary, inputs };
+  }
+
+  /** After the trace is applied to the store. */
+  add(trace: Trace): void {
+    const step = this.count++;
+    const { binds, objectsChanged } = summaryOf(trace);
+    trace.passIds.forEach(passId => this.makers.set(passId, step));
+    objectsChanged.forEach(obj => this.changers.set(obj, step));
+    binds.forEach((isSure, name) => {
+      const before = this.bound.get(name);
+      const isDeleted = !(trace.written.get(name) as Binding).value.length;
+      if (trace.writes.get(name) === 'replaces') {
+        const binding = isDeleted ? 'none' : isSure ? 'sure' : 'possible';
+        this.bound.set(name, { binders: [step], binding });
+      } else {
+        this.bound.set(name, {
+          binders: [...(before?.binders ?? []), step],
+          binding: before?.binding === 'sure' ? 'sure' : 'possible'
+        });
+      }
+    });
+    if (trace.neededByAll) {
+      this.barrier = step;
+    }
+  }
+
+  variables(): Iterable<string> {
+    return this.bound.keys();
+  }
+
+  /** Adds the objects that the variable leads to to `reached`. */
+  of(name: string, reached?: Set<Heap | Frame>): Origin {
+    const bound = this.bound.get(name);
+    if (!bound) {
+      return NO_ORIGIN;
+    }
+    const value = (this.store.get(name) as Binding | undefined)?.value ?? [];
+    const [only] = value.length === 1 ? value : [];
+    const objects = value.some(obj => isHeap(obj) || obj.kind === 'bound')
+      ? this.reach(value)
+      : [];
+    objects.forEach(obj => reached?.add(obj));
+    return {
+      binders: bound.binders,
+      binding: bound.binding,
+      module: only?.kind === 'library' ? only.path : null,
+      objects: this.statesOf(objects),
+      barrier: (this.barrier ?? -1) > bound.binders[0] ? this.barrier : null
+    };
+  }
+
+  private statesOf(objects: readonly (Heap | Frame)[]): ObjectState[] {
+    const states: ObjectState[] = [];
+    for (const obj of objects) {
+      const maker = this.makers.get(obj.passId)!;
+      const changer = this.changers.get(obj) ?? maker;
+      if (!states.some(one => one.maker === maker && one.changer === changer)) {
+        states.push({ maker, changer });
+      }
+    }
+    return states;
+  }
+
+  /** All that the value holds, with the variables that its functions enclose. */
+  private reach(value: Value): (Heap | Frame)[] {
+    const seen = new Set<AbstractObject | Frame>(value);
+    const found: (Heap | Frame)[] = [];
+    const follow = (slot: Slot): void =>
+      ((this.store.get(slot) as Value | undefined) ?? slot.value).forEach(obj =>
+        seen.add(obj)
+      );
+    for (const obj of seen) {
+      if (obj instanceof Frame) {
+        if (obj.kind !== 'cell') {
+          found.push(obj);
+          obj.names.locals.forEach(name => follow(obj.slot(name)));
+          seen.add(obj.parent ?? obj);
+        }
+      } else if (obj.kind === 'bound') {
+        seen.add(obj.owner);
+      } else if (isHeap(obj) && !modules.has(obj)) {
+        const merged = this.store.get(obj) as Value | undefined;
+        if (merged) {
+          seen.add(merged[0]);
+          continue;
+        }
+        found.push(obj);
+        follow(obj.contents);
+        if ('frame' in obj) {
+          seen.add(obj.frame);
+        }
+        if (obj.kind === 'class' || obj.kind === 'instance') {
+          follow(obj.kind === 'class' ? obj.bases : obj.classes);
+        }
+      }
+    }
+    return found;
+  }
+}

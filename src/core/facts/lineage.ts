@@ -1,0 +1,74 @@
+/** What analysis tells the engine about a sequence of executions: where each one's inputs come from. */
+
+/** One execution, real or planned. Steps are referred to by their position in the sequence. */
+export interface Step {
+  /** Unique in the sequence. Analysis is kept for as long as a key has the same source. */
+  readonly key: string;
+  readonly source: string;
+  /** `unknown` is for a step that has yet to run, and is expected to finish. */
+  readonly ending: 'ok' | 'failed' | 'unknown';
+  /** An error is allowed, so it is taken to be possible however the step ends. */
+  readonly mayRaise: boolean;
+}
+
+/** An object, by the step that made it and the last step that changed it. */
+export interface ObjectState {
+  readonly maker: number;
+  /** The maker, if no later step did. */
+  readonly changer: number;
+}
+
+/** Where a variable's value comes from. */
+export interface Origin {
+  /** The last step that surely bound it, and those that may have since. */
+  readonly binders: readonly number[];
+  /** `possible` if only a loop or a branch bound it. */
+  readonly binding: 'sure' | 'possible' | 'none';
+  /** The name of the module that it is, whoever imported it. */
+  readonly module: string | null;
+  /** All that it leads to. */
+  readonly objects: readonly ObjectState[];
+  /** The last step since its binding that may have done anything, as `exec` may. */
+  readonly barrier: number | null;
+}
+
+export const NO_ORIGIN: Origin = {
+  binders: [],
+  binding: 'none',
+  module: null,
+  objects: [],
+  barrier: null
+};
+
+/** The input that stands for objects which a step reaches through no variable. */
+export const UNNAMED = '';
+
+export interface StepFlow {
+  /** By variable. */
+  readonly inputs: ReadonlyMap<string, Origin>;
+  /** The variables that it binds, each with whether it does so for sure. */
+  readonly binds: ReadonlyMap<string, boolean>;
+  /** Whether it may change an object that an earlier step made. */
+  readonly mutates: boolean;
+  /** It may give another result each time: it reads a file or the clock, or draws with no seed. */
+  readonly varies: boolean;
+  /** It may read anything. */
+  readonly needsAll: boolean;
+  /** The state outside variables that it reads, such as files and the seed, each with a name for a person. */
+  readonly stateReads: ReadonlyMap<string, string | null>;
+  readonly stateWrites: readonly string[];
+  /** Among those, the settings that it is known to change. */
+  readonly settings: readonly string[];
+  /** Among those, the files that it names. */
+  readonly files: readonly string[];
+}
+
+export interface Lineage {
+  readonly steps: readonly StepFlow[];
+  /** The variables that the last step leaves. */
+  variables(): Iterable<string>;
+  origin(variable: string): Origin;
+}
+
+/** Keeps what it found, so give it one sequence as that changes over time. */
+export type LineageTracer = (steps: readonly Step[]) => Promise<Lineage>;

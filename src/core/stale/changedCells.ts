@@ -1,0 +1,182 @@
+// Plans Run Changed: the fewest cells after which outputs and variables are those of a restart and a full run.
+import { Comparison, type Judged, type Subject } from './comparison';
+import type { FullRun } from './fullRun';
+import { Repairs } from './repairs';
+import { type StaleCause, staleIn } from './staleCells';
+
+export type PlanCause =
+  | StaleCause
+  /** It is up to date, and its error stands. */
+  | { readonly kind: 'failed' }
+  /** It runs to give another cell, or the end of the run, these variables. */
+  | { readonly kind: 'needed'; readonly names: readonly string[] };
+
+/** A setting that the kernel keeps, although a full run would not have made it by then. */
+export interface Leftover {
+  readonly name: string;
+  /** Of the cell that feels it. */
+  readonly index: number;
+  /** Of the cell that made it; null if that code is in no cell. */
+  readonly from: number | null;
+}
+
+export interface ChangedPlan {
+  /** In notebook order. */
+  readonly cells: readonly {
+    readonly key: string;
+    readonly cause: PlanCause;
+  }[];
+  /** By cell, a variable that it reads, which the kernel has and no cell above it defines. */
+  readonly undefinedNames: ReadonlyMap<string, string>;
+  /**
+   * By cell, the variables to remove just before it. It is the first to bind them,
+   * and may not: a value from an earlier run would then pass for its own.
+   */
+  readonly unbind: ReadonlyMap<string, readonly string[]>;
+  readonly leftover: Leftover | null;
+}
+
+export interface ChangedRequest extends Subject {
+  /** The cells whose last turn ended badly, and which therefore get another. */
+  isUnfinished(key: string): boolean;
+  /** Plans only for this cell. */
+  readonly target?: string;
+}
+
+/** A plan that is still growing after this many rounds takes all that its cells depend on. */
+const MOST_ROUNDS = 16;
+
+/** Starts from the stale cells, tries the plan on the record, and adds what its cells would lack. */
+export async function changedCells(
+  request: ChangedRequest
+): Promise<ChangedPlan> {
+  const comparison = await Comparison.of(request);
+  const { run } = comparison;
+  const now = comparison.now();
+  const causes = new Map<number, PlanCause>();
+  staleIn(request, comparison, now.audit).forEach(({ cause }, cell) =>
+    causes.set(cell, cause)
+  );
+  run.cells.forEach(({ key }, cell) => {
+    if (!causes.has(cell) && request.isUnfinished(key)) {
+      causes.set(cell, { kind: 'failed' });
+    }
+  });
+  const isInScope = scopeOf(run, request.target);
+  const first = [...causes.keys()].filter(isInScope);
+  const repairs = new Repairs(run, now.audit, now.lineage, first);
+  for (let round = 1; ; round++) {
+    const planned = repairs.beginRound(round > MOST_ROUNDS);
+    const { audit, lineage } = planned.length
+      ? await comparison.after(planned)
+      : now;
+    const undefinedNames = new Map<string, string>();
+    for (const cell of planned) {
+      for (const mismatch of audit.mismatches[cell]!) {
+        if (mismatch.kind === 'undefined') {
+          undefinedNames.set(run.cells[cell].key, mismatch.name);
+        } else {
+          repairs.mend(mismatch, audit, cell);
+        }
+      }
+    }
+    // A cell whose result varies makes those that used its last result stale.
+    audit.mismatches.forEach((mismatches, cell) => {
+      if (mismatches?.length && isInScope(cell)) {
+        repairs.add([cell], null);
+      }
+    });
+    // What a planned cell lacks may be all that is wrong at the end.
+    if (!repairs.hasGrown && request.target === undefined) {
+      audit
+        .atEnd(lineage.origin)
+        .forEach(mismatch => repairs.mend(mismatch, audit, run.cells.length));
+    }
+    if (!repairs.hasGrown) {
+      return {
+        cells: planned.map(cell => ({
+          key: run.cells[cell].key,
+          cause: causes.get(cell) ?? {
+            kind: 'needed',
+            names: repairs.namesFrom(cell)
+          }
+        })),
+        undefinedNames,
+        unbind: findUnsure(run, planned, now),
+        leftover: findLeftover(request, comparison, planned, now)
+      };
+    }
+  }
+}
+
+function scopeOf(
+  run: FullRun,
+  target: string | undefined
+): (cell: number) => boolean {
+  if (target === undefined) {
+    return () => true;
+  }
+  const position = run.positions.get(target);
+  const inputs = run.addWithInputs(
+    new Set(),
+    position === undefined ? [] : [position]
+  );
+  return cell => inputs.has(cell);
+}
+
+function findUnsure(
+  run: FullRun,
+  planned: readonly number[],
+  { lineage }: Judged
+): Map<string, string[]> {
+  const unsure = new Map<string, string[]>();
+  const isPlanned = new Set(planned);
+  const bound = new Set<string>();
+  run.flows.forEach(({ binds }, cell) =>
+    binds.forEach((isSure, name) => {
+      const isLeft =
+        !isSure &&
+        !bound.has(name) &&
+        isPlanned.has(cell) &&
+        lineage.origin(name).binding !== 'none';
+      if (isLeft) {
+        const { key } = run.cells[cell];
+        unsure.set(key, [...(unsure.get(key) ?? []), name]);
+      }
+      bound.add(name);
+    })
+  );
+  return unsure;
+}
+
+/** No cell can undo a setting from a cell below it, or from code that is gone. */
+function findLeftover(
+  { cells }: Subject,
+  { run, turns }: Comparison,
+  planned: readonly number[],
+  { audit, lineage }: Judged
+): Leftover | null {
+  /** By setting, the lowest cell that made it, with Infinity for code that is gone. */
+  const setters = new Map<string, number>();
+  turns.forEach((_, turn) => {
+    const cell = audit.cells[turn];
+    for (const setting of lineage.steps[turn].settings) {
+      const stands =
+        cell !== undefined && run.flows[cell].stateWrites.includes(setting);
+      setters.set(
+        setting,
+        Math.max(stands ? cell : Infinity, setters.get(setting) ?? 0)
+      );
+    }
+  });
+  const indexOf = (cell: number): number => cells.indexOf(run.cells[cell]);
+  for (const cell of planned) {
+    for (const [name, setter] of setters) {
+      if (setter > cell && run.flows[cell].stateReads.has(name)) {
+        const from = setter === Infinity ? null : indexOf(setter);
+        return { name, index: indexOf(cell), from };
+      }
+    }
+  }
+  return null;
+}

@@ -1,0 +1,79 @@
+// What a restart and a full run would do: the measure of what is up to date.
+import type { Lineage, Origin, Step, StepFlow } from '../facts/lineage';
+import type { Cell } from '../notebook/notebook';
+
+/** The steps that a value comes from. */
+export function stepsBehind({ binders, objects, barrier }: Origin): number[] {
+  const steps = [...binders];
+  objects.forEach(({ maker, changer }) => steps.push(maker, changer));
+  return barrier === null ? steps : [...steps, barrier];
+}
+
+/** Cells are referred to by their position among those that a full run runs. */
+export class FullRun {
+  readonly flows: readonly StepFlow[];
+  readonly positions = new Map<string, number>();
+  /** By state outside variables, the cells that write it, in order. */
+  readonly writers = new Map<string, number[]>();
+
+  constructor(
+    readonly cells: readonly Cell[],
+    readonly steps: readonly Step[],
+    readonly lineage: Lineage
+  ) {
+    this.flows = lineage.steps;
+    cells.forEach(({ key }, position) => {
+      this.positions.set(key, position);
+      for (const state of this.flows[position].stateWrites) {
+        const writers = this.writers.get(state) ?? [];
+        writers.push(position);
+        this.writers.set(state, writers);
+      }
+    });
+  }
+
+  /** How many cells above this one write the state. */
+  writesAbove(state: string, position: number): number {
+    const writers = this.writers.get(state);
+    let [low, high] = [0, writers?.length ?? 0];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (writers![middle] < position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+
+  /** Adds to `found` these cells and all that they depend on. It must hold only cells that were added so. */
+  addWithInputs(found: Set<number>, cells: Iterable<number>): Set<number> {
+    const queue = [...cells];
+    /** By state, how many of its writers are queued; by '', how many cells from the top. */
+    const taken = new Map<string, number>();
+    const take = (state: string, count: number, at: (n: number) => number) => {
+      for (let next = taken.get(state) ?? 0; next < count; next++) {
+        queue.push(at(next));
+        taken.set(state, next + 1);
+      }
+    };
+    for (const cell of queue) {
+      if (found.has(cell)) {
+        continue;
+      }
+      found.add(cell);
+      const { inputs, stateReads, needsAll } = this.flows[cell];
+      inputs.forEach(origin => queue.push(...stepsBehind(origin)));
+      stateReads.forEach((_, state) =>
+        take(
+          state,
+          this.writesAbove(state, cell),
+          n => this.writers.get(state)![n]
+        )
+      );
+      take('', needsAll ? cell : 0, n => n);
+    }
+    return found;
+  }
+}

@@ -1,0 +1,116 @@
+// Finds the cells whose output is not that of a restart and a full run, and why.
+import { UNNAMED } from '../facts/lineage';
+import type { Audit, Mismatch } from './audit';
+import { Comparison, type Subject } from './comparison';
+import { stepsBehind } from './fullRun';
+import { isSameSource } from './record';
+
+export type StaleCause =
+  | { readonly kind: 'edited' | 'never-ran' | 'unfinished' | 'order' }
+  | {
+      readonly kind: 'changed';
+      /** The variable or state, if analysis can name it. */
+      readonly name: string | null;
+      /** Of the cell that changed it; null if that code is in no cell. */
+      readonly index: number | null;
+    }
+  | { readonly kind: 'undefined'; readonly name: string };
+
+export interface StaleCell {
+  readonly key: string;
+  readonly index: number;
+  readonly reason: 'edited' | 'upstream' | 'not-run';
+  readonly cause: StaleCause;
+}
+
+const REASONS: Record<StaleCause['kind'], StaleCell['reason']> = {
+  edited: 'edited',
+  'never-ran': 'not-run',
+  unfinished: 'not-run',
+  order: 'upstream',
+  changed: 'upstream',
+  undefined: 'upstream'
+};
+
+/** In notebook order. A notebook of which the kernel has run no cell has none. */
+export async function staleCells(subject: Subject): Promise<StaleCell[]> {
+  if (!subject.cells.some(({ key }) => subject.record.latest(key))) {
+    return [];
+  }
+  const comparison = await Comparison.of(subject);
+  return [...staleIn(subject, comparison, comparison.now().audit).values()];
+}
+
+/** By position in the full run. */
+export function staleIn(
+  { cells }: Subject,
+  comparison: Comparison,
+  audit: Audit
+): Map<number, StaleCell> {
+  const { run, latest } = comparison;
+  const indexes = new Map(cells.map(({ key }, index) => [key, index]));
+
+  const explain = (mismatches: readonly Mismatch[]): StaleCause => {
+    const mismatch =
+      mismatches.find(({ kind }) => kind === 'undefined') ??
+      mismatches.find(one => 'name' in one && one.name) ??
+      mismatches[0];
+    if (mismatch.kind === 'order') {
+      return mismatch;
+    }
+    if (mismatch.kind === 'undefined') {
+      return { kind: 'undefined', name: mismatch.name };
+    }
+    const key = culprit(mismatch, comparison, audit);
+    const name = mismatch.name === UNNAMED ? null : mismatch.name;
+    return { kind: 'changed', name, index: indexes.get(key ?? '') ?? null };
+  };
+
+  const stale = new Map<number, StaleCell>();
+  run.cells.forEach(({ key, source }, position) => {
+    const last = latest[position];
+    const mismatches = audit.mismatches[position];
+    const cause: StaleCause | null = !last
+      ? { kind: 'never-ran' }
+      : !isSameSource(last.source, source)
+        ? { kind: 'edited' }
+        : last.ending === 'stopped'
+          ? { kind: 'unfinished' }
+          : !mismatches
+            ? { kind: 'never-ran' }
+            : mismatches.length
+              ? explain(mismatches)
+              : null;
+    if (cause) {
+      const index = indexes.get(key)!;
+      stale.set(position, { key, index, reason: REASONS[cause.kind], cause });
+    }
+  });
+  return stale;
+}
+
+/** The key of the cell that should have given the input and did not, or else of one that had no business with it. */
+function culprit(
+  mismatch: Exclude<Mismatch, { kind: 'order' }>,
+  { run, turns }: Comparison,
+  audit: Audit
+): string | null {
+  if (mismatch.kind === 'state') {
+    const { state, expected, actual, writer } = mismatch;
+    return actual >= 0 && actual < expected
+      ? run.cells[run.writers.get(state)![actual]].key
+      : turns[writer!].key;
+  }
+  const expected = stepsBehind(mismatch.expected);
+  const actual = stepsBehind(mismatch.actual);
+  const given = actual
+    .filter(turn => audit.isCurrent(turn))
+    .map(turn => audit.cells[turn]);
+  const missing = expected.filter(cell => !given.includes(cell));
+  const stray = actual.findLast(
+    turn => !audit.isCurrent(turn) || !expected.includes(audit.cells[turn]!)
+  );
+  return missing.length || stray === undefined
+    ? run.cells[missing[0] ?? expected[0]].key
+    : turns[stray].key;
+}

@@ -1,0 +1,41 @@
+// Says why a cell is out of date, or why Run Changed runs it.
+import type { Translator } from '../util/translator';
+import type { PlanCause } from './changedCells';
+
+const MOST_NAMES = 3;
+
+/** A phrase that follows the cell, such as "rate changed in cell 3". */
+export function describeCause(trans: Translator, cause: PlanCause): string {
+  switch (cause.kind) {
+    case 'edited':
+      return trans.__('edited since it ran');
+    case 'never-ran':
+      return trans.__('has not run on this kernel');
+    case 'unfinished':
+      return trans.__('did not finish');
+    case 'failed':
+      return trans.__('did not succeed last time');
+    case 'order':
+      return trans.__(
+        'may read anything, and the cells above have not run in order since'
+      );
+    case 'undefined':
+      return trans.__('reads %1, which no cell above defines', cause.name);
+    case 'changed': {
+      const name = cause.name ?? trans.__('something that it uses');
+      return cause.index === null
+        ? trans.__('%1 changed in code that is no longer in the notebook', name)
+        : trans.__('%1 changed in cell %2', name, cause.index + 1);
+    }
+    case 'needed': {
+      const { names } = cause;
+      const more = names.length > MOST_NAMES ? ['…'] : [];
+      return names.length
+        ? trans.__(
+            'for %1',
+            [...names.slice(0, MOST_NAMES), ...more].join(', ')
+          )
+        : trans.__('may be needed');
+    }
+  }
+}

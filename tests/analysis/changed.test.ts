@@ -1,0 +1,109 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import type { Cell } from '../../src/core/notebook/notebook';
+import {
+  type ChangedPlan,
+  changedCells
+} from '../../src/core/stale/changedCells';
+import { KernelRecord } from '../../src/core/stale/record';
+import { staleCells } from '../../src/core/stale/staleCells';
+import { analyzer } from './analyzer';
+import { outputsOf } from './python';
+import { act, codeCell, sessions } from './sessions';
+
+const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
+const RUNS = Number(process.env.NBWARDEN_RUNS ?? 40);
+
+// Plain Python gets through many more cases than tests/kernel/changed.test.ts does on kernels.
+test.for([
+  { errors: 'allowed', tags: ['raises-exception'] },
+  { errors: 'not allowed', tags: [] }
+])(
+  'after the planned cells, outputs are those of a full run (errors $errors)',
+  { timeout: 0 },
+  async ({ tags }) => {
+    const count = { rounds: 0, compared: 0, ran: 0, cells: 0 };
+    await fc.assert(
+      fc.asyncProperty(sessions, async ({ sources, rounds }) => {
+        const [trial] = await outputsOf([sources]);
+        const cells = sources
+          .filter(
+            (_, at) =>
+              !trial[at].includes('raised') || (tags.length && at % 6 === 0)
+          )
+          .map(codeCell);
+        const record = new KernelRecord();
+        const shown = new Map<string, string>();
+        const code: string[] = [];
+        async function run(
+          chosen: Cell[],
+          unbind: ChangedPlan['unbind'] = new Map()
+        ) {
+          const sent = chosen.map(({ key, source }) =>
+            [
+              ...(unbind.get(key) ?? []).map(
+                name => `globals().pop('${name}', 0)`
+              ),
+              source
+            ].join('\n')
+          );
+          code.push(...sent);
+          const [outputs] = await outputsOf([code]);
+          chosen.forEach(({ key, source }, at) => {
+            const output = outputs.at(at - chosen.length)!;
+            const ending = output.includes('raised') ? 'error' : 'ok';
+            record.add({ key, source, ending });
+            shown.set(key, output);
+          });
+        }
+        const hasFailed = (key: string) =>
+          !tags.length && record.latest(key)?.ending === 'error';
+        const subject = () => ({
+          cells: cells.map(cell => ({ ...cell, metadata: { tags } })),
+          metadata: {},
+          skipTags: [],
+          analyzer,
+          record,
+          isUnfinished: hasFailed
+        });
+
+        await run(cells);
+        expect(await staleCells(subject())).toEqual([]);
+        for (const actions of rounds) {
+          for (const action of actions) {
+            await run([act(cells, action) ?? []].flat());
+          }
+          const plan = await changedCells(subject());
+          count.rounds++;
+          if (plan.undefinedNames.size) {
+            continue;
+          }
+          const keys = plan.cells.map(({ key }) => key);
+          await run(
+            cells.filter(({ key }) => keys.includes(key)),
+            plan.unbind
+          );
+          if (keys.some(hasFailed)) {
+            continue;
+          }
+          const [full] = await outputsOf([cells.map(({ source }) => source)]);
+          const story = `${cells.map(({ key, source }) => `${key}: ${source}`).join('\n')}\nran ${record.turns.map(({ key, source }) => (cells.some(c => c.key === key && c.source === source) ? key : `${key}<${source}>`)).join(' ')}\nplan ${keys}`;
+          expect(
+            cells.map(({ key }) => `${key}: ${shown.get(key)}`),
+            story
+          ).toEqual(cells.map(({ key }, at) => `${key}: ${full[at]}`));
+          expect(await staleCells(subject()), story).toEqual([]);
+          expect((await changedCells(subject())).cells, story).toEqual([]);
+          count.compared++;
+          count.ran += keys.length;
+          count.cells += cells.length;
+        }
+      }),
+      { seed: SEED, numRuns: RUNS }
+    );
+    console.log(count);
+    // Holding every run, or running every cell, would pass too.
+    expect(count.compared / count.rounds).toBeGreaterThan(0.2);
+    expect(count.ran / count.cells).toBeLessThan(0.7);
+  }
+);
