@@ -95,7 +95,9 @@ def _run_hooks(warn: Warn) -> None:
         try:
             hook(*args, **kwargs)
         except (Exception, SystemExit) as error:
-            warn("hook-raised", error=f"{type(error).__name__}: {error}")
+            # The guard reports its own blocks.
+            if not type(error).__module__.startswith(f"{__package__}.guard."):
+                warn("hook-raised", error=f"{type(error).__name__}: {error}")
 
 
 def _release_variables(shell: Any) -> None:
