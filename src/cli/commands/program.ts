@@ -1,6 +1,7 @@
 // Runs a command, and turns its end into an exit code.
 import { CommanderError, type Command } from 'commander';
 import { InputError } from '../../core/util/errors';
+import { withProjectDefaults } from '../config/defaults';
 import { Screen } from '../terminal/screen';
 
 const BAD_INPUT = 2;
@@ -47,6 +48,7 @@ export async function runProgram(
   for (const command of commands) {
     program.addCommand(command.copyInheritedSettings(program));
   }
+  withProjectDefaults(program, commands);
   await program.parseAsync().catch(error => {
     process.exitCode = exitCodeFor(error);
   });
