@@ -14,13 +14,15 @@ import { isRunnable } from '../../core/notebook/notebook';
 import { messageOf } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { skippedByVerify } from '../../core/verify/verification';
+import { compares, type CompareFlags } from '../compare/flags';
+import { tagSkipped } from '../compare/marks';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { loadAnalyzer } from '../headless/analyzer';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { count, inline, Screen } from '../terminal/screen';
 
-interface DryRunFlags extends ChoiceFlags {
+interface DryRunFlags extends ChoiceFlags, CompareFlags {
   readonly skipTag?: readonly string[];
   readonly retry?: boolean;
   readonly json?: boolean;
@@ -57,8 +59,9 @@ async function planOf(
   honoursTimeouts: boolean
 ): Promise<NotebookPlan> {
   const notebook = new Recording(file);
+  const { skipTag: given = [] } = flags;
+  const skipTag = compares(flags) ? tagSkipped(notebook, given) : given;
   const cells = notebook.cells();
-  const { skipTag = [] } = flags;
   const choice = choiceOf(flags, file);
   const chosen = new Set(plan(cells, choice).map(cell => cell.key));
   const isRead =

@@ -1,5 +1,6 @@
 // Declares each command's flags. Its code is loaded only when it runs.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { withCompareFlags } from '../compare/flags';
 import {
   parseCount,
   parseDecision,
@@ -96,11 +97,16 @@ export function verifyCommand(): Command {
     .option('--shard <i/n>', 'take the i-th of n shares', parseShard)
     .option('--junit <file>', 'write JUnit XML', parseName)
     .option('--dry-run', DRY_RUN_HELP)
-    .option('--json', JSON_HELP);
+    .option('--json', JSON_HELP)
+    .addOption(new Option('--serve').hideHelp());
   choiceOptions().forEach(option => command.addOption(option));
+  withCompareFlags(command);
   return withRunFlags(command, 'limit for each cell (default: 120)').action(
     async (paths, flags) => {
-      process.exitCode = await (await import('./verify')).verify(paths, flags);
+      const verify = flags.serve
+        ? (await import('./serve')).serve
+        : (await import('./verify')).verify;
+      process.exitCode = await verify(paths, flags);
     }
   );
 }

@@ -10,6 +10,8 @@ import {
   type Ignored
 } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
+import { openComparison } from '../compare/comparison';
+import type { CompareFlags } from '../compare/flags';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import {
@@ -23,7 +25,7 @@ import { runOptionsOf, type RunFlags } from '../flags/flags';
 import { catchInterrupts } from '../system/interrupts';
 import { whyLandlockIsOff } from '../headless/landlock';
 import { landlockNote } from '../kernels/ruleset';
-import { openKernels } from '../kernels/kernels';
+import { openKernels, type Kernels } from '../kernels/kernels';
 import { locate } from '../notebook/file';
 import { findRoot, noProjectFile, readProjectFile } from '../headless/project';
 import { annotations } from '../reports/annotations';
@@ -40,10 +42,15 @@ import {
   printWarnings,
   tally
 } from '../terminal/summary';
-import { jobsFor, verifyFiles } from '../headless/verifyFiles';
+import {
+  jobsFor,
+  verifyFiles,
+  type Verification
+} from '../headless/verifyFiles';
 import { dryRunVerify } from './dryRun';
 
-export interface VerifyFlags extends RunFlags, DiscoveryFlags, ChoiceFlags {
+export interface VerifyFlags
+  extends RunFlags, DiscoveryFlags, ChoiceFlags, CompareFlags {
   readonly jobs?: number;
   readonly listOnly?: boolean;
   readonly dryRun?: boolean;
@@ -102,6 +109,36 @@ function readProjects(
   return new Map([...roots].map(root => [root, read(root)]));
 }
 
+/** What the flags ask for, apart from how a run is shown and stopped. */
+export async function verificationOf(
+  flags: VerifyFlags,
+  notebooks: readonly string[],
+  kernels: Kernels
+): Promise<
+  Omit<Verification, 'jobs' | 'signal'> & {
+    readonly projects: ReadonlyMap<string, ProjectFile>;
+  }
+> {
+  const projects = readProjects(
+    notebooks,
+    flags.safe ? readProjectFile : noProjectFile
+  );
+  return {
+    kernels,
+    flags,
+    projects,
+    projectFile: root => projects.get(root) ?? noProjectFile(),
+    comparison: await openComparison(flags),
+    optionsFor: file => ({
+      ...VERIFY_OPTIONS,
+      ...runOptionsOf(flags),
+      choice: choiceOf(flags, file),
+      keepGoing: flags.keepGoing ?? false,
+      localImports: flags.localImports ?? false
+    })
+  };
+}
+
 export async function verify(
   paths: string[],
   flags: VerifyFlags
@@ -125,18 +162,14 @@ export async function verify(
   if (junit) {
     prepareJunit(junit);
   }
-  const projects = readProjects(
-    notebooks,
-    flags.safe ? readProjectFile : noProjectFile
-  );
   const screen = Screen.beside(json);
   const jobs = jobsFor(notebooks.length, flags.jobs);
   const kernels = await openKernels(flags);
   const interrupts = catchInterrupts();
   try {
+    const verification = await verificationOf(flags, notebooks, kernels);
+    const { projects, projectFile } = verification;
     const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
-    const projectFile = (root: string): ProjectFile =>
-      projects.get(root) ?? noProjectFile();
     const landlock = landlockNote(
       await whyLandlockIsOff(kernels, flags, notebooks, projectFile)
     );
@@ -150,18 +183,9 @@ export async function verify(
     }
     const progress = new VerifyProgress(screen, notebooks.length);
     const reports = await verifyFiles(notebooks, {
-      kernels,
-      flags,
+      ...verification,
       jobs,
       signal: interrupts.signal,
-      projectFile,
-      optionsFor: file => ({
-        ...VERIFY_OPTIONS,
-        ...runOptionsOf(flags),
-        choice: choiceOf(flags, file),
-        keepGoing: flags.keepGoing ?? false,
-        localImports: flags.localImports ?? false
-      }),
       onProgress: (file, at) =>
         progress.running(file, at && ` ${at.position}/${at.turns.length}`),
       onFinished(report) {

@@ -7,6 +7,7 @@ import type { RunOptions } from '../../core/run/host';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import type { Progress } from '../../core/run/run';
 import { skippedByVerify, verifyAll } from '../../core/verify/verification';
+import type { Comparison } from '../compare/comparison';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import { Project } from './project';
@@ -47,6 +48,7 @@ export interface Verification extends Pick<
   'kernels' | 'flags' | 'signal'
 > {
   readonly jobs: number;
+  readonly comparison?: Comparison;
   advice?(file: NotebookFile): Advice;
   optionsFor(file: NotebookFile): RunOptions;
   projectFile(root: string): ProjectFile;
@@ -58,24 +60,28 @@ async function verifyFile(
   path: string,
   verification: Verification
 ): Promise<FileReport> {
-  const { kernels, flags, signal, jobs } = verification;
+  const { kernels, flags, signal, jobs, comparison } = verification;
   verification.onProgress?.(path);
   const file = readNotebookFile(path);
   const recording = new Recording(file);
-  return (
-    skippedByVerify(recording) ??
+  const skipped = skippedByVerify(recording);
+  if (skipped) {
+    return skipped;
+  }
+  const run = (options: RunOptions): Promise<FileReport> =>
     runFile(recording, {
       kernels,
       flags,
       signal,
       advice: verification.advice?.(file),
-      options: verification.optionsFor(file),
+      options,
       admission: 'guarded',
       project: new Project(file.path, false, verification.projectFile),
       env: jobs > 1 ? ONE_THREAD : {},
       onProgress: progress => verification.onProgress?.(path, progress)
-    })
-  );
+    });
+  const options = verification.optionsFor(file);
+  return comparison ? comparison.check(recording, options, run) : run(options);
 }
 
 /** Runs each notebook on a fresh kernel and writes nothing. The reports are in the order of `paths`. */

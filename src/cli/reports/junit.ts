@@ -1,7 +1,7 @@
 // Writes reports as JUnit XML.
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
-import { detailsOf, problemsOf } from './problems';
+import { describeProblems } from './problems';
 
 /** XML 1.0 has no way to write the other characters. */
 const NOT_XML = /[^\t\n\r -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
@@ -34,15 +34,6 @@ function outcomeOf({ status, cells }: NotebookReport): string | null {
 function testCase(report: NotebookReport): string {
   const { path, message, status, seconds, cells, warnings } = report;
   const outcome = outcomeOf(report);
-  const problems = problemsOf(report).map(({ cell, where, message }) =>
-    [
-      where ? `${where}: ${message}` : message,
-      ...detailsOf(cell),
-      cell?.failure?.traceback
-    ]
-      .filter(Boolean)
-      .join('\n')
-  );
   const text = (name: string, parts: string[]): string =>
     parts.some(Boolean) ? element(name, {}, escape(parts.join(''))) : '';
   const body = [
@@ -50,7 +41,7 @@ function testCase(report: NotebookReport): string {
       element(
         outcome,
         { message, type: status },
-        escape(problems.join('\n\n'))
+        escape(describeProblems(report))
       ),
     text(
       'system-out',

@@ -29,7 +29,32 @@ export function hintFor(cell: CellReport | undefined): string {
 
 /** The lines that follow a problem's message. */
 export function detailsOf(cell: CellReport | undefined): string[] {
-  return [failingLine(cell), hintFor(cell)].filter(Boolean);
+  return (
+    cell?.diff?.split('\n') ??
+    [failingLine(cell), hintFor(cell)].filter(Boolean)
+  );
+}
+
+/** What to do about outputs that differ; '' if none does. */
+export function differenceHint(reports: readonly NotebookReport[]): string {
+  return reports.some(({ cells }) => cells.some(cell => cell.diff))
+    ? 'If a new output is right, save it with `nbwarden exec`. If it varies, add the line # NBVAL_IGNORE_OUTPUT to its cell, or use --sanitize-with.'
+    : '';
+}
+
+/** Every problem in full, with its traceback, as a test report gives it. */
+export function describeProblems(report: NotebookReport): string {
+  return problemsOf(report)
+    .map(({ cell, where, message }) =>
+      [
+        where ? `${where}: ${message}` : message,
+        ...detailsOf(cell),
+        cell?.failure?.traceback
+      ]
+        .filter(Boolean)
+        .join('\n')
+    )
+    .join('\n\n');
 }
 
 /** Why a notebook did not pass: each failure and held cell, else the first cell that did not finish. */

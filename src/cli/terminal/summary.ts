@@ -3,13 +3,22 @@ import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { NotebookReport } from '../../core/run/report';
 import { remedyLines } from './advice';
-import { detailsOf, problemsOf, type Problem } from '../reports/problems';
-import { inline, type Screen } from './screen';
+import {
+  detailsOf,
+  differenceHint,
+  problemsOf,
+  type Problem
+} from '../reports/problems';
+import { inline, type Colour, type Screen } from './screen';
 
 const MOST_MESSAGE_LINES = 6;
 const LONGEST_LINE = 500;
 const MOST_HELD = 10;
 const MOST_NAMED = 3;
+const DIFF_COLOURS: Partial<Record<string, Colour>> = {
+  '-': 'red',
+  '+': 'green'
+};
 
 /** `2 passed, 1 failed`: each status that occurs, in the order of `statuses`. */
 export function tally(
@@ -51,7 +60,9 @@ export function printWarnings(
 
 function printDetails(screen: Screen, { cell }: Problem): void {
   for (const line of detailsOf(cell)) {
-    screen.line(`    ${quoted(line)}`);
+    const colour = cell?.diff && DIFF_COLOURS[line[0]];
+    const text = quoted(line);
+    screen.line(`    ${colour ? screen.paint(colour, text) : text}`);
   }
 }
 
@@ -143,12 +154,11 @@ export function printProblems(
   }
 }
 
-/** The last line: the flags that allow all that safe mode stopped. */
-export function printRemedy(
-  screen: Screen,
+/** The last lines: what to do about outputs that differ, and the flags that allow all that safe mode stopped. */
+export function closingAdvice(
   reports: readonly NotebookReport[],
   local: boolean
-): void {
+): string[] {
   const blocked = reports.flatMap(({ path: notebook, cells }) =>
     cells.map(({ blocks = [], index }) => ({
       blocks,
@@ -156,5 +166,13 @@ export function printRemedy(
       cell: { notebook, index }
     }))
   );
-  remedyLines(blocked).forEach(line => screen.line(inline(line)));
+  return [differenceHint(reports), ...remedyLines(blocked)].filter(Boolean);
+}
+
+export function printRemedy(
+  screen: Screen,
+  reports: readonly NotebookReport[],
+  local: boolean
+): void {
+  closingAdvice(reports, local).forEach(line => screen.line(inline(line)));
 }

@@ -86,6 +86,7 @@ export type CellReason =
     }
   | { readonly kind: 'unguardable' | 'running' | 'waiting' }
   | ({ readonly kind: 'held' } & HoldCause)
+  | { readonly kind: 'output-differs' }
   | { readonly kind: 'marked'; readonly mark: string }
   | { readonly kind: 'exited'; readonly index: number }
   | { readonly kind: 'timed-out-before'; readonly seconds: number | null }
@@ -118,6 +119,7 @@ export type Warning = (
       readonly kind:
         | 'ignored-interrupt'
         | 'called-exit'
+        | 'nothing-to-compare'
         | 'work-ended'
         | 'rich-output-cut'
         | 'connection-gap'

@@ -52,6 +52,8 @@ export interface CellReport {
   /** On a `held` cell: the index of the cell that holds it. */
   heldBy?: number;
   failure?: Failure;
+  /** On a cell whose output differs from the saved one: the first lines that do. */
+  diff?: string;
   /** On an `error` cell: its saved output showed the same error, so it may be meant. */
   wasSaved?: true;
   /** On a `refused` cell: a person saw it, and chose to skip it. */

@@ -98,6 +98,8 @@ export function describeReason(trans: Translator, reason: Reason): string {
       );
     case 'held':
       return describeHold(trans, reason);
+    case 'output-differs':
+      return trans.__('its output differs from the saved one');
     case 'marked':
       return trans.__('skipped by its author (%1)', reason.mark);
     case 'exited':
@@ -236,6 +238,8 @@ function warningText(trans: Translator, warning: Warning): string {
       return trans.__('it ignored the interrupt, so no further cell was sent');
     case 'called-exit':
       return trans.__('it called exit, so the cells after it were skipped');
+    case 'nothing-to-compare':
+      return trans.__('no output is saved, so none was compared');
     case 'work-ended':
       return trans.__(
         'a thread or a task was still running after the last cell, and was ended'

@@ -1,0 +1,174 @@
+// `verify --compare`: fails the cells whose outputs differ from the saved ones.
+import { mayRaise } from '../../core/notebook/marks';
+import type { RunOptions } from '../../core/run/host';
+import type { Reason } from '../../core/run/reasons';
+import {
+  decisiveCell,
+  type CellReport,
+  type NotebookReport
+} from '../../core/run/report';
+import { withWarnings } from '../../core/run/reportBuilder';
+import { describeReason } from '../../core/run/wording';
+import { asObjects, type JsonObject } from '../../core/util/json';
+import { ENGLISH } from '../../core/util/translator';
+import type { Recording } from '../notebook/recording';
+import { diffOf } from './diff';
+import { compares, type CompareFlags } from './flags';
+import { addTag, marksOf, tagSkipped } from './marks';
+import { Sanitizer } from './sanitizer';
+import { sectionsOf, type Section } from './sections';
+
+const DIFFERS: Reason = { kind: 'output-differs' };
+
+/** What the file says that a cell should do. */
+interface Expectation {
+  /** Null if its output is not compared. */
+  readonly outputs: readonly JsonObject[] | null;
+  /** The names of the errors that it may raise; null for any. */
+  readonly errors: readonly string[] | null;
+}
+
+interface Difference {
+  readonly cell: CellReport;
+  readonly saved: readonly Section[];
+  readonly now: readonly Section[];
+  readonly diff: string;
+}
+
+/** Those that differ, with their diffs. */
+function differing(pairs: readonly Omit<Difference, 'diff'>[]): Difference[] {
+  return pairs.flatMap(pair => {
+    const diff = diffOf(pair.saved, pair.now);
+    return diff === null ? [] : { ...pair, diff };
+  });
+}
+
+/** That ends a run as a success, and must go on doing so. */
+const isCleanExit = ({ ename, evalue }: JsonObject): boolean =>
+  ename === 'SystemExit' && ['', '0', 'None'].includes(String(evalue));
+
+export class Comparison {
+  constructor(
+    private readonly _isLax: boolean,
+    private readonly _sanitizer?: Sanitizer
+  ) {}
+
+  /** All that a verdict depends on, beside the notebook. */
+  get key(): string {
+    return JSON.stringify([this._isLax, this._sanitizer?.rules]);
+  }
+
+  /** Calls `run` once, and judges its report. It changes tags, so the recording must not be saved. */
+  async check<T extends NotebookReport>(
+    recording: Recording,
+    options: RunOptions,
+    run: (options: RunOptions) => Promise<T>
+  ): Promise<T> {
+    const expected = this._expectations(recording);
+    const skipTags = tagSkipped(recording, options.skipTags);
+    const report = await run({ ...options, skipTags, outputs: true });
+    // Only now, since a later cell may update an earlier one's display.
+    const finished = report.cells.filter(cell => cell.status === 'ok');
+    const surprises = finished.filter(
+      ({ index, reason }) =>
+        reason &&
+        'name' in reason &&
+        expected[index]?.errors?.includes(reason.name!) === false
+    );
+    surprises.forEach(cell => (cell.status = 'error'));
+    const pairs = finished.flatMap(cell => {
+      const saved = cell.status === 'ok' && expected[cell.index]?.outputs;
+      return saved
+        ? { cell, saved: sectionsOf(saved), now: sectionsOf(cell.outputs!) }
+        : [];
+    });
+    const differences = await this._sanitized(differing(pairs));
+    for (const { cell, diff } of differences) {
+      const message = describeReason(ENGLISH, DIFFERS);
+      Object.assign(cell, { status: 'error', reason: DIFFERS, message, diff });
+    }
+    if (!options.outputs) {
+      report.cells.forEach(cell => delete cell.outputs);
+    }
+    if (surprises.length || differences.length) {
+      const { index, reason, message } = decisiveCell(report)!;
+      const where = `cell ${index + 1}: ${message}`;
+      return { ...report, status: 'failed', reason, message: where };
+    }
+    const isStripped = finished.length && !hasResults(recording);
+    return isStripped && !this._isLax
+      ? withWarnings(report, [{ kind: 'nothing-to-compare' }])
+      : report;
+  }
+
+  /** One for each cell. A cell that may raise is tagged so, and the run then goes on past it. */
+  private _expectations(recording: Recording): Expectation[] {
+    const stored = asObjects(recording.file.content.cells);
+    // Some tools strip the counts and keep the outputs.
+    const hasLostCounts = hasResults(recording) && !stored.some(hasCount);
+    return recording.cells().map(cell => {
+      const marks = marksOf(cell);
+      const saved = stored[Number(cell.key)] ?? {};
+      const outputs = asObjects(saved.outputs);
+      const errors = outputs
+        .filter(each => each.output_type === 'error' && !isCleanExit(each))
+        .map(error => String(error.ename));
+      const isFree = marks.mayRaise || mayRaise(cell, recording.metadata());
+      if (marks.mayRaise || errors.length) {
+        addTag(recording, cell.key, 'raises-exception');
+      }
+      const hasRun = hasResult(saved) || hasLostCounts;
+      return {
+        outputs: hasRun && (marks.check ?? !this._isLax) ? outputs : null,
+        errors: isFree ? null : errors
+      };
+    });
+  }
+
+  /** Those that still differ once the user's rules are applied. */
+  private async _sanitized(differences: Difference[]): Promise<Difference[]> {
+    if (!this._sanitizer || !differences.length) {
+      return differences;
+    }
+    const all = differences.flatMap(({ saved, now }) => [...saved, ...now]);
+    const texts = await this._sanitizer.apply(all.map(({ text }) => text));
+    const cleaned = new Map(all.map((section, at) => [section, texts[at]]));
+    const clean = (sections: readonly Section[]): Section[] =>
+      sections
+        .map(section => ({ ...section, text: cleaned.get(section)! }))
+        .filter(({ text }) => text);
+    return differing(
+      differences.map(({ cell, saved, now }) => ({
+        cell,
+        saved: clean(saved),
+        now: clean(now)
+      }))
+    );
+  }
+}
+
+function hasCount(stored: JsonObject): boolean {
+  return typeof stored.execution_count === 'number';
+}
+
+function hasResult(stored: JsonObject): boolean {
+  return hasCount(stored) || asObjects(stored.outputs).length > 0;
+}
+
+function hasResults(recording: Recording): boolean {
+  return asObjects(recording.file.content.cells).some(hasResult);
+}
+
+/** Undefined unless the flags ask for one. Throws `InputError` for a sanitise file that is wrong. */
+export async function openComparison(
+  flags: CompareFlags
+): Promise<Comparison | undefined> {
+  if (!compares(flags)) {
+    return undefined;
+  }
+  const { compareLax = false, sanitizeWith: file } = flags;
+  return new Comparison(
+    compareLax,
+    file === undefined ? undefined : await Sanitizer.open(file)
+  );
+}
