@@ -323,11 +323,11 @@ test('a deleted cell that asks for input fails, since nobody can answer', async 
 test('a run shows that it waits for an answer about an effect, and Stop withdraws the question', async ({
   lab
 }) => {
-  lab.write('helper.py', 'def save(name): open(name, "w").close()');
+  lab.write('helper.py', 'def note(name): open(name, "w").close()');
   await lab.open([
     'import helper',
-    'helper.save("a.txt")',
-    'helper.save("b.txt")'
+    'helper.note("a.txt")',
+    'helper.note("b.txt")'
   ]);
   const report = await lab.begin('run-all');
   await expect(lab.dialog).toContainText('a.txt');

@@ -22,7 +22,7 @@ test('a run waits for a kernel that is starting, and starts one that is missing'
 test('a notebook whose kernel is not installed ends with a message', async ({
   lab
 }) => {
-  const kernelspec = { name: 'ir', display_name: 'R', language: 'R' };
+  const kernelspec = { name: 'rexx', display_name: 'Rexx', language: 'rexx' };
   const path = lab.write(
     'r.ipynb',
     notebookOf(['1'], { metadata: { kernelspec } })

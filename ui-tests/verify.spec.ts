@@ -39,7 +39,7 @@ test('a folder is verified from the file browser, and a click opens the failure 
     'sub/data': 'here',
     'broken.ipynb': '{"cells": [',
     'r.ipynb': notebookOf(['1'], {
-      metadata: { kernelspec: { name: 'ir', language: 'R' } }
+      metadata: { kernelspec: { name: 'rexx', language: 'rexx' } }
     }),
     'skip.ipynb': notebookOf([
       { cell_type: 'raw', source: '---\nskip_exec: true\n---' },
@@ -63,7 +63,7 @@ test('a folder is verified from the file browser, and a click opens the failure 
   await expect(view(lab).getByRole('listitem')).toContainText([
     "KeyError: '<b>'",
     'is truncated',
-    '"ir" is not installed',
+    '"rexx" is not installed',
     'skip_exec',
     'sub/good.ipynb'
   ]);

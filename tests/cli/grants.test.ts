@@ -41,7 +41,7 @@ test('an approval covers the file, folder and host that it showed, and no other'
   expect(statuses(report)).toEqual(['ok', 'blocked', 'ok', 'blocked']);
   expect(report.cells[3].blocks[0].target).toBe(`127.0.0.1:${other}`);
   expect(report.text).toContain(
-    `${PROJECT_FILE} allows:\n  3 approved cells: delete tmp and anything in it; write report.txt`
+    `${PROJECT_FILE} allows:\n  3 approved cells: delete tmp and anything in it; connect to 127.0.0.1:${shown}; write report.txt`
   );
   expect([box.read('report.txt'), box.read('tmp/a'), connections]).toEqual([
     '',

@@ -39,7 +39,7 @@ test.for([
   });
   const before = box.notebook([md('# Top'), WITNESS]);
   box.notebook(['1'], 'r.ipynb', {
-    kernelspec: { name: 'no-such-r', language: 'R' }
+    kernelspec: { name: 'no-such-r', language: 'rexx' }
   });
   fs.chmodSync(box.path('locked.ipynb'), 0o444);
   const { code, stdout, stderr } = await box.run(

@@ -159,9 +159,7 @@ test('a cut of rich output is a warning that names its cell', () => {
   Array.from({ length: 100 }, show);
   expect(recording.warnings()).toEqual([]);
   show();
-  expect(recording.warnings()).toEqual([
-    expect.stringMatching(/^cell 2: .*left out/)
-  ]);
+  expect(recording.warnings()).toEqual([{ kind: 'rich-output-cut', index: 1 }]);
 });
 
 test('of endless errors, the first and the last are kept', () => {

@@ -84,7 +84,7 @@ test('reports go to people, JUnit and GitHub, and nothing else is written', asyn
     'c.ipynb'
   );
   box.notebook(['1'], 'a,1.ipynb', {
-    kernelspec: { name: 'no-such-r', language: 'R' }
+    kernelspec: { name: 'no-such-r', language: 'rexx' }
   });
   box.notebook(['1'], 'b.ipynb');
   box.notebook(

@@ -72,7 +72,7 @@ export const VERIFY_CONTRACT: VerifyCase[] = [
     files: {
       'course/a.ipynb': naming('Named'),
       'course/b.ipynb': naming('conda-env-gone-py'),
-      'course/c.ipynb': naming('ir', 'R')
+      'course/c.ipynb': naming('rexx', 'rexx')
     },
     notebooks: {
       'course/a.ipynb': { status: 'passed', stdout: 'named\n' },
@@ -81,7 +81,7 @@ export const VERIFY_CONTRACT: VerifyCase[] = [
         stdout: 'None\n',
         warning: '"conda-env-gone-py" is not installed, so'
       },
-      'course/c.ipynb': { status: 'failed', message: '"ir" is not installed' }
+      'course/c.ipynb': { status: 'failed', message: '"rexx" is not installed' }
     }
   },
   {

@@ -94,10 +94,10 @@ test('names the flag that lifts a block, and the flag does', async () => {
   expect(await run(code)).toMatchObject({
     code: 1,
     status: 'blocked',
-    error: expect.stringContaining('--ok-dests nbs')
+    error: expect.stringContaining('--ok-writes nbs/made.txt')
   });
   expect(exists('nbs/made.txt')).toBe(false);
-  expect((await run(code, '--ok-dests', 'nbs')).code).toBe(0);
+  expect((await run(code, '--ok-writes', 'nbs/made.txt')).code).toBe(0);
   expect(exists('nbs/made.txt')).toBe(true);
 });
 

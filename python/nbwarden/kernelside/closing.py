@@ -12,6 +12,7 @@ import threading
 import time
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from .ipython import Warn
@@ -19,8 +20,7 @@ from .ipython import Warn
 # For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
 GRACE_SECONDS = 3.0
 POLL_SECONDS = 0.002
-# What a finalizer may still need, and what has none.
-_KEPT = (types.ModuleType, types.FunctionType, type, str, bytes, int, float, os.PathLike)
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 _own_threads: set[threading.Thread] = set()
 _hooks: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
@@ -59,7 +59,7 @@ def close(shell: Any, waits_for_threads: bool, warn: Warn) -> None:
     if (waits_for_threads or _is_at_work()) and _has_background_work(shell.user_ns):
         warn("work-ended")
     _run_hooks(warn)
-    _release_variables(shell)
+    _run_finalizers()
 
 
 def _close_pools() -> None:
@@ -100,14 +100,22 @@ def _run_hooks(warn: Warn) -> None:
                 warn("hook-raised", error=f"{type(error).__name__}: {error}")
 
 
-def _release_variables(shell: Any) -> None:
-    shell.displayhook.flush()
-    for name in ("last_exc", "last_value", "last_traceback"):
-        vars(sys).pop(name, None)
-    shell.last_execution_result = None
-    namespace = shell.user_ns
-    for name in reversed(list(namespace)):
-        is_users = name not in shell.user_ns_hidden and not name.startswith("__")
-        if is_users and not issubclass(type(namespace.get(name)), _KEPT):
-            namespace.pop(name, None)
-    gc.collect()
+def _run_finalizers() -> None:
+    """Those of the user's own classes. No variable is dropped: a patched function may need it."""
+    objects = gc.get_objects()
+    owners = {kind: _finalizer_owner(kind) for kind in set(map(type, objects))}
+    finalizers = {kind: vars(owner)["__del__"] for kind, owner in owners.items() if owner}
+    for found in objects if finalizers else ():
+        if finalize := finalizers.get(type(found)):
+            with suppress(Exception):
+                finalize(found)
+    for owner in set(filter(None, owners.values())):
+        type.__setattr__(owner, "__del__", lambda self: None)
+
+
+def _finalizer_owner(kind: type) -> type | None:
+    owner = next((base for base in kind.__mro__ if "__del__" in vars(base)), None)
+    code = getattr(vars(owner)["__del__"], "__code__", None) if owner else None
+    if code is None or code.co_filename.startswith((_STANDARD_LIBRARY, "<frozen")):
+        return None
+    return None if "-packages" in code.co_filename else owner
