@@ -59,6 +59,7 @@ export function orderOf(
     limit,
     guard,
     imports,
+    unbind: job.unbind,
     budget,
     stdin,
     snippet,

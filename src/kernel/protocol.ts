@@ -28,6 +28,7 @@ export interface Order {
   readonly guard: GuardOrder | null;
   readonly seal: string;
   readonly imports: Places | null;
+  readonly unbind?: readonly string[];
   readonly budget: number | null;
   readonly stdin: boolean;
   /** Runs in place of the request's code, and leaves no history. */

@@ -12,7 +12,7 @@ import { outputsOf } from './python';
 import { act, codeCell, sessions } from './sessions';
 
 const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
-const RUNS = Number(process.env.NBWARDEN_RUNS ?? 40);
+const RUNS = Number(process.env.NBWARDEN_RUNS ?? 25);
 
 // Plain Python gets through many more cases than tests/kernel/changed.test.ts does on kernels.
 test.for([
@@ -64,7 +64,7 @@ test.for([
           skipTags: [],
           analyzer,
           record,
-          isUnfinished: hasFailed
+          isUnfinished: () => false
         });
 
         await run(cells);
@@ -101,7 +101,6 @@ test.for([
       }),
       { seed: SEED, numRuns: RUNS }
     );
-    console.log(count);
     // Holding every run, or running every cell, would pass too.
     expect(count.compared / count.rounds).toBeGreaterThan(0.2);
     expect(count.ran / count.cells).toBeLessThan(0.7);

@@ -88,6 +88,8 @@ class Cell:
         }
 
     async def _execute(self, execute: Callable[..., Any], arguments: Json) -> Json:
+        for name in self._order.get("unbind") or ():
+            self._kernel.shell.user_ns.pop(name, None)
         self.limit.resume()
         try:
             pending = execute(**arguments)

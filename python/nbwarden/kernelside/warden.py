@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from . import ipython, plan
+from . import history, ipython, plan
 from .cell import Cell, Json
 from .presence import Presence
 
@@ -198,5 +198,6 @@ def enrol(kernel: Any, nonce: str) -> None:
     global _warden
     if _warden is None:
         _warden = Warden(kernel)
+        history.install(kernel)
     _warden.nonces.add(nonce)
     kernel.shell.payload_manager.write_payload(_payload())

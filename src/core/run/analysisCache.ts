@@ -19,7 +19,7 @@ export class Snapshot {
 
   constructor(
     readonly cells: readonly Cell[],
-    private readonly _analyzer: Analyzer,
+    readonly analyzer: Analyzer,
     private readonly _options: Pick<RunOptions, 'skipTags'>
   ) {}
 
@@ -35,12 +35,12 @@ export class Snapshot {
   }
 
   facts(): NotebookFacts {
-    return (this._facts ??= this._analyzer.facts(this.cells));
+    return (this._facts ??= this.analyzer.facts(this.cells));
   }
 
   graph(): Promise<Graph> {
     const { skipTags } = this._options;
-    return (this._graph ??= graphOfRun(this._analyzer, this.cells, skipTags));
+    return (this._graph ??= graphOfRun(this.analyzer, this.cells, skipTags));
   }
 
   /** The cells that this one depends on, at any distance. */

@@ -15,6 +15,7 @@ import {
 import { awaitsApproval, blockOf, type CellReview } from '../safety/review';
 import type { AnalysisCache } from './analysisCache';
 import { SlowCells } from './slowCells';
+import { NOT_WIDENED } from './widen';
 
 export type Decision =
   | {
@@ -41,6 +42,7 @@ const FEW = 100;
 export class Gate {
   /** False on a kernel that is not IPython. */
   guardable = true;
+  widened = NOT_WIDENED;
   /** The sources that a person saw in the run's question, by cell. */
   private readonly _shown = new Map<string, string>();
 
@@ -190,6 +192,10 @@ export class Gate {
   }
 
   private _held(cell: Cell, hold: HoldCause | undefined): CellResult | null {
+    const own = this._options.hold && this.widened.held.get(cell.key);
+    if (own) {
+      return { report: { status: 'held', reason: own }, unfinishedAs: 'held' };
+    }
     if (
       !hold ||
       (hold.unfinishedAs === 'saved-error' && !this._hasKnownEffects(cell))

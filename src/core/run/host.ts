@@ -25,6 +25,8 @@ export type Choice =
       readonly withNeeded: boolean;
     }
   | { readonly kind: 'needed'; readonly cell: string }
+  /** The fewest cells that bring the notebook up to date, or with `cell` only that cell. */
+  | { readonly kind: 'changed'; readonly cell?: string }
   /** Just those, in notebook order. */
   | { readonly kind: 'cells'; readonly cells: readonly string[] }
   /** That cell alone, for Retry and Run Anyway. */

@@ -4,6 +4,7 @@ import { describeReason } from './wording';
 import { InputError } from '../util/errors';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
+import { isSameSource, KernelRecord } from '../stale/record';
 import type { Cell } from '../notebook/notebook';
 
 const UNFINISHED_STATUSES = [
@@ -21,6 +22,8 @@ const UNFINISHED_STATUSES = [
 export type UnfinishedStatus = (typeof UNFINISHED_STATUSES)[number];
 
 export class RunMemory {
+  /** All that the kernel has run. It is not saved: the kernel keeps it. */
+  readonly record = new KernelRecord();
   /** Changes when `unfinished` does. */
   version = 0;
   /** The cells that finished or were left unfinished, in order; null for a restart. */
@@ -28,11 +31,6 @@ export class RunMemory {
   private readonly _unfinished = new Map<string, UnfinishedStatus>();
   /** When each cell last finished or was left unfinished, as a count of such events. */
   private readonly _moments = new Map<string, number>();
-  /** The hash of the source that each cell last ran to its end, and when that source first did. */
-  private readonly _sources = new Map<
-    string,
-    { hash: string; since: number }
-  >();
   private _now = 0;
   private _incarnation: string | null = null;
   private _turns: readonly string[] = [];
@@ -52,7 +50,7 @@ export class RunMemory {
     const copy = new RunMemory();
     this._unfinished.forEach((value, key) => copy._unfinished.set(key, value));
     this._moments.forEach((value, key) => copy._moments.set(key, value));
-    this._sources.forEach((value, key) => copy._sources.set(key, value));
+    copy.record.continueFrom(this.record);
     copy._now = this._now;
     return copy;
   }
@@ -73,12 +71,21 @@ export class RunMemory {
     this._incarnation = null;
     this._unfinished.clear();
     this._moments.clear();
-    this._sources.clear();
+    this.record.replace([]);
     this.changes.push(null);
     this.version++;
   }
 
-  noteUnfinished(key: string, unfinishedAs: UnfinishedStatus): void {
+  /** `source` is what the kernel started, if it did. */
+  noteUnfinished(
+    key: string,
+    unfinishedAs: UnfinishedStatus,
+    source?: string
+  ): void {
+    if (source !== undefined) {
+      const raised = unfinishedAs === 'error' || unfinishedAs === 'saved-error';
+      this.record.add({ key, source, ending: raised ? 'error' : 'stopped' });
+    }
     // That a run has saved a new error does not make it a known one.
     const isStillNew =
       unfinishedAs === 'saved-error' && this._unfinished.get(key) === 'error';
@@ -100,10 +107,7 @@ export class RunMemory {
   finished({ key, source }: Pick<Cell, 'key' | 'source'>, whole = true): void {
     this._moments.set(key, whole ? ++this._now : 0);
     this.changes.push(key);
-    const hash = hashText(source);
-    if (this._sources.get(key)?.hash !== hash) {
-      this._sources.set(key, { hash, since: ++this._now });
-    }
+    this.record.add({ key, source, ending: whole ? 'ok' : 'error' });
     if (this._unfinished.delete(key)) {
       this.version++;
     }
@@ -112,17 +116,21 @@ export class RunMemory {
     }
   }
 
-  /** Since when this source is what the cell has run; undefined if the kernel has no result of it. */
+  /** The turn since which this source is what the cell has run; undefined if the kernel has no result of it. */
   ranSince({ key, source }: Cell): number | undefined {
-    const ran = this._sources.get(key);
-    return ran?.hash === hashText(source) && !this._unfinished.has(key)
+    const ran = this.record.latest(key);
+    return ran &&
+      ran.ending !== 'stopped' &&
+      isSameSource(ran.source, source) &&
+      !this._unfinished.has(key)
       ? ran.since
       : undefined;
   }
 
-  /** When this source last ran to its end; 0 if the kernel has no result of it. */
+  /** The turn in which this source last ran to its end; 0 if the kernel has no result of it. */
   result(cell: Cell): number {
-    return this.ranSince(cell) ? this.moment(cell.key) : 0;
+    const ran = this.record.latest(cell.key);
+    return ran?.ending === 'ok' && this.ranSince(cell) ? ran.turn : 0;
   }
 
   /** Notes that a run through these cells has come as far as `next`. */
@@ -152,7 +160,6 @@ export class RunMemory {
       lostToRestart: this._lostToRestart,
       left,
       moments: Object.fromEntries(this._moments),
-      sources: Object.fromEntries(this._sources),
       setbacks: Object.fromEntries(this._unfinished),
       cells: Object.fromEntries(
         cells.flatMap(({ key, source }, index) =>
@@ -181,14 +188,10 @@ export class RunMemory {
     }
     for (const [old, key] of keyNow) {
       const moment = Number(asObject(data.moments)[old]);
-      const { hash, since } = asObject(asObject(data.sources)[old]);
       if (moment >= 0) {
         memory._moments.set(key, moment);
       }
-      if (typeof hash === 'string' && typeof since === 'number') {
-        memory._sources.set(key, { hash, since });
-      }
-      memory._now = Math.max(memory._now, moment || 0, Number(since) || 0);
+      memory._now = Math.max(memory._now, moment || 0);
     }
     return memory;
   }

@@ -46,6 +46,14 @@ function chosenCells(
       const index = findCell(cells, choice.cell);
       return { cells: [cells[index]], where: `at cell ${index + 1}` };
     }
+    case 'changed':
+      // Analysis will say which of these must run.
+      return chosenCells(
+        cells,
+        choice.cell === undefined
+          ? { kind: 'all' }
+          : { kind: 'cell', cell: choice.cell }
+      );
     case 'cells': {
       const named = new Set(choice.cells.map(name => findCell(cells, name)));
       return {
@@ -78,6 +86,7 @@ export function plan(
   const runnable = chosen.cells.filter(isRunnable);
   const whole =
     choice.kind === 'all' ||
+    (choice.kind === 'changed' && choice.cell === undefined) ||
     (choice.kind === 'first' && choice.count >= cells.length);
   if (!runnable.length && !whole) {
     throw new InputError(`There is no code cell ${chosen.where}.`);

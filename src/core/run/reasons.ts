@@ -1,6 +1,7 @@
 // Why a cell or a run has its status, and what a run warns of. `wording.ts` puts these into words.
 import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
+import type { Leftover } from '../stale/changedCells';
 import { messageOf } from '../util/errors';
 import type { LimitOrigin } from './limits';
 import type { UnfinishedStatus } from './memory';
@@ -87,6 +88,8 @@ export type CellReason =
   | { readonly kind: 'unguardable' | 'running' | 'waiting' }
   | ({ readonly kind: 'held' } & HoldCause)
   | { readonly kind: 'output-differs' }
+  /** The kernel has this variable from elsewhere, and a full run would not. */
+  | { readonly kind: 'undefined-name'; readonly name: string }
   | { readonly kind: 'marked'; readonly mark: string }
   | { readonly kind: 'exited'; readonly index: number }
   | { readonly kind: 'timed-out-before'; readonly seconds: number | null }
@@ -109,6 +112,7 @@ export type Reason =
   | CellReason
   | Fault
   | { readonly kind: 'skip-exec' }
+  | ({ readonly kind: 'leftover-setting' } & Leftover)
   /** For the threads, processes and exit hooks that a notebook left running. */
   | { readonly kind: 'work-timed-out'; readonly seconds: number }
   | { readonly kind: 'work-unfinished'; readonly cause: Reason };

@@ -41,7 +41,7 @@ export function withWarnings<T extends NotebookReport>(
 }
 
 export class ReportBuilder {
-  /** Why work that the cells left behind did not end, if it did not. */
+  /** Why the run is incomplete even if all its cells pass, such as work that they left behind. */
   unfinished: Reason | null = null;
   /** By their JSON, so that each is given once. */
   private readonly _warnings = new Map<string, Warning>();

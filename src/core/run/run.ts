@@ -6,7 +6,8 @@ import { Gate } from './gate';
 import type { Host, RunOptions } from './host';
 import { noteLateBlocks } from './leftovers';
 import { OneAtATime } from './oneAtATime';
-import { plan, wantsNeeded, withNeeded } from './plan';
+import { plan } from './plan';
+import { widen } from './widen';
 import { ReasonError, reasonIn, type Reason } from './reasons';
 import type { NotebookReport } from './report';
 import { ReportBuilder } from './reportBuilder';
@@ -69,8 +70,6 @@ export class Run {
   private readonly _gate: Gate;
   private readonly _reports: ReportBuilder;
   private readonly _abort = new AbortController();
-  /** Cells that run only because a chosen one needs them. */
-  private _supporting = new Set<string>();
   private _progress: Progress;
   private _queue: StepQueue | null = null;
   private _scheduler: Scheduler | null = null;
@@ -200,7 +199,7 @@ export class Run {
 
   /** Readies kernel, analysis and approvals. Returns why no cell can run, if none can. */
   private async _prepare(): Promise<Reason | null> {
-    const { runner, memory, notebook } = this._host;
+    const { runner, memory } = this._host;
     const { signal } = this._abort;
     // The parser loads while the kernel starts.
     const analyzer = this._host.analyzer();
@@ -227,12 +226,18 @@ export class Run {
     for (const { name, place } of this._analysis.now().facts().unused) {
       this._reports.warn({ kind: 'unused-function', name }, place.cellKey);
     }
-    if (wantsNeeded(this._options.choice)) {
-      const chosen = new Set(this._progress.turns);
-      const graph = await this._analysis.now().graph();
-      const turns = withNeeded(notebook.cells(), graph, chosen).map(c => c.key);
-      this._supporting = new Set(turns.filter(key => !chosen.has(key)));
-      this._update({ turns });
+    const widened = await this._unlessStopped(
+      widen(
+        this._options,
+        this._progress.turns,
+        this._analysis.now(),
+        this._host
+      )
+    );
+    if (widened) {
+      this._gate.widened = widened;
+      this._reports.unfinished = widened.doubt;
+      this._update({ turns: widened.turns });
     }
     return this._host.ask ? this._ask() : this._refuseAtStart();
   }
@@ -309,7 +314,7 @@ export class Run {
     const queue = (this._queue = queued ?? new OneAtATime(host.runner));
     const schedule = {
       cells,
-      supporting: this._supporting,
+      supporting: this._gate.widened.supporting,
       ahead: queued ? host.queue!.ahead : 0
     };
     this._scheduler = new Scheduler(
@@ -564,6 +569,6 @@ export class Run {
     const own = verdict.kind === 'blocked' ? verdict.blocks : [];
     const blocks = own.map(block => ({ key: cell.key, block }));
     noteLateBlocks([...late, ...blocks], host, this._reports);
-    this._reports.unfinished = unfinishedWork(verdict, this._stopCause);
+    this._reports.unfinished ??= unfinishedWork(verdict, this._stopCause);
   }
 }

@@ -53,6 +53,8 @@ export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly guard: GuardOrder | null;
   /** Where project imports come from; null to add no paths. */
   readonly imports: Places | null;
+  /** Variables to remove as the cell starts. */
+  readonly unbind?: readonly string[];
   /** Absent when there is nobody to ask about an effect. */
   askEffect?(block: Block, signal: AbortSignal): Promise<readonly Right[]>;
 }

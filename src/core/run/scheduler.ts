@@ -30,12 +30,17 @@ export interface Schedule {
 export function remember(
   memory: RunMemory,
   cell: Cell,
-  { unfinishedAs, report }: CellResult
+  { unfinishedAs, report, next }: CellResult
 ): void {
   if (unfinishedAs) {
-    memory.noteUnfinished(cell.key, unfinishedAs);
+    const hasStarted = !['held', 'refused', 'skipped'].includes(report.status);
+    memory.noteUnfinished(
+      cell.key,
+      unfinishedAs,
+      hasStarted ? cell.source : undefined
+    );
   } else if (report.status === 'ok') {
-    memory.finished(cell, !report.reason);
+    memory.finished(cell, !report.reason && next !== 'skip-rest');
   }
 }
 
@@ -157,6 +162,7 @@ export class Scheduler {
         limit: limit.seconds,
         busyLimit: gate.busyLimit(cell),
         guard,
+        unbind: gate.widened.unbind.get(cell.key),
         imports: this._options.localImports ? host.places : null,
         askEffect:
           host.askEffect && !staleInput

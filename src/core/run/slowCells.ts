@@ -59,7 +59,10 @@ export class SlowCells {
       inputsStand &&
       (await snapshot.graph())
         .overwriters(cell.key)
-        .every(key => !waiting.has(key) && memory.moment(key) < result)
+        .every(
+          key =>
+            !waiting.has(key) && (memory.record.latest(key)?.turn ?? 0) < result
+        )
     );
   }
 }

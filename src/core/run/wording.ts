@@ -1,4 +1,5 @@
 // Puts reasons and warnings into words, in the host's language and with the host's advice.
+import { describeLeftover } from '../stale/wording';
 import { describeBlock } from '../safety/blockWording';
 import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
@@ -100,6 +101,13 @@ export function describeReason(trans: Translator, reason: Reason): string {
       return describeHold(trans, reason);
     case 'output-differs':
       return trans.__('its output differs from the saved one');
+    case 'undefined-name':
+      return trans.__(
+        'reads %1, which no cell above it defines any more. Define it above, or restart the kernel to drop its old value',
+        reason.name
+      );
+    case 'leftover-setting':
+      return describeLeftover(trans, reason);
     case 'marked':
       return trans.__('skipped by its author (%1)', reason.mark);
     case 'exited':

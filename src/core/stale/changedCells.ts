@@ -37,7 +37,7 @@ export interface ChangedPlan {
 }
 
 export interface ChangedRequest extends Subject {
-  /** The cells whose last turn ended badly, and which therefore get another. */
+  /** The cells that a run left unfinished, which get another turn as failed ones do. */
   isUnfinished(key: string): boolean;
   /** Plans only for this cell. */
   readonly target?: string;
@@ -58,7 +58,10 @@ export async function changedCells(
     causes.set(cell, cause)
   );
   run.cells.forEach(({ key }, cell) => {
-    if (!causes.has(cell) && request.isUnfinished(key)) {
+    const { ending, mayRaise } = run.steps[cell];
+    const hasFailed =
+      (ending === 'failed' && !mayRaise) || request.isUnfinished(key);
+    if (hasFailed && !causes.has(cell)) {
       causes.set(cell, { kind: 'failed' });
     }
   });

@@ -57,6 +57,12 @@ export class KernelRecord {
     this.version++;
   }
 
+  /** Takes over each cell's last execution, and none of the turns. */
+  continueFrom(other: KernelRecord): void {
+    other._latest.forEach((turn, key) => this._latest.set(key, turn));
+    this._count = other._count;
+  }
+
   /** Takes the kernel's own account in place of what was noted of it here. */
   replace(executions: readonly Execution[]): void {
     this._turns = [];

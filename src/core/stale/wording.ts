@@ -1,6 +1,6 @@
 // Says why a cell is out of date, or why Run Changed runs it.
 import type { Translator } from '../util/translator';
-import type { PlanCause } from './changedCells';
+import type { Leftover, PlanCause } from './changedCells';
 
 const MOST_NAMES = 3;
 
@@ -38,4 +38,20 @@ export function describeCause(trans: Translator, cause: PlanCause): string {
         : trans.__('may be needed');
     }
   }
+}
+
+export function describeLeftover(
+  trans: Translator,
+  { name, index, from }: Leftover
+): string {
+  const origin =
+    from === null
+      ? trans.__('code that is no longer in the notebook')
+      : trans.__('cell %1 below it', from + 1);
+  return trans.__(
+    'cell %1 may differ from a full run, since the kernel keeps %2 from %3. Restart the kernel to be sure',
+    index + 1,
+    name,
+    origin
+  );
 }

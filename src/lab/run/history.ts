@@ -229,7 +229,7 @@ export class History {
       this.memory.finished({ key, source });
       this._store.noteDuration(source, seconds);
     } else {
-      this.memory.noteUnfinished(key, ending);
+      this.memory.noteUnfinished(key, ending, source);
     }
     if (ending !== 'cancelled') {
       clearFingerprint(this._notebook, key);

@@ -34,7 +34,7 @@ interface Listener extends Pick<Host, 'onProgress' | 'onCell'> {
 
 /** The engine knows only the ids in the file, so it is told positions. */
 function byPosition(notebook: LabNotebook, choice: Choice): Choice {
-  if ('cell' in choice) {
+  if ('cell' in choice && choice.cell !== undefined) {
     const index = notebook.indexOf(notebook.find(choice.cell));
     return { ...choice, cell: `@${index + 1}` };
   }

@@ -124,7 +124,7 @@ export async function offerNeeded(
   const above = (await findNeeded(runs, [...own])).filter(
     ({ key }) => !own.has(key)
   );
-  const missing = above.filter(({ key }) => history.memory.moment(key) === 0);
+  const missing = above.filter(({ key }) => !history.memory.record.latest(key));
   if (!missing.length) {
     return false;
   }

@@ -1,0 +1,115 @@
+"""Records each cell that the kernel runs, whoever sends it, and tells any client that asks.
+
+It imports none of our modules, so that JupyterLab can put it into a kernel by itself.
+"""
+
+from __future__ import annotations
+
+import itertools
+import sys
+import threading
+import uuid
+from collections import deque
+from typing import Any
+
+Json = dict[str, Any]
+
+ATTRIBUTE = "_nbwarden_history"
+MOST_ENTRIES = 10_000
+
+
+class History:
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+        self._token = uuid.uuid4().hex
+        self._lock = threading.Lock()
+        self._entries: deque[Json] = deque(_earlier(kernel.shell), MOST_ENTRIES)
+        self._total = len(self._entries)
+        self._request: str | None = None
+        self._open: Json | None = None
+        self._info: Any = None
+        kernel.shell.events.register("pre_run_cell", self._begin)
+        kernel.shell.events.register("post_run_cell", self._end)
+        self._wrap_control()
+
+    def _begin(self, info: Any) -> None:
+        request = self._kernel.get_parent("shell")
+        request_id = request.get("header", {}).get("msg_id")
+        # A magic such as %%capture runs its body as a cell within the cell.
+        if self._open is not None and request_id == self._request:
+            return
+        self._close()
+        cell_id = (request.get("metadata") or {}).get("cellId")
+        self._request, self._info = request_id, info
+        self._open = {"id": cell_id, "source": info.raw_cell, "ending": "ok", "count": None}
+
+    def _end(self, result: Any) -> None:
+        if self._open is None or result is None:
+            return
+        if not result.success:
+            error = result.error_before_exec or result.error_in_exec
+            self._open["ending"] = _ending(type(error).__name__)
+        if result.info is self._info:
+            self._open["count"] = result.execution_count
+            self._close(self._open["ending"])
+
+    def _close(self, ending: str = "stopped") -> None:
+        """An interrupt can keep a cell's end from being announced."""
+        if self._open is not None:
+            with self._lock:
+                self._entries.append({**self._open, "ending": ending})
+                self._total += 1
+        self._open = self._info = None
+
+    def _answer(self, args: Json) -> Json:
+        """The entries that a client lacks, which has read `total` under this `token`."""
+        with self._lock:
+            known = args.get("total", 0) if args.get("token") == self._token else 0
+            skipped = max(0, len(self._entries) - (self._total - known))
+            entries = list(itertools.islice(self._entries, skipped, None))
+            return {"token": self._token, "total": self._total, "entries": entries}
+
+    def _wrap_control(self) -> None:
+        kernel = self._kernel
+        describe = kernel.control_handlers["kernel_info_request"]
+
+        def kernel_info_request(stream: Any, ident: Any, message: Json) -> Any:
+            query = (message.get("metadata") or {}).get("nbwarden_query")
+            if not isinstance(query, dict) or query.get("topic") != "history":
+                return describe(stream, ident, message)
+            answer = {"nbwarden_order": self._answer(query["args"])}
+            content = {"status": "ok", **kernel.kernel_info}
+            kernel.session.send(
+                stream, "kernel_info_reply", content, message, ident, metadata=answer
+            )
+            return None
+
+        kernel.control_handlers["kernel_info_request"] = kernel_info_request
+
+
+def _ending(error_name: str) -> str:
+    return "stopped" if error_name in ("KeyboardInterrupt", "CancelledError") else "error"
+
+
+def _earlier(shell: Any) -> list[Json]:
+    """What ran before this module came. IPython keeps no cell ids, and errors only since 9.1."""
+    manager = shell.history_manager
+    errors = getattr(manager, "exceptions", None)
+    entries = []
+    for count, source in enumerate(manager.input_hist_raw[1:], start=1):
+        ending = None
+        if errors is not None:
+            ending = _ending(errors[count]["ename"]) if count in errors else "ok"
+        entries.append(
+            {"id": None, "source": source, "ending": ending, "count": count, "isEarly": True}
+        )
+    return entries
+
+
+def install(kernel: Any) -> None:
+    if not hasattr(kernel, ATTRIBUTE):
+        setattr(kernel, ATTRIBUTE, History(kernel))
+
+
+if __name__ == "nbwarden_install":
+    install(sys.modules["IPython"].get_ipython().kernel)

@@ -1,0 +1,172 @@
+import type { Cell } from '../../src/core/notebook/notebook';
+import type { Choice, RunOptions } from '../../src/core/run/host';
+import { RunMemory } from '../../src/core/run/memory';
+import { Run } from '../../src/core/run/run';
+import { staleCells } from '../../src/core/stale/staleCells';
+import { describeCause } from '../../src/core/stale/wording';
+import { systemClock } from '../../src/core/util/clock';
+import { ENGLISH } from '../../src/core/util/translator';
+import { readHistory } from '../../src/kernel/history';
+import { KernelRunner } from '../../src/kernel/runner';
+import { analyzer } from '../analysis/analyzer';
+
+const NAMES = `[n for n in globals() if n[0] != '_' and n not in get_ipython().user_ns_hidden]`;
+const ADDRESS = /0x[0-9a-f]+/g;
+
+/** A notebook on a real kernel, which a test edits and runs as a person would. It goes by the kernel's own record. */
+export class LiveNotebook {
+  readonly path = 'a.ipynb';
+  revision = 0;
+  allowsErrors = false;
+  /** By cell, what it shows. */
+  readonly shown = new Map<string, string>();
+  private readonly memory = new RunMemory();
+  private start = 0;
+
+  private constructor(
+    private readonly kernel,
+    private readonly root: string,
+    readonly list: Cell[]
+  ) {}
+
+  /** Clears the kernel's variables, which is far quicker than a restart. */
+  static async open(kernel, root: string, cells: readonly Cell[]) {
+    const notebook = new LiveNotebook(kernel, root, [...cells]);
+    await notebook.execute(`[globals().__delitem__(n) for n in ${NAMES}]`);
+    await notebook.runner().prepare({
+      busyLimit: null,
+      signal: new AbortController().signal,
+      onPhase() {}
+    });
+    notebook.start = (await readHistory(kernel, systemClock))!.total;
+    return notebook;
+  }
+
+  metadata = () => ({ execution: { allow_errors: this.allowsErrors } });
+  cells = () => [...this.list];
+  cell = (key: string) => this.list.find(cell => cell.key === key);
+  setCellMetadata() {}
+  outputs = () => [];
+  savedOutline = () => ({ errors: [], hasOutput: false });
+  appendOutput() {}
+
+  edit(number: number, source: string): void {
+    this.list[number - 1] = { ...this.list[number - 1], source };
+    this.revision++;
+  }
+
+  async shiftEnter(cell: Cell): Promise<void> {
+    await this.send(cell, {}).done;
+  }
+
+  async run(choice: Choice, options: Partial<RunOptions> = {}) {
+    await this.readRecord();
+    const host = {
+      notebook: this,
+      runner: this.runner(),
+      queue: { ahead: 50, alone: false },
+      clock: systemClock,
+      places: { root: this.root, folder: this.root },
+      advice: () => '',
+      memory: this.memory,
+      analyzer: async () => analyzer,
+      safety: () => null
+    };
+    return new Run(host, {
+      choice,
+      defaultTimeout: 0,
+      keepGoing: false,
+      skipTags: [],
+      fingerprints: 'ignore',
+      hold: true,
+      localImports: false,
+      outputs: false,
+      ...options
+    }).done;
+  }
+
+  /** Each as its number, its reason and its cause. */
+  async stale(): Promise<string[]> {
+    await this.readRecord();
+    const { record } = this.memory;
+    const subject = {
+      cells: this.list,
+      metadata: this.metadata(),
+      skipTags: [],
+      analyzer,
+      record
+    };
+    return (await staleCells(subject)).map(
+      ({ index, reason, cause }) =>
+        `${index + 1} ${reason}: ${describeCause(ENGLISH, cause)}`
+    );
+  }
+
+  async variables(): Promise<string[]> {
+    const names = await this.execute(`' '.join(${NAMES})`);
+    return names.slice(1, -1).split(' ').filter(Boolean).sort();
+  }
+
+  /** Each cell's output, and the value of each of these variables. */
+  async results(names: readonly string[]) {
+    const values = await Promise.all(
+      names.map(name => this.execute(`repr(${name})`))
+    );
+    return {
+      outputs: this.list.map(({ key }) => this.shown.get(key)),
+      variables: Object.fromEntries(
+        names.map((name, at) => [name, values[at].replace(ADDRESS, '')])
+      )
+    };
+  }
+
+  private runner(): KernelRunner {
+    return new KernelRunner({
+      clock: systemClock,
+      kernel: () => this.kernel,
+      send: (cell, metadata) => ({
+        future: this.send(cell, metadata),
+        undo() {}
+      })
+    });
+  }
+
+  private send({ key, source }: Cell, metadata: object) {
+    const content = { code: source, stop_on_error: false };
+    const future = this.kernel.requestExecute(content, false, {
+      ...metadata,
+      cellId: key
+    });
+    let text = '';
+    future.onIOPub = ({ header, content }) => {
+      const part =
+        content.text ?? content.ename ?? content.data?.['text/plain'];
+      if (part !== undefined || header.msg_type === 'execute_input') {
+        text += part ?? '';
+        this.shown.set(key, text.replace(ADDRESS, ''));
+      }
+    };
+    return future;
+  }
+
+  /** Silently, so that it is in no record. Gives the value of an expression, or its error's name. */
+  private async execute(code: string): Promise<string> {
+    const content = { code: '', user_expressions: { value: code } };
+    const reply = await this.kernel.requestExecute({
+      ...content,
+      silent: true,
+      stop_on_error: false
+    }).done;
+    const value = reply.content.user_expressions?.value;
+    return value?.data?.['text/plain'] ?? value?.ename;
+  }
+
+  private async readRecord(): Promise<void> {
+    const { entries, total } = (await readHistory(this.kernel, systemClock))!;
+    this.memory.record.replace(
+      entries
+        .slice(entries.length - (total - this.start))
+        .map(({ id, source, ending }) => ({ key: id, source, ending: ending! }))
+    );
+  }
+}
