@@ -24,6 +24,7 @@ import subprocess
 from typing import Any
 
 RESTRICT = os.path.join(os.path.dirname(__file__), "confinement", "restrict.py")
+NOTES = os.path.join(os.path.dirname(__file__), "tracing", "notes.py")
 
 # What a kernel goes on to import as it starts.
 PRELOADED = [
@@ -100,13 +101,16 @@ def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: boo
     os.close(lifeline)
     for descriptor in supervisors:
         with socket.socket(fileno=descriptor) as supervisor:
-            runpy.run_path(RESTRICT)["restrict"](supervisor)
+            runpy.run_path(RESTRICT)["restrict"](supervisor, request["confines"], request["traces"])
     os.chdir(request["cwd"])
     os.environ.update(request["env"])
     if is_stale:
         # Only a new process reads new `.pth` files, and new versions of what is loaded here.
         command = [sys.executable, "-m", "ipykernel_launcher", *request["arguments"]]
         os.execv(sys.executable, command)
+    if request.get("traces"):
+        with open(NOTES, encoding="utf-8") as notes:
+            exec(notes.read(), {"__name__": "notes"})
 
     from ipykernel import kernelapp
 

@@ -10,7 +10,7 @@ import time
 from typing import TYPE_CHECKING, Any, Literal
 
 from .channels import Channels
-from .confinement.support import obstacle
+from .confinement.support import obstacle, tracing_obstacle
 from .pipe import Pipe
 from .processes import Process, Processes
 from .unsent import UnsentText
@@ -45,8 +45,8 @@ if {IPYKERNEL_FLAGS[0]!r} in sys.argv:
 Phase = Literal["starting", "ready", "leaving", "dying", "gone"]
 
 
-def shutdown_code() -> str:
-    with open(os.path.join(os.path.dirname(__file__), "shutdown.py"), encoding="utf-8") as file:
+def source_of(*path: str) -> str:
+    with open(os.path.join(os.path.dirname(__file__), *path), encoding="utf-8") as file:
         return file.read()
 
 
@@ -72,8 +72,10 @@ class Kernel:
         #: Why it runs without the confinement that was ordered.
         self._obstacle = obstacle() if order.get("ruleset") else None
         self._confines = bool(order.get("ruleset")) and not self._obstacle
+        self._traces = bool(order.get("trace")) and not tracing_obstacle()
         self._supervisor: Supervisor | None = None
-        self._retries = 1 if self._spec and (self._confines or not is_ipykernel) else 0
+        may_fail = self._confines or self._traces or not is_ipykernel
+        self._retries = 1 if self._spec and may_fail else 0
         self._busy = False
         self._dropping_from: bytes | None = None
         self._launch()
@@ -102,13 +104,11 @@ class Kernel:
         if self._spec:
             env = self._spec.env | env
         if self._confines:
-            from .confinement.supervisor import Supervisor
-
             env["NBWARDEN_SUPERVISOR"] = self._stem
-            self._supervisor = Supervisor(self._order["ruleset"], os.environ | env, cwd, self._stem)
-        with (
-            self._supervisor.socket if self._supervisor else contextlib.nullcontext() as supervisor
-        ):
+        if self._confines or self._traces:
+            self._supervisor = self._supervise(os.environ | env, cwd)
+        supervisor = self._supervisor
+        with supervisor.socket if supervisor else contextlib.nullcontext():
             if self._spec is None:
                 python, arguments = self._order["python"], ["-f", file, *IPYKERNEL_FLAGS]
                 return self._processes.start_python(python, arguments, cwd, env, supervisor)
@@ -116,6 +116,18 @@ class Kernel:
             if "ipykernel_launcher" in argv:
                 argv += IPYKERNEL_FLAGS
             return self._processes.start(argv, cwd, env, supervisor)
+
+    def _supervise(self, environment: dict[str, str], cwd: str) -> Supervisor:
+        from .confinement.supervisor import Supervisor
+
+        tracer = None
+        if self._traces:
+            from .tracing.tracer import Tracer
+
+            root, folder = self._order["trace"]["root"], os.path.dirname(self._stem)
+            tracer = Tracer(root, environment, folder, self._processes.started_ns)
+        ruleset = self._order["ruleset"] if self._confines else None
+        return Supervisor(ruleset, tracer, environment, cwd, self._stem)
 
     def send(self, channel: str, parts: list[bytes]) -> None:
         self._busy = self._busy or b'"execute_request"' in parts[0]
@@ -134,7 +146,7 @@ class Kernel:
             if self._busy:
                 self.interrupt()
             if self._implementation == "ipython":
-                self._run_aside("shutdown", shutdown_code())
+                self._run_aside("shutdown", source_of("shutdown.py"))
             else:
                 self.channels.request("control", "shutdown_request", {"restart": False})
             self.phase, self.deadline = "leaving", time.monotonic() + GRACE_SECONDS
@@ -193,6 +205,8 @@ class Kernel:
             self.phase, self.deadline = "ready", None
             if self._implementation == "ipython":
                 self._run_aside("prepare", PREPARE)
+                if self._traces:
+                    self._run_aside("notes", source_of("tracing", "notes.py"))
             executable = self._spec.argv[0] if self._spec else self._order["python"]
             if self._supervisor:
                 self._supervisor.enforcing = True
@@ -229,11 +243,13 @@ class Kernel:
             for parts in self._unsent.recover():
                 self._pipe.send(self._number, "iopub", parts)
         self._unsent.close()
+        tracer = self._supervisor.tracer if self._supervisor else None
         if self._supervisor:
             self._supervisor.close()
             self._supervisor = None
         if self.phase == "starting" and self._retries:
             self._retries -= 1
+            self._traces = False
             if self._confines:
                 # Landlock rules out `sudo`, and the mounts of a container.
                 self._confines, self._obstacle = False, "this kernel does not start under it"
@@ -247,4 +263,4 @@ class Kernel:
             names = {number.value: number.name for number in signal.Signals}
             ending = f"signal {names.get(-status, -status)}"
         details = {"ending": self._problem or ending, "log": self._log.decode(errors="replace")}
-        self._pipe.tell(self._number, "exit", details)
+        self._pipe.tell(self._number, "exit", {**details, "trace": tracer and tracer.result()})

@@ -13,7 +13,7 @@ from typing import Any
 
 import zmq
 
-from .confinement.support import obstacle
+from .confinement.support import obstacle, tracing_obstacle
 from .kernel import Kernel
 from .pipe import Frame, Pipe
 from .processes import Processes
@@ -94,6 +94,12 @@ class Relay:
             self._pipe.tell(number, name, languages())
         elif name == "landlock":
             self._pipe.tell(number, name, {"obstacle": obstacle()})
+        elif name == "tracing":
+            self._pipe.tell(number, name, {"obstacle": tracing_obstacle()})
+        elif name == "launch":
+            from .specs import describe
+
+            self._pipe.tell(number, name, describe(json.loads(parts[0])["kernelspec"]))
         elif kernel := self._kernels.get(number):
             if name == "interrupt":
                 kernel.interrupt()

@@ -9,9 +9,14 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections import deque
+from typing import TYPE_CHECKING
 
 from .confinement.support import on_own_thread
+
+if TYPE_CHECKING:
+    from .confinement.supervisor import Supervisor
 
 FORK_SERVER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "fork_server.py")
 PR_SET_CHILD_SUBREAPER = 36
@@ -92,6 +97,8 @@ class ForkServer:
 
 class Processes:
     def __init__(self) -> None:
+        #: No fork server is older.
+        self.started_ns = time.time_ns()
         self._adopts = adopt_orphans()
         self._fork_servers: dict[tuple[str, str], ForkServer] = {}
         self._running: dict[int, Process] = {}
@@ -127,13 +134,15 @@ class Processes:
         arguments: list[str],
         cwd: str,
         env: dict[str, str],
-        supervisor: socket.socket | None,
+        supervisor: Supervisor | None,
     ) -> Process:
         server = self.warm_up(python)
         if server is not None:
-            request = {"arguments": arguments, "cwd": cwd, "env": env, "watchdog": WATCHDOG}
+            request: dict[str, object] = {"arguments": arguments, "cwd": cwd, "env": env, "watchdog": WATCHDOG}
+            if supervisor:
+                request |= {"confines": supervisor.confines, "traces": bool(supervisor.tracer)}
             process, inherited = self._plumb()
-            lent = [supervisor.fileno()] if supervisor else []
+            lent = [supervisor.socket.fileno()] if supervisor else []
             try:
                 socket.send_fds(server.socket, [json.dumps(request).encode()], inherited + lent)
             except OSError:
@@ -148,16 +157,16 @@ class Processes:
         return self.start([python, "-m", "ipykernel_launcher", *arguments], cwd, env, supervisor)
 
     def start(
-        self, argv: list[str], cwd: str, env: dict[str, str], supervisor: socket.socket | None
+        self, argv: list[str], cwd: str, env: dict[str, str], supervisor: Supervisor | None
     ) -> Process:
-        """With a supervisor, the process is confined."""
+        """With a supervisor, the process is confined or traced."""
         process, (lifeline, log) = self._plumb()
 
         def spawn() -> subprocess.Popen[bytes]:
             if supervisor:
                 from .confinement.restrict import restrict
 
-                restrict(supervisor)
+                restrict(supervisor.socket, supervisor.confines, bool(supervisor.tracer))
             return subprocess.Popen(
                 ["/bin/sh", "-c", f'{WATCHDOG}; exec "$@" 3<&-', "nbwarden", *argv],
                 cwd=cwd,

@@ -35,3 +35,11 @@ def launch_of(name: str) -> Launch:
         {key: Template(value).safe_substitute(os.environ) for key, value in spec.env.items()},
         spec.interrupt_mode == "message",
     )
+
+
+def describe(name: str) -> dict[str, object]:
+    try:
+        return launch_of(name)._asdict()
+    except Exception as error:
+        # Its kernel does not start either, and reports why.
+        return {"error": str(error)}

@@ -6,13 +6,13 @@ import os
 import re
 from typing import Literal, NamedTuple
 
-from .restrict import MACHINES, syscall
+from .restrict import FLAGS_POSITION, MACHINES, WRITING, syscall
 
 Action = Literal["open", "mkdir", "create", "truncate", "attributes", "delete", "rename", "link"]
 
 # The arguments in order: `at` is the folder of the `path` that follows it, and `text` a string
 # that is no path to look up. Those that are left out are numbers, and are passed on as they are.
-_SIGNATURES: dict[str, tuple[Action, str]] = {
+SIGNATURES: dict[str, tuple[Action, str]] = {
     "open": ("open", "path flags mode"),
     "openat": ("open", "at path flags mode"),
     "creat": ("open", "path mode"),
@@ -34,11 +34,19 @@ _SIGNATURES: dict[str, tuple[Action, str]] = {
     "link": ("link", "path path"),
     "linkat": ("link", "at path at path"),
 }
-_NAMES = {number: name for name, number in MACHINES[os.uname().machine][2].items()}
+_MACHINE = MACHINES[os.uname().machine]
+NAMES = {number: name for name, number in (_MACHINE.changing | _MACHINE.traced).items()}
 _AT_FDCWD = -100
 _PATH_MAX = 4096
 # These would name the supervisor's own descriptors.
 _OWN_PROCESS = re.compile(rb"^/proc/(thread-)?self(?=/)|^/dev(?=/fd/)")
+
+
+def is_changing(number: int, registers: list[int]) -> bool:
+    name = NAMES[number]
+    if name in FLAGS_POSITION:
+        return bool(registers[FLAGS_POSITION[name]] & WRITING)
+    return name in SIGNATURES
 
 
 class Call(NamedTuple):
@@ -56,44 +64,59 @@ class Call(NamedTuple):
 
 def read_call(pid: int, number: int, registers: list[int]) -> Call:
     """Raises `OSError` for a call that names no path, or whose process has gone."""
-    name = _NAMES[number]
-    action, signature = _SIGNATURES[name]
+    name = NAMES[number]
+    action, signature = SIGNATURES[name]
     arguments: list[int | bytes] = [*registers]
     paths = []
     flags = os.O_CREAT | os.O_WRONLY | os.O_TRUNC if name == "creat" else 0
-    folder, mode = _AT_FDCWD, 0
+    folder, mode = None, 0
     for position, kind in enumerate(signature.split()):
         value = registers[position]
         if kind == "at":
-            # An `int`, whose register's upper half may hold anything.
-            folder = (value + 2**31) % 2**32 - 2**31
+            folder = value
         elif kind == "flags":
             flags = value
         elif kind == "mode":
             mode = value & 0o777
             arguments[position] = value & ~_umask(pid)
         elif kind == "text":
-            arguments[position] = _read_text(pid, value)
-        else:
-            arguments[position] = path = _absolute(pid, folder, _read_text(pid, value))
+            arguments[position] = read_text(pid, value)
+        elif text := read_text(pid, value):
+            arguments[position] = path = absolute(pid, folder, text)
             paths.append(os.fsdecode(path))
+        else:
+            raise OSError("no path")
     follows = action in ("open", "truncate", "attributes") and not flags & os.O_NOFOLLOW
     resolved = [_resolve(path, follows) for path in paths]
     return Call(action, resolved, flags, mode, [number, *arguments])
 
 
-def _read_text(pid: int, address: int) -> bytes:
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        text, end, _ = os.pread(memory.fileno(), _PATH_MAX, address).partition(b"\0")
-    if not text or not end:
-        raise OSError("no path")
-    return text
+def read_memory(pid: int, address: int, length: int) -> bytes:
+    memory = os.open(f"/proc/{pid}/mem", os.O_RDONLY)
+    try:
+        return os.pread(memory, length, address)
+    finally:
+        os.close(memory)
 
 
-def _absolute(pid: int, folder: int, path: bytes) -> bytes:
+def read_text(pid: int, address: int) -> bytes:
+    length = _PATH_MAX
+    while True:
+        text, end, _ = read_memory(pid, address, length).partition(b"\0")
+        if end:
+            return text
+        if len(text) < length:
+            raise OSError("no path")
+        length *= 16
+
+
+def absolute(pid: int, register: int | None, path: bytes) -> bytes:
+    """`register` holds the descriptor of the folder that the path starts from."""
     process = b"/proc/%d" % pid
     if path.startswith(b"/"):
         return _OWN_PROCESS.sub(process, path)
+    # An `int`, whose register's upper half may hold anything.
+    folder = _AT_FDCWD if register is None else (register + 2**31) % 2**32 - 2**31
     link = b"/cwd" if folder == _AT_FDCWD else b"/fd/%d" % folder
     return os.path.join(os.readlink(process + link), path)
 

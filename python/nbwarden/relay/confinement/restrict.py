@@ -10,6 +10,7 @@ import errno
 import os
 import socket
 import struct
+from typing import NamedTuple
 
 # fmt: off
 _X86_64 = {
@@ -24,14 +25,42 @@ _AARCH64 = {
     "truncate": 45, "fchmodat": 53, "fchownat": 54, "openat": 56, "utimensat": 88,
     "renameat2": 276, "fchmodat2": 452,
 }
+_X86_64_TRACED = {
+    "stat": 4, "lstat": 6, "access": 21, "socket": 41, "connect": 42, "listen": 50, "clone": 56,
+    "fork": 57, "vfork": 58, "execve": 59, "chdir": 80, "readlink": 89, "statfs": 137,
+    "newfstatat": 262, "readlinkat": 267, "faccessat": 269, "execveat": 322, "statx": 332,
+    "faccessat2": 439,
+}
+_AARCH64_TRACED = {
+    "statfs": 43, "faccessat": 48, "chdir": 49, "readlinkat": 78, "newfstatat": 79, "socket": 198,
+    "listen": 201, "connect": 203, "clone": 220, "execve": 221, "execveat": 281, "statx": 291,
+    "faccessat2": 439,
+}
 # fmt: on
-#: For each processor: its AUDIT_ARCH, the number of `seccomp`, and the calls that change files.
-MACHINES = {"x86_64": (0xC000003E, 317, _X86_64), "aarch64": (0xC00000B7, 277, _AARCH64)}
-_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+
+
+class Machine(NamedTuple):
+    audit_arch: int
+    #: The number of the call `seccomp`.
+    seccomp: int
+    #: The calls that change files.
+    changing: dict[str, int]
+    #: The other calls that show what a process depends on.
+    traced: dict[str, int]
+
+
+MACHINES = {
+    "x86_64": Machine(0xC000003E, 317, _X86_64, _X86_64_TRACED),
+    "aarch64": Machine(0xC00000B7, 277, _AARCH64, _AARCH64_TRACED),
+}
+FLAGS_POSITION = {"open": 1, "openat": 2}
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 #: Terminals, GPUs and the names of threads are written to like files.
 _DEVICE_FOLDERS = ("/dev", "/proc")
 
-_OPENAT2, _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 437, 444, 445, 446
+_IO_URING_SETUP, _CLONE3, _OPENAT2 = 425, 435, 437
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_CLONE_THREAD = 0x10000
 _PR_SET_NO_NEW_PRIVS = 38
 _WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
 # From REMOVE_DIR to MAKE_SYM. Binding a socket is left to the guard, as network access.
@@ -52,19 +81,24 @@ def syscall(*arguments: int | bytes) -> int:
     return result
 
 
-def restrict(supervisor: socket.socket) -> None:
+def restrict(supervisor: socket.socket, confines: bool, traces: bool) -> None:
     """Sends the descriptor on which the thread's calls will wait for their answers."""
-    apply_landlock()
-    listener = apply_filter()
+    if confines:
+        apply_landlock()
+    listener = apply_filter(traces)
     try:
         socket.send_fds(supervisor, [b"\0"], [listener])
     finally:
         os.close(listener)
 
 
+def _forgo_privileges() -> None:
+    _libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+
+
 def apply_landlock() -> None:
     version = syscall(_CREATE_RULESET, 0, 0, 1)
-    _libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    _forgo_privileges()
     writing = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
     handled = writing | _REMOVE_AND_MAKE | (_REFER if version >= 2 else 0)
     ruleset = syscall(_CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
@@ -80,19 +114,23 @@ def apply_landlock() -> None:
         os.close(ruleset)
 
 
-def apply_filter() -> int:
-    architecture, seccomp, calls = MACHINES[os.uname().machine]
+def apply_filter(traces: bool) -> int:
+    architecture, seccomp, changing, traced = MACHINES[os.uname().machine]
     allow, notify = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _NOTIFY)
     # The offsets are those of `struct seccomp_data`.
     program = [(_LOAD, 0, 0, 4), (_JUMP_IF_EQUAL, 1, 0, architecture), allow, (_LOAD, 0, 0, 0)]
-    # A filter cannot see the flags of `openat2`. Its callers fall back on `openat`.
-    program += [(_JUMP_IF_EQUAL, 0, 1, _OPENAT2), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]
-    for name, number in calls.items():
+    # A filter cannot see what these are asked to do. Their callers fall back on older calls.
+    for number in (_OPENAT2, _CLONE3, _IO_URING_SETUP) if traces else (_OPENAT2,):
+        program += [(_JUMP_IF_EQUAL, 0, 1, number), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]
+    for name, number in (changing | traced if traces else changing).items():
         steps = [notify]
-        if flags := {"open": 1, "openat": 2}.get(name):
-            steps = [(_LOAD, 0, 0, 16 + 8 * flags), (_JUMP_IF_SET, 0, 1, _WRITING), notify, allow]
+        if name == "clone":
+            steps = [(_LOAD, 0, 0, 16), (_JUMP_IF_SET, 0, 1, _CLONE_THREAD), allow, notify]
+        elif not traces and (flags := FLAGS_POSITION.get(name)):
+            steps = [(_LOAD, 0, 0, 16 + 8 * flags), (_JUMP_IF_SET, 0, 1, WRITING), notify, allow]
         program += [(_JUMP_IF_EQUAL, 0, len(steps), number), *steps]
     program.append(allow)
     code = ctypes.create_string_buffer(b"".join(struct.pack("=HBBI", *step) for step in program))
     description = struct.pack("HP", len(program), ctypes.addressof(code))
+    _forgo_privileges()
     return syscall(seccomp, _SET_MODE_FILTER, _SPEC_ALLOW | _NEW_LISTENER, description)

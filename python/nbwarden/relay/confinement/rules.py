@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from ...kernelside.guard.rules.rights import Permit
 from .calls import Call
-from .scratch import Scratch, main_files
+from .scratch import Scratch, is_private, main_files
 
 
 class Denial(NamedTuple):
@@ -102,7 +102,4 @@ class Rules:
 
 
 def _is_private(call: Call) -> bool:
-    """As `mkstemp` and `mkdtemp` make them, in any language."""
-    if call.action == "mkdir":
-        return call.mode == 0o700
-    return call.mode == 0o600 and bool(call.flags & os.O_EXCL)
+    return is_private(call.action, call.flags, call.mode)

@@ -33,6 +33,19 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def is_private(action: str, flags: int, mode: int) -> bool:
+    """As `mkstemp` and `mkdtemp` make them, in any language."""
+    return mode == 0o700 if action == "mkdir" else mode == 0o600 and bool(flags & os.O_EXCL)
+
+
+def _real(*paths: str | None) -> list[str]:
+    return [os.path.realpath(os.path.expanduser(path)) for path in paths if path]
+
+
+def temporary_folders(environment: Mapping[str, str]) -> list[str]:
+    return _real(*map(environment.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp")
+
+
 def is_optional(path: str) -> bool:
     """GDAL notes what it learned of a file that it read, and does without if it cannot."""
     return path.endswith((".aux.xml", ".gfs", ".gz.properties"))
@@ -47,17 +60,14 @@ def main_files(path: str) -> Iterator[str]:
 
 class Scratch:
     def __init__(self, environment: Mapping[str, str], project: str, own_folder: str) -> None:
-        def real(*paths: str | None) -> list[str]:
-            return [os.path.realpath(os.path.expanduser(path)) for path in paths if path]
-
         configuration = environment.get("XDG_CONFIG_HOME")
-        self._caches = real(
+        self._caches = _real(
             own_folder,
             configuration and os.path.join(configuration, "matplotlib"),
             *map(environment.get, _CACHE_VARIABLES.split()),
             *_CACHES.split(),
         )
-        self._temporary = real(*map(environment.get, ("TMPDIR", "TEMP", "TMP")), "/tmp", "/var/tmp")
+        self._temporary = temporary_folders(environment)
         self._project = project
 
     def holds(self, path: str) -> bool:

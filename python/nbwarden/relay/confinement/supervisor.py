@@ -1,4 +1,4 @@
-"""Answers the calls of one confined kernel, on a thread of the relay."""
+"""Answers the calls of one confined or traced kernel, on a thread of the relay."""
 
 from __future__ import annotations
 
@@ -13,12 +13,15 @@ import struct
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .calls import Call, read_call
+from .calls import Call, is_changing, read_call
 from .databases import WriteAheadLogs, engine_of
 from .rules import Denial, Rules, is_futile
 from .scratch import Scratch, is_optional, is_within
+
+if TYPE_CHECKING:
+    from ..tracing.tracer import Tracer
 
 # From linux/seccomp.h.
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
@@ -26,17 +29,26 @@ _NOTIFICATION = struct.Struct("=QIIiIQ6q")
 _RESPONSE = struct.Struct("=QqiI")
 _DESCRIPTOR = struct.Struct("=QIIII")
 _CONTINUE = 1
+_SET_FLAGS, _SYNC_WAKE_UP = 0x40082104, 1
 
 
 class Supervisor:
     """kernelside/confinement.py is the other end of its two files."""
 
     def __init__(
-        self, ruleset: dict[str, Any], environment: Mapping[str, str], cwd: str, stem: str
+        self,
+        ruleset: dict[str, Any] | None,
+        tracer: Tracer | None,
+        environment: Mapping[str, str],
+        cwd: str,
+        stem: str,
     ) -> None:
-        project = os.path.realpath(ruleset["root"])
-        self._places = os.path.realpath(cwd), project
-        self._rules = Rules(ruleset, Scratch(environment, project, os.path.dirname(stem)))
+        self.confines = ruleset is not None
+        self.tracer = tracer
+        if ruleset is not None:
+            project = os.path.realpath(ruleset["root"])
+            self._places = os.path.realpath(cwd), project
+            self._rules = Rules(ruleset, Scratch(environment, project, os.path.dirname(stem)))
         self._logs = WriteAheadLogs()
         self._files = contextlib.ExitStack()
         self._denials = self._open(f"{stem}.denials", "ab")
@@ -61,6 +73,10 @@ class Supervisor:
             for listener in socket.recv_fds(kernel, 1, 1)[1]:
                 kernel.close()
                 self._files.callback(os.close, listener)
+                if self.tracer:
+                    # From Linux 6.6, this makes each of the many calls several times faster.
+                    with contextlib.suppress(OSError):
+                        fcntl.ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)
                 waiting = select.poll()
                 waiting.register(listener, select.POLLIN)
                 while waiting.poll()[0][1] != select.POLLHUP:
@@ -72,6 +88,10 @@ class Supervisor:
         notification = bytearray(_NOTIFICATION.size)
         fcntl.ioctl(listener, _RECEIVE, notification)
         ticket, pid, _, number, _, _, *registers = _NOTIFICATION.unpack(notification)
+        if self.tracer and (error := self.tracer.observe(pid, number, registers, self.enforcing)):
+            return _respond(listener, ticket, error=error)
+        if not (self.confines and is_changing(number, registers)):
+            return _respond(listener, ticket, flags=_CONTINUE)
         try:
             call = read_call(pid, number, registers)
         except OSError:

@@ -1,10 +1,11 @@
-"""Whether this system can confine a kernel."""
+"""Whether this system can confine a kernel, or trace one."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -38,6 +39,17 @@ def obstacle() -> str | None:
     return on_own_thread(_try_out) if sys.platform == "linux" else "it needs Linux"
 
 
+@functools.cache
+def tracing_obstacle() -> str | None:
+    """Why it cannot, in words that follow "The cache is off:"."""
+    if sys.platform != "linux":
+        return "it needs Linux"
+    # Earlier ones do not tell a supervisor that its last process has gone.
+    if [int(part) for part in re.findall(r"\d+", os.uname().release)[:2]] < [5, 8]:
+        return "it needs Linux 5.8 or later"
+    return on_own_thread(_try_filter)
+
+
 def _try_out() -> str | None:
     try:
         from . import restrict
@@ -45,13 +57,21 @@ def _try_out() -> str | None:
         restrict.apply_landlock()
     except (ImportError, OSError):
         return "this system lacks it"
+    return _try_filter()
+
+
+def _try_filter() -> str | None:
+    try:
+        from . import restrict
+    except ImportError:
+        return "this Python lacks ctypes"
     if os.uname().machine not in restrict.MACHINES or sys.maxsize < 2**32:
         return "nbwarden uses it only on x86-64 and ARM64"
     with contextlib.suppress(OSError), open("/proc/sys/kernel/yama/ptrace_scope") as scope:
         if int(scope.read()) > 1:
             return "this system's ptrace_scope is above 1"
     try:
-        os.close(restrict.apply_filter())
+        os.close(restrict.apply_filter(traces=False))
     except OSError:
         return "this system does not allow seccomp notifications"
     return None

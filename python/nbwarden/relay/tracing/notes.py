@@ -1,0 +1,106 @@
+"""Runs in a traced Python kernel, and tells the tracer what no system call shows.
+
+A note is the path of an `access` call, so it arrives in order with its thread's other calls.
+This file is loaded by its path or text, on a Python where nbwarden may not be installed.
+"""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import site
+import sys
+from collections.abc import Iterator
+from importlib.machinery import FileFinder
+from typing import Any
+
+PREFIX = "\x01nbwarden"
+#: These list a folder only to find modules and packages in it.
+SEARCHERS = {"importlib._bootstrap_external", "importlib.metadata", "importlib_metadata"}
+
+
+def note(kind: str, *names: str) -> None:
+    os.access(PREFIX + json.dumps([kind, *names]), os.F_OK)
+
+
+class NotedVariables(dict[bytes, bytes]):
+    """Takes the place of the dictionary behind `os.environ`."""
+
+    def __getitem__(self, name: bytes) -> bytes:
+        note("variable", os.fsdecode(name))
+        return super().__getitem__(name)
+
+    def __delitem__(self, name: bytes) -> None:
+        note("variable", os.fsdecode(name))
+        super().__delitem__(name)
+
+    def __iter__(self) -> Iterator[bytes]:
+        note("variable-names")
+        return super().__iter__()
+
+    def __len__(self) -> int:
+        note("variable-names")
+        return super().__len__()
+
+    def items(self) -> Any:
+        note("variable", *map(os.fsdecode, self))
+        return super().items()
+
+
+def note_variables() -> None:
+    views: list[Any] = [os.environ, os.environb]
+    variables = NotedVariables(views[0]._data)
+    for view in views:
+        view._data = variables
+
+
+def note_imports() -> None:
+    find_spec = FileFinder.find_spec
+
+    def noted_find_spec(finder: FileFinder, name: str, target: Any = None) -> Any:
+        note("module", os.path.abspath(finder.path), name.rpartition(".")[2])
+        return find_spec(finder, name, target)
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.listdir":
+            caller = sys._getframe().f_back
+            if caller and caller.f_globals.get("__name__") in SEARCHERS:
+                note("searching")
+
+    FileFinder.find_spec = noted_find_spec  # type: ignore[method-assign, assignment]
+    sys.addaudithook(on_event)
+
+
+def loaded_files() -> Iterator[str]:
+    """What went into this process before it was traced."""
+    for module in list(sys.modules.values()):
+        # An attribute of a lazy module would load it.
+        if isinstance(module, type(sys)):
+            yield object.__getattribute__(module, "__dict__").get("__file__")
+    with open("/proc/self/maps", errors="surrogateescape") as maps:
+        for line in maps:
+            _, permissions, *rest = line.rstrip("\n").split(maxsplit=5)
+            if "x" in permissions:
+                yield rest[-1]
+    yield os.path.join(sys.prefix, "pyvenv.cfg")
+    for folder in site_folders():
+        yield from glob.glob(os.path.join(glob.escape(folder), "*.pth"))
+
+
+def site_folders() -> list[str]:
+    return [*site.getsitepackages(), *([site.USER_SITE] if site.ENABLE_USER_SITE else [])]  # type: ignore[list-item]
+
+
+def start() -> None:
+    if type(os.environ._data) is dict:  # type: ignore[attr-defined]
+        files = {file for file in loaded_files() if isinstance(file, str) and os.path.isabs(file)}
+        note("loaded", *files)
+        note("searched", *map(os.path.abspath, [*sys.path_importer_cache, *site_folders()]))
+        note_variables()
+        note_imports()
+        note("started")
+
+
+if __name__ == "notes":
+    start()
