@@ -10,6 +10,7 @@ import {
 } from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
 import type { Landlock } from './ruleset';
+import type { Trace } from './trace';
 
 /** At most one of `kernel` and `python`; `python` never with `server`. */
 export interface KernelFlags {
@@ -26,6 +27,8 @@ export interface KernelRequest {
   readonly env: Readonly<Record<string, string>>;
   /** Only for a kernel on this machine, in a run in which nobody is asked. */
   readonly landlock?: Landlock;
+  /** Only if the kernels have `tracing`. */
+  readonly traced?: boolean;
   readonly signal: AbortSignal;
 }
 
@@ -40,10 +43,27 @@ export interface FreshKernel {
   readonly landlock?: Landlock;
   /** Resolves if the kernel goes before it is stopped, and its connection cannot tell. */
   readonly lost: Promise<Loss>;
+  /** If it was asked for. Resolves once the kernel has gone; to null if it could not be traced. */
+  readonly trace?: Promise<Trace | null>;
   /** A path from a flag, as a policy holds it for this kernel. */
   policyPath(path: string): string;
   /** Returns at once. `gently` gives it a grace to flush files and run exit hooks. */
   stop(gently: boolean): void;
+}
+
+/** How a kernel would be started. */
+export interface KernelLaunch {
+  readonly executable: string;
+  /** Its command and variables, if it comes from one. */
+  readonly kernelspec?: unknown;
+}
+
+/** What it takes to know the inputs of a run. */
+export interface Tracing {
+  /** Why this system cannot trace a kernel, if it cannot. */
+  obstacle(): Promise<string | null>;
+  /** Starts none. Throws `InputError` if there is no such kernel. */
+  launchOf(wish: KernelWish, root: string): Promise<KernelLaunch>;
 }
 
 /** Where fresh kernels come from. */
@@ -54,6 +74,8 @@ export interface Kernels {
   describe(root: string): string;
   /** Why this system has no Landlock for its kernels, if it has none. Absent unless `local`. */
   landlockObstacle?(): Promise<string | null>;
+  /** Absent unless `local`. */
+  readonly tracing?: Tracing;
   /** Throws `InputError` if the kernel is missing or does not start, or the signal's reason. */
   start(request: KernelRequest): Promise<FreshKernel>;
   /** Waits until every kernel has gone. Resolves to warnings about any that may not have. */

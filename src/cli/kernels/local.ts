@@ -16,10 +16,13 @@ import {
   namedKernelspec,
   type FreshKernel,
   type KernelFlags,
+  type KernelLaunch,
   type KernelRequest,
-  type Kernels
+  type Kernels,
+  type Tracing
 } from './kernels';
 import { ownPython, Relay } from './relay';
+import type { Trace } from './trace';
 
 const RELAY_LOST = "nbwarden's kernel relay ended unexpectedly";
 
@@ -28,6 +31,11 @@ type Launch = { python: string } | { kernelspec: string };
 /** Starts kernels on this machine, through the relay. */
 export class LocalKernels implements Kernels {
   readonly local = true;
+  readonly tracing: Tracing = {
+    obstacle: async () => (await this._ask('tracing')).obstacle,
+    launchOf: (wish, root) => this._launchOf(wish, root)
+  };
+  private readonly _launches = new Map<string, Promise<KernelLaunch>>();
   private _relay: Relay | undefined;
   private _specs: Promise<Kernelspecs> | undefined;
   private _kernelspec: string | undefined;
@@ -91,7 +99,25 @@ export class LocalKernels implements Kernels {
     return this._python ?? projectPython(root) ?? ownPython();
   }
 
-  private async _choose({ wish, root }: KernelRequest): Promise<Launch> {
+  private async _launchOf(
+    wish: KernelWish,
+    root: string
+  ): Promise<KernelLaunch> {
+    const launch = await this._choose({ wish, root });
+    if ('python' in launch) {
+      return { executable: launch.python };
+    }
+    if (!this._launches.has(launch.kernelspec)) {
+      const described = this._ask('launch', launch).then(kernelspec => ({
+        executable: kernelspec.argv?.[0] ?? '',
+        kernelspec
+      }));
+      this._launches.set(launch.kernelspec, described);
+    }
+    return this._launches.get(launch.kernelspec)!;
+  }
+
+  private async _choose({ wish, root }: Pick<KernelRequest, 'wish' | 'root'>): Promise<Launch> {
     const kernelspec = this._overrides(wish)
       ? this._kernelspec
       : await chooseKernelspec(wish, () => this._kernelspecs());
@@ -109,7 +135,7 @@ export class LocalKernels implements Kernels {
     ));
   }
 
-  private _ask(question: string): Promise<Record<string, string>> {
+  private _ask(question: string, details?: unknown): Promise<Record<string, string>> {
     return new Promise((resolve, reject) => {
       const relay = this._liveRelay();
       const number = relay.listen({
@@ -120,7 +146,7 @@ export class LocalKernels implements Kernels {
             : resolve(answer);
         }
       });
-      relay.order(number, question);
+      relay.order(number, question, details);
     });
   }
 }
@@ -139,18 +165,25 @@ class RelaySocket {
 async function startKernel(
   relay: Relay,
   launch: Launch,
-  { notebook, root, env, landlock, signal }: KernelRequest
+  { notebook, root, env, landlock, traced, signal }: KernelRequest
 ): Promise<Omit<FreshKernel, 'warnings'>> {
   const folder = path.dirname(notebook);
   const name = 'python' in launch ? launch.python : launch.kernelspec;
   const ready = new PromiseDelegate<Record<string, string>>();
   const lost = new PromiseDelegate<Loss>();
+  const trace = new PromiseDelegate<Trace | null>();
   const socket = new RelaySocket(data => relay.send(number, Buffer.from(data)));
+  let isStopped = false;
   const number = relay.listen({
-    onMessage: data => deliver(() => socket.onmessage?.({ data })),
+    onMessage: data => isStopped || deliver(() => socket.onmessage?.({ data })),
     onEvent(event, details) {
       if (event === 'ready') {
         return ready.resolve(details);
+      }
+      relay.forget(number);
+      trace.resolve((details as { trace?: Trace }).trace ?? null);
+      if (isStopped) {
+        return;
       }
       const { ending = RELAY_LOST, log = '' } = details;
       const lastWords = log.trim().split('\n').slice(-5).join('\n');
@@ -166,7 +199,10 @@ async function startKernel(
     }
   });
   const stop = (gently: boolean): void => {
-    relay.forget(number);
+    isStopped = true;
+    if (!traced) {
+      relay.forget(number);
+    }
     relay.order(number, 'stop', { gently });
   };
   const abort = (): void => ready.reject(signal.reason);
@@ -175,6 +211,7 @@ async function startKernel(
     ...launch,
     cwd: folder,
     ruleset: landlock?.ruleset,
+    trace: traced && { root },
     env: { ...env, JPY_SESSION_NAME: notebook }
   });
   const { executable, obstacle } = await ready.promise
@@ -201,6 +238,7 @@ async function startKernel(
     places: { root, folder },
     landlock: obstacle ? { off: obstacle } : landlock,
     lost: lost.promise,
+    trace: traced ? trace.promise : undefined,
     policyPath: absolute,
     stop(gently) {
       connection.dispose();

@@ -29,12 +29,12 @@ export class VerifyProgress {
     this._running.set(path, detail);
   }
 
-  finished({ path, status, seconds }: NotebookReport): void {
+  finished({ path, status, seconds, cached }: NotebookReport): void {
     const { _screen: screen, _total: total } = this;
     this._running.delete(path);
     this._erase();
     screen.line(
-      `[${++this._done}/${total}] ${screen.status(status)} ${inline(path)} ${screen.paint('dim', `(${duration(seconds)})`)}`
+      `[${++this._done}/${total}] ${screen.status(status)} ${inline(path)} ${screen.paint('dim', `(${cached ? 'cached' : duration(seconds)})`)}`
     );
     this._draw();
   }

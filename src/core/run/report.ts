@@ -71,6 +71,11 @@ export interface NotebookReport {
   /** One for each of `warnings`. */
   warningReasons: Warning[];
   cells: CellReport[];
+  /** With `verify --cache`: it passed before, and did not run. */
+  cached?: true;
+  /** With `verify --cache`: why it ran, and why a pass was not kept. */
+  ranBecause?: string;
+  notCachedBecause?: string;
 }
 
 export interface Report {
