@@ -138,7 +138,12 @@ class Processes:
     ) -> Process:
         server = self.warm_up(python)
         if server is not None:
-            request: dict[str, object] = {"arguments": arguments, "cwd": cwd, "env": env, "watchdog": WATCHDOG}
+            request: dict[str, object] = {
+                "arguments": arguments,
+                "cwd": cwd,
+                "env": env,
+                "watchdog": WATCHDOG,
+            }
             if supervisor:
                 request |= {"confines": supervisor.confines, "traces": bool(supervisor.tracer)}
             process, inherited = self._plumb()

@@ -116,7 +116,7 @@ export async function wordsIn(
   for await (const piece of piecesOf(file)) {
     text = text.slice(-OVERLAP) + piece.toString('latin1');
     // One word may begin inside another, so each search starts where the last match did.
-    for (let from = 0; wanted.size; ) {
+    for (let from = 0; wanted.size;) {
       const any = [...wanted.keys()].map(escapeRegExp).join('|');
       const pattern = new RegExp(`${before}(${any})${after}`, 'g');
       pattern.lastIndex = from;

@@ -107,7 +107,9 @@ export function keyOf(
     ),
     grants: digestOf(portable(safety)),
     outputs:
-      comparison === undefined ? '' : digestOf(comparison + digestOf(file.bytes)),
+      comparison === undefined
+        ? ''
+        : digestOf(comparison + digestOf(file.bytes)),
     kernel: slowDigestOf('kernel', portable([launch, target, process.arch]))
   };
 }

@@ -38,18 +38,18 @@ export class CachedNotebook {
   private readonly _surroundings: Surroundings;
 
   constructor(
-    private readonly _job: CacheJob,
+    job: CacheJob,
     private readonly _cells: readonly Cell[],
     private readonly _launch: KernelLaunch,
     private readonly _store: Store
   ) {
-    const places = new Places(_job.root, environmentOf(_launch.executable));
-    this._name = path.relative(_job.root, _job.file.path);
-    this._key = keyOf(_job, _launch, places);
+    const places = new Places(job.root, environmentOf(_launch.executable));
+    this._name = path.relative(job.root, job.file.path);
+    this._key = keyOf(job, _launch, places);
     this._surroundings = {
       places,
       environment: new Map(
-        Object.entries({ ...process.env, ..._job.env } as Record<
+        Object.entries({ ...process.env, ...job.env } as Record<
           string,
           string
         >)

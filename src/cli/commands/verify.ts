@@ -12,6 +12,7 @@ import {
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { openComparison } from '../compare/comparison';
 import type { CompareFlags } from '../compare/flags';
+import { LastFailed } from '../cache/lastFailed';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import {
@@ -32,6 +33,7 @@ import { annotations } from '../reports/annotations';
 import { printReport } from '../reports/json';
 import { junitXml } from '../reports/junit';
 import type { FileReport } from '../headless/runFile';
+import { printCacheReasons } from '../terminal/cacheReasons';
 import { projectGrantLines } from '../terminal/grants';
 import { ignoredLines } from '../terminal/ignored';
 import { VerifyProgress } from '../terminal/progress';
@@ -57,6 +59,9 @@ export interface VerifyFlags
   readonly keepGoing?: boolean;
   readonly localImports?: boolean;
   readonly shard?: { readonly index: number; readonly total: number };
+  readonly cache?: boolean;
+  readonly lastFailed?: boolean;
+  readonly verbose?: boolean;
   readonly junit?: string;
   readonly json?: boolean;
 }
@@ -109,26 +114,50 @@ function readProjects(
   return new Map([...roots].map(root => [root, read(root)]));
 }
 
-/** What the flags ask for, apart from how a run is shown and stopped. */
+function onlyLastFailed(notebooks: string[]): string[] {
+  const lastFailed = new LastFailed();
+  const failed = notebooks.filter(notebook => lastFailed.has(notebook));
+  if (!failed.length) {
+    new Screen(process.stderr).line(
+      'No notebook failed last time, so --last-failed takes them all.'
+    );
+  }
+  return failed.length ? failed : notebooks;
+}
+
+export interface VerifySetup extends Omit<
+  Verification,
+  'jobs' | 'signal' | 'onProgress' | 'onFinished'
+> {
+  /** By root. */
+  readonly projects: ReadonlyMap<string, ProjectFile>;
+  /** Why there is no cache, although it was asked for. */
+  readonly cacheOff?: string;
+}
+
+/** All that the flags say about how to verify these notebooks. */
 export async function verificationOf(
   flags: VerifyFlags,
   notebooks: readonly string[],
   kernels: Kernels
-): Promise<
-  Omit<Verification, 'jobs' | 'signal'> & {
-    readonly projects: ReadonlyMap<string, ProjectFile>;
-  }
-> {
+): Promise<VerifySetup> {
   const projects = readProjects(
     notebooks,
     flags.safe ? readProjectFile : noProjectFile
   );
+  const comparison = await openComparison(flags);
+  const cache = flags.cache
+    ? await (
+        await import('../cache/cache')
+      ).Cache.open(kernels, projects.keys())
+    : undefined;
   return {
     kernels,
     flags,
     projects,
+    comparison,
+    ...(typeof cache === 'string' ? { cacheOff: cache } : { cache }),
     projectFile: root => projects.get(root) ?? noProjectFile(),
-    comparison: await openComparison(flags),
     optionsFor: file => ({
       ...VERIFY_OPTIONS,
       ...runOptionsOf(flags),
@@ -148,9 +177,8 @@ export async function verify(
     paths.length ? paths : ['.'],
     flags
   );
-  const notebooks = found.filter(
-    (_, at) => at % shard.total === shard.index - 1
-  );
+  const share = found.filter((_, at) => at % shard.total === shard.index - 1);
+  const notebooks = flags.lastFailed ? onlyLastFailed(share) : share;
   if (flags.listOnly) {
     printList({ found: notebooks, ignored }, json);
     return 0;
@@ -168,7 +196,7 @@ export async function verify(
   const interrupts = catchInterrupts();
   try {
     const verification = await verificationOf(flags, notebooks, kernels);
-    const { projects, projectFile } = verification;
+    const { projects, projectFile, cacheOff } = verification;
     const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
     const landlock = landlockNote(
       await whyLandlockIsOff(kernels, flags, notebooks, projectFile)
@@ -178,6 +206,11 @@ export async function verify(
         ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}${landlock}`
         : `No notebook to verify${found.length ? ' in this shard' : ''}.`
     );
+    if (cacheOff) {
+      screen.line(
+        `The cache is off: ${inline(cacheOff)}. Every notebook runs.`
+      );
+    }
     for (const [root, file] of projects) {
       projectGrantLines(root, file).forEach(line => screen.line(line));
     }
@@ -196,6 +229,10 @@ export async function verify(
       }
     });
     progress.end();
+    new LastFailed().record(reports);
+    if (flags.verbose) {
+      printCacheReasons(screen, reports);
+    }
     const report = combineReports(reports);
     if (process.env.GITHUB_ACTIONS === 'true') {
       reports.flatMap(annotations).forEach(command => screen.line(command));
@@ -237,6 +274,10 @@ function printSummary(
     ...tally(reports, ['passed', 'failed', 'incomplete', 'skipped']),
     ...(ignored.length ? [`${ignored.length} ignored`] : [])
   ];
+  const cached = reports.filter(report => report.cached).length;
+  if (cached) {
+    counts[0] += ` (${cached} cached)`;
+  }
   if (counts.length) {
     const { status } = combineReports([...reports]);
     screen.line();

@@ -10,7 +10,11 @@ import { skippedByVerify, verifyAll } from '../../core/verify/verification';
 import type { Comparison } from '../compare/comparison';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
+import type { Cache } from '../cache/cache';
+import type { Kernels } from '../kernels/kernels';
+import { absolute } from '../system/files';
 import { Project } from './project';
+import { safetyOf } from './safety';
 import { runFile, type FileReport, type FileJob } from './runFile';
 
 /** Kernels that each start a thread for every core only get in each other's way. */
@@ -49,6 +53,7 @@ export interface Verification extends Pick<
 > {
   readonly jobs: number;
   readonly comparison?: Comparison;
+  readonly cache?: Cache;
   advice?(file: NotebookFile): Advice;
   optionsFor(file: NotebookFile): RunOptions;
   projectFile(root: string): ProjectFile;
@@ -60,38 +65,63 @@ async function verifyFile(
   path: string,
   verification: Verification
 ): Promise<FileReport> {
-  const { kernels, flags, signal, jobs, comparison } = verification;
-  verification.onProgress?.(path);
+  const { kernels, flags, signal, jobs, cache, comparison } = verification;
   const file = readNotebookFile(path);
   const recording = new Recording(file);
   const skipped = skippedByVerify(recording);
   if (skipped) {
     return skipped;
   }
-  const run = (options: RunOptions): Promise<FileReport> =>
-    runFile(recording, {
-      kernels,
-      flags,
-      signal,
-      advice: verification.advice?.(file),
-      options,
-      admission: 'guarded',
-      project: new Project(file.path, false, verification.projectFile),
-      env: jobs > 1 ? ONE_THREAD : {},
-      onProgress: progress => verification.onProgress?.(path, progress)
-    });
   const options = verification.optionsFor(file);
-  return comparison ? comparison.check(recording, options, run) : run(options);
+  const project = new Project(file.path, false, verification.projectFile);
+  const env = jobs > 1 ? ONE_THREAD : {};
+  const check = (kernels: Kernels): Promise<FileReport> => {
+    verification.onProgress?.(path);
+    const run = (options: RunOptions): Promise<FileReport> =>
+      runFile(recording, {
+        kernels,
+        flags,
+        signal,
+        advice: verification.advice?.(file),
+        options,
+        admission: 'guarded',
+        project,
+        env,
+        onProgress: progress => verification.onProgress?.(path, progress)
+      });
+    return comparison ? comparison.check(recording, options, run) : run(options);
+  };
+  if (!cache) {
+    return check(kernels);
+  }
+  const safety = safetyOf(flags, project, 'guarded', absolute);
+  const job = { file, root: project.root, flags, options, safety, env };
+  return cache.verify(recording, { ...job, comparison: comparison?.key }, check);
 }
 
 /** Runs each notebook on a fresh kernel and writes nothing. The reports are in the order of `paths`. */
-export function verifyFiles(
+export async function verifyFiles(
   paths: readonly string[],
   verification: Verification
 ): Promise<FileReport[]> {
   setMaxListeners(0, verification.signal);
-  return verifyAll(paths, {
-    ...verification,
-    verify: path => verifyFile(path, verification)
-  });
+  const reports: FileReport[] = [];
+  let open = [...paths.keys()];
+  // A notebook that runs may change what another reads, so a cached pass counts once none has run since.
+  for (let hasRun = true; hasRun && open.length;) {
+    const round = await verifyAll(
+      open.map(at => paths[at]),
+      {
+        ...verification,
+        verify: path => verifyFile(path, verification),
+        onFinished: report => report.cached || verification.onFinished?.(report)
+      }
+    );
+    await verification.cache?.settle();
+    open.forEach((at, place) => (reports[at] = round[place]));
+    hasRun = round.some(report => report.ranBecause);
+    open = open.filter(at => reports[at].cached);
+  }
+  open.forEach(at => verification.onFinished?.(reports[at]));
+  return reports;
 }

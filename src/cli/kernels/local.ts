@@ -117,7 +117,10 @@ export class LocalKernels implements Kernels {
     return this._launches.get(launch.kernelspec)!;
   }
 
-  private async _choose({ wish, root }: Pick<KernelRequest, 'wish' | 'root'>): Promise<Launch> {
+  private async _choose({
+    wish,
+    root
+  }: Pick<KernelRequest, 'wish' | 'root'>): Promise<Launch> {
     const kernelspec = this._overrides(wish)
       ? this._kernelspec
       : await chooseKernelspec(wish, () => this._kernelspecs());
@@ -135,7 +138,10 @@ export class LocalKernels implements Kernels {
     ));
   }
 
-  private _ask(question: string, details?: unknown): Promise<Record<string, string>> {
+  private _ask(
+    question: string,
+    details?: unknown
+  ): Promise<Record<string, string>> {
     return new Promise((resolve, reject) => {
       const relay = this._liveRelay();
       const number = relay.listen({
