@@ -110,6 +110,9 @@ export function keyOf(
       comparison === undefined
         ? ''
         : digestOf(comparison + digestOf(file.bytes)),
-    kernel: slowDigestOf('kernel', portable([launch, target, process.arch]))
+    kernel: slowDigestOf(
+      'kernel',
+      portable([launch, target, process.arch, process.getuid?.()])
+    )
   };
 }

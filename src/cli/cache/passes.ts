@@ -49,10 +49,7 @@ export class CachedNotebook {
     this._surroundings = {
       places,
       environment: new Map(
-        Object.entries({ ...process.env, ...job.env } as Record<
-          string,
-          string
-        >)
+        Object.entries({ ...process.env, ...job.env } as Record<string, string>)
       ),
       code: _cells
         .filter(({ type }) => type === 'code')
@@ -156,10 +153,9 @@ export class CachedNotebook {
         return change;
       }
     }
-    const inputs = (): Input[] => groups.flat();
     const variable = await changedVariable(
       pass.variables,
-      inputs,
+      groups.flat(),
       surroundings
     );
     if (variable !== undefined) {

@@ -1,6 +1,6 @@
 // The environment variables that a verdict depends on.
 import type { Observations } from '../kernels/trace';
-import { slowDigestOf, wordsIn } from './digests';
+import { digestOf, slowDigestOf, wordsIn } from './digests';
 import type { Places } from './places';
 import type { Input } from './states';
 
@@ -13,8 +13,8 @@ export interface Variables {
   readonly read: Record<string, string | null>;
   /** The names of the others that were set. */
   readonly unread: readonly string[];
-  /** Whether it matters which are set. */
-  readonly listed: boolean;
+  /** Of the names that start with one of these, it matters which are set. */
+  readonly prefixes: readonly string[];
 }
 
 export interface Surroundings {
@@ -33,10 +33,13 @@ async function namedIn(
   { code, places }: Surroundings
 ): Promise<Set<string>> {
   const wanted = names.filter(name => name && !OF_THE_SHELL.includes(name));
+  if (!wanted.length) {
+    return new Set();
+  }
   const words = new Set(code.match(/\w+/g));
   const found = new Set(wanted.filter(name => words.has(name)));
-  const question = slowDigestOf('names', wanted.join());
-  for (const { path, state, isOpaque } of wanted.length ? inputs : []) {
+  const question = digestOf(wanted.join());
+  for (const { path, state, isOpaque } of inputs) {
     if (isOpaque) {
       const key = `${question} ${state}`;
       if (!searches.has(key)) {
@@ -61,7 +64,7 @@ function digestOfVariable(
 
 /** `also` names those that count whatever the kernel says. */
 export async function variablesOf(
-  { variables, listsVariables }: Observations,
+  { variables, prefixes }: Observations,
   inputs: readonly Input[],
   also: readonly string[],
   surroundings: Surroundings
@@ -76,14 +79,14 @@ export async function variablesOf(
       [...read].map(name => [name, digestOfVariable(name, surroundings)])
     ),
     unread: set.filter(name => !read.has(name)).sort(),
-    listed: listsVariables || !variables
+    prefixes: variables ? prefixes : ['']
   };
 }
 
 /** The name of one that differs. The inputs must be known to be unchanged. */
 export async function changedVariable(
-  { read, unread, listed }: Variables,
-  inputs: () => readonly Input[],
+  { read, unread, prefixes }: Variables,
+  inputs: readonly Input[],
   surroundings: Surroundings
 ): Promise<string | undefined> {
   const { environment } = surroundings;
@@ -92,10 +95,11 @@ export async function changedVariable(
   );
   const known = new Set([...unread, ...Object.keys(read)]);
   const added = [...environment.keys()].filter(name => !known.has(name));
-  if (changed !== undefined || listed) {
-    return changed ?? added[0] ?? unread.find(name => !environment.has(name));
-  }
-  return added.length
-    ? [...(await namedIn(inputs(), added, surroundings))][0]
-    : undefined;
+  const listed = [
+    ...added,
+    ...unread.filter(name => !environment.has(name))
+  ].find(name => prefixes.some(prefix => name.startsWith(prefix)));
+  return (
+    changed ?? listed ?? [...(await namedIn(inputs, added, surroundings))][0]
+  );
 }

@@ -31,7 +31,8 @@ export interface Observations {
   readonly paths: readonly Observation[];
   /** Those that Python read; null for a kernel that does not say. */
   readonly variables: readonly string[] | null;
-  readonly listsVariables: boolean;
+  /** It went through the names that start with these; `''` stands for all. */
+  readonly prefixes: readonly string[];
 }
 
 export type Trace = Observations | { readonly obstacle: TraceObstacle };

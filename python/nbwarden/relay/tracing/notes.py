@@ -6,6 +6,7 @@ This file is loaded by its path or text, on a Python where nbwarden may not be i
 
 from __future__ import annotations
 
+import functools
 import glob
 import json
 import os
@@ -24,23 +25,26 @@ def note(kind: str, *names: str) -> None:
     os.access(PREFIX + json.dumps([kind, *names]), os.F_OK)
 
 
+note_once = functools.cache(note)
+
+
 class NotedVariables(dict[bytes, bytes]):
     """Takes the place of the dictionary behind `os.environ`."""
 
     def __getitem__(self, name: bytes) -> bytes:
-        note("variable", os.fsdecode(name))
+        note_once("variable", os.fsdecode(name))
         return super().__getitem__(name)
 
     def __delitem__(self, name: bytes) -> None:
-        note("variable", os.fsdecode(name))
+        note_once("variable", os.fsdecode(name))
         super().__delitem__(name)
 
     def __iter__(self) -> Iterator[bytes]:
-        note("variable-names")
+        note_once("prefix", "")
         return super().__iter__()
 
     def __len__(self) -> int:
-        note("variable-names")
+        note_once("prefix", "")
         return super().__len__()
 
     def items(self) -> Any:
@@ -53,13 +57,33 @@ def note_variables() -> None:
     variables = NotedVariables(views[0]._data)
     for view in views:
         view._data = variables
+    all_items = views[0].items
+
+    def items() -> Any:
+        """tqdm goes through all variables as it is imported, for those that start with its name."""
+        caller = sys._getframe(1)
+        if caller.f_globals.get("__name__") != "tqdm.utils" or "prefix" not in caller.f_locals:
+            return all_items()
+        prefix = caller.f_locals["prefix"]
+        note("prefix", prefix)
+        names = map(os.fsdecode, variables.keys())
+        return {name: os.environ[name] for name in names if name.startswith(prefix)}.items()
+
+    views[0].items = items
+
+
+def absolute(path: str) -> str:
+    """Unlike `abspath`, it leaves `..` alone."""
+    return path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
 
 
 def note_imports() -> None:
     find_spec = FileFinder.find_spec
 
     def noted_find_spec(finder: FileFinder, name: str, target: Any = None) -> Any:
-        note("module", os.path.abspath(finder.path), name.rpartition(".")[2])
+        # Among installed packages, any new module counts.
+        if "/lib/python" not in finder.path:
+            note_once("module", absolute(finder.path), name.rpartition(".")[2])
         return find_spec(finder, name, target)
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
@@ -83,6 +107,7 @@ def loaded_files() -> Iterator[str]:
             _, permissions, *rest = line.rstrip("\n").split(maxsplit=5)
             if "x" in permissions:
                 yield rest[-1]
+    yield "/etc/localtime"
     yield os.path.join(sys.prefix, "pyvenv.cfg")
     for folder in site_folders():
         yield from glob.glob(os.path.join(glob.escape(folder), "*.pth"))
@@ -96,7 +121,7 @@ def start() -> None:
     if type(os.environ._data) is dict:  # type: ignore[attr-defined]
         files = {file for file in loaded_files() if isinstance(file, str) and os.path.isabs(file)}
         note("loaded", *files)
-        note("searched", *map(os.path.abspath, [*sys.path_importer_cache, *site_folders()]))
+        note("searched", *map(absolute, [*sys.path_importer_cache, *site_folders()]))
         note_variables()
         note_imports()
         note("started")

@@ -7,7 +7,6 @@ import json
 import os
 import re
 import socket
-import stat
 import sys
 import threading
 from collections import defaultdict
@@ -32,6 +31,8 @@ _NOTE = PREFIX.encode()
 _BYTECODE = re.compile(r"/__pycache__(/|$)")
 # Facts about the machine or the process, and what is open already.
 _NO_FILE = re.compile(r"/(proc|sys|dev/(fd|pts|tty|std(in|out|err)))(/|$)")
+# What any other device or a pipe gives is an input that cannot be checked.
+_PLAIN_DEVICE = re.compile(r"/dev/(null|zero|full|u?random|ptmx|pts/|nvidia|dri/|kfd|dxg)")
 _THROUGH_PROCESS = re.compile(r"/proc/\d+/(cwd|root|fd/\d+)/")
 # As `tempfile` names them.
 _TEMPORARY_NAME = re.compile(r"tmp[a-z0-9_]{8}")
@@ -52,9 +53,9 @@ class Tracer:
         self._seen: dict[str, Seen] = {}
         #: What was made under a random name, and so is new in every run.
         self._temporary = {own_folder, os.path.realpath(own_folder)}
-        self._modules: defaultdict[str, set[str]] = defaultdict(set)
+        self._modules: defaultdict[Seen, set[str]] = defaultdict(set)
         self._variables: set[str] = set()
-        self._lists_variables = False
+        self._prefixes: set[str] = set()
         self._has_notes = False
         self._searching: set[int] = set()
         self._forks = 0
@@ -69,12 +70,11 @@ class Tracer:
             if self._obstacle:
                 return {"obstacle": self._obstacle}
             for folder, names in self._modules.items():
-                if folder in self._seen:
-                    self._seen[folder].fields.setdefault("modules", sorted(names))
+                folder.fields.setdefault("modules", sorted(names))
             return {
                 "paths": [dict(seen.fields) for seen in self._seen.values()],
                 "variables": sorted(self._variables) if self._has_notes else None,
-                "listsVariables": self._lists_variables,
+                "prefixes": sorted(self._prefixes),
             }
 
     def observe(self, pid: int, number: int, registers: list[int], is_ready: bool) -> int:
@@ -175,7 +175,7 @@ class Tracer:
             seen.read(may_change=bool(flags & (os.O_WRONLY | os.O_TRUNC)))
             if not flags & os.O_ACCMODE:
                 self._list(seen, is_search)
-            if stat.S_ISFIFO(seen.status.st_mode) or stat.S_ISBLK(seen.status.st_mode):
+            if not (seen.is_file or seen.is_folder or _PLAIN_DEVICE.match(os.path.realpath(path))):
                 self._give_up("channel", path)
         return 0
 
@@ -231,13 +231,13 @@ class Tracer:
     def _on_note(self, pid: int, kind: str, *names: str) -> None:
         if kind == "variable":
             self._variables.update(names)
-        elif kind == "variable-names":
-            self._lists_variables = True
+        elif kind == "prefix":
+            self._prefixes.update(names)
         elif kind == "searching":
             self._searching.add(pid)
         elif kind == "module":
-            self._modules[names[0]].add(names[1])
             if seen := self._see(names[0]):
+                self._modules[seen].add(names[1])
                 self._list(seen, only_modules=True)
         elif kind == "started":
             self._has_notes = True
@@ -252,5 +252,7 @@ class Tracer:
             # It was listed for imports, but nobody knows for which.
             seen.fields.pop("listed", None)
             seen.fields["modules"] = None
-        elif seen.status and seen.status.st_mtime_ns > self._loaded_since_ns:
+        elif (status := seen.status) and (
+            min(status.st_mtime_ns, status.st_ctime_ns) > self._loaded_since_ns
+        ):
             self._give_up("change", seen.fields["path"])
