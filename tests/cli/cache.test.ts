@@ -225,11 +225,12 @@ describe.runIf(process.platform === 'linux')('verify --cache', () => {
     expect(await reason()).toBe(
       `the modules or packages in ${packages} have changed`
     );
-    const policy = { okWrites: ['out'] };
+    const policy = { ok_writes: ['out'] };
     second.write(PROJECT_FILE, JSON.stringify({ version: 1, policy }));
     expect(await reason()).toBe('its grants or approvals have changed');
     second.write(`${packages}/paths.pth`, '');
-    expect(await reason()).toBe('its interpreter or kernelspec has changed');
+    // Without ipykernel there, the notebook gets nbwarden's own Python.
+    expect(await reason()).toBe(`${VENV}/pyvenv.cfg has changed`);
     expect(await reason('--skip-tag=slow')).toBe('the flags have changed');
   }, 300_000);
 
@@ -339,6 +340,15 @@ describe.runIf(process.platform === 'linux')('verify --cache', () => {
       'Ran a.ipynb: a part of the cache is missing or damaged.'
     );
     expect(await run()).toContain('2 passed (2 cached)');
+  });
+
+  test('saved outputs count with --compare', async () => {
+    const box = newProject();
+    box.notebook([{ source: "print(1, end='')", saved: '1' }]);
+    await verify(box, '--compare');
+    expect(outcomes(await verify(box, '--compare')).a).toBe('cached');
+    box.notebook([{ source: "print(1, end='')", saved: '2' }]);
+    expect(outcomes(await verify(box, '--compare')).a).toBe('failed');
   });
 
   test("a kernelspec's command and variables count", async () => {

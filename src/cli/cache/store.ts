@@ -30,7 +30,8 @@ export class Store {
   readonly folder: string;
   readonly digests: FileDigests;
   private readonly _groups = new Map<string, readonly Input[] | null>();
-  private _mayHaveOrphans = false;
+  private _hasWritten = false;
+  private _isPruned = false;
 
   constructor(root: string) {
     this.folder = path.join(root, CACHE_FOLDER);
@@ -52,7 +53,7 @@ export class Store {
   }
 
   setEntry(notebook: string, entry: Entry): void {
-    this._mayHaveOrphans = true;
+    this._hasWritten = true;
     this._write(entryName(notebook), JSON.stringify(entry));
   }
 
@@ -82,12 +83,12 @@ export class Store {
     }
   }
 
-  /** Removes the lists that no notebook uses any more. */
+  /** Removes the lists that no notebook uses any more. That reads every entry, so it is done once. */
   prune(): void {
-    if (!this._mayHaveOrphans) {
+    if (!this._hasWritten || this._isPruned) {
       return;
     }
-    this._mayHaveOrphans = false;
+    this._isPruned = true;
     const list = (name: string): string[] =>
       fs.readdirSync(path.join(this.folder, name));
     const used = new Set(

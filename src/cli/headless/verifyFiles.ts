@@ -89,14 +89,20 @@ async function verifyFile(
         env,
         onProgress: progress => verification.onProgress?.(path, progress)
       });
-    return comparison ? comparison.check(recording, options, run) : run(options);
+    return comparison
+      ? comparison.check(recording, options, run)
+      : run(options);
   };
   if (!cache) {
     return check(kernels);
   }
   const safety = safetyOf(flags, project, 'guarded', absolute);
   const job = { file, root: project.root, flags, options, safety, env };
-  return cache.verify(recording, { ...job, comparison: comparison?.key }, check);
+  return cache.verify(
+    recording,
+    { ...job, comparison: comparison?.key },
+    check
+  );
 }
 
 /** Runs each notebook on a fresh kernel and writes nothing. The reports are in the order of `paths`. */
