@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import ast
 import codecs
+import datetime
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
 
 Path = str | os.PathLike[str]
 #: A list, its literal as a string, or comma-separated.
 Items = Path | Iterable[Path] | None
+Parameters = Mapping[str, object] | None
 Report = dict[str, Any]
 
 # With `-m`, a file in the working directory could stand in for a module.
@@ -57,10 +59,13 @@ def exec_nb(
     allow_new: bool = False,
     check_only: bool = False,
     ok_writes: Items = None,
+    parameters: Parameters = None,
+    secrets: Items = None,
 ) -> Report:
     """Runs a notebook as `nbwarden exec` does, and returns its report even if it failed.
 
     An int `up2id` is a number of cells. A `timeout` of None or 0 means no limit.
+    `secrets` names the parameters whose values are in the environment.
     """
     flags = {
         "dest": dest,
@@ -79,8 +84,9 @@ def exec_nb(
         "cache-domains": _as_json_list(cache_domains),
         "allow-new": allow_new,
         "check-only": check_only,
+        "secret": _as_json_list(secrets),
     }
-    return _report_of("exec", path, flags, echo=show_output or verbose)
+    return _report_of("exec", path, flags, parameters, echo=show_output or verbose)
 
 
 def verify_notebook(
@@ -89,6 +95,8 @@ def verify_notebook(
     timeout: float | None = 30,
     safe: bool = True,
     ok_writes: Items = None,
+    parameters: Parameters = None,
+    secrets: Items = None,
 ) -> Report:
     """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing."""
     if os.path.isdir(path):
@@ -99,14 +107,23 @@ def verify_notebook(
         "no-safe": not safe,
         "ok-writes": _as_json_list(ok_writes),
         "local-imports": True,
+        "secret": _as_json_list(secrets),
     }
-    return _report_of("verify", path, flags, echo=False)
+    return _report_of("verify", path, flags, parameters, echo=False)
 
 
-def run_notebook_test(path: Path, timeout: float | None = 30, ok_writes: Items = None) -> None:
+def run_notebook_test(
+    path: Path,
+    timeout: float | None = 30,
+    ok_writes: Items = None,
+    parameters: Parameters = None,
+    secrets: Items = None,
+) -> None:
     """Verifies a notebook, and raises `NotebookFailed` unless it passes or skips itself."""
     __tracebackhide__ = True
-    report = verify_notebook(path, timeout=timeout, ok_writes=ok_writes)
+    report = verify_notebook(
+        path, timeout=timeout, ok_writes=ok_writes, parameters=parameters, secrets=secrets
+    )
     if report["status"] not in ("passed", "skipped"):
         failure = NotebookFailed(_summary(report))
         failure.report = report
@@ -124,7 +141,7 @@ def _describe(cell: Report) -> Iterator[str]:
     yield f"cell {cell['index'] + 1} {cell['status']}: {cell['message']}"
     failure = cell.get("failure")
     if failure and failure["line"]:
-        yield f"  line {failure['line']}: {failure['source'].strip()}"
+        yield f"  line {cell.get('fileLine', failure['line'])}: {failure['source'].strip()}"
     if cell.get("wasSaved"):
         yield "  Its saved output shows the same error. If that is meant, tag it raises-exception."
 
@@ -148,13 +165,49 @@ def _as_json_list(items: Items) -> str | None:
     return json.dumps([os.fspath(item) for item in items or ()])
 
 
-def _report_of(command: str, path: Path, flags: dict[str, Any], echo: bool) -> Report:
+def _as_literal(value: Any) -> object:
+    """What stands for a value that JSON lacks."""
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, datetime.date | datetime.time):
+        return str(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    # NumPy's numbers and arrays.
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} is not text, a number, a list or a dict")
+
+
+@contextmanager
+def _parameter_flags(parameters: Parameters) -> Iterator[list[str]]:
+    """The values go in a file, since a command line is short, and other users can see it."""
+    if not parameters:
+        yield []
+        return
+    try:
+        text = json.dumps(parameters, default=_as_literal)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A parameter cannot be written into the notebook: {error}.") from None
+    with tempfile.TemporaryDirectory() as folder:
+        name = os.path.join(folder, "parameters.json")
+        with open(name, "w", encoding="ascii") as file:
+            file.write(text)
+        yield [f"--parameters-file={name}"]
+
+
+def _report_of(
+    command: str, path: Path, flags: dict[str, Any], parameters: Parameters, echo: bool
+) -> Report:
     arguments = [
         f"--{name}" if value is True else f"--{name}={_text(value)}"
         for name, value in flags.items()
         if value is not None and value is not False
     ]
-    output = call([command, "--json", *arguments, "--", os.fspath(path)], echo)
+    with _parameter_flags(parameters) as values:
+        output = call(
+            [command, "--json", "--no-config", *arguments, *values, "--", os.fspath(path)], echo
+        )
     report: Report = json.loads(output)["notebooks"][0]
     return report
 

@@ -7,6 +7,7 @@ import {
   evalCommand,
   execCommand,
   mcpCommand,
+  parametersCommand,
   verifyCommand
 } from './commands';
 import { runProgram } from './commands/program';
@@ -22,6 +23,7 @@ void runProgram(program, [
   verifyCommand(),
   mcpCommand(),
   chaptersCommand(),
+  parametersCommand(),
   approvalsCommand(),
   evalCommand()
 ]);

@@ -100,7 +100,10 @@ export function keyOf(
   return {
     version: buildDigest(),
     notebook: digestOf(canonical(withoutResults(file.content))),
-    parameters: slowDigestOf('parameters', portable(null)),
+    parameters: slowDigestOf(
+      'parameters',
+      portable([file.injection?.source, file.secrets?.variables])
+    ),
     flags: slowDigestOf(
       'flags',
       portable([Object.fromEntries(relevant), options])

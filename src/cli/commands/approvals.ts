@@ -13,7 +13,10 @@ import { PROJECT_FILE, projectPolicy } from '../../core/safety/projectFile';
 import { setProjectFunction } from '../../core/safety/projectFunctions';
 import { shown } from '../system/files';
 import type { Decision } from '../flags/flags';
+import type { ParameterFlags } from '../flags/parameters';
 import { readNotebookFile } from '../notebook/file';
+import { givenInFlags } from '../parameters/given';
+import { withParameters } from '../parameters/inject';
 import {
   NotebookReview,
   type ApprovalListing
@@ -27,7 +30,7 @@ import {
 import { describeRight } from '../terminal/grants';
 import { inline, Screen } from '../terminal/screen';
 
-export interface ApprovalFlags {
+export interface ApprovalFlags extends ParameterFlags {
   readonly approve?: readonly Decision[];
   readonly revoke?: readonly string[];
   readonly json?: boolean;
@@ -96,9 +99,13 @@ function changeFor(
 
 async function decide(
   given: string,
-  { approve = [], revoke = [] }: ApprovalFlags
+  flags: ApprovalFlags
 ): Promise<{ root: string; listing: ApprovalListing }> {
-  const file = readNotebookFile(given);
+  const { approve = [], revoke = [] } = flags;
+  const file = await withParameters(
+    readNotebookFile(given),
+    await givenInFlags(flags)
+  );
   const project = new Project(file.path, true);
   const notebook = await NotebookReview.open(file, project);
   const changes = [
@@ -167,7 +174,7 @@ export async function approvals(
   let root = findRoot(process.cwd());
   const notebooks: ApprovalListing[] = [];
   for (const file of given === undefined ? notebooksIn(root) : [given]) {
-    const decided = await decide(file, flags);
+    const decided = await decide(file, given === undefined ? {} : flags);
     notebooks.push(decided.listing);
     root = given === undefined ? root : decided.root;
   }

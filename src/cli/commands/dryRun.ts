@@ -1,5 +1,6 @@
 // `--dry-run`: lists the cells that `exec` or `verify` would run, and why. It starts no kernel.
 import { opaqueAnalyzer } from '../../core/facts/opaque';
+import { numberedCells } from '../../core/notebook/injected';
 import { skipMark } from '../../core/notebook/marks';
 import { firstLine } from '../../core/notebook/naming';
 import { fingerprintOf } from '../../core/run/fingerprint';
@@ -18,8 +19,9 @@ import { compares, type CompareFlags } from '../compare/flags';
 import { tagSkipped } from '../compare/marks';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { loadAnalyzer } from '../headless/analyzer';
-import { readNotebookFile, type NotebookFile } from '../notebook/file';
+import type { NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
+import type { OpenNotebook } from '../parameters/inject';
 import { count, inline, Screen } from '../terminal/screen';
 
 interface DryRunFlags extends ChoiceFlags, CompareFlags {
@@ -73,11 +75,12 @@ async function planOf(
     ? withNeeded(cells, graph, chosen)
     : cells.filter(cell => chosen.has(cell.key));
   const needs = needsAmong(planned, graph);
-  const indexes = new Map(cells.map((cell, index) => [cell.key, index]));
+  const numbered = numberedCells(cells);
+  const indexes = new Map(numbered.map((cell, index) => [cell.key, index]));
   return {
     path: file.name,
-    codeCells: cells.filter(isRunnable).length,
-    cells: planned.map(cell => {
+    codeCells: numbered.filter(isRunnable).length,
+    cells: numberedCells(planned).map(cell => {
       const mark = skipMark(cell, skipTag);
       const by = needs
         .get(cell.key)!
@@ -143,26 +146,24 @@ function print(plans: readonly NotebookPlan[], json?: boolean): void {
 }
 
 export async function dryRunExec(
-  path: string,
+  file: NotebookFile,
   flags: DryRunFlags
 ): Promise<number> {
-  print(
-    [await planOf(readNotebookFile(path), flags, !flags.retry)],
-    flags.json
-  );
+  print([await planOf(file, flags, !flags.retry)], flags.json);
   return 0;
 }
 
 /** As in a real `verify`, a notebook that cannot be run fails alone. */
 export async function dryRunVerify(
   paths: readonly string[],
+  open: OpenNotebook,
   flags: DryRunFlags
 ): Promise<number> {
   const plans: NotebookPlan[] = [];
   for (const path of paths) {
     const empty = { path, codeCells: 0, cells: [] };
     try {
-      const file = readNotebookFile(path);
+      const file = await open(path);
       const skipped = skippedByVerify(new Recording(file))?.message;
       plans.push(
         skipped ? { ...empty, skipped } : await planOf(file, flags, false)

@@ -1,29 +1,44 @@
 // `nbwarden exec`: runs one notebook, prints what happens, and saves the outputs.
+import { INJECTED_KEY } from '../../core/notebook/injected';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
-import { combineReports, isSettled } from '../../core/run/report';
+import {
+  combineReports,
+  isSettled,
+  type NotebookReport
+} from '../../core/run/report';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import { runOptionsOf, type RunFlags } from '../flags/flags';
+import type { ParameterFlags } from '../flags/parameters';
+import { destFor, distinctDests } from '../parameters/destName';
+import { givenInFlags } from '../parameters/given';
+import { withParameters } from '../parameters/inject';
 import { catchInterrupts } from '../system/interrupts';
-import { openKernels } from '../kernels/kernels';
-import { readNotebookFile } from '../notebook/file';
+import { openKernels, type Kernels } from '../kernels/kernels';
+import { readNotebookFile, type NotebookFile } from '../notebook/file';
+import { hiddenIn } from '../notebook/reported';
 import { Recording } from '../notebook/recording';
 import {
   Destination,
   wasRefused,
+  whyOnlyToDest,
   withSaved,
   type Saved,
   type SavedReport
 } from '../notebook/save';
 import { Project } from '../headless/project';
 import { printReport } from '../reports/json';
-import { runFile } from '../headless/runFile';
+import { runFile, type FileJob } from '../headless/runFile';
 import { askAtTerminal, askEffectAtTerminal, canAsk } from '../terminal/ask';
 import { CellLog, type Verbosity } from '../terminal/cellLog';
 import { projectGrantLines } from '../terminal/grants';
 import { duration, inline, Screen } from '../terminal/screen';
 import { printRemedy, printWarnings, tally } from '../terminal/summary';
 
-export interface ExecFlags extends RunFlags, ChoiceFlags, Verbosity {
+export interface ExecFlags
+  extends RunFlags, ChoiceFlags, ParameterFlags, Verbosity {
+  readonly each?: string;
+  readonly jobs?: number;
+  readonly dryRun?: boolean;
   readonly dest?: string;
   readonly checkOnly?: boolean;
   readonly stopOnError?: boolean;
@@ -62,69 +77,196 @@ function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
   screen.line(`${screen.status(status)}: ${what}. ${where}.`);
 }
 
-export async function exec(path: string, flags: ExecFlags): Promise<number> {
-  const file = readNotebookFile(path);
-  const destination = flags.checkOnly
+/** The notebook with its parameters, and `--dest` with their values. */
+export async function openSource(
+  path: string,
+  flags: ExecFlags
+): Promise<{ file: NotebookFile; dest?: string }> {
+  const given = await givenInFlags(flags);
+  const file = await withParameters(readNotebookFile(path), given);
+  return { file, dest: flags.dest && destFor(flags.dest, given) };
+}
+
+/** Undefined if nothing is to be saved. */
+export function destinationOf(
+  file: NotebookFile,
+  dest: string | undefined,
+  { checkOnly }: ExecFlags
+): Destination | undefined {
+  return checkOnly || (dest === undefined && whyOnlyToDest(file))
     ? undefined
-    : new Destination(file, flags.dest);
-  const project = new Project(file.path, !flags.checkOnly);
+    : new Destination(file, dest);
+}
+
+/** Said before the run, which may be long. */
+function warnIfUnsaved(file: NotebookFile, flags: ExecFlags): void {
+  const why = !flags.checkOnly && !flags.dest && whyOnlyToDest(file);
+  printWarnings(Screen.beside(flags.json), why ? [`${why}.`] : []);
+}
+
+function termsOf(
+  file: NotebookFile,
+  flags: ExecFlags
+): Pick<FileJob, 'project' | 'options' | 'admission' | 'record'> {
+  return {
+    project: new Project(file.path, !flags.checkOnly),
+    options: {
+      ...runOptionsOf(flags),
+      choice: choiceOf(flags, file),
+      defaultTimeout: DEFAULT_TIMEOUT,
+      keepGoing: !flags.stopOnError,
+      fingerprints: flags.retry ? 'retry' : 'honour',
+      localImports: true,
+      outputs: true
+    },
+    admission: flags.allowNew ? 'guarded' : 'approved',
+    record: flags.allowNew
+  };
+}
+
+/** One run of `exec`, as a person at a terminal sees it. */
+export interface ExecRun {
+  readonly recording: Recording;
+  readonly flags: ExecFlags;
+  readonly kernels: Kernels;
+  readonly screen: Screen;
+  readonly log: CellLog;
+}
+
+/** A right whose target holds a secret is not shown whole, and never stored. */
+function askEffectAbout(file: NotebookFile): FileJob['askEffect'] {
+  return async (cell, block, offers, signal) => {
+    const shown = hiddenIn(file, block);
+    // A wider offer is cut from the target, and may hold a part of the secret.
+    const once = hiddenIn(file, offers.once);
+    const isSecret = shown.target !== block.target;
+    const reach = await askEffectAtTerminal(
+      cell,
+      shown,
+      isSecret ? { once, lasting: once } : offers,
+      signal
+    );
+    return reach && isSecret ? 'once' : reach;
+  };
+}
+
+export function execJob(
+  { recording: { file }, flags, kernels, screen, log }: ExecRun,
+  signal: AbortSignal
+): FileJob {
+  const terms = termsOf(file, flags);
+  const { project } = terms;
+  return {
+    ...terms,
+    kernels,
+    flags,
+    signal,
+    ask: canAsk() ? askAtTerminal : undefined,
+    askEffect: canAsk() ? askEffectAbout(file) : undefined,
+    onKernel: kernel => {
+      screen.line(inline(`Running ${file.name} on ${kernel}`));
+      if (flags.safe) {
+        projectGrantLines(project.root, project.file).forEach(line =>
+          screen.line(line)
+        );
+      }
+    },
+    onProgress: ({ current }) =>
+      log.onCurrent(current === INJECTED_KEY ? null : current),
+    onCell: cell => log.onCell(cell)
+  };
+}
+
+export async function printOutcome(
+  { recording, flags, kernels, screen, log }: ExecRun,
+  ran: NotebookReport,
+  saved: Saved | undefined
+): Promise<SavedReport> {
+  const report = withSaved(ran, saved);
+  const refused = ran.cells.filter(cell => cell.status === 'refused').length;
+  const isRefusal = wasRefused(recording, ran);
+  if (isRefusal) {
+    log.flushRefusal();
+    printWarnings(screen, report.warnings);
+    screen.line(
+      `${screen.status(report.status)}: no cell was run. Nothing was written.`
+    );
+  } else {
+    log.flush();
+    printEnding(screen, report, saved);
+  }
+  // Flags alone approve no new cell, and a single refusal has named its own.
+  if (!refused || (flags.allowNew && !(isRefusal && refused === 1))) {
+    printRemedy(screen, [report], kernels.local);
+  }
+  if (flags.json) {
+    await printReport(combineReports([report]));
+  }
+  return report;
+}
+
+async function execEach(path: string, flags: ExecFlags): Promise<number> {
+  const { openRows, runEach } = await import('./each');
+  const { ONE_THREAD } = await import('../headless/verifyFiles');
+  const runs = await openRows(path, flags);
+  const dests = flags.dest ? distinctDests(flags.dest, runs) : [];
+  if (flags.dryRun) {
+    const screen = Screen.beside(flags.json);
+    runs.forEach(({ label }, at) =>
+      screen.line(inline(dests[at] ? `${label}, to ${dests[at]}` : label))
+    );
+    return (await import('./dryRun')).dryRunExec(runs[0].file, flags);
+  }
+  const rows = runs.map((run, at) => ({
+    ...run,
+    destination: destinationOf(run.file, dests[at], flags),
+    terms: termsOf(run.file, flags)
+  }));
+  warnIfUnsaved(runs[0].file, flags);
+  return runEach(rows, flags, {
+    runner:
+      kernels =>
+      async ({ file, destination, terms }, { jobs, signal }) => {
+        const recording = new Recording(file);
+        const env = jobs > 1 ? ONE_THREAD : {};
+        const running = runFile(recording, {
+          ...terms,
+          kernels,
+          flags,
+          signal,
+          env
+        });
+        const ran = await (destination?.saveDuring(recording, running) ??
+          running);
+        return withSaved(ran, destination?.save(recording, ran));
+      }
+  });
+}
+
+export async function exec(path: string, flags: ExecFlags): Promise<number> {
+  if (flags.each) {
+    return execEach(path, flags);
+  }
+  const { file, dest } = await openSource(path, flags);
+  if (flags.dryRun) {
+    return (await import('./dryRun')).dryRunExec(file, flags);
+  }
+  const destination = destinationOf(file, dest, flags);
   const recording = new Recording(file);
   const screen = Screen.beside(flags.json);
   const log = new CellLog(screen, recording, flags);
   const kernels = await openKernels(flags);
   const interrupts = catchInterrupts();
   try {
-    const running = runFile(recording, {
-      kernels,
-      flags,
-      project,
-      options: {
-        ...runOptionsOf(flags),
-        choice: choiceOf(flags, file),
-        defaultTimeout: DEFAULT_TIMEOUT,
-        keepGoing: !flags.stopOnError,
-        fingerprints: flags.retry ? 'retry' : 'honour',
-        localImports: true,
-        outputs: true
-      },
-      admission: flags.allowNew ? 'guarded' : 'approved',
-      record: flags.allowNew,
-      signal: interrupts.signal,
-      ask: canAsk() ? askAtTerminal : undefined,
-      askEffect: canAsk() ? askEffectAtTerminal : undefined,
-      onKernel: kernel => {
-        screen.line(inline(`Running ${file.name} on ${kernel}`));
-        if (flags.safe) {
-          projectGrantLines(project.root, project.file).forEach(line =>
-            screen.line(line)
-          );
-        }
-      },
-      onProgress: ({ current }) => log.onCurrent(current),
-      onCell: cell => log.onCell(cell)
-    });
+    const run = { recording, flags, kernels, screen, log };
+    warnIfUnsaved(file, flags);
+    const running = runFile(recording, execJob(run, interrupts.signal));
     const ran = await (destination?.saveDuring(recording, running) ?? running);
-    const saved = destination?.save(recording, ran);
-    const report = withSaved(ran, saved);
-    const refused = ran.cells.filter(cell => cell.status === 'refused').length;
-    const isRefusal = wasRefused(recording, ran);
-    if (isRefusal) {
-      log.flushRefusal();
-      printWarnings(screen, report.warnings);
-      screen.line(
-        `${screen.status(report.status)}: no cell was run. Nothing was written.`
-      );
-    } else {
-      log.flush();
-      printEnding(screen, report, saved);
-    }
-    // Flags alone approve no new cell, and a single refusal has named its own.
-    if (!refused || (flags.allowNew && !(isRefusal && refused === 1))) {
-      printRemedy(screen, [report], kernels.local);
-    }
-    if (flags.json) {
-      await printReport(combineReports([report]));
-    }
+    const report = await printOutcome(
+      run,
+      ran,
+      destination?.save(recording, ran)
+    );
     return interrupts.exitCode() ?? (report.status === 'passed' ? 0 : 1);
   } finally {
     printWarnings(new Screen(process.stderr), await kernels.close());

@@ -10,9 +10,12 @@ import {
   withRunFlags,
   withSafeFlags
 } from '../flags/flags';
+import { parseRepeated, withParameterFlags } from '../flags/parameters';
 import type { VerifyFlags } from './verify';
 
 const JSON_HELP = 'print a JSON report, and all else on standard error';
+const EACH_HELP = 'run once for each row of values in this CSV or YAML file';
+const JOBS_HELP = 'kernels at once (default: the cores)';
 const DRY_RUN_HELP = 'list the cells that would run and why, and run none';
 
 function choiceOptions(): Option[] {
@@ -48,10 +51,15 @@ export function execCommand(): Command {
     .description('Run a notebook, or part of it, and save its outputs.')
     .argument('<notebook>')
     .addOption(
-      new Option('--dest <file>', 'save there, not in place')
+      new Option(
+        '--dest <file>',
+        'save there, not in place; {name} is a parameter'
+      )
         .argParser(parseName)
         .conflicts('checkOnly')
     )
+    .option('--each <file>', EACH_HELP, parseName)
+    .option('-j, --jobs <n>', `with --each, ${JOBS_HELP}`, parseCount)
     .option('--check-only', 'write no notebook and no project file')
     .option('--stop-on-error', 'stop at the first failure')
     .addOption(
@@ -66,12 +74,10 @@ export function execCommand(): Command {
     .option('--dry-run', DRY_RUN_HELP)
     .option('--json', JSON_HELP);
   choiceOptions().forEach(option => command.addOption(option));
+  withParameterFlags(command);
   return withRunFlags(command, 'limit for each cell (default: 30)').action(
     async (notebook, flags) => {
-      const exec = flags.dryRun
-        ? (await import('./dryRun')).dryRunExec
-        : (await import('./exec')).exec;
-      process.exitCode = await exec(notebook, flags);
+      process.exitCode = await (await import('./exec')).exec(notebook, flags);
     }
   );
 }
@@ -80,10 +86,11 @@ export function verifyCommand(): Command {
   const command = new Command('verify')
     .description('Check that notebooks run, each on a fresh kernel.')
     .argument('[path...]', 'notebooks and folders (default: this folder)')
+    .option('-j, --jobs <n>', JOBS_HELP, parseCount)
     .option(
-      '-j, --jobs <n>',
-      'kernels at once (default: the cores)',
-      parseCount
+      '--include <glob>',
+      'also text notebooks that match, such as "*.qmd"',
+      parseRepeated
     )
     .option('--list-only', 'list the notebooks, and run none')
     .option(
@@ -92,6 +99,11 @@ export function verifyCommand(): Command {
       parseName
     )
     .option('--force-ignore', 'ignore notebooks that are named, too')
+    .addOption(
+      new Option('--each <file>', EACH_HELP)
+        .argParser(parseName)
+        .conflicts(['shard', 'cache', 'lastFailed', 'serve'])
+    )
     .option('--keep-going', 'go on after a cell fails')
     .option('--local-imports', 'let cells import from the project')
     .option('--shard <i/n>', 'take the i-th of n shares', parseShard)
@@ -104,6 +116,7 @@ export function verifyCommand(): Command {
     .addOption(new Option('--serve').hideHelp());
   choiceOptions().forEach(option => command.addOption(option));
   withCompareFlags(command);
+  withParameterFlags(command);
   return withRunFlags(command, 'limit for each cell (default: 120)').action(
     async (paths, flags) => {
       const verify = flags.serve
@@ -124,8 +137,18 @@ export function chaptersCommand(): Command {
     );
 }
 
+export function parametersCommand(): Command {
+  return new Command('parameters')
+    .description("List a notebook's parameters, with their types and defaults.")
+    .argument('<notebook>')
+    .option('--json', 'print JSON')
+    .action(async (notebook, flags) =>
+      (await import('./parameters')).parameters(notebook, flags)
+    );
+}
+
 export function approvalsCommand(): Command {
-  return new Command('approvals')
+  return withParameterFlags(new Command('approvals'))
     .description('Show or change what the project file approves.')
     .argument('[notebook]', 'default: all that the project file names')
     .option(

@@ -14,6 +14,8 @@ import { openComparison } from '../compare/comparison';
 import type { CompareFlags } from '../compare/flags';
 import { LastFailed } from '../cache/lastFailed';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
+import type { ParameterFlags } from '../flags/parameters';
+import { notebookOpener } from '../parameters/inject';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import {
   absolute,
@@ -27,7 +29,7 @@ import { catchInterrupts } from '../system/interrupts';
 import { whyLandlockIsOff } from '../headless/landlock';
 import { landlockNote } from '../kernels/ruleset';
 import { openKernels, type Kernels } from '../kernels/kernels';
-import { locate } from '../notebook/file';
+import { locate, type NotebookFile } from '../notebook/file';
 import { findRoot, noProjectFile, readProjectFile } from '../headless/project';
 import { annotations } from '../reports/annotations';
 import { printReport } from '../reports/json';
@@ -52,7 +54,8 @@ import {
 import { dryRunVerify } from './dryRun';
 
 export interface VerifyFlags
-  extends RunFlags, DiscoveryFlags, ChoiceFlags, CompareFlags {
+  extends RunFlags, DiscoveryFlags, ChoiceFlags, CompareFlags, ParameterFlags {
+  readonly each?: string;
   readonly jobs?: number;
   readonly listOnly?: boolean;
   readonly dryRun?: boolean;
@@ -135,11 +138,12 @@ export interface VerifySetup extends Omit<
   readonly cacheOff?: string;
 }
 
-/** All that the flags say about how to verify these notebooks. */
+/** All that the flags say about how to verify these notebooks. A parameter must belong to one of `all`. */
 export async function verificationOf(
   flags: VerifyFlags,
   notebooks: readonly string[],
-  kernels: Kernels
+  kernels: Kernels,
+  all = notebooks
 ): Promise<VerifySetup> {
   const projects = readProjects(
     notebooks,
@@ -156,6 +160,7 @@ export async function verificationOf(
     flags,
     projects,
     comparison,
+    open: await notebookOpener(all, flags),
     ...(typeof cache === 'string' ? { cacheOff: cache } : { cache }),
     projectFile: root => projects.get(root) ?? noProjectFile(),
     optionsFor: file => ({
@@ -183,19 +188,28 @@ export async function verify(
     printList({ found: notebooks, ignored }, json);
     return 0;
   }
+  if (
+    flags.each &&
+    (found.length > 1 || found[0] !== shown(absolute(paths[0] ?? '.')))
+  ) {
+    throw new InputError('With --each, name one notebook.');
+  }
   if (flags.dryRun) {
-    return dryRunVerify(notebooks, flags);
+    return dryRunVerify(notebooks, await notebookOpener(found, flags), flags);
   }
   const junit = flags.junit && absolute(flags.junit);
   if (junit) {
     prepareJunit(junit);
+  }
+  if (flags.each) {
+    return verifyEach(found[0], flags, junit);
   }
   const screen = Screen.beside(json);
   const jobs = jobsFor(notebooks.length, flags.jobs);
   const kernels = await openKernels(flags);
   const interrupts = catchInterrupts();
   try {
-    const verification = await verificationOf(flags, notebooks, kernels);
+    const verification = await verificationOf(flags, notebooks, kernels, found);
     const { projects, projectFile, cacheOff } = verification;
     const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
     const landlock = landlockNote(
@@ -248,6 +262,28 @@ export async function verify(
   } finally {
     printWarnings(new Screen(process.stderr), await kernels.close());
   }
+}
+
+async function verifyEach(
+  path: string,
+  flags: VerifyFlags,
+  junit: string | undefined
+): Promise<number> {
+  const { openRows, runEach } = await import('./each');
+  return runEach(await openRows(path, flags), flags, {
+    async runner(kernels) {
+      const verification = await verificationOf(flags, [path], kernels, []);
+      return async ({ file }, { jobs, signal }) => {
+        const open = async (): Promise<NotebookFile> => file;
+        return (
+          await verifyFiles([path], { ...verification, jobs, signal, open })
+        )[0];
+      };
+    },
+    write: junit
+      ? (reports, seconds) => writeJunit(junit, reports, seconds)
+      : undefined
+  });
 }
 
 /** Memory should not grow with text that nobody will be shown. */

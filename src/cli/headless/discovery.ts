@@ -9,6 +9,7 @@ import {
   type FolderEntry
 } from '../../core/verify/discovery';
 import {
+  compile,
   IGNORE_FILE,
   parseIgnore,
   type IgnoreRule,
@@ -21,12 +22,15 @@ import {
   reasonOf,
   shown
 } from '../system/files';
+import { isTextNotebook, oncePerPair } from '../notebook/pairs';
 import { ignoredLines } from '../terminal/ignored';
 
 export interface DiscoveryFlags {
   readonly ignoreFile?: string;
   /** Applies the rules to notebooks that are named, too. */
   readonly forceIgnore?: boolean;
+  /** Patterns for the text notebooks to find in folders. */
+  readonly include?: readonly string[];
 }
 
 function nearestIgnoreFile(folder: string): string | null {
@@ -70,15 +74,31 @@ function isFolder(file: string): boolean {
   }
 }
 
+/** As in an ignore file, and a pattern's path may also count from the working directory. */
+function includesIn(
+  scanned: string,
+  patterns: readonly string[]
+): (below: string) => boolean {
+  const wayDown = pathBelow(process.cwd(), scanned) ?? '';
+  // A star crosses folders already, and `**/` also stands for none.
+  const tests = patterns.map(each =>
+    compile(each.replaceAll('**/', '*'), wayDown)
+  );
+  return below =>
+    tests.some(matches => matches(below.normalize('NFC'))) &&
+    isTextNotebook(path.join(scanned, below));
+}
+
 /** Each notebook at or below one path, with the rule that leaves it out. */
 async function notebooksAt(
   target: string,
-  { ignoreFile, forceIgnore }: DiscoveryFlags
+  { ignoreFile, forceIgnore, include = [] }: DiscoveryFlags
 ): Promise<[string, IgnoreRule | null][]> {
   if (isFolder(target)) {
     const { found, ignored } = await discover(
       folder => listFolder(path.join(target, folder)),
-      rulesFor(target, ignoreFile)
+      rulesFor(target, ignoreFile),
+      includesIn(target, include)
     );
     return [...found.map(path => ({ path, rule: null })), ...ignored].map(
       each => [shown(path.join(target, each.path)), each.rule]
@@ -118,5 +138,5 @@ export async function findNotebooks(
       ].join('\n')
     );
   }
-  return { found, ignored };
+  return { found: oncePerPair(found), ignored };
 }

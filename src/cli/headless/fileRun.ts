@@ -16,6 +16,7 @@ import { KernelMonitor, type Loss } from '../../kernel/monitor';
 import { KernelRunner } from '../../kernel/runner';
 import type { FreshKernel, Kernels } from '../kernels/kernels';
 import type { Recording } from '../notebook/recording';
+import { hiddenIn, reported, reportedCell } from '../notebook/reported';
 import { terminalAdvice } from '../terminal/advice';
 import { loadAnalyzer } from './analyzer';
 import { RunApprovals, type ApprovalOptions } from './runApprovals';
@@ -72,7 +73,12 @@ export class FileRun {
     const { connection, places } = _kernel;
     const notebook = _kept?.notebook ?? _recording;
     const storedKey = (key: string): string => _kept?.storedKey(key) ?? key;
-    this._approvals = new RunApprovals(notebook, _kernel, _job);
+    this._approvals = new RunApprovals(
+      notebook,
+      _recording.file,
+      _kernel,
+      _job
+    );
     // It must hear that a cell has begun before the recording gets that cell's messages.
     KernelMonitor.of(connection, systemClock);
     this._runner = new KernelRunner({
@@ -82,7 +88,7 @@ export class FileRun {
       canAnswer: () => false,
       closes: !_kept,
       sole: true,
-      send: ({ key, source: code }, metadata) => {
+      send: ({ key, source: code, injected }, metadata) => {
         // A kernel drops such a request without a word.
         if (/\p{Surrogate}/u.test(code)) {
           throw new Error('its source holds half of a UTF-16 surrogate pair');
@@ -93,7 +99,9 @@ export class FileRun {
         let forget: (() => void) | undefined;
         const begin = (): void => {
           forget = _recording.begin(storedKey(key), future.msg.header.msg_id);
-          this._started.add(code);
+          if (!injected) {
+            this._started.add(code);
+          }
         };
         const undo = (): void => {
           if (forget) {
@@ -105,12 +113,15 @@ export class FileRun {
       }
     });
     const folder = path.dirname(_recording.file.path);
+    const advice =
+      _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null);
     const host: Host = {
       notebook,
       runner: this._runner,
       clock: systemClock,
       places,
-      advice: _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null),
+      // Advice takes a path apart, after which a secret in it would not be found.
+      advice: (remedy, cell) => advice(hiddenIn(_recording.file, remedy), cell),
       memory: _kept?.memory ?? new RunMemory(),
       ownsKernel: true,
       keepsKernel: Boolean(_kept),
@@ -124,7 +135,10 @@ export class FileRun {
         const current = progress.current && storedKey(progress.current);
         _job.onProgress?.({ ...progress, current });
       },
-      onCell: (_, report) => _job.onCell?.(report)
+      onCell: (_, report) => {
+        const cell = reportedCell(_recording.file, report);
+        return cell ? _job.onCell?.(cell) : undefined;
+      }
     };
     this._run = new Run(host, _job.options);
   }
@@ -174,7 +188,8 @@ export class FileRun {
       ...this._kernel.warnings,
       ...[...this._approvals.warnings].map(faultOf)
     ];
-    return { report: withWarnings(report, warnings), stuck: run.stuck };
+    const whole = reported(recording.file, withWarnings(report, warnings));
+    return { report: whole, stuck: run.stuck };
   }
 
   private _syncWidgets(): void {

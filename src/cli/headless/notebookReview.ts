@@ -6,12 +6,11 @@ import {
   type Finding,
   type NotebookFacts
 } from '../../core/facts/facts';
+import { numberedCells } from '../../core/notebook/injected';
 import { firstLine } from '../../core/notebook/naming';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
 import type { Right } from '../../core/safety/policy';
-import { syncProject } from '../../core/safety/project';
-import type { ProjectFile } from '../../core/safety/projectFile';
 import { describeFinding, Review } from '../../core/safety/review';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { kernelWish } from '../../core/verify/kernelChoice';
@@ -19,7 +18,8 @@ import { loadAnalyzer } from './analyzer';
 import { absolute } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
 import type { NotebookFile } from '../notebook/file';
-import type { Project } from './project';
+import type { Project, ProjectChange } from './project';
+import { syncOf } from './projectSync';
 import { safetyOf } from './safety';
 
 interface Standing {
@@ -45,7 +45,8 @@ export class NotebookReview {
     private readonly _project: Project,
     private readonly _flags: SafeFlags,
     readonly cells: readonly Cell[],
-    readonly facts: NotebookFacts
+    readonly facts: NotebookFacts,
+    readonly synced: ProjectChange
   ) {}
 
   static async open(
@@ -53,21 +54,24 @@ export class NotebookReview {
     project: Project,
     flags: SafeFlags = { safe: true }
   ): Promise<NotebookReview> {
-    const notebook = new StoredNotebook(file.name, file.content);
+    const notebook = new StoredNotebook(
+      file.name,
+      file.content,
+      file.injection
+    );
     const isPython = kernelWish(notebook.metadata()).language === 'python';
     const analyzer = isPython ? await loadAnalyzer() : opaqueAnalyzer;
     const cells = notebook.cells();
+    const facts = analyzer.facts(cells);
+    const synced = await syncOf(file, project, cells, facts);
     return new NotebookReview(
       file,
       project,
       flags,
-      cells,
-      analyzer.facts(cells)
+      numberedCells(cells),
+      facts,
+      synced
     );
-  }
-
-  synced(file: ProjectFile): ProjectFile {
-    return syncProject(file, this._project.notebook, this.cells, this.facts);
   }
 
   review(file = this._project.file): Review {

@@ -3,7 +3,6 @@ import type { NotebookFacts } from '../../core/facts/facts';
 import type { Cell, Notebook } from '../../core/notebook/notebook';
 import type { Answer, Host, Question } from '../../core/run/host';
 import type { Block, Right } from '../../core/safety/policy';
-import { syncProject } from '../../core/safety/project';
 import {
   recordProjectCells,
   setProjectCells
@@ -25,8 +24,10 @@ import { hashText } from '../../core/util/hash';
 import { reasonOf, shown } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
 import type { FreshKernel } from '../kernels/kernels';
+import type { NotebookFile } from '../notebook/file';
 import type { TerminalAnswer } from '../terminal/ask';
 import type { Project, ProjectChange } from './project';
+import { syncOf } from './projectSync';
 import { safetyOf } from './safety';
 
 export interface ApprovalOptions {
@@ -55,6 +56,7 @@ export class RunApprovals {
 
   constructor(
     private readonly _notebook: Notebook,
+    private readonly _file: NotebookFile,
     private readonly _kernel: Pick<
       FreshKernel,
       'places' | 'policyPath' | 'landlock'
@@ -123,8 +125,12 @@ export class RunApprovals {
 
   private async _sync(facts: NotebookFacts): Promise<void> {
     const { project, ask } = this._options;
-    const sync: ProjectChange = file =>
-      syncProject(file, project.notebook, this._notebook.cells(), facts);
+    const sync = await syncOf(
+      this._file,
+      project,
+      this._notebook.cells(),
+      facts
+    );
     this._facts = facts;
     if (!ask) {
       return this._update(sync);

@@ -35,12 +35,18 @@ export async function startKernel(
 ): Promise<FreshKernel | null> {
   const { kernels, project, signal } = job;
   const wish = kernelWish(recording.metadata());
+  const { name, secrets, injection } = recording.file;
+  if (secrets && injection && !kernels.local && wish.language !== 'python') {
+    throw new InputError(
+      `${name} is not in Python, so its kernel on a server cannot be given a secret. Set the variable on the server, and read it in the notebook.`
+    );
+  }
   const starting = kernels.start({
     landlock,
     notebook: recording.file.path,
     root: project.root,
     wish,
-    env: job.env ?? {},
+    env: { ...job.env, ...secrets?.variables },
     signal
   });
   if (wish.language === 'python') {

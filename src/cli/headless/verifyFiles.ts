@@ -18,7 +18,7 @@ import { safetyOf } from './safety';
 import { runFile, type FileReport, type FileJob } from './runFile';
 
 /** Kernels that each start a thread for every core only get in each other's way. */
-const ONE_THREAD = Object.fromEntries(
+export const ONE_THREAD = Object.fromEntries(
   [
     'OMP_NUM_THREADS',
     'OPENBLAS_NUM_THREADS',
@@ -54,6 +54,8 @@ export interface Verification extends Pick<
   readonly jobs: number;
   readonly comparison?: Comparison;
   readonly cache?: Cache;
+  /** Default: the file as it is, without parameters. */
+  open?(path: string): Promise<NotebookFile>;
   advice?(file: NotebookFile): Advice;
   optionsFor(file: NotebookFile): RunOptions;
   projectFile(root: string): ProjectFile;
@@ -66,7 +68,7 @@ async function verifyFile(
   verification: Verification
 ): Promise<FileReport> {
   const { kernels, flags, signal, jobs, cache, comparison } = verification;
-  const file = readNotebookFile(path);
+  const file = await (verification.open ?? readNotebookFile)(path);
   const recording = new Recording(file);
   const skipped = skippedByVerify(recording);
   if (skipped) {

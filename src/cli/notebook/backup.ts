@@ -3,9 +3,14 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { outlineOf, type SavedOutline } from '../../core/notebook/notebook';
-import { asObjects } from '../../core/util/json';
+import {
+  asObject,
+  asObjects,
+  asStrings,
+  type JsonObject
+} from '../../core/util/json';
 import { shortened, writeWhole } from '../system/files';
-import type { NotebookFile } from './file';
+import { INJECTED_TAG, type NotebookFile } from './file';
 import type { Recording } from './recording';
 import { savedOutputs, type Results } from './render';
 
@@ -22,6 +27,16 @@ function stemOf(file: string): string {
   return `${shortened(path.parse(file).name)}.`;
 }
 
+/** The cells of an earlier result, by the indexes that they have in the source. */
+function cellsInStep(old: NotebookFile, source: NotebookFile): JsonObject[] {
+  const isInjected = ({ metadata }: JsonObject): boolean =>
+    asStrings(asObject(metadata).tags).includes(INJECTED_TAG);
+  const cells = asObjects(old.content.cells);
+  return asObjects(source.content.cells).some(isInjected)
+    ? cells
+    : cells.filter(cell => !isInjected(cell));
+}
+
 /** Whether saving these results over `old` puts good output at risk. `unfinished` holds cell indexes. */
 export function losesGoodOutput(
   old: NotebookFile | null,
@@ -32,9 +47,8 @@ export function losesGoodOutput(
   if (!old || !unfinished.length) {
     return false;
   }
-  const outlines = asObjects(old.content.cells).map(cell =>
-    outlineOf(asObjects(cell.outputs))
-  );
+  const oldCells = cellsInStep(old, recording.file);
+  const outlines = oldCells.map(cell => outlineOf(asObjects(cell.outputs)));
   const isGood = (outline?: SavedOutline): boolean =>
     outline !== undefined && outline.hasOutput && !outline.errors.length;
   const losesOutput = (index: number): boolean => {
@@ -44,7 +58,7 @@ export function losesGoodOutput(
       return (
         isGood(outlines[index]) &&
         !isDeepStrictEqual(
-          savedOutputs(old, index),
+          oldCells[index].outputs,
           savedOutputs(recording.file, index)
         )
       );

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError, messageOf } from '../../core/util/errors';
 import type { JsonObject } from '../../core/util/json';
+import type { InjectedCell } from '../../core/notebook/injected';
 import {
   checkNotebookSize,
   parseNotebook,
@@ -16,6 +17,18 @@ import {
   shown,
   spareOf
 } from '../system/files';
+import type { Secrets } from './secrets';
+import { hasTextExtension, readTextNotebook, type TextOrigin } from './text';
+
+export const INJECTED_TAG = 'injected-parameters';
+
+/** The values of a run's parameters. */
+export interface Injection extends InjectedCell {
+  /** No cell is tagged `parameters`. */
+  readonly isUntagged: boolean;
+  /** As metadata stores them, without the secrets. */
+  readonly values: JsonObject;
+}
 
 /** A notebook as it was on disk at one moment. */
 export interface NotebookFile {
@@ -25,6 +38,10 @@ export interface NotebookFile {
   readonly name: string;
   readonly bytes: Buffer;
   readonly content: JsonObject;
+  /** For a text notebook, whose `bytes` and `content` are its `.ipynb` form and must never be written to `path`. */
+  readonly text?: TextOrigin;
+  readonly injection?: Injection;
+  readonly secrets?: Secrets;
 }
 
 export function locate(file: string): string {
@@ -54,6 +71,13 @@ export function readNotebookFile(file: string): NotebookFile {
       name,
       isMissing(error) ? 'does not exist' : `cannot be read: ${reasonOf(error)}`
     );
+  }
+  if (hasTextExtension(file)) {
+    const path = locate(file);
+    const source = decodeText(bytes, name);
+    const { json, ...text } = readTextNotebook(path, source, name);
+    const content = parseNotebook(json, name);
+    return { path, name, bytes: Buffer.from(json), content, text };
   }
   try {
     const content = parseNotebook(decodeText(bytes, name), name);

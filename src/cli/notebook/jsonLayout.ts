@@ -89,6 +89,17 @@ export class Layout {
     };
   }
 
+  /** A list of items that are printed already. */
+  *list(items: Iterable<Pieces>, depth: number): Pieces {
+    let opening = '[';
+    for (const item of items) {
+      yield opening + this._break(depth + 1);
+      yield* item;
+      opening = ',';
+    }
+    yield opening === '[' ? '[]' : `${this._break(depth)}]`;
+  }
+
   private *_print(value: object, depth: number): Pieces {
     if (value instanceof RawJson) {
       const bytes = Buffer.from(value.text);

@@ -1,13 +1,19 @@
 // Collects the results of a run of a notebook file.
 import type { Warning } from '../../core/run/reasons';
 import type { KernelMessage } from '@jupyterlab/services';
-import { asObject } from '../../core/util/json';
+import { asObject, type JsonObject } from '../../core/util/json';
+import { clearFingerprint, fingerprintOf } from '../../core/run/fingerprint';
+import { clearRecordedDuration } from '../../core/notebook/timings';
 import type { Output } from '../../core/notebook/notebook';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import type { NotebookFile } from './file';
 import { OutputArea } from '../../core/notebook/outputArea';
 import { OutputRouter } from '../../core/notebook/outputMessages';
+import type { Secrets } from './secrets';
 import { Widgets } from './widgets';
+
+/** The parts of a message's content in which a cell's own text can be. */
+const SHOWN_FIELDS = ['data', 'metadata', 'evalue', 'traceback', 'payload'];
 
 export interface Result {
   readonly key: string;
@@ -30,9 +36,21 @@ export class Recording extends StoredNotebook {
   onOutput?: (output: Output) => void;
   private readonly _byRequest = new Map<unknown, Result>();
   private readonly _router = new OutputRouter();
+  /** By stream, the end of what was printed, while it may be the start of a secret. */
+  private readonly _waiting = new Map<
+    unknown,
+    { text: string; request: unknown }
+  >();
 
   constructor(readonly file: NotebookFile) {
-    super(file.name, file.content);
+    super(file.name, file.content, file.injection);
+    // How long a cell took with other values says nothing about these.
+    for (const cell of file.injection ? this.cells() : []) {
+      clearRecordedDuration(this, cell.key);
+      if (fingerprintOf(cell)?.inputsHash === null) {
+        clearFingerprint(this, cell.key);
+      }
+    }
   }
 
   override outputs(key: string): Output[] {
@@ -41,7 +59,10 @@ export class Recording extends StoredNotebook {
 
   override appendOutput(key: string, output: Output): void {
     this.changes++;
-    this.results.get(key)?.area.add(output);
+    this._release();
+    this.results
+      .get(key)
+      ?.area.add(this.file.secrets?.hideIn(output, ['output_type']) ?? output);
   }
 
   warnings(): Warning[] {
@@ -69,14 +90,54 @@ export class Recording extends StoredNotebook {
 
   onMessage(message: KernelMessage.IMessage): void {
     const type = message.header.msg_type;
-    const content = asObject(message.content);
     const request = asObject(message.parent_header).msg_id;
-    const result = this._byRequest.get(request);
+    const { secrets } = this.file;
+    const content = secrets
+      ? this._hidden(type, asObject(message.content), request, secrets)
+      : asObject(message.content);
     this.changes++;
     if (type.startsWith('comm_')) {
-      this.widgets.onMessage(message);
-      return;
+      this.widgets.onMessage({ ...message, content } as typeof message);
+    } else if (type !== 'stream' || content.text !== '' || !secrets) {
+      this._take(type, content, request);
     }
+  }
+
+  private _hidden(
+    type: string,
+    content: JsonObject,
+    request: unknown,
+    secrets: Secrets
+  ): JsonObject {
+    if (type === 'stream') {
+      const before = this._waiting.get(content.name)?.text ?? '';
+      const [text, waiting] = secrets.hideSoFar(before + content.text);
+      this._waiting.set(content.name, { text: waiting, request });
+      return { ...content, text };
+    }
+    // A reply comes on another channel, and so may overtake what was printed.
+    if (!type.endsWith('_reply')) {
+      this._release();
+    }
+    const shown = SHOWN_FIELDS.filter(field => field in content).map(field => [
+      field,
+      secrets.hideIn(content[field])
+    ]);
+    return { ...content, ...Object.fromEntries(shown) };
+  }
+
+  private _release(): void {
+    for (const [name, { text, request }] of this._waiting) {
+      if (text) {
+        const hidden = this.file.secrets!.hide(text);
+        this._take('stream', { name, text: hidden }, request);
+      }
+    }
+    this._waiting.clear();
+  }
+
+  private _take(type: string, content: JsonObject, request: unknown): void {
+    const result = this._byRequest.get(request);
     const isTurn = type === 'execute_input' || type === 'execute_reply';
     if (result && isTurn) {
       result.succeeded = content.status === 'ok';

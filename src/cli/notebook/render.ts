@@ -1,8 +1,14 @@
 // Makes the bytes of a notebook file that holds a run's results.
 import { isDeepStrictEqual } from 'node:util';
-import { asObject, isObject, type JsonObject } from '../../core/util/json';
+import { INJECTED_KEY } from '../../core/notebook/injected';
+import {
+  asObject,
+  asObjects,
+  isObject,
+  type JsonObject
+} from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
-import type { NotebookFile } from './file';
+import { INJECTED_TAG, type Injection, type NotebookFile } from './file';
 import { itemsAt, memberAt, parseExact, type Span } from './jsonBytes';
 import { Layout, PIECE_LENGTH, type Change, type Pieces } from './jsonLayout';
 import type { Recording, Result } from './recording';
@@ -52,9 +58,10 @@ export function cellSpans(bytes: Buffer): Span[] {
   return itemsAt(bytes, memberAt(bytes, rootOf(bytes), 'cells')!.start);
 }
 
+/** What a cell shows if it does not run. Output from other values of the parameters is dropped. */
 export function savedOutputs(file: NotebookFile, index: number): unknown[] {
   const { outputs } = asObject((file.content.cells as unknown[])[index]);
-  return Array.isArray(outputs) ? outputs : [];
+  return Array.isArray(outputs) && !file.injection ? outputs : [];
 }
 
 /** The bytes of a span, with these parts of it replaced. */
@@ -111,12 +118,12 @@ function difference(
 function cellChange(
   layout: Layout,
   recording: Recording,
-  result: Result
+  key: string,
+  result: Result | undefined
 ): Change {
-  const { key } = result;
   const changes = new Map([
-    ['execution_count', layout.set(result.executionCount)],
-    ['outputs', layout.set(result.area.outputs().map(onDisk))]
+    ['execution_count', layout.set(result?.executionCount ?? null)],
+    ['outputs', layout.set(result?.area.outputs().map(onDisk) ?? [])]
   ]);
   const stored = (recording.file.content.cells as JsonObject[])[Number(key)];
   const metadata = difference(
@@ -125,6 +132,48 @@ function cellChange(
     recording.cell(key)!.metadata
   );
   return layout.edit(metadata ? changes.set('metadata', metadata) : changes);
+}
+
+function injectedCell(
+  { content }: NotebookFile,
+  { source, replaces }: Injection,
+  result: Result | undefined
+): JsonObject {
+  const ids = asObjects(content.cells).map(cell => cell.id);
+  let id = ids[replaces] ?? INJECTED_TAG;
+  while (ids.some((other, at) => other === id && at !== replaces)) {
+    id = `${id}-1`;
+  }
+  return {
+    cell_type: 'code',
+    execution_count: result?.executionCount ?? null,
+    ...(Number(content.nbformat_minor) >= 5 && { id }),
+    metadata: { tags: [INJECTED_TAG] },
+    outputs: result?.area.outputs().map(onDisk) ?? [],
+    source: lines(source)
+  };
+}
+
+/** The cells of a run with parameters: its own injected one, and no output but its own. */
+function* cellsWithValues(
+  layout: Layout,
+  recording: Recording,
+  results: Results,
+  depth: number
+): Iterable<Pieces> {
+  const { file } = recording;
+  const spans = cellSpans(file.bytes);
+  for (const { key, type } of recording.cells()) {
+    const [span, result] = [spans[Number(key)], results.get(key)];
+    if (key === INJECTED_KEY) {
+      const cell = injectedCell(file, file.injection!, result);
+      yield layout.set(cell)(undefined, depth)!;
+    } else if (type !== 'code') {
+      yield [file.bytes.subarray(span.start, span.end)];
+    } else if (Number(key) !== file.injection!.replaces) {
+      yield cellChange(layout, recording, key, result)(span, depth)!;
+    }
+  }
 }
 
 /** The widgets of this run, beside the saved ones that cells which did not run still show. */
@@ -138,7 +187,9 @@ function widgetChange(
   const stored = asObject(asObject(recording.metadata().widgets)[WIDGET_STATE]);
   if (
     !Object.keys(models).length &&
-    !Object.values(asObject(stored.state)).some(holdsPassword)
+    !Object.values(asObject(stored.state)).some(
+      model => file.injection || holdsPassword(model)
+    )
   ) {
     return null;
   }
@@ -156,10 +207,7 @@ function widgetChange(
       version_minor: 0
     })(old, depth);
   };
-  return ['widgets', WIDGET_STATE].reduceRight(
-    (inner, key) => layout.edit(new Map([[key, inner]])),
-    state
-  );
+  return layout.edit(new Map([[WIDGET_STATE, state]]));
 }
 
 /** The file with these results in it. Every other byte is as it was. */
@@ -167,7 +215,7 @@ export function render(
   recording: Recording,
   results: Results
 ): Iterable<Buffer> {
-  const { bytes } = recording.file;
+  const { bytes, injection } = recording.file;
   const root = { start: rootOf(bytes), end: bytes.lastIndexOf('}') + 1 };
   const layout = new Layout(bytes, root.start);
   // One at a time, so that a comparison can stop at the first cell that differs.
@@ -175,16 +223,27 @@ export function render(
     for (const [index, span] of itemsAt(bytes, list.start).entries()) {
       const result = results.get(String(index));
       if (result) {
-        yield [span, cellChange(layout, recording, result)(span, depth + 1)!];
+        const change = cellChange(layout, recording, result.key, result);
+        yield [span, change(span, depth + 1)!];
       }
     }
   }
   const cells: Change = (old, depth) =>
-    splice(bytes, old!, cellEdits(old!, depth));
+    injection
+      ? layout.list(
+          cellsWithValues(layout, recording, results, depth + 1),
+          depth
+        )
+      : splice(bytes, old!, cellEdits(old!, depth));
   const changes = new Map([['cells', cells]]);
   const widgets = widgetChange(layout, recording, results);
+  const metadata = new Map(widgets ? [['widgets', widgets]] : []);
+  if (injection) {
+    const values = new Map([['parameters', layout.set(injection.values)]]);
+    metadata.set('papermill', layout.edit(values));
+  }
   const document = layout.edit(
-    widgets ? changes.set('metadata', widgets) : changes
+    metadata.size ? changes.set('metadata', layout.edit(metadata)) : changes
   );
   const whole = { start: 0, end: bytes.length };
   return gathered(splice(bytes, whole, [[root, document(root, 0)!]]));

@@ -17,8 +17,10 @@ import {
 } from '../system/files';
 import { Backup, dated, losesGoodOutput } from './backup';
 import { readNotebookFile, type NotebookFile } from './file';
+import { checkPairIsBehind, pairOf } from './pairs';
 import type { Recording } from './recording';
 import { render, type Results } from './render';
+import { hasTextExtension } from './text';
 
 /** Saves during a run are this far apart, which leaves each 2 s to stay within 10 s. */
 const PAUSE_MS = { least: 2000, most: 8000 };
@@ -104,6 +106,9 @@ function notebookAt(dest: string): NotebookFile | null {
   }
   checkWritable(file, true);
   const stats = statsOf(file);
+  if (stats?.isFile() && [file, fs.realpathSync(file)].some(hasTextExtension)) {
+    throw refusal('that would overwrite a file that is not a .ipynb notebook');
+  }
   if (!stats && !NOTEBOOK_NAME.test(path.basename(file))) {
     throw refusal('that is the name of another kind of file');
   }
@@ -123,6 +128,40 @@ function notebookAt(dest: string): NotebookFile | null {
   }
 }
 
+/** Why this notebook's outputs have no place but `--dest`; null if they have one. */
+export function whyOnlyToDest(file: NotebookFile): string | null {
+  if (file.injection) {
+    return 'A run with parameters is saved only to --dest';
+  }
+  return file.text && !pairOf(file)
+    ? `${file.name} is paired with no .ipynb, so its outputs are saved only to --dest`
+    : null;
+}
+
+/** Undefined for the notebook itself. Throws `InputError` if the result has no place, or a wrong one. */
+function placeFor(source: NotebookFile, dest?: string): string | undefined {
+  const onlyToDest = whyOnlyToDest(source);
+  if (dest === undefined && onlyToDest) {
+    throw new InputError(`${onlyToDest}.`);
+  }
+  const [place, pair] = [dest ?? pairOf(source), pairOf(source)];
+  const isAt = (other: string | undefined): boolean => {
+    const [a, b] = [place, other].map(each => each && statsOf(absolute(each)));
+    return a && b
+      ? a.dev === b.dev && a.ino === b.ino
+      : absolute(place!) === other;
+  };
+  if (source.injection && (isAt(source.path) || isAt(pair))) {
+    throw new InputError(
+      `--dest ${dest} is the notebook itself, whose later runs would then use these parameters. Give another file.`
+    );
+  }
+  if (pair && isAt(pair)) {
+    checkPairIsBehind(source, pair);
+  }
+  return place;
+}
+
 /** Where a run's result goes. It is made before the run, to see changes made meanwhile. */
 export class Destination {
   private readonly _path: string;
@@ -138,8 +177,9 @@ export class Destination {
   /** Throws `InputError` if it cannot be written. */
   constructor(
     private readonly _source: NotebookFile,
-    dest?: string
+    given?: string
   ) {
+    const dest = placeFor(_source, given);
     if (dest === undefined) {
       checkWritable(_source.path);
     }
@@ -217,7 +257,9 @@ export class Destination {
       recording.outputs(key).at(-1)?.output_type !== 'error';
     const unfinished = recording
       .cells()
-      .flatMap(({ key }, index) => (hasPassed(key) ? [] : index));
+      .flatMap(({ key, injected }) =>
+        injected || hasPassed(key) ? [] : Number(key)
+      );
     const needsBackup = losesGoodOutput(
       this._old,
       recording,
@@ -264,7 +306,9 @@ export class Destination {
       return;
     }
     if (needsBackup) {
-      this._backup.make(this._old!.bytes, this._mode());
+      const { bytes } = this._old!;
+      const hidden = this._source.secrets?.hide(bytes.toString());
+      this._backup.make(hidden ? Buffer.from(hidden) : bytes, this._mode());
     }
     const hash = createHash('sha256');
     function* hashed(): Iterable<Buffer> {

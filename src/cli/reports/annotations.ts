@@ -38,13 +38,15 @@ export function annotations(report: NotebookReport): string[] {
   const problems = problemsOf(report).filter(
     ({ cell }, at) => at === 0 || cell?.status !== 'held'
   );
-  const lines = problems.length ? sourceLines(report.path) : [];
+  const lines = problems.some(({ cell }) => cell && !cell.fileLine)
+    ? sourceLines(report.path)
+    : [];
   const workspace = process.env.GITHUB_WORKSPACE ?? process.cwd();
   const file = pathBelow(workspace, path.resolve(report.path)) ?? report.path;
   return problems.map(({ cell, where, message }) => {
     const properties = Object.entries({
       file,
-      line: (cell && lines[cell.index]) ?? 1,
+      line: cell?.fileLine ?? (cell && lines[cell.index]) ?? 1,
       title: where || 'nbwarden'
     }).map(([key, value]) => `${key}=${escape(`${value}`, /[%\r\n:,]/g)}`);
     const text = escape(

@@ -17,7 +17,9 @@ export interface Problem {
 /** Such as `line 3: x = 1 / 0`; '' if that is not known. */
 export function failingLine(cell: CellReport | undefined): string {
   const { line, source = '' } = cell?.failure ?? {};
-  return line && source.trim() ? `line ${line}: ${source.trim()}` : '';
+  return line && source.trim()
+    ? `line ${cell?.fileLine ?? line}: ${source.trim()}`
+    : '';
 }
 
 /** What to do about an error that its author may have meant; '' for any other. */

@@ -13,6 +13,8 @@ export interface Cell {
   readonly source: string;
   /** Anything may be in here, nonsense too. */
   readonly metadata: JsonObject;
+  /** It holds only the values of a run's parameters, so it has no number and needs no approval. */
+  readonly injected?: true;
 }
 
 /** An output in the notebook format. */

@@ -1,5 +1,6 @@
 // A notebook that was read from a file, as the engine sees it.
 import { asObject, asObjects, asStrings, type JsonObject } from '../util/json';
+import { INJECTED_KEY, type InjectedCell } from './injected';
 import {
   outlineOf,
   type Cell,
@@ -21,7 +22,7 @@ function readCell(stored: JsonObject, index: number): Cell {
   };
 }
 
-/** A notebook that nobody edits during a run. A cell's key is its index. */
+/** A notebook that nobody edits during a run. A cell's key is its index in the file. */
 export class StoredNotebook implements Notebook {
   readonly revision = 0;
   private readonly _metadata: JsonObject;
@@ -33,13 +34,28 @@ export class StoredNotebook implements Notebook {
   /** `content` is a parsed nbformat 4 document. Its saved outputs are not kept. */
   constructor(
     readonly path: string,
-    content: JsonObject
+    content: JsonObject,
+    private readonly _injected?: InjectedCell
   ) {
     this._metadata = asObject(content.metadata);
     const stored = Array.isArray(content.cells)
       ? content.cells.map(asObject)
       : [];
     this._cells = stored.map(readCell);
+    if (_injected) {
+      const { source, after, replaces } = _injected;
+      if (replaces >= 0) {
+        this._cells[replaces] = { ...this._cells[replaces], source: '' };
+      }
+      this._cells.splice(after + 1, 0, {
+        key: INJECTED_KEY,
+        id: null,
+        type: 'code',
+        source,
+        metadata: {},
+        injected: true
+      });
+    }
     this._saved = stored.map(cell => outlineOf(asObjects(cell.outputs)));
     this.unknownCells = stored.flatMap(({ cell_type: type }, index) =>
       CELL_TYPES.includes(String(type))
@@ -49,7 +65,7 @@ export class StoredNotebook implements Notebook {
   }
 
   savedOutline(key: string): SavedOutline {
-    return this._saved[Number(key)];
+    return this._saved[Number(key)] ?? outlineOf([]);
   }
 
   metadata(): JsonObject {
@@ -61,16 +77,16 @@ export class StoredNotebook implements Notebook {
   }
 
   cell(key: string): Cell | undefined {
-    return this._cells[Number(key)];
+    return this._cells[this._position(key)];
   }
 
   setCellMetadata(key: string, name: string, value: unknown): void {
-    const cell = this._cells[Number(key)];
+    const cell = this._cells[this._position(key)];
     const metadata = { ...cell.metadata, [name]: value };
     if (value === undefined) {
       delete metadata[name];
     }
-    this._cells[Number(key)] = { ...cell, metadata };
+    this._cells[this._position(key)] = { ...cell, metadata };
   }
 
   outputs(key: string): Output[] {
@@ -79,5 +95,12 @@ export class StoredNotebook implements Notebook {
 
   appendOutput(key: string, output: Output): void {
     this._outputs.set(key, [...this.outputs(key), output]);
+  }
+
+  private _position(key: string): number {
+    const after = this._injected?.after ?? Infinity;
+    return key === INJECTED_KEY
+      ? after + 1
+      : Number(key) + Number(Number(key) > after);
   }
 }

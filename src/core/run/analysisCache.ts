@@ -3,6 +3,7 @@ import type { RunMemory } from './memory';
 import type { Analyzer, Graph, NotebookFacts } from '../facts/facts';
 import { opaqueAnalyzer } from '../facts/opaque';
 import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
+import { numberedCells } from '../notebook/injected';
 import type { Cell } from '../notebook/notebook';
 import { Review } from '../safety/review';
 import { Holds } from './holds';
@@ -12,7 +13,8 @@ import { graphOfRun, withNeeded } from './plan';
 
 /** The analysis of a notebook at one revision. Later edits do not change it. */
 export class Snapshot {
-  private _indexes?: Map<string, number>;
+  private _positions?: Map<string, number>;
+  private _injectedAt?: number;
   private _chapters?: Chapter[];
   private _facts?: NotebookFacts;
   private _graph?: Promise<Graph>;
@@ -23,14 +25,23 @@ export class Snapshot {
     private readonly _options: Pick<RunOptions, 'skipTags'>
   ) {}
 
-  /** -1 for a cell that is not there. */
+  /** Its place in `cells`; -1 for a cell that is not there. */
+  position(key: string): number {
+    this._positions ??= new Map(this.cells.map((cell, at) => [cell.key, at]));
+    return this._positions.get(key) ?? -1;
+  }
+
+  /** Its place as people count. An injected cell shares that of the cell before it. */
   index(key: string): number {
-    this._indexes ??= new Map(this.cells.map((cell, at) => [cell.key, at]));
-    return this._indexes.get(key) ?? -1;
+    const injected = (this._injectedAt ??= this.cells.findIndex(
+      c => c.injected
+    ));
+    const at = this.position(key);
+    return injected >= 0 && at >= injected ? Math.max(0, at - 1) : at;
   }
 
   chapter(key: string): string | null {
-    this._chapters ??= listChapters(this.cells);
+    this._chapters ??= listChapters(numberedCells(this.cells));
     return chapterAt(this._chapters, this.index(key))?.title ?? null;
   }
 
@@ -104,10 +115,13 @@ export class AnalysisCache {
     const graph = await known.snapshot.graph();
     const { snapshot, holds } = known;
     if (!holds.has(memory)) {
-      const indexOf = (each: string): number => snapshot.index(each);
+      const indexOf = (each: string): number => snapshot.position(each);
       holds.set(memory, new Holds(snapshot.cells, indexOf, graph, memory));
     }
-    return holds.get(memory)!.on(key);
+    const hold = holds.get(memory)!.on(key);
+    return (
+      hold && { ...hold, index: snapshot.index(snapshot.cells[hold.index].key) }
+    );
   }
 
   private _current(): NonNullable<AnalysisCache['_known']> {

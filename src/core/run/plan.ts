@@ -3,6 +3,7 @@ import { findChapter } from '../notebook/chapters';
 import { InputError } from '../util/errors';
 import type { Analyzer, Dependency, Graph } from '../facts/facts';
 import type { Choice } from './host';
+import { numberedCells, withInjected } from '../notebook/injected';
 import { skipMark } from '../notebook/marks';
 import type { RunMemory } from './memory';
 import { findCell } from '../notebook/naming';
@@ -82,16 +83,17 @@ export function plan(
   choice: Choice,
   memory?: RunMemory
 ): Cell[] {
-  const chosen = chosenCells(cells, choice, memory);
+  const numbered = numberedCells(cells);
+  const chosen = chosenCells(numbered, choice, memory);
   const runnable = chosen.cells.filter(isRunnable);
   const whole =
     choice.kind === 'all' ||
     (choice.kind === 'changed' && choice.cell === undefined) ||
-    (choice.kind === 'first' && choice.count >= cells.length);
+    (choice.kind === 'first' && choice.count >= numbered.length);
   if (!runnable.length && !whole) {
     throw new InputError(`There is no code cell ${chosen.where}.`);
   }
-  return runnable;
+  return withInjected(cells, runnable);
 }
 
 export function wantsNeeded(choice: Choice): boolean {

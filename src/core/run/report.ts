@@ -54,6 +54,10 @@ export interface CellReport {
   failure?: Failure;
   /** On a cell whose output differs from the saved one: the first lines that do. */
   diff?: string;
+  /** In a text notebook: the line of the file that failed, or else the cell's first. */
+  fileLine?: number;
+  /** The cell that sets the parameters' values. `index` is that of the cell before it. */
+  injected?: true;
   /** On an `error` cell: its saved output showed the same error, so it may be meant. */
   wasSaved?: true;
   /** On a `refused` cell: a person saw it, and chose to skip it. */
@@ -67,6 +71,8 @@ export interface NotebookReport {
   message: string;
   /** Why it did not pass. */
   reason?: Reason;
+  /** The values that were injected, without secrets. */
+  parameters?: Record<string, unknown>;
   warnings: string[];
   /** One for each of `warnings`. */
   warningReasons: Warning[];

@@ -166,6 +166,7 @@ export class ReportBuilder {
     return {
       index,
       id: cell.id,
+      ...(cell.injected && { injected: true }),
       stdout: '',
       stderr: '',
       chapter: this._analysis.now().chapter(cell.key),

@@ -314,6 +314,7 @@ export class Review {
         return missing.length ? 'unapproved' : null;
       case 'approved':
         return approved ||
+          cell.injected ||
           facts.onlyFunctions?.every(name => this._grantsOf(name).length)
           ? null
           : 'unapproved';

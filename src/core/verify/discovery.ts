@@ -10,8 +10,8 @@ import {
 const MARKS_OF_AN_ENVIRONMENT = new Set(['pyvenv.cfg', 'conda-meta']);
 
 /** `._name` is macOS's record of a file, and `.~name` is a save of Jupyter's in progress. */
-function isNotebookName(name: string): boolean {
-  return /\.ipynb$/i.test(name) && !/^\.[_~]/.test(name);
+function isLeftover(name: string): boolean {
+  return /^\.[_~]/.test(name);
 }
 
 export interface FolderEntry {
@@ -30,10 +30,11 @@ export interface Discovery {
   readonly ignored: Ignored[];
 }
 
-/** `list` gets '' for the scanned folder, and paths such as `a/b` for those below it. */
+/** `list` gets '' for the scanned folder, and paths such as `a/b` for those below it. `includes` adds files of other kinds. */
 export async function discover(
   list: (folder: string) => Promise<readonly FolderEntry[]>,
-  ignores: Ignores
+  ignores: Ignores,
+  includes?: (path: string) => boolean
 ): Promise<Discovery> {
   const notebooks: string[] = [];
   // An array's iterator also visits what is pushed on the way.
@@ -54,7 +55,11 @@ export async function discover(
     for (const { name, isFolder } of entries) {
       if (isFolder && !NEVER_ENTERED.includes(name)) {
         prefixes.push(`${prefix}${name}/`);
-      } else if (!isFolder && isNotebookName(name)) {
+      } else if (
+        !isFolder &&
+        !isLeftover(name) &&
+        (/\.ipynb$/i.test(name) || includes?.(prefix + name))
+      ) {
         notebooks.push(prefix + name);
       }
     }

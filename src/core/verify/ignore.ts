@@ -72,7 +72,10 @@ function fnmatch(tokens: readonly Token[], text: string): boolean {
 export type Ignores = (path: string) => IgnoreRule | null;
 
 /** Only what lies below the scanned folder can match: whoever names a folder wants it verified. */
-function compile(line: string, wayDown: string): (path: string) => boolean {
+export function compile(
+  line: string,
+  wayDown: string
+): (path: string) => boolean {
   const written = line.normalize('NFC').replaceAll('\\', '/');
   const namesFolder = written.endsWith('/');
   const pattern = written.replace(/\/+$/, '');

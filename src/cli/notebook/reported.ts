@@ -1,0 +1,47 @@
+// Makes the engine's report one about the file: without secrets or the injected cell, and with a text's own lines.
+import { faultOf } from '../../core/run/reasons';
+import type { CellReport, NotebookReport } from '../../core/run/report';
+import { withWarnings } from '../../core/run/reportBuilder';
+import type { NotebookFile } from './file';
+
+/** Our own words, which programs read. Outputs were hidden as they came. */
+const SPARED = ['status', 'kind', 'skipped', 'effect', 'refusal', 'outputs'];
+
+const UNTAGGED = faultOf(
+  'no cell is tagged "parameters", so their values were set before the first cell'
+);
+
+export function hiddenIn<T>({ secrets }: NotebookFile, value: T): T {
+  return secrets?.hideIn(value, SPARED) ?? value;
+}
+
+/** Null for the injected cell, unless it went wrong. */
+export function reportedCell(
+  file: NotebookFile,
+  cell: CellReport
+): CellReport | null {
+  if (cell.injected && (cell.status === 'ok' || cell.status === 'not-run')) {
+    return null;
+  }
+  const start = cell.injected ? undefined : file.text?.lines[cell.index];
+  const placed = start
+    ? { ...cell, fileLine: start + (cell.failure?.line ?? 1) - 1 }
+    : cell;
+  return hiddenIn(file, placed);
+}
+
+export function reported<T extends NotebookReport>(
+  file: NotebookFile,
+  report: T
+): T {
+  const { injection, secrets } = file;
+  const hidden = secrets?.hideIn(report, [...SPARED, 'path', 'cells']);
+  return withWarnings(
+    {
+      ...(hidden ?? report),
+      ...(injection && { parameters: injection.values }),
+      cells: report.cells.flatMap(cell => reportedCell(file, cell) ?? [])
+    },
+    injection?.isUntagged ? [UNTAGGED] : []
+  );
+}

@@ -1,0 +1,146 @@
+// Hides the values of secret parameters in whatever a run shows or saves.
+import { isObject } from '../../core/util/json';
+import { parseExact, RawJson } from './jsonBytes';
+
+/** A shorter one would be found all over the output. */
+export const SHORTEST_SECRET = 4;
+/** A line of a longer secret, such as a key, is hidden by itself from this length. */
+const SHORTEST_LINE = 16;
+const MASK = '***';
+/** Hiding a chance match in these would only break a picture. */
+const BINARY = /^(image\/(?!svg)|audio\/|video\/|application\/pdf$)/;
+
+const hex = (character: string, width: number): string =>
+  character.charCodeAt(0).toString(16).padStart(width, '0');
+
+/** The part of Base64 that comes from the text alone, wherever in the encoded bytes that lies. */
+function base64Forms(text: string): string[] {
+  const bytes = Buffer.from(text);
+  const inner = [0, 1, 2].map(before =>
+    Buffer.concat([Buffer.alloc(before), bytes])
+      .toString('base64')
+      .slice(
+        Math.ceil((before * 4) / 3),
+        Math.floor(((before + bytes.length) * 4) / 3)
+      )
+  );
+  return [bytes.toString('base64'), ...inner].filter(form => form.length >= 8);
+}
+
+/** As code commonly shows a value: plain, by `repr`, in JSON, a URL or HTML, or in Base64. */
+function formsOf(value: string): string[] {
+  const json = JSON.stringify(value).slice(1, -1);
+  const repr = json.replaceAll('\\"', '"');
+  const url = encodeURIComponent(value).replace(
+    /[!'()*]/g,
+    found => `%${hex(found, 2).toUpperCase()}`
+  );
+  const html = value
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;');
+  return [
+    value,
+    // As a host's name.
+    value.toLowerCase(),
+    ...value.split(/\s*\n\s*/).filter(line => line.length >= SHORTEST_LINE),
+    json,
+    json.replace(/[^ -~]/g, found => `\\u${hex(found, 4)}`),
+    repr,
+    repr.replaceAll("'", "\\'"),
+    url,
+    url.replaceAll('%20', '+'),
+    url.replaceAll('%2F', '/'),
+    html,
+    html.replaceAll('"', '&quot;').replaceAll("'", '&#x27;'),
+    ...base64Forms(value)
+  ];
+}
+
+export class Secrets {
+  /** The environment variables that hold them, with their values. */
+  readonly variables: Readonly<Record<string, string>>;
+  /** Longest first, so that one which holds another is hidden whole. */
+  readonly #forms: readonly string[];
+  readonly #pattern: RegExp;
+
+  constructor(names: readonly string[]) {
+    this.variables = Object.fromEntries(
+      names.map(name => [name, process.env[name]!])
+    );
+    const values = Object.values(this.variables).map(value => value.trim());
+    this.#forms = [...new Set(values.flatMap(formsOf))].sort(
+      (a, b) => b.length - a.length
+    );
+    this.#pattern = new RegExp(
+      this.#forms
+        .map(form => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'))
+        .join('|'),
+      'g'
+    );
+  }
+
+  hide(text: string): string {
+    return text.replace(this.#pattern, MASK);
+  }
+
+  /** A copy with each text hidden, but for the members named in `spared`. With `inKeys`, keys too. */
+  hideIn<T>(value: T, spared: readonly string[] = [], inKeys = false): T {
+    const copy = (part: unknown): unknown => {
+      if (part instanceof RawJson) {
+        return this._hideInJson(part);
+      }
+      if (Array.isArray(part)) {
+        return part.map(copy);
+      }
+      if (!isObject(part)) {
+        return typeof part === 'string' ? this.hide(part) : part;
+      }
+      return Object.fromEntries(
+        Object.entries(part).map(([key, item]) => [
+          inKeys ? this.hide(key) : key,
+          spared.includes(key) || BINARY.test(key) ? item : copy(item)
+        ])
+      );
+    };
+    return copy(value) as T;
+  }
+
+  /**
+   * For text that comes in pieces: what can be shown now, and the end
+   * that must wait for the next piece because a secret starts so.
+   */
+  hideSoFar(text: string): [shown: string, waiting: string] {
+    let from = Math.max(0, text.length - this.#forms[0].length + 1);
+    const found = [...text.matchAll(this.#pattern)].filter(
+      match => match.index + match[0].length > from
+    );
+    const isStart = (end: string): boolean =>
+      this.#forms.some(form => form !== end && form.startsWith(end));
+    const cutsOne = (at: number): boolean =>
+      found.some(
+        ({ 0: form, index }) => index < at && at < index + form.length
+      );
+    while (
+      from < text.length &&
+      (cutsOne(from) || !isStart(text.slice(from)))
+    ) {
+      from++;
+    }
+    return [this.hide(text.slice(0, from)), text.slice(from)];
+  }
+
+  private _hideInJson(json: RawJson): unknown {
+    if (this.hide(json.text) === json.text) {
+      return json;
+    }
+    const bytes = Buffer.from(json.text);
+    return /^[[{]/.test(json.text)
+      ? this.hideIn(
+          parseExact(bytes, { start: 0, end: bytes.length }),
+          [],
+          true
+        )
+      : MASK;
+  }
+}

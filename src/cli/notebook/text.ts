@@ -1,0 +1,99 @@
+// Reads text notebooks, such as percent scripts, MyST and Quarto, through jupytext.
+import { spawnSync } from 'node:child_process';
+import * as path from 'node:path';
+import { InputError, messageOf } from '../../core/util/errors';
+
+export interface TextOrigin {
+  /** For each cell, the line of the file on which its source starts, from 1. */
+  readonly lines: readonly number[];
+  /** The absolute paths of the files that jupytext pairs it with, which need not exist. */
+  readonly paired: readonly string[];
+  /** Whether the paired `.ipynb` exists and has other cells. */
+  readonly differs: boolean;
+}
+
+/** `json` is the notebook in nbformat, with the outputs that its pair has. */
+type Conversion = (TextOrigin & { readonly json: string }) | { error: string };
+
+const JUPYTEXT_HEADER = /^(#'?|\/\/)?[ \t]*(jupytext|kernelspec):[ \t]*$/m;
+/** By extension, what tells a notebook from a plain script or page. */
+const CELL_MARKS: [extension: RegExp, mark: RegExp, example: string][] = [
+  [/^\.(py|R|r|jl|sh)$/, /^[ \t]*# ?%%(\s|$)/m, '# %%'],
+  [/^\.(md|myst|markdown)$/, /^`{3,} ?\{code-cell\}/m, '```{code-cell}'],
+  [/^\.(qmd|Rmd)$/, /^`{3,}[ \t]*\{[A-Za-z]/m, '```{python}']
+];
+/** Neither optional package is needed to read a file, and loading them takes most of the time. */
+const CONVERT = `import sys
+sys.path[:] = filter(None, sys.path)
+sys.modules.update(rfc3987_syntax=None, jupyter_server=None)
+from nbwarden.text_notebooks import main
+main()`;
+const LONGEST_CONVERSION_MS = 600_000;
+
+/** By path, with the text that each was made from. */
+const converted = new Map<string, { text: string; result: Conversion }>();
+
+const marksOf = (file: string): (typeof CELL_MARKS)[number] | undefined =>
+  CELL_MARKS.find(([extension]) => extension.test(path.extname(file)));
+
+export function hasTextExtension(file: string): boolean {
+  return marksOf(file) !== undefined;
+}
+
+export function hasCells(file: string, text: string): boolean {
+  return Boolean(marksOf(file)?.[1].test(text) || JUPYTEXT_HEADER.test(text));
+}
+
+/** Throws `InputError` if jupytext cannot run at all. */
+function convert(files: readonly (readonly [string, string])[]): Conversion[] {
+  const python = process.env.NBWARDEN_PYTHON ?? 'python3';
+  const { status, stdout, stderr, error } = spawnSync(python, ['-c', CONVERT], {
+    input: JSON.stringify(
+      files.map(([file, text]) => [file, text.replace(/\r\n?/g, '\n')])
+    ),
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+    timeout: LONGEST_CONVERSION_MS
+  });
+  if (status === 0) {
+    return JSON.parse(stdout);
+  }
+  throw new InputError(
+    /No module named 'jupytext'/.test(stderr)
+      ? `Text notebooks need jupytext. Install it with: ${python} -m pip install jupytext`
+      : `jupytext did not run: ${stderr?.trim().split('\n').at(-1) || messageOf(error ?? 'it was stopped')}`
+  );
+}
+
+/** Loading jupytext takes far longer than a file does, so a command converts all its files at once. */
+export function convertAhead(
+  files: readonly (readonly [file: string, text: string])[]
+): string[][] {
+  return (files.length ? convert(files) : []).map((result, at) => {
+    const [file, text] = files[at];
+    converted.set(file, { text, result });
+    return 'error' in result ? [] : [...result.paired];
+  });
+}
+
+/** Throws `InputError` that names the cause. */
+export function readTextNotebook(
+  file: string,
+  text: string,
+  name: string
+): TextOrigin & { readonly json: string } {
+  if (!hasCells(file, text)) {
+    throw new InputError(
+      `${name} is not a notebook: it has no cell that starts with ${marksOf(file)![2]}, and no jupytext header.`
+    );
+  }
+  const known = converted.get(file);
+  const result =
+    known?.text === text ? known.result : convert([[file, text]])[0];
+  if ('error' in result) {
+    throw new InputError(
+      `${name} cannot be read by jupytext: ${result.error.replace(/\s+/g, ' ')}`
+    );
+  }
+  return result;
+}
