@@ -8,6 +8,7 @@ from jupyter_server.serverapp import ServerApp
 from jupyter_server.services.contents.fileio import FileManagerMixin
 from jupyter_server.utils import url_path_join
 
+from .agent import agent_routes
 from .approvals import ApprovalsHandler
 from .backups import BackupHandler
 from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
@@ -47,5 +48,6 @@ def _load_jupyter_server_extension(app: ServerApp) -> None:
             (f"{base}/kernel", KernelHandler, {"reaper": Reaper(app.kernel_manager)}),
             (f"{base}/approvals", ApprovalsHandler),
             (f"{base}/settings", SettingsHandler),
+            *agent_routes(app.base_url, root),
         ],
     )

@@ -46,7 +46,7 @@ function runtimeFolder(): string {
 }
 
 /** Of several files that name one address, only the newest can be true. */
-function localServers(): Server[] {
+export function localServers(): Server[] {
   const folder = runtimeFolder();
   const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
   const found = names

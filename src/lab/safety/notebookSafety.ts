@@ -33,6 +33,11 @@ export class NotebookSafety implements INotebookSafety {
   /** Why the last run could not bring the stored approvals up to date. */
   syncProblem: string | null = null;
   private readonly _givenHere = new Set<string>();
+  /** By key: what the guard blocked when an agent ran that source. */
+  private readonly _agentBlocks = new Map<
+    string,
+    { source: string; blocks: readonly Block[] }
+  >();
 
   /** `_isSaved` says whether the notebook is as its file has it. */
   constructor(
@@ -128,6 +133,18 @@ export class NotebookSafety implements INotebookSafety {
   async offerToAllow(key: string, blocks: readonly Block[]): Promise<boolean> {
     const { offerToAllow } = await import('./dialogs');
     return offerToAllow(this, key, blocks);
+  }
+
+  /** Lists blocks for the person to decide about, which allows nothing. With none, takes the cell's off the list. */
+  noteAgentBlocks({ key, source }: Cell, blocks: readonly Block[]): void {
+    this._agentBlocks.set(key, { source, blocks });
+    this.changed.emit();
+  }
+
+  /** None once the cell is edited. */
+  agentBlocks({ key, source }: Cell): readonly Block[] {
+    const noted = this._agentBlocks.get(key);
+    return noted?.source === source ? noted.blocks : [];
   }
 
   async stillRefuses(key: string): Promise<boolean> {

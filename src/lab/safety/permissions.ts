@@ -116,6 +116,11 @@ export class Permissions {
   }
 
   safety(): Safety | null {
+    return this._settings.live.current.safeMode ? this.allowed() : null;
+  }
+
+  /** What is allowed, even while safe mode is off in this page. */
+  allowed(): Safety {
     const { current } = this._settings.live;
     const inputs = [
       current,
@@ -123,9 +128,6 @@ export class Permissions {
       this.project,
       this._notebook.path
     ];
-    if (!current.safeMode) {
-      return null;
-    }
     if (!this._memo?.inputs.every((input, at) => input === inputs[at])) {
       const user = this.userApprovals();
       const { file = EMPTY_PROJECT, notebook = '' } = this.project ?? {};

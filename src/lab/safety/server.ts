@@ -53,12 +53,12 @@ export class WardenServer {
       this._root ||
       PageConfig.getOption('serverRoot') ||
       this._services.serverSettings.baseUrl;
-    return `${root.replace(/\/$/, '')}/${this._local(path) ?? path}`;
+    return `${root.replace(/\/$/, '')}/${this.localPath(path) ?? path}`;
   }
 
   /** Null without the extension, and for a notebook that it does not reach. */
   async project(path: string): Promise<FoundProject | null> {
-    if (!this.isEnabled || this._local(path) === null) {
+    if (!this.isEnabled || this.localPath(path) === null) {
       return null;
     }
     return this.request<FoundProject>('project', path).catch(error =>
@@ -98,6 +98,14 @@ export class WardenServer {
       .catch(() => null);
     const cells: { source: string | string[] }[] = model?.content.cells ?? [];
     return cells.map(({ source }) => [source].flat().join(''));
+  }
+
+  /** Of a file as it is saved; null if that cannot be told. */
+  async hashOf(path: string): Promise<string | null> {
+    const model = await this._services.contents
+      .get(path, { content: false, hash: true })
+      .catch(() => null);
+    return model?.hash ?? null;
   }
 
   async entries(folder: string): Promise<FolderEntry[]> {
@@ -143,7 +151,8 @@ export class WardenServer {
     );
   }
 
-  private _local(path: string): string | null {
+  /** From the server's root; null for a file on another drive. */
+  localPath(path: string): string | null {
     const { contents } = this._services;
     return LOCAL_DRIVES.includes(contents.driveName(path))
       ? contents.localPath(path)
@@ -155,7 +164,7 @@ export class WardenServer {
     path: string,
     init: RequestInit = {}
   ): Promise<T> {
-    const local = this._local(path);
+    const local = this.localPath(path);
     if (!this.isEnabled || local === null) {
       throw new InputError(
         this.isEnabled

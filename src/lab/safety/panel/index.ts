@@ -12,7 +12,7 @@ import { IRunRegistry } from '../../common/tokens';
 import { ISafeMode } from '../tokens';
 import type { PanelServices } from './approvalsView';
 
-const COMMAND = 'nbwarden:open-panel';
+export const OPEN_PANEL = 'nbwarden:open-panel';
 
 /** Fetches its content when it is first shown. */
 class ApprovalsPanel extends Panel {
@@ -64,11 +64,11 @@ export const panelPlugin: JupyterFrontEndPlugin<void> = {
     });
     app.shell.add(panel, 'right', { rank: 500, type: 'Approvals' });
     restorer?.add(panel, panel.id);
-    app.commands.addCommand(COMMAND, {
+    app.commands.addCommand(OPEN_PANEL, {
       label: trans.__('Show Approvals'),
       describedBy: { args: { type: 'object', properties: {} } },
       execute: () => app.shell.activateById(panel.id)
     });
-    palette?.addItem({ command: COMMAND, category: 'nbwarden' });
+    palette?.addItem({ command: OPEN_PANEL, category: 'nbwarden' });
   }
 };

@@ -46,6 +46,8 @@ function ApprovalSections({
       work={() => safety.approveForProject(inspection, subject)}
     />
   );
+  const isAgents = ({ kind, cell }: Subject): boolean =>
+    kind === 'cell' && safety.agentBlocks(cell).length > 0;
   const origins = { user: trans.__('by you'), project: trans.__('by project') };
   return (
     <>
@@ -68,9 +70,23 @@ function ApprovalSections({
                   work={() => safety.approve(inspection, [subject])}
                 />
                 {approveForProject(subject)}
+                {isAgents(subject) && (
+                  <Action
+                    label={trans.__('Dismiss')}
+                    title={trans.__("Leave the agent's run blocked")}
+                    work={async () => safety.noteAgentBlocks(subject.cell, [])}
+                  />
+                )}
               </>
             }
           >
+            {isAgents(subject) && (
+              <Note>
+                {trans.__(
+                  "An agent's run was stopped here. Your approval counts for its next run, and for yours."
+                )}
+              </Note>
+            )}
             {!subject.missing.length && (
               <Excerpt source={subject.cell.source} />
             )}

@@ -2,6 +2,7 @@
 import { fingerprintOf } from '../../../core/run/fingerprint';
 import { skipMark } from '../../../core/notebook/marks';
 import { isRunnable, type Cell } from '../../../core/notebook/notebook';
+import type { Block } from '../../../core/safety/policy';
 import { kernelWish } from '../../../core/verify/kernelChoice';
 import type { INotebookRuns } from '../../common/tokens';
 import type { Inspection, Subject } from '../inspection';
@@ -34,12 +35,20 @@ export async function takeOverview(
   const { notebook, outcomes } = runs;
   const isPython = kernelWish(notebook.metadata()).language === 'python';
   const inspection = isPython ? await safety.inspect() : null;
+  const blocksOf = (cell: Cell): Block[] => {
+    const all = [
+      ...(outcomes.get(cell.key)?.blocks ?? []),
+      ...safety.agentBlocks(cell)
+    ];
+    const named = all.map(each => [each.effect + each.target, each] as const);
+    return [...new Map(named).values()];
+  };
   const subjects = inspection
     ? [
         ...inspection.ofFunctions(),
         ...inspection.cells
           .filter(isRunnable)
-          .map(cell => inspection.ofCell(cell, outcomes.get(cell.key)?.blocks))
+          .map(cell => inspection.ofCell(cell, blocksOf(cell)))
       ].sort((a, b) => a.index - b.index)
     : [];
   return {
@@ -48,7 +57,9 @@ export async function takeOverview(
     isPython,
     inspection,
     waiting: subjects.filter(
-      ({ wanted, cell }) => wanted.length && !skipMark(cell, skipTags)
+      ({ wanted, cell }) =>
+        wanted.length &&
+        (!skipMark(cell, skipTags) || safety.agentBlocks(cell).length)
     ),
     approved: subjects.filter(({ reviewed }) => reviewed.grant.length),
     timedOut: notebook.cells().flatMap((cell, index) => {

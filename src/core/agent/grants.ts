@@ -1,0 +1,45 @@
+// What a person allows in a notebook, as JSON on its way from their page to an agent's kernel.
+import type {
+  Approvals,
+  CellApproval,
+  FunctionApproval
+} from '../safety/approvals';
+import type { Policy } from '../safety/policy';
+
+export interface Grants {
+  readonly approvals: readonly Approvals[];
+  readonly policy: Policy;
+}
+
+export interface SentGrants {
+  readonly approvals: readonly {
+    readonly cells: [string, CellApproval][];
+    readonly functions: [string, FunctionApproval][];
+    readonly writes: string[];
+  }[];
+  readonly policy: Policy;
+}
+
+export function packGrants({ approvals, policy }: Grants): SentGrants {
+  return {
+    policy,
+    approvals: approvals.map(({ cells, functions, writes = [] }) => ({
+      cells: [...cells],
+      functions: [...functions],
+      writes: [...writes]
+    }))
+  };
+}
+
+/** What they trust of the project file counts as their own. */
+export function unpackGrants({ approvals, policy }: SentGrants): Grants {
+  return {
+    policy,
+    approvals: approvals.map(({ cells, functions, writes }) => ({
+      origin: 'user',
+      cells: new Map(cells),
+      functions: new Map(functions),
+      writes: new Set(writes)
+    }))
+  };
+}
