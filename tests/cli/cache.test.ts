@@ -134,7 +134,7 @@ const DEPENDENCIES: Record<string, Dependency> = {
     set: variable('SALES_DEBUG', undefined)
   },
   prefix: {
-    code: 'import tqdm\nassert tqdm.tqdm(range(3)).miniters != 2',
+    code: 'import tqdm.auto\nassert tqdm.tqdm(range(3)).miniters != 2',
     set: variable('TQDM_MINITERS', undefined)
   },
   native: {

@@ -1,6 +1,7 @@
 // Hashes files and values, and searches files, each as seldom as is safe.
 import { createHash, scryptSync } from 'node:crypto';
 import * as fs from 'node:fs';
+import { dataSections } from './libraries';
 import { escapeRegExp } from './places';
 
 /** Two changes this close together may leave a file the same times. */
@@ -34,6 +35,16 @@ function piecesOf(file: string): Iterable<Buffer> | AsyncIterable<Buffer> {
   return fs.statSync(file).size < LARGE
     ? [fs.readFileSync(file)]
     : fs.createReadStream(file, { highWaterMark: LARGE });
+}
+
+async function* searchedPiecesOf(file: string): AsyncIterable<Buffer> {
+  const sections = fs.statSync(file).size < LARGE ? null : dataSections(file);
+  if (!sections) {
+    return yield* piecesOf(file);
+  }
+  for (const section of sections) {
+    yield* fs.createReadStream(file, { ...section, highWaterMark: LARGE });
+  }
 }
 
 /** The digests of large files, by path. A stamp means nothing after a restart or on another machine. */
@@ -113,7 +124,7 @@ export async function wordsIn(
   );
   const found: string[] = [];
   let text = '';
-  for await (const piece of piecesOf(file)) {
+  for await (const piece of wanted.size ? searchedPiecesOf(file) : []) {
     text = text.slice(-OVERLAP) + piece.toString('latin1');
     // One word may begin inside another, so each search starts where the last match did.
     for (let from = 0; wanted.size;) {

@@ -19,6 +19,8 @@ from typing import Any
 PREFIX = "\x01nbwarden"
 #: These list a folder only to find modules and packages in it.
 SEARCHERS = {"importlib._bootstrap_external", "importlib.metadata", "importlib_metadata"}
+#: Modules that go through the names of all variables, for those that start with these.
+LOOKS_ONLY_FOR = {"tqdm.autonotebook": ["QT_API", "SPYDER"]}
 
 
 def note(kind: str, *names: str) -> None:
@@ -26,6 +28,13 @@ def note(kind: str, *names: str) -> None:
 
 
 note_once = functools.cache(note)
+
+
+def note_listing() -> None:
+    caller = sys._getframe(2)
+    while caller.f_back and caller.f_globals.get("__name__") == "os":
+        caller = caller.f_back
+    note_once("prefix", *LOOKS_ONLY_FOR.get(caller.f_globals.get("__name__", ""), [""]))
 
 
 class NotedVariables(dict[bytes, bytes]):
@@ -40,11 +49,11 @@ class NotedVariables(dict[bytes, bytes]):
         super().__delitem__(name)
 
     def __iter__(self) -> Iterator[bytes]:
-        note_once("prefix", "")
+        note_listing()
         return super().__iter__()
 
     def __len__(self) -> int:
-        note_once("prefix", "")
+        note_listing()
         return super().__len__()
 
     def items(self) -> Any:
