@@ -9,6 +9,7 @@ import {
   editApprovals,
   readApprovals
 } from '../../src/core/safety/userApprovals';
+import { hashText } from '../../src/core/util/hash';
 import { analyzer, reviewOf } from './analysed';
 import { cellsOf } from './notebooks';
 
@@ -56,26 +57,95 @@ test.each([
     'write null'
   ]
 ])(
-  'approvals in the %s stand, narrowed to what review knows',
+  'approvals in the %s stand, but for a delete that another cell directs',
   (_, stored, bound, unseen) => {
     const expected = {
       granted: [
         'write report.txt',
-        'delete tmp/**',
         unseen,
         'write /srv/shared/totals.csv',
         'write a.csv'
       ],
-      missing: []
+      missing: ['tmp']
     };
     expect(targets(stored)).toEqual(expected);
     expect(targets(bound)).toEqual(expected);
+  }
+);
+
+/** What a cell may do under an approval that names only these effects. */
+function unbound(sources: string[], effects: string[], binding) {
+  const cells = cellsOf(...sources);
+  const file = {
+    cells: { 'a.ipynb': { [hashText(sources.at(-1)!)]: effects } }
+  };
+  const bound = bindProject(
+    file,
+    'a.ipynb',
+    cells,
+    analyzer.facts(cells),
+    binding
+  );
+  const { review } = reviewOf(sources, {
+    approvals: [projectApprovals(bound, 'a.ipynb')]
+  });
+  return review.cell(review.cells.at(-1)!).grant.map(({ target }) => target);
+}
+
+const ABOVE = `import os, shutil, helper, requests, pandas as pd
+from pathlib import Path
+work = 'data'
+url = 'https://example.org'
+df = pd.DataFrame()
+def pick(): return 'data'`;
+
+test.each([
+  ['delete', 'shutil.rmtree(work)', [], []],
+  ['delete', 'shutil.rmtree(pick())', [], []],
+  ['delete', "print('data'); shutil.rmtree(work)", [], []],
+  ['delete', 'helper.clean(work)', [], []],
+  ['delete', "os.remove('a'); os.remove(work)", ['a'], ['a']],
+  ['delete', "own = 'tmp'\nshutil.rmtree(own)", ['tmp/**'], ['tmp/**']],
+  ['write', "df.to_csv(Path('out') / 'a.csv')", ['out/a.csv'], ['out/a.csv']],
+  ['write', "df.to_csv(f'{work}/a.csv')", [], ['data/a.csv']],
+  ['write', 'helper.report()', [null], [null]],
+  ['write', 'helper.report(work)', [], [null]],
+  ['process', '!head -1 a.csv', ['head'], ['head']],
+  ['network', 'requests.get(url)', [], ['example.org']]
+])(
+  'a bare "%s" for `%s` covers %j, and once written down %j',
+  (effect, source, passing, lasting) => {
+    expect(unbound([ABOVE, source], [effect], 'passing')).toEqual(passing);
+    expect(unbound([ABOVE, source], [effect], 'lasting')).toEqual(lasting);
+  }
+);
+
+test.each([
+  ["def f(): os.remove('a')", 'f()', []],
+  ['def f(): os.remove(work)', 'f()', ['data']],
+  ['def f(name): os.remove(name)', "f('a')", ['a']],
+  ["def f(name): open(name, 'w')", "f('a')", []],
+  ["def f(name): open(name, 'w')", "f('../a')", ['../a']],
+  ["def f(name): open(name, 'w')", 'f(work)', ['data']]
+])(
+  'a function approved without targets, `%s`, leaves `%s` lacking %j',
+  (definition, call, missing) => {
+    const sources = [ABOVE, definition, call];
+    const cells = cellsOf(...sources);
+    const file = { functions: { f: true } };
+    const bound = bindProject(
+      file,
+      'a.ipynb',
+      cells,
+      analyzer.facts(cells),
+      'passing'
+    );
+    const { review } = reviewOf(sources, {
+      approvals: [projectApprovals(bound, 'a.ipynb')]
+    });
     expect(
-      targets(
-        bound,
-        SOURCES.map(source => source.replace("'tmp'", "'data'"))
-      ).missing
-    ).toEqual(['data']);
+      review.cell(review.cells[2]).missing.map(({ target }) => target)
+    ).toEqual(missing);
   }
 );
 

@@ -177,6 +177,18 @@ export function notebookFacts(
         ? inputs().ofCell(cell)
         : inputs().ofTargets(cell, analysisOf(key).arrivals);
     },
+    ownFindings(key) {
+      const cell = indexes.get(key);
+      return cell === undefined
+        ? []
+        : findingsOf(
+            analysisOf(key).arrivals.filter(arrival =>
+              inputs().isSelfContained(cell, arrival)
+            )
+          );
+    },
+    readsOnlyImports: key =>
+      indexes.has(key) && inputs().isSelfContained(indexes.get(key)!),
     functions,
     get unused() {
       return unused();

@@ -16,6 +16,7 @@ const ANY_NAME = '*';
 interface Input {
   hash(): string;
   feeders(): Input[];
+  readonly isImport?: true;
 }
 
 const sourceHashes = new WeakMap<object, string>();
@@ -56,20 +57,39 @@ export class Inputs {
 
   /** For those of its targets that are not exactly known. */
   ofTargets(cell: number, arrivals: readonly Arrival[]): string {
+    const unknown = arrivals.filter(({ targets }) =>
+      targets.some(({ target }) => target === null)
+    );
+    return this.hash(this.feeding(cell, unknown));
+  }
+
+  /** Whether nothing but imports feeds this target of the cell, or without one, all that it reads. */
+  isSelfContained(cell: number, arrival?: Arrival): boolean {
+    const found = new Set(
+      arrival ? this.feeding(cell, [arrival]) : this.read(cell)
+    );
+    for (const input of found) {
+      if (!input.isImport) {
+        return false;
+      }
+      input.feeders().forEach(one => found.add(one));
+    }
+    return true;
+  }
+
+  private feeding(cell: number, arrivals: readonly Arrival[]): Input[] {
     const found = new Set<Input>();
     const seen = new Map<Frame, Set<Expr>>();
     const queue: [Site, Frame][] = [];
     const add = (inputs: readonly Input[]) =>
       inputs.forEach(one => found.add(one));
-    for (const { trail, frame, targets } of arrivals) {
+    for (const { trail, frame } of arrivals) {
       const { subjects } = trail.cause.hit;
-      if (targets.some(({ target }) => target === null)) {
-        if (!frame || !subjects) {
-          return this.ofCell(cell);
-        }
-        add(this.before(DIRECTORY, cell, false));
-        subjects.forEach(site => queue.push([site, frame]));
+      if (!frame || !subjects) {
+        return this.read(cell);
       }
+      add(this.before(DIRECTORY, cell, false));
+      subjects.forEach(site => queue.push([site, frame]));
     }
     const { outline } = this.cells[cell];
     for (const [site, frame] of queue) {
@@ -95,7 +115,7 @@ export class Inputs {
         isCut
       } = this.evaluator.reaching(expr.id, scope, site, frame);
       if (isCut || (scope ? this.mutated : outline.mutated).has(expr.id)) {
-        return this.ofCell(cell);
+        return this.read(cell);
       }
       if (!scope && (!isSure || bindings.some(one => one.cell < cell))) {
         add(this.before(expr.id, cell));
@@ -106,7 +126,7 @@ export class Inputs {
           const argument = argumentFor(expr.id, scope!, frame);
           // What fills `self`, `*args` or a lambda's parameter is not followed.
           if (!argument) {
-            return this.ofCell(cell);
+            return this.read(cell);
           }
           queue.push(argument);
         } else if ('site' in meaning && (scope || home === cell)) {
@@ -119,7 +139,7 @@ export class Inputs {
         }
       }
     }
-    return this.hash([...found]);
+    return [...found];
   }
 
   private hash(inputs: readonly Input[]): string {
@@ -149,7 +169,7 @@ export class Inputs {
       // The other imports and functions of the cell do not feed it.
       if (only?.meaning.kind === 'import') {
         const { path } = only.meaning;
-        return { hash: () => path, feeders: earlier };
+        return { hash: () => path, feeders: earlier, isImport: true };
       }
       const definition =
         only && outline.definitions.find(one => one.name === name);

@@ -2,6 +2,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Binding } from '../../core/safety/approvals';
 import {
   EMPTY_PROJECT,
   formatProjectFile,
@@ -86,6 +87,10 @@ export class Project {
     this.root = findRoot(path.dirname(notebookPath));
     this.notebook = withSlashes(path.relative(this.root, notebookPath));
     this.file = read(this.root);
+  }
+
+  get binding(): Binding {
+    return this._writes ? 'lasting' : 'passing';
   }
 
   get path(): string {

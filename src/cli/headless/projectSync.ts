@@ -22,5 +22,6 @@ export async function syncOf(
       facts = (await loadAnalyzer()).facts(cells);
     }
   }
-  return file => syncProject(file, project.notebook, cells, facts);
+  return file =>
+    syncProject(file, project.notebook, cells, facts, project.binding);
 }

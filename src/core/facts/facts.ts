@@ -84,6 +84,10 @@ export interface NotebookFacts {
    * exactly known, or with `everyName` all that it reads; empty if there is none.
    */
   targetInputs(key: string, everyName?: boolean): string;
+  /** The cell's findings whose target no other cell feeds, except by an import. */
+  ownFindings(key: string): readonly Finding[];
+  /** Whether the cell takes nothing but imports from other cells. */
+  readsOnlyImports(key: string): boolean;
   readonly functions: ReadonlyMap<string, FunctionFacts>;
   /** Functions that the notebook defines and surely never uses. */
   readonly unused: readonly FunctionFacts[];

@@ -27,6 +27,8 @@ export const opaqueAnalyzer: Analyzer = {
   facts: () => ({
     cell: () => NOTHING_KNOWN,
     targetInputs: () => '',
+    ownFindings: () => [],
+    readsOnlyImports: () => false,
     functions: new Map(),
     unused: []
   }),

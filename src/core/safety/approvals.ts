@@ -9,7 +9,7 @@ import {
 } from '../facts/facts';
 import type { Cell } from '../notebook/notebook';
 import { hashText } from '../util/hash';
-import { escapePath, withContents } from './paths';
+import { escapePath, liesIn, segments, withContents } from './paths';
 import {
   distinctRights,
   rightOfFinding,
@@ -53,12 +53,27 @@ export interface Needs {
   readonly findings: readonly Finding[];
   /** A hash of the code that feeds its targets for this effect. */
   inputs(effect: Effect): string;
+  /** Whether the approved source decides this target, or with null all that review cannot see. */
+  decides(finding: Finding | null): boolean;
 }
+
+const isSameDeed = (one: Finding, other: Finding): boolean =>
+  one.effect === other.effect &&
+  one.pattern === other.pattern &&
+  one.origin.cellKey === other.origin.cellKey &&
+  one.origin.line === other.origin.line;
 
 export function cellNeeds(facts: NotebookFacts, key: string): Needs {
   const { findings } = facts.cell(key);
+  let own: readonly Finding[] | undefined;
   return {
     findings,
+    decides: finding =>
+      finding
+        ? (own ??= facts.ownFindings(key)).some(each =>
+            isSameDeed(each, finding)
+          )
+        : facts.readsOnlyImports(key),
     inputs: effect =>
       facts.targetInputs(key, !findings.some(each => each.effect === effect))
   };
@@ -85,6 +100,9 @@ function callersOf(
   return callersByFacts.get(facts)!.get(name) ?? [];
 }
 
+const isNearWrite = ({ effect, target }: Finding): boolean =>
+  effect === 'write' && target !== null && liesIn(segments('.', target), ['.']);
+
 /** Where a function's own source leaves a target open, the notebook's calls of it tell. */
 export function functionNeeds(
   { name, findings }: FunctionFacts,
@@ -108,7 +126,17 @@ export function functionNeeds(
     return calls.length ? [...new Map(calls).values()] : [own];
   };
   let inputs: string | undefined;
+  let spelled: Finding[] | undefined;
   return {
+    // A call is no part of the approved source, so it decides only a file to write near by.
+    decides: finding =>
+      finding !== null &&
+      (isNearWrite(finding) ||
+        (finding.pattern !== null &&
+          findings.some(own => isSameDeed(own, finding)))) &&
+      (spelled ??= callers.flatMap(({ key }) => facts.ownFindings(key))).some(
+        each => isSameDeed(each, finding)
+      ),
     findings: findings.flatMap(own =>
       own.target === null ? atCalls(own) : own
     ),
@@ -141,7 +169,7 @@ type Approved = Pick<FunctionApproval, 'effects' | 'rights'> &
   Pick<CellApproval, 'targets'>;
 
 /** The effects that an approval names without saying where. */
-export function effectsWithoutTargets(
+function effectsWithoutTargets(
   { effects, rights }: Approved,
   needs: Needs
 ): Effect[] {
@@ -150,21 +178,39 @@ export function effectsWithoutTargets(
   );
 }
 
-/** All of an approval's rights. An effect without targets gets those that review finds now. */
-export function rightsOf(approval: Approved, needs: Needs): GrantedRight[] {
+/**
+ * How an effect that names no target gets some. Another cell may have changed
+ * since it was approved, so it always gets those that its own source decides.
+ */
+export type Binding =
+  /** It gets no others: nothing is written down, so it would follow every edit. */
+  | 'passing'
+  /** It is written down once, with all that review finds, unless it deletes. */
+  | 'lasting'
+  /** A person names it now, and means all that review finds. */
+  | 'asked';
+
+/** All of an approval's rights. */
+export function rightsOf(
+  approval: Approved,
+  needs: Needs,
+  binding: Binding
+): GrantedRight[] {
   const { effects, rights, targets = [] } = approval;
   const narrowed = effectsWithoutTargets(approval, needs).flatMap(effect => {
+    const isMeant = (finding: Finding | null): boolean =>
+      binding === 'asked' ||
+      (binding === 'lasting' && effect !== 'delete') ||
+      needs.decides(finding);
+    const found = needs.findings.filter(each => each.effect === effect);
     const known = [
-      ...rightsFor(
-        needs.findings.filter(each => each.effect === effect),
-        needs
-      ),
+      ...rightsFor(found.filter(isMeant), needs),
       ...(touchesFiles(effect) ? targets : []).map(path => ({
         effect,
         target: withContents(escapePath(path))
       }))
     ];
-    return known.length
+    return known.length || found.length || !isMeant(null)
       ? known
       : { effect, target: null, inputs: needs.inputs(effect) };
   });
@@ -179,7 +225,7 @@ export function standingRights(
   approval: Approved,
   needs: Needs
 ): GrantedRight[] {
-  return rightsOf(approval, needs).filter(
+  return rightsOf(approval, needs, 'passing').filter(
     ({ effect, inputs }) =>
       inputs === undefined || inputs === needs.inputs(effect)
   );
@@ -220,18 +266,27 @@ export function cellApproval(
   };
 }
 
-/**
- * The approval with the targets that review finds now written into it, so that
- * it cannot follow a later edit. Null if it has them, or no longer stands.
- */
+/** The approval with targets written into it, so that it cannot follow a later edit. Null if it gains none, or no longer stands. */
 export function withTargets(
   approval: CellApproval,
   facts: NotebookFacts,
-  key: string
+  key: string,
+  binding: Binding
 ): CellApproval | null {
-  const needs = cellNeeds(facts, key);
-  return effectsWithoutTargets(approval, needs).length &&
+  const rights = boundRights(approval, cellNeeds(facts, key), binding);
+  return rights &&
     approval.functionsHash === approvalHash(facts, key, approval.effects)
-    ? { ...approval, rights: rightsOf(approval, needs) }
+    ? { ...approval, rights }
     : null;
+}
+
+/** Null if none of its effects without a target gains one. */
+export function boundRights(
+  approval: Approved,
+  needs: Needs,
+  binding: Binding
+): GrantedRight[] | null {
+  const open = effectsWithoutTargets(approval, needs);
+  const rights = open.length ? rightsOf(approval, needs, binding) : [];
+  return rights.some(({ effect }) => open.includes(effect)) ? rights : null;
 }

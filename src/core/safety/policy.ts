@@ -78,7 +78,9 @@ export interface Block {
   readonly target: string;
   /** For `process`: the program's base name, as a right names it. */
   readonly program?: string;
-  /** Only on what review found in a refused cell: its `Finding.pattern`. */
+  /** For `delete`: the target is no folder. */
+  readonly isFile?: true;
+  /** The `Finding.pattern` of what review found in a refused cell, or the folder of a `write-into`. */
   readonly pattern?: string | null;
   /** What was stopped, such as `this cell tried to write x.csv`. The host adds how to allow it. */
   readonly message: string;

@@ -1,5 +1,10 @@
 // The project file's approvals of cells.
-import { approvalHash, withTargets, type CellApproval } from './approvals';
+import {
+  approvalHash,
+  withTargets,
+  type Binding,
+  type CellApproval
+} from './approvals';
 import { asEffects, type NotebookFacts } from '../facts/facts';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
@@ -116,7 +121,8 @@ export function bindProjectCells(
   file: ProjectFile,
   notebook: string,
   notebookCells: readonly Cell[],
-  facts: NotebookFacts
+  facts: NotebookFacts,
+  binding: Binding
 ): ProjectFile {
   return edit(file, notebook, (cells, details) => {
     for (const [hash, key] of cells.size ? keysByHash(notebookCells) : []) {
@@ -124,9 +130,17 @@ export function bindProjectCells(
       const stored = details.get(hash) ?? {
         functions_hash: approvalHash(facts, key, effects)
       };
-      const bound = withTargets(approvalIn(effects, stored), facts, key);
-      if (bound) {
-        details.set(hash, { ...asObject(stored), rights: bound.rights });
+      const bound = withTargets(
+        approvalIn(effects, stored),
+        facts,
+        key,
+        binding
+      );
+      if (effects.length) {
+        details.set(
+          hash,
+          bound ? { ...asObject(stored), rights: bound.rights } : stored
+        );
       }
     }
   });

@@ -1,8 +1,8 @@
 // The project file's approvals of functions and classes.
 import {
-  effectsWithoutTargets,
+  boundRights,
   functionNeeds,
-  rightsOf,
+  type Binding,
   type FunctionApproval
 } from './approvals';
 import {
@@ -110,7 +110,8 @@ export function bindProjectFunctions(
   file: ProjectFile,
   notebook: string,
   cells: readonly Cell[],
-  facts: NotebookFacts
+  facts: NotebookFacts,
+  binding: Binding
 ): ProjectFile {
   const entries = entriesOf(file);
   for (const definition of facts.functions.values()) {
@@ -125,8 +126,9 @@ export function bindProjectFunctions(
     const approval = approvalIn(entry);
     if (approval?.hash === definition.hash) {
       const needs = functionNeeds(definition, cells, facts);
-      if (effectsWithoutTargets(approval, needs).length) {
-        entries.set(key, { ...entry, rights: rightsOf(approval, needs) });
+      const rights = boundRights(approval, needs, binding);
+      if (rights) {
+        entries.set(key, { ...entry, rights });
       }
     }
   }

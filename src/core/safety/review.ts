@@ -168,7 +168,7 @@ export class Review {
       'findings' in code
         ? this._needsOf(code)
         : cellNeeds(this.facts, code.key);
-    return rightsOf({ effects, rights: [] }, needs);
+    return rightsOf({ effects, rights: [] }, needs, 'asked');
   }
 
   /** Of the blocks that the guard made in a cell, those that it would make again. */
@@ -178,8 +178,7 @@ export class Review {
       this.safety.policy.okEffects.includes(block.effect) ||
       this._isCovered(rightOfBlock(block, this.places), granted);
     return blocks.filter(
-      block =>
-        block.pattern === undefined && !(block.grantable && isLifted(block))
+      block => !isFromReview(block) && !(block.grantable && isLifted(block))
     );
   }
 
@@ -346,6 +345,11 @@ export function describeFinding({
 }: Finding): string {
   const where = target ?? pattern;
   return `${effect}${where === null ? '' : ` ${where}`} (line ${line}: ${reason})`;
+}
+
+/** The guard gives a pattern too, for a write into a folder. */
+export function isFromReview({ pattern, reason }: Block): boolean {
+  return pattern !== undefined && !reason;
 }
 
 /** A finding as the report of a refused cell lists it. */

@@ -46,7 +46,7 @@ export const rightOfFinding = ({ effect, pattern }: Finding): Right => ({
 
 /** The narrowest right that lifts a block. */
 export function rightOfBlock(
-  { effect, target, program, pattern }: Block,
+  { effect, target, program, pattern, isFile }: Block,
   places: Places
 ): Right {
   if (pattern !== undefined) {
@@ -60,7 +60,10 @@ export function rightOfBlock(
   }
   const path = fromNotebook(escapePath(target), places);
   // A folder cannot be removed or moved without what it holds.
-  return { effect, target: effect === 'delete' ? withContents(path) : path };
+  return {
+    effect,
+    target: effect === 'delete' && !isFile ? withContents(path) : path
+  };
 }
 
 /** A stored right as the guard is told it. A `chdir` needs no approval, and must not take it to another folder. */

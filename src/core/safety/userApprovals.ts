@@ -1,8 +1,7 @@
 // A person's own approvals, as JSON with one entry for each notebook.
 import {
-  effectsWithoutTargets,
+  boundRights,
   functionNeeds,
-  rightsOf,
   withTargets,
   type Approvals,
   type CellApproval,
@@ -149,7 +148,7 @@ export function bindApprovals(
   for (const { key, source } of approvals.cells.size ? cells : []) {
     const hash = hashText(source);
     const stored = approvals.cells.get(hash);
-    const bound = stored && withTargets(stored, facts, key);
+    const bound = stored && withTargets(stored, facts, key, 'lasting');
     if (bound) {
       approvals.cells.set(hash, {
         ...stored,
@@ -164,11 +163,9 @@ export function bindApprovals(
     const needs =
       definition?.hash === stored.hash &&
       functionNeeds(definition, cells, facts);
-    if (needs && effectsWithoutTargets(stored, needs).length) {
-      approvals.functions.set(name, {
-        ...stored,
-        rights: rightsOf(stored, needs)
-      });
+    const rights = needs && boundRights(stored, needs, 'lasting');
+    if (rights) {
+      approvals.functions.set(name, { ...stored, rights });
       changed = true;
     }
   }

@@ -107,7 +107,10 @@ class Judge:
 
         if os.path.lexists(place) and not is_allowed():
             block = describe("delete", place, "delete", self._shown(place))
-            self._ask(block, f"{escape(place)}/**", is_allowed)
+            if os.path.islink(place) or not os.path.isdir(place):
+                self._ask({**block, "isFile": True}, escape(place), is_allowed)
+            else:
+                self._ask(block, f"{escape(place)}/**", is_allowed)
 
     def process(self, command: str, program: str | None = None) -> None:
         """With no `program`, the process is a worker that runs Python."""
