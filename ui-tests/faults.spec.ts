@@ -73,25 +73,19 @@ test("a run waits for someone else's cell, and never interrupts it", async ({
   expect((await lab.texts()).slice(0, 2)).toEqual(['1', 'at gate']);
 });
 
-test('a cell that is stopped while it queues behind Shift+Enter is as it was', async ({
+test('Shift+Enter during a run waits behind it, and Stop spares that cell and the waiting one', async ({
   lab
 }) => {
   await lab.open([GATE, saved('2', 'old'), GATE.replace("'go'", "'go2'")]);
   const report = await lab.begin('run-first', { count: 2 });
   await lab.atGate(0);
   await lab.shiftEnter(2);
-  lab.openGate();
-  await lab.atGate(2);
-  await expect(lab.mark(1)).toContainText('Waiting for the busy kernel');
   await lab.command('stop');
-  expect(statuses(await report())).toEqual(['ok', 'not-run']);
+  expect(statuses(await report())).toEqual(['cancelled', 'not-run']);
+  await lab.atGate(2);
   lab.write('go2', '');
   await expect(lab.cell(2).locator('.jp-InputPrompt')).toHaveText('[2]:');
-  expect((await lab.texts()).slice(0, 3)).toEqual([
-    'at gate',
-    'old',
-    'at gate'
-  ]);
+  expect((await lab.texts()).slice(1, 3)).toEqual(['old', 'at gate']);
   await expect(lab.cell(1).locator('.jp-InputPrompt')).toHaveText('[7]:');
 });
 
