@@ -47,6 +47,8 @@ interface PlannedCell {
 interface NotebookPlan {
   path: string;
   codeCells: number;
+  /** The source of the cell that sets the parameters. */
+  injected?: string;
   cells: PlannedCell[];
   /** Why none of it would run. */
   skipped?: string;
@@ -79,6 +81,7 @@ async function planOf(
   const indexes = new Map(numbered.map((cell, index) => [cell.key, index]));
   return {
     path: file.name,
+    injected: file.injection?.source,
     codeCells: numbered.filter(isRunnable).length,
     cells: numberedCells(planned).map(cell => {
       const mark = skipMark(cell, skipTag);
@@ -119,7 +122,7 @@ function describe(reason: Reason): string {
 
 function print(plans: readonly NotebookPlan[], json?: boolean): void {
   const screen = Screen.beside(json);
-  for (const { path, codeCells, cells, skipped, error } of plans) {
+  for (const { path, codeCells, injected, cells, skipped, error } of plans) {
     const running = cells.filter(({ reason }) => reason.kind !== 'skipped');
     const summary =
       error ??
@@ -127,6 +130,9 @@ function print(plans: readonly NotebookPlan[], json?: boolean): void {
         ? `would be skipped: ${skipped}`
         : `would run ${running.length} of ${count(codeCells, 'code cell')}`);
     screen.line(screen.paint('bold', inline(`${path}: ${summary}`)));
+    for (const line of injected?.split('\n').slice(1, -1) ?? []) {
+ screen.line(`  with ${inline(line)}`);
+}
     const lines = cells.map(cell => `@${cell.index + 1}  ${cell.firstLine}`);
     const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
     cells.forEach(({ reason, timedOutBefore }, at) => {
