@@ -1,5 +1,6 @@
 import * as path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { startServer } from '../support/server';
 import { md, PROJECT_FILE, Sandbox, statuses, VENV } from './sandbox';
 
 const tagged = (source: string, tag = 'parameters') => ({
@@ -135,6 +136,8 @@ test('a value that would not arrive is bad input, and nothing runs', async () =>
     expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
   }
   expect(box.read(PROJECT_FILE)).toBeNull();
+  const dry = await box.run('exec', 'a.ipynb', '-r', 'limit', '1', '--dry-run');
+  expect(dry.stdout).toMatch(/with limit = "1"\n {2}@1 /);
 });
 
 test('without a parameters cell the values go on top, with a warning', async () => {
@@ -234,6 +237,16 @@ print(" Z", end="")`,
   ]) {
     expect(text).not.toMatch(/Zq7|Xw9/);
   }
+});
+
+test("a secret reaches a server's kernel", async () => {
+  const server = await startServer();
+  onTestFinished(() => server.stop());
+  const box = new Sandbox();
+  Object.assign(box.env, { JUPYTER_TOKEN: server.token, KEY: 'only-here' });
+  box.notebook([tagged('key = ""'), 'print(key, len(key))']);
+  const report = await box.exec('--server', server.url, '--secret', 'key');
+  expect(report.cells[1].stdout).toBe('*** 9\n');
 });
 
 test('--each runs every row, with one report, and a row fails alone', async () => {

@@ -131,8 +131,8 @@ function print(plans: readonly NotebookPlan[], json?: boolean): void {
         : `would run ${running.length} of ${count(codeCells, 'code cell')}`);
     screen.line(screen.paint('bold', inline(`${path}: ${summary}`)));
     for (const line of injected?.split('\n').slice(1, -1) ?? []) {
- screen.line(`  with ${inline(line)}`);
-}
+      screen.line(`  with ${inline(line)}`);
+    }
     const lines = cells.map(cell => `@${cell.index + 1}  ${cell.firstLine}`);
     const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
     cells.forEach(({ reason, timedOutBefore }, at) => {
