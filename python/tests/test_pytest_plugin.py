@@ -95,6 +95,24 @@ def test_a_named_notebook_runs_though_it_is_ignored(project: Path) -> None:
     assert (code, list(outcomes)) == (1, ["draft"]), printed
 
 
+def test_a_time_limit_on_one_test_leaves_the_next_its_own_result(tmp_path: Path) -> None:
+    ring = "import time\nopen('ring', 'w').close()"
+    for name, source in {"a": f"{ring}\ntime.sleep(600)", "b": "1"}.items():
+        nbformat.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / f"{name}.ipynb")
+    (tmp_path / "conftest.py").write_text(
+        "import os, pytest, signal\n"
+        "def look(*_):\n"
+        "    if os.path.exists('ring'):\n"
+        "        signal.setitimer(signal.ITIMER_REAL, 0)\n"
+        "        pytest.fail('time is up')\n"
+        "signal.signal(signal.SIGALRM, look)\n"
+        "signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)\n"
+    )
+    _, printed, outcomes = run(tmp_path, "--nbwarden", "--nbwarden-flags=--ok-writes=ring")
+    assert [outcome for outcome, _ in outcomes.values()] == ["failure", "passed"], printed
+    assert "time is up" in outcomes["a"][1]
+
+
 def test_a_folder_without_notebooks_is_no_error(tmp_path: Path) -> None:
     (tmp_path / "test_a.py").write_text("def test_a(): pass")
     assert run(tmp_path, "--nbwarden")[0] == 0

@@ -227,3 +227,42 @@ test('wrong input is exit 2, and a dry run shows the skip marks', async () => {
   const { stdout } = await box.run('verify', '--compare', '--dry-run');
   expect(stdout).toContain('skipped: tag nbval-skip');
 });
+
+test('a warning names the slip that keeps a rule from matching', async () => {
+  const box = new Sandbox({
+    'r.cfg': 'regex: \\d \nreplace:\nregex: "\\d"\nreplace:\nregex: z\nreplace:'
+  });
+  save(box, [prints('print(2)', '1\n')]);
+  const { notebooks } = await box.report(
+    'verify',
+    '--compare',
+    '--sanitize-with=r.cfg'
+  );
+  expect(notebooks[0].warnings).toEqual([
+    'r.cfg, line 1: this pattern matches nothing, because of the spaces around it',
+    'r.cfg, line 3: this pattern matches nothing, because of the quotes around it'
+  ]);
+});
+
+test('parameters shift no saved output, and a diff shows no secret', async () => {
+  const box = new Sandbox();
+  box.env.token = 'hunter22';
+  save(box, [
+    { source: "n = 1\ntoken = ''", outputs: [], tags: ['parameters'] },
+    prints('print(token)', 'hunter22\n'),
+    prints('print(token, n)', 'hunter22 1\n')
+  ]);
+  const { notebooks } = await box.report(
+    'verify',
+    '--compare',
+    '-p',
+    'n',
+    '2',
+    '--secret=token'
+  );
+  expect(notebooks[0].cells.map((cell: any) => cell.diff)).toEqual([
+    undefined,
+    undefined,
+    'stdout (- saved, + now)\n- *** 1\n+ *** 2'
+  ]);
+});

@@ -33,6 +33,7 @@ const NOISE = [
   ['5/5 - 1s 20ms/step - loss: 0.3', '5/5 - 0s 900us/step - loss: 0.3'],
   ['2024-01-01 12:00:00,123 INFO up', '2025-02-03 01:02:03,456 INFO up'],
   ['/tmp/tmpab12_xyz/a.csv', '/var/folders/x1/k_9+z/T/tmp0q9w8e7r/a.csv'],
+  ['./tmpab12_xyz /tmp/RtmpA1b2C3', './tmp0q9w8e7r /tmp/Rtmpzz9Y8x'],
   ['/tmp/run-ab12_xyz.csv', '/tmp/run-0q9w8e7r.csv'],
   [
     'C:\\Users\\Ann\\AppData\\Local\\Temp\\tmpab12_xyz',
@@ -67,6 +68,7 @@ test.each([
   ['Ran 3 tests in 0.1s', 'Ran 4 tests in 0.1s'],
   ['5/5 - 1s 2ms/step - loss: 0.3', '5/5 - 1s 2ms/step - loss: 0.4'],
   ['2024-01-01 12:00:00,123', '2024-01-01 12:00:00,124'],
+  ['data/tmp20240101.csv', 'data/tmp20240102.csv'],
   ['/tmp/result_41.csv', '/tmp/result_42.csv'],
   ['/tmp/tmpab12_xyz/1.csv', '/tmp/tmpab12_xyz/2.csv'],
   ['9/9 [00:01<00:00, 8.1it/s]41', '9/9 [00:01<00:00, 8.1it/s]42'],

@@ -95,6 +95,18 @@ test('the command line wins, also over a default that it conflicts with', async 
   );
 });
 
+test('a typed parameter sets aside those of the file, whichever flag gives them', async () => {
+  const toml =
+    '[tool.nbwarden]\nparameters-raw = ["region=north", "year=2024"]';
+  expect((await flagsOf(toml, 'verify')).parametersRaw).toEqual([
+    ['region', 'north'],
+    ['year', '2024']
+  ]);
+  expect(
+    await flagsOf(toml, 'verify', '-p', 'region', 'south')
+  ).not.toHaveProperty('parametersRaw');
+});
+
 test.each([
   '\uFEFF[ tool . "nbwarden" ]\r\ntimeout=9\r\n',
   '[tool]\nnbwarden = { timeout = 9 }',

@@ -67,8 +67,8 @@ export async function serve(
         message: plain(message),
         details: plain(details.join('\n\n')),
         warnings,
-        stdout: cells.map(cell => cell.stdout).join(''),
-        stderr: cells.map(cell => cell.stderr).join('')
+        stdout: plain(cells.map(cell => cell.stdout).join('')),
+        stderr: plain(cells.map(cell => cell.stderr).join(''))
       });
     }
     return interrupts.exitCode() ?? 0;

@@ -1,7 +1,7 @@
 // `verify --compare`: fails the cells whose outputs differ from the saved ones.
 import { mayRaise } from '../../core/notebook/marks';
 import type { RunOptions } from '../../core/run/host';
-import type { Reason } from '../../core/run/reasons';
+import { faultOf, type Reason } from '../../core/run/reasons';
 import {
   decisiveCell,
   type CellReport,
@@ -76,13 +76,20 @@ export class Comparison {
         expected[index]?.errors?.includes(reason.name!) === false
     );
     surprises.forEach(cell => (cell.status = 'error'));
+    // The new outputs have their secrets hidden, and a diff must not show the saved ones.
+    const hidden = (sections: Section[]): Section[] =>
+      recording.file.secrets?.hideIn(sections, ['kind']) ?? sections;
     const pairs = finished.flatMap(cell => {
       const saved = cell.status === 'ok' && expected[cell.index]?.outputs;
       return saved
-        ? { cell, saved: sectionsOf(saved), now: sectionsOf(cell.outputs!) }
+        ? {
+            cell,
+            saved: hidden(sectionsOf(saved)),
+            now: sectionsOf(cell.outputs!)
+          }
         : [];
     });
-    const differences = await this._sanitized(differing(pairs));
+    const { differences, notes } = await this._sanitized(differing(pairs));
     for (const { cell, diff } of differences) {
       const message = describeReason(ENGLISH, DIFFERS);
       Object.assign(cell, { status: 'error', reason: DIFFERS, message, diff });
@@ -93,7 +100,10 @@ export class Comparison {
     if (surprises.length || differences.length) {
       const { index, reason, message } = decisiveCell(report)!;
       const where = `cell ${index + 1}: ${message}`;
-      return { ...report, status: 'failed', reason, message: where };
+      return withWarnings(
+        { ...report, status: 'failed', reason, message: where },
+        notes.map(faultOf)
+      );
     }
     const isStripped = finished.length && !hasResults(recording);
     return isStripped && !this._isLax
@@ -101,14 +111,14 @@ export class Comparison {
       : report;
   }
 
-  /** One for each cell. A cell that may raise is tagged so, and the run then goes on past it. */
+  /** One for each cell of the file. A cell that may raise is tagged so, and the run then goes on past it. */
   private _expectations(recording: Recording): Expectation[] {
     const stored = asObjects(recording.file.content.cells);
     // Some tools strip the counts and keep the outputs.
     const hasLostCounts = hasResults(recording) && !stored.some(hasCount);
-    return recording.cells().map(cell => {
+    return stored.map((saved, index) => {
+      const cell = recording.cell(String(index))!;
       const marks = marksOf(cell);
-      const saved = stored[Number(cell.key)] ?? {};
       const outputs = asObjects(saved.outputs);
       const errors = outputs
         .filter(each => each.output_type === 'error' && !isCleanExit(each))
@@ -126,24 +136,27 @@ export class Comparison {
   }
 
   /** Those that still differ once the user's rules are applied. */
-  private async _sanitized(differences: Difference[]): Promise<Difference[]> {
+  private async _sanitized(
+    differences: Difference[]
+  ): Promise<{ differences: Difference[]; notes: string[] }> {
     if (!this._sanitizer || !differences.length) {
-      return differences;
+      return { differences, notes: [] };
     }
     const all = differences.flatMap(({ saved, now }) => [...saved, ...now]);
-    const texts = await this._sanitizer.apply(all.map(({ text }) => text));
+    const { texts, notes } = await this._sanitizer.apply(
+      all.map(({ text }) => text)
+    );
     const cleaned = new Map(all.map((section, at) => [section, texts[at]]));
     const clean = (sections: readonly Section[]): Section[] =>
       sections
         .map(section => ({ ...section, text: cleaned.get(section)! }))
         .filter(({ text }) => text);
-    return differing(
-      differences.map(({ cell, saved, now }) => ({
-        cell,
-        saved: clean(saved),
-        now: clean(now)
-      }))
-    );
+    const pairs = differences.map(({ cell, saved, now }) => ({
+      cell,
+      saved: clean(saved),
+      now: clean(now)
+    }));
+    return { differences: differing(pairs), notes };
   }
 }
 

@@ -63,7 +63,6 @@ export function diffOf(
     now.slice(first, first + WINDOW),
     { comparator: isSame }
   );
-  // A table comes as text and as HTML, and one of them says it all.
   const { kind } = changes.find(each => each.added || each.removed)!.value[0];
   const changed = changes.flatMap((change, at) => {
     if (!change.added && !change.removed) {
@@ -73,13 +72,16 @@ export function diffOf(
     const facing = other?.added || other?.removed ? other.value : [];
     // Half the room is left for the other side.
     const room = facing.length ? MOST_CHANGED / 2 : MOST_CHANGED;
-    return change.value.map((line, place) => ({
-      kind: line.kind,
-      isShown: place < room && (line.kind === kind || !isMarkup(line.kind)),
-      text: `${change.added ? '+' : '-'} ${clip(line.text, sharedStart(line.text, facing[place]?.text))}`
-    }));
+    return change.value.flatMap((line, place) => {
+      const at = sharedStart(line.text, facing[place]?.text);
+      const text = `${change.added ? '+' : '-'} ${clip(line.text, at)}`;
+      // A table comes as text and as HTML, and one of them says it all.
+      return line.kind === kind || !isMarkup(line.kind)
+        ? { kind: line.kind, text, fits: place < room }
+        : [];
+    });
   });
-  const shown = changed.filter(line => line.isShown).slice(0, MOST_CHANGED);
+  const shown = changed.filter(line => line.fits).slice(0, MOST_CHANGED);
   const lines = shown.flatMap(({ kind, text }, at) =>
     kind === shown[at - 1]?.kind ? text : [`${kind} (- saved, + now)`, text]
   );

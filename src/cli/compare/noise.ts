@@ -49,7 +49,7 @@ const MASKS: readonly (readonly [RegExp, string])[] = [
     '<tmp>'
   ],
   [/<tmp>[\\/]+ipykernel_\d+[\\/]+\d+\.py|<ipython-input-\d+-\w+>/g, '<cell>'],
-  [/\b(?:tmp[a-z\d_]{8}|Rtmp[A-Za-z\d]{6})\b(?<=[\\/]\w+)/g, '<name>'],
+  [/(<tmp>[\\/]+Rtmp)[A-Za-z\d]{6}\b/g, '$1'],
   [/^\S*[\\/](?:site|dist)-packages(?=[\\/]\S+:\d+: \w*Warning)/g, '<packages>']
 ];
 
@@ -102,12 +102,13 @@ export function steadyLines({ kind, text }: Section): string[] {
   });
 }
 
-/** The eight characters with which `tempfile` ends a name after a prefix of the caller's. */
-const NAME_ENDING = /(?<=<tmp>[\\/]{1,2}[\w.-]{0,100})([a-z\d_]{8})(?![\w-])/;
+/** The eight characters with which `tempfile` ends a name. */
+const NAME_ENDING =
+  /(?<=<tmp>[\\/]{1,2}[\w.-]{0,100}|[\\/]tmp)([a-z\d_]{8})(?![\w-])/;
 
 /** Two endings that differ only in their digits were not drawn at random: they hold a number. */
 export function isSameLine(saved: string, now: string): boolean {
-  if (saved === now || !saved.includes('<tmp>')) {
+  if (saved === now || !saved.includes('tmp')) {
     return saved === now;
   }
   const [ours, theirs] = [saved, now].map(line => line.split(NAME_ENDING));

@@ -23,7 +23,7 @@ export function parseRules(text: string, name: string): Rule[] {
       return [];
     }
     const [, key = '', value] =
-      /^\s*(regex|replace)\s*:[ \t]?(.*)$/is.exec(content) ?? [];
+      /^\s*(regex|replace)\s*:\s?(.*)$/is.exec(content) ?? [];
     return { key: key.toLowerCase(), value, line: at + 1 };
   });
   const rules = new Map<string, Rule>();
@@ -62,7 +62,10 @@ export class Sanitizer {
     return sanitizer;
   }
 
-  apply(texts: readonly string[]): Promise<string[]> {
+  /** `notes` are about rules that were probably meant to match, and did not. */
+  apply(
+    given: readonly string[]
+  ): Promise<{ texts: string[]; notes: string[] }> {
     const script = fileURLToPath(new URL(SCRIPT, import.meta.url));
     return new Promise((resolve, reject) => {
       const child = execFile(
@@ -71,7 +74,9 @@ export class Sanitizer {
         { maxBuffer: Infinity, timeout: LIMIT_SECONDS * 1000 },
         (error, output, complaint) => {
           if (!error) {
-            return resolve(JSON.parse(output));
+            const { texts, notes } = JSON.parse(output);
+            const named = (note: string): string => `${this._name}, ${note}`;
+            return resolve({ texts, notes: notes.map(named) });
           }
           const why =
             error.signal === 'SIGTERM'
@@ -81,7 +86,7 @@ export class Sanitizer {
         }
       );
       child.stdin?.on('error', () => undefined);
-      child.stdin?.end(JSON.stringify({ rules: this.rules, texts }));
+      child.stdin?.end(JSON.stringify({ rules: this.rules, texts: given }));
     });
   }
 }
