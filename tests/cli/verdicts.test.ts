@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { PYTHON, Sandbox, statuses } from './sandbox';
 
@@ -202,4 +203,14 @@ test('a timing in the notebook keeps a slow result until --retry', async () => {
   expect(box.outputs()[0][0].text).toEqual(['slow\n']);
   expect((await box.exec('--retry')).status).toBe('passed');
   expect((await box.exec()).status).toBe('passed');
+});
+
+test('a fingerprint that 0.1.0 wrote still skips its cell', async () => {
+  const box = new Sandbox({
+    'a.ipynb': readFileSync('tests/fixtures/timed-out-0.1.0.ipynb', 'utf8')
+  });
+  const before = box.json().cells[1];
+  const { cells } = await box.exec();
+  expect(cells[1].reason).toEqual({ kind: 'timed-out-before', seconds: 0.5 });
+  expect(box.json().cells[1]).toEqual(before);
 });
