@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .ipython import Warn
+from .ipython import Warn, is_block
 
 # For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
 GRACE_SECONDS = 3.0
@@ -95,8 +95,7 @@ def _run_hooks(warn: Warn) -> None:
         try:
             hook(*args, **kwargs)
         except (Exception, SystemExit) as error:
-            # The guard reports its own blocks.
-            if not type(error).__module__.startswith(f"{__package__}.guard."):
+            if not is_block(type(error)):
                 warn("hook-raised", error=f"{type(error).__name__}: {error}")
 
 

@@ -193,11 +193,16 @@ def exit_as_in_python(undo: ExitStack, shell: Any) -> None:
     override(undo, module, "warn", warn_but_of_exit)
 
 
+def is_block(kind: type) -> bool:
+    """The guard reports its own blocks. It is not imported here, since it may be off."""
+    return str(kind.__module__).startswith(f"{__package__}.guard.")
+
+
 def watch_threads(undo: ExitStack, warn: Warn) -> None:
     show = threading.excepthook
 
     def excepthook(failure: Any) -> None:
-        if failure.exc_type is not SystemExit:
+        if failure.exc_type is not SystemExit and not is_block(failure.exc_type):
             warn("thread-raised", error=f"{failure.exc_type.__name__}: {failure.exc_value}"[:500])
         show(failure)
 
