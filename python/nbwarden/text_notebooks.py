@@ -28,7 +28,7 @@ QUARTO_FENCE = re.compile(r"^(`{3,})[ \t]*(\{.*\})[ \t]*$", re.MULTILINE)
 #: Other braces start a diagram, or code that is only shown.
 QUARTO_CELL = re.compile(r"\{(?!(mermaid|dot|ojs)\b)[A-Za-z]")
 QUARTO_OPTIONS = re.compile(r"(?:%%.*\n)?\s*((?:#\s?\|.*\n?)*)")
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
 
 
 def config_for(path: str) -> Any:
@@ -138,7 +138,9 @@ def inputs_of(notebook: Any) -> list[tuple[str, str]]:
 
 
 def convert(path: str, text: str) -> dict[str, Any]:
-    config, extension = config_for(path), os.path.splitext(path)[1]
+    config = config_for(path)
+    suffix = os.path.splitext(path)[1]
+    extension = suffix if suffix == ".R" else suffix.lower().replace(".rmd", ".Rmd")
     if extension == ".qmd":
         notebook = read_quarto(text)
     else:

@@ -119,14 +119,14 @@ test('approvals and fingerprints hold for the values that they were made with', 
 });
 
 test('a value that would not arrive is bad input, and nothing runs', async () => {
-  const box = new Sandbox({ 'list.yml': '- 1' });
+  const box = new Sandbox({ 'empty.yml': '' });
   box.notebook([DEFAULTS]);
   box.notebook(['region = "north"', 'print(region)'], 'untagged.ipynb');
   const cases: [string, string][] = [
     ['a.ipynb -p regoin x', 'Did you mean "region"?'],
     ['a.ipynb -r import\tos;x 1', 'has no parameter'],
     ['a.ipynb -p region', 'Give a name and then its value'],
-    ['a.ipynb -f list.yml', 'must hold names with values'],
+    ['a.ipynb -f empty.yml', 'must hold names with values'],
     ['a.ipynb -p limit 1 --dest ./a.ipynb', 'is the notebook itself'],
     ['a.ipynb --secret region', 'environment variable region or REGION'],
     ['untagged.ipynb -p region x', 'Tag that cell "parameters"']
@@ -251,7 +251,7 @@ test("a secret reaches a server's kernel", async () => {
 
 test('--each runs every row, with one report, and a row fails alone', async () => {
   const box = new Sandbox({
-    'rows.csv': '\uFEFFRegion; limit\r\n007;2\r\n\r\n"a;b";0\r\neast;\r\n',
+    'rows.csv': '\uFEFFRegion; limit\r\n007;2.0\r\n\r\n"a;b";0\r\neast;\r\n',
     'rows.yml': '- {limit: 1}\n- {limit: 2}'
   });
   box.notebook([DEFAULTS, 'print(repr(region), 10 // limit)']);

@@ -52,7 +52,7 @@ const QUARTO = `---
 title: Sales
 date: 2026-01-31
 jupyter: python3
----
+---${'  '}
 
 \`\`\`{python}
 #| tags: [parameters]

@@ -18,9 +18,9 @@ type Conversion = (TextOrigin & { readonly json: string }) | { error: string };
 const JUPYTEXT_HEADER = /^(#'?|\/\/)?[ \t]*(jupytext|kernelspec):[ \t]*$/m;
 /** By extension, what tells a notebook from a plain script or page. */
 const CELL_MARKS: [extension: RegExp, mark: RegExp, example: string][] = [
-  [/^\.(py|R|r|jl|sh)$/, /^[ \t]*# ?%%(\s|$)/m, '# %%'],
-  [/^\.(md|myst|markdown)$/, /^`{3,} ?\{code-cell\}/m, '```{code-cell}'],
-  [/^\.(qmd|Rmd)$/, /^`{3,}[ \t]*\{[A-Za-z]/m, '```{python}']
+  [/^\.(py|r|jl|sh)$/i, /^[ \t]*# ?%%(\s|$)/m, '# %%'],
+  [/^\.(md|myst|markdown)$/i, /^`{3,} ?\{code-cell\}/m, '```{code-cell}'],
+  [/^\.(qmd|rmd)$/i, /^`{3,}[ \t]*\{[A-Za-z]/m, '```{python}']
 ];
 /** Neither optional package is needed to read a file, and loading them takes most of the time. */
 const CONVERT = `import sys

@@ -34,7 +34,8 @@ async function valueOf(text: string, declared: string | null): Promise<Value> {
     if (type.startsWith('int') && /^[+-]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {
       expected('a whole number without separators');
     }
-    return numberIn(text) ?? expected('a number, such as 1200 or 0.5');
+    const number = type.startsWith('int') ? text.replace(/\.0+$/, '') : text;
+    return numberIn(number) ?? expected('a number, such as 1200 or 0.5');
   }
   if (/^(list|tuple|dict)\b/i.test(type)) {
     return /^[[{]/.test(text)

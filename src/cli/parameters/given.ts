@@ -26,7 +26,7 @@ export function readParameterFile(file: string): string {
 
 async function valuesInYaml(text: string, name: string): Promise<Values> {
   const { parseYaml } = await import('./yaml');
-  const values = parseYaml(text, name) ?? new Map();
+  const values = parseYaml(text, name);
   if (!isMapping(values)) {
     throw new InputError(
       `${name} must hold names with values, such as "region: north".`

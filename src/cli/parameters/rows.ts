@@ -57,6 +57,10 @@ export async function runsOfRows(
       .map(([name, value]) => `${name}=${textOf(value)}`)
       .join(', ');
     const label = `row ${at + 1}: ${file.secrets?.hide(values) ?? values}`;
-    return { file, given, label: firstLine(label, LONGEST_LABEL) };
+    return {
+      file,
+      given,
+      label: firstLine(label.replace(/\s+/g, ' '), LONGEST_LABEL)
+    };
   });
 }
