@@ -351,6 +351,26 @@ describe.runIf(process.platform === 'linux')('verify --cache', () => {
     expect(outcomes(await verify(box, '--compare')).a).toBe('failed');
   });
 
+  test('parameters and secrets count', async () => {
+    const box = newProject();
+    box.notebook([
+      { source: "n = 0\nPIN = ''", metadata: { tags: ['parameters'] } },
+      "assert (n, PIN) == (1, 'open-up')"
+    ]);
+    const outcome = async (n: number, PIN: string) => {
+      box.write('values.yaml', `n: ${n}`);
+      box.env.PIN = PIN;
+      const { a } = await verify(box, '-f', 'values.yaml', '--secret', 'PIN');
+      return a.cached ? 'cached' : `${a.status}: ${a.ranBecause}`;
+    };
+    const changed = 'failed: its parameters have changed';
+    await outcome(1, 'open-up');
+    expect(await outcome(1, 'open-up')).toBe('cached');
+    expect(await outcome(2, 'open-up')).toBe(changed);
+    await outcome(1, 'open-up');
+    expect(await outcome(1, 'stay-shut')).toBe(changed);
+  });
+
   test("a kernelspec's command and variables count", async () => {
     const box = newProject();
     const argv = [

@@ -10,6 +10,7 @@ import { KEY_PARTS, keyOf, type CacheJob, type Key } from './key';
 import { doubtAfterMove } from './moved';
 import { environmentOf, Places } from './places';
 import { describeChange, describeObstacle } from './reasons';
+import { holdsSecret } from './secrets';
 import { stateOf, type Input } from './states';
 import type { Pass, Store } from './store';
 import { changedVariable, variablesOf, type Surroundings } from './variables';
@@ -17,9 +18,7 @@ import { changedVariable, variablesOf, type Surroundings } from './variables';
 const NO_CACHE_TAG = 'no-cache';
 /** A fresh checkout has fresh times, so they are no part of a file's state. */
 const READS_FILE_TIMES = /\b(st_[acm]time|st_birthtime|get[acm]time)/;
-const SECRET_NAME = /TOKEN|SECRET|PASSW|CREDENTIAL|KEY$/i;
-/** A shorter value would be found by chance. */
-const SHORTEST_SECRET = 6;
+const USED_A_SECRET = 'it used a secret in a name';
 
 /** For each list of inputs, its first change. Valid only while no notebook runs. */
 export type Findings = Map<string, Promise<string | null>>;
@@ -36,6 +35,7 @@ export class CachedNotebook {
   private readonly _name: string;
   private readonly _key: Key;
   private readonly _surroundings: Surroundings;
+  private readonly _holdsSecret: (text: string) => boolean;
 
   constructor(
     job: CacheJob,
@@ -56,6 +56,8 @@ export class CachedNotebook {
         .map(({ source }) => source)
         .join('\n')
     };
+    this._holdsSecret = text =>
+      holdsSecret(text, this._surroundings.environment, job.file.secrets);
   }
 
   /** The pass if it still holds, and otherwise the reason to run. */
@@ -69,7 +71,8 @@ export class CachedNotebook {
       : ((await this._change(entry.pass, findings)) ?? entry.pass);
   }
 
-  refuse(refusal: string): string {
+  refuse(reason: string): string {
+    const refusal = this._holdsSecret(reason) ? USED_A_SECRET : reason;
     this._store.setEntry(this._name, { refusal });
     return refusal;
   }
@@ -102,8 +105,13 @@ export class CachedNotebook {
       this._launch.kernelspec ? ['PATH'] : [],
       this._surroundings
     );
-    if (this._secretIn(JSON.stringify([groups[2], summary, variables]))) {
-      return this.refuse('it used a secret in a name');
+    const names = [
+      ...groups[2].flatMap(input => [input.path, ...(input.names ?? [])]),
+      ...Object.keys(variables.read),
+      ...report.warnings
+    ];
+    if (this._holdsSecret(names.join('\n'))) {
+      return this.refuse(USED_A_SECRET);
     }
     const pass: Pass = {
       key: this._key,
@@ -115,16 +123,6 @@ export class CachedNotebook {
     };
     this._store.setEntry(this._name, { pass });
     return null;
-  }
-
-  private _secretIn(text: string): boolean {
-    return [...this._surroundings.environment].some(
-      ([name, value]) =>
-        SECRET_NAME.test(name) &&
-        value.length >= SHORTEST_SECRET &&
-        !path.isAbsolute(value) &&
-        text.includes(value)
-    );
   }
 
   private async _change(

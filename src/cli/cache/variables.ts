@@ -4,7 +4,7 @@ import { digestOf, slowDigestOf, wordsIn } from './digests';
 import type { Places } from './places';
 import type { Input } from './states';
 
-/** They differ between shells and jobs, and their names occur everywhere. They count if Python reads them. */
+/** They differ between shells and jobs, and their names occur everywhere. They count if Python reads them, or the notebook names them. */
 const OF_THE_SHELL = ['_', 'HOSTNAME', 'OLDPWD', 'PATH', 'PWD', 'SHLVL'];
 const QUOTED: [string, string] = [`['"$\\{]`, '\\b'];
 
@@ -33,11 +33,11 @@ async function namedIn(
   { code, places }: Surroundings
 ): Promise<Set<string>> {
   const wanted = names.filter(name => name && !OF_THE_SHELL.includes(name));
+  const words = new Set(code.match(/_*[^\W_]\w*/g));
+  const found = new Set(names.filter(name => words.has(name)));
   if (!wanted.length) {
-    return new Set();
+    return found;
   }
-  const words = new Set(code.match(/\w+/g));
-  const found = new Set(wanted.filter(name => words.has(name)));
   const question = digestOf(wanted.join());
   for (const { path, state, isOpaque } of inputs) {
     if (isOpaque) {
@@ -72,7 +72,10 @@ export async function variablesOf(
   const set = [...surroundings.environment.keys()];
   const unseen = variables
     ? await namedIn(inputs, set, surroundings)
-    : set.filter(name => !OF_THE_SHELL.includes(name));
+    : [
+        ...set.filter(name => !OF_THE_SHELL.includes(name)),
+        ...(await namedIn([], set, surroundings))
+      ];
   const read = new Set([...(variables ?? []), ...unseen, ...also].sort());
   return {
     read: Object.fromEntries(
