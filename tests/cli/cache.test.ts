@@ -228,10 +228,12 @@ describe.runIf(process.platform === 'linux')('verify --cache', () => {
     const policy = { ok_writes: ['out'] };
     second.write(PROJECT_FILE, JSON.stringify({ version: 1, policy }));
     expect(await reason()).toBe('its grants or approvals have changed');
+    expect(await reason('--skip-tag=slow')).toBe('the flags have changed');
     second.write(`${packages}/paths.pth`, '');
     // Without ipykernel there, the notebook gets nbwarden's own Python.
-    expect(await reason()).toBe(`${VENV}/pyvenv.cfg has changed`);
-    expect(await reason('--skip-tag=slow')).toBe('the flags have changed');
+    expect(await reason('--skip-tag=slow')).toBe(
+      `${VENV}/pyvenv.cfg has changed`
+    );
   }, 300_000);
 
   test.for([['--ok-effects=write,delete,network'], ['--no-safe']])(
