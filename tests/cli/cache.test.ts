@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { hashText } from '../../src/core/util/hash';
 import { listen, PROJECT_FILE, PYTHON, Sandbox, VENV } from './sandbox';
 
 const SEED = 20261231;
@@ -371,6 +372,21 @@ describe.runIf(process.platform === 'linux')('verify --cache', () => {
     expect(await outcome(2, 'open-up')).toBe(changed);
     await outcome(1, 'open-up');
     expect(await outcome(1, 'stay-shut')).toBe(changed);
+  });
+
+  test('a replayed call depends on its recording', async () => {
+    const box = newProject();
+    const url = `http://127.0.0.1:${await listen(each => each.destroy())}/`;
+    box.notebook([`import httpx2\nassert httpx2.get('${url}').text == '1'`]);
+    const outcome = async (response: string) => {
+      const key = hashText(`${url}False`).slice(0, 8);
+      box.write('cachy.jsonl', JSON.stringify({ key, response }));
+      const flags = ['--replay-http', '--cache-domains=127.0.0.1'];
+      return outcomes(await verify(box, ...flags)).a;
+    };
+    expect(await outcome('1')).toBe('passed');
+    expect(await outcome('1')).toBe('cached');
+    expect(await outcome('2')).toBe('failed');
   });
 
   test("a kernelspec's command and variables count", async () => {
