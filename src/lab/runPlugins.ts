@@ -29,6 +29,7 @@ import { ISafeMode } from './safety/tokens';
 import { ILiveSettings } from './common/settings';
 import { IRunRegistry } from './common/tokens';
 import { CellMarks } from './views/cellMarks';
+import { addNotificationCommand, notifyOfQuestions } from './views/desktop';
 import { CellOptionsTool } from './views/inspector';
 import { showNotices } from './views/notice';
 import { ProgressView } from './views/progress';
@@ -60,7 +61,10 @@ const registryPlugin: JupyterFrontEndPlugin<IRunRegistry> = {
       documents: labShell && documents,
       trans: (translator ?? nullTranslator).load('nbwarden')
     });
-    registry.added.connect((_, runs) => showNotices(runs));
+    registry.added.connect((_, runs) => {
+      showNotices(runs);
+      notifyOfQuestions(runs);
+    });
     const decorate = (panel: NotebookPanel): void =>
       void new CellMarks(registry.forPanel(panel), panel);
     tracker.forEach(decorate);
@@ -115,6 +119,7 @@ const commandsPlugin: JupyterFrontEndPlugin<void> = {
     const targets = new Targets(registry, contents);
     addRunCommands(registry, targets);
     addOptionCommands(registry.env, targets);
+    addNotificationCommand(registry.env);
     addProgramCommands(registry.env, api);
     Object.values(Command)
       .filter(command => !FOR_PROGRAMS.includes(command))

@@ -130,6 +130,11 @@ export class Run {
     }
   }
 
+  /** Whether the kernel goes on with it alone. */
+  get isLeft(): boolean {
+    return this._isLeft;
+  }
+
   /** The host is going away. Where the kernel has the remaining cells, it goes on with them. */
   leave(reason: Reason): void {
     if (this._goesOnAlone()) {

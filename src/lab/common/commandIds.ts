@@ -16,6 +16,7 @@ export const Command = {
   setNotebookTimeout: 'nbwarden:set-notebook-timeout',
   copyCellId: 'nbwarden:copy-cell-id',
   toggleKeepGoing: 'nbwarden:toggle-keep-going',
+  toggleNotifications: 'nbwarden:toggle-notifications',
   openSettings: 'nbwarden:open-settings',
   getRun: 'nbwarden:get-run',
   listChapters: 'nbwarden:list-chapters',

@@ -26,6 +26,8 @@ export interface Settings extends Policy {
   readonly cacheDir: string;
   readonly cacheDomains: readonly string[];
   readonly localImports: boolean;
+  readonly recordAllOutput: boolean;
+  readonly desktopNotifications: boolean;
   readonly approvals: JsonObject;
   readonly trustedProjects: JsonObject;
 }

@@ -12,7 +12,7 @@ export interface INotebookRuns {
   readonly panel: NotebookPanel;
   readonly notebook: LabNotebook;
   /** The run under way. */
-  readonly run: Run | null;
+  readonly run: Pick<Run, 'progress'> | null;
   readonly lastReport: NotebookReport | null;
   /** By key: each cell that a run left unfinished, until it is edited or runs again. */
   readonly outcomes: ReadonlyMap<string, CellReport>;

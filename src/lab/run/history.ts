@@ -5,6 +5,7 @@ import { RunMemory } from '../../core/run/memory';
 import { isSettled, type CellReport } from '../../core/run/report';
 import { isRunnable } from '../../core/notebook/notebook';
 import type { LabNotebook } from '../common/labNotebook';
+import type { Outcome, Terms } from '../recovery/host';
 import type { StockExecution } from './kernelWatch';
 import {
   BLANK_REPORT,
@@ -14,11 +15,10 @@ import {
 } from './savedOutcomes';
 import type { NotebookStore } from './store';
 
-/** What Resume takes over from the run that it goes on with. */
-export interface Terms {
-  readonly timeout?: number;
-  readonly keepGoing?: boolean;
-}
+/** One that was recovered was not timed. */
+export type CellExecution = Pick<StockExecution, 'source' | 'ending'> & {
+  readonly seconds?: number;
+};
 
 interface UnfinishedRun {
   readonly turns: readonly string[];
@@ -32,7 +32,8 @@ const SAVE_AFTER_MS = 2000;
 const PAGE_CLOSED: CellReport = {
   ...BLANK_REPORT,
   status: 'cancelled',
-  message: 'the page was closed while it ran'
+  reason: { kind: 'notebook-closed' },
+  message: 'the notebook was closed'
 };
 
 /** Ask it only once the notebook has loaded: saved cells are matched with its own. */
@@ -45,13 +46,15 @@ export class History {
   private _kernelId: string | null = null;
   private _running: string | null = null;
   private _saving: number | undefined;
+  private _hasRecovered = false;
   private _isClosed = false;
   private _memory: RunMemory | null = null;
   private _loadedOutcomes: Outcomes | null = null;
 
   constructor(
     private readonly _notebook: LabNotebook,
-    private readonly _store: NotebookStore
+    private readonly _store: NotebookStore,
+    private readonly _isResumeInKernel: () => boolean
   ) {}
 
   get memory(): RunMemory {
@@ -65,7 +68,7 @@ export class History {
   }
 
   /** By key: each cell that a run left unfinished, until it is edited or runs again. */
-  get outcomes(): ReadonlyMap<string, CellReport> {
+  get outcomes(): ReadonlyMap<string, Outcome> {
     return this._outcomes.reports;
   }
 
@@ -97,7 +100,11 @@ export class History {
     const reports = new Map(this.outcomes);
     const cells = this._notebook.cells();
     let saved = memory;
-    if (running !== null) {
+    if (this._isResumeInKernel()) {
+      // The run goes on without this page, and another may see it to its end.
+      saved = RunMemory.restore(memory.save(cells), cells);
+      saved.advance([], 0);
+    } else if (running !== null) {
       // If a reload finds this, nobody saw the cell end.
       saved = RunMemory.restore(memory.save(cells), cells);
       saved.noteUnfinished(running, 'cancelled');
@@ -136,12 +143,35 @@ export class History {
   enterKernel(id: string | null): boolean {
     const earlier = this._kernelId ?? asObject(this._store.unfinished).kernel;
     const isSame = !earlier || earlier === id;
-    if (!isSame && this._kernelId === null) {
+    if (!isSame && this._kernelId === null && !this._hasRecovered) {
       // Those marks are of a session that is over.
       this._loadedOutcomes = restoreOutcomes([], []);
     }
     this._kernelId = id;
     return isSame;
+  }
+
+  /** Call it before anything is remembered that happened on this kernel while the page was away. */
+  noteRecovered(kernelId: string): void {
+    if (!this.enterKernel(kernelId)) {
+      this.restarted();
+    }
+  }
+
+  /** What became of a cell in a run that this page did not conduct. Null leaves it no mark. */
+  recovered(key: string, outcome: Outcome | null): void {
+    this._hasRecovered = true;
+    if (outcome) {
+      this.ranInRun(key, outcome, undefined);
+    } else {
+      this.clearOutcome(key);
+    }
+    this._saveSoon();
+  }
+
+  /** For a change that was made straight to the memory. */
+  touch(): void {
+    this._saveSoon();
   }
 
   restarted(): void {
@@ -208,26 +238,30 @@ export class History {
   }
 
   /** `source` is what was sent, if the cell was. */
-  ranInRun(key: string, report: CellReport, source: string | undefined): void {
+  ranInRun(key: string, report: Outcome, source: string | undefined): void {
     const { reports, holders } = this._outcomes;
-    if (isSettled(report)) {
+    if (isSettled(report) && !report.outputMissing) {
       reports.delete(key);
     } else {
       reports.set(key, report);
     }
-    if (report.heldBy !== undefined) {
-      holders.set(key, this._notebook.cells()[report.heldBy].key);
+    const holder =
+      report.heldBy !== undefined && this._notebook.cells()[report.heldBy];
+    if (holder) {
+      holders.set(key, holder.key);
     }
     if (report.status === 'ok' && source !== undefined) {
       this._store.noteDuration(source, report.seconds);
     }
   }
 
-  ranOutside(key: string, { source, ending, seconds }: StockExecution): void {
+  ranOutside(key: string, { source, ending, seconds }: CellExecution): void {
     this.clearOutcome(key);
     if (ending === 'ok') {
       this.memory.finished({ key, source });
-      this._store.noteDuration(source, seconds);
+      if (seconds !== undefined) {
+        this._store.noteDuration(source, seconds);
+      }
     } else {
       this.memory.noteUnfinished(key, ending, source);
     }

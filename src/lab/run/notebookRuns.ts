@@ -6,7 +6,6 @@ import { InputError } from '../../core/util/errors';
 import { clearStaleFingerprint } from '../../core/run/fingerprint';
 import { isRunnable } from '../../core/notebook/notebook';
 import type { CellReport, NotebookReport } from '../../core/run/report';
-import type { Run } from '../../core/run/run';
 import type { IRun, IRunRequest } from '../../api/tokens';
 import type { Environment } from './environment';
 import { LabNotebook, type NotebookChange } from '../common/labNotebook';
@@ -16,7 +15,11 @@ import { showRefusal } from '../common/refusal';
 import { ActiveRun } from './activeRun';
 import { EarlierOutputs } from './earlierOutputs';
 import { RenderQueue } from './renderQueue';
-import { History, type Terms } from './history';
+import type { RunControls } from '../recovery/followedRun';
+import type { News, Outcome, Terms } from '../recovery/host';
+import { History, type CellExecution } from './history';
+import { NotebookRecovery } from './notebookRecovery';
+import { connectSession } from './session';
 import { KernelWatch, type StockExecution } from './kernelWatch';
 import { announceRunEnded } from './stockSignals';
 import { NotebookStore } from './store';
@@ -40,9 +43,13 @@ export type RunEvent =
       readonly keys: ReadonlyMap<CellReport, string>;
       /** A cell ignored the interrupt, and the kernel is still busy with it. */
       readonly stuck: boolean;
+      /** The kernel goes on with it. */
+      readonly isLeft: boolean;
     };
 
 const NO_TERMS: Terms = {};
+/** How long a new run waits to learn what happened while the page was away. */
+const CATCH_UP_SECONDS = 10;
 
 /** Starts one open notebook's runs, one at a time, and tells its views how they go. */
 export class NotebookRuns implements INotebookRuns {
@@ -57,6 +64,10 @@ export class NotebookRuns implements INotebookRuns {
   /** One cell's mark may have changed, or with null any cell's. */
   readonly marked = new Signal<this, string | null>(this);
   readonly widgetsChanged = new Signal<this, void>(this);
+  /** Tells what happened while this page was not listening. */
+  readonly recovered = new Signal<this, News>(this);
+  /** Null until the notebook has loaded. */
+  recovery: NotebookRecovery | null = null;
   /** Cells that were told to run during a run, and wait for its end. */
   readonly queued = new Map<string, Override>();
   lastReport: NotebookReport | null = null;
@@ -72,7 +83,11 @@ export class NotebookRuns implements INotebookRuns {
     this.addView(panel);
     this.notebook = new LabNotebook(context);
     this.store = new NotebookStore(context.path);
-    this.history = new History(this.notebook, this.store);
+    this.history = new History(this.notebook, this.store, () => {
+      const order = this._active?.order;
+      const hasOwnRun = order !== undefined && order.choice.kind !== 'cell';
+      return this.recovery?.core.isResumeInKernel(hasOwnRun) ?? false;
+    });
     this.earlier = new EarlierOutputs(
       context,
       this.notebook,
@@ -88,7 +103,14 @@ export class NotebookRuns implements INotebookRuns {
     this.safety().changed.connect(
       () => void this._clearLiftedRefusals().catch(console.warn)
     );
-    void context.ready.then(() => this._redraw());
+    void context.ready.then(() => {
+      if (!context.isDisposed) {
+        this.recovery = new NotebookRecovery(this, news =>
+          this._onRecovered(news)
+        );
+        this._redraw();
+      }
+    });
     context.pathChanged.connect((_, path) => this.store.renamed(path));
   }
 
@@ -96,8 +118,9 @@ export class NotebookRuns implements INotebookRuns {
     return this._panels[0];
   }
 
-  get run(): Run | null {
-    return this._active?.run ?? null;
+  /** This page's own, or one that the kernel has gone on with. */
+  get run(): RunControls | null {
+    return this._active?.run ?? this.recovery?.core.run ?? null;
   }
 
   /** What the run under way was asked to do. */
@@ -105,7 +128,7 @@ export class NotebookRuns implements INotebookRuns {
     return this._active?.order ?? null;
   }
 
-  get outcomes(): ReadonlyMap<string, CellReport> {
+  get outcomes(): ReadonlyMap<string, Outcome> {
     return this.panel.context.isReady ? this.history.outcomes : new Map();
   }
 
@@ -120,6 +143,7 @@ export class NotebookRuns implements INotebookRuns {
         this.widgetsChanged.emit();
       } else {
         this.history.close();
+        this.recovery?.core.close(!this._active);
         this._active?.abandon({ kind: 'notebook-closed' });
       }
     });
@@ -136,13 +160,23 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   isWaiting(key: string): boolean {
-    return this._active?.waiting.has(key) ?? false;
+    return (this._active ?? this.recovery?.core.run)?.waiting.has(key) ?? false;
+  }
+
+  isInOwnRun(key: string): boolean {
+    const { _active: active } = this;
+    return (
+      active !== null &&
+      (active.waiting.has(key) || active.run.progress.current === key)
+    );
   }
 
   /** Rejects with `InputError`, before anything runs, if the order cannot be met. */
   async start(asked: RunRequest): Promise<IRun> {
     const { launch } = await import('./launch');
     await this.panel.context.ready;
+    this._checkIdle();
+    await this._catchUp(asked);
     this._checkIdle();
     const { history } = this;
     const inherited = asked.choice.kind === 'resume' ? history.terms : NO_TERMS;
@@ -210,13 +244,55 @@ export class NotebookRuns implements INotebookRuns {
     this.marked.emit(key);
   }
 
+  /** For a cell that ended outside any run of nbwarden's. */
+  noteExecution(key: string, execution: CellExecution): void {
+    const { memory, outcomes } = this.history;
+    const { version } = memory;
+    const hadOutcome = outcomes.has(key);
+    this.history.ranOutside(key, execution);
+    if (execution.ending !== 'cancelled') {
+      this.earlier.ended(key, execution.ending);
+    }
+    // A hold on any cell may have ended.
+    this.marked.emit(version === memory.version ? key : null);
+    if (hadOutcome) {
+      this.changed.emit();
+    }
+  }
+
+  private async _catchUp({
+    choice,
+    interactive = true
+  }: RunRequest): Promise<void> {
+    const { env, panel, recovery } = this;
+    const connect = (): Promise<void> =>
+      connectSession(env, panel, interactive);
+    if (choice.kind !== 'resume') {
+      await recovery?.core.opened(CATCH_UP_SECONDS);
+    } else if (!(await recovery?.core.catchUp(CATCH_UP_SECONDS, connect))) {
+      throw new InputError(
+        env.trans.__(
+          'The kernel or the server has not said how far the last run came. Try Resume again when it answers.'
+        )
+      );
+    }
+  }
+
+  private _onRecovered(news: News): void {
+    this._redraw();
+    this.recovered.emit(news);
+    if (!this.run) {
+      this._runNextQueued();
+    }
+  }
+
   private _checkIdle(): void {
     const { trans } = this.env;
     const { path } = this.notebook;
     if (this.panel.isDisposed) {
       throw new InputError(trans.__('%1 was closed.', path));
     }
-    if (this._active) {
+    if (this.run) {
       throw new InputError(
         trans.__('%1 is already running. Stop that run, or wait for it.', path)
       );
@@ -227,6 +303,7 @@ export class NotebookRuns implements INotebookRuns {
     const { handle, keys, run, sent } = active;
     this._active = null;
     this.lastReport = handle.report();
+    this.recovery?.core.onRunEnded(this.lastReport);
     if (this._lostInRun) {
       this._onRestart();
     }
@@ -240,7 +317,8 @@ export class NotebookRuns implements INotebookRuns {
       announceRunEnded(this.panel.content, lastCell);
     }
     this._redraw();
-    this.events.emit({ kind: 'finished', run: handle, keys, stuck: run.stuck });
+    const { stuck, isLeft } = run;
+    this.events.emit({ kind: 'finished', run: handle, keys, stuck, isLeft });
     this._runNextQueued();
   }
 
@@ -270,6 +348,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   private _onEdit(change: NotebookChange): void {
+    this.recovery?.core.onEdit('key' in change ? change.key : undefined);
     if (change.kind === 'cells') {
       if (!this._active) {
         this.history.rematch();
@@ -291,20 +370,8 @@ export class NotebookRuns implements INotebookRuns {
 
   private _onStockExecution(execution: StockExecution): void {
     const key = this.notebook.keyOfSent(execution.cellId, execution.source);
-    if (key === undefined) {
-      return;
-    }
-    const { memory, outcomes } = this.history;
-    const { version } = memory;
-    const hadOutcome = outcomes.has(key);
-    this.history.ranOutside(key, execution);
-    if (execution.ending !== 'cancelled') {
-      this.earlier.ended(key, execution.ending);
-    }
-    // A hold on any cell may have ended.
-    this.marked.emit(version === memory.version ? key : null);
-    if (hadOutcome) {
-      this.changed.emit();
+    if (key !== undefined) {
+      this.noteExecution(key, execution);
     }
   }
 

@@ -13,7 +13,7 @@ export class RunRegistry implements IRunRegistry {
 
   constructor(readonly env: Environment) {
     window.addEventListener('beforeunload', event => {
-      if (this.all().some(runs => runs.run)) {
+      if (this.all().some(runs => runs.order)) {
         event.preventDefault();
       }
     });

@@ -2,6 +2,7 @@
 import { PageConfig } from '@jupyterlab/coreutils';
 import { hashText } from '../../core/util/hash';
 import { asObject, type JsonObject } from '../../core/util/json';
+import type { SavedSteps } from '../recovery/host';
 
 const PREFIX = 'nbwarden:notebook:';
 const MOST_NOTEBOOKS = 100;
@@ -42,6 +43,16 @@ export class NotebookStore {
 
   set unfinished(value: unknown) {
     this._write({ unfinished: value });
+  }
+
+  get savedSteps(): SavedSteps | undefined {
+    return read(this._name).savedSteps as SavedSteps | undefined;
+  }
+
+  set savedSteps(savedSteps: SavedSteps | undefined) {
+    if (savedSteps) {
+      this._write({ savedSteps });
+    }
   }
 
   /** How long each source last took to finish, as known now. */

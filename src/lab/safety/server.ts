@@ -47,6 +47,11 @@ export class WardenServer {
     return this._root !== '';
   }
 
+  /** Whether the extension is there, and the file is on the server's own disk. */
+  reaches(path: string): boolean {
+    return this.isEnabled && this.localPath(path) !== null;
+  }
+
   /** A name that no file under another server root has, since servers share the user's settings. */
   fullPath(path: string): string {
     const root =
@@ -58,7 +63,7 @@ export class WardenServer {
 
   /** Null without the extension, and for a notebook that it does not reach. */
   async project(path: string): Promise<FoundProject | null> {
-    if (!this.isEnabled || this.localPath(path) === null) {
+    if (!this.reaches(path)) {
       return null;
     }
     return this.request<FoundProject>('project', path).catch(error =>

@@ -3,10 +3,11 @@ import { nameBlocks } from '../../core/run/wording';
 import { systemClock } from '../../core/util/clock';
 import { fingerprintOf, isOutgrown } from '../../core/run/fingerprint';
 import { formatSeconds } from '../../core/run/limits';
+import { firstLine } from '../../core/notebook/naming';
 import { skipMark } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
-import type { Run } from '../../core/run/run';
+import type { RunControls } from '../recovery/followedRun';
 import {
   allowError,
   limitInForce,
@@ -17,6 +18,7 @@ import {
 import type { NotebookRuns } from '../run/notebookRuns';
 import {
   allow,
+  answersTo,
   goTo,
   raiseLimit,
   restore,
@@ -36,7 +38,7 @@ export type Mark =
     }
   | {
       readonly shape: 'bar';
-      readonly kind: CellReport['status'] | 'running' | 'replaced';
+      readonly kind: CellReport['status'] | 'running' | 'replaced' | 'recovery';
       readonly title: string;
       readonly text: string;
       readonly actions: readonly Action[];
@@ -55,7 +57,7 @@ const bar = (
   actions: Action[] = []
 ): Bar => ({ shape: 'bar', kind, title, text, actions });
 
-function runningMark(runs: NotebookRuns, run: Run, cell: Cell): Mark {
+function runningMark(runs: NotebookRuns, run: RunControls, cell: Cell): Mark {
   const { trans } = runs.env;
   const { phase, limit } = run.progress;
   if (phase.kind === 'waiting') {
@@ -233,6 +235,42 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
   }
 }
 
+/** What the notebook lacks of a cell's last execution. */
+function recoveryMark(runs: NotebookRuns, { key }: Cell): Mark | null {
+  const { trans } = runs.env;
+  const offer = runs.recovery?.offers.findLast(each => each.key === key);
+  if (offer) {
+    const [title, text] =
+      offer.cause === 'source'
+        ? [
+            trans.__('Unsaved code ran'),
+            trans.__(
+              'Another version of this cell ran: %1',
+              firstLine(offer.source, 60)
+            )
+          ]
+        : [
+            trans.__('Unsaved output'),
+            trans.__(
+              'This cell ran, and the file was then saved with other output.'
+            )
+          ];
+    return bar('recovery', title, text, answersTo(runs, offer));
+  }
+  const outcome = runs.outcomes.get(key);
+  if (!outcome?.outputMissing) {
+    return null;
+  }
+  const text = [
+    outcome.status === 'ok'
+      ? trans.__('It ran while this page was away')
+      : capitalise(describeCellReason(trans, outcome)),
+    trans.__('Its output was not recorded.')
+  ].join('. ');
+  const actions = [...allow(runs, key, outcome), retry(runs, key)];
+  return bar('recovery', trans.__('Output missing'), text, actions);
+}
+
 function limitMark({ env: { trans } }: NotebookRuns, cell: Cell): Mark | null {
   const seconds = savedLimit(cell.metadata.nbwarden);
   if (seconds === undefined) {
@@ -295,6 +333,9 @@ export function markOf(
     : withRestore(
         runs,
         cell.key,
-        lasting ?? outcomeMark(runs, cell) ?? limitMark(runs, cell)
+        recoveryMark(runs, cell) ??
+          lasting ??
+          outcomeMark(runs, cell) ??
+          limitMark(runs, cell)
       );
 }

@@ -8,13 +8,16 @@ import { firstLine } from '../../core/notebook/naming';
 import {
   decisiveCell,
   isFailure,
+  isSettled,
   type CellReport
 } from '../../core/run/report';
 import { plain } from '../../core/util/escapes';
 import type { RunReport } from '../../api/tokens';
+import type { News } from '../recovery/host';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
+import { notifyDesktop } from './desktop';
 import { allow, goTo, restartKernel, resume, type Action } from './remedies';
-import { describeCellReason } from './words';
+import { capitalise, describeCellReason } from './words';
 
 type Finished = Extract<RunEvent, { kind: 'finished' }>;
 
@@ -96,13 +99,26 @@ function withoutDeclined(cells: readonly CellReport[]): CellReport[] {
   });
 }
 
-function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
+function noticeOf(
+  runs: NotebookRuns,
+  { run, keys, stuck, isLeft }: Finished
+): Notice {
   const { trans } = runs.env;
   const report = run.report();
   const cells = withoutDeclined(report.cells);
   const cell = stuck
     ? cells.findLast(({ status }) => status !== 'not-run')
     : decisiveCell({ ...report, cells });
+  if (isLeft) {
+    const text = runs.panel.isDisposed
+      ? trans.__(
+          'the notebook was closed, and the kernel goes on with the run. Open it to see how far it is.'
+        )
+      : trans.__(
+          'the connection is lost, and the kernel goes on with the run.'
+        );
+    return { type: 'info', text, actions: [] };
+  }
   if (!cell) {
     return passedNotice(runs, report, report.cells.length - cells.length);
   }
@@ -146,19 +162,102 @@ function noticeOf(runs: NotebookRuns, { run, keys, stuck }: Finished): Notice {
   };
 }
 
-function buttonsOf(
-  actions: readonly Action[],
-  { stuck }: Finished
-): Notification.IAction[] {
-  return actions.map(({ label, caption, perform }, index) => ({
+function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
+  const {
+    env: { trans },
+    recovery
+  } = runs;
+  const { restored, isRunning } = news;
+  const offers = recovery?.offers ?? [];
+  const outcomes = [...(news.outcomes ?? [])];
+  const cells = withoutDeclined(outcomes.map(([, outcome]) => outcome));
+  const failure = cells.find(({ status }) => isFailure(status));
+  const cell = failure ?? cells.find(each => !isSettled(each));
+  const missing = outcomes.filter(([, each]) => each.outputMissing).length;
+  const ran = cells.filter(({ status }) => status === 'ok').length;
+  const sentences = [
+    isRunning && trans.__('still running.'),
+    !cell &&
+      cells.length &&
+      trans._n(
+        'the run ended, and its %1 cell passed.',
+        'the run ended, and its %1 cells passed.',
+        ran
+      ),
+    restored &&
+      trans._n(
+        'the output of %1 cell is back.',
+        'the output of %1 cells is back.',
+        restored
+      ),
+    missing &&
+      trans._n(
+        'the output of %1 cell is missing.',
+        'the output of %1 cells is missing.',
+        missing
+      ),
+    offers.length &&
+      trans._n(
+        '%1 cell ran that was not saved.',
+        '%1 cells ran that were not saved.',
+        offers.length
+      ),
+    // Last, since JupyterLab cuts a long notice.
+    cell && describeCell(trans, cell)
+  ].filter(sentence => typeof sentence === 'string');
+  if (!sentences.length) {
+    return null;
+  }
+  const actions: Action[] = [];
+  const [key] = outcomes.find(([, each]) => each === cell) ?? [];
+  if (cell && key !== undefined && runs.notebook.model(key)) {
+    const remedies = allow(runs, key, cell);
+    actions.push(
+      goTo(runs, key),
+      ...(remedies.length ? remedies : resume(runs))
+    );
+  }
+  if (offers.length) {
+    actions.push({
+      label: trans._n('Add as New Cell', 'Add as New Cells', offers.length),
+      caption: trans.__('Add the code that ran, with its output'),
+      perform: () => recovery?.addAsCells(recovery.offers)
+    });
+  }
+  if (!isRunning && (offers.length || (restored && recovery?.canUndo))) {
+    actions.push({
+      label: trans.__('Discard'),
+      caption: trans.__(
+        'Go back to the saved output, and delete the record on the server'
+      ),
+      isRisky: true,
+      perform: () => recovery?.undo()
+    });
+  }
+  const isAmiss = cell || missing || offers.length;
+  return {
+    type: failure
+      ? 'error'
+      : isAmiss
+        ? 'warning'
+        : isRunning
+          ? 'info'
+          : 'success',
+    text: sentences.map((each, at) => (at ? capitalise(each) : each)).join(' '),
+    actions
+  };
+}
+
+function buttonsOf(actions: readonly Action[]): Notification.IAction[] {
+  return actions.map(({ label, caption, perform, isRisky }, index) => ({
     label,
     caption,
-    displayType: index || stuck ? 'default' : 'accent',
+    displayType: index || isRisky ? 'default' : 'accent',
     callback: () => void perform()
   }));
 }
 
-/** Shows how each run of a notebook ended, in place of the notice before. */
+/** Shows how each run of a notebook ended, or what happened while the page was away, in place of the notice before. */
 export function showNotices(runs: NotebookRuns): void {
   let shown: string | undefined;
   let refresh: (() => void) | undefined;
@@ -168,31 +267,51 @@ export function showNotices(runs: NotebookRuns): void {
     }
     shown = refresh = undefined;
   };
+  const show = (compose: () => Notice | null, hasEnded: boolean): void => {
+    dismiss();
+    const notice = compose();
+    if (!notice) {
+      return;
+    }
+    const { type, text, actions, until } = notice;
+    const name = firstLine(PathExt.basename(runs.notebook.path), NAME_WIDTH);
+    const readMs = type === 'success' ? PASSED_MS : OTHER_MS;
+    const id = Notification.emit(plain(`${name}: ${text}`), type, {
+      autoClose: actions.length ? false : readMs,
+      actions: buttonsOf(actions)
+    });
+    if (hasEnded) {
+      notifyDesktop(runs, capitalise(plain(text)));
+    }
+    shown = id;
+    let count = actions.length;
+    refresh = () => {
+      const now = count ? (compose()?.actions ?? []) : [];
+      if (now.length < count) {
+        count = now.length;
+        Notification.update({
+          id,
+          actions: buttonsOf(now),
+          ...(!count && { autoClose: readMs })
+        });
+      }
+    };
+    const withdraw = (): void => Notification.dismiss(id);
+    until?.then(withdraw, withdraw);
+  };
   // A restart or an edit can take away what a button would do.
   runs.changed.connect(() => refresh?.());
-  runs.panel.context.disposed.connect(() => runs.run || dismiss());
+  runs.panel.context.disposed.connect(() => runs.order || dismiss());
+  runs.recovered.connect((_, news) => {
+    if (!runs.order) {
+      show(() => recoveryNotice(runs, news), news.outcomes !== null);
+    }
+  });
   runs.events.connect((_, event) => {
     if (event.kind === 'started') {
       dismiss();
     } else if (event.kind === 'finished') {
-      const { type, text, actions, until } = noticeOf(runs, event);
-      const name = firstLine(PathExt.basename(runs.notebook.path), NAME_WIDTH);
-      const readMs = type === 'success' ? PASSED_MS : OTHER_MS;
-      const id = Notification.emit(plain(`${name}: ${text}`), type, {
-        autoClose: actions.length ? false : readMs,
-        actions: buttonsOf(actions, event)
-      });
-      shown = id;
-      let count = actions.length;
-      refresh = () => {
-        const now = count ? noticeOf(runs, event).actions : [];
-        if (now.length < count) {
-          count = now.length;
-          Notification.update({ id, actions: buttonsOf(now, event) });
-        }
-      };
-      const withdraw = (): void => Notification.dismiss(id);
-      until?.then(withdraw, withdraw);
+      show(() => noticeOf(runs, event), true);
     }
   });
 }

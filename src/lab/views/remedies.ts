@@ -4,6 +4,7 @@ import { formatSeconds } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { revealCell } from '../common/reveal';
+import type { Offer } from '../recovery/recordedOutput';
 import {
   hasTimeoutLine,
   limitInForce,
@@ -19,6 +20,8 @@ export interface Action {
   readonly caption?: string;
   /** Whether each of several quick clicks counts. */
   readonly repeats?: boolean;
+  /** It loses something, so it is never the first choice. */
+  readonly isRisky?: boolean;
   perform(): unknown;
 }
 
@@ -126,10 +129,39 @@ export function restore(runs: NotebookRuns, key: string): Action[] {
   return runs.earlier.canRestore(key) ? [action] : [];
 }
 
+export function answersTo(
+  { env: { trans }, recovery }: NotebookRuns,
+  offer: Offer
+): Action[] {
+  return [
+    {
+      label:
+        offer.cause === 'source'
+          ? trans.__('Restore Code and Output')
+          : trans.__('Restore Output'),
+      caption: trans.__('Put it in this cell, in place of what is there'),
+      perform: () => recovery?.restore(offer)
+    },
+    {
+      label: trans.__('Add Below'),
+      caption: trans.__(
+        'Keep this cell, and add the code that ran with its output'
+      ),
+      perform: () => recovery?.addAsCells([offer])
+    },
+    {
+      label: trans.__('Discard'),
+      caption: trans.__('Delete that code and output from the server'),
+      perform: () => recovery?.core.discard([offer])
+    }
+  ];
+}
+
 export function restartKernel({ env, panel }: NotebookRuns): Action {
   return {
     label: env.trans.__('Restart Kernel'),
     caption: env.trans.__('All variables will be lost'),
+    isRisky: true,
     perform: () => panel.sessionContext.restartKernel().catch(showRefusal)
   };
 }

@@ -24,7 +24,7 @@ const MENU = [
   ],
   [Command.pick, Command.runFirst, Command.runAll, Command.resume],
   [Command.setCellTimeout, Command.setNotebookTimeout, Command.toggleKeepGoing],
-  [Command.openSettings]
+  [Command.toggleNotifications, Command.openSettings]
 ];
 const MENU_IN_A_RUN = [[Command.stop, Command.stopAfterCell], ...MENU.slice(2)];
 

@@ -91,12 +91,15 @@ class Listener:
             if parent != self._parent[0]:
                 self._parent = (parent, json.loads(parent).get("msg_id"))
             if request := self.requests.get(self._parent[1]):
-                self._take(request, json.loads(header)["msg_type"], metadata, content)
+                self._take(request, json.loads(header), metadata, content)
         except (ValueError, LookupError, TypeError, AttributeError):
             # One message that breaks the protocol must not cost the others.
             return
 
-    def _take(self, request: Request, kind: str, metadata: bytes, content: bytes) -> None:
+    def _take(
+        self, request: Request, header: dict[str, str], metadata: bytes, content: bytes
+    ) -> None:
+        kind = header["msg_type"]
         if kind == "error" and not self.kernel.parent.allow_tracebacks:
             hidden = [self.kernel.parent.traceback_replacement_message]
             error = {"ename": "ExecutionError", "evalue": "Execution error", "traceback": hidden}
@@ -116,7 +119,7 @@ class Listener:
         if request.id in queue:
             self._lose_before(queue, request)
         queue[request.id] = request
-        request.facts["process"] = self.process
+        request.facts.update(process=self.process, session=header["session"])
         earlier = self._last_of_cell.get((request.path, request.cell))
         if earlier and not earlier.is_open:
             self.requests.pop(earlier.id, None)

@@ -1,0 +1,80 @@
+// What recovery needs from an open notebook. Nothing in this folder touches the DOM.
+import type { Notebook, Output } from '../../core/notebook/notebook';
+import type { Snapshot } from '../../core/run/analysisCache';
+import type { RunMemory } from '../../core/run/memory';
+import type { Reason } from '../../core/run/reasons';
+import type { CellReport } from '../../core/run/report';
+import type { Clock } from '../../core/util/clock';
+
+/** All that one request has given a cell so far. */
+export interface Recovered {
+  readonly outputs: Output[];
+  readonly count: number | null;
+  readonly isRunning: boolean;
+}
+
+/** What Resume takes over from the run that it goes on with. */
+export interface Terms {
+  readonly timeout?: number;
+  readonly keepGoing?: boolean;
+}
+
+/** What became of a cell in a run. */
+export interface Outcome extends CellReport {
+  /** It ran while no page was open, and nothing recorded its output. */
+  readonly outputMissing?: true;
+}
+
+/** How far this browser had seen a run when it last saved the notebook. */
+export interface SavedSteps {
+  readonly plan: string;
+  readonly count: number;
+}
+
+/** What there is to tell the person. */
+export interface News {
+  /** How many cells got their output back. */
+  readonly restored: number;
+  readonly isRunning: boolean;
+  /** By key, for the latest run that has ended. */
+  readonly outcomes: ReadonlyMap<string, Outcome> | null;
+}
+
+export interface RecoveryHost {
+  readonly notebook: Notebook;
+  readonly clock: Clock;
+  /** Other pages edit the same document, as with jupyter-collaboration. */
+  readonly isShared: boolean;
+  /** When the file that this page opened was written, in seconds on the server's clock. */
+  readonly savedAt: number;
+  /** False if the kernel surely has none of our code. */
+  readonly mayHavePlan: boolean;
+  savedSteps: SavedSteps | undefined;
+  memory(): RunMemory;
+  recordsStock(): boolean;
+  snapshot(): Promise<Snapshot>;
+  /** With advice, as in a report. */
+  describe(reason: Reason): string;
+  indexOf(key: string): number;
+  countOf(key: string): number | null;
+  /** Replaces all that the cell shows. No live request may write to it afterwards. */
+  show(key: string, result: Recovered, isStep: boolean): void;
+  /** Changes only the prompt. */
+  showBusy(key: string, isBusy: boolean): void;
+  /** Whether this page's own run has yet to finish with the cell. */
+  isInOwnRun(key: string): boolean;
+  /** What is about to be remembered happened on this kernel. */
+  onKernel(id: string): void;
+  onRun(turns: readonly string[], terms: Terms): void;
+  /** Null if the kernel ran another source than the cell has. */
+  onCell(key: string, outcome: Outcome | null): void;
+  /** A cell ended that was not sent as a step of a run. */
+  onExecuted(
+    key: string,
+    source: string,
+    ending: 'ok' | 'error' | 'cancelled'
+  ): void;
+  onChange(): void;
+  onNews(news: News): void;
+  resume(terms: Terms): void;
+}

@@ -1,0 +1,126 @@
+// Knows which cells this page has sent, and of which it may have missed output.
+import type { KernelMessage } from '@jupyterlab/services';
+import { asObject } from '../../core/util/json';
+import { ORDER_KEY, parentIdOf, stateOf } from '../../kernel/protocol';
+import type { SavedSteps } from './host';
+
+export interface OwnRequest {
+  readonly cell: string;
+  readonly plan: string | undefined;
+  readonly sentAt: number;
+  /** Undefined while the kernel has yet to finish it. */
+  endedAt?: number;
+  hasGap: boolean;
+}
+
+/** Its moments are counts of events, which only tell what came first. */
+export class OwnRequests {
+  readonly clients = new Set<string>();
+  readonly plans = new Set<string>();
+  /** The latest plan, and how many of its steps this page saw end. */
+  latest: SavedSteps | undefined;
+  /** Those that the kernel has yet to finish, or that the record has yet to fill in. */
+  private readonly _pending = new Map<string, OwnRequest>();
+  private readonly _seen = new Set<string>();
+  private readonly _lastOfCell = new Map<string, OwnRequest>();
+  private _moment = 0;
+
+  get isBusy(): boolean {
+    return this._pending.size > 0;
+  }
+
+  now(): number {
+    return ++this._moment;
+  }
+
+  /** Whether the kernel has steps of this page's run. */
+  get hasSteps(): boolean {
+    return [...this._pending.values()].some(({ plan }) => plan !== undefined);
+  }
+
+  /** Those that were open when the connection dropped. */
+  withGaps(): Map<string, OwnRequest> {
+    return new Map([...this._pending].filter(([, { hasGap }]) => hasGap));
+  }
+
+  /** Those whose whole output this page has had, and that are still in the record. */
+  seen(): string[] {
+    return [...this._seen];
+  }
+
+  noteReleased(ids: readonly string[]): void {
+    ids.forEach(id => this._seen.delete(id));
+  }
+
+  /** Whether the cell was sent after this moment. */
+  wasSentSince(cell: string, moment: number): boolean {
+    return (this._lastOfCell.get(cell)?.sentAt ?? 0) > moment;
+  }
+
+  /** Whether a request of this page has had the cell at any time since this moment. */
+  wasUsedSince(cell: string, moment: number): boolean {
+    const last = this._lastOfCell.get(cell);
+    return last !== undefined && (last.endedAt ?? Infinity) > moment;
+  }
+
+  onSent({ header, metadata }: KernelMessage.IMessage): void {
+    const { cellId: cell } = metadata;
+    if (header.msg_type !== 'execute_request' || typeof cell !== 'string') {
+      return;
+    }
+    const { step } = asObject(metadata[ORDER_KEY]);
+    const plan = asObject(step).plan as string | undefined;
+    const request = { cell, plan, sentAt: this.now(), hasGap: false };
+    this._pending.set(header.msg_id, request);
+    if (plan === undefined) {
+      this._lastOfCell.set(cell, request);
+    } else if (!this.plans.has(plan)) {
+      this.plans.add(plan);
+      this.latest = { plan, count: 0 };
+    }
+  }
+
+  /** False if the message is not about one of these requests. */
+  onReceived(message: KernelMessage.IMessage): boolean {
+    const id = parentIdOf(message) as string;
+    const request = this._pending.get(id);
+    if (!request) {
+      return false;
+    }
+    const { cell, plan, sentAt, hasGap } = request;
+    if (message.header.msg_type === 'execute_input') {
+      if (!this.wasSentSince(cell, sentAt)) {
+        this._lastOfCell.set(cell, request);
+      }
+    } else if (stateOf(message) === 'idle' && !hasGap) {
+      this.settle(id);
+      this._seen.add(id);
+      if (plan !== undefined && plan === this.latest?.plan) {
+        this.latest = { plan, count: this.latest.count + 1 };
+      }
+    }
+    return true;
+  }
+
+  onGap(): void {
+    this._pending.forEach(request => (request.hasGap = true));
+  }
+
+  /** The page heard of it in time, so it has all the output that there was. */
+  onRestart(): void {
+    for (const [id, { hasGap }] of this._pending) {
+      if (!hasGap) {
+        this.settle(id);
+        this._seen.add(id);
+      }
+    }
+  }
+
+  settle(id: string): void {
+    const request = this._pending.get(id);
+    if (request) {
+      request.endedAt = this.now();
+      this._pending.delete(id);
+    }
+  }
+}

@@ -1,0 +1,633 @@
+// Brings one open notebook up to date with what its cells did while this page was not listening.
+import {
+  ServerConnection,
+  type Kernel,
+  type KernelMessage
+} from '@jupyterlab/services';
+import type { Cell } from '../../core/notebook/notebook';
+import type { NotebookReport } from '../../core/run/report';
+import { asObject } from '../../core/util/json';
+import { ORDER_KEY, stateOf } from '../../kernel/protocol';
+import type { PlanFollower } from '../../kernel/follow';
+import { FollowedRun } from './followedRun';
+import type { Outcome, RecoveryHost } from './host';
+import { OwnRequests, type OwnRequest } from './ownRequests';
+import { liveId } from './placement';
+import { PlanWatch } from './planWatch';
+import {
+  isOpen,
+  type Listing,
+  type RecordClient,
+  type RecordedRequest,
+  type Versions
+} from './record';
+import { RecordedOutput, type Offer } from './recordedOutput';
+import { StallWatch } from './stallWatch';
+
+const FOLLOW_SECONDS = 0.5;
+/** For another page's requests, which become ours if that page goes. */
+const WATCH_SECONDS = 3;
+
+const NO_RECORD: Listing = {
+  requests: [],
+  open: [],
+  connected: [],
+  processes: [],
+  mayWrite: true
+};
+
+/** The reasons with which a run ends that did not learn how its cells did. */
+const OUT_OF_TOUCH = /^(left-to-kernel|connection-|no-reply)/;
+
+export class Recovery {
+  private readonly _own = new OwnRequests();
+  private readonly _output: RecordedOutput;
+  /** What the record has, in the order of its sending, and when each was first asked for. */
+  private readonly _known = new Map<
+    string,
+    { request: RecordedRequest; since: number }
+  >();
+  /** What is not over or not marked yet, in order: runs by plan, and lone requests as null. */
+  private readonly _followed = new Map<string, FollowedRun | null>();
+  /** Plans and requests that are followed, or have been. */
+  private readonly _adopted = new Set<string>();
+  /** The cells as they were before any edit that a waiting step cannot know of. */
+  private _unedited: readonly Cell[];
+  /** Plans of another notebook on the same kernel. */
+  private readonly _elsewhere = new Set<string>();
+  private readonly _opening: Promise<unknown>;
+  private _listing = NO_RECORD;
+  private _cursor = 0;
+  private _takesAll = true;
+  /** Own requests that the last list should have had, and did not. */
+  private _absent = new Set<string>();
+  private _kernel: Kernel.IKernelConnection | null = null;
+  private _plans: PlanWatch | null = null;
+  private _stalls: StallWatch | null = null;
+  private _isWatched = false;
+  private _wasConnected = false;
+  private _work: Promise<unknown> = Promise.resolve();
+  private _due: { at: number; cancel(): void } | null = null;
+  private _outcomes: ReadonlyMap<string, Outcome> | null = null;
+  private _wasRunning = false;
+  private _offersTold = 0;
+  private _isClosed = false;
+
+  /** `record` is null without the server extension. The notebook must have loaded. */
+  constructor(
+    private readonly _host: RecoveryHost,
+    private readonly _record: RecordClient | null
+  ) {
+    this._output = new RecordedOutput(_host, this._own);
+    this._unedited = _host.notebook.cells();
+    this._opening = this._sync();
+  }
+
+  /** The run that is still going. */
+  get run(): FollowedRun | null {
+    return [...this._followed.values()].findLast(run => run?.kernel) ?? null;
+  }
+
+  /** Whether only the kernel or the record will know where Resume should begin. */
+  isResumeInKernel(hasOwnRun: boolean): boolean {
+    return (
+      (hasOwnRun && this._own.hasSteps) ||
+      [...this._followed].some(
+        ([plan, run]) => run?.ownsResume || this._own.plans.has(plan)
+      )
+    );
+  }
+
+  get offers(): Offer[] {
+    return this._output.offers;
+  }
+
+  setKernel(kernel: Kernel.IKernelConnection | null): void {
+    if (kernel === this._kernel) {
+      return;
+    }
+    this._kernel?.anyMessage.disconnect(this._onMessage, this);
+    this._kernel?.statusChanged.disconnect(this._onStatus, this);
+    this._kernel?.connectionStatusChanged.disconnect(this._onConnection, this);
+    this._stalls?.dispose();
+    this._own.onRestart();
+    this._kernel = kernel;
+    this._plans = this._stalls = null;
+    if (kernel) {
+      const { _host: host, _record: record, _own: own } = this;
+      own.clients.add(kernel.clientId);
+      kernel.anyMessage.connect(this._onMessage, this);
+      kernel.statusChanged.connect(this._onStatus, this);
+      kernel.connectionStatusChanged.connect(this._onConnection, this);
+      this._wasConnected = kernel.connectionStatus === 'connected';
+      this._plans = new PlanWatch(kernel, host, () => this._soon(0));
+      this._stalls =
+        record &&
+        new StallWatch(
+          kernel,
+          record,
+          host.clock,
+          () => own.isBusy || !!this.run
+        );
+      void this.watch();
+    }
+    this._soon(0);
+  }
+
+  /** Tells the server what to record. Call it again when the path, the saved cells or the setting change. */
+  async watch(): Promise<void> {
+    const { _kernel: kernel, _host: host } = this;
+    this._isWatched = true;
+    await (kernel &&
+      this._record
+        ?.watch(kernel.clientId, {
+          kernel: kernel.id,
+          stock: host.recordsStock(),
+          cells: host.notebook.cells().map(liveId)
+        })
+        .catch(() => (this._isWatched = false)));
+  }
+
+  /**
+   * Takes in all that other pages have run. False if the server or the kernel
+   * has not said in time how far a run came, so that Resume might repeat a cell.
+   */
+  catchUp(seconds: number, connect: () => Promise<void>): Promise<boolean> {
+    const work = async (): Promise<boolean> => {
+      if (this._listing === NO_RECORD) {
+        await connect();
+        await this._plans?.look();
+      }
+      this._takesAll = true;
+      return this._sync();
+    };
+    return new Promise(resolve => {
+      const cancel = this._host.clock.after(seconds, () => resolve(false));
+      void work()
+        .then(resolve, () => resolve(false))
+        .finally(cancel);
+    });
+  }
+
+  /** Resolves once the record has been read for the first time, or after this long. */
+  opened(seconds: number): Promise<unknown> {
+    return new Promise(resolve => {
+      const cancel = this._host.clock.after(seconds, () => resolve(false));
+      void this._opening.then(resolve).finally(cancel);
+    });
+  }
+
+  /** Call it when a run of this page has ended. */
+  onRunEnded({ cells }: NotebookReport): void {
+    const plan = this._own.latest?.plan;
+    if (
+      plan &&
+      cells.some(({ reason }) => OUT_OF_TOUCH.test(reason?.kind ?? ''))
+    ) {
+      this._follow(plan);
+      this._plans?.forget();
+    }
+    if (this._followed.size || this._own.withGaps().size) {
+      this._soon(0);
+    }
+  }
+
+  /** With a key, only that cell has changed. */
+  onEdit(key?: string): void {
+    this.run?.noticeEdits(key === undefined ? key : [key]);
+  }
+
+  /** Call it as a save begins, and what it returns when the save has succeeded. */
+  beginSave(): () => Promise<unknown> {
+    const { _own: own, run } = this;
+    const seen = own.seen();
+    const steps = run ? undefined : own.latest;
+    const versions = {
+      ...Object.fromEntries(seen.map(id => [id, null])),
+      ...this._output.shown()
+    };
+    return async () => {
+      this._host.savedSteps = steps ?? this._host.savedSteps;
+      if (await this._release(versions)) {
+        own.noteReleased(seen);
+      }
+    };
+  }
+
+  accept(offer: Offer, key: string): void {
+    this._output.accept(offer.id, key);
+    this._host.onChange();
+  }
+
+  /** Drops these offers, or without any all that was recovered. */
+  discard(offers?: readonly Offer[]): Promise<unknown> {
+    const versions = this._output.discard(offers?.map(({ id }) => id));
+    this._host.onChange();
+    return this._release(versions);
+  }
+
+  /** `isDiscarded` says that the person closed the notebook, having saved it or chosen not to. */
+  close(isDiscarded: boolean): void {
+    if (isDiscarded && !this._own.isBusy && !this._followed.size) {
+      const seen = this._own.seen().map(id => [id, null]);
+      void this._release({
+        ...Object.fromEntries(seen),
+        ...this._output.shown()
+      });
+    }
+    this._isClosed = true;
+    this._due?.cancel();
+    this.setKernel(null);
+  }
+
+  private async _release(versions: Versions): Promise<boolean> {
+    const ids = Object.keys(versions);
+    try {
+      await (ids.length && this._record?.release(versions));
+    } catch {
+      // It stays in the record until the next save.
+      return false;
+    }
+    if (ids.length) {
+      this._cursor = 0;
+      this._soon(0);
+    }
+    return true;
+  }
+
+  private _onMessage(
+    _: unknown,
+    { msg, direction }: Kernel.IAnyMessageArgs
+  ): void {
+    const { _own: own } = this;
+    if (direction === 'send') {
+      const plans = own.plans.size;
+      own.onSent(msg);
+      if (own.plans.size > plans) {
+        this._unedited = this._host.notebook.cells();
+      }
+      if (own.isBusy) {
+        this._stalls?.start();
+      }
+      return;
+    }
+    this._stalls?.hear();
+    const isOwn = own.onReceived(msg);
+    const state = stateOf(msg);
+    if (state === 'restarting' || state === 'dead') {
+      this._onStatus(null, state);
+    } else if (state === 'idle' && this._followed.size) {
+      this._onIdle(msg);
+    } else if (!isOwn && msg.header.msg_type === 'execute_input') {
+      const { session } = asObject(msg.parent_header);
+      if (!own.clients.has(String(session)) && this._record) {
+        this._soon(FOLLOW_SECONDS);
+      }
+    }
+  }
+
+  /** Another page may save, and so empty the record, before this one has read how a step ended. */
+  private _onIdle({ metadata }: KernelMessage.IMessage): void {
+    const step = asObject(metadata[ORDER_KEY]);
+    this._followed.get(String(step.plan))?.account.takeStep(step as never);
+  }
+
+  private _onStatus(_: unknown, status: KernelMessage.Status): void {
+    if (['restarting', 'autorestarting', 'dead'].includes(status)) {
+      this._own.onRestart();
+      this._plans?.onRestart();
+    }
+  }
+
+  private _onConnection(_: unknown, status: Kernel.ConnectionStatus): void {
+    if (this._wasConnected && status !== 'connected' && this._record) {
+      this._own.onGap();
+    }
+    this._wasConnected = status === 'connected';
+    if (this._wasConnected) {
+      this._stalls?.hear();
+      this._soon(0);
+    }
+  }
+
+  private _soon(seconds: number): void {
+    const { clock } = this._host;
+    const at = clock.now() + seconds;
+    if (this._isClosed || (this._due && this._due.at <= at)) {
+      return;
+    }
+    this._due?.cancel();
+    const cancel = clock.after(seconds, () => void this._sync());
+    this._due = { at, cancel };
+  }
+
+  /** One pass at a time. False if it failed, and will be tried again. */
+  private _sync(): Promise<boolean> {
+    const done = this._work.then(async () => {
+      this._due?.cancel();
+      this._due = null;
+      try {
+        await this._pass();
+        return true;
+      } catch (error) {
+        if (!(error instanceof TypeError)) {
+          console.warn('nbwarden could not read its record of output.', error);
+        }
+        this._soon(WATCH_SECONDS);
+        return false;
+      }
+    });
+    this._work = done;
+    return done;
+  }
+
+  private async _pass(): Promise<void> {
+    const { _record: record, _own: own, _output: output } = this;
+    if (this._isClosed) {
+      return;
+    }
+    if (!this._isWatched) {
+      await this.watch();
+    }
+    this._plans?.poll(this.run !== null);
+    const takesAll = this._takesAll;
+    const gaps = own.withGaps();
+    // A plan that is found later may be newer than the list.
+    const follower = this._plans?.follower;
+    await this._read();
+    this._takesAll &&= !takesAll;
+    const isWatching = this._adopt(takesAll, gaps, follower);
+    if (record) {
+      await output.fetch(record);
+    }
+    if (this._isClosed) {
+      return;
+    }
+    output.show();
+    this._settleGaps(gaps);
+    const resumed = await this._advance();
+    this._host.onChange();
+    if (resumed) {
+      this._outcomes = null;
+      this._wasRunning = false;
+      output.restored.clear();
+      this._host.resume(resumed.terms);
+    } else {
+      this._tellNews();
+    }
+    if (this._followed.size || own.withGaps().size) {
+      this._stalls?.start();
+      this._soon(FOLLOW_SECONDS);
+    } else if (isWatching) {
+      this._soon(WATCH_SECONDS);
+    }
+  }
+
+  private async _read(): Promise<void> {
+    const { _known: known, _host: host } = this;
+    const since = this._own.now();
+    // Only a whole list shows what another page has dropped.
+    const after = host.isShared ? 0 : this._cursor;
+    const listing = await this._list(after);
+    const open = new Set(listing.open);
+    const listed = new Set(listing.requests.map(({ id }) => id));
+    for (const [id, { request }] of known) {
+      if (listed.has(id) || (after && (open.has(id) || !isOpen(request)))) {
+        continue;
+      }
+      if (after) {
+        this._cursor = 0;
+        return this._read();
+      }
+      known.delete(id);
+      this._output.remove(id);
+      if (request.step && isOpen(request)) {
+        const run = this._followed.get(request.step.plan);
+        run?.account.recorded.delete(request.step.position);
+      }
+    }
+    this._listing = listing;
+    for (const each of listing.requests) {
+      // The server that took it has stopped since.
+      const request: RecordedRequest =
+        isOpen(each) && !open.has(each.id) ? { ...each, state: 'lost' } : each;
+      known.set(each.id, {
+        request,
+        since: known.get(each.id)?.since ?? since
+      });
+      this._cursor = Math.max(this._cursor, each.version);
+    }
+  }
+
+  private async _list(after: number): Promise<Listing> {
+    const client = this._kernel?.clientId ?? '';
+    try {
+      const listing = this._record?.list(client, after, this._host.isShared);
+      return (await listing) ?? NO_RECORD;
+    } catch (error) {
+      const isRefused =
+        error instanceof ServerConnection.ResponseError &&
+        [403, 404, 422].includes(error.response.status);
+      return isRefused ? NO_RECORD : Promise.reject(error);
+    }
+  }
+
+  /** Decides what this page shows. True if more may fall to it. */
+  private _adopt(
+    takesAll: boolean,
+    gaps: Map<string, OwnRequest>,
+    follower?: PlanFollower | null
+  ): boolean {
+    const { _own: own, _host: host, _adopted: adopted } = this;
+    const connected = new Set(this._listing.connected);
+    const plan = follower?.state.id ?? '';
+    const isNew = follower && !own.plans.has(plan) && !adopted.has(plan);
+    const found = isNew ? this._follow(plan) : null;
+    found?.onState(follower!);
+    let isWatching = false;
+    for (const [id, { request, since }] of this._known) {
+      const { client, step } = request;
+      const isOwn = own.clients.has(client);
+      const isAttended = !isOwn && connected.has(client);
+      const name = step?.plan ?? id;
+      const isTaken = isOwn ? gaps.has(id) && !step : takesAll || !isAttended;
+      if (isTaken && !adopted.has(name)) {
+        this._follow(name, !step);
+      }
+      if (step) {
+        this._followed.get(name)?.account.takeRequest(request);
+      }
+      const isWanted = isOwn
+        ? gaps.has(id) || this._output.has(id)
+        : adopted.has(name);
+      // In a shared document, output arrives through the page that sent the cell.
+      const isOurs = !host.isShared || (!isAttended && this._listing.mayWrite);
+      if (isWanted && isOurs) {
+        this._output.update(request, gaps.get(id)?.sentAt ?? since);
+      } else {
+        isWatching ||= isWanted || (!isOwn && isOpen(request));
+        this._output.remove(id);
+      }
+    }
+    if (found && !found.isHere) {
+      this._followed.delete(found.account.id);
+      this._elsewhere.add(found.account.id);
+    }
+    return isWatching;
+  }
+
+  private _follow(name: string, isLone = false): FollowedRun | null {
+    if (this._adopted.has(name)) {
+      return this._followed.get(name) ?? null;
+    }
+    const { _host: host } = this;
+    const isEarly = this._own.plans.has(name) || !this._plans?.hasSettled;
+    const cells = isEarly ? this._unedited : host.notebook.cells();
+    const seen = [this._own.latest, host.savedSteps].find(
+      steps => steps?.plan === name
+    );
+    const run = isLone
+      ? null
+      : new FollowedRun(host, name, cells, seen?.count ?? 0);
+    this._adopted.add(name);
+    this._followed.set(name, run);
+    return run;
+  }
+
+  private _settleGaps(gaps: Map<string, OwnRequest>): void {
+    const absent = new Set<string>();
+    for (const [id, { cell, plan, sentAt }] of gaps) {
+      if (this._known.has(id)) {
+        const { request } = this._known.get(id)!;
+        if (
+          !isOpen(request) &&
+          this._output.has(id) &&
+          this._output.isDone(id)
+        ) {
+          this._own.settle(id);
+        }
+      } else if (this._absent.has(id)) {
+        // It never reached the server, the kernel passed over it, or it is not recorded.
+        this._own.settle(id);
+        if (
+          !plan &&
+          this._host.recordsStock() &&
+          !this._own.wasSentSince(cell, sentAt)
+        ) {
+          this._host.showBusy(cell, false);
+        }
+      } else if (this._wasConnected || !this._kernel) {
+        absent.add(id);
+      }
+    }
+    this._absent = absent;
+  }
+
+  private _isLive({ kernel, process }: RecordedRequest): boolean {
+    return (
+      this._listing.processes.includes(process) &&
+      (this._kernel?.id ?? kernel) === kernel
+    );
+  }
+
+  /** Marks what has ended. Returns the run that should now be resumed, if any. */
+  private async _advance(): Promise<FollowedRun | null> {
+    let resumed = null;
+    for (const [name, run] of this._followed) {
+      if (!run) {
+        this._advanceLone(name);
+      } else if (await this._advanceRun(run)) {
+        this._followed.delete(name);
+        this._outcomes = run.outcomes;
+        resumed = (await run.finish()) ? run : null;
+      }
+    }
+    const follower = this._plans?.follower;
+    const plan = follower?.state.id ?? '';
+    if (
+      this._adopted.has(plan) &&
+      !this._followed.has(plan) &&
+      !this._elsewhere.has(plan)
+    ) {
+      this._plans!.dismiss();
+    }
+    return resumed;
+  }
+
+  private _advanceLone(id: string): void {
+    const request = this._known.get(id)?.request;
+    if (request && (isOpen(request) || !this._output.isDone(id))) {
+      return;
+    }
+    this._followed.delete(id);
+    const key = this._output.keyOf(id);
+    if (key !== undefined && request?.started && this._isLive(request)) {
+      const { error, kernel, source } = request;
+      const ending =
+        error === 'KeyboardInterrupt' ? 'cancelled' : error ? 'error' : 'ok';
+      this._host.onKernel(kernel);
+      this._host.onExecuted(key, source ?? '', ending);
+    }
+  }
+
+  /** True once it is over. */
+  private async _advanceRun(run: FollowedRun): Promise<boolean> {
+    const { _plans: plans, _listing: listing } = this;
+    const { account } = run;
+    const follower = plans?.follower?.state.id === account.id && plans.follower;
+    if (follower) {
+      run.onState(follower);
+    }
+    const requests = [...account.recorded.values()];
+    const [request] = requests;
+    const isAttended = request
+      ? listing.connected.includes(request.client) &&
+        !this._own.clients.has(request.client)
+      : Boolean(account.state?.isAttended);
+    if (request) {
+      run.kernel = this._isLive(request)
+        ? { id: request.kernel, session: request.session }
+        : null;
+    } else {
+      run.kernel = plans?.kernelOf(account.id) ?? null;
+    }
+    run.takesEdits = !this._host.isShared || (!isAttended && listing.mayWrite);
+    await run.advance();
+    if (request) {
+      // A page that is still there may have more steps to send.
+      const mayGrow =
+        isAttended &&
+        run.kernel !== null &&
+        requests.length < account.places.length &&
+        !plans?.isOver(account.id);
+      return !account.hasOpenRequests && !mayGrow;
+    }
+    return !plans || plans.isOver(account.id);
+  }
+
+  private _tellNews(): void {
+    const { restored, offers } = this._output;
+    const isRunning = [...this._followed].some(
+      ([name, run]) =>
+        run ||
+        !this._own.clients.has(this._known.get(name)?.request.client ?? '')
+    );
+    const count = restored.size;
+    const hasNews = isRunning
+      ? !this._wasRunning
+      : this._wasRunning ||
+        count > 0 ||
+        this._outcomes !== null ||
+        offers.length > this._offersTold;
+    if (hasNews) {
+      const outcomes = isRunning ? null : this._outcomes;
+      this._host.onNews({ restored: count, isRunning, outcomes });
+      this._offersTold = offers.length;
+    }
+    this._wasRunning = isRunning;
+    if (!isRunning) {
+      restored.clear();
+      this._outcomes = null;
+    }
+  }
+}

@@ -1,0 +1,23 @@
+// Cells and probes for the tests of recovery.
+import { readFileSync } from 'node:fs';
+import type { Lab } from './lab';
+
+/** Runs until the test writes a file of this name. */
+export const gate = (name: string) => `import os, time
+print('at gate', flush=True)
+time.sleep(0.15)
+while not os.path.exists('${name}'): time.sleep(0.02)
+print('passed')`;
+
+/** Prints a letter, and adds it to what `runsOf` gives. It needs safe mode off. */
+export const counted = (letter: string) =>
+  `with open('runs', 'a') as file: file.write('${letter}')\nprint('${letter}')`;
+
+export const runsOf = (lab: Lab) => readFileSync(lab.file('runs'), 'utf8');
+
+/** What the server has recorded for a notebook. */
+export async function recordOf(lab: Lab, path: string) {
+  const params = { path, client: '', after: 0 };
+  const url = `${lab.server.url}/nbwarden/record`;
+  return (await lab.barePage.request.get(url, { params })).json();
+}
