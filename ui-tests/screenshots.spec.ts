@@ -6,6 +6,14 @@ import { closePanel, openPanel } from './support/safe';
 
 const TOUR = readFileSync(join(__dirname, '../examples/tour.ipynb'), 'utf8');
 
+const CHANGED = [
+  'rides = [12, 7, 31, 18, 9, 24]  # minutes',
+  'rate = 0.15  # euros a minute',
+  'longest = max(rides)\nprint(f"The longest ride took {longest} minutes")',
+  'fares = [rate * minutes for minutes in rides]',
+  'print(f"The fares come to {sum(fares):.2f} euros")'
+];
+
 for (const theme of ['Light', 'Dark']) {
   test(theme, async ({ lab }) => {
     const { page } = lab;
@@ -63,5 +71,17 @@ for (const theme of ['Light', 'Dark']) {
     await lab.dialog.getByText('Allow and run').click();
     expect((await second()).status).toBe('passed');
     await closePanel(lab);
+
+    await lab.open(CHANGED, 'fares.ipynb');
+    await page.setViewportSize({ width: 1100, height: 520 });
+    await lab.command('run-all');
+    await lab.command('apputils:dismiss-notification');
+    await page.locator('.Toastify__toast').waitFor({ state: 'detached' });
+    await lab.edit(1, 'rate = 0.25  # euros a minute');
+    await lab.select(1);
+    await expect(lab.cell(3).locator('.nbwarden-Stale')).toContainText('rate');
+    await lab.cell(3).locator('.jp-InputPrompt').hover();
+    await picture('changed');
+    await lab.command('application:toggle-left-area');
   });
 }

@@ -15,4 +15,17 @@ test('the tour does what it says', async ({ lab }) => {
   await lab.dialog.getByText('Allow and run').click();
   expect((await report()).status).toBe('passed');
   expect(existsSync(lab.file('tour-summary.txt'))).toBe(true);
+
+  for (const index of [14, 15, 16]) {
+    await lab.inPanel((panel, at) => panel.content.scrollToItem(at), index);
+    await lab.shiftEnter(index);
+  }
+  await expect.poll(async () => (await lab.texts())[16]).toMatch(/euros/);
+  await lab.edit(14, 'rate = 0.25');
+  await expect(lab.cell(16).locator('.nbwarden-Stale')).toContainText(
+    'rate changed in cell 15'
+  );
+  const changed = await lab.command('run-changed', { cellId: 'fares' });
+  expect(changed.cells.map(({ id }: any) => id)).toEqual(['rate', 'fares']);
+  expect(changed.status).toBe('passed');
 });

@@ -28,6 +28,9 @@ import { RunRegistry } from './run/registry';
 import { ISafeMode } from './safety/tokens';
 import { ILiveSettings } from './common/settings';
 import { IRunRegistry } from './common/tokens';
+import { ChangedButton } from './stale/changedButton';
+import { StaleMarks } from './stale/staleMarks';
+import { StaleModel } from './stale/staleModel';
 import { CellMarks } from './views/cellMarks';
 import { addNotificationCommand, notifyOfQuestions } from './views/desktop';
 import { CellOptionsTool } from './views/inspector';
@@ -65,8 +68,11 @@ const registryPlugin: JupyterFrontEndPlugin<IRunRegistry> = {
       showNotices(runs);
       notifyOfQuestions(runs);
     });
-    const decorate = (panel: NotebookPanel): void =>
-      void new CellMarks(registry.forPanel(panel), panel);
+    const decorate = (panel: NotebookPanel): void => {
+      const runs = registry.forPanel(panel);
+      const marks = new CellMarks(runs, panel);
+      new StaleMarks(StaleModel.of(runs), panel, () => marks.showNumbers());
+    };
     tracker.forEach(decorate);
     tracker.widgetAdded.connect((_, panel) => decorate(panel));
     return registry;
@@ -100,6 +106,7 @@ const busyPlugin: JupyterFrontEndPlugin<void> = {
 const FOR_PROGRAMS: string[] = [
   Command.getRun,
   Command.listChapters,
+  Command.listStale,
   Command.executeCode
 ];
 
@@ -133,6 +140,11 @@ const toolbarPlugin: JupyterFrontEndPlugin<void> = {
   autoStart: true,
   requires: [IRunRegistry, IToolbarWidgetRegistry],
   activate(_, registry: RunRegistry, toolbars: IToolbarWidgetRegistry) {
+    toolbars.addFactory<NotebookPanel>(
+      'Notebook',
+      'nbwarden-changed',
+      panel => new ChangedButton(StaleModel.of(registry.forPanel(panel)))
+    );
     toolbars.addFactory<NotebookPanel>(
       'Notebook',
       'nbwarden-run',

@@ -1,6 +1,7 @@
 // Plans Run Changed: the fewest cells after which outputs and variables are those of a restart and a full run.
+import type { Origin } from '../facts/lineage';
 import { Comparison, type Judged, type Subject } from './comparison';
-import type { FullRun } from './fullRun';
+import { type FullRun, stepsBehind } from './fullRun';
 import { Repairs } from './repairs';
 import { type StaleCause, staleIn } from './staleCells';
 
@@ -74,13 +75,22 @@ export async function changedCells(
       ? await comparison.after(planned)
       : now;
     const undefinedNames = new Map<string, string>();
+    // Nothing is run for the sake of a cell that will be held.
+    const held = new Set<number>();
+    const isHeld = (origin: Origin): boolean =>
+      held.size > 0 && stepsBehind(origin).some(cell => held.has(cell));
     for (const cell of planned) {
-      for (const mismatch of audit.mismatches[cell]!) {
+      const mismatches = audit.mismatches[cell]!;
+      for (const mismatch of mismatches) {
         if (mismatch.kind === 'undefined') {
           undefinedNames.set(run.cells[cell].key, mismatch.name);
-        } else {
-          repairs.mend(mismatch, audit, cell);
+          held.add(cell);
         }
+      }
+      if (held.has(cell) || [...run.flows[cell].inputs.values()].some(isHeld)) {
+        held.add(cell);
+      } else {
+        mismatches.forEach(mismatch => repairs.mend(mismatch, audit, cell));
       }
     }
     // A cell whose result varies makes those that used its last result stale.
@@ -93,6 +103,7 @@ export async function changedCells(
     if (!repairs.hasGrown && request.target === undefined) {
       audit
         .atEnd(lineage.origin)
+        .filter(one => one.kind !== 'variable' || !isHeld(one.expected))
         .forEach(mismatch => repairs.mend(mismatch, audit, run.cells.length));
     }
     if (!repairs.hasGrown) {

@@ -5,7 +5,7 @@ import { showRefusal } from '../common/refusal';
 import { checkArguments, type Arguments, type Properties } from './arguments';
 
 export interface Declaration {
-  readonly label: string;
+  readonly label: string | ((args: Arguments) => string);
   readonly caption: string;
   readonly icon?: CommandRegistry.ICommandOptions['icon'];
   readonly takes: Properties;

@@ -7,6 +7,7 @@ import { runToHereIcon } from '../common/icons';
 import { requirePanel } from '../run/lookup';
 import type { NotebookRuns, RunRequest } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
+import { findStale } from '../run/subject';
 import { askNumber } from '../views/numberDialog';
 import { CELL, CHAPTER, PATH, RUN, type Arguments } from './arguments';
 import { declare, type Declaration } from './declare';
@@ -111,6 +112,62 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       choice: { kind: 'needed', cell: targets.cellName(target, args) },
       preview: args.preview ?? true
     })
+  });
+  add(Command.runChanged, {
+    label: ({ from }) =>
+      from ? trans.__('Run Changed for This Cell') : trans.__('Run Changed'),
+    caption: trans.__(
+      'Run the fewest cells that give the result of a restart and a full run'
+    ),
+    takes: {
+      ...CELL,
+      cellId: {
+        type: 'string',
+        description:
+          "A cell's id, or @N for the Nth cell, to run only what that cell needs."
+      },
+      preview: {
+        type: 'boolean',
+        description:
+          'Whether to show the cells to a person first. By default, only if one of them is slow.'
+      }
+    },
+    isEnabled: args =>
+      (args.from ? targets.peekCodeCell(args) : targets.peek(args)) !== null,
+    async order(target, args) {
+      const { runs } = target;
+      const { cellId, from, interactive, preview } = args;
+      const key =
+        cellId === undefined && !from
+          ? undefined
+          : targets.cell(target, args).key;
+      // During a run the order is refused, whatever the answer.
+      if (interactive !== false && preview !== false && !runs.run) {
+        const { previewChanged } = await import('../run/preview');
+        if (!(await previewChanged(runs, key, preview === true))) {
+          return null;
+        }
+      }
+      const cell = key && `@${runs.notebook.indexOf(key) + 1}`;
+      return { choice: { kind: 'changed', cell } };
+    }
+  });
+  declare(env, Command.listStale, {
+    label: trans.__('List Stale Cells'),
+    caption: trans.__('Give the cells that are out of date, and why'),
+    forPrograms: true,
+    takes: PATH,
+    async execute(args) {
+      const { runs } = await targets.resolve(args);
+      if (!runs.run) {
+        await runs.recordSync.sync();
+      }
+      return (await findStale(runs)).map(({ key, index, reason }) => ({
+        index,
+        id: runs.notebook.model(key)?.id ?? null,
+        reason
+      }));
+    }
   });
   add(Command.runThroughChapter, {
     label: trans.__('Run Through Chapter'),

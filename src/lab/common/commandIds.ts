@@ -2,6 +2,7 @@
 export const Command = {
   runToCell: 'nbwarden:run-to-cell',
   runNeeded: 'nbwarden:run-needed',
+  runChanged: 'nbwarden:run-changed',
   runThroughChapter: 'nbwarden:run-through-chapter',
   runChapter: 'nbwarden:run-chapter',
   pick: 'nbwarden:pick',
@@ -20,5 +21,6 @@ export const Command = {
   openSettings: 'nbwarden:open-settings',
   getRun: 'nbwarden:get-run',
   listChapters: 'nbwarden:list-chapters',
+  listStale: 'nbwarden:list-stale',
   executeCode: 'nbwarden:execute-code'
 } as const;

@@ -17,3 +17,9 @@ export const runToHereIcon = icon(
   'run-to-here',
   'M6 3l11 6.5L6 16zM4 18h16v3H4z'
 );
+
+/** A play sign beside the dot that marks an edited cell. */
+export const runChangedIcon = icon(
+  'run-changed',
+  'M11 5.5 22 12l-11 6.5zM5 8.5a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7z'
+);

@@ -19,6 +19,7 @@ export const SETTINGS_ID = 'nbwarden:plugin';
 export interface Settings extends Policy {
   readonly timeout: number;
   readonly keepGoing: boolean;
+  readonly staleMarks: boolean;
   readonly skipTags: readonly string[];
   readonly safeMode: boolean;
   readonly blockMagics: boolean;

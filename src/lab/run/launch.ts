@@ -117,6 +117,7 @@ export function launch(
       !request.signal.aborted
     ) {
       runs.history.setAsideUnfinished(kernel.incarnation);
+      await runs.recordSync.sync();
     }
     return kernel;
   }

@@ -14,6 +14,7 @@ import type { INotebookRuns } from '../common/tokens';
 import { showRefusal } from '../common/refusal';
 import { ActiveRun } from './activeRun';
 import { EarlierOutputs } from './earlierOutputs';
+import { RecordSync } from './recordSync';
 import { RenderQueue } from './renderQueue';
 import type { RunControls } from '../recovery/followedRun';
 import type { News, Outcome, Terms } from '../recovery/host';
@@ -58,6 +59,7 @@ export class NotebookRuns implements INotebookRuns {
   readonly history: History;
   readonly earlier: EarlierOutputs;
   readonly kernelWatch: KernelWatch;
+  readonly recordSync: RecordSync;
   readonly renderQueue = new RenderQueue();
   readonly changed: Signal<this, void> = new Signal(this);
   readonly events = new Signal<this, RunEvent>(this);
@@ -94,6 +96,13 @@ export class NotebookRuns implements INotebookRuns {
       env.safeMode.server,
       key => this.marked.emit(key)
     );
+    this.recordSync = new RecordSync(context, {
+      notebook: this.notebook,
+      record: () => this.history.memory.record,
+      isRunning: () => this.run !== null
+    });
+    // A run that another page began ends without an event.
+    this.changed.connect(() => this.run || this.recordSync.syncSoon());
     this.kernelWatch = new KernelWatch(context.sessionContext, {
       onExecuted: execution => this._onStockExecution(execution),
       onKernel: id => this.history.enterKernel(id) || this._onRestart(),
@@ -308,6 +317,7 @@ export class NotebookRuns implements INotebookRuns {
       this._onRestart();
     }
     this.history.endRun(run.progress.turns);
+    this.recordSync.noted();
     this.earlier.settle();
     if (run.progress.stopping) {
       this.queued.clear();
@@ -353,6 +363,7 @@ export class NotebookRuns implements INotebookRuns {
       if (!this._active) {
         this.history.rematch();
       }
+      this.recordSync.syncSoon();
       this.widgetsChanged.emit();
     } else if (change.kind !== 'metadata') {
       if (change.kind === 'source') {
@@ -372,6 +383,7 @@ export class NotebookRuns implements INotebookRuns {
     const key = this.notebook.keyOfSent(execution.cellId, execution.source);
     if (key !== undefined) {
       this.noteExecution(key, execution);
+      this.recordSync.noted();
     }
   }
 
@@ -382,6 +394,7 @@ export class NotebookRuns implements INotebookRuns {
     // A run has yet to note its last cell, which the new kernel knows nothing of.
     this._lostInRun = Boolean(this._active?.sent);
     this.history.restarted();
+    this.recordSync.forget();
     this._redraw();
   }
 

@@ -1,29 +1,53 @@
-// The dialogs that list the cells which a cell or a chapter needs.
+// The dialogs that list the cells which a cell or a chapter needs, or Run Changed runs.
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
 import { findChapter } from '../../core/notebook/chapters';
 import { isRunnable } from '../../core/notebook/notebook';
-import { opaqueAnalyzer } from '../../core/facts/opaque';
+import { recordedDuration } from '../../core/notebook/timings';
+import { formatSeconds } from '../../core/run/limits';
 import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
-import { loadAnalyzer } from '../common/analyzer';
+import { changedCells } from '../../core/stale/changedCells';
+import { describeCause } from '../../core/stale/wording';
 import type { NotebookRuns } from './notebookRuns';
+import { subjectOf } from './subject';
 import { gist } from '../safety/excerpts';
 import { element } from '../common/dom';
 
-const MOST_NAMES = 3;
+/** A cell that took this long is worth a look before it runs again. */
+const SLOW_SECONDS = 1;
+
+function rowOf(
+  { notebook }: NotebookRuns,
+  key: string,
+  ...details: HTMLElement[]
+): HTMLElement {
+  return element(
+    'li',
+    'nbwarden-Row',
+    element('span', 'nbwarden-Row-number', `${notebook.indexOf(key) + 1}`),
+    element(
+      'code',
+      'nbwarden-Row-text',
+      gist(notebook.cell(key)?.source ?? '', 100)
+    ),
+    ...details
+  );
+}
+
+function detail(text: string): HTMLElement {
+  const node = element('span', 'nbwarden-Row-detail', text);
+  node.title = text;
+  return node;
+}
 
 /** The chosen cells with all that they need, and a row for each. */
 async function findNeeded(
-  { env: { trans, settings }, notebook, panel }: NotebookRuns,
+  runs: NotebookRuns,
   chosen: readonly string[]
 ): Promise<{ key: string; row: HTMLElement }[]> {
-  const language =
-    (await panel.sessionContext.session?.kernel?.spec)?.language ??
-    panel.context.model.defaultKernelLanguage;
-  const isPython = ['python', ''].includes(language.toLowerCase());
-  const analyzer = isPython ? await loadAnalyzer() : opaqueAnalyzer;
-  const cells = notebook.cells();
-  const graph = await graphOfRun(analyzer, cells, settings.current.skipTags);
+  const { trans } = runs.env;
+  const { analyzer, cells, skipTags } = await subjectOf(runs);
+  const graph = await graphOfRun(analyzer, cells, skipTags);
   const needed = withNeeded(cells, graph, chosen);
   const taken = needsAmong(needed, graph);
   const own = new Set(chosen);
@@ -32,23 +56,13 @@ async function findNeeded(
     const names = [
       ...new Set(taken.get(key)?.flatMap(({ name }) => name ?? []))
     ];
-    if (own.has(key)) {
-      return trans.__('this cell');
-    }
-    const more = names.length > MOST_NAMES ? ['…'] : [];
-    return names.length
-      ? trans.__('for %1', [...names.slice(0, MOST_NAMES), ...more].join(', '))
-      : trans.__('may be needed');
+    return own.has(key)
+      ? trans.__('this cell')
+      : describeCause(trans, { kind: 'needed', names });
   };
-  return needed.map(({ key, source }) => ({
+  return needed.map(({ key }) => ({
     key,
-    row: element(
-      'li',
-      'nbwarden-Row',
-      element('span', 'nbwarden-Row-number', `${notebook.indexOf(key) + 1}`),
-      element('code', 'nbwarden-Row-text', gist(source, 100)),
-      element('span', 'nbwarden-Row-detail', role(key))
-    )
+    row: rowOf(runs, key, detail(role(key)))
   }));
 }
 
@@ -153,4 +167,74 @@ export async function offerNeeded(
     ]
   });
   return button.accept ? !button.actions.includes('alone') : null;
+}
+
+/**
+ * Lists the cells that Run Changed comes to, slow ones first. Unless `always`,
+ * it does so only if there is a slow one. True if the run is to go ahead.
+ */
+export async function previewChanged(
+  runs: NotebookRuns,
+  target: string | undefined,
+  always: boolean
+): Promise<boolean> {
+  const {
+    notebook,
+    history,
+    env: { trans }
+  } = runs;
+  await runs.recordSync.sync();
+  const subject = await subjectOf(runs);
+  const { cells } = await changedCells({
+    ...subject,
+    target,
+    isUnfinished: key => history.memory.unfinished.has(key)
+  });
+  const durationOf = runs.store.durations();
+  const planned = cells.map(({ key, cause }) => {
+    const cell = notebook.cell(key);
+    // An edited cell most likely takes as long as it did before.
+    const seconds =
+      (cell && durationOf(cell.source)) ??
+      durationOf(subject.record.latest(key)?.source ?? '') ??
+      (cell && recordedDuration(cell)) ??
+      0;
+    const isSlow = seconds >= SLOW_SECONDS;
+    const took = trans.__('took %1', formatSeconds(Number(seconds.toFixed(1))));
+    const time = isSlow ? [element('span', 'nbwarden-Row-time', took)] : [];
+    const row = rowOf(runs, key, ...time, detail(describeCause(trans, cause)));
+    return { row, weight: isSlow ? seconds : 0 };
+  });
+  const slow = planned.filter(({ weight }) => weight > 0).length;
+  if (!planned.length || !(always || slow)) {
+    return true;
+  }
+  const summary = [
+    trans._n(
+      '%1 cell must run.',
+      '%1 cells must run, in the order of the notebook.',
+      planned.length
+    ),
+    slow > 0 &&
+      planned.length > 1 &&
+      trans._n(
+        'The slow one is listed first.',
+        'The slow ones are listed first.',
+        slow
+      )
+  ];
+  const { button } = await showDialog({
+    title: trans.__('Run Changed'),
+    body: listing(
+      summary.filter(Boolean).join(' '),
+      planned.sort((a, b) => b.weight - a.weight)
+    ),
+    buttons: [
+      Dialog.cancelButton(),
+      Dialog.okButton({
+        label: trans._n('Run %1 Cell', 'Run %1 Cells', planned.length)
+      })
+    ]
+  });
+  return button.accept;
 }

@@ -42,6 +42,13 @@ export class CellMarks {
     this._schedule();
   }
 
+  showNumbers(): void {
+    if (!this._showsNumbers) {
+      this._showsNumbers = true;
+      this._touch(null);
+    }
+  }
+
   private _touch(key: string | null): void {
     const widget =
       key !== null &&

@@ -139,7 +139,8 @@ function notRun(runs: NotebookRuns, why: string): Mark {
 function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
   const { trans } = runs.env;
   const holder = runs.history.holder(key);
-  if (holder === undefined) {
+  const isNameLost = runs.outcomes.get(key)?.reason?.kind === 'undefined-name';
+  if (holder === undefined && !isNameLost) {
     return bar(
       'not-run',
       trans.__('Not run'),
@@ -154,7 +155,7 @@ function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
     );
   }
   return bar('held', trans.__('Held'), text, [
-    goTo(runs, holder),
+    ...(holder === undefined || isNameLost ? [] : [goTo(runs, holder)]),
     {
       label: trans.__('Run Anyway'),
       caption: trans.__('Run this cell on the values as they are now'),

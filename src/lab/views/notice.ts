@@ -1,4 +1,5 @@
 // The notice at the end of a run.
+import { describeReason } from '../../core/run/wording';
 import { Notification } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
 import { PathExt } from '@jupyterlab/coreutils';
@@ -118,6 +119,17 @@ function noticeOf(
           'the connection is lost, and the kernel goes on with the run.'
         );
     return { type: 'info', text, actions: [] };
+  }
+  if (!cell && report.reason?.kind === 'leftover-setting') {
+    const text = describeReason(trans, report.reason);
+    return { type: 'warning', text, actions: [restartKernel(runs)] };
+  }
+  if (!report.cells.length && report.status === 'passed') {
+    return {
+      type: 'success',
+      text: trans.__('nothing had to run.'),
+      actions: []
+    };
   }
   if (!cell) {
     return passedNotice(runs, report, report.cells.length - cells.length);

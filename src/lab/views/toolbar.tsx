@@ -7,17 +7,17 @@ import {
   stopIcon,
   ToolbarButtonComponent
 } from '@jupyterlab/ui-components';
-import { CommandRegistry } from '@lumino/commands';
 import React from 'react';
 import { Command } from '../common/commandIds';
 import { runToHereIcon } from '../common/icons';
 import { limitInForce } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { describeLimit, describeOrigin } from './words';
+import { describeLimit, describeOrigin, shortcutHint } from './words';
 
 const MENU = [
   [
     Command.runToCell,
+    Command.runChanged,
     Command.runNeeded,
     Command.runThroughChapter,
     Command.runChapter
@@ -66,12 +66,7 @@ export class RunButton extends ReactWidget {
     const { trans } = env;
     const { seconds, origin } = limitInForce(this._runs, null);
     const limit = describeLimit(trans, seconds);
-    const shortcut = env.app.commands.keyBindings.find(
-      binding => binding.command === Command.runToCell
-    );
-    const hint = shortcut
-      ? ` (${CommandRegistry.formatKeystroke(shortcut.keys)})`
-      : '';
+    const hint = shortcutHint(env.app.commands, Command.runToCell);
     this._shown = this._state();
     return (
       <>

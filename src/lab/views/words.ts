@@ -1,4 +1,5 @@
 // Phrases that several views share.
+import { CommandRegistry } from '@lumino/commands';
 import type { CellReport } from '../../core/run/report';
 import { describeReason } from '../../core/run/wording';
 import { plain } from '../../core/util/escapes';
@@ -59,4 +60,13 @@ export function describeCellReason(
   { reason }: CellReport
 ): string {
   return reason ? plain(describeReason(trans, reason)) : '';
+}
+
+/** To follow a tooltip; empty if the command has no shortcut. */
+export function shortcutHint(
+  commands: CommandRegistry,
+  command: string
+): string {
+  const binding = commands.keyBindings.find(each => each.command === command);
+  return binding ? ` (${CommandRegistry.formatKeystroke(binding.keys)})` : '';
 }

@@ -1,0 +1,79 @@
+// Knows which of an open notebook's cells are out of date.
+import { Signal } from '@lumino/signaling';
+import type { StaleCell } from '../../core/stale/staleCells';
+import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
+import { findStale } from '../run/subject';
+
+/** A shorter gap between two keys is no pause in typing. */
+const PAUSE_MS = 150;
+
+const models = new WeakMap<NotebookRuns, StaleModel>();
+
+export class StaleModel {
+  readonly changed = new Signal<this, void>(this);
+  private _cells = new Map<string, StaleCell>();
+  private _timer: number | undefined;
+  private _isUpdating = false;
+  private _isDue = false;
+
+  static of(runs: NotebookRuns): StaleModel {
+    const model = models.get(runs) ?? new StaleModel(runs);
+    models.set(runs, model);
+    return model;
+  }
+
+  private constructor(readonly runs: NotebookRuns) {
+    const { context } = runs.panel;
+    runs.notebook.changed.connect(() => this._updateIn(PAUSE_MS), this);
+    runs.recordSync.changed.connect(() => this._updateIn(0), this);
+    runs.env.settings.changed.connect(() => this._updateIn(0), this);
+    runs.events.connect((_, event) => this._followRun(event), this);
+    context.disposed.connect(() => {
+      clearTimeout(this._timer);
+      Signal.clearData(this);
+    });
+  }
+
+  /** By key. Empty if the setting is off. */
+  get cells(): ReadonlyMap<string, StaleCell> {
+    return this._cells;
+  }
+
+  /** During a run nothing is analysed: a cell just loses its mark when it starts. */
+  private _followRun({ kind, run }: RunEvent): void {
+    if (kind === 'finished') {
+      this._updateIn(0);
+    } else if (this._cells.delete(run.progress.current ?? '')) {
+      this.changed.emit();
+    }
+  }
+
+  private _updateIn(milliseconds: number): void {
+    clearTimeout(this._timer);
+    this._timer = window.setTimeout(() => void this._update(), milliseconds);
+  }
+
+  private async _update(): Promise<void> {
+    const { runs } = this;
+    this._isDue = this._isUpdating;
+    if (this._isUpdating || runs.run || !runs.panel.context.isReady) {
+      return;
+    }
+    this._isUpdating = true;
+    try {
+      const stale = runs.env.settings.current.staleMarks
+        ? await findStale(runs)
+        : [];
+      if (stale.length || this._cells.size) {
+        this._cells = new Map(stale.map(cell => [cell.key, cell]));
+        this.changed.emit();
+      }
+    } catch (error) {
+      console.warn('nbwarden cannot tell which cells are out of date.', error);
+    }
+    this._isUpdating = false;
+    if (this._isDue) {
+      this._updateIn(0);
+    }
+  }
+}
