@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import pLimit from 'p-limit';
@@ -6,23 +5,10 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { isRunnable } from '../../src/core/notebook/notebook';
 import { analyzer, cellsOf, needs } from '../analysis/analyzer';
 import { Sandbox } from '../cli/sandbox';
+import { CORPUS, sample } from './sample';
 
-const CORPUS = process.env.NBWARDEN_CORPUS!;
-const FULL = process.env.NBWARDEN_CORPUS_FULL === '1';
-const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
 const CELLS_SAMPLED = 5;
 const limit = pLimit(2);
-
-function sample<T>(items: T[], count: number): T[] {
-  const length = Math.min(count, items.length);
-  const subsets = fc.shuffledSubarray(items, {
-    minLength: length,
-    maxLength: length
-  });
-  return FULL
-    ? items
-    : fc.sample(fc.noBias(subsets), { seed: SEED, numRuns: 1 })[0];
-}
 
 /** For each code cell, its position from 1 and those of the cells that it needs. */
 async function plansOf(file: string) {
