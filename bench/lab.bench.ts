@@ -70,9 +70,15 @@ test('200 trivial cells', async () => {
 test('a pandas workload', async () => {
   const times = await rounds({
     safe: () => runAll(ours, PANDAS, 'run-all'),
-    unsafe: () => runAll(ours, PANDAS, 'run-all', { safeMode: false })
+    unsafe: () => runAll(ours, PANDAS, 'run-all', { safeMode: false }),
+    unwatched: () => runAll(ours, PANDAS, 'run-all', { memoryLimit: '0' })
   });
   printRatio('pandas, safe mode on against off', times.safe, times.unsafe);
+  printRatio(
+    'pandas, memory watch on against off',
+    times.safe,
+    times.unwatched
+  );
 });
 
 test('cells that never end', async () => {

@@ -62,7 +62,15 @@ test('every command declares its arguments, and refuses others', async ({
   }
   expect(
     Object.keys(Object.fromEntries(schemas)['nbwarden:run-first'].properties)
-  ).toEqual(['path', 'timeout', 'keepGoing', 'interactive', 'wait', 'count']);
+  ).toEqual([
+    'path',
+    'timeout',
+    'memoryLimit',
+    'keepGoing',
+    'interactive',
+    'wait',
+    'count'
+  ]);
 
   await expect(lab.command('run-all')).rejects.toThrow('No notebook is open.');
   await lab.open(['open("x.txt", "w")']);

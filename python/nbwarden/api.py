@@ -61,11 +61,14 @@ def exec_nb(
     ok_writes: Items = None,
     parameters: Parameters = None,
     secrets: Items = None,
+    tag: Items = None,
+    memory_limit: str | int | None = None,
 ) -> Report:
     """Runs a notebook as `nbwarden exec` does, and returns its report even if it failed.
 
     An int `up2id` is a number of cells. A `timeout` of None or 0 means no limit.
     `secrets` names the parameters whose values are in the environment.
+    `memory_limit` is a size such as "2GB", or a number of bytes.
     """
     flags = {
         "dest": dest,
@@ -84,6 +87,8 @@ def exec_nb(
         "cache-domains": _as_json_list(cache_domains),
         "allow-new": allow_new,
         "check-only": check_only,
+        "tag": _as_json_list(tag),
+        "memory-limit": memory_limit,
         "secret": _as_json_list(secrets),
     }
     return _report_of("exec", path, flags, parameters, echo=show_output or verbose)
@@ -97,6 +102,8 @@ def verify_notebook(
     ok_writes: Items = None,
     parameters: Parameters = None,
     secrets: Items = None,
+    tag: Items = None,
+    memory_limit: str | int | None = None,
 ) -> Report:
     """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing."""
     if os.path.isdir(path):
@@ -107,6 +114,8 @@ def verify_notebook(
         "no-safe": not safe,
         "ok-writes": _as_json_list(ok_writes),
         "local-imports": True,
+        "tag": _as_json_list(tag),
+        "memory-limit": memory_limit,
         "secret": _as_json_list(secrets),
     }
     return _report_of("verify", path, flags, parameters, echo=False)
@@ -118,11 +127,17 @@ def run_notebook_test(
     ok_writes: Items = None,
     parameters: Parameters = None,
     secrets: Items = None,
+    memory_limit: str | int | None = None,
 ) -> None:
     """Verifies a notebook, and raises `NotebookFailed` unless it passes or skips itself."""
     __tracebackhide__ = True
     report = verify_notebook(
-        path, timeout=timeout, ok_writes=ok_writes, parameters=parameters, secrets=secrets
+        path,
+        timeout=timeout,
+        ok_writes=ok_writes,
+        parameters=parameters,
+        secrets=secrets,
+        memory_limit=memory_limit,
     )
     if report["status"] not in ("passed", "skipped"):
         failure = NotebookFailed(_summary(report))

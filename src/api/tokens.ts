@@ -23,6 +23,8 @@ export interface IRunRequest {
   readonly path?: string;
   /** Seconds for each cell that has no limit of its own or its notebook's. Zero means none. */
   readonly timeout?: number;
+  /** For each cell that has no `#| memory:` line: `500MB`, `2GB`, bytes, `auto`, or 0 for none. */
+  readonly memoryLimit?: string | number;
   /** Whether to go on after a failure. By default, as in the settings. */
   readonly keepGoing?: boolean;
   /** False if there is nobody to ask: no dialog opens, and `input()` fails at once. */

@@ -11,6 +11,7 @@ import { ENGLISH } from '../core/util/translator';
 import type { Safety } from '../core/safety/safety';
 import { asObject, asStrings } from '../core/util/json';
 import { DEFAULT_TIMEOUT } from '../core/run/limits';
+import type { MemorySize } from '../core/run/memoryLimits';
 import { RunMemory } from '../core/run/memory';
 import type { Output } from '../core/notebook/notebook';
 import { OutputArea, STREAM_BUDGET } from '../core/notebook/outputArea';
@@ -30,6 +31,7 @@ export interface EvaluateRequest {
   readonly timeout?: number;
   /** No `timeout`, nor a `#| timeout` line, goes above this. */
   readonly ceiling?: number;
+  readonly memoryLimit?: MemorySize;
   /** Null with safe mode off. Only policy grants a snippet anything: approvals belong to cells. */
   readonly safety: Pick<Safety, 'policy' | 'blockMagics' | 'replay'> | null;
   readonly places: Places;
@@ -95,6 +97,7 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
       timeout: request.timeout,
       defaultTimeout: DEFAULT_TIMEOUT,
       ceiling: request.ceiling,
+      memoryLimit: request.memoryLimit,
       localImports: request.localImports,
       keepGoing: false,
       skipTags: [],

@@ -4,7 +4,7 @@ import { heldAlone, resultOf, type CellResult } from '../core/run/verdicts';
 import type { Clock } from '../core/util/clock';
 import { KernelMonitor } from './monitor';
 import type { CellPlace, PlanWord, Receipt, StepNote } from './protocol';
-import { judgeReceipt } from './verdict';
+import { judgeReceipt, memoryIn } from './verdict';
 
 export interface EndedStep {
   readonly note: StepNote;
@@ -52,7 +52,10 @@ export function resultOfStep(
   const stopCause =
     receipt.stopped === 'stop' ? ({ kind: 'stopped' } as const) : null;
   const result = resultOf(verdict, note.circumstances!, stopCause);
-  return { ...result, report: { ...result.report, seconds: receipt.seconds } };
+  return {
+    ...result,
+    report: { ...result.report, seconds: receipt.seconds, ...memoryIn(receipt) }
+  };
 }
 
 /** A kernel whose native code holds the GIL answers only when that lets go, so any call may take long. */

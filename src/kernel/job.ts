@@ -57,6 +57,7 @@ export function orderOf(
         : now + prepared.clockOffset + busyLimit,
     seal: guard ? SEAL : '',
     limit,
+    memory: job.memoryLimit,
     guard,
     imports,
     unbind: job.unbind,

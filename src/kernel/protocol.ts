@@ -1,4 +1,5 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
+import type { MemoryExcess, MemorySize } from '../core/run/memoryLimits';
 import type { Fallback } from '../core/run/steps';
 import type { CellResult, Circumstances } from '../core/run/verdicts';
 import type { KernelMessage } from '@jupyterlab/services';
@@ -23,6 +24,8 @@ export const SEAL = `raise RuntimeError('${SEAL_MESSAGE}')\n`;
 export interface Order {
   readonly nonce: string;
   readonly limit: number | null;
+  /** Without this, memory is not measured. */
+  readonly memory?: MemorySize;
   /** On the kernel's clock: the request does not start after this. */
   readonly expires: number | null;
   readonly guard: GuardOrder | null;
@@ -108,7 +111,7 @@ export interface Amendment {
   readonly answer?: { readonly id: number; readonly rights: readonly Right[] };
 }
 
-export type StopReason = 'limit' | 'stop' | 'interrupt';
+export type StopReason = 'limit' | 'memory' | 'stop' | 'interrupt';
 
 export interface CellError {
   readonly name: string;
@@ -124,6 +127,12 @@ export interface Receipt {
   readonly stopped: StopReason | null;
   readonly limit: number | null;
   readonly seconds: number;
+  /** In bytes. */
+  readonly memory: {
+    readonly peak: number;
+    readonly added: number;
+    readonly excess: MemoryExcess | null;
+  } | null;
   readonly error: CellError | null;
   /** The line of the cell that raised, or was stopped. */
   readonly place: { readonly line: number; readonly source: string } | null;

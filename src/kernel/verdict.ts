@@ -53,6 +53,9 @@ export function stoppedVerdict(
   reason: StopReason,
   limit: number | null
 ): Verdict {
+  if (reason === 'memory') {
+    return { kind: 'out-of-memory' };
+  }
   return reason === 'limit' && limit !== null
     ? { kind: 'timed-out', limit }
     : { kind: 'cancelled' };
@@ -69,6 +72,10 @@ export function judgeReceipt(
   // The kernel cannot tell the client's own interrupt from anyone else's.
   if (receipt.stopped === 'interrupt') {
     return stoppedVerdict(stopped ?? 'interrupt', limit);
+  }
+  const excess = receipt.memory?.excess;
+  if (excess && (receipt.stopped ?? 'memory') === 'memory') {
+    return { kind: 'out-of-memory', excess };
   }
   if (receipt.stopped) {
     return stoppedVerdict(receipt.stopped, receipt.limit);
@@ -109,6 +116,13 @@ function finished(error: CellError | undefined, exited: boolean): Verdict {
   return { kind: 'error', name: error.name || 'Error', value: error.value };
 }
 
+export function memoryIn(
+  receipt: Receipt | undefined
+): Pick<Outcome, 'peakMemory' | 'addedMemory'> {
+  const memory = receipt?.memory;
+  return memory ? { peakMemory: memory.peak, addedMemory: memory.added } : {};
+}
+
 export function outcomeOf(
   verdict: Verdict,
   { receipt, stdout, stderr, warnings, traceback }: Transcript,
@@ -116,12 +130,13 @@ export function outcomeOf(
 ): Omit<Outcome, 'late' | 'stuck'> {
   const { line = null, source = '' } = receipt?.place ?? {};
   const hasFailed =
-    ['error', 'blocked', 'timed-out'].includes(verdict.kind) &&
+    ['error', 'blocked', 'timed-out', 'out-of-memory'].includes(verdict.kind) &&
     (line !== null || traceback !== '');
   const unreported = verdict.kind === 'blocked' ? [] : (receipt?.blocks ?? []);
   return {
     verdict,
     seconds: receipt?.seconds ?? clientSeconds,
+    ...memoryIn(receipt),
     stdout: stdout.toString(),
     stderr: stderr.toString(),
     warnings: [

@@ -104,6 +104,7 @@ const busyPlugin: JupyterFrontEndPlugin<void> = {
 };
 
 const FOR_PROGRAMS: string[] = [
+  Command.runTag,
   Command.getRun,
   Command.listChapters,
   Command.listStale,

@@ -16,6 +16,7 @@ from typing import Any
 from . import confinement, ipython
 from .failure import Failure
 from .limit import Limit
+from .memory.watch import MemoryWatch
 from .patching import override
 from .presence import WAITING_TYPE, Presence
 from .questions import Questions
@@ -70,6 +71,8 @@ class Cell:
             finally:
                 self.questions.close()
                 self.limit.close()
+                if self.limit.memory:
+                    self.limit.memory.close()
 
     def receipt(self) -> Json:
         return {
@@ -79,6 +82,7 @@ class Cell:
             "stopped": self.limit.stopped,
             "limit": self.limit.seconds,
             "seconds": self.limit.elapsed,
+            "memory": self.limit.memory and self.limit.memory.receipt(),
             "error": self._failure.error,
             "place": self._failure.place,
             "exited": self._failure.exited,
@@ -140,11 +144,20 @@ class Cell:
             )
             add_project_paths(undo, folder, root)
         self._flush_iopub()
+        if "memory" in order:
+            self._watch_memory(order["memory"])
         if order["guard"]:
             guard = importlib.import_module(".guard", __package__)
             undo.callback(self._disarm, guard)
             ask = self.questions.ask if order["asks"] else None
             guard.arm(order["guard"], shell.user_ns, shell.starting_dir, self._id, ask)
+
+    def _watch_memory(self, setting: int | str) -> None:
+        try:
+            self.limit.memory = MemoryWatch(setting)
+        except ImportError:
+            if not isinstance(setting, str):
+                self._warn("memory-unmeasured")
 
     def _set_up_closing(self, undo: ExitStack, arguments: Json) -> None:
         from . import closing

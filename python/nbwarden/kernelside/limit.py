@@ -1,7 +1,7 @@
 """One cell's clock, and the interrupt that can hit no other cell.
 
-A thread keeps the time, which leaves SIGALRM to the user. It sends the SIGINT that Jupyter
-would send, and the handler here decides where that may land.
+A thread keeps the time and looks at the memory, which leaves SIGALRM to the user. It sends the
+SIGINT that Jupyter would send, and the handler here decides where that may land.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from types import FrameType
 from typing import Any
 
 from .ipython import interrupt_children
+from .memory.watch import MemoryWatch
 
 RETRY_SECONDS = 0.02
 # For this long, an interrupt waits for the user's code rather than break IPython's own.
@@ -39,7 +40,8 @@ class Limit:
     def __init__(self, kernel: Any, seconds: float | None) -> None:
         self.seconds = seconds
         self.stopped: str | None = None
-        """`limit`, `stop`, or `interrupt` for one that came from outside."""
+        """`limit`, `memory`, `stop`, or `interrupt` for one that came from outside."""
+        self.memory: MemoryWatch | None = None
         self._kernel = kernel
         self._pid = os.getpid()
         self._thread = threading.get_ident()
@@ -92,9 +94,10 @@ class Limit:
 
     def stop(self, reason: str) -> None:
         with self._closing:
-            if self._closed or self.stopped:
+            if self._closed or (self.stopped and reason != "memory"):
                 return
-            self.stopped = reason
+            # A cell that swallows an interrupt and grows on gets another.
+            self.stopped, self._landed_at = self.stopped or reason, None
             self._owed_since = time.monotonic()
             if self._opener is None:
                 return
@@ -120,10 +123,19 @@ class Limit:
     def _next_look(self) -> float:
         if self._owed_since is not None:
             return RETRY_SECONDS
-        seconds = self.seconds
-        if self.stopped or seconds is None or self._clock[1] is None:
+        if self._clock[1] is None:
             return LONGEST_WAIT_SECONDS
-        return min(max(seconds - self.elapsed, 0), LONGEST_WAIT_SECONDS)
+        seconds, pause = self.seconds, (self.memory and self.memory.pause) or LONGEST_WAIT_SECONDS
+        if self.stopped or seconds is None:
+            return pause
+        return min(max(seconds - self.elapsed, 0), pause)
+
+    def _has_grown_too_far(self) -> bool:
+        try:
+            return self.memory is not None and self.memory.look()
+        except Exception:
+            # A system that will not be measured must not cost the cell its time limit.
+            return False
 
     def _watch(self) -> None:
         while not self._closed:
@@ -132,7 +144,9 @@ class Limit:
                 continue
             if self._owed_since is not None:
                 self._repeat()
-            elif self._is_over():
+            elif self._has_grown_too_far():
+                self.stop("memory")
+            elif not self.stopped and self._is_over():
                 if self.elapsed > (self.seconds or 0) + CATCH_UP_SECONDS:
                     time.sleep(CATCH_UP_SECONDS)
                 if self._is_over():

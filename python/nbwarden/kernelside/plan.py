@@ -151,8 +151,10 @@ def _ending(receipt: Json) -> str:
     refusal, limit = receipt["refusal"], receipt["limit"]
     if refusal:
         return {"withheld": "ok", "held-alone": "held"}.get(refusal["kind"], "cancelled")
-    if receipt["stopped"] not in (None, "limit"):
+    if receipt["stopped"] not in (None, "limit", "memory"):
         return "cancelled"
+    if receipt["memory"] and receipt["memory"]["excess"]:
+        return "failure"
     if receipt["stopped"] or receipt["blocks"] or (limit and receipt["seconds"] > limit):
         return "failure"
     if receipt["exited"] or (receipt["error"] or {}).get("name") == "SystemExit":

@@ -1,6 +1,7 @@
 // Declares each command's flags. Its code is loaded only when it runs.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { withCompareFlags } from '../compare/flags';
+import { parseTags } from '../flags/choice';
 import {
   parseCount,
   parseDecision,
@@ -21,16 +22,22 @@ const DRY_RUN_HELP = 'list the cells that would run and why, and run none';
 function choiceOptions(): Option[] {
   const options = [
     new Option('--to-cell <cell>', 'through this cell: its id, or @N'),
-    new Option('--first <n>', 'the first n cells of any type'),
+    new Option('--first <n>', 'the first n cells of any type').argParser(
+      parseCount
+    ),
     new Option('--chapter <name>', 'from the top to the end of this chapter'),
     new Option('--only <name>', 'this chapter, and the cells that it needs'),
     new Option('--needed <cell>', 'this cell, and the cells that it needs'),
+    new Option(
+      '--tag <a,b>',
+      'the cells with a tag, and the cells that they need'
+    ).argParser(parseTags),
     new Option('--up2id <n|cell>', '--first for a count, else --to-cell')
   ];
   const names = options.map(option => option.attributeName());
   return options.map(option =>
     option
-      .argParser<unknown>(option.name() === 'first' ? parseCount : parseName)
+      .argParser<unknown>(option.parseArg ?? parseName)
       .conflicts(names.filter(name => name !== option.attributeName()))
       .helpGroup('Choosing cells (default: all):')
   );

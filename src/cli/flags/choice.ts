@@ -1,7 +1,9 @@
 // Turns the flags that choose cells into a choice for the engine.
+import { InvalidArgumentError } from 'commander';
 import type { Choice } from '../../core/run/host';
 import { asObject } from '../../core/util/json';
 import type { NotebookFile } from '../notebook/file';
+import { parseList } from './flags';
 
 export interface ChoiceFlags {
   readonly toCell?: string;
@@ -10,13 +12,21 @@ export interface ChoiceFlags {
   readonly chapter?: string;
   readonly only?: string;
   readonly needed?: string;
+  readonly tag?: readonly string[];
 }
 
 /** An id of eight digits is no count, even in a notebook that has lost that cell. */
 const LARGEST_COUNT = 9_999_999;
 
+export function parseTags(text: string, earlier?: readonly string[]): string[] {
+  if (!parseList(text).length) {
+    throw new InvalidArgumentError('It is empty.');
+  }
+  return parseList(text, earlier);
+}
+
 export function choiceOf(flags: ChoiceFlags, file: NotebookFile): Choice {
-  const { toCell, up2id, first, chapter, only, needed } = flags;
+  const { toCell, up2id, first, chapter, only, needed, tag } = flags;
   if (toCell !== undefined) {
     return { kind: 'to-cell', cell: toCell };
   }
@@ -37,6 +47,9 @@ export function choiceOf(flags: ChoiceFlags, file: NotebookFile): Choice {
   }
   if (only !== undefined) {
     return { kind: 'chapter', chapter: only, withNeeded: true };
+  }
+  if (tag !== undefined) {
+    return { kind: 'tag', tags: tag, withNeeded: true };
   }
   return needed === undefined
     ? { kind: 'all' }

@@ -2,6 +2,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EFFECTS, isEffect, type Effect } from '../../core/facts/facts';
 import type { RunOptions } from '../../core/run/host';
+import {
+  readMemorySize,
+  SIZE_HINT,
+  type MemorySize
+} from '../../core/run/memoryLimits';
 import type { Right } from '../../core/safety/policy';
 import type { KernelFlags } from '../kernels/kernels';
 
@@ -22,6 +27,7 @@ export interface SafeFlags {
 export interface RunFlags extends SafeFlags, KernelFlags {
   readonly timeout?: number;
   readonly totalTimeout?: number;
+  readonly memoryLimit?: MemorySize;
   readonly skipTag?: readonly string[];
   readonly hold: boolean;
 }
@@ -34,6 +40,14 @@ export function parseSeconds(text: string): number {
     throw new InvalidArgumentError('Give a number of seconds; 0 means none.');
   }
   return Number(match[1]);
+}
+
+function parseSize(text: string): MemorySize {
+  const size = readMemorySize(text);
+  if (size === undefined) {
+    throw new InvalidArgumentError(SIZE_HINT);
+  }
+  return size;
 }
 
 export function parseCount(text: string): number {
@@ -141,6 +155,11 @@ export function withRunFlags(command: Command, timeoutHelp: string): Command {
     .optionsGroup('Running:')
     .option('--timeout <s>', timeoutHelp, parseSeconds)
     .option('--total-timeout <s>', 'limit for each notebook', parseSeconds)
+    .option(
+      '--memory-limit <size>',
+      'for each kernel, such as 2GB (default: just under what is free)',
+      parseSize
+    )
     .option('--skip-tag <tag>', 'also skip cells with this tag', parseList)
     .option('--no-hold', 'run cells that depend on an unfinished one')
     .option('--kernel <name>', 'the kernelspec to use', parseName)
@@ -159,7 +178,10 @@ export function withRunFlags(command: Command, timeoutHelp: string): Command {
 
 export function runOptionsOf(
   flags: RunFlags
-): Pick<RunOptions, 'timeout' | 'totalTimeout' | 'skipTags' | 'hold'> {
-  const { timeout, totalTimeout, skipTag = [], hold } = flags;
-  return { timeout, totalTimeout, skipTags: skipTag, hold };
+): Pick<
+  RunOptions,
+  'timeout' | 'totalTimeout' | 'memoryLimit' | 'skipTags' | 'hold'
+> {
+  const { timeout, totalTimeout, memoryLimit, skipTag = [], hold } = flags;
+  return { timeout, totalTimeout, memoryLimit, skipTags: skipTag, hold };
 }

@@ -7,7 +7,7 @@ import { evaluate, type Evaluation, notEvaluated } from '../../kernel/evaluate';
 import { KernelMonitor } from '../../kernel/monitor';
 import { loadAnalyzer } from './analyzer';
 import { absolute } from '../system/files';
-import type { SafeFlags } from '../flags/flags';
+import type { RunFlags, SafeFlags } from '../flags/flags';
 import { connectTo } from '../kernels/server';
 import {
   findLiveKernels,
@@ -25,7 +25,7 @@ export interface LiveJob {
   readonly server?: string;
   readonly timeout?: number;
   readonly ceiling?: number;
-  readonly flags: SafeFlags;
+  readonly flags: SafeFlags & Pick<RunFlags, 'memoryLimit'>;
   readonly signal: AbortSignal;
   /** Gets the notebook's folder, or null if that is on another machine. */
   advice(folder: string | null): Advice;
@@ -78,6 +78,7 @@ async function evaluateOn(
       clock: systemClock,
       timeout,
       ceiling,
+      memoryLimit: flags.memoryLimit,
       safety,
       places: { root: project.root, folder: folder ?? '.' },
       localImports: true,

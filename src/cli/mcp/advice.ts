@@ -16,6 +16,12 @@ export function agentAdvice(folder: string | null): Advice {
         return remedy.origin === 'run' || remedy.origin === 'default'
           ? 'Call again with a higher timeout.'
           : terminalAdvice(folder)(remedy, cell);
+      case 'raise-memory':
+        return remedy.origin === 'ceiling'
+          ? `Free memory with del, or use less. ${askFor('with a higher --memory-limit')}`
+          : terminalAdvice(folder)(remedy, cell);
+      case 'free-memory':
+        return terminalAdvice(folder)(remedy, cell);
       case 'allow': {
         const means = meansFor([{ blocks: remedy.blocks, folder, cell }]);
         return askFor(

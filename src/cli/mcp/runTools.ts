@@ -34,13 +34,16 @@ const choiceInput = {
     .describe('The first N cells of any type.'),
   through_chapter: name('From the top to the end of this chapter.'),
   only_chapter: name('This chapter, and the cells above it that it needs.'),
+  tag: name(
+    'The cells with this tag, and the cells above them that they need.'
+  ),
   needed: name(
     'This cell (id or @N), and only the cells above it that it needs.'
   )
 };
 
 function choiceFrom(input: z.infer<z.ZodObject<typeof choiceInput>>): Choice {
-  const { to_cell, first, through_chapter, only_chapter, needed } = input;
+  const { to_cell, first, through_chapter, only_chapter, tag, needed } = input;
   const candidates: (Choice | '' | 0 | undefined)[] = [
     to_cell && { kind: 'to-cell', cell: to_cell },
     first && { kind: 'first', count: first },
@@ -50,6 +53,7 @@ function choiceFrom(input: z.infer<z.ZodObject<typeof choiceInput>>): Choice {
       chapter: only_chapter,
       withNeeded: true
     },
+    tag && { kind: 'tag', tags: [tag], withNeeded: true },
     needed && { kind: 'needed', cell: needed }
   ];
   const [choice, another] = candidates.filter(Boolean) as Choice[];
@@ -95,7 +99,7 @@ function optionsFrom(
 export const runNotebook = tool({
   name: 'run_notebook',
   description:
-    'Run a notebook, or part of it, on a fresh kernel, and get each cell\'s status and output. Choose cells with at most one of to_cell, first, through_chapter, only_chapter and needed; the default is all. Only the status "passed" means that every chosen cell succeeded. The file stays as it is unless write_outputs is true.',
+    'Run a notebook, or part of it, on a fresh kernel, and get each cell\'s status and output. Choose cells with at most one of to_cell, first, through_chapter, only_chapter, tag and needed; the default is all. Only the status "passed" means that every chosen cell succeeded. The file stays as it is unless write_outputs is true.',
   annotations: { destructiveHint: false },
   input: {
     path: pathInput,

@@ -141,6 +141,9 @@ export function describeMeans({
 const RAISE_TIMEOUT =
   'Raise it with --timeout, or put `#| timeout: SECONDS` in this cell.';
 
+const RAISE_MEMORY =
+  'Raise it with --memory-limit, or put `#| memory: SIZE` in this cell.';
+
 export function terminalAdvice(folder: string | null): Advice {
   return (remedy, cell) => {
     switch (remedy.kind) {
@@ -154,6 +157,15 @@ export function terminalAdvice(folder: string | null): Advice {
           default: RAISE_TIMEOUT,
           ceiling: 'Only a higher --timeout at the start can raise it.'
         }[remedy.origin];
+      case 'raise-memory':
+        return {
+          directive: 'Raise the size on that line.',
+          run: RAISE_MEMORY,
+          default: RAISE_MEMORY,
+          ceiling: 'Only a higher --memory-limit at the start can raise it.'
+        }[remedy.origin];
+      case 'free-memory':
+        return 'Delete large variables, work on less data at a time, or run fewer kernels at once.';
       case 'allow':
         return `Allow it ${describeMeans(meansFor([{ blocks: remedy.blocks, folder, cell }]))}`;
       case 'retry':

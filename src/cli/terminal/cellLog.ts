@@ -4,6 +4,8 @@ import { firstLine } from '../../core/notebook/naming';
 import type { Output } from '../../core/notebook/notebook';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import type { CellReport } from '../../core/run/report';
+import { describeUsage, isSlowOrLarge } from '../../core/run/usage';
+import { ENGLISH } from '../../core/util/translator';
 import type { Recording } from '../notebook/recording';
 import { detailsOf } from '../reports/problems';
 import { duration, inline, type Screen } from './screen';
@@ -87,6 +89,7 @@ export class CellLog {
         !(
           status === 'timed-out' ||
           status === 'kernel-died' ||
+          report.reason?.kind === 'out-of-memory' ||
           ename === 'Blocked'
         ) || !String(evalue).endsWith(message)
     );
@@ -96,6 +99,9 @@ export class CellLog {
     }
     if (status !== 'ok') {
       this._status(`cell ${index + 1}`, report);
+    } else if (isSlowOrLarge(report)) {
+      const text = `cell ${index + 1} ok in ${describeUsage(ENGLISH, report)}`;
+      this._screen.line(this._screen.paint('dim', text));
     } else if (verbose) {
       this._screen.line(
         this._screen.paint('dim', `ok in ${duration(seconds)}`)

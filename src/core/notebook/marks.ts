@@ -31,7 +31,7 @@ export function directive(source: string, name: string): string | undefined {
   return undefined;
 }
 
-const foldTag = (tag: string): string => tag.trim().toLowerCase();
+export const foldTag = (tag: string): string => tag.trim().toLowerCase();
 
 /** The cell's tags that are among `wanted`, as the cell spells them. */
 export function matchingTags(cell: Cell, wanted: readonly string[]): string[] {

@@ -4,6 +4,7 @@ import type { Advice } from './remedy';
 import type { Clock } from '../util/clock';
 import type { Analyzer, NotebookFacts } from '../facts/facts';
 import type { Limit } from './limits';
+import type { MemorySize } from './memoryLimits';
 import type { RunMemory } from './memory';
 import type { Cell, Notebook } from '../notebook/notebook';
 import type { Block, Places, Right } from '../safety/policy';
@@ -24,6 +25,12 @@ export type Choice =
       /** Also run the cells above it that it needs. */
       readonly withNeeded: boolean;
     }
+  | {
+      /** The cells that have any of these tags. */
+      readonly kind: 'tag';
+      readonly tags: readonly string[];
+      readonly withNeeded: boolean;
+    }
   | { readonly kind: 'needed'; readonly cell: string }
   /** The fewest cells that bring the notebook up to date, or with `cell` only that cell. */
   | { readonly kind: 'changed'; readonly cell?: string }
@@ -38,7 +45,11 @@ export interface RunOptions {
   /** The run's own limit per cell, if the caller gave one. */
   readonly timeout?: number;
   readonly defaultTimeout: number;
-  /** No cell gets longer than this, whatever it or its notebook says. */
+  /** The run's own memory limit, if the caller gave one. */
+  readonly memoryLimit?: MemorySize;
+  /** Default: `auto`. */
+  readonly defaultMemoryLimit?: MemorySize;
+  /** No cell gets longer than this, whatever it or its notebook says; nor, then, more than `memoryLimit`. */
   readonly ceiling?: number;
   /** For the whole run, from when the kernel is ready. */
   readonly totalTimeout?: number;

@@ -7,6 +7,7 @@ import { numberedCells, withInjected } from '../notebook/injected';
 import { skipMark } from '../notebook/marks';
 import type { RunMemory } from './memory';
 import { findCell } from '../notebook/naming';
+import { taggedCells } from '../notebook/tags';
 import { isRunnable, type Cell } from '../notebook/notebook';
 
 function chosenCells(
@@ -42,6 +43,8 @@ function chosenCells(
       const { start, end, title } = findChapter(cells, choice.chapter);
       return { cells: cells.slice(start, end), where: `in "${title}"` };
     }
+    case 'tag':
+      return { cells: taggedCells(cells, choice.tags), where: 'with that tag' };
     case 'needed':
     case 'cell': {
       const index = findCell(cells, choice.cell);
@@ -98,7 +101,7 @@ export function plan(
 
 export function wantsNeeded(choice: Choice): boolean {
   return (
-    choice.kind === 'needed' || (choice.kind === 'chapter' && choice.withNeeded)
+    choice.kind === 'needed' || ('withNeeded' in choice && choice.withNeeded)
   );
 }
 

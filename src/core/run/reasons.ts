@@ -4,6 +4,7 @@ import type { Refusal } from '../safety/review';
 import type { Leftover } from '../stale/changedCells';
 import { messageOf } from '../util/errors';
 import type { LimitOrigin } from './limits';
+import type { MemoryExcess, MemoryOrigin } from './memoryLimits';
 import type { UnfinishedStatus } from './memory';
 
 /** The unfinished cell that another one depends on. */
@@ -73,6 +74,10 @@ export type CellReason =
       readonly origin: LimitOrigin;
       readonly extended: boolean;
     }
+  | ({
+      readonly kind: 'out-of-memory';
+      readonly origin: MemoryOrigin;
+    } & Partial<MemoryExcess>)
   | {
       readonly kind: 'blocked';
       readonly blocks: readonly Block[];
@@ -125,6 +130,7 @@ export type Warning = (
         | 'called-exit'
         | 'nothing-to-compare'
         | 'work-ended'
+        | 'memory-unmeasured'
         | 'rich-output-cut'
         | 'connection-gap'
         | 'read-only';
@@ -135,6 +141,7 @@ export type Warning = (
       readonly origin: LimitOrigin;
       readonly value: string;
     }
+  | { readonly kind: 'unreadable-memory-limit'; readonly value: string }
   | { readonly kind: 'block' | 'late-block'; readonly block: Block }
   | {
       readonly kind: 'shell-failed';

@@ -1,6 +1,7 @@
 // Chooses what would mend a cell's failure. Each host words that for its own user.
 import type { Block } from '../safety/policy';
 import type { LimitOrigin } from './limits';
+import type { MemoryOrigin } from './memoryLimits';
 import type { Reason } from './reasons';
 
 /** Where blocks happened, for advice that names the cell. */
@@ -11,10 +12,16 @@ export interface BlockedCell {
 
 export type Remedy =
   | { readonly kind: 'raise-limit'; readonly origin: LimitOrigin }
+  | { readonly kind: 'raise-memory'; readonly origin: MemoryOrigin }
   | { readonly kind: 'allow'; readonly blocks: readonly Block[] }
   | {
       readonly kind:
-        'retry' | 'approve' | 'run-anyway' | 'allow-magics' | 'run-unguarded';
+        | 'free-memory'
+        | 'retry'
+        | 'approve'
+        | 'run-anyway'
+        | 'allow-magics'
+        | 'run-unguarded';
     };
 
 /** Whole sentences; '' where the host's user cannot do that. */
@@ -25,6 +32,10 @@ export function remedyOf(reason: Reason): Remedy | null {
     case 'timed-out':
     case 'too-slow':
       return { kind: 'raise-limit', origin: reason.origin };
+    case 'out-of-memory':
+      return reason.scope === 'cell'
+        ? { kind: 'raise-memory', origin: reason.origin }
+        : { kind: 'free-memory' };
     case 'timed-out-before':
       return { kind: 'retry' };
     case 'held':

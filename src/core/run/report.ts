@@ -37,6 +37,10 @@ export interface CellReport {
   id: string | null;
   status: CellStatus;
   seconds: number;
+  /** In bytes: the most that the kernel and its child processes held while the cell ran. */
+  peakMemory?: number;
+  /** How far that is above what they held when it began. */
+  addedMemory?: number;
   /** `reason` in words, with advice. */
   message: string;
   /** Absent if the cell simply succeeded. */

@@ -52,6 +52,7 @@ const KERNEL_IS_FIT: readonly Verdict['kind'][] = [
   'error',
   'blocked',
   'timed-out',
+  'out-of-memory',
   'withheld',
   'held',
   'cancelled'
@@ -504,6 +505,10 @@ export class Run {
       Boolean(request.askEffect);
     for (const each of circumstances.limit.unreadable) {
       this._reports.warn({ kind: 'unreadable-limit', ...each });
+    }
+    const { unreadable: value } = circumstances.memoryLimit;
+    if (value !== undefined) {
+      this._reports.warn({ kind: 'unreadable-memory-limit', value }, key);
     }
     warnings.forEach(warning => this._reports.warn(warning, key));
     if (stuck) {

@@ -1,4 +1,5 @@
 // What the engine needs from a kernel.
+import type { MemoryExcess, MemorySize } from './memoryLimits';
 import type { StepQueue } from './steps';
 import type { Cell } from '../notebook/notebook';
 import type { Reason, Warning } from './reasons';
@@ -49,6 +50,8 @@ export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly cell: Cell;
   /** In seconds of the kernel's work on this cell; null for none. */
   readonly limit: number | null;
+  /** Without this, memory is not measured. */
+  readonly memoryLimit?: MemorySize;
   /** Null with safe mode off. */
   readonly guard: GuardOrder | null;
   /** Where project imports come from; null to add no paths. */
@@ -75,6 +78,8 @@ export type Verdict =
   | { readonly kind: 'exited' }
   /** `limit` is the one in force at the end, extensions included. */
   | { readonly kind: 'timed-out'; readonly limit: number }
+  /** `excess` is unknown for a cell that would not stop. */
+  | { readonly kind: 'out-of-memory'; readonly excess?: MemoryExcess }
   | { readonly kind: 'blocked'; readonly blocks: readonly Block[] }
   /** Stopped by `Execution.stop`, or by someone's interrupt. */
   | { readonly kind: 'cancelled' }
@@ -109,6 +114,8 @@ export interface LateBlock {
 export interface Outcome {
   readonly verdict: Verdict;
   readonly seconds: number;
+  readonly peakMemory?: number;
+  readonly addedMemory?: number;
   readonly stdout: string;
   readonly stderr: string;
   readonly warnings: readonly Warning[];

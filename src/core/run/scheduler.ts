@@ -5,6 +5,7 @@ import type { AnalysisCache, Snapshot } from './analysisCache';
 import type { Gate } from './gate';
 import type { Host, RunOptions } from './host';
 import type { RunMemory } from './memory';
+import { memoryLimitOf } from './memoryLimits';
 import { isFailure } from './report';
 import type { Ending, Fallback, Step, StepQueue } from './steps';
 import type { CellResult } from './verdicts';
@@ -75,7 +76,9 @@ export class Scheduler {
   endsRun(cell: Cell, { report, next }: CellResult): boolean {
     const forgiven =
       this._options.keepGoing ||
-      (report.status === 'error' && this._schedule.supporting.has(cell.key));
+      (report.status === 'error' &&
+        report.reason?.kind !== 'out-of-memory' &&
+        this._schedule.supporting.has(cell.key));
     return next ? next !== 'go-on' : isFailure(report.status) && !forgiven;
   }
 
@@ -147,6 +150,7 @@ export class Scheduler {
     const { limit, guard, staleInput } = decision;
     const circumstances = {
       limit,
+      memoryLimit: memoryLimitOf(cell, this._options),
       mayRaise: mayRaise(cell, notebook.metadata()),
       savedErrors: notebook.savedOutline(cell.key).errors,
       staleInput
@@ -160,6 +164,7 @@ export class Scheduler {
       request: {
         cell,
         limit: limit.seconds,
+        memoryLimit: circumstances.memoryLimit.size,
         busyLimit: gate.busyLimit(cell),
         guard,
         unbind: gate.widened.unbind.get(cell.key),

@@ -13,7 +13,7 @@ import { closingOutput } from './verdicts';
 export function appendClosingOutput(
   notebook: Notebook,
   key: string,
-  report: Pick<CellReport, 'status' | 'message'>
+  report: Pick<CellReport, 'status' | 'message' | 'reason'>
 ): void {
   const closing = closingOutput(report, () => notebook.outputs(key));
   if (closing) {

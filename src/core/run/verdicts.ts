@@ -1,6 +1,7 @@
 // Turns what the kernel did with a cell into what that means for the run.
 import type { Output } from '../notebook/notebook';
 import type { Limit } from './limits';
+import type { MemoryLimit } from './memoryLimits';
 import type { UnfinishedStatus } from './memory';
 import type { HoldCause, Reason } from './reasons';
 import type { CellReport } from './report';
@@ -17,6 +18,7 @@ export interface CellResult {
 /** What was known of a cell when it was sent. It is plain data. */
 export interface Circumstances {
   readonly limit: Limit;
+  readonly memoryLimit: MemoryLimit;
   readonly mayRaise: boolean;
   /** The names of the errors that the cell showed before this run. */
   readonly savedErrors: readonly string[];
@@ -27,7 +29,7 @@ export interface Circumstances {
 /** `stopCause` is why the run stopped the cell, if it did. */
 export function resultOf(
   verdict: Exclude<Verdict, { kind: 'withheld' | 'unreached' | 'held' }>,
-  { limit, mayRaise, savedErrors, staleInput }: Circumstances,
+  { limit, memoryLimit, mayRaise, savedErrors, staleInput }: Circumstances,
   stopCause: Reason | null
 ): CellResult {
   switch (verdict.kind) {
@@ -65,6 +67,11 @@ export function resultOf(
         report: { status: 'timed-out', reason },
         unfinishedAs: 'timed-out'
       };
+    }
+    case 'out-of-memory': {
+      const { kind, excess } = verdict;
+      const reason: Reason = { kind, ...excess, origin: memoryLimit.origin };
+      return { report: { status: 'error', reason }, unfinishedAs: 'error' };
     }
     case 'blocked': {
       const blocks = verdict.blocks.map(block =>
@@ -142,7 +149,11 @@ export function unfinishedWork(
 
 /** The error output that keeps a stopped cell from looking finished in the saved file. */
 export function closingOutput(
-  { status, message }: Pick<CellReport, 'status' | 'message'>,
+  {
+    status,
+    message,
+    reason
+  }: Pick<CellReport, 'status' | 'message' | 'reason'>,
   outputs: () => readonly Output[]
 ): Output | null {
   const error = (name: string, value: string): Output => ({
@@ -154,6 +165,10 @@ export function closingOutput(
   switch (status) {
     case 'timed-out':
       return error('TimeoutError', `This cell ${message}`);
+    case 'error':
+      return reason?.kind === 'out-of-memory'
+        ? error('MemoryError', `This cell ${message}`)
+        : null;
     case 'kernel-died':
       return error('KernelDied', message);
     case 'blocked':

@@ -5,6 +5,7 @@ import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
 import type { Translator } from '../util/translator';
 import { formatSeconds, type LimitOrigin } from './limits';
+import { formatBytes } from './memoryLimits';
 import type { UnfinishedStatus } from './memory';
 import type { HoldCause, Reason, Warning } from './reasons';
 
@@ -20,6 +21,35 @@ function describeOrigin(trans: Translator, origin: LimitOrigin): string {
     default: trans.__('the default limit'),
     ceiling: trans.__('the highest limit allowed')
   }[origin];
+}
+
+function describeExcess(
+  trans: Translator,
+  { limit = 0, scope, origin }: Extract<Reason, { kind: 'out-of-memory' }>
+): string {
+  const size = formatBytes(limit);
+  switch (scope) {
+    case 'cell':
+      return trans.__(
+        'went over the memory limit of %1 (%2)',
+        size,
+        origin === 'directive'
+          ? trans.__("the cell's #| memory line")
+          : describeOrigin(trans, origin)
+      );
+    case 'container':
+      return trans.__(
+        'went over the memory limit of %1 (nearly all that this container can give)',
+        size
+      );
+    case 'machine':
+      return trans.__(
+        'went over the memory limit of %1 (nearly all that this machine can give)',
+        size
+      );
+    case undefined:
+      return trans.__('went over the memory limit');
+  }
 }
 
 function describeHold(trans: Translator, hold: HoldCause): string {
@@ -80,6 +110,8 @@ export function describeReason(trans: Translator, reason: Reason): string {
         ? trans.__('ran longer than %1 (%2, extended)', time, origin)
         : trans.__('ran longer than %1 (%2)', time, origin);
     }
+    case 'out-of-memory':
+      return describeExcess(trans, reason);
     case 'blocked': {
       const { blocks, staleInput, afterCell } = reason;
       const named = nameBlocks(trans, blocks).join('; ');
@@ -259,6 +291,15 @@ function warningText(trans: Translator, warning: Warning): string {
         '%1 is not a number of seconds, and was ignored: %2',
         describeOrigin(trans, warning.origin),
         warning.value
+      );
+    case 'memory-unmeasured':
+      return trans.__(
+        "its memory limit was not applied. Install psutil in the kernel's environment."
+      );
+    case 'unreadable-memory-limit':
+      return trans.__(
+        'its #| memory line is not a size such as 500MB or 2GB, and was ignored: %1',
+        JSON.stringify(warning.value)
       );
     case 'block':
       return describeBlock(trans, warning.block);

@@ -6,11 +6,13 @@ import type { JsonObject } from '../../core/util/json';
 export interface Arguments {
   path?: string;
   timeout?: number | null;
+  memoryLimit?: string | number;
   keepGoing?: boolean;
   interactive?: boolean;
   wait?: boolean;
   cellId?: string;
   chapter?: string;
+  tag?: string;
   count?: number;
   preview?: boolean;
   withNeeded?: boolean;
@@ -70,6 +72,11 @@ export const RUN: Properties = {
     type: 'number',
     description:
       "Seconds for each cell that has no limit of its own or its notebook's. 0 means none."
+  },
+  memoryLimit: {
+    type: ['string', 'number'],
+    description:
+      'For each cell that has no #| memory: line: a size such as 500MB or 2GB, auto for just under what is free, or 0 for none.'
   },
   keepGoing: { type: 'boolean', description: 'Go on after a failure.' },
   interactive: {

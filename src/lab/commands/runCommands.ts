@@ -67,13 +67,24 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       ...rest,
       takes: { ...RUN, ...takes },
       async execute(args) {
-        const { timeout, keepGoing, interactive, wait = true } = args;
+        const {
+          timeout,
+          memoryLimit,
+          keepGoing,
+          interactive,
+          wait = true
+        } = args;
         const target = await targets.resolve(args);
         const ordered = await order(target, args);
         if (!ordered) {
           return null;
         }
-        const terms = { timeout: timeout ?? undefined, keepGoing, interactive };
+        const terms = {
+          timeout: timeout ?? undefined,
+          memoryLimit,
+          keepGoing,
+          interactive
+        };
         const run = await target.runs.start({ ...ordered, ...terms });
         return wait ? run.done : run.report();
       }
@@ -198,9 +209,25 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       return chapterOrder(target.runs, chapter, args);
     }
   });
+  add(Command.runTag, {
+    label: trans.__('Run Cells with a Tag'),
+    caption: trans.__('Run the cells that have this tag'),
+    takes: {
+      tag: { type: 'string', description: 'A tag that code cells have.' },
+      withNeeded: {
+        type: 'boolean',
+        description:
+          'True to also run the cells above that they need, as --tag does.'
+      }
+    },
+    required: ['tag'],
+    order: (_, { tag, withNeeded = false }) => ({
+      choice: { kind: 'tag', tags: [tag!], withNeeded }
+    })
+  });
   add(Command.pick, {
     label: trans.__('Run to a Chapter or Cell…'),
-    caption: trans.__('Search for a chapter or a cell to run'),
+    caption: trans.__('Search for a chapter, a tag or a cell to run'),
     takes: {},
     async order({ runs }, { interactive }) {
       if (interactive === false) {

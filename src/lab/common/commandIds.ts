@@ -5,6 +5,7 @@ export const Command = {
   runChanged: 'nbwarden:run-changed',
   runThroughChapter: 'nbwarden:run-through-chapter',
   runChapter: 'nbwarden:run-chapter',
+  runTag: 'nbwarden:run-tag',
   pick: 'nbwarden:pick',
   runFirst: 'nbwarden:run-first',
   runAll: 'nbwarden:run-all',

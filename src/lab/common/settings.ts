@@ -10,14 +10,17 @@ import { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { Token } from '@lumino/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import { readMemorySize, type MemorySize } from '../../core/run/memoryLimits';
 import type { JsonObject } from '../../core/util/json';
 import type { Policy } from '../../core/safety/policy';
 
 export const SETTINGS_ID = 'nbwarden:plugin';
+const TYPING_MS = 2000;
 
 /** As described in `schema/plugin.json`, which the registry has checked them against. */
 export interface Settings extends Policy {
   readonly timeout: number;
+  readonly memoryLimit: MemorySize;
   readonly keepGoing: boolean;
   readonly staleMarks: boolean;
   readonly skipTags: readonly string[];
@@ -48,6 +51,7 @@ export const ILiveSettings = new Token<ILiveSettings>(
 
 class LiveSettings implements ILiveSettings {
   readonly changed: Signal<this, void> = new Signal(this);
+  private _sizeWarning?: number;
   private _memo?: { composite: Settings; current: Settings };
 
   constructor(
@@ -60,9 +64,35 @@ class LiveSettings implements ILiveSettings {
   get current(): Settings {
     const composite = this.stored.composite as unknown as Settings;
     if (this._memo?.composite !== composite) {
-      this._memo = { composite, current: this._checked(composite) };
+      this._memo = {
+        composite,
+        current: {
+          ...this._checked(composite),
+          memoryLimit: this._size(composite.memoryLimit)
+        }
+      };
     }
     return this._memo.current;
+  }
+
+  private _size(typed: unknown): MemorySize {
+    const size = String(typed).trim() ? readMemorySize(typed) : 'auto';
+    clearTimeout(this._sizeWarning);
+    if (size === undefined) {
+      // The Settings Editor saves at each key, so half a size is no mistake yet.
+      this._sizeWarning = window.setTimeout(
+        () =>
+          Notification.warning(
+            this._trans.__(
+              "nbwarden's memory limit cannot be %1, so auto applies. Give a size such as 500MB or 2GB.",
+              JSON.stringify(typed)
+            ),
+            { autoClose: 10_000 }
+          ),
+        TYPING_MS
+      );
+    }
+    return size ?? 'auto';
   }
 
   /** The schema cannot refuse a negative limit: JupyterLab would then drop all of a person's settings. */

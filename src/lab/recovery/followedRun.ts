@@ -85,11 +85,15 @@ export class FollowedRun implements RunControls {
     const limit = ended
       .map(({ note }) => note.circumstances?.limit)
       .find(each => each?.origin === 'run');
+    const memoryLimit = ended
+      .map(({ note }) => note.circumstances?.memoryLimit)
+      .find(each => each?.origin === 'run');
     const keepGoing = [...recorded.values()].some(({ step }) =>
       step!.goesOnAfter.includes('failure')
     );
     return {
       ...(limit && { timeout: limit.seconds ?? 0 }),
+      ...(memoryLimit && { memoryLimit: memoryLimit.size }),
       ...(recorded.size > 0 && { keepGoing })
     };
   }

@@ -16,6 +16,7 @@ export interface Recovered {
 /** What Resume takes over from the run that it goes on with. */
 export interface Terms {
   readonly timeout?: number;
+  readonly memoryLimit?: string | number;
   readonly keepGoing?: boolean;
 }
 

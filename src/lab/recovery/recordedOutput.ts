@@ -317,7 +317,7 @@ export class RecordedOutput {
     if (result) {
       const { status, reason } = result.report;
       const message = reason ? this._host.describe(reason) : '';
-      const closing = closingOutput({ status, message }, () => outputs);
+      const closing = closingOutput({ status, message, reason }, () => outputs);
       outputs.push(...(closing ? [closing] : []));
     }
     return {

@@ -90,9 +90,13 @@ export class ActiveRun {
   }
 
   private _begin(): void {
-    const { choice, timeout, keepGoing } = this.order;
+    const { choice, timeout, memoryLimit, keepGoing } = this.order;
     if (!this._hasBegun && choice.kind !== 'cell') {
-      this._runs.history.beginRun(this._turns, { timeout, keepGoing });
+      this._runs.history.beginRun(this._turns, {
+        timeout,
+        memoryLimit,
+        keepGoing
+      });
       this._runs.marked.emit(null);
     }
     this._hasBegun = true;

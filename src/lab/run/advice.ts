@@ -9,6 +9,12 @@ function adviceOf(trans: TranslationBundle, sentences: Sentences): Advice {
     'allow-magics': trans.__(
       "Turn off Block IPython magics in nbwarden's settings to run it."
     ),
+    'raise-memory': trans.__(
+      "Free memory with del, or raise the limit with a #| memory: line in the cell or in nbwarden's settings."
+    ),
+    'free-memory': trans.__(
+      'Free memory with del, shut down other kernels, or work on less data at a time.'
+    ),
     ...sentences
   };
   return ({ kind }) => all[kind] ?? '';

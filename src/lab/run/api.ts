@@ -36,10 +36,11 @@ export class Nbwarden implements INbwarden {
 
   async run(request: IRunRequest): Promise<IRun> {
     const { path, choice, timeout, keepGoing, interactive, preview } = request;
+    const { memoryLimit } = request;
     const panel = await openPanel(this._registry.env, path);
     return this._registry
       .forPanel(panel)
-      .start({ choice, timeout, keepGoing, interactive, preview });
+      .start({ choice, timeout, memoryLimit, keepGoing, interactive, preview });
   }
 
   getRun(id: string): IRun | undefined {

@@ -13,6 +13,7 @@ import {
   saveOutcomes,
   type Outcomes
 } from './savedOutcomes';
+import { isSlowOrLarge, type Usage } from '../../core/run/usage';
 import type { NotebookStore } from './store';
 
 /** One that was recovered was not timed. */
@@ -38,6 +39,8 @@ const PAGE_CLOSED: CellReport = {
 
 /** Ask it only once the notebook has loaded: saved cells are matched with its own. */
 export class History {
+  /** By key: what each slow or large cell took, until it is edited or runs again. */
+  readonly usage = new Map<string, Usage>();
   private _terms: Terms | null = null;
   /** Of the last run, but for one of a single cell. */
   private _turns: readonly string[] = [];
@@ -73,10 +76,14 @@ export class History {
   }
 
   get terms(): Terms {
-    const { timeout, keepGoing } =
+    const { timeout, memoryLimit, keepGoing } =
       this._terms ?? asObject(this._store.unfinished);
     return {
       timeout: typeof timeout === 'number' ? timeout : undefined,
+      memoryLimit:
+        typeof memoryLimit === 'string' || typeof memoryLimit === 'number'
+          ? memoryLimit
+          : undefined,
       keepGoing: typeof keepGoing === 'boolean' ? keepGoing : undefined
     };
   }
@@ -245,6 +252,12 @@ export class History {
     } else {
       reports.set(key, report);
     }
+    if (isSlowOrLarge(report)) {
+      const { seconds, peakMemory } = report;
+      this.usage.set(key, { seconds, peakMemory });
+    } else {
+      this.usage.delete(key);
+    }
     const holder =
       report.heldBy !== undefined && this._notebook.cells()[report.heldBy];
     if (holder) {
@@ -273,6 +286,7 @@ export class History {
 
   /** False if the cell had none. */
   clearOutcome(key: string): boolean {
+    this.usage.delete(key);
     const hadOne = this._outcomes.reports.delete(key);
     if (hadOne) {
       this._saveSoon();

@@ -6,6 +6,7 @@ import { messageOf } from '../../core/util/errors';
 import type { Choice, Host, RunOptions } from '../../core/run/host';
 import type { StepQueue } from '../../core/run/steps';
 import type { Cell, Output } from '../../core/notebook/notebook';
+import { requireMemorySize } from '../../core/run/memoryLimits';
 import { wantsNeeded } from '../../core/run/plan';
 import { Run } from '../../core/run/run';
 import type {
@@ -58,10 +59,14 @@ export function launch(
   const options: RunOptions = {
     choice: byPosition(notebook, order.choice),
     timeout: order.timeout,
+    memoryLimit: requireMemorySize(order.memoryLimit),
     keepGoing: order.keepGoing ?? settings.keepGoing,
     // A change of these in the Settings Editor counts from the next cell on.
     get defaultTimeout() {
       return env.settings.current.timeout;
+    },
+    get defaultMemoryLimit() {
+      return env.settings.current.memoryLimit;
     },
     get skipTags() {
       return env.settings.current.skipTags;

@@ -192,6 +192,7 @@ export class NotebookRuns implements INotebookRuns {
     const order = {
       ...asked,
       timeout: asked.timeout ?? inherited.timeout,
+      memoryLimit: asked.memoryLimit ?? inherited.memoryLimit,
       keepGoing: asked.keepGoing ?? inherited.keepGoing
     };
     const active: ActiveRun = new ActiveRun(this, order, launch, () =>
@@ -217,8 +218,15 @@ export class NotebookRuns implements INotebookRuns {
       return;
     }
     const cell = `@${this.notebook.indexOf(key) + 1}`;
-    const { timeout } = this.outcomes.has(key) ? this.history.terms : NO_TERMS;
-    return this.attempt({ ...how, timeout, choice: { kind: 'cell', cell } });
+    const { timeout, memoryLimit } = this.outcomes.has(key)
+      ? this.history.terms
+      : NO_TERMS;
+    return this.attempt({
+      ...how,
+      timeout,
+      memoryLimit,
+      choice: { kind: 'cell', cell }
+    });
   }
 
   /** Offers to allow what stopped a cell, and then runs again from there. */

@@ -48,6 +48,7 @@ export async function executeCode(
     kernel: panel.sessionContext.session?.kernel ?? null,
     clock: systemClock,
     timeout: timeout ?? settings.timeout,
+    memoryLimit: settings.memoryLimit,
     safety: safety.safety(),
     places: safety.places,
     localImports: settings.localImports,

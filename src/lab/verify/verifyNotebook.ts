@@ -92,7 +92,11 @@ export async function verifyNotebook(job: VerifyJob): Promise<NotebookReport> {
         safety: () => permissions.safety(),
         onProgress: () => job.onProgress(running.progress)
       },
-      { ...VERIFY_OPTIONS, skipTags: safeMode.settings.live.current.skipTags }
+      {
+        ...VERIFY_OPTIONS,
+        skipTags: safeMode.settings.live.current.skipTags,
+        defaultMemoryLimit: safeMode.settings.live.current.memoryLimit
+      }
     );
     const stop = (): void => running.stop(reasonIn(signal.reason));
     signal.addEventListener('abort', stop);

@@ -7,6 +7,7 @@ import { firstLine } from '../../core/notebook/naming';
 import { skipMark } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
+import { describeUsage } from '../../core/run/usage';
 import type { RunControls } from '../recovery/followedRun';
 import {
   allowError,
@@ -33,7 +34,7 @@ export type Mark =
   /** A few words on the editor's edge, which take no room. */
   | {
       readonly shape: 'note';
-      readonly kind: 'waiting' | 'not-run' | 'limit';
+      readonly kind: 'waiting' | 'not-run' | 'limit' | 'usage';
       readonly text: string;
     }
   | {
@@ -226,6 +227,9 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
     case 'not-run':
       return notRun(runs, message);
     case 'error':
+      if (report.reason?.kind === 'out-of-memory') {
+        return bar(status, trans.__('Out of memory'), text, [retry(runs, key)]);
+      }
       return runs.history.memory.unfinished.get(key) === 'saved-error'
         ? savedErrorMark(runs, key)
         : null;
@@ -284,6 +288,21 @@ function limitMark({ env: { trans } }: NotebookRuns, cell: Cell): Mark | null {
   return { shape: 'note', kind: 'limit', text };
 }
 
+/** It shares the one place for a note with the cell's own limit. */
+function usageMark(runs: NotebookRuns, cell: Cell): Mark | null {
+  const usage = runs.history.usage.get(cell.key);
+  const limit = limitMark(runs, cell);
+  if (!usage) {
+    return limit;
+  }
+  const parts = [describeUsage(runs.env.trans, usage), limit?.text];
+  return {
+    shape: 'note',
+    kind: 'usage',
+    text: parts.filter(Boolean).join(' · ')
+  };
+}
+
 /** Earlier output is offered whatever else has become of the cell since. */
 function withRestore(
   runs: NotebookRuns,
@@ -337,6 +356,6 @@ export function markOf(
         recoveryMark(runs, cell) ??
           lasting ??
           outcomeMark(runs, cell) ??
-          limitMark(runs, cell)
+          usageMark(runs, cell)
       );
 }

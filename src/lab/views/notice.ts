@@ -41,7 +41,9 @@ function describeCell(trans: TranslationBundle, cell: CellReport): string {
   const message = describeCellReason(trans, cell);
   switch (cell.status) {
     case 'error':
-      return trans.__('cell %1 failed with %2', number, message);
+      return cell.reason?.kind === 'out-of-memory'
+        ? trans.__('cell %1 ran out of memory. It %2', number, message)
+        : trans.__('cell %1 failed with %2', number, message);
     case 'timed-out':
       return trans.__('cell %1 timed out. It %2', number, message);
     case 'held':

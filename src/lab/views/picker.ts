@@ -5,13 +5,15 @@ import { Widget } from '@lumino/widgets';
 import { summariseChapters } from '../../core/notebook/chapters';
 import { InputError } from '../../core/util/errors';
 import type { Choice } from '../../core/run/host';
+import { foldTag } from '../../core/notebook/marks';
 import { firstLine } from '../../core/notebook/naming';
 import type { Cell } from '../../core/notebook/notebook';
+import { summariseTags } from '../../core/notebook/tags';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { element } from '../common/dom';
 
 interface Entry {
-  readonly kind: 'chapter' | 'cell';
+  readonly kind: 'chapter' | 'tag' | 'cell';
   readonly ref: string;
   /** Unlike `ref`, it stays the same when cells are added or moved. */
   readonly identity: string;
@@ -25,6 +27,7 @@ interface Entry {
 }
 
 const MOST_ROWS = 200;
+const MAIN_BUTTON = 'nbwarden-Picker-run';
 
 function entriesOf(trans: TranslationBundle, cells: readonly Cell[]): Entry[] {
   const chapters = summariseChapters(cells);
@@ -40,6 +43,17 @@ function entriesOf(trans: TranslationBundle, cells: readonly Cell[]): Entry[] {
       detail: trans._n('%1 code cell', '%1 code cells', codeCells),
       haystack: path.toLowerCase(),
       names: [title.toLowerCase(), path.toLowerCase()]
+    })),
+    ...summariseTags(cells).map(({ tag, index, codeCells }): Entry => ({
+      kind: 'tag',
+      ref: tag,
+      identity: JSON.stringify({ tag: foldTag(tag) }),
+      index,
+      depth: 0,
+      text: trans.__('Tag: %1', tag),
+      detail: trans._n('%1 code cell', '%1 code cells', codeCells),
+      haystack: trans.__('Tag: %1', tag).toLowerCase(),
+      names: [foldTag(tag)]
     })),
     ...cells.map(({ key, id, source }, index): Entry => ({
       kind: 'cell',
@@ -75,7 +89,8 @@ class Picker extends Widget {
   constructor(
     private readonly _trans: TranslationBundle,
     private readonly _entries: readonly Entry[],
-    private readonly _accept: () => void
+    private readonly _accept: () => void,
+    private readonly _onSelect: (entry: Entry) => void
   ) {
     super();
     const { _input: input, _list: list } = this;
@@ -87,7 +102,7 @@ class Picker extends Widget {
     input.ariaExpanded = 'true';
     input.setAttribute('aria-controls', list.id);
     input.placeholder = input.ariaLabel = _trans.__(
-      'Chapter title, cell ID, cell number or code'
+      'Chapter title, tag, cell ID, cell number or code'
     );
     input.oninput = () => this._filter();
     input.onkeydown = event => {
@@ -148,11 +163,12 @@ class Picker extends Widget {
       row.ariaSelected = 'true';
       row.scrollIntoView({ block: 'nearest' });
       this._input.setAttribute('aria-activedescendant', row.id);
+      this._onSelect(this._shown[place]);
     }
   }
 }
 
-/** Lets a person search for a chapter or cell. Null if they cancel. */
+/** Lets a person search for a chapter, tag or cell. Null if they cancel. */
 export async function pickChoice({
   env: { trans },
   notebook
@@ -163,14 +179,26 @@ export async function pickChoice({
     className: 'nbwarden-secondary',
     actions: ['alone']
   });
+  // Tagged cells lie anywhere, so there is no top to run from.
+  const labelFor = (entry?: Entry): string =>
+    entry?.kind === 'tag'
+      ? trans.__('Run with What They Need')
+      : trans.__('Run from the Top');
+  const relabel = (entry: Entry): void => {
+    const label = document.querySelector(
+      `.${MAIN_BUTTON} .jp-Dialog-buttonLabel`
+    );
+    label?.replaceChildren(labelFor(entry));
+    label?.parentElement?.setAttribute('aria-label', labelFor(entry));
+  };
   const dialog: Dialog<Entry | undefined> = new Dialog({
     title: trans.__('Run to a Chapter or Cell'),
-    body: new Picker(trans, entries, () => dialog.resolve()),
+    body: new Picker(trans, entries, () => dialog.resolve(), relabel),
     focusNodeSelector: 'input',
     buttons: [
       Dialog.cancelButton(),
       alone,
-      Dialog.okButton({ label: trans.__('Run from the Top') })
+      Dialog.okButton({ label: labelFor(entries[0]), className: MAIN_BUTTON })
     ]
   });
   const { button, value: picked } = await dialog.launch();
@@ -187,6 +215,9 @@ export async function pickChoice({
     );
   }
   const isAlone = button.actions.includes('alone');
+  if (value.kind === 'tag') {
+    return { kind: 'tag', tags: [value.ref], withNeeded: !isAlone };
+  }
   if (value.kind === 'cell') {
     return { kind: isAlone ? 'cell' : 'to-cell', cell: value.ref };
   }

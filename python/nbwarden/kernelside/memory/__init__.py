@@ -1,0 +1,1 @@
+"""Measures a cell's memory, and says when the cell must stop."""
