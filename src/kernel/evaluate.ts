@@ -4,6 +4,7 @@ import type { JSONObject } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import { plain } from '../core/util/escapes';
 import type { Analyzer } from '../core/facts/facts';
+import type { Host } from '../core/run/host';
 import type { Advice } from '../core/run/remedy';
 import type { Warning } from '../core/run/reasons';
 import { describeWarning } from '../core/run/wording';
@@ -23,7 +24,10 @@ import type { Runner } from '../core/run/runner';
 import { StoredNotebook } from '../core/notebook/storedNotebook';
 import { KernelRunner, type Sent } from './runner';
 
-export interface EvaluateRequest {
+export interface EvaluateRequest extends Pick<
+  Host,
+  'ownsKernel' | 'keepsKernel'
+> {
   readonly code: string;
   readonly kernel: Kernel.IKernelConnection | null;
   readonly clock: Clock;
@@ -33,7 +37,10 @@ export interface EvaluateRequest {
   readonly ceiling?: number;
   readonly memoryLimit?: MemorySize;
   /** Null with safe mode off. Only policy grants a snippet anything: approvals belong to cells. */
-  readonly safety: Pick<Safety, 'policy' | 'blockMagics' | 'replay'> | null;
+  readonly safety: Pick<
+    Safety,
+    'policy' | 'blockMagics' | 'replay' | 'confined'
+  > | null;
   readonly places: Places;
   readonly localImports: boolean;
   readonly advice: Advice;
@@ -78,19 +85,20 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
   const area = new OutputArea();
   const reasons: Warning[] = [];
   const cells = [{ cell_type: 'code', source: code }];
+  // One object for the whole run: a new one would mean that the terms have changed.
+  const terms: Safety | null = safety && {
+    ...safety,
+    admission: 'guarded',
+    approvals: [],
+    unguardedOk: false
+  };
   const run = new Run(
     {
       ...request,
       notebook: new StoredNotebook('', { cells }),
       runner: snippetRunner(request, area, reasons),
       memory: new RunMemory(),
-      safety: () =>
-        safety && {
-          ...safety,
-          admission: 'guarded',
-          approvals: [],
-          unguardedOk: false
-        }
+      safety: () => terms
     },
     {
       choice: { kind: 'all' },
