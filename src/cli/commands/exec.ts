@@ -38,6 +38,7 @@ export interface ExecFlags
   extends RunFlags, ChoiceFlags, ParameterFlags, Verbosity {
   readonly each?: string;
   readonly jobs?: number;
+  readonly watch?: boolean;
   readonly dryRun?: boolean;
   readonly dest?: string;
   readonly checkOnly?: boolean;
@@ -99,7 +100,7 @@ export function destinationOf(
 }
 
 /** Said before the run, which may be long. */
-function warnIfUnsaved(file: NotebookFile, flags: ExecFlags): void {
+export function warnIfUnsaved(file: NotebookFile, flags: ExecFlags): void {
   const why = !flags.checkOnly && !flags.dest && whyOnlyToDest(file);
   printWarnings(Screen.beside(flags.json), why ? [`${why}.`] : []);
 }

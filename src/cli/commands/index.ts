@@ -67,6 +67,18 @@ export function execCommand(): Command {
     )
     .option('--each <file>', EACH_HELP, parseName)
     .option('-j, --jobs <n>', `with --each, ${JOBS_HELP}`, parseCount)
+    .addOption(
+      new Option(
+        '--watch',
+        'keep the kernel, and run what changed at each save'
+      ).conflicts([
+        'each',
+        'dryRun',
+        ...choiceOptions()
+          .map(option => option.attributeName())
+          .filter(name => name !== 'needed')
+      ])
+    )
     .option('--check-only', 'write no notebook and no project file')
     .option('--stop-on-error', 'stop at the first failure')
     .addOption(
@@ -84,7 +96,10 @@ export function execCommand(): Command {
   withParameterFlags(command);
   return withRunFlags(command, 'limit for each cell (default: 30)').action(
     async (notebook, flags) => {
-      process.exitCode = await (await import('./exec')).exec(notebook, flags);
+      const run = flags.watch
+        ? (await import('./watch')).watch
+        : (await import('./exec')).exec;
+      process.exitCode = await run(notebook, flags);
     }
   );
 }
@@ -198,9 +213,24 @@ export function evalCommand(): Command {
 
 export function mcpCommand(): Command {
   return withRunFlags(
-    new Command('mcp').description(
-      'Serve the notebooks in this folder to an agent, over MCP on standard input.'
-    ),
+    new Command('mcp')
+      .description(
+        'Serve the notebooks in this folder to an agent, over MCP on standard input.'
+      )
+      .option(
+        '--edit',
+        'add the tools that edit, insert, delete and move cells'
+      )
+      .option(
+        '--max-kernels <n>',
+        'kept kernels at once (default: 4)',
+        parseCount
+      )
+      .option(
+        '--idle-timeout <s>',
+        'end a kept kernel that is unused for this long (default: 1800)',
+        parseSeconds
+      ),
     'the highest limit that a call or cell can have (default: 600)'
   ).action(async flags => {
     process.exitCode = await (await import('../mcp/server')).serve(flags);

@@ -1,6 +1,9 @@
 // Loads the parser for the command line.
 import { readFileSync } from 'node:fs';
 import type { Analyzer } from '../../core/facts/facts';
+import { opaqueAnalyzer } from '../../core/facts/opaque';
+import type { JsonObject } from '../../core/util/json';
+import { kernelWish } from '../../core/verify/kernelChoice';
 
 let analyzer: Promise<Analyzer> | undefined;
 
@@ -14,4 +17,11 @@ export function loadAnalyzer(): Promise<Analyzer> {
       grammar: beside('tree-sitter-python.wasm')
     })
   ));
+}
+
+/** For a notebook with this metadata. */
+export async function analyzerFor(metadata: JsonObject): Promise<Analyzer> {
+  return kernelWish(metadata).language === 'python'
+    ? loadAnalyzer()
+    : opaqueAnalyzer;
 }

@@ -2,12 +2,14 @@
 import type { Advice } from '../../core/run/remedy';
 import * as path from 'node:path';
 import { systemClock } from '../../core/util/clock';
+import { mergePolicies } from '../../core/safety/policy';
 import { EMPTY_PROJECT, type ProjectFile } from '../../core/safety/projectFile';
 import { evaluate, type Evaluation, notEvaluated } from '../../kernel/evaluate';
 import { KernelMonitor } from '../../kernel/monitor';
 import { loadAnalyzer } from './analyzer';
 import { absolute } from '../system/files';
 import type { RunFlags, SafeFlags } from '../flags/flags';
+import type { FreshKernel } from '../kernels/kernels';
 import { connectTo } from '../kernels/server';
 import {
   findLiveKernels,
@@ -18,17 +20,22 @@ import {
 import { Project } from './project';
 import { safetyOf } from './safety';
 
-export interface LiveJob {
+export interface Snippet {
   readonly code: string;
-  /** Default: the only one that has a kernel. */
-  readonly notebook?: string;
-  readonly server?: string;
   readonly timeout?: number;
   readonly ceiling?: number;
   readonly flags: SafeFlags & Pick<RunFlags, 'memoryLimit'>;
+  /** It runs under the guard and may have no effect, whatever the flags allow. */
+  readonly readOnly?: boolean;
   readonly signal: AbortSignal;
   /** Gets the notebook's folder, or null if that is on another machine. */
   advice(folder: string | null): Advice;
+}
+
+export interface LiveJob extends Snippet {
+  /** Default: the only one that has a kernel. */
+  readonly notebook?: string;
+  readonly server?: string;
   /** Default: the file as it is on disk. */
   readonly projectFile?: (root: string) => ProjectFile;
   /** Which notebooks on this machine may be used. Default: all. */
@@ -59,34 +66,63 @@ export async function evaluateLive(job: LiveJob): Promise<LiveEvaluation> {
 
 async function evaluateOn(
   { api, id, busy, file }: LiveKernel,
-  { code, timeout, ceiling, flags, signal, ...job }: LiveJob
+  job: LiveJob
 ): Promise<Evaluation> {
   // On another machine, the notebook's folder stands for its project.
   const folder = file && path.dirname(file);
   const project = file
     ? new Project(file, false, job.projectFile)
     : { root: '.', notebook: '', file: EMPTY_PROJECT };
-  const safety = safetyOf(flags, project, 'guarded', file ? absolute : String);
-  const kernel = connectTo(api, id);
+  const connection = connectTo(api, id);
   if (busy) {
-    KernelMonitor.of(kernel, systemClock).presumeBusy();
+    KernelMonitor.of(connection, systemClock).presumeBusy();
   }
   try {
-    return await evaluate({
-      code,
-      kernel,
-      clock: systemClock,
-      timeout,
-      ceiling,
-      memoryLimit: flags.memoryLimit,
-      safety,
+    return await evaluateSnippet(job, {
+      connection,
+      project,
+      folder,
       places: { root: project.root, folder: folder ?? '.' },
-      localImports: true,
-      advice: job.advice(folder),
-      analyzer: loadAnalyzer,
-      signal
+      policyPath: file ? absolute : String
     });
   } finally {
-    kernel.dispose();
+    connection.dispose();
   }
+}
+
+/** A kernel, and the notebook that it belongs to. */
+interface Target extends Pick<
+  FreshKernel,
+  'connection' | 'places' | 'policyPath'
+> {
+  readonly project: Pick<Project, 'file' | 'notebook' | 'granted'>;
+  readonly folder: string | null;
+  /** For a kernel that nbwarden started. */
+  readonly kept?: { readonly confined: boolean };
+}
+
+export function evaluateSnippet(
+  { code, timeout, ceiling, flags, signal, ...job }: Snippet,
+  { connection, project, folder, places, policyPath, kept }: Target
+): Promise<Evaluation> {
+  const safety = job.readOnly
+    ? { policy: mergePolicies(), blockMagics: false, replay: null }
+    : safetyOf(flags, project, 'guarded', policyPath);
+  return evaluate({
+    code,
+    kernel: connection,
+    clock: systemClock,
+    timeout,
+    ceiling,
+    memoryLimit: flags.memoryLimit,
+    safety: safety && { ...safety, ...kept },
+    // Under --no-safe, a read-only snippet must not leave the guard on for life.
+    ownsKernel: kept && flags.safe,
+    keepsKernel: Boolean(kept),
+    places,
+    localImports: true,
+    advice: job.advice(folder),
+    analyzer: loadAnalyzer,
+    signal
+  });
 }

@@ -9,12 +9,10 @@ import {
 import { numberedCells } from '../../core/notebook/injected';
 import { firstLine } from '../../core/notebook/naming';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
-import { opaqueAnalyzer } from '../../core/facts/opaque';
 import type { Right } from '../../core/safety/policy';
 import { describeFinding, Review } from '../../core/safety/review';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
-import { kernelWish } from '../../core/verify/kernelChoice';
-import { loadAnalyzer } from './analyzer';
+import { analyzerFor } from './analyzer';
 import { absolute } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
 import type { NotebookFile } from '../notebook/file';
@@ -59,8 +57,7 @@ export class NotebookReview {
       file.content,
       file.injection
     );
-    const isPython = kernelWish(notebook.metadata()).language === 'python';
-    const analyzer = isPython ? await loadAnalyzer() : opaqueAnalyzer;
+    const analyzer = await analyzerFor(notebook.metadata());
     const cells = notebook.cells();
     const facts = analyzer.facts(cells);
     const synced = await syncOf(file, project, cells, facts);
@@ -75,10 +72,10 @@ export class NotebookReview {
   }
 
   review(file = this._project.file): Review {
-    const { root, notebook } = this._project;
+    const { root, notebook, granted } = this._project;
     const safety = safetyOf(
       { ...this._flags, safe: true },
-      { file: this.synced(file), notebook },
+      { file: this.synced(file), notebook, granted },
       'approved',
       absolute
     );

@@ -2,7 +2,8 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Binding } from '../../core/safety/approvals';
+import type { Approvals, Binding } from '../../core/safety/approvals';
+import type { Policy } from '../../core/safety/policy';
 import {
   EMPTY_PROJECT,
   formatProjectFile,
@@ -68,12 +69,19 @@ async function lock(folder: string): Promise<void> {
 
 export type ProjectChange = (file: ProjectFile) => ProjectFile;
 
+/** What a person has allowed during a session, beside the project file. */
+export interface Granted {
+  readonly approvals: readonly Approvals[];
+  readonly policy?: Policy;
+}
+
 /** The project file as one notebook's run sees it. */
 export class Project {
   readonly root: string;
   /** The notebook's path from the root. */
   readonly notebook: string;
   file: ProjectFile;
+  granted?: Granted;
 
   /**
    * With `writes` false, changes stay in memory. `read` gives the file in a

@@ -14,6 +14,12 @@ import { landlockFor } from './landlock';
 
 export type { FileJob };
 
+/** What decides which kernel a job gets. */
+export type KernelJob = Pick<
+  FileJob,
+  'kernels' | 'project' | 'flags' | 'ask' | 'env' | 'signal' | 'onKernel'
+>;
+
 export interface FileReport extends NotebookReport {
   /** Names the interpreter, if one was started. */
   kernel?: string;
@@ -22,7 +28,7 @@ export interface FileReport extends NotebookReport {
 /** Landlock cannot be widened, so it is only for runs in which nobody is asked. */
 export async function landlockOfJob(
   recording: Recording,
-  { ask, project, flags }: FileJob
+  { ask, project, flags }: KernelJob
 ): Promise<Landlock | undefined> {
   return ask ? undefined : landlockFor(recording.file, project, flags);
 }
@@ -30,7 +36,7 @@ export async function landlockOfJob(
 /** Null if the job was stopped first. Throws `InputError` for a kernel that is not there. */
 export async function startKernel(
   recording: Recording,
-  job: FileJob,
+  job: KernelJob,
   landlock: Landlock | undefined
 ): Promise<FreshKernel | null> {
   const { kernels, project, signal } = job;

@@ -19,7 +19,7 @@ const ALLOWING_ALL: Omit<Safety, 'replay'> = {
 /** The flags and the project file together. `policyPath` places a path from a flag. */
 export function safetyOf(
   flags: SafeFlags,
-  { file, notebook }: Pick<Project, 'file' | 'notebook'>,
+  { file, notebook, granted }: Pick<Project, 'file' | 'notebook' | 'granted'>,
   admission: Admission,
   policyPath: (path: string) => string
 ): Safety | null {
@@ -41,16 +41,23 @@ export function safetyOf(
   } = flags;
   return {
     admission,
-    policy: mergePolicies(projectPolicy(file), {
-      allow,
-      okWrites: okWrites.map(pattern => policyPath(pattern)),
-      okDests: okDests.map(dest => policyPath(dest)),
-      okHosts,
-      okEffects
-    }),
+    policy: mergePolicies(
+      projectPolicy(file),
+      granted?.policy ?? mergePolicies(),
+      {
+        allow,
+        okWrites: okWrites.map(pattern => policyPath(pattern)),
+        okDests: okDests.map(dest => policyPath(dest)),
+        okHosts,
+        okEffects
+      }
+    ),
     blockMagics: flags.blockMagics ?? false,
     replay,
-    approvals: [projectApprovals(file, notebook)],
+    approvals: [
+      projectApprovals(file, notebook),
+      ...(granted?.approvals ?? [])
+    ],
     unguardedOk: false
   };
 }

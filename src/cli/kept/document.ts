@@ -5,23 +5,16 @@ import type {
   SeenCell,
   ShownResult
 } from '../../core/agent/requests';
-import type { Approvals } from '../../core/safety/approvals';
-import type { Policy } from '../../core/safety/policy';
 import type { JsonObject } from '../../core/util/json';
+import type { Granted } from '../headless/project';
 
-export type { BlockedCell, CellEdit, SeenCell, ShownResult };
+export type { BlockedCell, CellEdit, Granted, SeenCell, ShownResult };
 
 export interface NotebookDocument {
   /** The notebook as it is now, in the notebook format. */
   read(): Promise<JsonObject>;
   /** Throws `InputError`, and changes nothing, on a clash with someone else's edit. */
   apply(edit: CellEdit): Promise<void>;
-}
-
-/** What a person has allowed since the server started. */
-export interface Granted {
-  readonly approvals: readonly Approvals[];
-  readonly policy?: Policy;
 }
 
 /** A notebook that a person has open, unsaved work included. */

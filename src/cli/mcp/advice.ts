@@ -5,8 +5,11 @@ import { describeMeans, meansFor, terminalAdvice } from '../terminal/advice';
 const askFor = (change: string): string =>
   `You cannot allow this yourself. If it is needed, ask your user to restart nbwarden mcp ${change}`;
 
-/** An agent can change its own call and the notebook. All else is its user's to grant. */
-export function agentAdvice(folder: string | null): Advice {
+/**
+ * An agent can change its own call and the notebook. All else is its user's to
+ * grant. `isAsked` says that a block is put before them.
+ */
+export function agentAdvice(folder: string | null, isAsked = false): Advice {
   return (remedy, cell) => {
     switch (remedy.kind) {
       case 'raise-limit':
@@ -23,6 +26,9 @@ export function agentAdvice(folder: string | null): Advice {
       case 'free-memory':
         return terminalAdvice(folder)(remedy, cell);
       case 'allow': {
+        if (isAsked) {
+          return 'Only your user can allow this.';
+        }
         const means = meansFor([{ blocks: remedy.blocks, folder, cell }]);
         return askFor(
           [

@@ -1,29 +1,32 @@
-// Cancellation and progress for one tool call.
-import { ReasonError } from '../../core/run/reasons';
+// One tool call: its answer, its cancellation and its progress. It may outlast its request.
 import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type {
   ServerNotification,
   ServerRequest
 } from '@modelcontextprotocol/sdk/types.js';
+import { ReasonError } from '../../core/run/reasons';
+import type { JsonObject } from '../../core/util/json';
+import { Digest } from './digest';
 
 export type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
 /** Many clients give up on a call that stays silent, however long its cell may take. */
 const HEARTBEAT_MS = 1000;
 
-/** One tool call: its cancellation, and the progress that it sends. */
 export class Call {
+  readonly digest = new Digest();
+  readonly answer: Promise<JsonObject>;
+  /** Never rejects. */
+  readonly ended: Promise<unknown>;
+  /** What an answer of `running` says, beside the progress. */
+  status?: () => JsonObject;
   private readonly _abort = new AbortController();
-  private readonly _heartbeat: NodeJS.Timeout;
+  private readonly _startedAt = performance.now();
   private _step = { done: 0, total: 1, message: 'starting' };
-  private _beats = 0;
 
-  constructor(private readonly _extra: Extra) {
-    this._heartbeat = setInterval(() => this._beat(), HEARTBEAT_MS);
-    _extra.signal.addEventListener('abort', () => this.cancel());
-    if (_extra.signal.aborted) {
-      this.cancel();
-    }
+  constructor(work: (call: Call) => Promise<JsonObject>) {
+    this.answer = Promise.resolve(this).then(work);
+    this.ended = this.answer.catch(() => undefined);
   }
 
   get signal(): AbortSignal {
@@ -32,33 +35,43 @@ export class Call {
 
   /** `done` may never go down. */
   progress(done: number, total: number, message: string): void {
-    if (done > this._step.done) {
-      this._beats = 0;
-    }
     this._step = { done, total, message };
+  }
+
+  soFar(): JsonObject {
+    const seconds = Math.round((performance.now() - this._startedAt) / 1000);
+    return { seconds, progress: this._step.message, ...this.status?.() };
   }
 
   cancel(): void {
     this._abort.abort(new ReasonError({ kind: 'call-cancelled' }));
   }
 
-  end(): void {
-    clearInterval(this._heartbeat);
-  }
-
-  private _beat(): void {
-    const progressToken = this._extra._meta?.progressToken;
-    const { done, total, message } = this._step;
-    if (progressToken === undefined || done >= total) {
-      return;
+  /** Lets a request cancel this call and hear of its progress, until the returned function is called. */
+  attach({ signal, _meta, sendNotification }: Extra): () => void {
+    const cancel = (): void => this.cancel();
+    signal.addEventListener('abort', cancel);
+    if (signal.aborted) {
+      cancel();
     }
-    // The protocol wants each value above the last, so a long step creeps towards its end.
-    const progress = done + 1 - 1 / (++this._beats + 1);
-    this._extra
-      .sendNotification({
+    let last = { done: 0, beats: 0 };
+    const heartbeat = setInterval(() => {
+      const progressToken = _meta?.progressToken;
+      const { done, total, message } = this._step;
+      if (progressToken === undefined || done >= total) {
+        return;
+      }
+      last = { done, beats: done > last.done ? 1 : last.beats + 1 };
+      // The protocol wants each value above the last, so a long step creeps towards its end.
+      const progress = done + 1 - 1 / (last.beats + 1);
+      sendNotification({
         method: 'notifications/progress',
         params: { progressToken, progress, total, message }
-      })
-      .catch(() => undefined);
+      }).catch(() => undefined);
+    }, HEARTBEAT_MS);
+    return () => {
+      clearInterval(heartbeat);
+      signal.removeEventListener('abort', cancel);
+    };
   }
 }

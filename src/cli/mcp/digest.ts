@@ -42,10 +42,20 @@ export class Digest {
   private _room = ALL_TEXT;
   private readonly _images: ImageContent[] = [];
 
+  get isFull(): boolean {
+    return this._room <= 0;
+  }
+
+  /** Without terminal codes. */
+  text(raw: string, longest = LONGEST_TEXT): string {
+    return this.verbatim(
+      plain(raw),
+      Math.max(SHORTEST_TEXT, Math.min(longest, this._room))
+    );
+  }
+
   /** Keeps the start and the end, where a traceback names its error. */
-  text(raw: string): string {
-    const text = plain(raw);
-    const room = Math.max(SHORTEST_TEXT, Math.min(LONGEST_TEXT, this._room));
+  verbatim(text: string, room: number): string {
     this._room -= Math.min(text.length, room);
     if (text.length <= room) {
       return text;
@@ -57,13 +67,13 @@ export class Digest {
   }
 
   /** Streams are left out: `stdout` and `stderr` have them. */
-  outputs(outputs: readonly Output[]): JsonObject[] {
+  outputs(outputs: readonly Output[], longest?: number): JsonObject[] {
     const shown = outputs.filter(output => output.output_type !== 'stream');
     const kept = shown
       .slice(this._room > 0 ? -MOST_OUTPUTS : -1)
       .map(output => ({
         output_type: output.output_type,
-        text: this.text(readableText(output)),
+        text: this.text(readableText(output), longest),
         ...this._image(asObject(output.data))
       }));
     const cut = shown.length - kept.length;
@@ -104,6 +114,11 @@ export class Digest {
       cells: kept,
       cellsLeftOut: report.cells.length - kept.length
     };
+  }
+
+  /** For an answer that another call has made. */
+  takeImagesOf(other: Digest): void {
+    this._images.push(...other._images);
   }
 
   result(answer: JsonObject): CallToolResult {

@@ -5,16 +5,17 @@ import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { findNotebooks } from '../headless/discovery';
 import { readNotebookFile } from '../notebook/file';
 import { NotebookReview } from '../headless/notebookReview';
-import { pathInput, tool } from './tool';
+import { findNotebook } from './documents';
+import { pathInput, READS, tool } from './tool';
 
 export const listChapters = tool({
   name: 'list_chapters',
   description:
     "List a notebook's chapters (its Markdown headings). Pass a chapter's title or `ref` to run_notebook.",
-  annotations: { readOnlyHint: true },
+  annotations: READS,
   input: { path: pathInput },
-  async run({ path }, { workspace }) {
-    const { name, content } = readNotebookFile(workspace.resolve(path));
+  async run({ path }, context) {
+    const { name, content } = (await findNotebook(path, context)).file;
     const cells = new StoredNotebook(name, content).cells();
     return { path: name, chapters: summariseChapters(cells) };
   }
@@ -24,7 +25,7 @@ export const listPendingApprovals = tool({
   name: 'list_pending_approvals',
   description:
     'List the cells and functions whose write, delete, process or network effects nobody has approved, in a notebook or a folder. It reads the source and runs nothing, so effects inside libraries show only in a run.',
-  annotations: { readOnlyHint: true },
+  annotations: READS,
   input: { path: pathInput.default('.') },
   async run({ path }, { workspace, flags }) {
     const { found } = await findNotebooks([workspace.resolve(path)], {});

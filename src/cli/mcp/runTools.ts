@@ -1,24 +1,36 @@
 // The tools that run notebooks on fresh kernels.
 import { emptyReport } from '../../core/run/reportBuilder';
 import { faultOf } from '../../core/run/reasons';
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../core/util/errors';
-import type { Choice, RunOptions } from '../../core/run/host';
-import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import { asObject, asObjects, asStrings } from '../../core/util/json';
+import type { Choice } from '../../core/run/host';
 import { combineReports, isSettled } from '../../core/run/report';
 import { ignoredFields } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { findNotebooks } from '../headless/discovery';
-import { runOptionsOf } from '../flags/flags';
-import { readNotebookFile } from '../notebook/file';
+import { publishDuring } from '../kept/publishing';
+import { Results } from '../kept/results';
+import { INJECTED_TAG, readNotebookFile } from '../notebook/file';
+import { destFor } from '../parameters/destName';
+import { givenAsJson } from '../parameters/given';
+import { openerFor, withParameters } from '../parameters/inject';
 import { Recording } from '../notebook/recording';
-import { Destination, withSaved } from '../notebook/save';
+import { Destination, withSaved, type SavedReport } from '../notebook/save';
 import { whyLandlockIsOff } from '../headless/landlock';
-import { runFile } from '../headless/runFile';
+import { landlockOfJob, runFile, type FileJob } from '../headless/runFile';
 import { jobsFor, verifyFiles } from '../headless/verifyFiles';
 import { agentAdvice } from './advice';
-import { pathInput, timeoutInput, tool, type Context } from './tool';
+import {
+  findNotebook,
+  outletOf,
+  withPairInside,
+  type Found
+} from './documents';
+import { commonInput, jobOf, optionsFrom, runInput } from './job';
+import { pathInput, RUNS, timeoutInput, tool, type Context } from './tool';
 
 const name = (description: string): z.ZodOptional<z.ZodString> =>
   z.string().min(1).optional().describe(description);
@@ -65,10 +77,33 @@ function choiceFrom(input: z.infer<z.ZodObject<typeof choiceInput>>): Choice {
   return choice ?? { kind: 'all' };
 }
 
-const commonInput = {
-  timeout: timeoutInput(DEFAULT_TIMEOUT),
-  keep_going: z.boolean().default(false).describe('Go on after a cell fails.')
+const parameterInput = {
+  parameters: z
+    .record(z.string(), z.json())
+    .optional()
+    .describe('Values for the names in the cell tagged "parameters".'),
+  secrets: z
+    .array(z.string())
+    .optional()
+    .describe(
+      'Parameters to take from environment variables of the same name, and to hide in all output.'
+    )
 };
+
+/** Without --edit an agent changes no cell, so `dest` replaces nothing but an earlier run's result. */
+function placeForResult(dest: string, { workspace }: Context): string {
+  const place = workspace.resolve(dest);
+  const isResult = (): boolean =>
+    asObjects(readNotebookFile(place).content.cells).some(({ metadata }) =>
+      asStrings(asObject(metadata).tags).includes(INJECTED_TAG)
+    );
+  if (!place.endsWith('.ipynb') || (existsSync(place) && !isResult())) {
+    throw new InputError(
+      `Cannot save as ${dest}. Give the name of a new .ipynb file, or of the result of an earlier run with parameters.`
+    );
+  }
+  return place;
+}
 
 async function landlockField(
   notebooks: readonly string[],
@@ -83,72 +118,83 @@ async function landlockField(
   return off ? { landlock: `off: ${off}` } : {};
 }
 
-function optionsFrom(
-  { timeout, keep_going }: z.infer<z.ZodObject<typeof commonInput>>,
-  { flags, ceiling }: Context
-): RunOptions {
-  return {
-    ...VERIFY_OPTIONS,
-    ...runOptionsOf(flags),
-    timeout,
-    ceiling,
-    keepGoing: keep_going
-  };
+async function runAndSave(
+  { file, open }: Found,
+  recording: Recording,
+  job: FileJob,
+  dest: string | undefined,
+  context: Context
+): Promise<SavedReport> {
+  if (open && !dest) {
+    const results = new Results();
+    results.begin(recording);
+    const running = runFile(recording, job).then(report => {
+      results.end(report.cells);
+      return report;
+    });
+    const saved = await publishDuring(
+      running,
+      results,
+      recording,
+      outletOf(file, context)
+    );
+    return withSaved(await running, saved);
+  }
+  const destination = new Destination(
+    dest ? file : withPairInside(file, context.workspace),
+    dest
+  );
+  const report = await destination.saveDuring(
+    recording,
+    runFile(recording, job)
+  );
+  return withSaved(report, destination.save(recording, report));
 }
 
 export const runNotebook = tool({
   name: 'run_notebook',
   description:
     'Run a notebook, or part of it, on a fresh kernel, and get each cell\'s status and output. Choose cells with at most one of to_cell, first, through_chapter, only_chapter, tag and needed; the default is all. Only the status "passed" means that every chosen cell succeeded. The file stays as it is unless write_outputs is true.',
-  annotations: { destructiveHint: false },
+  annotations: RUNS,
+  wait: null,
   input: {
     path: pathInput,
     ...choiceInput,
-    ...commonInput,
-    retry: z
-      .boolean()
-      .default(false)
-      .describe('Also run cells that the file marks as having timed out.'),
-    write_outputs: z
-      .boolean()
-      .default(false)
-      .describe('Save the outputs in the notebook.')
+    ...runInput,
+    ...parameterInput,
+    dest: name(
+      'Save the result in this new notebook. {name} stands for a parameter.'
+    )
   },
   async run(input, context) {
-    const { workspace, kernels, flags, call, digest } = context;
-    const file = readNotebookFile(workspace.resolve(input.path));
-    const destination = input.write_outputs ? new Destination(file) : undefined;
-    const recording = new Recording(file);
-    const running = runFile(recording, {
-      kernels,
-      flags,
-      project: workspace.project(file.path),
-      options: {
-        ...optionsFrom(input, context),
-        choice: choiceFrom(input),
-        defaultTimeout: DEFAULT_TIMEOUT,
-        fingerprints: input.retry ? 'retry' : 'honour',
-        localImports: true,
-        outputs: true
-      },
-      admission: 'guarded',
-      signal: call.signal,
-      advice: agentAdvice(kernels.local ? dirname(file.path) : null),
-      onProgress({ position, turns, chapter }) {
-        const where = `cell ${position + 1} of ${turns.length}`;
-        call.progress(
-          position,
-          turns.length,
-          chapter ? `${where}, in ${chapter}` : where
-        );
-      }
-    });
-    const report = await (destination?.saveDuring(recording, running) ??
-      running);
-    const saved = withSaved(report, destination?.save(recording, report));
+    const { consent, digest } = context;
+    const given = givenAsJson(input.parameters, input.secrets);
+    const plain = await findNotebook(input.path, context);
+    const found = { ...plain, file: await withParameters(plain.file, given) };
+    const dest =
+      input.dest && placeForResult(destFor(input.dest, given), context);
+    if (input.write_outputs && !dest && found.file.injection) {
+      throw new InputError('A run with parameters is saved only to `dest`.');
+    }
+    const recording = new Recording(found.file);
+    const job = await jobOf(
+      found,
+      recording,
+      choiceFrom(input),
+      input,
+      context
+    );
+    const report =
+      input.write_outputs || dest
+        ? await runAndSave(found, recording, job, dest, context)
+        : withSaved(await runFile(recording, job));
+    // What the person approved in this session may have turned it off too.
+    const off = (await landlockOfJob(recording, job))?.off;
     return {
-      ...(await landlockField([file.path], context)),
-      ...digest.report(saved)
+      ...(off && { landlock: `off: ${off}` }),
+      ...(await landlockField([found.file.path], context)),
+      ...digest.report(report),
+      approval: await consent.ask(found, job.project, report, context)
     };
   }
 });
@@ -157,10 +203,12 @@ export const verifyFolder = tool({
   name: 'verify_folder',
   description:
     'Check that every notebook in a folder runs, each on a fresh kernel, as CI would. It writes nothing, and lists only the cells that did not succeed.',
-  annotations: { destructiveHint: false },
+  annotations: RUNS,
+  wait: null,
   input: {
     path: pathInput.default('.'),
     ...commonInput,
+    ...parameterInput,
     timeout: timeoutInput(VERIFY_OPTIONS.defaultTimeout)
   },
   async run(input, context) {
@@ -175,6 +223,10 @@ export const verifyFolder = tool({
     const reports = await verifyFiles(inside, {
       kernels,
       flags,
+      open: await openerFor(
+        inside,
+        givenAsJson(input.parameters, input.secrets)
+      ),
       jobs: jobsFor(inside.length),
       signal: call.signal,
       advice: file => agentAdvice(kernels.local ? dirname(file.path) : null),

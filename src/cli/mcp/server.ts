@@ -3,68 +3,115 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { version } from '../../../package.json';
 import type { RunFlags } from '../flags/flags';
-import { catchInterrupts } from '../system/interrupts';
+import { KeptKernels } from '../kept/keptKernels';
 import { openKernels } from '../kernels/kernels';
+import { catchInterrupts } from '../system/interrupts';
+import { EditBackups } from './backups';
 import { Call } from './call';
-import { Digest } from './digest';
-import { executeCode } from './executeTool';
+import { Calls } from './calls';
+import { Consent } from './consent';
+import { deleteCell, editCell, insertCell, moveCell } from './editTools';
+import { restartKernel, runCells } from './keptTools';
+import { readNotebook } from './readNotebookTool';
 import { listChapters, listPendingApprovals } from './readTools';
 import { runNotebook, verifyFolder } from './runTools';
-import type { Tool } from './tool';
+import { executeCode, listVariables } from './snippetTools';
+import { waitInput, type Shared, type Tool } from './tool';
+import { awaitRun, stopRun } from './waitTools';
 import { Workspace } from './workspace';
 
+export interface McpFlags extends RunFlags {
+  readonly edit?: boolean;
+  readonly maxKernels?: number;
+  readonly idleTimeout?: number;
+}
+
 const DEFAULT_CEILING = 600;
+const DEFAULT_MOST_KERNELS = 4;
+const DEFAULT_IDLE_SECONDS = 1800;
+/** When the server ends, a cell on a kept kernel has this long to stop. */
+const LAST_WAIT_MS = 1000;
+
 const TOOLS: readonly Tool[] = [
+  readNotebook,
   listChapters,
+  runCells,
+  listVariables,
+  executeCode,
+  restartKernel,
   runNotebook,
   verifyFolder,
-  executeCode,
+  awaitRun,
+  stopRun,
   listPendingApprovals
 ];
+const EDITING_TOOLS = [editCell, insertCell, deleteCell, moveCell];
 
-const INSTRUCTIONS =
-  'Runs Jupyter notebooks with a time limit on each cell. Edit the notebook file with your own tools, then run it here. In safe mode, a cell that writes or deletes a file, starts a process or uses the network is blocked unless your user allowed that when starting this server. Do not work around a block: pass its message on to your user.';
+function instructions(canEdit: boolean): string {
+  const editing = canEdit
+    ? 'mend it with edit_cell'
+    : 'edit the file with your own tools';
+  return `Runs Jupyter notebooks with a time limit on each cell. To work on one, call run_cells with changed: true, look into a failure with execute_code, ${editing}, and call run_cells again: the kernel stays, so only what is out of date runs. In safe mode, a cell that writes or deletes a file, starts a process or uses the network is blocked unless your user has allowed that. Do not work around a block: pass its message on to your user.`;
+}
+
+function register(server: McpServer, tool: Tool, shared: Shared): void {
+  const { name, description, annotations, input, wait: usualWait } = tool;
+  const canWait = usualWait !== undefined;
+  // An argument that we do not know is refused: an agent must not think that it took effect.
+  const inputSchema = z.strictObject(
+    canWait ? { ...input, wait: waitInput(usualWait) } : input
+  );
+  server.registerTool(
+    name,
+    { description, annotations, inputSchema },
+    async (given, extra): Promise<CallToolResult> => {
+      const call = new Call(call =>
+        tool.run(given, { ...shared, call, digest: call.digest })
+      );
+      const seconds = canWait
+        ? ((given.wait as number | undefined) ?? usualWait)
+        : null;
+      const detach = call.attach(extra);
+      shared.calls.add(call);
+      try {
+        return call.digest.result(
+          await (seconds === null
+            ? call.answer
+            : shared.calls.answerOf(call, seconds))
+        );
+      } finally {
+        detach();
+      }
+    }
+  );
+}
 
 /** Serves tools on standard input and output until the client goes. */
-export async function serve(flags: RunFlags): Promise<number> {
+export async function serve(flags: McpFlags): Promise<number> {
   const workspace = await Workspace.open(flags.safe);
-  const kernels = await openKernels(flags);
-  const ceiling = flags.timeout ?? DEFAULT_CEILING;
   const server = new McpServer(
     { name: 'nbwarden', version },
-    { instructions: INSTRUCTIONS }
+    { instructions: instructions(flags.edit ?? false) }
   );
-  const calls = new Map<Call, Promise<unknown>>();
-
-  for (const { name, description, annotations, input, run } of TOOLS) {
-    // An argument that we do not know is refused: an agent must not think that it took effect.
-    const inputSchema = z.strictObject(input);
-    server.registerTool(
-      name,
-      { description, annotations, inputSchema },
-      async (given, extra): Promise<CallToolResult> => {
-        const call = new Call(extra);
-        const digest = new Digest();
-        const answer = run(given, {
-          flags,
-          ceiling,
-          workspace,
-          kernels,
-          call,
-          digest
-        });
-        calls.set(call, answer);
-        try {
-          return digest.result(await answer);
-        } finally {
-          call.end();
-          calls.delete(call);
-        }
-      }
-    );
+  const shared: Shared = {
+    flags,
+    ceiling: flags.timeout ?? DEFAULT_CEILING,
+    workspace,
+    kernels: await openKernels(flags),
+    kept: new KeptKernels(
+      flags.maxKernels ?? DEFAULT_MOST_KERNELS,
+      flags.idleTimeout ?? DEFAULT_IDLE_SECONDS
+    ),
+    calls: new Calls(),
+    consent: new Consent(server.server),
+    backups: new EditBackups(workspace)
+  };
+  for (const tool of [...TOOLS, ...(flags.edit ? EDITING_TOOLS : [])]) {
+    register(server, tool, shared);
   }
 
   const interrupts = catchInterrupts();
@@ -75,8 +122,10 @@ export async function serve(flags: RunFlags): Promise<number> {
   ]);
   await server.connect(new StdioServerTransport());
   await ended;
-  [...calls.keys()].forEach(call => call.cancel());
-  await Promise.allSettled(calls.values());
-  await kernels.close();
+  const cancelled = shared.calls.cancelAll();
+  await Promise.race([cancelled, sleep(LAST_WAIT_MS, null, { ref: false })]);
+  shared.kept.close();
+  await cancelled;
+  await shared.kernels.close();
   return interrupts.exitCode() ?? 0;
 }

@@ -4,17 +4,29 @@ import { z } from 'zod';
 import type { JsonObject } from '../../core/util/json';
 import type { RunFlags } from '../flags/flags';
 import type { Kernels } from '../kernels/kernels';
+import type { KeptKernels } from '../kept/keptKernels';
+import type { EditBackups } from './backups';
 import type { Call } from './call';
+import type { Calls } from './calls';
+import type { Consent } from './consent';
 import type { Digest } from './digest';
 import type { Workspace } from './workspace';
 
-/** All that a tool may use. The flags and the workspace are fixed when the server starts. */
-export interface Context {
+/** What all calls share. The flags and the workspace are fixed when the server starts. */
+export interface Shared {
   readonly flags: RunFlags;
   /** The highest limit; zero or less for none. */
   readonly ceiling: number;
   readonly workspace: Workspace;
   readonly kernels: Kernels;
+  readonly kept: KeptKernels;
+  readonly calls: Calls;
+  readonly consent: Consent;
+  readonly backups: EditBackups;
+}
+
+/** All that a tool may use. */
+export interface Context extends Shared {
   readonly call: Call;
   readonly digest: Digest;
 }
@@ -22,7 +34,9 @@ export interface Context {
 export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly name: string;
   readonly description: string;
-  readonly annotations: ToolAnnotations;
+  readonly annotations: Required<Omit<ToolAnnotations, 'title'>>;
+  /** Gives the tool a `wait` argument with this default; null waits to the end. */
+  readonly wait?: number | null;
   readonly input: Shape;
   run(
     input: z.infer<z.ZodObject<Shape>>,
@@ -36,6 +50,39 @@ export function tool<Shape extends z.ZodRawShape>(
 ): Tool {
   return definition as Tool;
 }
+
+export const READS = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false
+};
+
+/** A cell may do whatever the user has allowed, and outputs may be replaced. */
+export const RUNS = {
+  readOnlyHint: false,
+  destructiveHint: true,
+  idempotentHint: false,
+  openWorldHint: true
+};
+
+/** Well inside the 30 or 60 s after which clients give up on a call. */
+export const USUAL_WAIT = 25;
+
+export const waitInput = (usual: number | null): z.ZodOptional<z.ZodNumber> =>
+  z
+    .number()
+    .min(0)
+    .max(3600)
+    .optional()
+    .describe(
+      `Seconds after which the answer is "running", while the work goes on (default: ${usual ?? 'wait to the end'}).`
+    );
+
+export const cellInput = z
+  .string()
+  .min(1)
+  .describe('A cell: its id, or @N counting from 1.');
 
 export const pathInput = z
   .string()

@@ -27,9 +27,13 @@ function realPath(file: string): string {
   try {
     return fs.realpathSync(file);
   } catch (error) {
-    return isMissing(error)
-      ? path.join(realPath(path.dirname(file)), path.basename(file))
-      : file;
+    if (!isMissing(error)) {
+      return file;
+    }
+    const folder = realPath(path.dirname(file));
+    return fs.lstatSync(file, { throwIfNoEntry: false })
+      ? realPath(path.resolve(folder, fs.readlinkSync(file)))
+      : path.join(folder, path.basename(file));
   }
 }
 

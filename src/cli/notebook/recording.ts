@@ -29,13 +29,13 @@ export interface Result {
 export class Recording extends StoredNotebook {
   /** By key, for the cells that started. */
   readonly results = new Map<string, Result>();
-  readonly widgets = new Widgets();
+  widgets = new Widgets();
   /** Grows whenever there may be something new to save. */
   changes = 0;
   /** Called with each output as it comes, before any merging. */
   onOutput?: (output: Output) => void;
   private readonly _byRequest = new Map<unknown, Result>();
-  private readonly _router = new OutputRouter();
+  private _router = new OutputRouter();
   /** By stream, the end of what was printed, while it may be the start of a secret. */
   private readonly _waiting = new Map<
     unknown,
@@ -51,6 +51,12 @@ export class Recording extends StoredNotebook {
         clearFingerprint(this, cell.key);
       }
     }
+  }
+
+  /** Goes on with the widgets and displays of an earlier run on the same kernel. */
+  continueFrom(earlier: Recording): void {
+    this.widgets = earlier.widgets;
+    this._router = earlier._router;
   }
 
   override outputs(key: string): Output[] {

@@ -1,0 +1,193 @@
+// `nbwarden exec --watch`: keeps its kernel, and runs what changed at each save.
+import * as fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { InputError } from '../../core/util/errors';
+import { asObject } from '../../core/util/json';
+import { findOpenNotebook } from '../beside/openNotebook';
+import { describeRenewal, KeptNotebook } from '../kept/keptNotebook';
+import { publishDuring, type Outlet } from '../kept/publishing';
+import { openKernels, type Kernels } from '../kernels/kernels';
+import { Recording } from '../notebook/recording';
+import { wasRefused } from '../notebook/save';
+import { absolute } from '../system/files';
+import { catchInterrupts } from '../system/interrupts';
+import { CellLog } from '../terminal/cellLog';
+import { inline, Screen } from '../terminal/screen';
+import { printWarnings } from '../terminal/summary';
+import {
+  destinationOf,
+  execJob,
+  openSource,
+  printOutcome,
+  warnIfUnsaved,
+  type ExecFlags
+} from './exec';
+
+/** Polling sees a save that replaces the file, and works on mounted and network disks. */
+const POLL_MS = 150;
+
+function stampOf(file: string): string {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = fs.statSync(file);
+    return [ino, size, mtimeMs, ctimeMs].join();
+  } catch {
+    return '';
+  }
+}
+
+/** What a person edits. Outputs are left out, so that a save of them starts no run. */
+function contentsOf(recording: Recording): string {
+  const { kernelspec, nbwarden } = recording.metadata();
+  const cells = recording
+    .cells()
+    .map(({ type, source, metadata }) => [
+      type,
+      source,
+      metadata.tags,
+      asObject(metadata.nbwarden).timeout
+    ]);
+  return JSON.stringify([kernelspec, nbwarden, cells]);
+}
+
+class Watch {
+  private readonly _kept = new KeptNotebook();
+  private readonly _screen: Screen;
+  /** The notebook as the last run read it. */
+  private _ran: string | undefined;
+  /** The project file as the last run left it, if that run was short of an approval. */
+  private _awaited:
+    { readonly path: string; readonly stamp: string } | undefined;
+
+  constructor(
+    private readonly _path: string,
+    private readonly _flags: ExecFlags,
+    private readonly _kernels: Kernels,
+    private readonly _signal: AbortSignal
+  ) {
+    this._screen = Screen.beside(_flags.json);
+  }
+
+  /** Only the first run throws `InputError`: after it, the next save may mend the fault. */
+  async untilStopped(): Promise<void> {
+    const file = absolute(this._path);
+    let seen = stampOf(file);
+    let polled = seen;
+    try {
+      await this._runIfChanged();
+      while (!this._signal.aborted) {
+        await sleep(POLL_MS);
+        const stamp = stampOf(file);
+        // An editor that writes in place is given time to finish.
+        const isAtRest = stamp === polled;
+        polled = stamp;
+        if (
+          this._awaited &&
+          this._awaited.stamp !== stampOf(this._awaited.path)
+        ) {
+          this._ran = this._awaited = undefined;
+          seen = 'unread';
+        }
+        if (isAtRest && stamp !== seen && !this._signal.aborted) {
+          seen = stamp;
+          await this._runIfChanged().catch(error => this._onFault(error));
+        }
+      }
+    } finally {
+      this._kept.end('restarted');
+    }
+  }
+
+  private _onFault(error: unknown): void {
+    if (!(error instanceof InputError)) {
+      throw error;
+    }
+    this._ran = undefined;
+    printWarnings(this._screen, [error.message]);
+    this._screen.line('Waiting for the next save.');
+  }
+
+  private async _runIfChanged(): Promise<void> {
+    const { _flags: flags, _screen: screen, _kept: kept } = this;
+    const read: Outlet['read'] = () => openSource(this._path, flags);
+    const { file, dest } = await read();
+    const recording = new Recording(file);
+    const contents = contentsOf(recording);
+    if (contents === this._ran) {
+      return;
+    }
+    const saves = destinationOf(file, dest, flags) !== undefined;
+    const wasNew = !kept.hasKernel;
+    if (wasNew) {
+      warnIfUnsaved(file, flags);
+    }
+    this._ran = contents;
+    const log = new CellLog(screen, recording, flags);
+    const run = { recording, flags, kernels: this._kernels, screen, log };
+    const job = execJob(run, this._signal);
+    const running = kept.inTurn(this._signal, () =>
+      kept.run(recording, {
+        ...job,
+        options: {
+          ...job.options,
+          choice: { kind: 'changed', cell: flags.needed }
+        },
+        onRenewal: renewal =>
+          renewal !== 'first' && screen.line(describeRenewal(renewal))
+      })
+    );
+    const findOpen = async (): ReturnType<Outlet['findOpen']> =>
+      dest || file.text ? null : findOpenNotebook(file.path, flags.server);
+    const saved = saves
+      ? await publishDuring(running, kept.results, recording, {
+          read,
+          findOpen
+        })
+      : undefined;
+    const ran = await running;
+    if (
+      ran.status === 'passed' &&
+      !ran.cells.length &&
+      !flags.json &&
+      !(saved && 'why' in saved)
+    ) {
+      screen.line('Nothing is out of date.');
+    } else {
+      await printOutcome(
+        run,
+        ran,
+        wasRefused(recording, ran) ? undefined : saved
+      );
+    }
+    // No cell can take such a setting back.
+    if (
+      ran.reason?.kind === 'leftover-setting' &&
+      !wasNew &&
+      !this._signal.aborted
+    ) {
+      kept.end('restarted');
+      this._ran = undefined;
+      return this._runIfChanged();
+    }
+    const { path } = job.project;
+    const isShort = ran.cells.some(
+      ({ status }) => status === 'refused' || status === 'blocked'
+    );
+    this._awaited = isShort ? { path, stamp: stampOf(path) } : undefined;
+    if (!this._signal.aborted) {
+      screen.line(
+        screen.paint('dim', inline(`Watching ${file.name}. Ctrl+C ends this.`))
+      );
+    }
+  }
+}
+
+export async function watch(path: string, flags: ExecFlags): Promise<number> {
+  const kernels = await openKernels(flags);
+  const interrupts = catchInterrupts();
+  try {
+    await new Watch(path, flags, kernels, interrupts.signal).untilStopped();
+    return interrupts.exitCode()!;
+  } finally {
+    printWarnings(new Screen(process.stderr), await kernels.close());
+  }
+}

@@ -1,0 +1,246 @@
+// One notebook's kept kernel: started at first use, and used by one run or snippet at a time.
+import { isDeepStrictEqual } from 'node:util';
+import { PromiseDelegate } from '@lumino/coreutils';
+import { RunMemory } from '../../core/run/memory';
+import { plan } from '../../core/run/plan';
+import { reasonIn } from '../../core/run/reasons';
+import { emptyReport } from '../../core/run/reportBuilder';
+import { systemClock } from '../../core/util/clock';
+import { kernelWish, type KernelWish } from '../../core/verify/kernelChoice';
+import { KernelMonitor } from '../../kernel/monitor';
+import { FileRun, type FileJob } from '../headless/fileRun';
+import {
+  describeKernel,
+  landlockOfJob,
+  startKernel,
+  type FileReport,
+  type KernelJob
+} from '../headless/runFile';
+import type { FreshKernel } from '../kernels/kernels';
+import type { Landlock } from '../kernels/ruleset';
+import type { Recording } from '../notebook/recording';
+import { Results } from './results';
+
+/** Why a notebook's kernel is a new one. */
+export type Renewal =
+  | 'first'
+  | 'idle'
+  | 'evicted'
+  | 'restarted'
+  | 'died'
+  | 'stuck'
+  | 'landlock'
+  | 'kernelspec';
+
+const RENEWALS: Record<Renewal, string> = {
+  first: 'it is the first for this notebook',
+  idle: 'the last one was idle for too long',
+  evicted: "the last one made room for another notebook's",
+  restarted: 'the last one was restarted',
+  died: 'the last one died',
+  stuck: 'a cell of the last one ignored its interrupt',
+  landlock: 'Landlock could not give the last one what has been approved since',
+  kernelspec: 'the notebook now asks for another kernel'
+};
+
+export function describeRenewal(renewal: Renewal): string {
+  return `The kernel is new, and started without variables: ${RENEWALS[renewal]}.`;
+}
+
+export interface KeptJob extends KernelJob {
+  /** Called when a kernel has started for this job. */
+  onRenewal?(renewal: Renewal): void;
+}
+
+/** Whoever keeps count of kernels. */
+export interface Keeper {
+  /** Throws `InputError` if there can be no further kernel now. */
+  makeRoom(): void;
+  /** Until a kernel that nobody uses is ended; null for never. */
+  readonly idleSeconds: number | null;
+}
+
+/** Whether a kernel that runs under one ruleset can do all that another allows. */
+function suffices(
+  has: Landlock | undefined,
+  needs: Landlock | undefined
+): boolean {
+  const { ruleset } = has ?? {};
+  return (
+    !ruleset ||
+    (['write', 'delete'] as const).every(effect =>
+      needs?.ruleset?.[effect].every(target => ruleset[effect].includes(target))
+    )
+  );
+}
+
+export class KeptNotebook {
+  readonly results = new Results();
+  /** What the present kernel has run. */
+  memory = new RunMemory();
+  /** When its last turn began or ended. */
+  lastUsed = 0;
+  private _kernel: FreshKernel | null = null;
+  private _wish: KernelWish | undefined;
+  private _isStarting = false;
+  private _renewal: Renewal = 'first';
+  private _run: FileRun | null = null;
+  private _queue: Promise<void> = Promise.resolve();
+  private _users = 0;
+  private _idle: NodeJS.Timeout | undefined;
+
+  constructor(private readonly _keeper?: Keeper) {}
+
+  get hasKernel(): boolean {
+    return this._kernel !== null || this._isStarting;
+  }
+
+  get isInUse(): boolean {
+    return this._users > 0;
+  }
+
+  get landlock(): Landlock | undefined {
+    return this._kernel?.landlock;
+  }
+
+  /** Does the work once all earlier work has ended. Rejects with the signal's reason if that comes first. */
+  async inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const turn = new PromiseDelegate<void>();
+    const done = new PromiseDelegate<void>();
+    const leave = (): void => turn.reject(signal.reason);
+    signal.addEventListener('abort', leave);
+    this._queue = this._queue.then(() => {
+      turn.resolve();
+      return done.promise;
+    });
+    this._users++;
+    clearTimeout(this._idle);
+    try {
+      await turn.promise;
+      return await work();
+    } finally {
+      signal.removeEventListener('abort', leave);
+      done.resolve();
+      this.lastUsed = performance.now();
+      const seconds = this._keeper?.idleSeconds;
+      if (!--this._users && seconds && this._kernel) {
+        this._idle = setTimeout(() => this.end('idle'), seconds * 1000).unref();
+      }
+    }
+  }
+
+  /** Like `runFile`, on the kernel that stays. Call it in turn. */
+  async run(recording: Recording, job: FileJob & KeptJob): Promise<FileReport> {
+    if (!plan(recording.cells(), job.options.choice).length) {
+      return emptyReport(recording.path, 'passed');
+    }
+    const report = await this.use(recording, job, async kernel => {
+      const notebook = this.results.begin(recording);
+      const { storedKey } = notebook;
+      const run = new FileRun(recording, kernel, job, {
+        memory: this.memory,
+        notebook,
+        storedKey
+      });
+      this._run = run;
+      const { report, stuck } = await run.finish();
+      this._run = null;
+      this.results.end(report.cells);
+      if (stuck) {
+        this.end('stuck');
+      }
+      return { ...report, kernel: kernel.description };
+    });
+    return (
+      report ??
+      emptyReport(recording.path, 'incomplete', reasonIn(job.signal.reason))
+    );
+  }
+
+  /** Lends the kernel, started or replaced as the job needs. Null if the job was stopped first. Call it in turn. */
+  async use<T>(
+    recording: Recording,
+    job: KeptJob,
+    work: (kernel: FreshKernel) => Promise<T>
+  ): Promise<T | null> {
+    const landlock = await landlockOfJob(recording, job);
+    const wish = kernelWish(recording.metadata());
+    this._endIfUnfit();
+    if (!suffices(this.landlock, landlock)) {
+      this.end('landlock');
+    } else if (!isDeepStrictEqual(wish, this._wish)) {
+      this.end('kernelspec');
+    }
+    this._wish = wish;
+    const kernel =
+      this._kernel ?? (await this._start(recording, job, landlock));
+    try {
+      return kernel && (await work(kernel));
+    } finally {
+      this._endIfUnfit();
+    }
+  }
+
+  /** Ends the kernel, and with it any run. False if there is none. */
+  end(why: Renewal): boolean {
+    const kernel = this._kernel;
+    if (!kernel) {
+      return false;
+    }
+    const isBusy = this._monitor()!.isBusyBeside();
+    this._kernel = null;
+    this._renewal = why;
+    this.memory = new RunMemory();
+    clearTimeout(this._idle);
+    this._run?.abandon({
+      kind: 'kernel-died',
+      reason: { kind: 'kernel-shut-down' }
+    });
+    kernel.stop(!isBusy);
+    // Work that is under way has yet to save them.
+    if (!this.isInUse) {
+      this.results.clear();
+    }
+    return true;
+  }
+
+  private _monitor(): KernelMonitor | null {
+    return (
+      this._kernel && KernelMonitor.of(this._kernel.connection, systemClock)
+    );
+  }
+
+  /** A server replaces a dead kernel by itself, with one that is not ours. */
+  private _endIfUnfit(): void {
+    if (this._monitor()?.losses.length) {
+      this.end('died');
+    }
+  }
+
+  private async _start(
+    recording: Recording,
+    job: KeptJob,
+    landlock: Landlock | undefined
+  ): Promise<FreshKernel | null> {
+    this._keeper?.makeRoom();
+    this._isStarting = true;
+    const kernel = await startKernel(recording, job, landlock).finally(
+      () => (this._isStarting = false)
+    );
+    if (kernel) {
+      this._kernel = kernel;
+      this.results.clear();
+      void kernel.lost.then(loss => {
+        if (this._kernel === kernel) {
+          this._run?.abandon(loss);
+          this._run = null;
+          this.end('died');
+        }
+      });
+      job.onKernel?.(describeKernel(kernel));
+      job.onRenewal?.(this._renewal);
+    }
+    return kernel;
+  }
+}

@@ -1,0 +1,45 @@
+// Which cells of a notebook are out of date on its kept kernel.
+import { skipMark } from '../../core/notebook/marks';
+import { isRunnable } from '../../core/notebook/notebook';
+import { KernelRecord } from '../../core/stale/record';
+import { staleCells, type StaleCell } from '../../core/stale/staleCells';
+import { runOptionsOf, type RunFlags } from '../flags/flags';
+import { analyzerFor } from '../headless/analyzer';
+import type { Recording } from '../notebook/recording';
+import type { KeptNotebook } from './keptNotebook';
+
+/** None if the kernel has run no cell. */
+export async function staleNow(
+  kept: KeptNotebook,
+  recording: Recording,
+  flags: RunFlags,
+  record = kept.memory.record
+): Promise<StaleCell[]> {
+  const metadata = recording.metadata();
+  return staleCells({
+    cells: kept.results.keyed(recording).cells(),
+    metadata,
+    skipTags: runOptionsOf(flags).skipTags,
+    analyzer: await analyzerFor(metadata),
+    record
+  });
+}
+
+/** Where nothing has run, the edit is judged against a full run of the notebook before it, as its saved outputs would show. */
+export function staleAfterEdit(
+  kept: KeptNotebook,
+  before: Recording,
+  after: Recording,
+  flags: RunFlags
+): Promise<StaleCell[]> {
+  const cells = kept.results.keyed(before).cells();
+  if (cells.some(({ key }) => kept.memory.record.latest(key))) {
+    return staleNow(kept, after, flags);
+  }
+  const record = new KernelRecord();
+  const { skipTags } = runOptionsOf(flags);
+  cells
+    .filter(cell => isRunnable(cell) && !skipMark(cell, skipTags))
+    .forEach(({ key, source }) => record.add({ key, source, ending: 'ok' }));
+  return staleNow(kept, after, flags, record);
+}

@@ -1,0 +1,125 @@
+// Short answers about cells: failures first, and a count for what passed.
+import type { Cell } from '../../core/notebook/notebook';
+import {
+  isFailure,
+  isSettled,
+  type CellReport,
+  type NotebookReport
+} from '../../core/run/report';
+import type { JsonObject } from '../../core/util/json';
+import { hintFor } from '../reports/problems';
+import type { Digest } from './digest';
+
+const MOST_CELLS = 50;
+const MOST_WARNINGS = 10;
+/** Of each text that a failed cell printed, and of its traceback. */
+const FAILURE_TEXT = 1500;
+
+/** Both names that tools take for a cell. */
+export function nameCell(
+  cells: readonly Pick<Cell, 'id'>[],
+  index: number
+): JsonObject {
+  return { cell: `@${index + 1}`, id: cells[index]?.id ?? undefined };
+}
+
+/** What a cell showed, without the fields that are empty. */
+function shownBy(
+  { stdout, stderr, outputs = [] }: CellReport,
+  digest: Digest,
+  room?: number
+): JsonObject {
+  const rich = digest.outputs(
+    outputs.filter(output => output.output_type !== 'error'),
+    room
+  );
+  return {
+    stdout: digest.text(stdout, room) || undefined,
+    stderr: digest.text(stderr, room) || undefined,
+    outputs: rich.length ? rich : undefined
+  };
+}
+
+function failureOf(report: CellReport, digest: Digest): JsonObject {
+  const { status, message, failure } = report;
+  return {
+    status,
+    message: digest.text(message, FAILURE_TEXT),
+    hint: hintFor(report) || undefined,
+    fileLine: report.fileLine,
+    line: failure?.line ?? undefined,
+    source: failure && digest.text(failure.source, FAILURE_TEXT),
+    traceback:
+      failure &&
+      digest.text(failure.traceback.replace(/^-{20,}\n/, ''), FAILURE_TEXT),
+    ...shownBy(report, digest, FAILURE_TEXT)
+  };
+}
+
+/** Cells with one status and reason share an entry. */
+function grouped(reports: readonly CellReport[]): JsonObject[] {
+  const groups = new Map<string, CellReport[]>();
+  for (const report of reports) {
+    const key = report.status + report.message;
+    groups
+      .set(key, groups.get(key) ?? [])
+      .get(key)!
+      .push(report);
+  }
+  return [...groups.values()].slice(0, MOST_CELLS).map(group => {
+    const [{ status, message }] = group;
+    const names = group.map(({ index }) => `@${index + 1}`);
+    const cells =
+      names.length > 6
+        ? `${names.length} cells from ${names[0]} to ${names.at(-1)}`
+        : names.join(' ');
+    return { cells, status, message };
+  });
+}
+
+export function shortReport(
+  report: NotebookReport,
+  cells: readonly Cell[],
+  showsPassed: boolean,
+  digest: Digest
+): JsonObject {
+  const unlessEmpty = <T>(list: T[]): T[] | undefined =>
+    list.length ? list : undefined;
+  const failed = report.cells.filter(({ status }) => isFailure(status));
+  const passed = report.cells.filter(({ status }) => status === 'ok');
+  const others = report.cells.filter(
+    ({ status }) => status !== 'ok' && !isFailure(status)
+  );
+  const shown = showsPassed ? passed.slice(-MOST_CELLS) : [];
+  return {
+    status: report.status,
+    failed: unlessEmpty(
+      failed.slice(0, MOST_CELLS).map(cell => ({
+        ...nameCell(cells, cell.index),
+        ...failureOf(cell, digest)
+      }))
+    ),
+    moreFailed: Math.max(0, failed.length - MOST_CELLS) || undefined,
+    unfinished: unlessEmpty(grouped(others)),
+    // Otherwise a cell's own entry says it.
+    message:
+      (report.cells.every(isSettled) && digest.text(report.message)) ||
+      undefined,
+    passed: passed.length,
+    // The last cells are what the others were run for, so they get room first.
+    results: unlessEmpty(
+      shown
+        .toReversed()
+        .map(cell => ({
+          ...nameCell(cells, cell.index),
+          seconds: cell.seconds,
+          ...shownBy(cell, digest)
+        }))
+        .reverse()
+    ),
+    warnings: unlessEmpty(
+      report.warnings.slice(0, MOST_WARNINGS).map(text => digest.text(text))
+    ),
+    seconds: report.seconds
+  };
+}

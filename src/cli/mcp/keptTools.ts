@@ -1,0 +1,118 @@
+// The tools that run cells on a notebook's kept kernel, and restart it.
+import { z } from 'zod';
+import type { Choice } from '../../core/run/host';
+import { InputError } from '../../core/util/errors';
+import { describeRenewal } from '../kept/keptNotebook';
+import { publishDuring } from '../kept/publishing';
+import { Recording } from '../notebook/recording';
+import { Destination, withSaved } from '../notebook/save';
+import { shown } from '../system/files';
+import { shortReport } from './answers';
+import { findNotebook, outletOf, placeOf, withPairInside } from './documents';
+import { jobOf, runInput } from './job';
+import { cellInput, pathInput, RUNS, tool, USUAL_WAIT } from './tool';
+
+function choiceOf(cells: string[] | undefined, changed: boolean): Choice {
+  if (!changed && cells) {
+    return { kind: 'cells', cells };
+  }
+  if (!changed || (cells && cells.length > 1)) {
+    throw new InputError(
+      'Give `cells`, or `changed: true`, or both with one cell to run only what that cell needs.'
+    );
+  }
+  return { kind: 'changed', cell: cells?.[0] };
+}
+
+export const runCells = tool({
+  name: 'run_cells',
+  description:
+    'Run cells on the notebook\'s kept kernel, which starts at first use and keeps its variables between calls. Prefer `changed: true`: it runs the fewest cells that bring the kernel up to date, which at first is all. Failures come with line and traceback, and cells that passed are only counted. Only the status "passed" means that every chosen cell succeeded.',
+  annotations: RUNS,
+  wait: USUAL_WAIT,
+  input: {
+    path: pathInput,
+    cells: z
+      .array(cellInput)
+      .min(1)
+      .optional()
+      .describe(
+        'Just these cells, in notebook order. With `changed`, one cell: only what it needs.'
+      ),
+    changed: z.boolean().default(false).describe('Run what is out of date.'),
+    show_outputs: z
+      .boolean()
+      .default(false)
+      .describe('Also answer with the outputs of the cells that passed.'),
+    ...runInput
+  },
+  async run(input, context) {
+    const { call, digest, consent } = context;
+    const choice = choiceOf(input.cells, input.changed);
+    const kept = context.kept.of(placeOf(input.path, context));
+    call.progress(0, 1, 'waiting for an earlier call on this notebook');
+    const { found, job, report, answer } = await kept.inTurn(
+      call.signal,
+      async () => {
+        call.progress(0, 1, 'starting');
+        const found = await findNotebook(input.path, context);
+        if (input.write_outputs && !found.open) {
+          // It throws now, before a long run, if the outputs have no place.
+          new Destination(withPairInside(found.file, context.workspace));
+        }
+        const recording = new Recording(found.file);
+        const job = await jobOf(found, recording, choice, input, context);
+        let newKernel: string | undefined;
+        const running = kept.run(recording, {
+          ...job,
+          onRenewal: renewal => (newKernel = describeRenewal(renewal))
+        });
+        const saved = input.write_outputs
+          ? await publishDuring(
+              running,
+              kept.results,
+              recording,
+              outletOf(found.file, context)
+            )
+          : undefined;
+        const report = withSaved(await running, saved);
+        const off = newKernel && kept.landlock?.off;
+        const answer = {
+          ...shortReport(report, recording.cells(), input.show_outputs, digest),
+          newKernel,
+          kernelEnded:
+            kept.hasKernel || !report.cells.length
+              ? undefined
+              : 'Its variables are gone. The next call starts a new kernel.',
+          landlock: off ? `off: ${off}` : undefined,
+          saved: report.saved ?? undefined,
+          backup: report.backup
+        };
+        return { found, job, report, answer };
+      }
+    );
+    return {
+      ...answer,
+      approval: await consent.ask(found, job.project, report, context)
+    };
+  }
+});
+
+export const restartKernel = tool({
+  name: 'restart_kernel',
+  description:
+    "End a notebook's kept kernel, with its variables and any cell that it is running. The next call starts a new one. It never touches the kernel that your user has in Jupyter.",
+  annotations: { ...RUNS, idempotentHint: true, openWorldHint: false },
+  input: { path: pathInput },
+  async run({ path }, context) {
+    const place = placeOf(path, context);
+    const kept = context.kept.of(place);
+    const restarted = kept.end('restarted');
+    return {
+      restarted,
+      message: restarted
+        ? 'The variables are gone. The next call starts a new kernel.'
+        : `${shown(place)} has no kept kernel, and no other is restarted.`
+    };
+  }
+});
