@@ -82,7 +82,8 @@ def test_a_planted_fault_is_mended_in_five_short_calls(folder):
         first = await call("run_cells", changed=True, wait=600)
         (failed,) = first["failed"]
         assert (first["status"], first["passed"], failed["line"]) == ("failed", 25, 2)
-        assert "KeyError" in failed["traceback"]
+        assert "----> 2 totals" in failed["traceback"]
+        assert failed["traceback"].endswith("KeyError: 'Region'")
         assert "new" in first["newKernel"]
 
         (cell,) = (await call("read_notebook", cells=[failed["id"]]))["cells"]

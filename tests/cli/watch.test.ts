@@ -71,3 +71,27 @@ test('a refused cell runs once it is approved, and --dest leaves the notebook al
   expect(box.outputs('b.ipynb')[0]).toHaveLength(1);
   expect(box.read('a.ipynb')).toBe(before);
 });
+
+test('at a terminal it asks about an edited cell by its number, and parameters go to --dest', async () => {
+  const box = new Sandbox();
+  const declared = { source: 'n = 1', metadata: { tags: ['parameters'] } };
+  box.notebook([declared, 'print(n)']);
+  const { child, seen } = box.atTerminal(
+    ...'exec a.ipynb --watch --timeout=600 -p n 5 --dest b.ipynb'.split(' ')
+  );
+  const hasSaid = (words: string, times: number) =>
+    until(() => seen.stdout.split(words).length > times);
+  await hasSaid('Approve and run?', 1);
+  child.stdin.write('y\n');
+  await hasSaid('Watching a.ipynb', 1);
+  const before = seen.stdout.length;
+  box.notebook([declared, 'print(n + 1)']);
+  await hasSaid('Approve and run?', 2);
+  expect(seen.stdout.slice(before)).toMatch(/cell 2[^]*1 cell to approve/);
+  child.stdin.write('y\n');
+  await hasSaid('Watching a.ipynb', 2);
+  expect(box.json('b.ipynb').cells[1].metadata.tags).toEqual([
+    'injected-parameters'
+  ]);
+  expect(box.outputs('b.ipynb')[2]).toEqual([stream(['6\n'])]);
+});

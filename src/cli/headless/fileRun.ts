@@ -2,7 +2,7 @@
 import * as path from 'node:path';
 import type { Kernel } from '@jupyterlab/services';
 import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
-import type { Notebook } from '../../core/notebook/notebook';
+import type { Cell, Notebook } from '../../core/notebook/notebook';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import type { Host, RunOptions } from '../../core/run/host';
 import { RunMemory } from '../../core/run/memory';
@@ -57,6 +57,29 @@ export interface Continuity {
   storedKey(key: string): string;
 }
 
+/** A question numbers a cell by the recording's key. */
+function askingByPlace(
+  job: FileJob,
+  storedKey: Continuity['storedKey']
+): FileJob {
+  const { ask, askEffect } = job;
+  const placed = (cell: Cell): Cell => ({ ...cell, key: storedKey(cell.key) });
+  return {
+    ...job,
+    ask:
+      ask &&
+      ((question, signal) => {
+        const unapproved = question.unapproved.map(review => ({
+          ...review,
+          cell: placed(review.cell)
+        }));
+        return ask({ ...question, unapproved }, signal);
+      }),
+    askEffect:
+      askEffect && ((cell, ...rest) => askEffect(placed(cell), ...rest))
+  };
+}
+
 /** It starts when it is made. Throws `InputError` for a choice that cannot be met. */
 export class FileRun {
   private readonly _runner: KernelRunner;
@@ -77,7 +100,7 @@ export class FileRun {
       notebook,
       _recording.file,
       _kernel,
-      _job
+      askingByPlace(_job, storedKey)
     );
     // It must hear that a cell has begun before the recording gets that cell's messages.
     KernelMonitor.of(connection, systemClock);

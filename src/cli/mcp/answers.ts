@@ -40,6 +40,26 @@ function shownBy(
   };
 }
 
+/** A frame of IPython's traceback, in an installed package, in compiled code or in Python's own library. */
+const LIBRARY_FRAME =
+  /^File .*(-packages[\\/]|\.p(yx|xi)\b|[\\/]lib[\\/]python\d)/;
+
+/** A cut from the middle would take the notebook's own frames, so those of libraries go first. */
+function shortTraceback(traceback: string): string {
+  const text = traceback.replace(/^-{20,}\n/, '');
+  if (text.length <= FAILURE_TEXT) {
+    return text;
+  }
+  const note = '[library frames cut]\n\n';
+  return text
+    .split(/(?<=\n\n)|^(?=File )/m)
+    .map(part =>
+      LIBRARY_FRAME.test(part) && part.endsWith('\n') ? note : part
+    )
+    .filter((part, at, parts) => part !== note || parts[at - 1] !== note)
+    .join('');
+}
+
 function failureOf(report: CellReport, digest: Digest): JsonObject {
   const { status, message, failure } = report;
   return {
@@ -50,8 +70,7 @@ function failureOf(report: CellReport, digest: Digest): JsonObject {
     line: failure?.line ?? undefined,
     source: failure && digest.text(failure.source, FAILURE_TEXT),
     traceback:
-      failure &&
-      digest.text(failure.traceback.replace(/^-{20,}\n/, ''), FAILURE_TEXT),
+      failure && digest.text(shortTraceback(failure.traceback), FAILURE_TEXT),
     ...shownBy(report, digest, FAILURE_TEXT)
   };
 }
