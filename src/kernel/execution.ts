@@ -69,6 +69,7 @@ export class KernelExecution implements Execution {
   private limit: number | null;
   private sent: Sent | undefined;
   private id = '';
+  private hadGap = false;
   /** Set if the request was taken back while it waited in the queue. */
   private withdrawal: { reason: Reason; expires: boolean } | undefined;
 
@@ -263,7 +264,7 @@ export class KernelExecution implements Execution {
 
   /** Any message may have been lost, in either direction. */
   private catchUp(): void {
-    this.transcript.warnings.push({ kind: 'connection-gap' });
+    this.hadGap = true;
     // A waiting step's limit may have been amended since.
     this.ask(
       this.job.queued && this.limit === this.job.limit
@@ -474,6 +475,9 @@ export class KernelExecution implements Execution {
     this.unwatch();
     const { sent, transcript } = this;
     // A future that finishes is the host's, which may keep it for later display updates.
+    if (this.job.queued?.mayLackOutput() ?? this.hadGap) {
+      transcript.warnings.push({ kind: 'connection-gap' });
+    }
     const hasRun = !NOT_RUN.includes(verdict.kind);
     if (cell === 'done' && !(hasRun && transcript.reply && transcript.idle)) {
       sent?.future.dispose();

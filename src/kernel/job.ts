@@ -33,6 +33,8 @@ export interface ExecuteJob
     readonly messages: readonly KernelMessage.IMessage[];
     /** The connection has dropped since it was sent. */
     readonly followsGap: boolean;
+    /** It dropped while this step ran. */
+    mayLackOutput(): boolean;
     /** It goes on without this client. */
     readonly alone: boolean;
     /** Its terms can change until it starts. */

@@ -19,6 +19,7 @@ import {
   type PlanWord,
   receiptIn,
   SEAL,
+  stateOf,
   type StepNote,
   type StepTerms,
   WAITING_TYPE
@@ -49,6 +50,8 @@ interface Entry {
   /** What has come before the run got to this step. */
   messages: KernelMessage.IMessage[] | null;
   isAwaited: boolean;
+  /** How often the connection had changed when its `busy` came, and its `idle`. */
+  readonly changesAt: { busy?: number; idle?: number };
 }
 
 function placeOf(cell: Cell, index: number): CellPlace {
@@ -75,6 +78,7 @@ export class KernelQueue implements StepQueue {
   private ending: PlanWord = {};
   /** The steps that had been sent when the connection last dropped. */
   private sentBeforeGap = 0;
+  private connectionChanges = 0;
 
   constructor(private readonly options: QueueOptions) {
     this.unwatch = options.prepared.monitor.watch(event => this.onEvent(event));
@@ -120,6 +124,10 @@ export class KernelQueue implements StepQueue {
     return this.entries[position]?.hasBegun ?? false;
   }
 
+  wasAmendedLate(position: number): boolean {
+    return this.step(position) !== this.entries[position]?.steps.at(-1);
+  }
+
   follow(
     position: number,
     onPhase: (phase: Phase) => void,
@@ -146,6 +154,10 @@ export class KernelQueue implements StepQueue {
         sent: entry.sent,
         messages: messages ?? [],
         followsGap: position < this.sentBeforeGap,
+        mayLackOutput: () =>
+          position < this.sentBeforeGap &&
+          (entry.changesAt.busy ?? -1) !==
+            (entry.changesAt.idle ?? this.connectionChanges),
         alone: this.options.alone,
         present: job,
         onReceipt: ({ version, refusal }) =>
@@ -160,8 +172,8 @@ export class KernelQueue implements StepQueue {
   }
 
   leave(): void {
-    this.tell({ leave: true });
-    this.ending = { leave: true };
+    this.ending = { ...this.ending, leave: true };
+    this.tell({});
   }
 
   close(): void {
@@ -184,7 +196,11 @@ export class KernelQueue implements StepQueue {
       snippet: null,
       closing: null,
       onPhase: () => undefined,
-      send: metadata => this.options.send(step.cell, metadata)
+      send: metadata =>
+        this.options.send(
+          step.kind === 'run' ? step.cell : { ...step.cell, source: '' },
+          metadata
+        )
     };
   }
 
@@ -231,7 +247,8 @@ export class KernelQueue implements StepQueue {
         text,
         hasBegun: false,
         messages: [],
-        isAwaited: false
+        isAwaited: false,
+        changesAt: {}
       };
       this.entries.push(entry);
       this.byRequest.set(sent.future.msg.header.msg_id, entry);
@@ -261,6 +278,7 @@ export class KernelQueue implements StepQueue {
       }
     } else if (event.kind === 'connection') {
       this.sentBeforeGap = this.entries.length;
+      this.connectionChanges++;
       if (this.options.prepared.monitor.connected) {
         this.repeatAmendments();
       }
@@ -289,6 +307,10 @@ export class KernelQueue implements StepQueue {
         this.release();
       }
       return;
+    }
+    const state = stateOf(message);
+    if (state === 'busy' || state === 'idle') {
+      entry.changesAt[state] = this.connectionChanges;
     }
     if (receipt) {
       this.onTaken(entry, receipt.version, !receipt.refusal);

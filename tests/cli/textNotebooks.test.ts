@@ -119,8 +119,9 @@ test.each([
   ]);
   expect([theirs.code, ours.code], theirs.stderr + ours.stderr).toEqual([0, 0]);
   const cells = (file: string) =>
-    box.json(file).cells.map(({ id: _, metadata, ...cell }: any) => ({
+    box.json(file).cells.map(({ metadata, ...cell }: any) => ({
       ...cell,
+      id: undefined,
       tags: metadata.tags
     }));
   expect(cells('ours.ipynb')).toEqual(cells('theirs.ipynb'));

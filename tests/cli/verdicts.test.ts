@@ -36,6 +36,16 @@ describe('exit', () => {
     }
   );
 
+  test('no cell runs after one that tells the kernel itself to exit', async () => {
+    const { box, report } = await exec([
+      '1',
+      'get_ipython().ask_exit()',
+      'print(3)'
+    ]);
+    expect(statuses(report)).toEqual(['ok', 'ok', 'skipped']);
+    expect(box.outputs()[2]).toEqual([]);
+  });
+
   test("a library's exit does not make a notebook pass", async () => {
     const { report } = await exec([
       "import argparse\nargparse.ArgumentParser().parse_args(['--help'])",

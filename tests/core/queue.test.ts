@@ -62,6 +62,34 @@ describe('with the cells in the queue of the kernel', () => {
     expect(existsSync(join(server.root, 'typed'))).toBe(false);
   });
 
+  test('an amendment that comes too late is not counted on', async () => {
+    const { host, start, edit } = open(['1', 'x = 1', 'print(x)']);
+    const { send } = host.runner.options;
+    host.runner.options.send = (cell, metadata) => {
+      const sent = send(cell, metadata);
+      // The kernel has started the cell by the time that it hears of this.
+      kernel.anyMessage.connect((_, { msg }) => {
+        const isBusy = msg.content.execution_state === 'busy';
+        if (
+          cell.key === '1' &&
+          isBusy &&
+          msg.parent_header.msg_id === sent.future.msg.header.msg_id
+        ) {
+          edit('1', 'open("late", "w")');
+          run.reconsider();
+        }
+      });
+      return sent;
+    };
+    const run = start();
+    const report = await run.done;
+    // If the first cell was slow, the kernel waited and the edit counted.
+    expect([
+      ['ok', 'ok', 'ok'],
+      ['ok', 'refused', 'not-run']
+    ]).toContainEqual(statuses(report));
+  });
+
   test('a failure ends the run, and the cells behind it never begin', async () => {
     const { start, begun } = open(['n = 1', '1/0', 'n = 2']);
     expect(statuses(await start().done)).toEqual(['ok', 'error', 'not-run']);

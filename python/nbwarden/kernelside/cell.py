@@ -101,6 +101,9 @@ class Cell:
         except (KeyboardInterrupt, asyncio.CancelledError) as error:
             reply = self._error_reply(type(error).__name__, "")
             self._failure.note(error)
+        for payload in reply.get("payload", ()):
+            if payload.get("source") == "ask_exit" and not payload.get("keepkernel"):
+                self._failure.exited = True
         if self._failure.exited and self._failure.error is None:
             reply = {key: reply[key] for key in reply.keys() - {"ename", "evalue", "traceback"}}
             reply["status"] = "ok"

@@ -141,7 +141,8 @@ def drain_descriptors(streams: list[Any]) -> None:
 def _is_behind(stream: Any) -> bool:
     if not stream.watch_fd_thread.is_alive():
         return False
-    if select.select([watched_descriptor(stream)], [], [], 0)[0]:
+    descriptor = watched_descriptor(stream)
+    if descriptor is not None and select.select([descriptor], [], [], 0)[0]:
         return True
     frame = sys._current_frames().get(stream.watch_fd_thread.ident)
     return frame is not None and frame.f_code.co_name != "_watch_pipe_fd"

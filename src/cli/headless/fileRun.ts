@@ -119,20 +119,21 @@ export class FileRun {
         this._syncWidgets();
         const content = { code, allow_stdin: false, stop_on_error: false };
         const future = connection.requestExecute(content, true, metadata);
-        let forget: (() => void) | undefined;
-        const begin = (): void => {
-          forget = _recording.begin(storedKey(key), future.msg.header.msg_id);
+        let undo = (): void => undefined;
+        const begin = ({ source }: Cell): void => {
+          const forget = _recording.begin(
+            storedKey(key),
+            future.msg.header.msg_id
+          );
           if (!injected) {
-            this._started.add(code);
+            this._started.add(source);
           }
-        };
-        const undo = (): void => {
-          if (forget) {
+          undo = () => {
             forget();
-            this._started.delete(code);
-          }
+            this._started.delete(source);
+          };
         };
-        return { future, begin, undo };
+        return { future, begin, undo: () => undo() };
       }
     });
     const folder = path.dirname(_recording.file.path);

@@ -22,6 +22,10 @@ export class OneAtATime implements StepQueue {
     return position <= this._begun;
   }
 
+  wasAmendedLate(): boolean {
+    return false;
+  }
+
   follow(position: number, onPhase: (phase: Phase) => void): Execution {
     const step = this._steps[position];
     this._begun = position;

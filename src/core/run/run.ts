@@ -58,6 +58,12 @@ const KERNEL_IS_FIT: readonly Verdict['kind'][] = [
   'cancelled'
 ];
 
+const OUT_OF_REACH: readonly Reason['kind'][] = [
+  'connection-lost',
+  'connection-closed',
+  'unreachable'
+];
+
 const STOPPED: Reason = { kind: 'stopped' };
 
 /** One run of one notebook. It starts when it is made. */
@@ -138,16 +144,16 @@ export class Run {
 
   /** The host is going away. Where the kernel has the remaining cells, it goes on with them. */
   leave(reason: Reason): void {
-    if (this._goesOnAlone()) {
-      this._isLeft = true;
-      this._queue!.leave();
-    } else {
+    if (this._stopCause || !this._leaveToKernel()) {
       this.stopAfterCell(reason);
     }
   }
 
-  /** Something that the waiting cells' terms rest on has changed: a source, metadata, a setting or a grant. */
-  reconsider(): void {
+  /** Something that the waiting cells' terms rest on has changed: a source, metadata, a setting or a grant. `key` is the only cell that it concerns, if so. */
+  reconsider(key?: string): void {
+    if (key !== undefined && !this._scheduler?.isWaiting(key)) {
+      return;
+    }
     this._scheduler?.invalidate();
     if (!(this._queue instanceof OneAtATime)) {
       // The loop meets the same failure, and reports it.
@@ -155,13 +161,13 @@ export class Run {
     }
   }
 
-  private _goesOnAlone(): boolean {
-    return Boolean(
-      this._host.queue?.alone &&
-      this._queue &&
-      !(this._queue instanceof OneAtATime) &&
-      !this._stopCause
-    );
+  private _leaveToKernel(): boolean {
+    const { _queue: queue } = this;
+    if (this._host.queue?.alone && queue && !(queue instanceof OneAtATime)) {
+      this._isLeft = true;
+      queue.leave();
+    }
+    return this._isLeft;
   }
 
   /** Gives the running cell this many seconds more. */
@@ -385,7 +391,9 @@ export class Run {
       }
       // A callback may ask for new terms, which must start behind this step.
       scheduler.position = position + 1;
-      if (step.kind === 'run' && (kind !== 'ok' || outcome.late.length)) {
+      const wasForeseen =
+        step.kind !== 'run' || (kind === 'ok' && !outcome.late.length);
+      if (!wasForeseen || queue.wasAmendedLate(position)) {
         scheduler.invalidate();
       }
       if (result) {
@@ -458,12 +466,9 @@ export class Run {
     this._execution = null;
     const { verdict, stuck } = outcome;
     this.stuck = stuck;
-    if (
-      verdict.kind === 'lost' &&
-      verdict.reason.kind.startsWith('connection-') &&
-      this._goesOnAlone()
-    ) {
-      this.leave(verdict.reason);
+    // Even a Stop is only on its way then, so what the kernel does next is unknown.
+    if (verdict.kind === 'lost' && OUT_OF_REACH.includes(verdict.reason.kind)) {
+      this._leaveToKernel();
     }
     const step = queue.step(position)!;
     const isFit = !stuck && KERNEL_IS_FIT.includes(verdict.kind);

@@ -68,6 +68,11 @@ export class Scheduler {
     this._forecast = null;
   }
 
+  isWaiting(key: string): boolean {
+    const position = this._positions.get(key) ?? -1;
+    return position >= this.position && !this._queue.hasBegun(position);
+  }
+
   /** Resolves once the queue has present terms for the steps within reach. */
   update(): Promise<void> {
     return (this._work = this._work.then(() => this._fill()));
@@ -85,13 +90,12 @@ export class Scheduler {
   private _current(): Forecast {
     const { notebook, memory } = this._host;
     const { revision } = notebook;
-    const safety = this._host.safety();
     const known = this._forecast;
-    return known?.revision === revision && known.safety === safety
+    return known?.revision === revision
       ? known
       : (this._forecast = {
           revision,
-          safety,
+          safety: this._host.safety(),
           memory: this._schedule.ahead ? memory.copy() : memory,
           next: this.position,
           hasEnded: false
@@ -100,6 +104,9 @@ export class Scheduler {
 
   private async _fill(): Promise<void> {
     const { _queue: queue, _schedule: schedule } = this;
+    if (this._forecast?.safety !== this._host.safety()) {
+      this.invalidate();
+    }
     for (;;) {
       const forecast = this._current();
       const { next } = forecast;

@@ -42,6 +42,8 @@ export interface StepQueue {
   /** The version that the kernel took, or else the latest; undefined if none was put. */
   step(position: number): Step | undefined;
   hasBegun(position: number): boolean;
+  /** Whether the kernel took an earlier version than the latest. */
+  wasAmendedLate(position: number): boolean;
   /** Follows a step to its end. `confirm` brings the steps up to date, if the kernel waits for that. */
   follow(
     position: number,

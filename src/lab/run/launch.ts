@@ -204,9 +204,7 @@ export function launch(
   const leave = (): void => run.leave({ kind: 'notebook-closed' });
   // JupyterLab writes timings into the metadata of each cell that it draws.
   const onEdit = (_: unknown, change: NotebookChange): void =>
-    change.kind !== 'cell-metadata' || runs.isWaiting(change.key)
-      ? reconsider()
-      : undefined;
+    run.reconsider(change.kind === 'cell-metadata' ? change.key : undefined);
   notebook.changed.connect(onEdit);
   const sources = [env.settings.changed, safety.changed];
   sources.forEach(signal => signal.connect(reconsider));

@@ -39,6 +39,9 @@ export function sendCell(
   );
   runs.kernelWatch.ignore(future.msg.header.msg_id);
   const buffered = new BufferedFuture(future, () => runs.renderQueue.flush());
+  const atSending = runs.widget(key);
+  const earlier =
+    atSending instanceof CodeCell ? atSending.outputArea.future : null;
   let view: SentCell | undefined;
   return {
     future,
@@ -47,7 +50,14 @@ export function sendCell(
       if (!(widget instanceof CodeCell)) {
         return buffered.discard();
       }
-      const shown = (view = new SentCell(runs, key, widget, future, buffered));
+      const shown = (view = new SentCell(
+        runs,
+        key,
+        widget,
+        future,
+        buffered,
+        earlier
+      ));
       runs.renderQueue.add(() => shown.draw());
       runs.renderQueue.flushIfDue();
     },
@@ -60,7 +70,6 @@ class SentCell {
   private readonly _before: SavedResult;
   private readonly _tookOutput: boolean;
   private readonly _wasHidden: boolean;
-  private readonly _earlierFuture: unknown;
   /** Set when the request is over; `reply` is missing if none came. */
   private _ending: { reply?: Reply } | null = null;
   private _isUndone = false;
@@ -70,11 +79,12 @@ class SentCell {
     private readonly _key: string,
     private _widget: CodeCell,
     private readonly _future: Sent['future'],
-    private readonly _buffered: BufferedFuture
+    private readonly _buffered: BufferedFuture,
+    /** What the cell showed when it was sent. Any other is of a later Shift+Enter. */
+    private readonly _earlierFuture: unknown
   ) {
     this._before = saveResult(_widget.model);
     this._wasHidden = _widget.outputHidden;
-    this._earlierFuture = _widget.outputArea.future;
     this._tookOutput = _runs.earlier.take(_key, this._before);
     _future.done.then(
       message => (this._ending = { reply: message.content }),

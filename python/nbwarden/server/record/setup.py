@@ -41,6 +41,7 @@ def start_recording(app: ServerApp, root: Path) -> None:
         elif data["action"] == "delete":
             recorder.move(data["path"].strip("/"), None)
 
+    assert app.event_logger is not None
     app.event_logger.add_listener(
         schema_id=app.contents_manager.event_schema_id, listener=follow_file
     )
