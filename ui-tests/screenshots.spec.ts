@@ -1,7 +1,7 @@
 // Takes the pictures in docs/images: npm run screenshots
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from './support';
+import { expect, type Lab, test } from './support';
 import { closePanel, openPanel } from './support/safe';
 
 const TOUR = readFileSync(join(__dirname, '../examples/tour.ipynb'), 'utf8');
@@ -14,31 +14,36 @@ const CHANGED = [
   'print(f"The fares come to {sum(fares):.2f} euros")'
 ];
 
+async function useTheme(lab: Lab, theme: string) {
+  const { page } = lab;
+  await lab.command('apputils:change-theme', {
+    theme: `JupyterLab ${theme}`
+  });
+  await expect(page.locator('body')).toHaveAttribute(
+    'data-jp-theme-name',
+    `JupyterLab ${theme}`
+  );
+  await page.locator('#jupyterlab-splash').waitFor({ state: 'detached' });
+}
+
+function takePicture({ page }: Lab, name: string, theme: string) {
+  return page.screenshot({
+    path: join(__dirname, `../docs/images/${name}-${theme.toLowerCase()}.png`),
+    animations: 'disabled'
+  });
+}
+
 for (const theme of ['Light', 'Dark']) {
   test(theme, async ({ lab }) => {
     const { page } = lab;
-    const picture = (name: string) =>
-      page.screenshot({
-        path: join(
-          __dirname,
-          `../docs/images/${name}-${theme.toLowerCase()}.png`
-        ),
-        animations: 'disabled'
-      });
+    const picture = (name: string) => takePicture(lab, name, theme);
     const scrollTo = (index: number) =>
       lab.inPanel(
         (panel, at) => panel.content.widgets[at].node.scrollIntoView(),
         index
       );
     await page.setViewportSize({ width: 1360, height: 600 });
-    await lab.command('apputils:change-theme', {
-      theme: `JupyterLab ${theme}`
-    });
-    await expect(page.locator('body')).toHaveAttribute(
-      'data-jp-theme-name',
-      `JupyterLab ${theme}`
-    );
-    await page.locator('#jupyterlab-splash').waitFor({ state: 'detached' });
+    await useTheme(lab, theme);
     await lab.openPath(lab.write('tour.ipynb', TOUR));
     await lab.page.evaluate(
       `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose())`
@@ -71,17 +76,21 @@ for (const theme of ['Light', 'Dark']) {
     await lab.dialog.getByText('Allow and run').click();
     expect((await second()).status).toBe('passed');
     await closePanel(lab);
+  });
 
+  test(`Run Changed, ${theme}`, async ({ lab }) => {
+    await lab.page.setViewportSize({ width: 1000, height: 420 });
+    await useTheme(lab, theme);
     await lab.open(CHANGED, 'fares.ipynb');
-    await page.setViewportSize({ width: 1100, height: 520 });
-    await lab.command('run-all');
-    await lab.command('apputils:dismiss-notification');
-    await page.locator('.Toastify__toast').waitFor({ state: 'detached' });
+    await lab.page.evaluate(
+      `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose()); jupyterapp.shell.collapseLeft()`
+    );
+    await lab.command('notebook:run-all-cells');
+    await expect.poll(async () => (await lab.texts())[4]).toMatch(/euros/);
     await lab.edit(1, 'rate = 0.25  # euros a minute');
     await lab.select(1);
     await expect(lab.cell(3).locator('.nbwarden-Stale')).toContainText('rate');
     await lab.cell(3).locator('.jp-InputPrompt').hover();
-    await picture('changed');
-    await lab.command('application:toggle-left-area');
+    await takePicture(lab, 'changed', theme);
   });
 }

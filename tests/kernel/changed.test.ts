@@ -270,6 +270,18 @@ describe('Run Changed', () => {
     );
   });
 
+  test('so does one from a deleted cell, though nothing has to run', async () => {
+    const notebook = await ran(
+      'import os',
+      'os.environ["MODE"] = "y"',
+      'print(os.environ.get("MODE"))'
+    );
+    notebook.list.splice(1, 1);
+    const report = await notebook.run({ kind: 'changed' });
+    expect([report.status, report.cells]).toEqual(['incomplete', []]);
+    expect(report.message).toMatch(/no longer in the notebook/);
+  });
+
   test('running a cell again by hand outdates others only if its result can vary', async () => {
     const notebook = await ran(
       'import random',

@@ -25,7 +25,8 @@ const BARRIER = ' barrier';
 type Bound = Pick<Origin, 'binders' | 'binding'>;
 
 /** The part of a flow that its trace alone decides. */
-interface Summary extends Omit<StepFlow, 'inputs'> {
+interface Summary {
+  readonly flow: Omit<StepFlow, 'inputs'>;
   readonly variables: readonly string[];
   readonly objectsRead: readonly (Heap | Frame)[];
   readonly objectsChanged: readonly (Heap | Frame)[];
@@ -77,15 +78,17 @@ function summarize(trace: Trace): Summary {
     variables,
     objectsRead,
     objectsChanged,
-    binds,
-    mutates: objectsChanged.length > 0 || trace.neededByAll,
-    varies:
-      trace.varies || trace.inputs.size > 0 || stateReads.has(STATES.servers),
-    needsAll: trace.needsAll,
-    stateReads,
-    stateWrites,
-    settings: [...trace.settings],
-    files: stateWrites.filter(key => key.startsWith(FILE))
+    flow: {
+      binds,
+      mutates: objectsChanged.length > 0 || trace.neededByAll,
+      varies:
+        trace.varies || trace.inputs.size > 0 || stateReads.has(STATES.servers),
+      needsAll: trace.needsAll,
+      stateReads,
+      stateWrites,
+      settings: [...trace.settings],
+      files: stateWrites.filter(key => key.startsWith(FILE))
+    }
   };
 }
 
@@ -118,16 +121,16 @@ export class Origins {
     if (others.length) {
       inputs.set(UNNAMED, { ...NO_ORIGIN, objects: this.statesOf(others) });
     }
-    return { ...summary, inputs };
+    return { inputs, ...summary.flow };
   }
 
   /** After the trace is applied to the store. */
   add(trace: Trace): void {
     const step = this.count++;
-    const { binds, objectsChanged } = summaryOf(trace);
+    const { flow, objectsChanged } = summaryOf(trace);
     trace.passIds.forEach(passId => this.makers.set(passId, step));
     objectsChanged.forEach(obj => this.changers.set(obj, step));
-    binds.forEach((isSure, name) => {
+    flow.binds.forEach((isSure, name) => {
       const before = this.bound.get(name);
       const isDeleted = !(trace.written.get(name) as Binding).value.length;
       if (trace.writes.get(name) === 'replaces') {

@@ -1,7 +1,7 @@
 // Why a cell or a run has its status, and what a run warns of. `wording.ts` puts these into words.
 import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
-import type { Leftover } from '../stale/changedCells';
+import type { Leftover } from '../stale/leftover';
 import { messageOf } from '../util/errors';
 import type { LimitOrigin } from './limits';
 import type { MemoryExcess, MemoryOrigin } from './memoryLimits';

@@ -2,6 +2,7 @@
 import type { Origin } from '../facts/lineage';
 import { Comparison, type Judged, type Subject } from './comparison';
 import { type FullRun, stepsBehind } from './fullRun';
+import { findLeftover, type Leftover } from './leftover';
 import { Repairs } from './repairs';
 import { type StaleCause, staleIn } from './staleCells';
 
@@ -11,15 +12,6 @@ export type PlanCause =
   | { readonly kind: 'failed' }
   /** It runs to give another cell, or the end of the run, these variables. */
   | { readonly kind: 'needed'; readonly names: readonly string[] };
-
-/** A setting that the kernel keeps, although a full run would not have made it by then. */
-export interface Leftover {
-  readonly name: string;
-  /** Of the cell that feels it. */
-  readonly index: number;
-  /** Of the cell that made it; null if that code is in no cell. */
-  readonly from: number | null;
-}
 
 export interface ChangedPlan {
   /** In notebook order. */
@@ -117,7 +109,7 @@ export async function changedCells(
         })),
         undefinedNames,
         unbind: findUnsure(run, planned, now),
-        leftover: findLeftover(request, comparison, planned, now)
+        leftover: findLeftover(request, comparison, now, planned, isInScope)
       };
     }
   }
@@ -161,36 +153,4 @@ function findUnsure(
     })
   );
   return unsure;
-}
-
-/** No cell can undo a setting from a cell below it, or from code that is gone. */
-function findLeftover(
-  { cells }: Subject,
-  { run, turns }: Comparison,
-  planned: readonly number[],
-  { audit, lineage }: Judged
-): Leftover | null {
-  /** By setting, the lowest cell that made it, with Infinity for code that is gone. */
-  const setters = new Map<string, number>();
-  turns.forEach((_, turn) => {
-    const cell = audit.cells[turn];
-    for (const setting of lineage.steps[turn].settings) {
-      const stands =
-        cell !== undefined && run.flows[cell].stateWrites.includes(setting);
-      setters.set(
-        setting,
-        Math.max(stands ? cell : Infinity, setters.get(setting) ?? 0)
-      );
-    }
-  });
-  const indexOf = (cell: number): number => cells.indexOf(run.cells[cell]);
-  for (const cell of planned) {
-    for (const [name, setter] of setters) {
-      if (setter > cell && run.flows[cell].stateReads.has(name)) {
-        const from = setter === Infinity ? null : indexOf(setter);
-        return { name, index: indexOf(cell), from };
-      }
-    }
-  }
-  return null;
 }

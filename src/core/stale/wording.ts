@@ -1,6 +1,7 @@
 // Says why a cell is out of date, or why Run Changed runs it.
 import type { Translator } from '../util/translator';
-import type { Leftover, PlanCause } from './changedCells';
+import type { PlanCause } from './changedCells';
+import type { Leftover } from './leftover';
 
 const MOST_NAMES = 3;
 
