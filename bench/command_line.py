@@ -113,6 +113,13 @@ def compare(environment: Environment, job: str, folder: Path, rounds: int) -> No
     print(f"{job}, {environment.name}: {seconds['nbwarden'] / fastest:.2f}x ({figures})")
 
 
+def kernel_floor(environment: Environment, folder: Path, rounds: int) -> None:
+    bare = [["python", str(PROJECT / "bench/bare_client.py"), "000.ipynb"]]
+    entrants = {"ours": (contenders(folder, [])["nbwarden"], folder), "bare": (bare, folder)}
+    ours, floor = medians(take_turns(environment, entrants, rounds)).values()
+    print(f"500 cells against a bare client: {ours / floor:.2f}x ({ours:.2f} s, {floor:.2f} s)")
+
+
 def growth(environment: Environment, home: Path, rounds: int) -> None:
     entrants = {}
     for cells in (500, 5000):
@@ -164,6 +171,8 @@ def main() -> None:
             for job, folder in jobs.items():
                 if options.only in job:
                     compare(environment, job, folder, options.rounds)
+        if options.only in "500 cells":
+            kernel_floor(environment, jobs["500 cells"], options.rounds)
         if options.only in "growth":
             growth(environment, home, options.rounds)
         if options.only in "holds":

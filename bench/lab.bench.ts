@@ -1,9 +1,9 @@
 import { expect, test } from '@playwright/test';
 import type { Lab } from '../ui-tests/support/lab';
 import { milliseconds, printRatio, rounds } from './figures';
-import { openLab, serveLab, timed } from './labs';
+import { openLab, serveLab, timed, type LabServer } from './labs';
 
-const TRIVIAL = Array.from({ length: 200 }, (_, n) => `x${n} = ${n}\nx${n}`);
+const TRIVIAL = Array.from({ length: 200 }, (_, n) => `print(${n})`);
 
 const PANDAS = [
   'import io\nimport numpy as np\nimport pandas as pd\nrng = np.random.default_rng(0)',
@@ -57,13 +57,47 @@ test.beforeAll(async ({ browser }) => {
 
 test.afterAll(() => Promise.all([ours.server.stop(), stock.server.stop()]));
 
-test('200 trivial cells', async () => {
+/** The same requests, sent at once and drawn nowhere. */
+async function bareKernel(lab: Lab, cells: string[]): Promise<number> {
+  await lab.open(['']);
+  const time = await timed(lab, () =>
+    lab.inPanel((panel, sources) => {
+      const { kernel } = panel.sessionContext.session;
+      const replies = sources.map(
+        (code: string) => kernel.requestExecute({ code }).done
+      );
+      return Promise.all(replies).then(() => undefined);
+    }, cells)
+  );
+  await lab.reset();
+  return time;
+}
+
+test('200 trivial cells', async ({ browser }) => {
+  const firstInPage = async ({ server }: Lab, command: string) => {
+    const lab = await openLab(browser, server as LabServer);
+    const time = await runAll(lab, TRIVIAL, command);
+    await lab.barePage.context().close();
+    return time;
+  };
+  const STOCK = 'notebook:run-all-cells';
   const times = await rounds({
-    stock: () => runAll(stock, TRIVIAL, 'notebook:run-all-cells'),
+    stock: () => runAll(stock, TRIVIAL, STOCK),
+    beside: () => runAll(ours, TRIVIAL, STOCK),
     safe: () => runAll(ours, TRIVIAL, 'run-all'),
-    unsafe: () => runAll(ours, TRIVIAL, 'run-all', { safeMode: false })
+    unsafe: () => runAll(ours, TRIVIAL, 'run-all', { safeMode: false }),
+    floor: () => bareKernel(stock, TRIVIAL),
+    firstStock: () => firstInPage(stock, STOCK),
+    first: () => firstInPage(ours, 'run-all')
   });
   printRatio('200 cells, against stock Run All', times.safe, times.stock);
+  printRatio(
+    '200 cells, against it in the same page',
+    times.safe,
+    times.beside
+  );
+  printRatio('200 cells, first run in a page', times.first, times.firstStock);
+  printRatio("200 cells, against the kernel's floor", times.safe, times.floor);
   printRatio('200 cells, safe mode on against off', times.safe, times.unsafe);
 });
 
