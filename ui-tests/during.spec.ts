@@ -251,7 +251,7 @@ test('the clock stands still at input()', async ({ lab }) => {
   ]);
 });
 
-test('leaving the page in a run warns, and Resume works after a reload', async ({
+test('leaving the page in a run warns, and the run is there after a reload', async ({
   lab
 }) => {
   const path = await lab.open(
@@ -271,15 +271,10 @@ test('leaving the page in a run warns, and Resume works after a reload', async (
   expect((await warning).type()).toBe('beforeunload');
 
   await lab.openPath(path, { waitForKernel: false });
-  await expect(lab.mark(1)).toContainText(/page was closed.*Resume/);
+  await expect(lab.mark(1)).toContainText('Running');
   lab.openGate();
-  const held = await lab.command('retry-cell', { cellId: '@3' });
-  expect(held.cells[0].message).toContain('cell 2, which was stopped');
-  const resumed = await lab.command('resume');
-  expect(resumed.cells).toMatchObject([
-    { index: 1, status: 'ok' },
-    { index: 2, stdout: '2\n' }
-  ]);
+  await expect.poll(() => lab.texts()).toEqual(['', 'at gate', '2']);
+  await expect(lab.notice).toContainText('its 3 cells passed');
   // The reloaded page may yet open the notebook in its address, in the next test.
   await lab.page.goto('?reset');
 });

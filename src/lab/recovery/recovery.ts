@@ -71,6 +71,7 @@ export class Recovery {
   private _outcomes: ReadonlyMap<string, Outcome> | null = null;
   private _wasRunning = false;
   private _offersTold = 0;
+  private _hasOwnRun = false;
   private _isClosed = false;
 
   /** `record` is null without the server extension. The notebook must have loaded. */
@@ -96,6 +97,11 @@ export class Recovery {
         ([plan, run]) => run?.ownsResume || this._own.plans.has(plan)
       )
     );
+  }
+
+  /** Whether any output or mark is still to come. */
+  get isBusy(): boolean {
+    return this._own.isBusy || this._followed.size > 0;
   }
 
   get offers(): Offer[] {
@@ -127,7 +133,7 @@ export class Recovery {
           kernel,
           record,
           host.clock,
-          () => own.isBusy || !!this.run
+          () => this.isBusy || this._hasOwnRun
         );
       void this.watch();
     }
@@ -177,9 +183,16 @@ export class Recovery {
     });
   }
 
+  /** A run waits for the kernel before it sends any cell. */
+  onRunStarted(): void {
+    this._hasOwnRun = true;
+    this._stalls?.start();
+  }
+
   /** Call it when a run of this page has ended. */
   onRunEnded({ cells }: NotebookReport): void {
     const plan = this._own.latest?.plan;
+    this._hasOwnRun = false;
     if (
       plan &&
       cells.some(({ reason }) => OUT_OF_TOUCH.test(reason?.kind ?? ''))
@@ -228,7 +241,7 @@ export class Recovery {
 
   /** `isDiscarded` says that the person closed the notebook, having saved it or chosen not to. */
   close(isDiscarded: boolean): void {
-    if (isDiscarded && !this._own.isBusy && !this._followed.size) {
+    if (isDiscarded && !this.isBusy) {
       const seen = this._own.seen().map(id => [id, null]);
       void this._release({
         ...Object.fromEntries(seen),

@@ -199,6 +199,7 @@ export class NotebookRuns implements INotebookRuns {
       this._finish(active)
     );
     this._active = active;
+    this.recovery?.core.onRunStarted();
     this.events.emit({ kind: 'started', run: active.handle });
     active.onProgress();
     return active.handle;

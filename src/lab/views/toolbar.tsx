@@ -57,6 +57,7 @@ export class RunButton extends ReactWidget {
         this._refresh();
       }
     }, this);
+    _runs.changed.connect(() => _runs.order || this._refresh(), this);
     _runs.env.settings.changed.connect(this._refresh, this);
     _panel.context.model.metadataChanged.connect(this._refresh, this);
   }

@@ -1,0 +1,241 @@
+// A notebook's page without a DOM: the real engine and the real recovery, on a real connection.
+import { KernelConnection } from '@jupyterlab/services';
+import { OutputArea } from '../../src/core/notebook/outputArea';
+import { OutputRouter } from '../../src/core/notebook/outputMessages';
+import { Snapshot } from '../../src/core/run/analysisCache';
+import { RunMemory } from '../../src/core/run/memory';
+import { Run } from '../../src/core/run/run';
+import { systemClock, type Clock } from '../../src/core/util/clock';
+import { KernelRunner } from '../../src/kernel/runner';
+import { RecordClient } from '../../src/lab/recovery/record';
+import { Recovery } from '../../src/lab/recovery/recovery';
+import { analyzer } from '../core/analysed';
+
+export interface SavedCell {
+  source: string;
+  outputs: any[];
+  count: number | null;
+}
+
+/** Recovery's pauses are for a person's patience and a server's load. */
+const HASTE = 5;
+const hastyClock: Clock = {
+  now: () => systemClock.now() * HASTE,
+  after: (seconds, callback) => systemClock.after(seconds / HASTE, callback)
+};
+
+/** The library reconnects by itself after a restart, and leaves the rejection unhandled if it is closed meanwhile. */
+export function quietly(kernel: KernelConnection) {
+  const reconnect = kernel.reconnect.bind(kernel);
+  kernel.reconnect = () => reconnect().catch(() => undefined);
+  return kernel;
+}
+
+export class Page {
+  readonly cells: SavedCell[];
+  readonly kernel: KernelConnection;
+  readonly recovery: Recovery;
+  readonly memory: RunMemory;
+  run: Run | null = null;
+  private readonly _notebook;
+  private _runner?: KernelRunner;
+  /** The request that writes to each cell. */
+  private readonly _live = new Map<number, unknown>();
+  private readonly _finished = new Set<string>();
+  private _isClosed = false;
+  private _starting = 0;
+
+  /** `remembered` is what `close` returned in the same browser. */
+  constructor(
+    private readonly _file: { path: string; root: string; cells: SavedCell[] },
+    model: { id: string; name: string },
+    serverSettings,
+    remembered?: unknown
+  ) {
+    const cells = (this.cells = structuredClone(_file.cells));
+    const cell = (key: string) =>
+      cells[key] && {
+        key,
+        id: key,
+        type: 'code' as const,
+        source: cells[key].source,
+        metadata: {}
+      };
+    const notebook = (this._notebook = {
+      path: _file.path,
+      revision: 0,
+      metadata: () => ({}),
+      cells: () => Object.keys(cells).map(cell),
+      cell,
+      setCellMetadata: () => undefined,
+      outputs: key => cells[key].outputs,
+      savedOutline: () => ({ errors: [], hasOutput: false }),
+      appendOutput: (key, output) => void cells[key].outputs.push(output)
+    });
+    this.memory = RunMemory.restore(remembered, notebook.cells());
+    this.kernel = quietly(new KernelConnection({ model, serverSettings }));
+    const nothing = () => undefined;
+    this.recovery = new Recovery(
+      {
+        notebook,
+        clock: hastyClock,
+        isShared: false,
+        savedAt: 0,
+        mayHavePlan: true,
+        savedSteps: undefined,
+        memory: () => this.memory,
+        recordsStock: () => true,
+        snapshot: async () =>
+          new Snapshot(notebook.cells(), analyzer, { skipTags: [] }),
+        describe: reason => reason.kind,
+        indexOf: Number,
+        countOf: key => cells[key].count,
+        show: (key, { outputs, count }) => {
+          this._live.delete(Number(key));
+          Object.assign(cells[key], { outputs, count });
+        },
+        isInOwnRun: key =>
+          !!this.run?.progress.turns.includes(key) && !this._finished.has(key),
+        resume: () => void this.start('resume'),
+        showBusy: nothing,
+        onKernel: nothing,
+        onRun: nothing,
+        onCell: nothing,
+        onExecuted: nothing,
+        onChange: nothing,
+        onNews: nothing
+      },
+      new RecordClient(serverSettings, () => _file.path)
+    );
+    this.recovery.setKernel(this.kernel);
+  }
+
+  get isBusy() {
+    return this._starting > 0 || this.run !== null || this.recovery.isBusy;
+  }
+
+  /** Does nothing where JupyterLab would refuse. */
+  async start(kind: 'all' | 'resume') {
+    this._starting++;
+    const isKnown = await this.recovery.catchUp(300, async () => undefined);
+    this._starting--;
+    const isRefused = this.run || this.recovery.run || this._isClosed;
+    if (
+      !isKnown ||
+      isRefused ||
+      (kind === 'resume' && !this.memory.canResume)
+    ) {
+      return;
+    }
+    const { root } = this._file;
+    this._finished.clear();
+    this._runner = new KernelRunner({
+      clock: systemClock,
+      kernel: () => this.kernel,
+      send: ({ key, source }, metadata) =>
+        this._send(Number(key), source, metadata)
+    });
+    this.run = new Run(
+      {
+        notebook: this._notebook,
+        runner: this._runner,
+        queue: { ahead: Infinity, alone: true },
+        clock: systemClock,
+        places: { root, folder: root },
+        advice: () => '',
+        memory: this.memory,
+        analyzer: async () => analyzer,
+        safety: () => null,
+        onCell: key => this._finished.add(key)
+      },
+      {
+        choice: { kind },
+        defaultTimeout: 600,
+        keepGoing: false,
+        skipTags: [],
+        fingerprints: 'honour',
+        hold: true,
+        localImports: false,
+        outputs: false
+      }
+    );
+    this.recovery.onRunStarted();
+    const report = await this.run.done;
+    this.run = null;
+    this.recovery.onRunEnded(report);
+  }
+
+  /** As JupyterLab's own Run All. */
+  runAllStock() {
+    this.cells.forEach(({ source }, index) =>
+      this._send(index, source, {}).begin()
+    );
+  }
+
+  stop() {
+    (this.run ?? this.recovery.run)?.stop();
+  }
+
+  edit(index: number, source: string) {
+    this.cells[index].source = source;
+    this._notebook.revision++;
+    this.run?.reconsider();
+    this.recovery.onEdit(String(index));
+  }
+
+  save() {
+    const end = this.recovery.beginSave();
+    this._file.cells = structuredClone(this.cells);
+    return end();
+  }
+
+  /** Returns what the browser remembers. A page that crashes tells the kernel nothing. */
+  close(isCrash: boolean): unknown {
+    const cells = this._notebook.cells();
+    const memory = RunMemory.restore(this.memory.save(cells), cells);
+    if (this.recovery.isResumeInKernel(this.run !== null)) {
+      memory.advance([], 0);
+    }
+    const reason = { kind: 'notebook-closed' } as const;
+    this._isClosed = true;
+    this.recovery.close(false);
+    if (!isCrash) {
+      this.run?.leave(reason);
+    }
+    this.kernel.dispose();
+    this._runner?.abandon('lost', reason);
+    return memory.save(cells);
+  }
+
+  private _send(index: number, code: string, metadata: object) {
+    const future = this.kernel.requestExecute(
+      { code, stop_on_error: false },
+      false,
+      {
+        ...metadata,
+        cellId: String(index)
+      }
+    );
+    const cell = this.cells[index];
+    const [router, area] = [new OutputRouter(), new OutputArea()];
+    const isLive = () => this._live.get(index) === future;
+    future.done.catch(() => undefined);
+    future.onIOPub = ({ header, content }: any) => {
+      if (isLive()) {
+        router.apply(header.msg_type, content, area);
+        cell.outputs = area.outputs();
+        cell.count = content.execution_count ?? cell.count;
+      }
+    };
+    let before: Partial<SavedCell> = {};
+    return {
+      future,
+      begin: () => {
+        before = { outputs: cell.outputs, count: cell.count };
+        this._live.set(index, future);
+        Object.assign(cell, { outputs: [], count: null });
+      },
+      undo: () => isLive() && Object.assign(cell, before)
+    };
+  }
+}
