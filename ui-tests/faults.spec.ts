@@ -166,9 +166,7 @@ while True:
   ]);
 });
 
-test('closing the notebook ends its run, which can be resumed', async ({
-  lab
-}) => {
+test('closing the notebook leaves its run to the kernel', async ({ lab }) => {
   const path = await lab.open([GATE, '2']);
   const report = await lab.begin('run-all');
   await lab.atGate(0);
@@ -181,7 +179,7 @@ test('closing the notebook ends its run, which can be resumed', async ({
   await expect(lab.notice).toContainText('the notebook was closed');
   lab.openGate();
   await lab.openPath(path);
-  expect(statuses(await lab.command('resume'))).toEqual(['ok', 'ok']);
+  await expect.poll(() => lab.texts()).toEqual(['at gate', '2']);
 });
 
 test('a read-only notebook runs, and says that nothing can be saved', async ({

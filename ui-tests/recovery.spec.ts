@@ -178,7 +178,12 @@ test('an edit, a skip and a deletion count in a run that is only followed', asyn
 test("JupyterLab's Run All gets its output back, unsaved code is offered, and a dead kernel is named", async ({
   lab
 }) => {
-  await lab.open(['print("saved")', gate('g'), 'print(3)', 'os._exit(1)']);
+  await lab.open([
+    'print("saved")',
+    gate('g'),
+    'print(3)',
+    'time.sleep(1); os._exit(1)'
+  ]);
   await lab.edit(0, 'print("unsaved")');
   await lab.inPanel(panel => {
     panel.model.sharedModel.insertCell(1, {
@@ -198,7 +203,7 @@ test("JupyterLab's Run All gets its output back, unsaved code is offered, and a 
     '',
     'at gate\npassed',
     '3',
-    expect.stringMatching(/^(KernelDied|$)/)
+    expect.stringMatching(/^KernelDied/)
   ]);
   await expect(lab.cell(3).locator('.jp-InputPrompt')).toHaveText('[ ]:');
   await expect(lab.notice).toContainText('2 cells ran that were not saved');

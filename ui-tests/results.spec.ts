@@ -102,7 +102,7 @@ test('output comes back in another browser, after the page was closed in mid-cel
   const context = await browser.newContext();
   const other = await Lab.start(context, lab.server, 'closed');
   other.folder = lab.folder;
-  const path = await other.open([saved(GATE, 'precious')]);
+  const path = await other.open([saved(`${GATE}\n1 / 0`, 'precious')]);
   await other.begin('run-all');
   await other.atGate(0);
   await save(other);
@@ -110,7 +110,9 @@ test('output comes back in another browser, after the page was closed in mid-cel
 
   lab.openGate();
   await lab.openPath(path);
-  expect(await lab.texts()).toEqual(['at gate']);
+  await expect
+    .poll(() => lab.texts())
+    .toEqual([expect.stringContaining('ZeroDivisionError')]);
   await lab.mark(0).getByText(RESTORE).click();
   expect(await lab.texts()).toEqual(['precious']);
 });

@@ -155,6 +155,7 @@ class Play {
     return JSON.stringify({
       ...this._scenario,
       log,
+      endings: this.page.endings,
       progress,
       texts: cells.map(textOf),
       offers: recovery.offers

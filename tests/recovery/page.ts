@@ -24,10 +24,12 @@ const hastyClock: Clock = {
   after: (seconds, callback) => systemClock.after(seconds / HASTE, callback)
 };
 
-/** The library reconnects by itself after a restart, and leaves the rejection unhandled if it is closed meanwhile. */
+/** The library does these by itself, and leaves the rejection unhandled if it is closed meanwhile. */
 export function quietly(kernel: KernelConnection) {
   const reconnect = kernel.reconnect.bind(kernel);
   kernel.reconnect = () => reconnect().catch(() => undefined);
+  const requestInfo = kernel.requestKernelInfo.bind(kernel);
+  kernel.requestKernelInfo = () => requestInfo().catch(() => undefined);
   return kernel;
 }
 
@@ -37,6 +39,8 @@ export class Page {
   readonly recovery: Recovery;
   readonly memory: RunMemory;
   run: Run | null = null;
+  /** How each of its runs ended. */
+  readonly endings: string[] = [];
   private readonly _notebook;
   private _runner?: KernelRunner;
   /** The request that writes to each cell. */
@@ -162,6 +166,7 @@ export class Page {
     this.recovery.onRunStarted();
     const report = await this.run.done;
     this.run = null;
+    this.endings.push(report.message || report.status);
     this.recovery.onRunEnded(report);
   }
 

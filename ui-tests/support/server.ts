@@ -25,7 +25,7 @@ const STOCK_SETTINGS = {
   'codemirror-extension/plugin': { defaultConfig: { cursorBlinkRate: 0 } }
 };
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address() as AddressInfo;

@@ -482,7 +482,12 @@ export class Recovery {
         this._output.remove(id);
       }
     }
-    if (found && !found.isHere) {
+    // One that is over and not in the record is saved already, or is another notebook's.
+    const isSettled =
+      this._listing !== NO_RECORD &&
+      follower?.state.hasEnded &&
+      !found?.account.recorded.size;
+    if (found && (isSettled || !found.isHere)) {
       this._followed.delete(found.account.id);
       this._elsewhere.add(found.account.id);
     }
