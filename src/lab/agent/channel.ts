@@ -66,6 +66,7 @@ export class AgentChannel {
     socket.onopen = () => {
       this._pause = FIRST_PAUSE_MS;
       this._announce();
+      this._notebooks.forEach(notebook => notebook.catchUp());
     };
     socket.onmessage = async ({ data }) => {
       const { number, path, request }: Envelope = JSON.parse(data);

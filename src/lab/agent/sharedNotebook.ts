@@ -20,6 +20,7 @@ export class SharedNotebook {
   readonly context: NotebookPanel['context'];
   private readonly _editor: CellEditor;
   private readonly _queue = serialQueue();
+  private _hasAgent = false;
   private _wasChanged = false;
   private _blockNotice?: string;
 
@@ -39,10 +40,18 @@ export class SharedNotebook {
 
   /** Serves one request at a time. Throws `InputError`. */
   serve(request: PageRequest): Promise<unknown> {
+    this._hasAgent = true;
     return this._queue(async () => {
       await this.context.ready;
       return this._serve(request);
     });
+  }
+
+  /** While the page was cut off, its agent worked on the file. */
+  catchUp(): void {
+    if (this._hasAgent) {
+      this.serve({ kind: 'reload' }).catch(console.warn);
+    }
   }
 
   private async _serve(request: PageRequest): Promise<unknown> {
