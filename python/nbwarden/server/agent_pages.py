@@ -30,7 +30,7 @@ class PageGoneError(Exception):
     """The page closed before it replied."""
 
 
-class PageSocket(WebSocketMixin, WebSocketHandler, JupyterHandler):  # type: ignore[misc]
+class PageSocket(WebSocketMixin, WebSocketHandler, JupyterHandler):
     """One page. It says what it has open when that changes, and otherwise only replies."""
 
     auth_resource = "contents"
@@ -50,14 +50,14 @@ class PageSocket(WebSocketMixin, WebSocketHandler, JupyterHandler):  # type: ign
         return LARGEST_REPLY
 
     @authenticated
-    async def get(self, *args: Any, **kwargs: Any) -> None:
+    async def get(self, *args: Any, **kwargs: Any) -> None:  # type: ignore[override]
         user, resource = self.current_user, self.auth_resource
         if not await ensure_async(self.authorizer.is_authorized(self, user, "write", resource)):
             raise HTTPError(403)
         await WebSocketHandler.get(self, *args, **kwargs)
 
     def open(self, *args: Any, **kwargs: Any) -> None:
-        super().open(*args, **kwargs)  # type: ignore[no-untyped-call]
+        super().open(*args, **kwargs)
         self.set_nodelay(True)
         self._pages.sockets[self.id] = self
 
@@ -100,10 +100,10 @@ class PageSocket(WebSocketMixin, WebSocketHandler, JupyterHandler):  # type: ign
     async def ask(self, path: str, request: Json) -> Json:
         """Raises `PageGoneError`, or `asyncio.TimeoutError` if the page is stuck."""
         number = next(self._numbers)
-        self._waiting[number] = waiting = asyncio.get_running_loop().create_future()
+        self._waiting[number] = asyncio.get_running_loop().create_future()
         try:
             self.tell(path, request, number)
-            reply = await asyncio.wait_for(waiting, REPLY_SECONDS)
+            reply = await asyncio.wait_for(self._waiting[number], REPLY_SECONDS)
         finally:
             del self._waiting[number]
         if reply is None:
