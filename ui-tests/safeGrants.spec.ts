@@ -175,16 +175,21 @@ test('what version 0.1.0 stored still counts, and moves out of the settings', as
   });
   const sources = fixture('etl.ipynb').cells.map(cell => cell.source);
   await lab.open(sources, 'etl.ipynb');
-  const report = await lab.command('run-to-cell', {
-    cellId: 'c6',
-    interactive: false
-  });
-  expect([report.status, exists(lab, 'tmp')]).toEqual(['passed', false]);
+  const run = () =>
+    lab.command('run-to-cell', { cellId: 'c6', interactive: false });
+  // Another cell names what it deletes, so that one approval is asked for again.
+  expect([statuses(await run())[2], exists(lab, 'tmp')]).toEqual([
+    'refused',
+    true
+  ]);
+  const { row, section, click } = await openPanel(lab);
+  await click('Waiting for approval', 'Cell 3', 'Approve');
+  await expect(row('Approved', 'Cell 3')).toBeVisible();
+  expect([(await run()).status, exists(lab, 'tmp')]).toEqual(['passed', false]);
   expect((await savedSettings(lab)).approvals).toEqual({});
   expect((await savedApprovals(lab))[lab.file('etl.ipynb')].cells).toHaveLength(
     4
   );
-  const { row, section } = await openPanel(lab);
   await expect(row('Approved', 'Cell 7')).toContainText('by you, by project');
   await expect(section('Project')).toContainText('You trust');
 });

@@ -204,4 +204,18 @@ test('two tabs both show an edit, and the one with unsaved work leads', async ({
   await save(lab);
   expect(onDisk(lab)).toEqual(['a = 3', 'b = 20']);
   await other.page.close();
+
+  // Cut off, the page misses an edit to the file, and catches up when it is back.
+  lab.write('test.ipynb', notebookOf(['a = 4']));
+  await lab.page.evaluate(() => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (data) {
+      return this.url.includes('agent/page')
+        ? this.close()
+        : send.call(this, data);
+    };
+    window.dispatchEvent(new Event('focus'));
+    WebSocket.prototype.send = send;
+  });
+  await expect.poll(() => sources(lab)).toEqual(['a = 4']);
 });
