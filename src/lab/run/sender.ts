@@ -106,6 +106,7 @@ class SentCell {
     this._widget = widget;
     const { sessionContext, content } = runs.panel;
     announceScheduled(content, widget);
+    measureAfterBatch(runs, widget);
     runs.earlier.notePlace(this._key);
     // `CodeCell.execute` takes no request that is already on its way.
     const session = { kernel: { requestExecute: () => buffered.proxy } };
@@ -179,6 +180,17 @@ class SentCell {
       announceExecuted(this._runs.panel.content, this._widget, reply);
     }
   }
+}
+
+/** JupyterLab measures a cell at each change to its outputs, and each measurement lays out the page. */
+function measureAfterBatch(runs: NotebookRuns, widget: CodeCell): void {
+  widget.updatePromptOverlayIcon = () => undefined;
+  runs.renderQueue.add(() => {
+    Reflect.deleteProperty(widget, 'updatePromptOverlayIcon');
+    if (!widget.isDisposed) {
+      widget.updatePromptOverlayIcon();
+    }
+  });
 }
 
 /** `%load` and its like answer with source for this cell or a new one. */
