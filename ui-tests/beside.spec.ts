@@ -54,12 +54,18 @@ test('two people in one document see the output of a closed browser once @smoke'
   }
   await sender.leave();
   lab.write('g', '');
-  await expect
-    .poll(async () => (await recordOf(lab, path)).requests)
-    .toEqual([]);
+  const texts = ['1', 'at gate\npassed', '3'];
   for (const each of [lab, second.other]) {
     await expect(each.progress).toBeHidden();
-    expect(await each.texts()).toEqual(['1', 'at gate\npassed', '3']);
+    await expect.poll(() => each.texts()).toEqual(texts);
   }
+  await lab.command('docmanager:save');
+  await expect
+    .poll(async () => (await recordOf(lab, path)).requests.length)
+    .toBe(0);
+  expect([await lab.texts(), await second.other.texts()]).toEqual([
+    texts,
+    texts
+  ]);
   await second.leave();
 });

@@ -315,6 +315,8 @@ export class Recovery {
   private _onConnection(_: unknown, status: Kernel.ConnectionStatus): void {
     if (this._wasConnected && status !== 'connected' && this._record) {
       this._own.onGap();
+      this._stalls?.hear();
+      this._soon(WATCH_SECONDS);
     }
     this._wasConnected = status === 'connected';
     if (this._wasConnected) {

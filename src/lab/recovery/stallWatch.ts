@@ -4,10 +4,12 @@ import type { Clock } from '../../core/util/clock';
 import type { RecordClient } from './record';
 
 const SILENCE_SECONDS = 5;
+/** A handshake can stall too, and JupyterLab gives up after seven that fail. */
+const HANDSHAKE_SECONDS = 20;
 
 /** While something is awaited and nothing comes, has the server ping, and reconnects if that fails. */
 export class StallWatch {
-  private _heardAt = 0;
+  private _heardAt: number;
   private _cancel: (() => void) | null = null;
   private _isDisposed = false;
 
@@ -16,8 +18,11 @@ export class StallWatch {
     private readonly _record: RecordClient,
     private readonly _clock: Clock,
     private readonly _isAwaiting: () => boolean
-  ) {}
+  ) {
+    this._heardAt = _clock.now();
+  }
 
+  /** Call it for each message, and when the connection changes. */
   hear(): void {
     this._heardAt = this._clock.now();
   }
@@ -44,9 +49,13 @@ export class StallWatch {
     const isSuspect = (): boolean =>
       !this._isDisposed &&
       this._heardAt === heardAt &&
-      kernel.connectionStatus === 'connected' &&
+      !kernel.isDisposed &&
       this._isAwaiting();
-    if (this._clock.now() - heardAt < SILENCE_SECONDS / 2 || !isSuspect()) {
+    const least =
+      kernel.connectionStatus === 'connected'
+        ? SILENCE_SECONDS / 2
+        : HANDSHAKE_SECONDS;
+    if (this._clock.now() - heardAt < least || !isSuspect()) {
       return;
     }
     // Without a server to ask, a new connection would fail too.
@@ -54,6 +63,7 @@ export class StallWatch {
       .answers(kernel.clientId)
       .catch(() => true);
     if (!answers && isSuspect()) {
+      this.hear();
       kernel.reconnect().catch(() => undefined);
     }
   }

@@ -239,7 +239,7 @@ export class NotebookRecovery {
       run?.progress.current,
       run?.waiting.size,
       ...offers.map(({ id }) => id)
-    ].join();
+    ].join('');
     const hasChanged = look !== this._look;
     this._offers = offers;
     if (hasChanged) {
