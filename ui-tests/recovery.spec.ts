@@ -1,8 +1,8 @@
 // Output and marks come back to a page that was closed, reloaded or cut off.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import type { Browser } from '@playwright/test';
 import { startProxy } from '../tests/recovery/proxy';
-import { expect, Lab, saved, statuses, test } from './support';
+import { expect, Lab, notebookOf, saved, statuses, test } from './support';
 import { counted, gate, recordOf, runsOf } from './support/recovery';
 import { startServer } from './support/server';
 
@@ -216,6 +216,31 @@ test("JupyterLab's Run All gets its output back, unsaved code is offered, and a 
     '"new"'
   ]);
   expect((await lab.texts()).slice(0, 2)).toEqual(['unsaved', "'new'"]);
+});
+
+test('output is only offered if the file was saved later with other output', async ({
+  lab
+}) => {
+  const path = await lab.open([gate('g')]);
+  await lab.shiftEnter(0);
+  await lab.atGate(0);
+  await closeAndOpen(lab, async () => {
+    lab.write('g', '');
+    await expect.poll(async () => (await recordOf(lab, path)).open).toEqual([]);
+    await expect
+      .poll(() => {
+        lab.write('test.ipynb', notebookOf([saved(gate('g'), 'newer')]));
+        return recordOf(lab, path).then(
+          ({ requests: [{ endedAt }] }) =>
+            statSync(lab.file('test.ipynb')).mtimeMs / 1000 - endedAt
+        );
+      })
+      .toBeGreaterThan(0.01);
+  });
+  await expect(lab.mark(0)).toContainText('Unsaved output');
+  expect(await lab.texts()).toEqual(['newer']);
+  await lab.mark(0).getByText('Add Below').click();
+  expect(await lab.texts()).toEqual(['newer', 'at gate\npassed']);
 });
 
 test('output outlives a kernel that was culled in mid-run', async ({ lab }) => {

@@ -206,3 +206,12 @@ def test_a_damaged_file_is_replaced_and_the_gap_is_noted(tmp_path):
         write_lines(store, "a", 1)
     write_lines(store, "a", 1)
     assert text_in(store.chunks("n.ipynb", {"a": 0})) == f"{CUT_NOTE}{0:0999}\n"
+
+
+def test_what_is_sent_just_before_a_page_closes_reaches_the_kernel(url, kernel):
+    other, page = Page(url, kernel), Page(url, kernel)
+    other.wait(other.send("a", "1"))
+    page.wait(page.send("a", "1"))
+    sent = [page.send(str(cell), "1") for cell in range(50)]
+    page.socket.close()
+    assert messages_in(page.wait(sent[-1]))

@@ -106,6 +106,18 @@ export class OwnRequests {
     this._pending.forEach(request => (request.hasGap = true));
   }
 
+  /** A run that hears of a death stops listening, though output may still be on its way to the cell. */
+  onDeath(): void {
+    this._pending.forEach(request => (request.hasGap ||= !!request.plan));
+  }
+
+  /** The step for this cell, if the page has yet to learn all of how it went. */
+  pendingStep(plan: string, cell: string): OwnRequest | undefined {
+    return [...this._pending.values()].find(
+      request => request.plan === plan && request.cell === cell
+    );
+  }
+
   /** The page heard of it in time, so it has all the output that there was. */
   onRestart(): void {
     for (const [id, { hasGap }] of this._pending) {

@@ -1,9 +1,5 @@
 // Brings one open notebook up to date with what its cells did while this page was not listening.
-import {
-  ServerConnection,
-  type Kernel,
-  type KernelMessage
-} from '@jupyterlab/services';
+import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import type { Cell } from '../../core/notebook/notebook';
 import type { NotebookReport } from '../../core/run/report';
 import { asObject } from '../../core/util/json';
@@ -16,37 +12,29 @@ import { liveId } from './placement';
 import { PlanWatch } from './planWatch';
 import {
   isOpen,
-  type Listing,
   type RecordClient,
   type RecordedRequest,
   type Versions
 } from './record';
 import { RecordedOutput, type Offer } from './recordedOutput';
+import { RecordMirror } from './recordMirror';
+import { Repeater } from './repeater';
 import { StallWatch } from './stallWatch';
 
 const FOLLOW_SECONDS = 0.5;
 /** For another page's requests, which become ours if that page goes. */
 const WATCH_SECONDS = 3;
 
-const NO_RECORD: Listing = {
-  requests: [],
-  open: [],
-  connected: [],
-  processes: [],
-  mayWrite: true
-};
-
 /** The reasons with which a run ends that did not learn how its cells did. */
 const OUT_OF_TOUCH = /^(left-to-kernel|connection-|no-reply)/;
+
+const UNCONFIRMED = ['not-withdrawn', 'unreachable'];
 
 export class Recovery {
   private readonly _own = new OwnRequests();
   private readonly _output: RecordedOutput;
-  /** What the record has, in the order of its sending, and when each was first asked for. */
-  private readonly _known = new Map<
-    string,
-    { request: RecordedRequest; since: number }
-  >();
+  private readonly _mirror: RecordMirror;
+  private readonly _passes: Repeater;
   /** What is not over or not marked yet, in order: runs by plan, and lone requests as null. */
   private readonly _followed = new Map<string, FollowedRun | null>();
   /** Plans and requests that are followed, or have been. */
@@ -56,8 +44,8 @@ export class Recovery {
   /** Plans of another notebook on the same kernel. */
   private readonly _elsewhere = new Set<string>();
   private readonly _opening: Promise<unknown>;
-  private _listing = NO_RECORD;
-  private _cursor = 0;
+  /** The cell at which this page's last run was cut short. */
+  private _stopped: { plan: string; cell: string } | null = null;
   private _takesAll = true;
   /** Own requests that the last list should have had, and did not. */
   private _absent = new Set<string>();
@@ -66,13 +54,10 @@ export class Recovery {
   private _stalls: StallWatch | null = null;
   private _isWatched = false;
   private _wasConnected = false;
-  private _work: Promise<unknown> = Promise.resolve();
-  private _due: { at: number; cancel(): void } | null = null;
   private _outcomes: ReadonlyMap<string, Outcome> | null = null;
   private _wasRunning = false;
   private _offersTold = 0;
   private _hasOwnRun = false;
-  private _isClosed = false;
 
   /** `record` is null without the server extension. The notebook must have loaded. */
   constructor(
@@ -81,7 +66,11 @@ export class Recovery {
   ) {
     this._output = new RecordedOutput(_host, this._own);
     this._unedited = _host.notebook.cells();
-    this._opening = this._sync();
+    this._mirror = new RecordMirror(_record, _host.isShared, request =>
+      this._onGone(request)
+    );
+    this._passes = new Repeater(_host.clock, () => this._pass());
+    this._opening = this._passes.now();
   }
 
   /** The run that is still going. */
@@ -126,7 +115,7 @@ export class Recovery {
       kernel.statusChanged.connect(this._onStatus, this);
       kernel.connectionStatusChanged.connect(this._onConnection, this);
       this._wasConnected = kernel.connectionStatus === 'connected';
-      this._plans = new PlanWatch(kernel, host, () => this._soon(0));
+      this._plans = new PlanWatch(kernel, host, () => this._passes.within(0));
       this._stalls =
         record &&
         new StallWatch(
@@ -137,7 +126,7 @@ export class Recovery {
         );
       void this.watch();
     }
-    this._soon(0);
+    this._passes.within(0);
   }
 
   /** Tells the server what to record. Call it again when the path, the saved cells or the setting change. */
@@ -160,12 +149,13 @@ export class Recovery {
    */
   catchUp(seconds: number, connect: () => Promise<void>): Promise<boolean> {
     const work = async (): Promise<boolean> => {
-      if (this._listing === NO_RECORD) {
+      this._followStopped(true);
+      if (!this._mirror.isAvailable) {
         await connect();
         await this._plans?.look();
       }
       this._takesAll = true;
-      return this._sync();
+      return this._passes.now();
     };
     return new Promise(resolve => {
       const cancel = this._host.clock.after(seconds, () => resolve(false));
@@ -192,16 +182,22 @@ export class Recovery {
   /** Call it when a run of this page has ended. */
   onRunEnded({ cells }: NotebookReport): void {
     const plan = this._own.latest?.plan;
+    const kinds = cells.map(({ reason }) => reason?.kind ?? '');
+    const cut = cells.find(
+      ({ status }, at) =>
+        status === 'cancelled' || UNCONFIRMED.includes(kinds[at])
+    );
+    const cell = cut && this._host.notebook.cells()[cut.index];
     this._hasOwnRun = false;
-    if (
-      plan &&
-      cells.some(({ reason }) => OUT_OF_TOUCH.test(reason?.kind ?? ''))
-    ) {
+    if (plan && kinds.some(kind => OUT_OF_TOUCH.test(kind))) {
       this._follow(plan);
       this._plans?.forget();
+    } else if (plan && cell) {
+      this._stopped = { plan, cell: liveId(cell) };
+      this._followStopped();
     }
     if (this._followed.size || this._own.withGaps().size) {
-      this._soon(0);
+      this._passes.within(0);
     }
   }
 
@@ -248,9 +244,20 @@ export class Recovery {
         ...this._output.shown()
       });
     }
-    this._isClosed = true;
-    this._due?.cancel();
+    this._passes.stop();
     this.setKernel(null);
+  }
+
+  /** A Stop that went into a stalled connection stopped nothing, and its cell may have finished. */
+  private _followStopped(evenWithoutGap = false): void {
+    const { _stopped: stopped, _own: own } = this;
+    const step = stopped && own.pendingStep(stopped.plan, stopped.cell);
+    if (step && this._record && (step.hasGap || evenWithoutGap)) {
+      this._stopped = null;
+      own.onGap();
+      this._follow(stopped.plan)?.stop();
+      this._plans?.forget();
+    }
   }
 
   private async _release(versions: Versions): Promise<boolean> {
@@ -262,8 +269,8 @@ export class Recovery {
       return false;
     }
     if (ids.length) {
-      this._cursor = 0;
-      this._soon(0);
+      this._mirror.invalidate();
+      this._passes.within(0);
     }
     return true;
   }
@@ -288,13 +295,17 @@ export class Recovery {
     const isOwn = own.onReceived(msg);
     const state = stateOf(msg);
     if (state === 'restarting' || state === 'dead') {
+      if (this._record) {
+        own.onDeath();
+        this._passes.within(FOLLOW_SECONDS);
+      }
       this._onStatus(null, state);
     } else if (state === 'idle' && this._followed.size) {
       this._onIdle(msg);
     } else if (!isOwn && msg.header.msg_type === 'execute_input') {
       const { session } = asObject(msg.parent_header);
       if (!own.clients.has(String(session)) && this._record) {
-        this._soon(FOLLOW_SECONDS);
+        this._passes.within(FOLLOW_SECONDS);
       }
     }
   }
@@ -315,52 +326,19 @@ export class Recovery {
   private _onConnection(_: unknown, status: Kernel.ConnectionStatus): void {
     if (this._wasConnected && status !== 'connected' && this._record) {
       this._own.onGap();
+      this._followStopped();
       this._stalls?.hear();
-      this._soon(WATCH_SECONDS);
+      this._passes.within(WATCH_SECONDS);
     }
     this._wasConnected = status === 'connected';
     if (this._wasConnected) {
       this._stalls?.hear();
-      this._soon(0);
+      this._passes.within(0);
     }
-  }
-
-  private _soon(seconds: number): void {
-    const { clock } = this._host;
-    const at = clock.now() + seconds;
-    if (this._isClosed || (this._due && this._due.at <= at)) {
-      return;
-    }
-    this._due?.cancel();
-    const cancel = clock.after(seconds, () => void this._sync());
-    this._due = { at, cancel };
-  }
-
-  /** One pass at a time. False if it failed, and will be tried again. */
-  private _sync(): Promise<boolean> {
-    const done = this._work.then(async () => {
-      this._due?.cancel();
-      this._due = null;
-      try {
-        await this._pass();
-        return true;
-      } catch (error) {
-        if (!(error instanceof TypeError)) {
-          console.warn('nbwarden could not read its record of output.', error);
-        }
-        this._soon(WATCH_SECONDS);
-        return false;
-      }
-    });
-    this._work = done;
-    return done;
   }
 
   private async _pass(): Promise<void> {
     const { _record: record, _own: own, _output: output } = this;
-    if (this._isClosed) {
-      return;
-    }
     if (!this._isWatched) {
       await this.watch();
     }
@@ -369,13 +347,13 @@ export class Recovery {
     const gaps = own.withGaps();
     // A plan that is found later may be newer than the list.
     const follower = this._plans?.follower;
-    await this._read();
+    await this._mirror.read(this._kernel?.clientId ?? '', own.now());
     this._takesAll &&= !takesAll;
     const isWatching = this._adopt(takesAll, gaps, follower);
     if (record) {
       await output.fetch(record);
     }
-    if (this._isClosed) {
+    if (this._passes.isStopped) {
       return;
     }
     output.show();
@@ -392,58 +370,17 @@ export class Recovery {
     }
     if (this._followed.size || own.withGaps().size) {
       this._stalls?.start();
-      this._soon(FOLLOW_SECONDS);
+      this._passes.within(FOLLOW_SECONDS);
     } else if (isWatching) {
-      this._soon(WATCH_SECONDS);
+      this._passes.within(WATCH_SECONDS);
     }
   }
 
-  private async _read(): Promise<void> {
-    const { _known: known, _host: host } = this;
-    const since = this._own.now();
-    // Only a whole list shows what another page has dropped.
-    const after = host.isShared ? 0 : this._cursor;
-    const listing = await this._list(after);
-    const open = new Set(listing.open);
-    const listed = new Set(listing.requests.map(({ id }) => id));
-    for (const [id, { request }] of known) {
-      if (listed.has(id) || (after && (open.has(id) || !isOpen(request)))) {
-        continue;
-      }
-      if (after) {
-        this._cursor = 0;
-        return this._read();
-      }
-      known.delete(id);
-      this._output.remove(id);
-      if (request.step && isOpen(request)) {
-        const run = this._followed.get(request.step.plan);
-        run?.account.recorded.delete(request.step.position);
-      }
-    }
-    this._listing = listing;
-    for (const each of listing.requests) {
-      // The server that took it has stopped since.
-      const request: RecordedRequest =
-        isOpen(each) && !open.has(each.id) ? { ...each, state: 'lost' } : each;
-      known.set(each.id, {
-        request,
-        since: known.get(each.id)?.since ?? since
-      });
-      this._cursor = Math.max(this._cursor, each.version);
-    }
-  }
-
-  private async _list(after: number): Promise<Listing> {
-    const client = this._kernel?.clientId ?? '';
-    try {
-      const listing = this._record?.list(client, after, this._host.isShared);
-      return (await listing) ?? NO_RECORD;
-    } catch (error) {
-      const isRefused =
-        error instanceof ServerConnection.ResponseError &&
-        [403, 404, 422].includes(error.response.status);
-      return isRefused ? NO_RECORD : Promise.reject(error);
+  private _onGone(request: RecordedRequest): void {
+    const { id, step } = request;
+    this._output.remove(id);
+    if (step && isOpen(request)) {
+      this._followed.get(step.plan)?.account.recorded.delete(step.position);
     }
   }
 
@@ -454,13 +391,13 @@ export class Recovery {
     follower?: PlanFollower | null
   ): boolean {
     const { _own: own, _host: host, _adopted: adopted } = this;
-    const connected = new Set(this._listing.connected);
+    const connected = new Set(this._mirror.listing.connected);
     const plan = follower?.state.id ?? '';
     const isNew = follower && !own.plans.has(plan) && !adopted.has(plan);
     const found = isNew ? this._follow(plan) : null;
     found?.onState(follower!);
     let isWatching = false;
-    for (const [id, { request, since }] of this._known) {
+    for (const [id, { request, since }] of this._mirror.requests) {
       const { client, step } = request;
       const isOwn = own.clients.has(client);
       const isAttended = !isOwn && connected.has(client);
@@ -476,7 +413,8 @@ export class Recovery {
         ? gaps.has(id) || this._output.has(id)
         : adopted.has(name);
       // In a shared document, output arrives through the page that sent the cell.
-      const isOurs = !host.isShared || (!isAttended && this._listing.mayWrite);
+      const isOurs =
+        !host.isShared || (!isAttended && this._mirror.listing.mayWrite);
       if (isWanted && isOurs) {
         this._output.update(request, gaps.get(id)?.sentAt ?? since);
       } else {
@@ -486,7 +424,7 @@ export class Recovery {
     }
     // One that is over and not in the record is saved already, or is another notebook's.
     const isSettled =
-      this._listing !== NO_RECORD &&
+      this._mirror.isAvailable &&
       follower?.state.hasEnded &&
       !found?.account.recorded.size;
     if (found && (isSettled || !found.isHere)) {
@@ -517,8 +455,8 @@ export class Recovery {
   private _settleGaps(gaps: Map<string, OwnRequest>): void {
     const absent = new Set<string>();
     for (const [id, { cell, plan, sentAt }] of gaps) {
-      if (this._known.has(id)) {
-        const { request } = this._known.get(id)!;
+      if (this._mirror.requests.has(id)) {
+        const { request } = this._mirror.requests.get(id)!;
         if (
           !isOpen(request) &&
           this._output.has(id) &&
@@ -545,7 +483,7 @@ export class Recovery {
 
   private _isLive({ kernel, process }: RecordedRequest): boolean {
     return (
-      this._listing.processes.includes(process) &&
+      this._mirror.listing.processes.includes(process) &&
       (this._kernel?.id ?? kernel) === kernel
     );
   }
@@ -575,7 +513,7 @@ export class Recovery {
   }
 
   private _advanceLone(id: string): void {
-    const request = this._known.get(id)?.request;
+    const request = this._mirror.requests.get(id)?.request;
     if (request && (isOpen(request) || !this._output.isDone(id))) {
       return;
     }
@@ -592,7 +530,8 @@ export class Recovery {
 
   /** True once it is over. */
   private async _advanceRun(run: FollowedRun): Promise<boolean> {
-    const { _plans: plans, _listing: listing } = this;
+    const { _plans: plans } = this;
+    const { listing } = this._mirror;
     const { account } = run;
     const follower = plans?.follower?.state.id === account.id && plans.follower;
     if (follower) {
@@ -630,7 +569,9 @@ export class Recovery {
     const isRunning = [...this._followed].some(
       ([name, run]) =>
         run ||
-        !this._own.clients.has(this._known.get(name)?.request.client ?? '')
+        !this._own.clients.has(
+          this._mirror.requests.get(name)?.request.client ?? ''
+        )
     );
     const count = restored.size;
     const hasNews = isRunning

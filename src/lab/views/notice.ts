@@ -226,10 +226,9 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
   const [key] = outcomes.find(([, each]) => each === cell) ?? [];
   if (cell && key !== undefined && runs.notebook.model(key)) {
     const remedies = allow(runs, key, cell);
-    actions.push(
-      goTo(runs, key),
-      ...(remedies.length ? remedies : resume(runs))
-    );
+    // A notice has room for two buttons.
+    const next = offers.length ? [] : remedies.length ? remedies : resume(runs);
+    actions.push(goTo(runs, key), ...next);
   }
   if (offers.length) {
     actions.push({
@@ -238,7 +237,11 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
       perform: () => recovery?.addAsCells(recovery.offers)
     });
   }
-  if (!isRunning && (offers.length || (restored && recovery?.canUndo))) {
+  if (
+    !isRunning &&
+    !cell &&
+    (offers.length || (restored && recovery?.canUndo))
+  ) {
     actions.push({
       label: trans.__('Discard'),
       caption: trans.__(

@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
+import zmq
 from jupyter_server.services.kernels.connection.base import deserialize_msg_from_ws_v1
 
 from .recorder import Recorder
@@ -36,6 +37,10 @@ def with_recording(connection_class: type[Any], recorder: Recorder) -> type[Any]
         def disconnect(self) -> Any:
             if recorder.sockets.get(self.session.session) is self.websocket_handler:
                 del recorder.sockets[self.session.session]
+            # Else what a page said just before it closed, such as Stop, would be dropped.
+            for stream in self.channels.values():
+                if not stream.closed():
+                    stream.flush(zmq.POLLOUT)
             return super().disconnect()
 
         def handle_incoming_message(self, message: str | bytes) -> None:

@@ -1,0 +1,48 @@
+// Does a piece of work when asked, one pass at a time, and again if it fails.
+import type { Clock } from '../../core/util/clock';
+
+const RETRY_SECONDS = 3;
+
+export class Repeater {
+  isStopped = false;
+  private _last: Promise<unknown> = Promise.resolve();
+  private _due: { at: number; cancel(): void } | null = null;
+
+  constructor(
+    private readonly _clock: Clock,
+    private readonly _pass: () => Promise<void>
+  ) {}
+
+  /** Unless a pass is due sooner. */
+  within(seconds: number): void {
+    const at = this._clock.now() + seconds;
+    if (!this.isStopped && at < (this._due?.at ?? Infinity)) {
+      this._due?.cancel();
+      const cancel = this._clock.after(seconds, () => void this.now());
+      this._due = { at, cancel };
+    }
+  }
+
+  /** False if the pass failed. */
+  now(): Promise<boolean> {
+    const done = this._last.then(async () => {
+      this._due?.cancel();
+      this._due = null;
+      try {
+        await (this.isStopped || this._pass());
+        return true;
+      } catch (error) {
+        console.warn('nbwarden could not read its record of output.', error);
+        this.within(RETRY_SECONDS);
+        return false;
+      }
+    });
+    this._last = done;
+    return done;
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    this._due?.cancel();
+  }
+}
