@@ -3,7 +3,13 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import type { Browser } from '@playwright/test';
 import { startProxy } from '../tests/recovery/proxy';
 import { expect, Lab, notebookOf, saved, statuses, test } from './support';
-import { counted, gate, recordOf, runsOf } from './support/recovery';
+import {
+  counted,
+  gate,
+  heardByKernel,
+  recordOf,
+  runsOf
+} from './support/recovery';
 import { startServer } from './support/server';
 
 declare const jupyterapp: any;
@@ -126,6 +132,7 @@ test('a run that is still going shows its progress, and Extend and Stop work', a
   );
   await lab.mark(1).getByText('Extend').click();
   await expect(lab.mark(1)).toContainText('of 1200s');
+  await heardByKernel(lab);
   await closeAndOpen(lab);
   await expect(lab.mark(1)).toContainText('of 1200s');
   await lab.command('stop');
@@ -147,29 +154,7 @@ test('an edit, a skip and a deletion count in a run that is only followed', asyn
   await lab.edit(2, counted('B'));
   await lab.command('toggle-skip', { cellId: 'c4' });
   await lab.inPanel(panel => panel.model.sharedModel.deleteCell(4));
-  // The control channel is in order, so the kernel has then heard of the edit.
-  await lab.inPanel(
-    ({
-      sessionContext: {
-        session: { kernel }
-      }
-    }) => {
-      const header = {
-        msg_id: 'ping',
-        msg_type: 'kernel_info_request',
-        session: kernel.clientId,
-        version: '5.3'
-      };
-      const ping = {
-        header,
-        channel: 'control',
-        content: {},
-        metadata: {},
-        parent_header: {}
-      };
-      return kernel.sendControlMessage(ping, true).done.then(() => undefined);
-    }
-  );
+  await heardByKernel(lab);
   lab.write('g', '');
   await toShow(lab, ['a', 'at gate\npassed', 'B', '', 'e']);
   expect(runsOf(lab)).toBe('aBe');

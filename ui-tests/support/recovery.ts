@@ -21,3 +21,29 @@ export async function recordOf(lab: Lab, path: string) {
   const url = `${lab.server.url}/nbwarden/record`;
   return (await lab.barePage.request.get(url, { params })).json();
 }
+
+/** Waits until the kernel has all that the page has said on the control channel, which is in order. */
+export async function heardByKernel(lab: Lab) {
+  await lab.inPanel(
+    ({
+      sessionContext: {
+        session: { kernel }
+      }
+    }) => {
+      const header = {
+        msg_id: 'ping',
+        msg_type: 'kernel_info_request',
+        session: kernel.clientId,
+        version: '5.3'
+      };
+      const ping = {
+        header,
+        channel: 'control',
+        content: {},
+        metadata: {},
+        parent_header: {}
+      };
+      return kernel.sendControlMessage(ping, true).done.then(() => undefined);
+    }
+  );
+}

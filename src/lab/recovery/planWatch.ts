@@ -50,7 +50,8 @@ export class PlanWatch {
     }
     return new Promise(resolve => {
       this._waiters.push(resolve);
-      this._ask();
+      this._askedAt = -Infinity;
+      this.poll(true);
     });
   }
 

@@ -32,7 +32,9 @@ export class Repeater {
         await (this.isStopped || this._pass());
         return true;
       } catch (error) {
-        console.warn('nbwarden could not read its record of output.', error);
+        if (!this.isStopped) {
+          console.warn('nbwarden could not read its record of output.', error);
+        }
         this.within(RETRY_SECONDS);
         return false;
       }
