@@ -127,6 +127,8 @@ export interface Receipt {
   readonly stopped: StopReason | null;
   readonly limit: number | null;
   readonly seconds: number;
+  /** The variables that were removed for the cell, and that it did not bind. */
+  readonly unbound?: readonly string[];
   /** In bytes. */
   readonly memory: {
     readonly peak: number;

@@ -137,6 +137,7 @@ export function outcomeOf(
     verdict,
     seconds: receipt?.seconds ?? clientSeconds,
     ...memoryIn(receipt),
+    unbound: receipt?.unbound,
     stdout: stdout.toString(),
     stderr: stderr.toString(),
     warnings: [

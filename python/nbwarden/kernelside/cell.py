@@ -86,6 +86,11 @@ class Cell:
             "error": self._failure.error,
             "place": self._failure.place,
             "exited": self._failure.exited,
+            "unbound": [
+                name
+                for name in self._order.get("unbind") or ()
+                if name not in self._kernel.shell.user_ns
+            ],
             "blocks": self._blocks,
             "late": self._late,
             "warnings": self._warnings,

@@ -80,13 +80,22 @@ function summarize(trace: Trace): Summary {
     objectsChanged,
     flow: {
       binds,
+      assumed: [...trace.assumed].filter(
+        name =>
+          trace.writes.get(name) === 'replaces' && !trace.deleted.has(name)
+      ),
       mutates: objectsChanged.length > 0 || trace.neededByAll,
       varies:
         trace.varies || trace.inputs.size > 0 || stateReads.has(STATES.servers),
       needsAll: trace.needsAll,
       stateReads,
       stateWrites,
-      settings: [...trace.settings],
+      settings: [...trace.settings.values()].flatMap(setting => {
+        const { state } = setting;
+        const key = typeof state === 'string' ? state : modules.get(state);
+        const name = key?.replace(/^ module /, 'settings of ') ?? '';
+        return key === undefined ? [] : { ...setting, state: key, name };
+      }),
       files: stateWrites.filter(key => key.startsWith(FILE))
     }
   };

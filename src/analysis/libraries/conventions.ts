@@ -35,6 +35,17 @@ export const RUNS_MODEL =
 /** The last part of the name of a library function that changes a setting. */
 export const SETTER =
   /^(?:set|use$|use_|rc$|rcdefaults|reset_|register|enable|disable|configure|init$|init_|setup|add[A-Z]|basicConfig|filterwarnings|simplefilter|resetwarnings|switch_backend|ion$|ioff$|xkcd|f?chdir|putenv|unsetenv|umask|tzset|output_notebook|pandas$|load_dotenv|patch)/;
+/** The names among those that leave no doubt, even in a module that is not known. */
+export const SETS_OPTION = /^(?:set(?:$|[_A-Z])|use$|enable|disable|configure)/;
+/** A setter whose second call adds to the first or does nothing, and so does not replace it. */
+export const ACCUMULATES =
+  /\.(?:append|insert|extend|add|remove|pop|setdefault|unsetenv|basicConfig|load_dotenv|rc_file|style\.use|register\w*)$/;
+/** A setter whose first argument says which options the others are, as in `rc('font', size=9)`. */
+export const NAMES_A_GROUP = /^rc$/;
+/** A setter that takes names and values in turn, as `set_option(name, value)` does. */
+export const TAKES_OPTION_NAMES =
+  /^(?:set|update|putenv|setlocale)$|_(?:option|param|config)$/;
+export const CHANGES_FOLDER = /^(?:os\.chdir|%cd|%pushd)$/;
 /** A module that is imported for what it switches on. */
 export const PLUGIN = /\.(?:experimental|enable_|register|\w+Plugin$)/;
 /** The methods that put a patch in place until further notice. */

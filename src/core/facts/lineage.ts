@@ -43,11 +43,33 @@ export const NO_ORIGIN: Origin = {
 /** The input that stands for objects which a step reaches through no variable. */
 export const UNNAMED = '';
 
+/** An option that a step sets, and that stays in force until a restart. */
+export interface Setting {
+  /** The state that it is part of. */
+  readonly state: string;
+  /** The state's name for a person. */
+  readonly name: string;
+  /** The same for two steps if the second replaces what the first set. */
+  readonly option: string;
+  /** The variables that say which option it is. */
+  readonly namedBy: readonly string[];
+  /** Stands for the branches that it is in; empty outside any. */
+  readonly condition: string;
+  /** The variables that those branches test. */
+  readonly decidedBy: readonly string[];
+  /** Setting it twice is the same as setting it once. */
+  readonly isRepeatable: boolean;
+  /** It is the last thing that the step does, so a step that failed did not set it. */
+  readonly isLast: boolean;
+}
+
 export interface StepFlow {
   /** By variable. */
   readonly inputs: ReadonlyMap<string, Origin>;
   /** The variables that it binds, each with whether it does so for sure. */
   readonly binds: ReadonlyMap<string, boolean>;
+  /** Those that it binds unless a loop runs zero times or a `with` ends early. */
+  readonly assumed: readonly string[];
   /** Whether it may change an object that an earlier step made. */
   readonly mutates: boolean;
   /** It may give another result each time: it reads a file or the clock, or draws with no seed. */
@@ -57,10 +79,10 @@ export interface StepFlow {
   /** The state outside variables that it reads, such as files and the seed, each with a name for a person. */
   readonly stateReads: ReadonlyMap<string, string | null>;
   readonly stateWrites: readonly string[];
-  /** Among those, the settings that it is known to change. */
-  readonly settings: readonly string[];
   /** Among those, the files that it names. */
   readonly files: readonly string[];
+  /** The options that it is known to set. */
+  readonly settings: readonly Setting[];
 }
 
 export interface Lineage {

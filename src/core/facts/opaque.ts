@@ -13,6 +13,7 @@ const NOTHING_KNOWN: CellFacts = {
 const READS_ALL: StepFlow = {
   inputs: new Map(),
   binds: new Map(),
+  assumed: [],
   mutates: true,
   varies: false,
   needsAll: true,

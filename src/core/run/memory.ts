@@ -72,6 +72,7 @@ export class RunMemory {
     this._unfinished.clear();
     this._moments.clear();
     this.record.replace([]);
+    this.record.unbound.clear();
     this.changes.push(null);
     this.version++;
   }

@@ -7,7 +7,7 @@ import type { Host, RunOptions } from './host';
 import { noteLateBlocks } from './leftovers';
 import { OneAtATime } from './oneAtATime';
 import { plan } from './plan';
-import { widen } from './widen';
+import { noteUnbound, widen } from './widen';
 import { ReasonError, reasonIn, type Reason } from './reasons';
 import type { NotebookReport } from './report';
 import { ReportBuilder } from './reportBuilder';
@@ -391,6 +391,14 @@ export class Run {
       }
       // A callback may ask for new terms, which must start behind this step.
       scheduler.position = position + 1;
+      const { key } = step.cell;
+      const doubt = noteUnbound(
+        this._gate.widened,
+        memory.record,
+        { key, index: step.snapshot.index(key) },
+        outcome
+      );
+      this._reports.unfinished ??= doubt;
       const wasForeseen =
         step.kind !== 'run' || (kind === 'ok' && !outcome.late.length);
       if (!wasForeseen || queue.wasAmendedLate(position)) {

@@ -116,6 +116,8 @@ export interface Outcome {
   readonly seconds: number;
   readonly peakMemory?: number;
   readonly addedMemory?: number;
+  /** The variables of `unbind` that the cell did not bind. */
+  readonly unbound?: readonly string[];
   readonly stdout: string;
   readonly stderr: string;
   readonly warnings: readonly Warning[];

@@ -1,19 +1,20 @@
 // Turns a choice that depends on analysis into the cells that it runs.
 import { changedCells } from '../stale/changedCells';
 import type { Subject } from '../stale/comparison';
+import type { KernelRecord } from '../stale/record';
+import type { Unbinding } from '../stale/unbinding';
 import type { Snapshot } from './analysisCache';
 import type { Host, RunOptions } from './host';
 import { wantsNeeded, withNeeded } from './plan';
 import type { Reason } from './reasons';
+import type { Outcome } from './runner';
 
-export interface Widened {
+export interface Widened extends Unbinding {
   readonly turns: readonly string[];
   /** The cells that run only because a chosen one needs them, and whose errors do not end the run. */
   readonly supporting: ReadonlySet<string>;
   /** By cell, why it must not start. */
   readonly held: ReadonlyMap<string, Reason>;
-  /** By cell, the variables to remove as it starts. */
-  readonly unbind: ReadonlyMap<string, readonly string[]>;
   /** Why the run cannot pass, even if all its cells do. */
   readonly doubt: Reason | null;
 }
@@ -22,6 +23,7 @@ export const NOT_WIDENED: Omit<Widened, 'turns'> = {
   supporting: new Set(),
   held: new Map(),
   unbind: new Map(),
+  mustBind: new Map(),
   doubt: null
 };
 
@@ -65,6 +67,34 @@ export async function widen(
     turns: plan.cells.map(({ key }) => key),
     held,
     unbind: plan.unbind,
+    mustBind: plan.mustBind,
     doubt: plan.leftover && { kind: 'leftover-setting', ...plan.leftover }
   };
+}
+
+/** Notes the variables that a cell's loop was to bind again and did not. Returns why the run then cannot pass. */
+export function noteUnbound(
+  { mustBind }: Unbinding,
+  record: KernelRecord,
+  { key, index }: { key: string; index: number },
+  { verdict, unbound = [] }: Outcome
+): Reason | null {
+  // A cell that failed for another cause may not have come to its loop.
+  const names = unbound.filter(
+    name =>
+      mustBind.get(key)?.includes(name) &&
+      (verdict.kind === 'ok' ||
+        (verdict.kind === 'error' &&
+          verdict.name === 'NameError' &&
+          verdict.value.includes(`'${name}'`)))
+  );
+  if (!names.length) {
+    if (verdict.kind === 'ok') {
+      record.unbound.delete(key);
+    }
+    return null;
+  }
+  record.unbound.set(key, names);
+  const [name] = names;
+  return { kind: 'leftover-setting', name, index, from: null, isUnbound: true };
 }

@@ -1,10 +1,11 @@
 // Plans Run Changed: the fewest cells after which outputs and variables are those of a restart and a full run.
 import type { Origin } from '../facts/lineage';
-import { Comparison, type Judged, type Subject } from './comparison';
+import { Comparison, type Subject } from './comparison';
 import { type FullRun, stepsBehind } from './fullRun';
 import { findLeftover, type Leftover } from './leftover';
 import { Repairs } from './repairs';
 import { type StaleCause, staleIn } from './staleCells';
+import { findUnbinding, rebinders, type Unbinding } from './unbinding';
 
 export type PlanCause =
   | StaleCause
@@ -13,7 +14,7 @@ export type PlanCause =
   /** It runs to give another cell, or the end of the run, these variables. */
   | { readonly kind: 'needed'; readonly names: readonly string[] };
 
-export interface ChangedPlan {
+export interface ChangedPlan extends Unbinding {
   /** In notebook order. */
   readonly cells: readonly {
     readonly key: string;
@@ -21,11 +22,6 @@ export interface ChangedPlan {
   }[];
   /** By cell, a variable that it reads, which the kernel has and no cell above it defines. */
   readonly undefinedNames: ReadonlyMap<string, string>;
-  /**
-   * By cell, the variables to remove just before it. It is the first to bind them,
-   * and may not: a value from an earlier run would then pass for its own.
-   */
-  readonly unbind: ReadonlyMap<string, readonly string[]>;
   readonly leftover: Leftover | null;
 }
 
@@ -61,6 +57,9 @@ export async function changedCells(
   const isInScope = scopeOf(run, request.target);
   const first = [...causes.keys()].filter(isInScope);
   const repairs = new Repairs(run, now.audit, now.lineage, first);
+  for (const { name, cells } of rebinders(run, request.record)) {
+    repairs.add(isInScope(cells.at(-1)!) ? cells : [], name);
+  }
   for (let round = 1; ; round++) {
     const planned = repairs.beginRound(round > MOST_ROUNDS);
     const { audit, lineage } = planned.length
@@ -108,7 +107,7 @@ export async function changedCells(
           }
         })),
         undefinedNames,
-        unbind: findUnsure(run, planned, now),
+        ...findUnbinding(run, planned, now, request.record),
         leftover: findLeftover(request, comparison, now, planned, isInScope)
       };
     }
@@ -128,29 +127,4 @@ function scopeOf(
     position === undefined ? [] : [position]
   );
   return cell => inputs.has(cell);
-}
-
-function findUnsure(
-  run: FullRun,
-  planned: readonly number[],
-  { lineage }: Judged
-): Map<string, string[]> {
-  const unsure = new Map<string, string[]>();
-  const isPlanned = new Set(planned);
-  const bound = new Set<string>();
-  run.flows.forEach(({ binds }, cell) =>
-    binds.forEach((isSure, name) => {
-      const isLeft =
-        !isSure &&
-        !bound.has(name) &&
-        isPlanned.has(cell) &&
-        lineage.origin(name).binding !== 'none';
-      if (isLeft) {
-        const { key } = run.cells[cell];
-        unsure.set(key, [...(unsure.get(key) ?? []), name]);
-      }
-      bound.add(name);
-    })
-  );
-  return unsure;
 }

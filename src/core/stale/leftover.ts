@@ -1,4 +1,5 @@
 // Finds a setting that only a restart can undo: one from a cell below, or from code that is gone.
+import type { Setting } from '../facts/lineage';
 import type { Comparison, Judged, Subject } from './comparison';
 
 /** A setting that a cell feels, although a full run would not have made it by then. */
@@ -8,6 +9,8 @@ export interface Leftover {
   readonly index: number;
   /** Of the cell that made it; null if that code is in no cell. */
   readonly from: number | null;
+  /** It is no setting, but a variable that the cell's loop did not bind. */
+  readonly isUnbound?: true;
 }
 
 /** Looks at each cell's last execution, which for a planned cell is yet to come. */
@@ -18,12 +21,19 @@ export function findLeftover(
   planned: readonly number[],
   isInScope: (cell: number) => boolean
 ): Leftover | null {
-  /** By setting, the lowest cell that has made it, with Infinity for code that is gone. */
-  const setters = new Map<string, number>();
+  /** By state, the lowest cell that has set an option in it, with Infinity for one that no cell sets any more. */
+  const setters = new Map<string, { setter: number; name: string }>();
   const indexOf = (cell: number): number => cells.indexOf(run.cells[cell]);
   const feltBy = (cell: number): Leftover | null => {
-    for (const [name, setter] of setters) {
-      if (setter > cell && run.flows[cell].stateReads.has(name)) {
+    for (const [state, { setter, name }] of setters) {
+      const { stateReads, stateWrites, inputs } = run.flows[cell];
+      // Importing a module does not use it.
+      const onlyImports = state !== name && !inputs.size && setter !== Infinity;
+      if (
+        setter > cell &&
+        (stateReads.has(state) || stateWrites.includes(state)) &&
+        !onlyImports
+      ) {
         const from = setter === Infinity ? null : indexOf(setter);
         return { name, index: indexOf(cell), from };
       }
@@ -32,8 +42,46 @@ export function findLeftover(
   };
 
   const again = new Set(planned);
+  const makers = new Map<string, { cell: number; setting: Setting }[]>();
+  const keyOf = ({ state, option }: Setting): string => `${state} ${option}`;
+  run.flows.forEach(({ settings }, cell) =>
+    settings.forEach(setting => {
+      const same = makers.get(keyOf(setting)) ?? [];
+      same.push({ cell, setting });
+      makers.set(keyOf(setting), same);
+    })
+  );
+  /** The cell that replaces what this execution set: its own if that does, or else the first. */
+  const setterOf = (old: Setting, at: number): number => {
+    const own = audit.cells[at];
+    const isUnchanged = (names: readonly string[], cell: number): boolean =>
+      (cell === own && audit.isCurrent(at)) ||
+      names.every(name => {
+        const expected = run.flows[cell].inputs.get(name);
+        const actual = lineage.steps[at].inputs.get(name);
+        return (
+          expected &&
+          actual &&
+          !run.flows[cell].binds.has(name) &&
+          audit.matches(expected, actual)
+        );
+      });
+    const cells = (makers.get(keyOf(old)) ?? [])
+      .filter(
+        ({ cell, setting }) =>
+          (old.isRepeatable ||
+            (latest[cell]?.turn === turns[at].turn && !again.has(cell))) &&
+          isUnchanged(old.namedBy, cell) &&
+          (setting.condition === '' ||
+            (setting.condition === old.condition &&
+              isUnchanged(old.decidedBy, cell)))
+      )
+      .map(({ cell }) => cell);
+    return cells.find(cell => cell === own) ?? cells[0] ?? Infinity;
+  };
+
   let found: Leftover | null = null;
-  turns.forEach(({ turn }, at) => {
+  turns.forEach(({ turn, ending }, at) => {
     const cell = audit.cells[at];
     if (
       cell !== undefined &&
@@ -44,12 +92,12 @@ export function findLeftover(
       found ??= feltBy(cell);
     }
     for (const setting of lineage.steps[at].settings) {
-      const stands =
-        cell !== undefined && run.flows[cell].stateWrites.includes(setting);
-      setters.set(
-        setting,
-        Math.max(stands ? cell : Infinity, setters.get(setting) ?? 0)
-      );
+      const { state, name, isLast } = setting;
+      if (!isLast || ending !== 'error') {
+        const lowest = setters.get(state)?.setter ?? 0;
+        const setter = Math.max(setterOf(setting, at), lowest);
+        setters.set(state, { setter, name });
+      }
     }
   });
   planned.forEach(cell => (found ??= feltBy(cell)));

@@ -25,6 +25,8 @@ export function isSameSource(a: string, b: string): boolean {
 export class KernelRecord {
   /** Changes when the record does. */
   version = 0;
+  /** By cell, the variables that were removed for a loop which then did not bind them. */
+  readonly unbound = new Map<string, readonly string[]>();
   private _turns: Turn[] = [];
   /** By cell, with the turn since which its source has been the same. */
   private readonly _latest = new Map<string, Turn & { since: number }>();

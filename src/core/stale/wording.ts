@@ -43,8 +43,15 @@ export function describeCause(trans: Translator, cause: PlanCause): string {
 
 export function describeLeftover(
   trans: Translator,
-  { name, index, from }: Leftover
+  { name, index, from, isUnbound }: Leftover
 ): string {
+  if (isUnbound) {
+    return trans.__(
+      'cell %1 did not set %2 this time, and the kernel no longer has its value from the cells above. Run Changed again, or restart the kernel',
+      index + 1,
+      name
+    );
+  }
   const origin =
     from === null
       ? trans.__('code that is no longer in the notebook')

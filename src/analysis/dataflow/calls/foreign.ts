@@ -19,6 +19,7 @@ import { LOGS } from '../../libraries/logging';
 import { inside, isCode } from '../objects/operations';
 import { alter, callBack, consume, mutate } from '../objects/uses';
 import { applyRules, readFile, touchNamedFiles } from '../state/files';
+import { noteModuleCall } from '../state/options';
 import { type Context, make, makeIterator } from '../state/pass';
 import { reachable } from '../state/reach';
 import {
@@ -163,11 +164,12 @@ function isReadOnly(use: Use): boolean {
 
 /** `known` is all that the object and the arguments hold. */
 function touchOutside(
-  { pass }: Context,
+  ctx: Context,
   { owners, held, name, args }: Use,
   known: Value,
   onlyReads: boolean
 ): void {
+  const { pass } = ctx;
   const kind = categoryOf(owners[0]);
   const mayAct = !onlyReads && kind !== 'data' && kind !== 'figure';
   const rules = RULES.get(`.${name}`);
@@ -179,6 +181,9 @@ function touchOutside(
   }
   if (kind === 'module' || PLOTS.test(name)) {
     plot(pass);
+  }
+  if (kind === 'module') {
+    noteModuleCall(ctx, owners);
   }
   if (
     (mayAct && held.includes(UNKNOWN_CODE)) ||

@@ -188,7 +188,8 @@ function touchState(
       ctx,
       [{ kind: 'library', path: path.split('.', 2).join('.') }],
       null,
-      given
+      given,
+      path
     );
   } else if (
     !makesModel &&

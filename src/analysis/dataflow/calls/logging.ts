@@ -4,7 +4,7 @@ import { look } from '../objects/uses';
 import { appendFile } from '../state/files';
 import type { Context } from '../state/pass';
 import { reachable } from '../state/reach';
-import { changeState, hooksIn } from '../state/settings';
+import { changeState, hooksIn, setOptions } from '../state/settings';
 import {
   allOf,
   type Arguments,
@@ -50,13 +50,13 @@ export function callLogging(
     log(ctx, []);
     if (path === `logging.${name}` && !pass.marker(ROOT_IS_SET_UP)) {
       // It calls `basicConfig`, after which a later one does nothing.
-      changeState(pass, 'interpreter');
+      setOptions({ ...ctx, site: pass }, 'interpreter', 'logging');
     }
     return ATOM;
   }
   const result = otherwise();
   if (!LOOKS_AT_LOGGERS.test(name)) {
-    changeState(pass, 'interpreter', [
+    setOptions(ctx, 'interpreter', path, [
       ...allOf(args).filter(isHeap),
       ...reachable(pass, result).filter(({ kind }) => kind === 'file')
     ]);

@@ -53,6 +53,13 @@ export function traceCell(
   });
   try {
     if (program.body) {
+      const last = program.body.at(-1);
+      pass.lastSite =
+        last?.kind === 'expression'
+          ? last.value
+          : last?.kind === 'assign'
+            ? last.targets.at(-1)
+            : undefined;
       let risks: string[] | null = [];
       for (const statement of program.body) {
         const isSafe = pass.safeSoFar && cannotRaise(pass, statement);

@@ -12,7 +12,7 @@ import { LINKED, needFile, readFile, writeFile } from '../state/files';
 import { type Context, make } from '../state/pass';
 import { depend } from '../state/reach';
 import { scopeOf } from '../state/scopes';
-import { changeState, FIGURES_STAY, readState, seed } from '../state/settings';
+import { FIGURES_STAY, readState, seed, setOptions } from '../state/settings';
 import {
   ANYTHING,
   ATOM,
@@ -115,7 +115,7 @@ export function runMagic(ctx: Context, magic: Magic): Value {
       return make(ctx, 'object', NOTHING);
     }
     case 'plotting':
-      changeState(pass, 'plots');
+      setOptions(ctx, 'plots', `%${name}`);
       if (argument !== 'inline') {
         pass.mark(FIGURES_STAY, ATOM);
       }
@@ -127,11 +127,12 @@ export function runMagic(ctx: Context, magic: Magic): Value {
       if (argument.includes('close_figures')) {
         pass.mark(FIGURES_STAY, ATOM);
       }
-      changeState(
-        pass,
+      setOptions(
+        ctx,
         /^(?:cd|pushd|popd|env|set_env)$/.test(name)
           ? 'libraries'
-          : 'interpreter'
+          : 'interpreter',
+        `%${name}`
       );
       return make(ctx, 'container', ATOM);
     case 'display':

@@ -135,7 +135,14 @@ function assignAll(
     );
   } else {
     const value = evaluate(pass, frame, expr);
-    targets.forEach(target => assign(pass, frame, target, value));
+    targets.forEach(target => {
+      const name = target.kind === 'name' && frame === pass.top && target.id;
+      const isFirst = name && !pass.definitions.has(name);
+      assign(pass, frame, target, value);
+      if (isFirst && !pass.guards.length) {
+        pass.definitions.set(name, expr);
+      }
+    });
   }
 }
 
@@ -203,6 +210,7 @@ function remove(ctx: Context, target: Expr): void {
         obj.kind === 'instance' && callSpecial(ctx, obj, /^__del__$/, NOTHING)
     );
     store(pass, frame, target.id, NOTHING);
+    pass.trace.deleted.add(target.id);
   } else {
     assign(pass, frame, target, NOTHING);
   }
@@ -222,7 +230,9 @@ function branch({ pass, frame }: Context, branches: readonly Branch[]): void {
       if (!always) {
         test();
       }
+      pass.guards.push({ branches, index });
       execute(pass, frame, body);
+      pass.guards.pop();
     });
   });
   if (branches[branches.length - 1].tests.length === 0) {

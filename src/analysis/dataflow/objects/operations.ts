@@ -7,14 +7,10 @@ import {
   SHARING_KEYWORD
 } from '../../libraries/conventions';
 import { needFile } from '../state/files';
-import { type Context, make, type Pass } from '../state/pass';
+import { noteOptions } from '../state/options';
+import { type Context, make } from '../state/pass';
 import { reachable, rootOf } from '../state/reach';
-import {
-  changeState,
-  mayChangeState,
-  plot,
-  readState
-} from '../state/settings';
+import { mayChangeState, plot, readState, setOptions } from '../state/settings';
 import { copied, elementsOf, keptInCopy } from '../state/sharing';
 import {
   type AbstractObject,
@@ -179,12 +175,19 @@ export function subscript(
   });
 }
 
-/** Sets or deletes an item, or the attribute of that name. */
+function isTarget(site: object): boolean {
+  return (
+    'kind' in site && (site.kind === 'attribute' || site.kind === 'subscript')
+  );
+}
+
+/** Sets or deletes an item, or the attribute of that name. `setter` is the library's function that does it. */
 export function setPart(
   ctx: Context,
   owner: Value,
   name: string | null,
-  value: Value
+  value: Value,
+  setter?: string
 ): void {
   const { pass } = ctx;
   for (const obj of owner) {
@@ -193,7 +196,7 @@ export function setPart(
         ({ kind }) =>
           kind === 'function' || kind === 'instance' || kind === 'class'
       );
-      changeSetting(pass, obj.path, code);
+      changeSetting(ctx, obj.path, setter ?? obj.path, code);
     } else if (obj.kind === 'anything') {
       pass.loseTrack();
     } else if (isHeap(obj)) {
@@ -215,6 +218,9 @@ export function setPart(
         );
       } else if (obj.kind === 'instance') {
         setters(ctx, obj, name, value);
+      }
+      if (obj.kind === 'module' && isTarget(ctx.site)) {
+        noteOptions(ctx, obj, '');
       }
       pass.change(obj);
       // A table copies the one that is assigned to its items. A list may be a column, or one element.
@@ -264,7 +270,13 @@ export function compute(ctx: Context, operands: Value): Value {
 }
 
 /** `hooks` is the notebook's code that the library keeps, and may call from any later cell. */
-function changeSetting(pass: Pass, path: string, hooks: Value): void {
+function changeSetting(
+  ctx: Context,
+  path: string,
+  setter: string,
+  hooks: Value
+): void {
+  const { pass } = ctx;
   const family = familyOf(path);
   if (path.startsWith('sys.path') || path === 'os.chdir') {
     // From now on, the files in another folder go by shorter names.
@@ -275,11 +287,11 @@ function changeSetting(pass: Pass, path: string, hooks: Value): void {
   if (rootOf(path) === 'builtins') {
     pass.loseTrack();
   } else if (family === 'plot') {
-    changeState(pass, 'plots', hooks);
+    setOptions(ctx, 'plots', setter, hooks);
   } else {
     const isPervasive =
       family === 'value' ||
       (KNOWN.feltEverywhere.has(rootOf(path)) && !path.startsWith('sys.path'));
-    changeState(pass, isPervasive ? 'interpreter' : 'libraries', hooks);
+    setOptions(ctx, isPervasive ? 'interpreter' : 'libraries', setter, hooks);
   }
 }

@@ -1,4 +1,5 @@
 /** What the cells above have left, and the trace of what one cell reads and changes of it. */
+import type { Setting } from '../../../core/facts/lineage';
 import {
   type Frame,
   gather,
@@ -52,9 +53,14 @@ export interface Trace {
   /** The files whose contents it uses: a later cell that writes one must wait for it. */
   readonly inputs: Map<Resource, string | null>;
   /** The settings that it is known to change, and not merely may. */
-  readonly settings: Set<string>;
+  readonly settings: Map<
+    string,
+    Omit<Setting, 'state' | 'name'> & { readonly state: Resource }
+  >;
   /** The globals that it binds only if a loop or a `with` does as expected. */
   readonly assumed: Set<string>;
+  /** The variables that it may delete. */
+  readonly deleted: Set<string>;
   /** It asks for the time or for input, or draws with no seed. */
   varies: boolean;
   /** It depends on every cell above it. */
@@ -112,8 +118,9 @@ export class Memory {
     leftovers: new Map(),
     writes: new Map(),
     inputs: new Map(),
-    settings: new Set(),
+    settings: new Map(),
     assumed: new Set(),
+    deleted: new Set(),
     varies: false,
     needsAll: false,
     neededByAll: false,

@@ -1,4 +1,5 @@
 /** One pass of analysis over a cell: what is surely assigned, how much work is left, and the objects that it makes. */
+import type { Branch, Expr } from '../../syntax/ast';
 import { Memory, type Store } from './memory';
 import {
   type AbstractObject,
@@ -71,6 +72,12 @@ export class Pass extends Memory {
   /** What each object held, at any depth, when `growth` stood there. */
   readonly reaches = new Map<AbstractObject, { growth: number; all: Value }>();
   hasInstances = false;
+  /** The branches that the code being followed is in. */
+  readonly guards: { branches: readonly Branch[]; index: number }[] = [];
+  /** What it has assigned to each variable; null unless that was one plain assignment to a global. */
+  readonly definitions = new Map<string, Expr | null>();
+  /** The call or the assignment with which the cell ends. */
+  lastSite: object | undefined;
 
   /** The globals and class variables that it has surely assigned at this point, in order. */
   private sure = new Set<string | Slot>();

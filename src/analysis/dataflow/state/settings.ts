@@ -1,5 +1,7 @@
 /** State that lives in no variable: settings, the random state and the current figure. No name of a resource here is a Python name. */
 import type { Memory } from './memory';
+import { noteOptions } from './options';
+import type { Context } from './pass';
 import { ATOM, gather, NOTHING, union, type Value } from './values';
 
 export const STATES = {
@@ -22,9 +24,6 @@ export function readState(memory: Memory, state: State): void {
   memory.read(STATES[state], STATES[state]);
 }
 
-/** What stays in force until a restart, whichever cells run again. */
-const SETTINGS: readonly State[] = ['interpreter', 'libraries', 'plots'];
-
 /** For a change that analysis assumes because it cannot rule it out. */
 export function mayChangeState(memory: Memory, state: State): void {
   memory.change(STATES[state], STATES[state]);
@@ -36,15 +35,23 @@ export function changeState(
   hooks: Value = NOTHING
 ): void {
   mayChangeState(memory, state);
-  if (SETTINGS.includes(state)) {
-    memory.trace.settings.add(STATES[state]);
-  }
   if (hooks.length > 0) {
     memory.mark(
       STATES[state],
       union(memory.marker(STATES[state]) ?? NOTHING, hooks)
     );
   }
+}
+
+/** For what stays in force until a restart, whichever cells run again. `path` names the setter. */
+export function setOptions(
+  ctx: Context,
+  state: 'interpreter' | 'libraries' | 'plots',
+  path: string,
+  hooks: Value = NOTHING
+): void {
+  changeState(ctx.pass, state, hooks);
+  noteOptions(ctx, STATES[state], path);
 }
 
 export function hooksIn(memory: Memory, state: State): Value {

@@ -9,7 +9,7 @@ import { needFile } from './files';
 import type { Binding } from './memory';
 import { type Pass, TooCostly } from './pass';
 import { depend, rootOf } from './reach';
-import { changeState, mayChangeState, runUnknownCode } from './settings';
+import { mayChangeState, runUnknownCode, setOptions } from './settings';
 import {
   ANYTHING,
   ATOM,
@@ -134,6 +134,7 @@ export function store(
   value: Value
 ): void {
   const frame = ownerOf(name, from);
+  pass.definitions.set(name, null);
   if (frame) {
     pass.change(frame, name);
     pass.grow(frame.slot(name), value);
@@ -267,7 +268,7 @@ export function importModule(
   const root = rootOf(module);
   const isStandard = KNOWN.standard.has(root);
   if (root === '__future__') {
-    changeState(pass, 'interpreter');
+    setOptions({ pass, frame, site: pass }, 'interpreter', path);
   } else if (!isStandard) {
     needFile(pass, module.replaceAll('.', '/'));
   }
