@@ -17,7 +17,9 @@ HEADERS = {"Authorization": f"token {TOKEN}"}
 
 
 def until(read):
+    deadline = time.monotonic() + 120
     while not (value := read()):
+        assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
 

@@ -15,6 +15,8 @@ from .request import Request
 DELIMITER = b"<IDS|MSG>"
 #: So that a kernel that never pauses cannot hold up the server.
 MOST_AT_ONCE = 20_000
+#: A new kernel can run its first cell sooner than ZeroMQ's default wait of 100 to 200 ms ends.
+RECONNECT_MS = 10
 
 
 class Listener:
@@ -76,7 +78,12 @@ class Listener:
             self.close()
             self._ports = self.kernel.ports
             self._stream = self.kernel.connect_iopub()
-            self._stream.socket.rcvhwm = 0
+            socket = self._stream.socket
+            # Options count from the next `connect`.
+            endpoint = socket.last_endpoint.decode()
+            socket.disconnect(endpoint)
+            socket.rcvhwm, socket.reconnect_ivl = 0, RECONNECT_MS
+            socket.connect(endpoint)
             self._stream.on_recv(self._wake)
 
     def _wake(self, frames: list[bytes]) -> None:
