@@ -12,10 +12,8 @@ async function signIn(
   await page.goto(`${hub.hubUrl}/login?next=/hub/spawn`);
   await page.locator('[name=username]').fill('ada');
   await page.locator('[name=password]').press('Enter');
-  await page.waitForURL(/\/user\/ada\/lab/, {
-    waitUntil: 'commit',
-    timeout: 0
-  });
+  // Chromium can ignore a close that comes while a page commits.
+  await page.waitForURL(/\/user\/ada\/lab/, { timeout: 180_000 });
   await page.close();
   const lab = await Lab.start(context, hub);
   lab.folder = 'course';

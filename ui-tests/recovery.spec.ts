@@ -28,7 +28,7 @@ const toShow = (lab: Lab, texts: unknown[]) =>
   expect.poll(() => lab.texts()).toEqual(texts);
 const busy = { waitForKernel: false };
 
-test('a browser is closed at each stage of a run, and another gets it all @smoke', async ({
+test('a browser is closed at each stage of a run, and another gets it all @smoke @unshared', async ({
   lab,
   browser
 }) => {
