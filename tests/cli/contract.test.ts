@@ -10,6 +10,7 @@ function flagsFor({ choice, timeout, keepGoing, settings = {} }: ContractRun) {
     '--chapter': choice?.kind === 'through-chapter' && choice.chapter,
     '--timeout': timeout,
     '--skip-tag': settings.skipTags,
+    '--cache-domains': settings.cacheDomains,
     '--allow': settings.allow,
     '--ok-dests': settings.okDests,
     '--ok-effects': settings.okEffects
@@ -17,6 +18,7 @@ function flagsFor({ choice, timeout, keepGoing, settings = {} }: ContractRun) {
   const switches = {
     '--exc-stop': !keepGoing,
     '--no-safe': settings.safeMode === false,
+    '--replay-http': settings.httpReplay,
     '--block-magics': settings.blockMagics
   };
   return [

@@ -32,6 +32,8 @@ export interface ContractSettings {
   allow?: string[];
   okDests?: string[];
   okEffects?: string[];
+  httpReplay?: true;
+  cacheDomains?: string[];
 }
 
 export interface ExpectedCell {
@@ -577,6 +579,20 @@ const guard: ContractCase[] = [
       {
         settings: { okEffects: ['process'] },
         expect: { ...passes(ok(0)), warnings: ['3'] }
+      }
+    ]
+  },
+  {
+    name: 'with safe mode off, a call that should be replayed does not go live',
+    cells: ["import requests\nrequests.get('http://replayed.invalid/')"],
+    runs: [
+      {
+        settings: {
+          safeMode: false,
+          httpReplay: true,
+          cacheDomains: ['replayed.invalid']
+        },
+        expect: fails(is(0, 'blocked', 'no cached'))
       }
     ]
   },

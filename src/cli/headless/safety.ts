@@ -1,20 +1,14 @@
 // Safe mode as the flags and the project file set it.
-import { EFFECTS } from '../../core/facts/facts';
-import type { Admission, Safety } from '../../core/safety/safety';
+import {
+  withSafeModeOff,
+  type Admission,
+  type Safety
+} from '../../core/safety/safety';
 import { DEFAULT_CACHE_DOMAINS, mergePolicies } from '../../core/safety/policy';
 import { projectApprovals } from '../../core/safety/project';
 import { projectPolicy } from '../../core/safety/projectFile';
 import type { SafeFlags } from '../flags/flags';
 import type { Project } from './project';
-
-/** Replay is the guard's work, and a call that should be replayed must never go live. */
-const ALLOWING_ALL: Omit<Safety, 'replay'> = {
-  admission: 'guarded',
-  policy: { ...mergePolicies(), okEffects: EFFECTS },
-  blockMagics: false,
-  approvals: [],
-  unguardedOk: true
-};
 
 /** The flags and the project file together. `policyPath` places a path from a flag. */
 export function safetyOf(
@@ -30,7 +24,7 @@ export function safetyOf(
       }
     : null;
   if (!flags.safe) {
-    return replay && { ...ALLOWING_ALL, replay };
+    return withSafeModeOff(replay);
   }
   const {
     allow = [],

@@ -1,24 +1,16 @@
 // Hashes text.
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { LRUCache } from 'lru-cache';
 
-/** In characters. */
-const MOST_REMEMBERED = 4_000_000;
-/** Each edit has the sources of all the other cells hashed again. */
-const remembered = new Map<string, string>();
-let weight = 0;
+/** Each edit has the sources of all the other cells hashed again. The size is in characters. */
+const remembered = new LRUCache<string, string>({
+  maxSize: 4_000_000,
+  sizeCalculation: (hash, text) => text.length + hash.length,
+  memoMethod: text => bytesToHex(sha256(utf8ToBytes(text)))
+});
 
 /** SHA-256 of the text as UTF-8, in hex. */
 export function hashText(text: string): string {
-  let hash = remembered.get(text);
-  if (hash === undefined) {
-    hash = bytesToHex(sha256(utf8ToBytes(text)));
-    if (weight > MOST_REMEMBERED) {
-      remembered.clear();
-      weight = 0;
-    }
-    remembered.set(text, hash);
-    weight += text.length + hash.length;
-  }
-  return hash;
+  return remembered.memo(text);
 }

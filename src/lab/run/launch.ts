@@ -184,7 +184,7 @@ export function launch(
         return safety.places;
       },
       analyzer: loadAnalyzer,
-      safety: () => safety.safety(),
+      safety: () => safety.inForce(),
       onAnalysed: facts => safety.onAnalysed(facts),
       ask: interactive
         ? (question, signal) => safety.ask(question, signal)

@@ -49,7 +49,7 @@ export async function executeCode(
     clock: systemClock,
     timeout: timeout ?? settings.timeout,
     memoryLimit: settings.memoryLimit,
-    safety: safety.safety(),
+    safety: safety.inForce(),
     places: safety.places,
     localImports: settings.localImports,
     advice: snippetAdvice(env.trans),

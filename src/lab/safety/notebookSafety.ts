@@ -62,6 +62,10 @@ export class NotebookSafety implements INotebookSafety {
     return this.permissions.refresh();
   }
 
+  inForce(): Safety | null {
+    return this.permissions.inForce();
+  }
+
   safety(): Safety | null {
     return this.permissions.safety();
   }

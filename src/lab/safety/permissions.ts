@@ -3,7 +3,11 @@ import { PathExt } from '@jupyterlab/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
 import { InputError, messageOf } from '../../core/util/errors';
 import { hashText } from '../../core/util/hash';
-import type { Admission, Safety } from '../../core/safety/safety';
+import {
+  withSafeModeOff,
+  type Admission,
+  type Safety
+} from '../../core/safety/safety';
 import {
   mergePolicies,
   tidyPolicy,
@@ -63,7 +67,7 @@ export class Permissions {
   readonly changed = new Signal<this, void>(this);
   /** Null until `refresh`, and where the server cannot tell. */
   project: Project | null = null;
-  private _memo?: { inputs: unknown[]; safety: Safety };
+  private _memo?: { inputs: unknown[]; safety: Safety; off?: Safety | null };
   private readonly _queue = serialQueue();
 
   constructor(
@@ -117,6 +121,14 @@ export class Permissions {
 
   safety(): Safety | null {
     return this._settings.live.current.safeMode ? this.allowed() : null;
+  }
+
+  /** What a run is held to. */
+  inForce(): Safety | null {
+    const allowed = this.allowed();
+    return (
+      this.safety() ?? (this._memo!.off ??= withSafeModeOff(allowed.replay))
+    );
   }
 
   /** What is allowed, even while safe mode is off in this page. */

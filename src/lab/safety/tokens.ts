@@ -14,6 +14,8 @@ export interface INotebookSafety {
   refresh(): Promise<void>;
   readonly places: Places;
   safety(): Safety | null;
+  /** The same, but with safe mode off it still has HTTP replay. */
+  inForce(): Safety | null;
   onAnalysed(facts: NotebookFacts): Promise<void>;
   /** Shows the run's one dialog, and stores what the person decides. */
   ask(question: Question, signal: AbortSignal): Promise<Answer>;

@@ -89,7 +89,7 @@ export async function verifyNotebook(job: VerifyJob): Promise<NotebookReport> {
         trans,
         memory: new RunMemory(),
         analyzer: loadAnalyzer,
-        safety: () => permissions.safety(),
+        safety: () => permissions.inForce(),
         onProgress: () => job.onProgress(running.progress)
       },
       {
