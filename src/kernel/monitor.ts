@@ -36,6 +36,9 @@ const GREETING_SECONDS = 3;
 /** A short request ends by itself, and an interrupt would hit the next one. */
 const DISOWNED_SECONDS = 0.25;
 
+/** After one restart. A shell that was mended can go deaf again. */
+const MOST_MENDS = 3;
+
 const RESTARTED: Reason = { kind: 'kernel-restarted' };
 
 /** Stands for a request that began before this connection did. */
@@ -58,6 +61,7 @@ export class KernelMonitor {
   private inCallback = false;
   /** See `mendShell`. An early reply proves nothing: the old socket may yet come back. */
   private shell: 'sound' | 'suspect' | 'mended' = 'sound';
+  private mendsLeft = 0;
   private readonly listeners = new Set<(event: MonitorEvent) => void>();
   private readonly askers = new Map<unknown, (answer: unknown) => void>();
   private readonly disowned = new Set<unknown>();
@@ -80,7 +84,7 @@ export class KernelMonitor {
     kernel.anyMessage.connect((_, { msg, direction }) => {
       const isReply = direction === 'recv' && msg.channel === 'shell';
       if (isReply && this.shell === 'mended') {
-        this.shell = 'sound';
+        this.shell = --this.mendsLeft > 0 ? 'suspect' : 'sound';
       }
       this.onMessage(msg);
     });
@@ -274,6 +278,7 @@ export class KernelMonitor {
   private lose(kind: Loss['kind'], reason: Reason, final: boolean): void {
     this.session = undefined;
     this.shell = 'suspect';
+    this.mendsLeft = MOST_MENDS;
     this.inCallback = false;
     const loss = { kind, reason };
     this.losses.push(loss);

@@ -385,6 +385,8 @@ socket.recv_multipart()`;
     };
     await deafened();
     await (await ready(kernel)).print('1');
+    takeShellName();
+    await (await ready(kernel)).print('1');
 
     const driver = await deafened();
     expect((await driver.run('unheard = 1')).verdict).toEqual({
