@@ -47,7 +47,7 @@ describe('a gateway for one kernel, with listing off', () => {
     const { notebooks } = await box.report(
       ...['verify', '--ok-dests', 'wé "ek"/1/out.txt', '--server', gateway.url]
     );
-    expect(notebooks).toMatchObject([
+    expect(notebooks, JSON.stringify(notebooks)).toMatchObject([
       {
         cells: [{ stdout: `${gateway.root}\n` }],
         warnings: [expect.stringContaining("ran in the server's root")]

@@ -37,7 +37,7 @@ test('each save runs what changed, and an edit during a run is kept', async () =
   // As an editor would, which has not seen the outputs.
   box.notebook([slow, 'print(model + 1)']);
   await ran(2);
-  expect(box.outputs()).toEqual([[trained], [stream(['3\n'])]]);
+  expect(box.outputs(), text()).toEqual([[trained], [stream(['3\n'])]]);
 
   box.write('a.ipynb', '{"cells": [');
   await until(() => text().includes('Waiting for the next save'));

@@ -213,7 +213,9 @@ export class KeptNotebook {
 
   /** A server replaces a dead kernel by itself, with one that is not ours. */
   private _endIfUnfit(): void {
-    if (this._monitor()?.losses.length) {
+    const monitor = this._monitor();
+    // A kernel's own first `starting` looks like a loss, but a run then learns its session.
+    if (monitor?.losses.length && !monitor.session) {
       this.end('died');
     }
   }
