@@ -1,6 +1,6 @@
 // Reads what an IPython kernel has run, from kernelside/history.py.
 import type { Kernel } from '@jupyterlab/services';
-import type { Execution } from '../core/stale/record';
+import type { Bindings, Execution } from '../core/stale/record';
 import type { Clock } from '../core/util/clock';
 import { KernelMonitor } from './monitor';
 import { INSTALL_CODE, INSTALL_KEY } from './protocol';
@@ -13,6 +13,7 @@ export interface HistoryEntry {
   readonly ending: Execution['ending'] | null;
   /** Its execution count. */
   readonly count: number | null;
+  readonly bindings?: Bindings;
   /** It ran before the record began, and comes from IPython's own history. */
   readonly isEarly?: true;
 }

@@ -6,6 +6,7 @@ import type { KernelMessage } from '@jupyterlab/services';
 import type { Reason, Warning } from '../core/run/reasons';
 import { asObject, asObjects } from '../core/util/json';
 import type { Block, GuardOrder, Places, Right } from '../core/safety/policy';
+import type { Bindings } from '../core/stale/record';
 
 export const ORDER_KEY = 'nbwarden_order';
 export const QUERY_KEY = 'nbwarden_query';
@@ -127,8 +128,8 @@ export interface Receipt {
   readonly stopped: StopReason | null;
   readonly limit: number | null;
   readonly seconds: number;
-  /** The variables that were removed for the cell, and that it did not bind. */
-  readonly unbound?: readonly string[];
+  /** Null if the cell did not start. */
+  readonly bindings?: Bindings | null;
   /** In bytes. */
   readonly memory: {
     readonly peak: number;

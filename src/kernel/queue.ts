@@ -42,16 +42,16 @@ interface Entry {
   readonly sent: Sent;
   /** Every version that the kernel was told of. */
   readonly steps: Step[];
-  /** Of the latest. */
-  text: string;
+  /** Of the latest; null if the kernel may not have it. */
+  order: Order | null;
   /** The version that the kernel took, once that is known. */
   taken?: number;
   hasBegun: boolean;
   /** What has come before the run got to this step. */
   messages: KernelMessage.IMessage[] | null;
   isAwaited: boolean;
-  /** How often the connection had changed when its `busy` came, and its `idle`. */
-  readonly changesAt: { busy?: number; idle?: number };
+  /** How often the connection had changed when it was sent, when its `busy` came, and its `idle`. */
+  readonly changesAt: { sent: number; busy?: number; idle?: number };
 }
 
 function placeOf(cell: Cell, index: number): CellPlace {
@@ -67,6 +67,7 @@ function noteOf(step: Step): StepNote {
 }
 
 export class KernelQueue implements StepQueue {
+  readonly isInKernel = true;
   private readonly id = UUID.uuid4();
   private readonly entries: Entry[] = [];
   private readonly byRequest = new Map<unknown, Entry>();
@@ -76,8 +77,6 @@ export class KernelQueue implements StepQueue {
   private unsent: { step: Step; reason: Reason } | undefined;
   private followed: { entry: Entry; confirm(): Promise<void> } | undefined;
   private ending: PlanWord = {};
-  /** The steps that had been sent when the connection last dropped. */
-  private sentBeforeGap = 0;
   private connectionChanges = 0;
 
   constructor(private readonly options: QueueOptions) {
@@ -93,12 +92,14 @@ export class KernelQueue implements StepQueue {
       return;
     }
     const order = this.order(position, step);
-    const text = JSON.stringify([order, step.cell.source]);
-    if (text === entry.text) {
+    if (
+      step.cell.source === entry.steps.at(-1)!.cell.source &&
+      JSON.stringify(order) === JSON.stringify(entry.order)
+    ) {
       entry.steps[entry.steps.length - 1] = step;
       return;
     }
-    entry.text = text;
+    entry.order = order;
     const version = entry.steps.push(step) - 1;
     const terms = { ...order.step!, version, code: step.cell.source };
     this.amendments.set(position, { ...order, step: terms });
@@ -141,7 +142,8 @@ export class KernelQueue implements StepQueue {
       });
     }
     this.followed = { entry, confirm };
-    const { messages } = entry;
+    const { messages, changesAt } = entry;
+    const followsGap = (): boolean => changesAt.sent < this.connectionChanges;
     entry.messages = null;
     if (entry.isAwaited) {
       this.release();
@@ -153,11 +155,10 @@ export class KernelQueue implements StepQueue {
       queued: {
         sent: entry.sent,
         messages: messages ?? [],
-        followsGap: position < this.sentBeforeGap,
+        followsGap: followsGap(),
         mayLackOutput: () =>
-          position < this.sentBeforeGap &&
-          (entry.changesAt.busy ?? -1) !==
-            (entry.changesAt.idle ?? this.connectionChanges),
+          followsGap() &&
+          (changesAt.busy ?? -1) !== (changesAt.idle ?? this.connectionChanges),
         alone: this.options.alone,
         present: job,
         onReceipt: ({ version, refusal }) =>
@@ -228,27 +229,27 @@ export class KernelQueue implements StepQueue {
   private send(position: number, step: Step): void {
     const { prepared, clock, alone, cells } = this.options;
     const job = this.job(step);
-    let order = this.order(position, step);
-    const text = JSON.stringify([order, step.cell.source]);
+    const order = this.order(position, step);
+    let whole = order;
     if (position === 0) {
       // The others wait for their own run, however long that takes.
       const { expires } = orderOf(job, prepared, clock.now());
       const outline = alone
         ? cells.map(cell => placeOf(cell, step.snapshot.index(cell.key)))
         : undefined;
-      order = { ...order, expires, step: { ...order.step!, outline } };
+      whole = { ...order, expires, step: { ...order.step!, outline } };
     }
     try {
-      const sent = sendOrder(job, prepared, order);
+      const sent = sendOrder(job, prepared, whole);
       const entry: Entry = {
         position,
         sent,
         steps: [step],
-        text,
+        order,
         hasBegun: false,
         messages: [],
         isAwaited: false,
-        changesAt: {}
+        changesAt: { sent: this.connectionChanges }
       };
       this.entries.push(entry);
       this.byRequest.set(sent.future.msg.header.msg_id, entry);
@@ -277,7 +278,6 @@ export class KernelQueue implements StepQueue {
         this.onMessage(entry, event.message);
       }
     } else if (event.kind === 'connection') {
-      this.sentBeforeGap = this.entries.length;
       this.connectionChanges++;
       if (this.options.prepared.monitor.connected) {
         this.repeatAmendments();
@@ -289,7 +289,7 @@ export class KernelQueue implements StepQueue {
   private repeatAmendments(): void {
     for (const entry of this.entries) {
       if (entry.steps.length > 1 && entry.taken === undefined) {
-        entry.text = '';
+        entry.order = null;
         this.put(entry.position, entry.steps.at(-1)!);
       }
     }

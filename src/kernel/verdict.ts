@@ -137,7 +137,7 @@ export function outcomeOf(
     verdict,
     seconds: receipt?.seconds ?? clientSeconds,
     ...memoryIn(receipt),
-    unbound: receipt?.unbound,
+    bindings: receipt?.bindings ?? undefined,
     stdout: stdout.toString(),
     stderr: stderr.toString(),
     warnings: [

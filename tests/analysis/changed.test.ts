@@ -8,20 +8,21 @@ import {
 import { KernelRecord } from '../../src/core/stale/record';
 import { staleCells } from '../../src/core/stale/staleCells';
 import { analyzer } from './analyzer';
-import { outputsOf } from './python';
-import { act, codeCell, sessions } from './sessions';
+import { outputsOf, resultsOf } from './python';
+import { act, branchingSessions, codeCell, sessions } from './sessions';
 
 const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
 const RUNS = Number(process.env.NBWARDEN_RUNS ?? 25);
 
 // Plain Python gets through many more cases than tests/kernel/changed.test.ts does on kernels.
 test.for([
-  { errors: 'allowed', tags: ['raises-exception'] },
-  { errors: 'not allowed', tags: [] }
+  { what: 'errors allowed', tags: ['raises-exception'], sessions },
+  { what: 'errors not allowed', tags: [], sessions },
+  { what: 'branches and loops', tags: [], sessions: branchingSessions }
 ])(
-  'after the planned cells, outputs are those of a full run (errors $errors)',
+  'after the planned cells, outputs are those of a full run ($what)',
   { timeout: 0 },
-  async ({ tags }) => {
+  async ({ tags, sessions }) => {
     const count = { rounds: 0, compared: 0, ran: 0, cells: 0 };
     await fc.assert(
       fc.asyncProperty(sessions, async ({ sources, rounds }) => {
@@ -34,25 +35,19 @@ test.for([
           .map(codeCell);
         const record = new KernelRecord();
         const shown = new Map<string, string>();
-        const code: string[] = [];
+        const code: [string, readonly string[]][] = [];
         async function run(
           chosen: Cell[],
           unbind: ChangedPlan['unbind'] = new Map()
         ) {
-          const sent = chosen.map(({ key, source }) =>
-            [
-              ...(unbind.get(key) ?? []).map(
-                name => `globals().pop('${name}', 0)`
-              ),
-              source
-            ].join('\n')
-          );
-          code.push(...sent);
-          const [outputs] = await outputsOf([code]);
+          for (const { key, source } of chosen) {
+            code.push([source, unbind.get(key) ?? []]);
+          }
+          const [results] = await resultsOf([code]);
           chosen.forEach(({ key, source }, at) => {
-            const output = outputs.at(at - chosen.length)!;
+            const { output, bindings } = results.at(at - chosen.length)!;
             const ending = output.includes('raised') ? 'error' : 'ok';
-            record.add({ key, source, ending });
+            record.add({ key, source, ending, bindings });
             shown.set(key, output);
           });
         }
@@ -83,7 +78,12 @@ test.for([
             cells.filter(({ key }) => keys.includes(key)),
             plan.unbind
           );
-          if (keys.some(hasFailed)) {
+          const isUnbound = [...plan.mustBind].some(([key, names]) =>
+            names.some(
+              name => !record.latest(key)!.bindings!.bound.includes(name)
+            )
+          );
+          if (isUnbound || keys.some(hasFailed)) {
             continue;
           }
           const [full] = await outputsOf([cells.map(({ source }) => source)]);

@@ -46,7 +46,17 @@ const FORMS: Record<string, string[]> = {
       '    def __repr__(self):\n        return repr((self.x, $V))'
   ],
   // A cell.
-  C: ['$S', '$S', '$S', '$S\n$S', '$D', '$V = $E', '$V = $E', 'print($V)', 'print($V)']
+  C: ['$S', '$S', '$S', '$S\n$S', '$D', '$V = $E', '$V = $E', 'print($V)', 'print($V)'],
+  // A cell whose variables get few values, or none at all.
+  L: [
+    '$X = $N', 'print($X)', 'n = $N', 'n = $N', 'for $X in range($R): pass',
+    'for $X in range($R): $X = $N', 'for $X in range($R): pass\nprint($X)', 'if $R: $X = $N', 'if $R: $X = $N\nprint($X)',
+    'for _ in range($R):\n    if $R: continue\n    $X = $N', 'for _ in range($R):\n    for $X in range($R): pass',
+    'try: $X = 2 // $R\nexcept ZeroDivisionError: pass', 'try: $X = 2 // $R\nexcept ZeroDivisionError: $X = 0',
+    'with contextlib.suppress(Exception): $X = 2 // $R', 'try: print($X)\nexcept NameError: print()'
+  ],
+  X: ['x', 'y'],
+  R: ['n', '$N']
 };
 const ENDING_FORMS = 5;
 const DEEPEST = 4;
@@ -75,9 +85,23 @@ function expand(form: string, choices: number[], depth = 0): string {
   });
 }
 
-export const cell = fc
-  .array(fc.noBias(fc.nat(9999)), { minLength: 12, maxLength: 24 })
-  .map(choices => expand('$C', [...choices]));
+const expansions = (form: string) =>
+  fc
+    .array(fc.noBias(fc.nat(9999)), { minLength: 12, maxLength: 24 })
+    .map(choices => expand(form, [...choices]));
+
+export const cell = expansions('$C');
+export const branchingCell = expansions('$L');
+
+export const branchingNotebooks = fc
+  .array(branchingCell, { minLength: 5, maxLength: 10 })
+  .map(cells => [
+    'import contextlib',
+    'n = 1',
+    ...cells,
+    'print(x)',
+    'print(y)'
+  ]);
 
 export const notebooks = fc
   .array(cell, { minLength: 1, maxLength: 50, size: 'max' })

@@ -12,10 +12,18 @@ const python = spawn(
 const replies = createInterface(python.stdout)[Symbol.asyncIterator]();
 afterAll(() => void python.stdin.end());
 
-/** What each cell of each run prints or raises in plain Python. Drops a case that takes too long. */
-export async function outputsOf(runs: string[][]): Promise<string[][]> {
+/** For each cell of each run in plain Python, its output and what it bound. A cell comes with the variables to remove first. Drops a case that takes too long. */
+export async function resultsOf(runs: [string, readonly string[]][][]) {
   python.stdin.write(`${JSON.stringify(runs)}\n`);
-  const outputs = JSON.parse((await replies.next()).value);
-  fc.pre(outputs !== null);
-  return outputs;
+  const results = JSON.parse((await replies.next()).value);
+  fc.pre(results !== null);
+  return results;
+}
+
+/** What each cell of each run prints or raises. */
+export async function outputsOf(runs: string[][]): Promise<string[][]> {
+  const results = await resultsOf(
+    runs.map(sources => sources.map(source => [source, []]))
+  );
+  return results.map(cells => cells.map(({ output }) => output));
 }

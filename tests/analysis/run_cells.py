@@ -1,4 +1,4 @@
-"""Answers each line, a JSON list of runs, with what each cell of each run printed or raised."""
+"""Answers each line, a JSON list of runs, with what each cell of each run printed and bound."""
 
 import contextlib
 import io
@@ -11,13 +11,22 @@ import sys
 def run(sources):
     namespace = {}
     outputs = []
-    for source in sources:
+    for source, removed in sources:
+        for name in removed:
+            namespace.pop(name, None)
+        before = dict(namespace)
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             try:
                 exec(source, namespace)
             except Exception as error:
                 print("raised", type(error).__name__)
-        outputs.append(re.sub(r"0x[0-9a-f]+", "", printed.getvalue()))
+        bound = [
+            name
+            for name in {*re.findall(r"\w+", source), *removed}
+            if before.get(name, run) is not namespace.get(name, run)
+        ]
+        output = re.sub(r"0x[0-9a-f]+", "", printed.getvalue())
+        outputs.append({"output": output, "bindings": {"bound": bound, "removed": removed}})
     return outputs
 
 

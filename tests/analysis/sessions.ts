@@ -1,28 +1,39 @@
 import fc from 'fast-check';
 import type { Cell } from '../../src/core/notebook/notebook';
-import { cell, notebooks } from './notebooks';
+import {
+  branchingCell,
+  branchingNotebooks,
+  cell,
+  notebooks
+} from './notebooks';
 
 const place = fc.noBias(fc.nat(999));
 
 /** What a person does between two uses of Run Changed. `at` and `to` are taken modulo the number of cells. */
-const action = fc.record({
-  kind: fc.noBias(
-    fc.constantFrom('edit', 'edit', 'move', 'insert', 'delete', 'run', 'run')
-  ),
-  at: place,
-  to: place,
-  source: cell
-});
-export type Action = typeof action extends fc.Arbitrary<infer T> ? T : never;
+export interface Action {
+  kind: string;
+  at: number;
+  to: number;
+  source: string;
+}
 
 /** A notebook, and rounds of actions, each of which ends with Run Changed. */
-export const sessions = fc.record({
-  sources: notebooks,
-  rounds: fc.array(fc.array(action, { minLength: 1, maxLength: 4 }), {
-    minLength: 1,
-    maxLength: 3
-  })
-});
+function sessionsOf(sources: typeof notebooks, source: typeof cell) {
+  const kind = fc.noBias(
+    fc.constantFrom(...'edit edit+run move insert delete run run'.split(' '))
+  );
+  const action = fc.record({ kind, at: place, to: place, source });
+  return fc.record({
+    sources,
+    rounds: fc.array(fc.array(action, { minLength: 1, maxLength: 4 }), {
+      minLength: 1,
+      maxLength: 3
+    })
+  });
+}
+
+export const sessions = sessionsOf(notebooks, cell);
+export const branchingSessions = sessionsOf(branchingNotebooks, branchingCell);
 
 let made = 0;
 
@@ -37,8 +48,9 @@ export function act(cells: Cell[], action: Action): Cell | undefined {
   );
   switch (action.kind) {
     case 'edit':
+    case 'edit+run':
       cells[at] = { ...cells[at], source: action.source };
-      return;
+      return action.kind === 'edit' ? undefined : cells[at];
     case 'move':
       cells.splice(to, 0, ...cells.splice(at, 1));
       return;

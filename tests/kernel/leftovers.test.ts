@@ -61,6 +61,11 @@ import matplotlib as mpl, numpy as np, pandas as pd`;
       'warnings.simplefilter("ignore", UserWarning)'
     ],
     ['os.chdir(".")', 'os.chdir(".")\nm = 1'],
+    [`for _ in [1]: ${rows(5)}`, `for _ in []: ${rows(5)}`],
+    [
+      'logging.getLogger("a").setLevel(10)',
+      'logging.getLogger("b").setLevel(10)'
+    ],
     ['import zmq\nzmq.a = 1', 'import zmq\nzmq.b = 1'],
     ['import zmq\nzmq.set_a = id\nzmq.set_a(1)', 'import zmq\nzmq.set_a = id']
   ])(
@@ -94,6 +99,38 @@ import matplotlib as mpl, numpy as np, pandas as pd`;
     expect(status).toBe('passed');
     expect(cells.length).toBeLessThanOrEqual(3);
     expect(cells).not.toContain(1);
+  });
+
+  const HANDLER = 'log.addHandler(logging.NullHandler())';
+  const LOGGER = 'log = logging.getLogger("a")';
+  test.for([
+    [`${LOGGER}\n${HANDLER}`, 'incomplete'],
+    [`${LOGGER}\nif log.name: ${HANDLER}`, 'incomplete'],
+    [`${LOGGER}\nif not log.handlers: ${HANDLER}`, 'passed'],
+    [`${LOGGER}\nlog.handlers.clear()\n${HANDLER}`, 'passed'],
+    [`${LOGGER}\nlog.handlers = []\n${HANDLER}`, 'passed'],
+    [
+      `${LOGGER}\nh = logging.NullHandler()\nh.setLevel(20)\nlog.setLevel(20)`,
+      'passed'
+    ],
+    [`${LOGGER}\nlog.info("hidden")\nlog.setLevel(20)`, 'incomplete'],
+    ['print(np.ones(1) / 3)\nnp.set_printoptions(precision=2)', 'incomplete'],
+    ['s = str(np.ones(1) / 3)\nnp.set_printoptions(precision=2)', 'incomplete'],
+    ['a = np.ones(1)\nnp.set_printoptions(precision=2)\nprint(a)', 'passed'],
+    [`df = pd.DataFrame()\n${rows(5)}\nprint(df)`, 'passed'],
+    [`print("start")\n${rows(5)}\nwarnings.simplefilter("default")`, 'passed'],
+    ['old = os.environ.get("D")\nos.environ["D"] = "1"', 'incomplete'],
+    ['os.environ["PATH"] += ":a"', 'incomplete'],
+    ['here = os.getcwd()\nsys.path.append(here)', 'passed'],
+    ['for _ in [1]: os.chdir(".")', 'incomplete']
+  ])('that runs a second time: %j is %s', async ([source, status]) => {
+    expect((await afterEdit(source, `${source}\nm = 1`))[0]).toBe(status);
+  });
+
+  test('lets one more import above it pass', async () => {
+    const notebook = await ran(IMPORTS, 'warnings.simplefilter("default")');
+    notebook.edit(1, `${IMPORTS}, json`);
+    expect(await runChanged(notebook)).toEqual(['passed', [1]]);
   });
 
   test('does not pass when another cell switches its branch off', async () => {
@@ -147,4 +184,91 @@ describe('a loop that now runs zero times', () => {
     notebook.edit(2, 'xs = [8]');
     expect(await runChanged(notebook)).toEqual(['passed', [2, 3]]);
   });
+});
+
+describe('a branch or a loop that was run by hand', () => {
+  /** Runs the notebook, edits one cell, and then runs these by Shift+Enter. */
+  async function byHand(sources, number, source, numbers) {
+    const notebook = await ran(...sources);
+    notebook.edit(number, source);
+    for (const each of numbers) {
+      await notebook.shiftEnter(notebook.list[each - 1]);
+    }
+    return notebook;
+  }
+
+  test.for([
+    ['if xs: x = 7'],
+    ['for x in xs: pass'],
+    ['for _ in xs: x = 7'],
+    ['while xs:\n    x = 7\n    break'],
+    ['for n in [1]:\n    if not xs: continue\n    x = 7'],
+    ['for n in [1]:\n    for x in xs: pass'],
+    ['try: x = xs[0]\nexcept IndexError: pass'],
+    ['with contextlib.suppress(IndexError): x = xs[0]'],
+    ['def f():\n    global x\n    if xs: x = 7\nf()']
+  ])('gives no reader a value that it no longer sets: %j', async ([source]) => {
+    const sources = ['import contextlib', 'xs = [7]', source, 'print(x)'];
+    const notebook = await byHand(sources, 2, 'xs = []', [2, 3, 4]);
+    expect(await notebook.stale()).toEqual([
+      '4 upstream: x may have an old value, since cell 3 may not have set it'
+    ]);
+    expect(await runChanged(notebook)).toEqual(['failed', [3, 4]]);
+    expect(notebook.shown.get(notebook.list[3].key)).toBe('NameError');
+  });
+
+  test.for([['if xs: x = 7'], ['for x in xs: pass']])(
+    'does not read such a value itself: %j',
+    async ([source]) => {
+      const sources = ['xs = [7]', `${source}\nprint(x)`];
+      const notebook = await byHand(sources, 1, 'xs = []', [1, 2]);
+      expect(await runChanged(notebook)).toEqual(['failed', [2]]);
+    }
+  );
+
+  test('does not count on from its own last run', async () => {
+    const source = 'try: n += 1\nexcept NameError: n = 0';
+    const notebook = await byHand([source], 1, source, [1]);
+    expect(await runChanged(notebook)).toEqual(['incomplete', [1]]);
+  });
+
+  test('does not find what its own last run left', async () => {
+    const source = 'try: print(n)\nexcept NameError: n = 0';
+    const notebook = await byHand([source], 1, source, [1]);
+    expect(await runChanged(notebook)).toEqual(['passed', [1]]);
+    expect(notebook.shown.get(notebook.list[0].key)).toBe('');
+    expect(await runChanged(notebook)).toEqual(['passed', []]);
+  });
+
+  test('leaves a variable as the loop above does, though nothing reads it', async () => {
+    const sources = [
+      'for i in range(2): pass',
+      'xs = [7]',
+      'for i in xs: pass'
+    ];
+    const notebook = await byHand(sources, 2, 'xs = []', [2, 3]);
+    expect(await runChanged(notebook)).toEqual(['incomplete', [3]]);
+    expect(await runChanged(notebook)).toEqual(['passed', [1, 3]]);
+    expect((await notebook.results(['i'])).variables).toEqual({ i: "'1'" });
+  });
+
+  test.for([
+    ['for i in range(n): print(i)', 'for i in range(n): print(-i)'],
+    ['for i in range(n): print(i)', 'for i in range(n): print(i)'],
+    ['k = 1\nfor i in range(n): y = k', 'k = 2\nfor i in range(n): y = k'],
+    ['for k in range(n): i = 5', 'for k in range(n + 1): i = 5'],
+    [
+      'try: i = n\nexcept Exception: i = 0',
+      'try: i = n\nexcept OSError: i = 0'
+    ],
+    ['with open("f", "w"): i = 5', 'with open("f", "w") as f: i = 5']
+  ])(
+    'is up to date if it set the same value again: %j to %j',
+    async ([before, after]) => {
+      const sources = ['n = 3', 'for i in range(9): pass', before, 'print(i)'];
+      const notebook = await byHand(sources, 3, after, [3, 4]);
+      expect(await notebook.stale()).toEqual([]);
+      expect(await runChanged(notebook)).toEqual(['passed', []]);
+    }
+  );
 });

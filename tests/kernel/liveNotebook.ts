@@ -166,7 +166,11 @@ export class LiveNotebook {
     this.memory.record.replace(
       entries
         .slice(entries.length - (total - this.start))
-        .map(({ id, source, ending }) => ({ key: id, source, ending: ending! }))
+        .map(({ id, ending, ...entry }) => ({
+          ...entry,
+          key: id,
+          ending: ending!
+        }))
     );
   }
 }

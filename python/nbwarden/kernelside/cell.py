@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from . import confinement, ipython
+from . import confinement, history, ipython
 from .failure import Failure
 from .limit import Limit
 from .memory.watch import MemoryWatch
@@ -41,6 +41,7 @@ class Cell:
         self._request = request
         self._id = request["header"]["msg_id"]
         self._kernel = kernel
+        self._history = history.install(kernel)
         self._order = order
         self._streams = streams
         self._guarded = False
@@ -86,19 +87,14 @@ class Cell:
             "error": self._failure.error,
             "place": self._failure.place,
             "exited": self._failure.exited,
-            "unbound": [
-                name
-                for name in self._order.get("unbind") or ()
-                if name not in self._kernel.shell.user_ns
-            ],
+            "bindings": self._history.bindings(self._id),
             "blocks": self._blocks,
             "late": self._late,
             "warnings": self._warnings,
         }
 
     async def _execute(self, execute: Callable[..., Any], arguments: Json) -> Json:
-        for name in self._order.get("unbind") or ():
-            self._kernel.shell.user_ns.pop(name, None)
+        self._history.remove(self._order.get("unbind") or [])
         self.limit.resume()
         try:
             pending = execute(**arguments)

@@ -6,6 +6,7 @@ It imports none of our modules, so that JupyterLab can put it into a kernel by i
 from __future__ import annotations
 
 import itertools
+import re
 import sys
 import threading
 import uuid
@@ -16,6 +17,7 @@ Json = dict[str, Any]
 
 ATTRIBUTE = "_nbwarden_history"
 MOST_ENTRIES = 10_000
+NAME = re.compile(r"[^\W\d]\w*")
 
 
 class History:
@@ -28,9 +30,29 @@ class History:
         self._request: str | None = None
         self._open: Json | None = None
         self._info: Any = None
+        self._removed: list[str] = []
+        # Addresses, since a reference would keep alive what the cell means to free.
+        self._before: dict[str, int] = {}
         kernel.shell.events.register("pre_run_cell", self._begin)
         kernel.shell.events.register("post_run_cell", self._end)
         self._wrap_control()
+
+    def remove(self, names: list[str]) -> None:
+        """Removes variables for the cell that is about to start."""
+        self._removed = names
+        for name in names:
+            self._kernel.shell.user_ns.pop(name, None)
+
+    def bindings(self, request_id: str) -> Json | None:
+        """Of the last cell, if that request ran it."""
+        if request_id != self._request:
+            return None
+        self._close()
+        bindings: Json = self._entries[-1]["bindings"]
+        return bindings
+
+    def _address(self, name: str) -> int:
+        return id(self._kernel.shell.user_ns.get(name, self))
 
     def _begin(self, info: Any) -> None:
         request = self._kernel.get_parent("shell")
@@ -42,6 +64,10 @@ class History:
         cell_id = (request.get("metadata") or {}).get("cellId")
         self._request, self._info = request_id, info
         self._open = {"id": cell_id, "source": info.raw_cell, "ending": "ok", "count": None}
+        removed, self._removed = self._removed, []
+        self._open["bindings"] = {"bound": [], "removed": removed}
+        names = {*NAME.findall(info.raw_cell), *removed}
+        self._before = {name: self._address(name) for name in names}
 
     def _end(self, result: Any) -> None:
         if self._open is None or result is None:
@@ -56,6 +82,9 @@ class History:
     def _close(self, ending: str = "stopped") -> None:
         """An interrupt can keep a cell's end from being announced."""
         if self._open is not None:
+            self._open["bindings"]["bound"] = sorted(
+                name for name, old in self._before.items() if self._address(name) != old
+            )
             with self._lock:
                 self._entries.append({**self._open, "ending": ending})
                 self._total += 1
@@ -106,9 +135,11 @@ def _earlier(shell: Any) -> list[Json]:
     return entries
 
 
-def install(kernel: Any) -> None:
+def install(kernel: Any) -> History:
     if not hasattr(kernel, ATTRIBUTE):
         setattr(kernel, ATTRIBUTE, History(kernel))
+    history: History = getattr(kernel, ATTRIBUTE)
+    return history
 
 
 if __name__ == "nbwarden_install":

@@ -7,7 +7,12 @@ import {
   UNNAMED
 } from '../../core/facts/lineage';
 import { FILE } from './state/files';
-import type { Binding, Store, Trace } from './state/memory';
+import {
+  type Binding,
+  isVariable,
+  type Store,
+  type Trace
+} from './state/memory';
 import { STATES } from './state/settings';
 import {
   type AbstractObject,
@@ -35,10 +40,6 @@ interface Summary {
 const summaries = new WeakMap<Trace, Summary>();
 /** Importing a module again does not renew it, so it counts as state, under this name. */
 const modules = new WeakMap<object, string>();
-
-function isVariable(resource: string): boolean {
-  return !resource.includes(' ');
-}
 
 function summarize(trace: Trace): Summary {
   trace.written.forEach((known, key) => {
@@ -69,7 +70,8 @@ function summarize(trace: Trace): Summary {
     if (key === undefined) {
       objectsChanged.push(resource as Heap | Frame);
     } else if (isVariable(key)) {
-      binds.set(key, how === 'replaces' && !trace.assumed.has(key));
+      const isSure = !trace.assumed.has(key) || trace.deleted.get(key) === true;
+      binds.set(key, how === 'replaces' && isSure);
     } else {
       stateWrites.push(key);
     }
@@ -84,10 +86,21 @@ function summarize(trace: Trace): Summary {
         name =>
           trace.writes.get(name) === 'replaces' && !trace.deleted.has(name)
       ),
+      assumedReads: [...trace.assumedReads],
+      earlyReads: [...trace.earlyReads].filter(
+        name => binds.get(name) === false
+      ),
+      loops: [...trace.loops].map(([statement, loop]) => ({
+        ...loop,
+        witnesses: [...trace.loopsAround].flatMap(([name, around]) =>
+          around.includes(statement) ? name : []
+        )
+      })),
       mutates: objectsChanged.length > 0 || trace.neededByAll,
       varies:
         trace.varies || trace.inputs.size > 0 || stateReads.has(STATES.servers),
       needsAll: trace.needsAll,
+      ignores: trace.onlyImports ? [STATES.interpreter] : [],
       stateReads,
       stateWrites,
       settings: [...trace.settings.values()].flatMap(setting => {

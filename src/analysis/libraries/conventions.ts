@@ -40,6 +40,17 @@ export const SETS_OPTION = /^(?:set(?:$|[_A-Z])|use$|enable|disable|configure)/;
 /** A setter whose second call adds to the first or does nothing, and so does not replace it. */
 export const ACCUMULATES =
   /\.(?:append|insert|extend|add|remove|pop|setdefault|unsetenv|basicConfig|load_dotenv|rc_file|style\.use|register\w*)$/;
+/** A setter whose second call adds a second handler, even with the same arguments. */
+export const ADDS_HANDLER =
+  /\.(?:addHandler|addFilter|addaudithook|events\.register)$/;
+/** An option that removes the handlers, or a test of whether there are any. */
+export const CHECKS_HANDLERS = /\b(?:handlers|hasHandlers|removeHandler)\b/;
+/** An option that changes text, output or imports, and no other value. */
+export const SHAPES_OUTPUT =
+  /display|printoptions|^(?:warnings|logging|sys\.path|IPython|%(?!env|set_env|cd|pushd))/;
+/** Calls that turn a value into text. */
+export const MAKES_TEXT =
+  /^(?:str|repr|format|array2string|to_(?:string|html|markdown|latex))$/;
 /** A setter whose first argument says which options the others are, as in `rc('font', size=9)`. */
 export const NAMES_A_GROUP = /^rc$/;
 /** A setter that takes names and values in turn, as `set_option(name, value)` does. */

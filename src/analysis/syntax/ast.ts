@@ -183,6 +183,8 @@ export type Statement =
       readonly cleanup: Block;
     };
 
+export type LoopStatement = Extract<Statement, { kind: 'loop' }>;
+
 export type Block = readonly Statement[];
 
 export interface Program {

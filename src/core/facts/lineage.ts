@@ -59,8 +59,23 @@ export interface Setting {
   readonly decidedBy: readonly string[];
   /** Setting it twice is the same as setting it once. */
   readonly isRepeatable: boolean;
+  /** The step may use it before it sets it. */
+  readonly isUsedBefore: boolean;
   /** It is the last thing that the step does, so a step that failed did not set it. */
   readonly isLast: boolean;
+}
+
+/** A loop whose variables keep their old values if it runs zero times. */
+export interface Loop {
+  /** The variables that it binds if it starts. */
+  readonly binds: readonly string[];
+  /** The variables that the step binds nowhere else, so that a new value shows that it started. */
+  readonly witnesses: readonly string[];
+  /** Two loops both start, or neither does, if their code up to there and these inputs are the same. */
+  readonly opening: {
+    readonly inputs: readonly string[];
+    code(): string;
+  } | null;
 }
 
 export interface StepFlow {
@@ -70,6 +85,11 @@ export interface StepFlow {
   readonly binds: ReadonlyMap<string, boolean>;
   /** Those that it binds unless a loop runs zero times or a `with` ends early. */
   readonly assumed: readonly string[];
+  /** Those among them that it reads afterwards. */
+  readonly assumedReads: readonly string[];
+  /** The variables that it reads before it can have bound them, and then may bind. */
+  readonly earlyReads: readonly string[];
+  readonly loops: readonly Loop[];
   /** Whether it may change an object that an earlier step made. */
   readonly mutates: boolean;
   /** It may give another result each time: it reads a file or the clock, or draws with no seed. */
@@ -78,6 +98,8 @@ export interface StepFlow {
   readonly needsAll: boolean;
   /** The state outside variables that it reads, such as files and the seed, each with a name for a person. */
   readonly stateReads: ReadonlyMap<string, string | null>;
+  /** The settings among that which cannot change its result: a cell that only imports shows no value. */
+  readonly ignores: readonly string[];
   readonly stateWrites: readonly string[];
   /** Among those, the files that it names. */
   readonly files: readonly string[];

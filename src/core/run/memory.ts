@@ -4,7 +4,7 @@ import { describeReason } from './wording';
 import { InputError } from '../util/errors';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
-import { isSameSource, KernelRecord } from '../stale/record';
+import { type Bindings, isSameSource, KernelRecord } from '../stale/record';
 import type { Cell } from '../notebook/notebook';
 
 const UNFINISHED_STATUSES = [
@@ -72,7 +72,6 @@ export class RunMemory {
     this._unfinished.clear();
     this._moments.clear();
     this.record.replace([]);
-    this.record.unbound.clear();
     this.changes.push(null);
     this.version++;
   }
@@ -81,11 +80,13 @@ export class RunMemory {
   noteUnfinished(
     key: string,
     unfinishedAs: UnfinishedStatus,
-    source?: string
+    source?: string,
+    bindings?: Bindings
   ): void {
     if (source !== undefined) {
       const raised = unfinishedAs === 'error' || unfinishedAs === 'saved-error';
-      this.record.add({ key, source, ending: raised ? 'error' : 'stopped' });
+      const ending = raised ? 'error' : 'stopped';
+      this.record.add({ key, source, ending, bindings });
     }
     // That a run has saved a new error does not make it a known one.
     const isStillNew =
@@ -105,10 +106,14 @@ export class RunMemory {
    * The cell succeeded, by any means; `whole` is false if it raised with leave.
    * A run that ended there resumes after it.
    */
-  finished({ key, source }: Pick<Cell, 'key' | 'source'>, whole = true): void {
+  finished(
+    { key, source }: Pick<Cell, 'key' | 'source'>,
+    whole = true,
+    bindings?: Bindings
+  ): void {
     this._moments.set(key, whole ? ++this._now : 0);
     this.changes.push(key);
-    this.record.add({ key, source, ending: whole ? 'ok' : 'error' });
+    this.record.add({ key, source, ending: whole ? 'ok' : 'error', bindings });
     if (this._unfinished.delete(key)) {
       this.version++;
     }

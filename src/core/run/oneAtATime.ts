@@ -4,6 +4,7 @@ import { endedExecution } from './runner';
 import type { Step, StepQueue } from './steps';
 
 export class OneAtATime implements StepQueue {
+  readonly isInKernel = false;
   private readonly _steps: Step[] = [];
   private _begun = -1;
   private _hasEnded = false;

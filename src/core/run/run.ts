@@ -7,7 +7,7 @@ import type { Host, RunOptions } from './host';
 import { noteLateBlocks } from './leftovers';
 import { OneAtATime } from './oneAtATime';
 import { plan } from './plan';
-import { noteUnbound, widen } from './widen';
+import { leftUnbound, widen } from './widen';
 import { ReasonError, reasonIn, type Reason } from './reasons';
 import type { NotebookReport } from './report';
 import { ReportBuilder } from './reportBuilder';
@@ -155,7 +155,7 @@ export class Run {
       return;
     }
     this._scheduler?.invalidate();
-    if (!(this._queue instanceof OneAtATime)) {
+    if (this._queue?.isInKernel) {
       // The loop meets the same failure, and reports it.
       this._scheduler?.update().catch(() => undefined);
     }
@@ -163,7 +163,7 @@ export class Run {
 
   private _leaveToKernel(): boolean {
     const { _queue: queue } = this;
-    if (this._host.queue?.alone && queue && !(queue instanceof OneAtATime)) {
+    if (this._host.queue?.alone && queue?.isInKernel) {
       this._isLeft = true;
       queue.leave();
     }
@@ -387,18 +387,16 @@ export class Run {
       }
       const result = await this._resultOf(step, outcome);
       if (result) {
-        remember(memory, step.cell, result);
+        remember(memory, step.cell, result, outcome.bindings);
       }
       // A callback may ask for new terms, which must start behind this step.
       scheduler.position = position + 1;
       const { key } = step.cell;
-      const doubt = noteUnbound(
+      this._reports.unfinished ??= leftUnbound(
         this._gate.widened,
-        memory.record,
         { key, index: step.snapshot.index(key) },
         outcome
       );
-      this._reports.unfinished ??= doubt;
       const wasForeseen =
         step.kind !== 'run' || (kind === 'ok' && !outcome.late.length);
       if (!wasForeseen || queue.wasAmendedLate(position)) {
@@ -492,7 +490,14 @@ export class Run {
     outcome: Outcome
   ): Promise<CellResult | null> {
     const { notebook, memory } = this._host;
-    const { verdict, warnings, stuck, late, ...measured } = outcome;
+    const {
+      verdict,
+      warnings,
+      stuck,
+      late,
+      bindings: _,
+      ...measured
+    } = outcome;
     const { key } = step.cell;
     noteLateBlocks(late, this._host, this._reports);
     if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {

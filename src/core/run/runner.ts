@@ -5,6 +5,7 @@ import type { Cell } from '../notebook/notebook';
 import type { Reason, Warning } from './reasons';
 import type { Failure } from './report';
 import type { Block, GuardOrder, Places, Right } from '../safety/policy';
+import type { Bindings } from '../stale/record';
 
 /** Why the clock stands still. */
 export type Wait =
@@ -116,8 +117,7 @@ export interface Outcome {
   readonly seconds: number;
   readonly peakMemory?: number;
   readonly addedMemory?: number;
-  /** The variables of `unbind` that the cell did not bind. */
-  readonly unbound?: readonly string[];
+  readonly bindings?: Bindings;
   readonly stdout: string;
   readonly stderr: string;
   readonly warnings: readonly Warning[];

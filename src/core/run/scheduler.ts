@@ -1,6 +1,7 @@
 // Decides on a run's cells ahead of time, as if each that starts will succeed, and again when that proves wrong.
 import { mayRaise } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
+import type { Bindings } from '../stale/record';
 import type { AnalysisCache, Snapshot } from './analysisCache';
 import type { Gate } from './gate';
 import type { Host, RunOptions } from './host';
@@ -31,17 +32,19 @@ export interface Schedule {
 export function remember(
   memory: RunMemory,
   cell: Cell,
-  { unfinishedAs, report, next }: CellResult
+  { unfinishedAs, report, next }: CellResult,
+  bindings?: Bindings
 ): void {
   if (unfinishedAs) {
     const hasStarted = !['held', 'refused', 'skipped'].includes(report.status);
     memory.noteUnfinished(
       cell.key,
       unfinishedAs,
-      hasStarted ? cell.source : undefined
+      hasStarted ? cell.source : undefined,
+      bindings
     );
   } else if (report.status === 'ok') {
-    memory.finished(cell, !report.reason && next !== 'skip-rest');
+    memory.finished(cell, !report.reason && next !== 'skip-rest', bindings);
   }
 }
 
@@ -79,12 +82,20 @@ export class Scheduler {
   }
 
   endsRun(cell: Cell, { report, next }: CellResult): boolean {
-    const forgiven =
-      this._options.keepGoing ||
-      (report.status === 'error' &&
-        report.reason?.kind !== 'out-of-memory' &&
-        this._schedule.supporting.has(cell.key));
-    return next ? next !== 'go-on' : isFailure(report.status) && !forgiven;
+    const isError =
+      report.status === 'error' && report.reason?.kind !== 'out-of-memory';
+    return next
+      ? next !== 'go-on'
+      : isFailure(report.status) &&
+          !this._goesOnAfter(cell).includes(isError ? 'error' : 'failure');
+  }
+
+  private _goesOnAfter({ key }: Cell): Ending[] {
+    return this._options.keepGoing
+      ? ['held', 'error', 'failure']
+      : this._schedule.supporting.has(key)
+        ? ['held', 'error']
+        : ['held'];
   }
 
   private _current(): Forecast {
@@ -191,15 +202,10 @@ export class Scheduler {
   ): Promise<Fallback> {
     const { keepGoing, hold } = this._options;
     const { supporting } = this._schedule;
-    const goesOnAfter: Ending[] = keepGoing
-      ? ['held', 'error', 'failure']
-      : supporting.has(cell.key)
-        ? ['held', 'error']
-        : ['held'];
     const mayHold = this._host.queue?.alone && (keepGoing || supporting.size);
     return {
       forgiven: isErrorMeant ? ['error', 'exit'] : [],
-      goesOnAfter,
+      goesOnAfter: this._goesOnAfter(cell),
       needs: !hold ? [] : mayHold ? await this._needsOf(cell, snapshot) : null
     };
   }

@@ -35,6 +35,8 @@ export type Step = {
 
 /** Steps that wait in a kernel's own queue. Positions count from 0, and are put in order. */
 export interface StepQueue {
+  /** Whether the kernel has the steps that were put, and can go on with them alone. */
+  readonly isInKernel: boolean;
   /** Sends a step, or replaces one that has been sent. */
   put(position: number, step: Step): void;
   /** Tells the kernel of the replacements. */

@@ -1,8 +1,7 @@
 // Turns a choice that depends on analysis into the cells that it runs.
 import { changedCells } from '../stale/changedCells';
 import type { Subject } from '../stale/comparison';
-import type { KernelRecord } from '../stale/record';
-import type { Unbinding } from '../stale/unbinding';
+import type { Unbinding } from '../stale/oldValues';
 import type { Snapshot } from './analysisCache';
 import type { Host, RunOptions } from './host';
 import { wantsNeeded, withNeeded } from './plan';
@@ -72,29 +71,18 @@ export async function widen(
   };
 }
 
-/** Notes the variables that a cell's loop was to bind again and did not. Returns why the run then cannot pass. */
-export function noteUnbound(
+/** Why the run cannot pass, if a cell's loop was to bind a variable again and did not. */
+export function leftUnbound(
   { mustBind }: Unbinding,
-  record: KernelRecord,
   { key, index }: { key: string; index: number },
-  { verdict, unbound = [] }: Outcome
+  { bindings }: Outcome
 ): Reason | null {
-  // A cell that failed for another cause may not have come to its loop.
-  const names = unbound.filter(
-    name =>
-      mustBind.get(key)?.includes(name) &&
-      (verdict.kind === 'ok' ||
-        (verdict.kind === 'error' &&
-          verdict.name === 'NameError' &&
-          verdict.value.includes(`'${name}'`)))
-  );
-  if (!names.length) {
-    if (verdict.kind === 'ok') {
-      record.unbound.delete(key);
-    }
-    return null;
-  }
-  record.unbound.set(key, names);
-  const [name] = names;
-  return { kind: 'leftover-setting', name, index, from: null, isUnbound: true };
+  const name = mustBind
+    .get(key)
+    ?.find(
+      one => bindings?.removed.includes(one) && !bindings.bound.includes(one)
+    );
+  return name === undefined
+    ? null
+    : { kind: 'leftover-setting', name, index, from: null, isUnbound: true };
 }

@@ -6,6 +6,8 @@ import {
   type StepFlow
 } from '../facts/lineage';
 import { type FullRun, stepsBehind } from './fullRun';
+import { type OldValue, OldValues } from './oldValues';
+import type { Bindings } from './record';
 
 /** An input that is not what it is in a full run. `actual` refers to executions, and `expected` to cells. */
 export type Mismatch =
@@ -26,6 +28,7 @@ export type Mismatch =
       /** The execution that wrote it last. */
       readonly writer: number | undefined;
     }
+  | OldValue
   /** The cell may read anything, and the cells above it have not just run in order. */
   | { readonly kind: 'order' };
 
@@ -41,6 +44,7 @@ export class Audit {
   readonly mismatches: (readonly Mismatch[] | undefined)[];
   /** By execution, the cell that it came from. */
   readonly cells: (number | undefined)[] = [];
+  readonly oldValues: OldValues;
   /** By execution, its cell if it is current. */
   private readonly _current: number[] = [];
   /** By state, how many of its writers have run in order, with no other write since. */
@@ -59,6 +63,7 @@ export class Audit {
   constructor(private readonly _run: FullRun) {
     this.mismatches = new Array(_run.cells.length);
     this._replayed = new Int32Array(_run.cells.length);
+    this.oldValues = new OldValues(_run);
   }
 
   /**
@@ -68,7 +73,8 @@ export class Audit {
   add(
     cell: number | undefined,
     flow: StepFlow,
-    kind: 'same' | 'other' | 'planned'
+    kind: 'same' | 'other' | 'planned',
+    seen?: Bindings
   ): void {
     const isPlanned = kind === 'planned';
     const isSame = cell !== undefined && kind !== 'other';
@@ -77,7 +83,14 @@ export class Audit {
       this._stretch++;
     }
     this._stepBack(cell);
-    const mismatches = isSame ? this._judge(cell, flow) : undefined;
+    const { oldValues } = this;
+    const bound = isPlanned ? [] : oldValues.boundBy(flow, seen);
+    const unsure = !isSame
+      ? []
+      : isPlanned
+        ? oldValues.plan(cell)
+        : oldValues.judge(cell, bound, seen);
+    const mismatches = isSame ? this._judge(cell, flow, unsure) : undefined;
     const isCurrent = isSame && (isPlanned || !mismatches!.length);
     if (cell !== undefined) {
       this.mismatches[cell] = mismatches;
@@ -85,6 +98,7 @@ export class Audit {
         isCurrent && this._followsItsInputs(cell) ? this._stretch : 0;
     }
     this._noteWrites(flow, isCurrent ? cell : ASTRAY);
+    oldValues.note(flow, isCurrent ? cell : undefined, unsure);
     this._inOrder = isCurrent && cell === this._inOrder ? cell + 1 : -1;
     this._current.push(isCurrent ? cell : ASTRAY);
     this.cells.push(cell);
@@ -101,7 +115,7 @@ export class Audit {
   /** How the variables and files differ by now from those at the end of a full run. */
   atEnd(origin: (variable: string) => Origin): Mismatch[] {
     const { lineage, flows } = this._run;
-    const found: Mismatch[] = [];
+    const found: Mismatch[] = this.oldValues.atEnd();
     for (const name of lineage.variables()) {
       const [expected, actual] = [lineage.origin(name), origin(name)];
       if (!this.matches(expected, actual) && !this._wasReplayed(expected)) {
@@ -170,19 +184,25 @@ export class Audit {
     this._orderBefore = this._inOrder;
   }
 
-  private _judge(cell: number, flow: StepFlow): Mismatch[] {
+  /** `unsure` are the variables that it may have left with an old value. */
+  private _judge(
+    cell: number,
+    flow: StepFlow,
+    unsure: readonly string[]
+  ): Mismatch[] {
     const own = this._run.flows[cell];
-    const found: Mismatch[] = [];
+    const found: Mismatch[] = unsure
+      .filter(name => own.inputs.has(name) || own.assumedReads.includes(name))
+      .map(name => ({ kind: 'old-value', name, cell }));
     const split = own.mutates ? this._madeTwice(flow) : null;
     own.inputs.forEach((expected, name) => {
       const actual = flow.inputs.get(name) ?? NO_ORIGIN;
       if (!expected.binders.length && !expected.objects.length) {
-        // A cell may read, in a later round of a loop, what it has itself bound in an earlier one.
-        const mayBeOwn = own.binds.get(name) === false;
-        if (
-          actual.binding === 'sure' ||
-          (actual.binding === 'possible' && !mayBeOwn)
-        ) {
+        // A cell may read what it has itself bound in a branch, or in an earlier round of a loop.
+        const mayBeOwn =
+          own.binds.get(name) === false &&
+          !(actual.binding === 'sure' && own.earlyReads.includes(name));
+        if (actual.binding !== 'none' && !mayBeOwn) {
           found.push({ kind: 'undefined', name, expected, actual });
         }
         return;
@@ -194,6 +214,8 @@ export class Audit {
         !this._wasReplayed(expected)
       ) {
         found.push({ kind: 'variable', name, expected, actual });
+      } else if (this.oldValues.of(name)) {
+        found.push(this.oldValues.of(name)!);
       }
     });
     own.stateReads.forEach((name, state) => {

@@ -3,9 +3,9 @@ import type { Origin } from '../facts/lineage';
 import { Comparison, type Subject } from './comparison';
 import { type FullRun, stepsBehind } from './fullRun';
 import { findLeftover, type Leftover } from './leftover';
+import type { Unbinding } from './oldValues';
 import { Repairs } from './repairs';
 import { type StaleCause, staleIn } from './staleCells';
-import { findUnbinding, rebinders, type Unbinding } from './unbinding';
 
 export type PlanCause =
   | StaleCause
@@ -57,9 +57,6 @@ export async function changedCells(
   const isInScope = scopeOf(run, request.target);
   const first = [...causes.keys()].filter(isInScope);
   const repairs = new Repairs(run, now.audit, now.lineage, first);
-  for (const { name, cells } of rebinders(run, request.record)) {
-    repairs.add(isInScope(cells.at(-1)!) ? cells : [], name);
-  }
   for (let round = 1; ; round++) {
     const planned = repairs.beginRound(round > MOST_ROUNDS);
     const { audit, lineage } = planned.length
@@ -107,7 +104,8 @@ export async function changedCells(
           }
         })),
         undefinedNames,
-        ...findUnbinding(run, planned, now, request.record),
+        unbind: audit.oldValues.unbind,
+        mustBind: audit.oldValues.mustBind,
         leftover: findLeftover(request, comparison, now, planned, isInScope)
       };
     }

@@ -122,7 +122,7 @@ export class Comparison {
     const { run, turns, latest } = this;
     const audit = new Audit(run);
     const again = new Set(planned);
-    turns.forEach(({ key, source, ending, turn }, at) => {
+    turns.forEach(({ key, source, ending, turn, bindings }, at) => {
       const cell = key === null ? undefined : run.positions.get(key);
       const step = cell === undefined ? undefined : run.steps[cell];
       const isSame =
@@ -136,7 +136,7 @@ export class Comparison {
           run.flows[cell!].varies &&
           (again.has(cell!) || latest[cell!]!.turn !== turn)
         );
-      audit.add(cell, lineage.steps[at], isSame ? 'same' : 'other');
+      audit.add(cell, lineage.steps[at], isSame ? 'same' : 'other', bindings);
     });
     planned.forEach((cell, at) =>
       audit.add(cell, lineage.steps[turns.length + at], 'planned')

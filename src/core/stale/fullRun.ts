@@ -9,12 +9,27 @@ export function stepsBehind({ binders, objects, barrier }: Origin): number[] {
   return barrier === null ? steps : [...steps, barrier];
 }
 
+/** How many of these ascending positions are above that one. */
+function countAbove(positions: readonly number[], position: number): number {
+  let [low, high] = [0, positions.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (positions[middle] < position) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 /** Cells are referred to by their position among those that a full run runs. */
 export class FullRun {
   readonly flows: readonly StepFlow[];
   readonly positions = new Map<string, number>();
   /** By state outside variables, the cells that write it, in order. */
   readonly writers = new Map<string, number[]>();
+  private _binders: Map<string, number[]> | undefined;
 
   constructor(
     readonly cells: readonly Cell[],
@@ -34,17 +49,31 @@ export class FullRun {
 
   /** How many cells above this one write the state. */
   writesAbove(state: string, position: number): number {
-    const writers = this.writers.get(state);
-    let [low, high] = [0, writers?.length ?? 0];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (writers![middle] < position) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
+    return countAbove(this.writers.get(state) ?? [], position);
+  }
+
+  /** The cells above this one that may bind the variable, in order. */
+  bindersAbove(name: string, position: number): number[] {
+    const binders = this._bindersOf(name);
+    return binders.slice(0, countAbove(binders, position));
+  }
+
+  /** The last of those. */
+  binderAbove(name: string, position: number): number | undefined {
+    const binders = this._bindersOf(name);
+    return binders[countAbove(binders, position) - 1];
+  }
+
+  private _bindersOf(name: string): readonly number[] {
+    if (!this._binders) {
+      const all = (this._binders = new Map());
+      this.flows.forEach(({ binds }, position) =>
+        binds.forEach((_, bound) =>
+          (all.get(bound) ?? all.set(bound, []).get(bound)).push(position)
+        )
+      );
     }
-    return low;
+    return this._binders.get(name) ?? [];
   }
 
   /** Adds to `found` these cells and all that they depend on. It must hold only cells that were added so. */

@@ -1,4 +1,4 @@
-// Finds a setting that only a restart can undo: one from a cell below, or from code that is gone.
+// Finds a setting that only a restart can undo: one from a cell below, from further down in the cell, or from code that is gone.
 import type { Setting } from '../facts/lineage';
 import type { Comparison, Judged, Subject } from './comparison';
 
@@ -13,6 +13,15 @@ export interface Leftover {
   readonly isUnbound?: true;
 }
 
+interface Setter {
+  /** Null for an option that no cell sets any more. */
+  readonly cell: number | null;
+  /** The last cell that a full run runs without the option. */
+  readonly lastWithout: number;
+}
+
+const GONE: Setter = { cell: null, lastWithout: Infinity };
+
 /** Looks at each cell's last execution, which for a planned cell is yet to come. */
 export function findLeftover(
   { cells }: Subject,
@@ -21,20 +30,21 @@ export function findLeftover(
   planned: readonly number[],
   isInScope: (cell: number) => boolean
 ): Leftover | null {
-  /** By state, the lowest cell that has set an option in it, with Infinity for one that no cell sets any more. */
-  const setters = new Map<string, { setter: number; name: string }>();
+  /** By state, the lowest cell that must not find an option in it, and the cell that sets that. */
+  const setters = new Map<string, Setter & { name: string }>();
   const indexOf = (cell: number): number => cells.indexOf(run.cells[cell]);
   const feltBy = (cell: number): Leftover | null => {
-    for (const [state, { setter, name }] of setters) {
-      const { stateReads, stateWrites, inputs } = run.flows[cell];
+    for (const [state, { cell: setter, lastWithout, name }] of setters) {
+      const { stateReads, stateWrites, inputs, ignores } = run.flows[cell];
       // Importing a module does not use it.
-      const onlyImports = state !== name && !inputs.size && setter !== Infinity;
+      const onlyImports = state !== name && !inputs.size && setter !== null;
       if (
-        setter > cell &&
+        cell <= lastWithout &&
         (stateReads.has(state) || stateWrites.includes(state)) &&
-        !onlyImports
+        !onlyImports &&
+        !ignores.includes(state)
       ) {
-        const from = setter === Infinity ? null : indexOf(setter);
+        const from = setter === null ? null : indexOf(setter);
         return { name, index: indexOf(cell), from };
       }
     }
@@ -52,7 +62,7 @@ export function findLeftover(
     })
   );
   /** The cell that replaces what this execution set: its own if that does, or else the first. */
-  const setterOf = (old: Setting, at: number): number => {
+  const setterOf = (old: Setting, at: number): Setter => {
     const own = audit.cells[at];
     const isUnchanged = (names: readonly string[], cell: number): boolean =>
       (cell === own && audit.isCurrent(at)) ||
@@ -76,8 +86,11 @@ export function findLeftover(
             (setting.condition === old.condition &&
               isUnchanged(old.decidedBy, cell)))
       )
-      .map(({ cell }) => cell);
-    return cells.find(cell => cell === own) ?? cells[0] ?? Infinity;
+      .map(({ cell, setting }) => ({
+        cell,
+        lastWithout: setting.isUsedBefore ? cell : cell - 1
+      }));
+    return cells.find(({ cell }) => cell === own) ?? cells[0] ?? GONE;
   };
 
   let found: Leftover | null = null;
@@ -94,9 +107,10 @@ export function findLeftover(
     for (const setting of lineage.steps[at].settings) {
       const { state, name, isLast } = setting;
       if (!isLast || ending !== 'error') {
-        const lowest = setters.get(state)?.setter ?? 0;
-        const setter = Math.max(setterOf(setting, at), lowest);
-        setters.set(state, { setter, name });
+        const setter = setterOf(setting, at);
+        if (setter.lastWithout >= (setters.get(state)?.lastWithout ?? 0)) {
+          setters.set(state, { ...setter, name });
+        }
       }
     }
   });

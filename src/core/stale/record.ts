@@ -1,5 +1,13 @@
 // The record of what one kernel process has run.
 
+/** What the kernel saw become of the variables that an execution names. */
+export interface Bindings {
+  /** Those that have another object than before it. */
+  readonly bound: readonly string[];
+  /** Those that were removed just before it. */
+  readonly removed: readonly string[];
+}
+
 /** One piece of code that the kernel started. */
 export interface Execution {
   /** The cell that it came from; null for other code, or if that is not known. */
@@ -7,6 +15,8 @@ export interface Execution {
   readonly source: string;
   /** `stopped` is by an interrupt, a limit or the guard. */
   readonly ending: 'ok' | 'error' | 'stopped';
+  /** Absent if nobody watched. */
+  readonly bindings?: Bindings;
 }
 
 export interface Turn extends Execution {
@@ -25,8 +35,6 @@ export function isSameSource(a: string, b: string): boolean {
 export class KernelRecord {
   /** Changes when the record does. */
   version = 0;
-  /** By cell, the variables that were removed for a loop which then did not bind them. */
-  readonly unbound = new Map<string, readonly string[]>();
   private _turns: Turn[] = [];
   /** By cell, with the turn since which its source has been the same. */
   private readonly _latest = new Map<string, Turn & { since: number }>();
@@ -42,8 +50,8 @@ export class KernelRecord {
     return this._latest.get(key);
   }
 
-  add({ key, source, ending }: Execution): void {
-    const turn = { key, source, ending, turn: ++this._count };
+  add({ key, source, ending, bindings }: Execution): void {
+    const turn = { key, source, ending, bindings, turn: ++this._count };
     this._turns.push(turn);
     if (this._turns.length > MOST_TURNS * 1.1) {
       this._turns = this._turns.slice(-MOST_TURNS);

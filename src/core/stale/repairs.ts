@@ -62,6 +62,11 @@ export class Repairs {
     if (mismatch.kind === 'order') {
       return { ways: [], behind: () => [...Array(reader).keys()] };
     }
+    if (mismatch.kind === 'old-value') {
+      const { name, cell } = mismatch;
+      const all = () => [...this._run.bindersAbove(name, cell), cell];
+      return { ways: [() => [cell], () => all().slice(-2), all], behind: all };
+    }
     if (mismatch.kind === 'state') {
       const { state, expected, actual } = mismatch;
       const writers = this._run.writers.get(state)!;

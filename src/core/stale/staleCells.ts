@@ -14,7 +14,13 @@ export type StaleCause =
       /** Of the cell that changed it; null if that code is in no cell. */
       readonly index: number | null;
     }
-  | { readonly kind: 'undefined'; readonly name: string };
+  | { readonly kind: 'undefined'; readonly name: string }
+  /** A branch or a loop in that cell may not have bound the variable. */
+  | {
+      readonly kind: 'old-value';
+      readonly name: string;
+      readonly index: number;
+    };
 
 export interface StaleCell {
   readonly key: string;
@@ -29,7 +35,8 @@ const REASONS: Record<StaleCause['kind'], StaleCell['reason']> = {
   unfinished: 'not-run',
   order: 'upstream',
   changed: 'upstream',
-  undefined: 'upstream'
+  undefined: 'upstream',
+  'old-value': 'upstream'
 };
 
 /** In notebook order. A notebook of which the kernel has run no cell has none. */
@@ -53,13 +60,17 @@ export function staleIn(
   const explain = (mismatches: readonly Mismatch[]): StaleCause => {
     const mismatch =
       mismatches.find(({ kind }) => kind === 'undefined') ??
-      mismatches.find(one => 'name' in one && one.name) ??
+      mismatches.find(one => 'expected' in one && one.name) ??
       mismatches[0];
     if (mismatch.kind === 'order') {
       return mismatch;
     }
     if (mismatch.kind === 'undefined') {
       return { kind: 'undefined', name: mismatch.name };
+    }
+    if (mismatch.kind === 'old-value') {
+      const { kind, name, cell } = mismatch;
+      return { kind, name, index: indexes.get(run.cells[cell].key)! };
     }
     const key = culprit(mismatch, comparison, audit);
     const name = mismatch.name === UNNAMED ? null : mismatch.name;
@@ -91,7 +102,7 @@ export function staleIn(
 
 /** The key of the cell that should have given the input and did not, or else of one that had no business with it. */
 function culprit(
-  mismatch: Exclude<Mismatch, { kind: 'order' }>,
+  mismatch: Exclude<Mismatch, { kind: 'order' | 'old-value' }>,
   { run, turns }: Comparison,
   audit: Audit
 ): string | null {

@@ -22,6 +22,12 @@ export function describeCause(trans: Translator, cause: PlanCause): string {
       );
     case 'undefined':
       return trans.__('reads %1, which no cell above defines', cause.name);
+    case 'old-value':
+      return trans.__(
+        '%1 may have an old value, since cell %2 may not have set it',
+        cause.name,
+        cause.index + 1
+      );
     case 'changed': {
       const name = cause.name ?? trans.__('something that it uses');
       return cause.index === null
@@ -55,7 +61,9 @@ export function describeLeftover(
   const origin =
     from === null
       ? trans.__('code that is no longer in the notebook')
-      : trans.__('cell %1 below it', from + 1);
+      : from === index
+        ? trans.__('its own last run')
+        : trans.__('cell %1 below it', from + 1);
   return trans.__(
     'cell %1 may differ from a full run, since the kernel keeps %2 from %3. Restart the kernel to be sure',
     index + 1,

@@ -55,7 +55,7 @@ export class Attribution {
       }
     }
     return entries.map(entry => {
-      const { id, source } = entry;
+      const { id, source, bindings } = entry;
       const key =
         this._present(this._byEntry.get(entry)) ??
         this._present(id) ??
@@ -67,6 +67,7 @@ export class Attribution {
       return {
         key,
         source,
+        bindings,
         ending: entry.ending ?? (hasError ? 'error' : 'ok')
       };
     });

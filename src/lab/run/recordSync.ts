@@ -25,8 +25,11 @@ function isSame(a: readonly Execution[], b: readonly Execution[]): boolean {
   return (
     a.length === b.length &&
     a.every(
-      ({ key, source, ending }, at) =>
-        key === b[at].key && source === b[at].source && ending === b[at].ending
+      ({ key, source, ending, bindings }, at) =>
+        key === b[at].key &&
+        source === b[at].source &&
+        ending === b[at].ending &&
+        bindings === b[at].bindings
     )
   );
 }

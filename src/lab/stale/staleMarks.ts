@@ -72,7 +72,7 @@ export class StaleMarks {
       mark.firstElementChild as HTMLElement,
       trans.__('Out of date: %1', describeCause(trans, stale.cause))
     );
-    if (stale.cause.kind === 'changed') {
+    if ('index' in stale.cause) {
       this._onNumber();
     }
   }

@@ -4,7 +4,7 @@ import { look } from '../objects/uses';
 import { appendFile } from '../state/files';
 import type { Context } from '../state/pass';
 import { reachable } from '../state/reach';
-import { changeState, hooksIn, setOptions } from '../state/settings';
+import { changeState, hooksIn, readState, setOptions } from '../state/settings';
 import {
   allOf,
   type Arguments,
@@ -47,6 +47,7 @@ export function callLogging(
   const name = path.slice(path.lastIndexOf('.') + 1);
   if (LOGS.has(name)) {
     look(ctx, allOf(args));
+    readState(pass, 'libraries');
     log(ctx, []);
     if (path === `logging.${name}` && !pass.marker(ROOT_IS_SET_UP)) {
       // It calls `basicConfig`, after which a later one does nothing.

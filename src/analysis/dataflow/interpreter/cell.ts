@@ -53,6 +53,8 @@ export function traceCell(
   });
   try {
     if (program.body) {
+      pass.body = program.body;
+      pass.trace.onlyImports = pass.body.every(({ kind }) => kind === 'import');
       const last = program.body.at(-1);
       pass.lastSite =
         last?.kind === 'expression'
@@ -72,6 +74,7 @@ export function traceCell(
         } else if (!isSafe) {
           risks = null;
         }
+        pass.optionUses.begin(statement);
         execute(pass, pass.top, [statement]);
       }
     } else {

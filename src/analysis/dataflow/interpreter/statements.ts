@@ -1,8 +1,15 @@
 /** Follows statements through all their branches. */
-import type { Block, Branch, Expr, Statement } from '../../syntax/ast';
+import {
+  type Block,
+  type Branch,
+  type Expr,
+  lastName,
+  type Statement
+} from '../../syntax/ast';
 import { callSpecial, hasForeignBase } from '../objects/classes';
 import { compute, inside, setPart } from '../objects/operations';
 import { iterate, look } from '../objects/uses';
+import { followLoop } from '../state/loops';
 import type { Context, Pass } from '../state/pass';
 import {
   ATOM,
@@ -12,6 +19,7 @@ import {
   NOTHING,
   positional,
   RESULT,
+  type Slot,
   union,
   unionOf,
   type Value
@@ -72,15 +80,21 @@ function step(ctx: Context, statement: Statement): void {
     case 'loop': {
       const { target, source, body, otherwise } = statement;
       const sequence = inspect(pass, frame, source);
-      const assigned = pass.repeat(() => {
-        if (target) {
-          assign(pass, frame, target, iterate(ctx, sequence));
-        } else {
-          inspect(pass, frame, source);
-        }
-        execute(pass, frame, body);
-      });
-      pass.assume(frame, assigned);
+      const repeat = () =>
+        pass.repeat(() => {
+          if (target) {
+            assign(pass, frame, target, iterate(ctx, sequence));
+          } else {
+            inspect(pass, frame, source);
+          }
+          execute(pass, frame, body);
+        });
+      pass.guards.push({ branches: [{ tests: [source], body }], index: 0 });
+      pass.assume(
+        frame,
+        frame === pass.top ? followLoop(pass, statement, repeat) : repeat()
+      );
+      pass.guards.pop();
       pass.maybe(() => execute(pass, frame, otherwise));
       return;
     }
@@ -93,29 +107,31 @@ function step(ctx: Context, statement: Statement): void {
         }
         return manager;
       });
-      // A context manager may swallow an error half-way.
-      pass.assume(
-        frame,
-        pass.maybe(() => execute(pass, frame, statement.body))
-      );
+      const follow = () => execute(pass, frame, statement.body);
+      if (statement.items.every(opensFile)) {
+        follow();
+      } else {
+        // Another context manager may swallow an error half-way.
+        pass.assume(frame, pass.maybe(follow));
+      }
       manage(ctx, unionOf(managers));
       return;
     }
-    case 'try':
-      pass.maybe(() => execute(pass, frame, statement.body));
-      for (const {
-        tests: [test],
-        body
-      } of statement.handlers) {
+    case 'try': {
+      const whole = pass.maybe(() => execute(pass, frame, statement.body));
+      const handled = statement.handlers.map(({ tests: [test], body }) =>
         pass.maybe(() => {
           of(test.kind === 'binding' ? test.value : test);
           if (test.kind === 'binding') {
             assign(pass, frame, test.target, union(ATOM, pass.thrown.value));
           }
           execute(pass, frame, body);
-        });
-      }
-      return execute(pass, frame, statement.cleanup);
+        })
+      );
+      // The `finally` block also runs when none of them came to its end.
+      execute(pass, frame, statement.cleanup);
+      return ensureShared(pass, [whole, ...handled]);
+    }
     case 'global':
     case 'nonlocal':
       return;
@@ -210,7 +226,10 @@ function remove(ctx: Context, target: Expr): void {
         obj.kind === 'instance' && callSpecial(ctx, obj, /^__del__$/, NOTHING)
     );
     store(pass, frame, target.id, NOTHING);
-    pass.trace.deleted.add(target.id);
+    pass.trace.deleted.set(
+      target.id,
+      pass.body.includes(ctx.site as Statement)
+    );
   } else {
     assign(pass, frame, target, NOTHING);
   }
@@ -236,12 +255,22 @@ function branch({ pass, frame }: Context, branches: readonly Branch[]): void {
     });
   });
   if (branches[branches.length - 1].tests.length === 0) {
-    const [first, ...rest] = outcomes.map(outcome => new Set(outcome));
-    first.forEach(
-      variable =>
-        rest.every(outcome => outcome.has(variable)) && pass.ensure(variable)
-    );
+    ensureShared(pass, outcomes);
   }
+}
+
+/** One of the ways is taken, so what all of them assign is assigned. */
+function ensureShared(pass: Pass, ways: readonly (string | Slot)[][]): void {
+  const [first, ...rest] = ways.map(assigned => new Set(assigned));
+  first.forEach(
+    variable =>
+      rest.every(assigned => assigned.has(variable)) && pass.ensure(variable)
+  );
+}
+
+function opensFile(item: Expr): boolean {
+  const manager = item.kind === 'binding' ? item.value : item;
+  return manager.kind === 'call' && lastName(manager.callee) === 'open';
 }
 
 /** Enters or leaves context managers. */

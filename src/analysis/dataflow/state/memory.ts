@@ -1,5 +1,6 @@
 /** What the cells above have left, and the trace of what one cell reads and changes of it. */
-import type { Setting } from '../../../core/facts/lineage';
+import type { Loop, Setting } from '../../../core/facts/lineage';
+import { OptionUses } from './optionUses';
 import {
   type Frame,
   gather,
@@ -36,6 +37,10 @@ export type Key = string | Slot | Heap;
 /** What links two cells: a global's name, a piece of outside state, or an object. */
 export type Resource = string | Heap | Frame;
 
+export function isVariable(resource: string): boolean {
+  return !resource.includes(' ');
+}
+
 /** What a pass over one cell found. It holds again wherever the store has what it observed. */
 export interface Trace {
   /** Those of the objects that it makes: its own, and any that it reuses. */
@@ -59,8 +64,18 @@ export interface Trace {
   >;
   /** The globals that it binds only if a loop or a `with` does as expected. */
   readonly assumed: Set<string>;
-  /** The variables that it may delete. */
-  readonly deleted: Set<string>;
+  /** Those among them that it reads afterwards. */
+  readonly assumedReads: Set<string>;
+  /** The globals that it reads before it can have assigned them. */
+  readonly earlyReads: Set<string>;
+  /** By statement, the cell's own loops. */
+  readonly loops: Map<object, Omit<Loop, 'witnesses'>>;
+  /** By global, the loops that are around all of its assignments. */
+  readonly loopsAround: Map<string, readonly object[]>;
+  /** The variables that it may delete, each with whether it does so in any case. */
+  readonly deleted: Map<string, boolean>;
+  /** All its statements are imports. */
+  onlyImports: boolean;
   /** It asks for the time or for input, or draws with no seed. */
   varies: boolean;
   /** It depends on every cell above it. */
@@ -120,12 +135,18 @@ export class Memory {
     inputs: new Map(),
     settings: new Map(),
     assumed: new Set(),
-    deleted: new Set(),
+    assumedReads: new Set(),
+    earlyReads: new Set(),
+    loops: new Map(),
+    loopsAround: new Map(),
+    deleted: new Map(),
+    onlyImports: false,
     varies: false,
     needsAll: false,
     neededByAll: false,
     forgets: 'nothing'
   };
+  readonly optionUses = new OptionUses();
   /** Counts up whenever a value grows. A loop is read again until this stands still. */
   growth = 0;
 

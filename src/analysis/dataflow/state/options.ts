@@ -1,7 +1,9 @@
 /** Tells which option a piece of code sets, apart from the value that it gives it. */
 import {
   ACCUMULATES,
+  ADDS_HANDLER,
   CHANGES_FOLDER,
+  CHECKS_HANDLERS,
   NAMES_A_GROUP,
   SEEDS,
   SETS_OPTION,
@@ -141,11 +143,34 @@ function movesOn(site: Expr, path: string): boolean {
   return CHANGES_FOLDER.test(path) && folder !== '' && !ABSOLUTE.test(folder);
 }
 
+/** All loggers are one value to analysis, so the code that leads to one tells them apart. */
+function ownerOf(site: Expr, path: string, spell: Spelling): string {
+  return path.startsWith('logging.getLogger.') &&
+    site.kind === 'call' &&
+    site.callee.kind === 'attribute'
+    ? spell.of(site.callee.value)
+    : '';
+}
+
+function isRepeatable(
+  { trace, guards, openLoops }: Pass,
+  site: Expr,
+  path: string,
+  condition: string
+): boolean {
+  if (ADDS_HANDLER.test(path)) {
+    const earlier = [...trace.settings.values()].map(({ option }) => option);
+    return [condition, ...earlier].some(code => CHECKS_HANDLERS.test(code));
+  }
+  return guards.length > openLoops.length || !movesOn(site, path);
+}
+
 /** Notes that the code at this place sets options in `state`. `path` is the library's name for what it calls or assigns to. */
 export function noteOptions(
   { pass, site }: Context,
   state: Resource,
-  path: string
+  path: string,
+  feltWith: 'libraries' | 'plots' = 'libraries'
 ): void {
   const [spell, guards] = [new Spelling(pass), new Spelling(pass)];
   const code = site as Expr;
@@ -157,17 +182,23 @@ export function noteOptions(
         .flatMap(({ tests }) => tests.map(test => guards.of(test)))
     ])
     .join();
-  for (const option of optionsAt(code, path, spell)) {
+  const owner = ownerOf(code, path, spell);
+  const options = optionsAt(code, path, spell).map(
+    own => `${path} ${owner}${own}`
+  );
+  const isUsedBefore = pass.optionUses.set(options.join(), feltWith);
+  for (const option of options) {
     const setting = {
-      option: `${path} ${option}`,
+      option,
       namedBy: [...spell.open],
       condition,
       decidedBy: [...guards.open],
-      isRepeatable: condition !== '' || !movesOn(code, path),
+      isRepeatable: isRepeatable(pass, code, path, condition),
+      isUsedBefore,
       isLast: pass.lastSite === site
     };
     pass.trace.settings.set(
-      `${pass.trace.reads.get(state)} ${setting.option} ${condition} ${setting.isLast}`,
+      `${pass.trace.reads.get(state)} ${setting.option} ${condition} ${setting.isLast} ${setting.isUsedBefore}`,
       {
         ...setting,
         state

@@ -1,5 +1,5 @@
 /** One pass of analysis over a cell: what is surely assigned, how much work is left, and the objects that it makes. */
-import type { Branch, Expr } from '../../syntax/ast';
+import type { Block, Branch, Expr, LoopStatement } from '../../syntax/ast';
 import { Memory, type Store } from './memory';
 import {
   type AbstractObject,
@@ -72,8 +72,12 @@ export class Pass extends Memory {
   /** What each object held, at any depth, when `growth` stood there. */
   readonly reaches = new Map<AbstractObject, { growth: number; all: Value }>();
   hasInstances = false;
-  /** The branches that the code being followed is in. */
+  /** The cell's statements. */
+  body: Block = [];
+  /** The branches and loops that the code being followed is in, each as the tests that lead into it. */
   readonly guards: { branches: readonly Branch[]; index: number }[] = [];
+  /** The cell's own loops among those. */
+  readonly openLoops: LoopStatement[] = [];
   /** What it has assigned to each variable; null unless that was one plain assignment to a global. */
   readonly definitions = new Map<string, Expr | null>();
   /** The call or the assignment with which the cell ends. */

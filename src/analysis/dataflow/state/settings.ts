@@ -22,6 +22,7 @@ export const PATCHED = ' patched';
 
 export function readState(memory: Memory, state: State): void {
   memory.read(STATES[state], STATES[state]);
+  memory.optionUses.feel(state);
 }
 
 /** For a change that analysis assumes because it cannot rule it out. */
@@ -51,7 +52,7 @@ export function setOptions(
   hooks: Value = NOTHING
 ): void {
   changeState(ctx.pass, state, hooks);
-  noteOptions(ctx, STATES[state], path);
+  noteOptions(ctx, STATES[state], path, state === 'plots' ? state : undefined);
 }
 
 export function hooksIn(memory: Memory, state: State): Value {

@@ -6,6 +6,7 @@ import { PLUGIN } from '../../libraries/conventions';
 import { HISTORY } from '../../libraries/ipython';
 import type { Import } from '../../syntax/ast';
 import { needFile } from './files';
+import { isLoopTarget, noteAssignment } from './loops';
 import type { Binding } from './memory';
 import { type Pass, TooCostly } from './pass';
 import { depend, rootOf } from './reach';
@@ -72,8 +73,15 @@ export function load(pass: Pass, from: Frame, name: string): Value {
 
 function loadGlobal(pass: Pass, name: string): Value {
   const own = pass.assigned.get(name)?.value ?? NOTHING;
+  const { assumed, assumedReads, earlyReads } = pass.trace;
   if (pass.isSure(name)) {
+    if (assumed.has(name) && !isLoopTarget(pass, name)) {
+      assumedReads.add(name);
+    }
     return own;
+  }
+  if (!pass.assigned.has(name)) {
+    earlyReads.add(name);
   }
   pass.read(name, name);
   const binding = pass.binding(name);
@@ -148,6 +156,7 @@ export function store(
     value
   );
   pass.ensure(name);
+  noteAssignment(pass, name);
   if (pass.safeSoFar || pass.settled.has(name)) {
     pass.settled.set(name, pass.safeSoFar);
   }
