@@ -2,7 +2,11 @@ import { expect, type Browser } from '@playwright/test';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lab } from '../ui-tests/support/lab';
-import { startServer, type Server } from '../ui-tests/support/server';
+import {
+  NO_EXTENSION,
+  startServer,
+  type Server
+} from '../ui-tests/support/server';
 
 export interface LabServer extends Server {
   /** If false, neither the page nor the server loads nbwarden. */
@@ -10,10 +14,7 @@ export interface LabServer extends Server {
 }
 
 export async function serveLab(installed: boolean): Promise<LabServer> {
-  const server = await startServer(
-    installed ? [] : ['--ServerApp.jpserver_extensions=nbwarden.server=False'],
-    'tcp'
-  );
+  const server = await startServer(installed ? [] : [NO_EXTENSION], 'tcp');
   const config = join(server.root, '../config/labconfig');
   mkdirSync(config);
   writeFileSync(

@@ -151,16 +151,8 @@ test('an error that the saved output showed can be tagged as meant, and a new on
 test('a kernel that is not Python has limits, holds and earlier output too', async ({
   lab
 }) => {
-  lab.write('../../data/kernels/bash/kernel.json', {
-    argv: ['python', '-m', 'bash_kernel', '-f', '{connection_file}'],
-    display_name: 'Bash',
-    language: 'bash'
-  });
-  await lab.page.evaluate(
-    'jupyterapp.serviceManager.kernelspecs.refreshSpecs()'
-  );
+  const kernelspec = await lab.addBashKernel();
   await lab.settings({ safeMode: false });
-  const kernelspec = { name: 'bash', display_name: 'Bash', language: 'bash' };
   await lab.open(
     [
       'n=21',

@@ -10,7 +10,6 @@ import {
   recordOf,
   runsOf
 } from './support/recovery';
-import { startServer } from './support/server';
 
 declare const jupyterapp: any;
 
@@ -316,39 +315,26 @@ test('a stalled tab and a second one each show everything once, and a hidden one
 });
 
 test('without the server extension the run finishes, and marks say that output is missing', async ({
-  browser
+  withoutExtension: lab
 }) => {
-  const server = await startServer([
-    '--ServerApp.jpserver_extensions=nbwarden.server=False'
-  ]);
-  const context = await browser.newContext();
-  try {
-    const lab = await Lab.start(context, server);
-    lab.folder = 'plain';
-    await lab.settings({ safeMode: false });
-    await lab.open([counted('a'), gate('g'), counted('b'), '1 / 0', '5']);
-    await lab.begin('run-all');
-    await lab.atGate(1);
-    await lab.command('docmanager:save');
-    await closeAndOpen(lab, async () => {
-      lab.write('g', '');
-      await expect
-        .poll(() => existsSync(lab.file('runs')) && runsOf(lab))
-        .toBe('ab');
-    });
-    await expect(lab.mark(3)).toContainText(
-      /Output missing.*ZeroDivisionError/
-    );
-    await expect(lab.mark(2)).toContainText('Output missing');
-    await expect(lab.mark(0)).toBeHidden();
-    await expect(lab.notice.last()).toContainText(
-      'the output of 3 cells is missing'
-    );
-    await lab.edit(3, '4');
-    expect(statuses(await lab.command('resume'))).toEqual(['ok', 'ok']);
-    expect(runsOf(lab)).toBe('ab');
-  } finally {
-    await context.close();
-    await server.stop();
-  }
+  await lab.settings({ safeMode: false });
+  await lab.open([counted('a'), gate('g'), counted('b'), '1 / 0', '5']);
+  await lab.begin('run-all');
+  await lab.atGate(1);
+  await lab.command('docmanager:save');
+  await closeAndOpen(lab, async () => {
+    lab.write('g', '');
+    await expect
+      .poll(() => existsSync(lab.file('runs')) && runsOf(lab))
+      .toBe('ab');
+  });
+  await expect(lab.mark(3)).toContainText(/Output missing.*ZeroDivisionError/);
+  await expect(lab.mark(2)).toContainText('Output missing');
+  await expect(lab.mark(0)).toBeHidden();
+  await expect(lab.notice.last()).toContainText(
+    'the output of 3 cells is missing'
+  );
+  await lab.edit(3, '4');
+  expect(statuses(await lab.command('resume'))).toEqual(['ok', 'ok']);
+  expect(runsOf(lab)).toBe('ab');
 });

@@ -1,7 +1,6 @@
 // A run never loses a saved result, and never builds on one that the kernel lacks.
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { expect, GATE, Lab, saved, statuses, test } from './support';
-import { startServer } from './support/server';
 
 const RESTORE = 'Restore Earlier Output';
 /** As JupyterLab records a cell that took 40 s. */
@@ -153,26 +152,15 @@ test('the browser keeps the output if the folder cannot', async ({ lab }) => {
 });
 
 test('without the server extension, output comes back after a reload', async ({
-  browser
+  withoutExtension: lab
 }) => {
-  const server = await startServer([
-    '--ServerApp.jpserver_extensions=nbwarden.server=False'
-  ]);
-  const context = await browser.newContext();
-  try {
-    const lab = await Lab.start(context, server);
-    lab.folder = 'plain';
-    const path = await lab.open([saved('1 / 0', 'precious')]);
-    await lab.command('run-all');
-    await save(lab);
-    await lab.page.reload();
-    await lab.openPath(path);
-    await lab.mark(0).getByText(RESTORE).click();
-    expect(await lab.texts()).toEqual(['precious']);
-  } finally {
-    await context.close();
-    await server.stop();
-  }
+  const path = await lab.open([saved('1 / 0', 'precious')]);
+  await lab.command('run-all');
+  await save(lab);
+  await lab.page.reload();
+  await lab.openPath(path);
+  await lab.mark(0).getByText(RESTORE).click();
+  expect(await lab.texts()).toEqual(['precious']);
 });
 
 test('after a restart, Run What This Cell Needs runs the slow cell and draws the plot', async ({

@@ -195,16 +195,8 @@ test('a slow cell whose result the kernel has lost is offered only a higher limi
 test('a kernel without a guard is asked about once per notebook', async ({
   lab
 }) => {
-  lab.write('../../data/kernels/bash/kernel.json', {
-    argv: ['python', '-m', 'bash_kernel', '-f', '{connection_file}'],
-    display_name: 'Bash',
-    language: 'bash'
-  });
-  await lab.page.evaluate(
-    'jupyterapp.serviceManager.kernelspecs.refreshSpecs()'
-  );
   const metadata = {
-    kernelspec: { name: 'bash', display_name: 'Bash', language: 'bash' }
+    kernelspec: await lab.addBashKernel()
   };
   await lab.open(['touch a'], 'one.ipynb', { metadata });
   expect(statuses(await runAnswering(lab, 'Cancel'))).toEqual(['not-run']);

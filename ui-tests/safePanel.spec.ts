@@ -10,7 +10,6 @@ import {
   savedSettings,
   writes
 } from './support/safe';
-import { startServer } from './support/server';
 
 const WAITING = 'Waiting for approval';
 
@@ -235,30 +234,20 @@ test('a second tab loads no parser early, and the two lose no approval', async (
 
 test('under another root, without the server extension, approvals are its own', async ({
   lab,
-  browser
+  withoutExtension: other
 }) => {
   await lab.open([writes('a')]);
   await runAnswering(lab, 'Allow and run');
-  const server = await startServer([
-    '--ServerApp.jpserver_extensions=nbwarden.server=False'
-  ]);
-  const context = await browser.newContext();
-  try {
-    const other = await Lab.start(context, server);
-    other.folder = lab.folder;
-    await other.settings({ approvals: await savedApprovals(lab) });
-    await other.open([writes('a')]);
-    expect(statuses(await runUnasked(other))).toEqual(['refused']);
-    const { panel, click, row } = await openPanel(other);
-    await expect(panel).toContainText('nbwarden.server is not running');
-    await click(WAITING, 'Cell 1', 'Approve');
-    await expect(row('Approved', 'Cell 1')).toBeVisible();
-    expect((await runUnasked(other)).status).toBe('passed');
-    await expect(other.command('verify-folder')).rejects.toThrow(
-      'needs the server extension'
-    );
-  } finally {
-    await context.close();
-    await server.stop();
-  }
+  other.folder = lab.folder;
+  await other.settings({ approvals: await savedApprovals(lab) });
+  await other.open([writes('a')]);
+  expect(statuses(await runUnasked(other))).toEqual(['refused']);
+  const { panel, click, row } = await openPanel(other);
+  await expect(panel).toContainText('nbwarden.server is not running');
+  await click(WAITING, 'Cell 1', 'Approve');
+  await expect(row('Approved', 'Cell 1')).toBeVisible();
+  expect((await runUnasked(other)).status).toBe('passed');
+  await expect(other.command('verify-folder')).rejects.toThrow(
+    'needs the server extension'
+  );
 });

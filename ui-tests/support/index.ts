@@ -1,6 +1,6 @@
 import { test as base } from '@playwright/test';
 import { Lab } from './lab';
-import { startServer, type Server } from './server';
+import { NO_EXTENSION, startServer, type Server } from './server';
 
 export { expect } from '@playwright/test';
 export { Lab } from './lab';
@@ -12,7 +12,10 @@ const timeout = 300_000;
  * All tests share one server and one page, since loading them takes longer
  * than most tests do. Each has its own folder and kernels, and default settings.
  */
-export const test = base.extend<{ lab: Lab }, { server: Server; shared: Lab }>({
+export const test = base.extend<
+  { lab: Lab; withoutExtension: Lab },
+  { server: Server; shared: Lab }
+>({
   server: [
     // eslint-disable-next-line no-empty-pattern
     async ({}, use) => {
@@ -40,6 +43,19 @@ export const test = base.extend<{ lab: Lab }, { server: Server; shared: Lab }>({
       await shared.reset();
     } else {
       await shared.page.screenshot({ path: info.outputPath('failure.png') });
+    }
+  },
+  /** A page of its own, on a server of its own that lacks nbwarden's extension. */
+  withoutExtension: async ({ browser }, use) => {
+    const server = await startServer([NO_EXTENSION]);
+    const context = await browser.newContext();
+    try {
+      const lab = await Lab.start(context, server);
+      lab.folder = 'plain';
+      await use(lab);
+    } finally {
+      await context.close();
+      await server.stop();
     }
   }
 });

@@ -57,6 +57,19 @@ export class Lab {
     return `${this.folder}/${name}`;
   }
 
+  /** Installs a kernel that is not Python. Returns it as a notebook names it. */
+  async addBashKernel() {
+    this.write('../../data/kernels/bash/kernel.json', {
+      argv: ['python', '-m', 'bash_kernel', '-f', '{connection_file}'],
+      display_name: 'Bash',
+      language: 'bash'
+    });
+    await this.page.evaluate(
+      'jupyterapp.serviceManager.kernelspecs.refreshSpecs()'
+    );
+    return { name: 'bash', display_name: 'Bash', language: 'bash' };
+  }
+
   /** Writes a notebook, opens it and waits for its kernel. Returns its path. */
   async open(cells: CellSpec[], name = 'test.ipynb', overrides = {}) {
     const path = this.write(name, notebookOf(cells, overrides));

@@ -19,6 +19,9 @@ export interface Server {
 export const PYTHON =
   process.env.NBWARDEN_PYTHON ?? resolve(__dirname, '../../.venv/bin/python');
 
+export const NO_EXTENSION =
+  '--ServerApp.jpserver_extensions=nbwarden.server=False';
+
 const STOCK_SETTINGS = {
   'apputils-extension/notification': { fetchNews: 'false' },
   'docmanager-extension/plugin': { autosave: false },
