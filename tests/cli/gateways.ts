@@ -42,18 +42,34 @@ async function serve(args: string[], address: RegExp, env = {}) {
   return { url: url.replace(/\/?$/, '/'), root, stop };
 }
 
+/** A gateway answers 500 if it counts its kernels just after one has started. This makes that moment last, and lets requests come in it. */
+const GATEWAY = `import asyncio, itertools
+from jupyter_client.multikernelmanager import MultiKernelManager as Manager
+from kernel_gateway import launch_instance
+from kernel_gateway.services.kernels.handlers import MainKernelHandler as Handler
+
+start, post = Manager._async_start_kernel, Handler.post
+delays = itertools.cycle([0, 0.15])
+
+async def start_slowly(self, **options):
+    kernel_id = await start(self, **options)
+    await asyncio.sleep(0.3)
+    return kernel_id
+
+async def post_late(self):
+    await asyncio.sleep(next(delays))
+    await post(self)
+
+Manager._async_start_kernel, Handler.post = start_slowly, post_late
+launch_instance()`;
+
 /** It runs in a folder named `nbs`. */
 export async function startGateway(...flags: string[]) {
   const token = 'gateway-secret';
   // It takes the next port if ours has gone meanwhile, and says which.
   const server = await serve(
     [
-      ...[
-        '-m',
-        'kernel_gateway',
-        '--ip=127.0.0.1',
-        `--port=${await freePort()}`
-      ],
+      ...['-c', GATEWAY, '--ip=127.0.0.1', `--port=${await freePort()}`],
       `--KernelManager.transport=${TRANSPORT}`,
       ...flags
     ],

@@ -23,6 +23,10 @@ export function isGone(error: unknown): boolean {
   return error instanceof Refusal && error.status === 404;
 }
 
+export function isServerFault(error: unknown): boolean {
+  return error instanceof Refusal && error.status === 500;
+}
+
 /** Whoever has a good token may ask for this. */
 const OPEN_ROUTE = 'kernelspecs';
 const USUAL_SECONDS = 20;

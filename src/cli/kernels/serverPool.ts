@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
 import type { Chores } from './reaper';
-import { Full, type ServerApi } from './serverApi';
+import { Full, isServerFault, type ServerApi } from './serverApi';
 
 export const START_SECONDS = 120;
 
@@ -17,6 +17,7 @@ export class ServerPool {
   private readonly _lifetimes = new Set<Promise<void>>();
   private readonly _shutdowns = new Map<string, Promise<void>>();
   private readonly _waiting = pLimit(1);
+  private readonly _requests = pLimit(Infinity);
   private readonly _warnings: string[] = [];
   private readonly _reaper = spawn(
     process.execPath,
@@ -103,13 +104,11 @@ export class ServerPool {
       () => void this._lifetimes.delete(lifetime)
     );
     this._lifetimes.add(lifetime);
-    const model = await this._api
-      .call('POST', 'kernels', { body: { name, path }, seconds: START_SECONDS })
-      .catch(async error => {
-        gone.resolve();
-        await lifetime;
-        throw error;
-      });
+    const model = await this._request({ name, path }).catch(async error => {
+      gone.resolve();
+      await lifetime;
+      throw error;
+    });
     const id = String(asObject(model).id);
     this._running.set(id, gone);
     this._tellReaper();
@@ -118,6 +117,22 @@ export class ServerPool {
     }
     signal.throwIfAborted();
     return id;
+  }
+
+  /** A gateway with a limit can fail while it counts a kernel that is starting. It then gets one request at a time. */
+  private async _request(body: object): Promise<unknown> {
+    const isAlone = this._requests.concurrency === 1;
+    try {
+      return await this._requests(() =>
+        this._api.call('POST', 'kernels', { body, seconds: START_SECONDS })
+      );
+    } catch (error) {
+      if (isAlone || !isServerFault(error)) {
+        throw error;
+      }
+      this._requests.concurrency = 1;
+      return this._request(body);
+    }
   }
 
   private _tellReaper(): void {
