@@ -8,6 +8,8 @@ import {
   type Server
 } from '../ui-tests/support/server';
 
+const TYPED = ' + some_value * 2';
+
 export interface LabServer extends Server {
   /** If false, neither the page nor the server loads nbwarden. */
   readonly installed: boolean;
@@ -64,6 +66,26 @@ export async function settle(lab: Lab): Promise<void> {
     ];
   }
   await devtools.detach();
+}
+
+/** Types at the end of a cell. Returns how long each key took to be drawn. */
+export async function typeIn(lab: Lab, index: number): Promise<number[]> {
+  await lab.cell(index).locator('.cm-line').last().click();
+  await settle(lab);
+  const times = [];
+  for (const key of TYPED) {
+    const began = performance.now();
+    await lab.page.keyboard.press(key);
+    await drawn(lab);
+    times.push(performance.now() - began);
+  }
+  expect(
+    await lab.inPanel(
+      (panel, at) => panel.model.cells.get(at).sharedModel.source,
+      index
+    )
+  ).toContain(TYPED);
+  return times;
 }
 
 export async function timed(

@@ -1,14 +1,7 @@
-import { expect, test, type Browser } from '@playwright/test';
+import { test, type Browser } from '@playwright/test';
 import { markdown, notebookOf } from '../ui-tests/support/notebooks';
 import { printRatio, rounds, ROUNDS } from './figures';
-import {
-  drawn,
-  openLab,
-  serveLab,
-  settle,
-  timed,
-  type LabServer
-} from './labs';
+import { openLab, serveLab, settle, typeIn, type LabServer } from './labs';
 
 declare const jupyterapp: any;
 
@@ -17,7 +10,6 @@ const LARGE = notebookOf(
     n % 10 ? `value${n} = ${n}\nprint(value${n})` : markdown(`## Part ${n}`)
   )
 );
-const TYPED = ' + some_value * 2';
 
 /** In the page: from the command to the first frame that shows an editor. */
 async function open(path: string): Promise<number> {
@@ -37,21 +29,12 @@ async function open(path: string): Promise<number> {
 async function use(
   browser: Browser,
   server: LabServer
-): Promise<{ open: number; type: number }> {
+): Promise<{ open: number; type: number[] }> {
   const lab = await openLab(browser, server);
   const path = lab.write('large.ipynb', LARGE);
   await settle(lab);
   const opening = await lab.page.evaluate(open, path);
-  await lab.cell(1).locator('.cm-line').last().click();
-  const type = await timed(lab, async () => {
-    for (const key of TYPED) {
-      await lab.page.keyboard.press(key);
-      await drawn(lab);
-    }
-  });
-  expect(
-    await lab.inPanel(panel => panel.model.cells.get(1).sharedModel.source)
-  ).toContain(TYPED);
+  const type = await typeIn(lab, 1);
   await lab.page.evaluate('jupyterapp.serviceManager.sessions.shutdownAll()');
   await lab.page.context().close();
   return { open: opening, type };
@@ -67,7 +50,7 @@ test('opening and typing in 2,000 cells', async ({ browser }) => {
     );
     for (const part of ['open', 'type'] as const) {
       const [a, b] = [times.ours, times.stock].map(all =>
-        all.map(one => one[part])
+        all.flatMap(one => one[part])
       );
       printRatio(`2,000 cells, ${part}, against stock`, a, b);
     }

@@ -1,21 +1,13 @@
 import { expect, test, type Browser } from '@playwright/test';
 import { notebookOf } from '../ui-tests/support/notebooks';
-import { milliseconds, printRatio, rounds } from './figures';
-import {
-  drawn,
-  openLab,
-  serveLab,
-  settle,
-  timed,
-  type LabServer
-} from './labs';
+import { milliseconds, printRatio, rounds, ROUNDS } from './figures';
+import { openLab, serveLab, settle, typeIn, type LabServer } from './labs';
 
 declare const jupyterapp: any;
 
 const CELLS = Number(process.env.NBWARDEN_BENCH_CELLS ?? 2000);
 /** As in src/lab/stale/staleModel.ts. */
 const PAUSE_MS = 150;
-const TYPED = ' + some_value * 2';
 
 // Every cell depends on the first, so one edit outdates them all.
 const NOTEBOOK = notebookOf(
@@ -24,28 +16,23 @@ const NOTEBOOK = notebookOf(
   )
 );
 
-/** In the page: from the end of the pause after an edit until the toolbar has the new count. */
-function editAndWait([source, count, pause]: [
-  string,
-  string,
-  number
-]): Promise<number> {
+/** In the page: from the end of the pause after an edit until a mark on the screen has come or gone. */
+function editAndWait([source, pause]: [string, number]): Promise<number> {
   const panel = jupyterapp.shell.currentWidget;
-  const button = panel.node.querySelector('.nbwarden-ChangedButton');
+  const { node } = panel.content.widgets[5];
+  const isMarked = (): boolean =>
+    node.querySelector('.nbwarden-Stale') !== null;
+  const wasMarked = isMarked();
   return new Promise(done => {
     panel.model.cells.get(0).sharedModel.setSource(source);
     const paused = performance.now() + pause;
     const observer = new MutationObserver(() => {
-      if (button.textContent === count) {
+      if (isMarked() !== wasMarked) {
         observer.disconnect();
         done(performance.now() - paused);
       }
     });
-    observer.observe(button, {
-      subtree: true,
-      childList: true,
-      characterData: true
-    });
+    observer.observe(node, { subtree: true, childList: true });
   });
 }
 
@@ -63,9 +50,11 @@ async function openAndRun(browser: Browser, server: LabServer) {
       { timeout: 0 }
     )
     .toBe(CELLS);
-  await lab.inPanel(panel => {
+  await lab.inPanel(async panel => {
+    // JupyterLab would draw the hidden cells over minutes, and each makes a frame dearer.
+    await panel.content._runOnIdleTime(Infinity);
     panel.content.activeCellIndex = 0;
-    return panel.content.scrollToItem(0);
+    await panel.content.scrollToItem(0);
   });
   return lab;
 }
@@ -75,41 +64,37 @@ test('out-of-date marks in a large notebook that has run', async ({
 }) => {
   const servers = [await serveLab(true), await serveLab(false)];
   try {
-    const ours = await openAndRun(browser, servers[0]);
-    expect(await ours.command('list-stale')).toEqual([]);
-    const edit = (source: string, count: string) => async () => {
+    const [ours, stock] = await Promise.all(
+      servers.map(server => openAndRun(browser, server))
+    );
+    await settle(stock);
+    const marks = [];
+    for (let edit = 1; edit <= 4 * ROUNDS; edit++) {
       await settle(ours);
-      return ours.page.evaluate(editAndWait, [source, count, PAUSE_MS] as [
-        string,
-        string,
-        number
-      ]);
-    };
-    const outdate = edit('value0 = rate = 2', String(CELLS));
-    const restore = edit('value0 = rate = 1', '');
-    const { both } = await rounds({
-      both: async () => [await outdate(), await restore()]
-    });
+      const source = `value0 = rate = ${1 + (edit % 2)}`;
+      marks.push(await ours.page.evaluate(editAndWait, [source, PAUSE_MS]));
+      await expect(ours.panel.locator('.nbwarden-changed')).toHaveText(
+        edit % 2 ? String(CELLS) : ''
+      );
+    }
     console.log(
-      `${CELLS} cells, marks after a pause in typing: ${milliseconds(both.flat())}`
+      `${CELLS} cells, marks after a pause in typing: ${milliseconds(marks)}, the first ${Math.round(marks[0])}`
     );
 
-    const stock = await openAndRun(browser, servers[1]);
-    const typeIn = (lab: typeof ours) => async () => {
+    const type = (lab: typeof ours) => async () => {
       await lab.edit(1, 'value1 = 1');
-      await lab.cell(1).locator('.cm-line').last().click();
-      return timed(lab, async () => {
-        for (const key of TYPED) {
-          await lab.page.keyboard.press(key);
-          await drawn(lab);
-        }
-      });
+      const times = await typeIn(lab, 1);
+      await settle(lab);
+      return times;
     };
-    const times = await rounds({ ours: typeIn(ours), stock: typeIn(stock) });
+    const times = await rounds(
+      { ours: type(ours), stock: type(stock) },
+      2 * ROUNDS
+    );
     printRatio(
-      `${CELLS} cells that have run, type, against stock`,
-      times.ours,
-      times.stock
+      `${CELLS} cells that have run, a key, against stock`,
+      times.ours.flat(),
+      times.stock.flat()
     );
   } finally {
     await Promise.all(servers.map(server => server.stop()));

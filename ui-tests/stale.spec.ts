@@ -65,6 +65,38 @@ test('marks follow edits and Shift+Enter, and Run Changed clears them', async ({
   await expect.poll(async () => (await lab.texts())[3]).toBe('16');
 });
 
+test('a distant cell is marked and cleared as it comes into view', async ({
+  lab
+}) => {
+  const last = 80;
+  const show = (index: number) =>
+    lab.inPanel((panel, at) => panel.content.scrollToItem(at), index);
+  await lab.open(['rate = 2', ...Array(last).fill('print(rate)')]);
+  await runByHand(lab, last, '2');
+  await show(0);
+  await lab.edit(0, 'rate = 5');
+  await expect(mark(lab, 1)).toHaveCount(1);
+  await show(last);
+  await expect(mark(lab, last)).toBeInViewport();
+  await lab.edit(0, 'rate = 2');
+  await expect(mark(lab, last)).toHaveCount(0);
+  await show(0);
+  await expect(mark(lab, 1)).toHaveCount(0);
+
+  await lab.edit(0, 'rate = 5');
+  await expect(mark(lab, 1)).toHaveCount(1);
+  await lab.inPanel((panel, from) => panel.content.moveCell(from, 1), last);
+  await expect(mark(lab, 1)).toBeInViewport();
+  await lab.inPanel(({ content }) => {
+    content.notebookConfig = {
+      ...content.notebookConfig,
+      windowingMode: 'none'
+    };
+  });
+  await lab.cell(last).scrollIntoViewIfNeeded();
+  await expect(mark(lab, last)).toBeInViewport();
+});
+
 test('the record is the same in another tab, and ends with the kernel', async ({
   lab
 }) => {

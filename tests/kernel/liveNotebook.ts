@@ -98,7 +98,7 @@ export class LiveNotebook {
     };
     return (await staleCells(subject)).map(
       ({ index, reason, cause }) =>
-        `${index + 1} ${reason}: ${describeCause(ENGLISH, cause)}`
+        `${index + 1} ${reason}: ${describeCause(ENGLISH, cause())}`
     );
   }
 

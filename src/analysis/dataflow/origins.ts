@@ -31,12 +31,16 @@ type Bound = Pick<Origin, 'binders' | 'binding'>;
 
 /** The part of a flow that its trace alone decides. */
 interface Summary {
-  readonly flow: Omit<StepFlow, 'inputs'>;
+  /** Without inputs. It has the field, since a copy that adds one is several times slower. */
+  readonly flow: StepFlow;
   readonly variables: readonly string[];
+  /** The variables that it binds, with how the binding stands if it replaces the one before. */
+  readonly bindings: readonly [string, Bound['binding'] | null][];
   readonly objectsRead: readonly (Heap | Frame)[];
   readonly objectsChanged: readonly (Heap | Frame)[];
 }
 
+const NO_INPUTS: StepFlow['inputs'] = new Map();
 const summaries = new WeakMap<Trace, Summary>();
 /** Importing a module again does not renew it, so it counts as state, under this name. */
 const modules = new WeakMap<object, string>();
@@ -78,9 +82,15 @@ function summarize(trace: Trace): Summary {
   });
   return {
     variables,
+    bindings: [...binds].map(([name, isSure]) => {
+      const isDeleted = !(trace.written.get(name) as Binding).value.length;
+      const binding = isDeleted ? 'none' : isSure ? 'sure' : 'possible';
+      return [name, trace.writes.get(name) === 'replaces' ? binding : null];
+    }),
     objectsRead,
     objectsChanged,
     flow: {
+      inputs: NO_INPUTS,
       binds,
       assumed: [...trace.assumed].filter(
         name =>
@@ -143,28 +153,22 @@ export class Origins {
     if (others.length) {
       inputs.set(UNNAMED, { ...NO_ORIGIN, objects: this.statesOf(others) });
     }
-    return { inputs, ...summary.flow };
+    return { ...summary.flow, inputs };
   }
 
   /** After the trace is applied to the store. */
   add(trace: Trace): void {
     const step = this.count++;
-    const { flow, objectsChanged } = summaryOf(trace);
+    const { bindings, objectsChanged } = summaryOf(trace);
     trace.passIds.forEach(passId => this.makers.set(passId, step));
     objectsChanged.forEach(obj => this.changers.set(obj, step));
-    flow.binds.forEach((isSure, name) => {
-      const before = this.bound.get(name);
-      const isDeleted = !(trace.written.get(name) as Binding).value.length;
-      if (trace.writes.get(name) === 'replaces') {
-        const binding = isDeleted ? 'none' : isSure ? 'sure' : 'possible';
-        this.bound.set(name, { binders: [step], binding });
-      } else {
-        this.bound.set(name, {
-          binders: [...(before?.binders ?? []), step],
-          binding: before?.binding === 'sure' ? 'sure' : 'possible'
-        });
-      }
-    });
+    for (const [name, binding] of bindings) {
+      const before = binding ? undefined : this.bound.get(name);
+      this.bound.set(name, {
+        binders: before ? [...before.binders, step] : [step],
+        binding: binding ?? (before?.binding === 'sure' ? 'sure' : 'possible')
+      });
+    }
     if (trace.neededByAll) {
       this.barrier = step;
     }

@@ -135,7 +135,7 @@ export const readNotebook = tool({
       }
       const { key, type, source } = keyed[index];
       const ran = results.get(key);
-      const cause = stale.get(index)?.cause;
+      const cause = stale.get(index)?.cause();
       const state =
         ran &&
         (ran.report?.status ?? (ran.result.succeeded ? 'ok' : 'running'));

@@ -5,7 +5,7 @@ import {
   type Origin,
   type StepFlow
 } from '../facts/lineage';
-import { type FullRun, stepsBehind } from './fullRun';
+import { everyStepBehind, type FullRun } from './fullRun';
 import { type OldValue, OldValues } from './oldValues';
 import type { Bindings } from './record';
 
@@ -294,7 +294,7 @@ export class Audit {
 
   /** A value that was just computed from scratch is right, however little analysis can tell of the kernel. */
   private _wasReplayed(expected: Origin): boolean {
-    return stepsBehind(expected).every(cell => this._isReplayed(cell));
+    return everyStepBehind(expected, cell => this._isReplayed(cell));
   }
 
   private _followsItsInputs(cell: number): boolean {

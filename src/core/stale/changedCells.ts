@@ -44,7 +44,7 @@ export async function changedCells(
   const now = comparison.now();
   const causes = new Map<number, PlanCause>();
   staleIn(request, comparison, now.audit).forEach(({ cause }, cell) =>
-    causes.set(cell, cause)
+    causes.set(cell, cause())
   );
   run.cells.forEach(({ key }, cell) => {
     const { ending, mayRaise } = run.steps[cell];

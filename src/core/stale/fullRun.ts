@@ -9,6 +9,18 @@ export function stepsBehind({ binders, objects, barrier }: Origin): number[] {
   return barrier === null ? steps : [...steps, barrier];
 }
 
+/** As `stepsBehind(origin).every(test)`, which is too slow for each input of each cell. */
+export function everyStepBehind(
+  { binders, objects, barrier }: Origin,
+  test: (step: number) => boolean
+): boolean {
+  return (
+    binders.every(test) &&
+    objects.every(({ maker, changer }) => test(maker) && test(changer)) &&
+    (barrier === null || test(barrier))
+  );
+}
+
 /** How many of these ascending positions are above that one. */
 function countAbove(positions: readonly number[], position: number): number {
   let [low, high] = [0, positions.length];

@@ -26,18 +26,9 @@ export interface StaleCell {
   readonly key: string;
   readonly index: number;
   readonly reason: 'edited' | 'upstream' | 'not-run';
-  readonly cause: StaleCause;
+  /** Worked out on request, since few of a large notebook's causes are ever read. */
+  cause(): StaleCause;
 }
-
-const REASONS: Record<StaleCause['kind'], StaleCell['reason']> = {
-  edited: 'edited',
-  'never-ran': 'not-run',
-  unfinished: 'not-run',
-  order: 'upstream',
-  changed: 'upstream',
-  undefined: 'upstream',
-  'old-value': 'upstream'
-};
 
 /** In notebook order. A notebook of which the kernel has run no cell has none. */
 export async function staleCells(subject: Subject): Promise<StaleCell[]> {
@@ -81,20 +72,20 @@ export function staleIn(
   run.cells.forEach(({ key, source }, position) => {
     const last = latest[position];
     const mismatches = audit.mismatches[position];
-    const cause: StaleCause | null = !last
-      ? { kind: 'never-ran' }
+    const own = !last
+      ? 'never-ran'
       : !isSameSource(last.source, source)
-        ? { kind: 'edited' }
+        ? 'edited'
         : last.ending === 'stopped'
-          ? { kind: 'unfinished' }
-          : !mismatches
-            ? { kind: 'never-ran' }
-            : mismatches.length
-              ? explain(mismatches)
-              : null;
-    if (cause) {
-      const index = indexes.get(key)!;
-      stale.set(position, { key, index, reason: REASONS[cause.kind], cause });
+          ? 'unfinished'
+          : !mismatches && 'never-ran';
+    if (own || mismatches!.length) {
+      stale.set(position, {
+        key,
+        index: indexes.get(key)!,
+        reason: !own ? 'upstream' : own === 'edited' ? own : 'not-run',
+        cause: () => (own ? { kind: own } : explain(mismatches!))
+      });
     }
   });
   return stale;

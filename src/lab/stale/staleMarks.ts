@@ -2,14 +2,25 @@
 import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
+import type { StaleCell } from '../../core/stale/staleCells';
 import { describeCause } from '../../core/stale/wording';
 import { element, oncePerFrame, setText } from '../common/dom';
 import type { StaleModel } from './staleModel';
 
-/** Only cells in view are drawn, and a cell that is up to date costs no DOM. */
+/** A cell that is up to date costs no DOM, and one that is off the screen is drawn when it comes on. */
 export class StaleMarks {
   private readonly _marks = new WeakMap<CellWidget, HTMLElement>();
-  private readonly _schedule = oncePerFrame(() => this._draw());
+  private readonly _drawSoon = oncePerFrame(() => this._draw());
+  /** The cells that are still to be drawn, by their nodes. */
+  private readonly _deferred = new WeakMap<Element, CellWidget>();
+  private readonly _screen = new IntersectionObserver(entries => {
+    for (const { target, isIntersecting } of entries) {
+      const widget = this._deferred.get(target);
+      if (isIntersecting && widget && !widget.isDisposed) {
+        this._drawCell(widget);
+      }
+    }
+  });
   private _hasMarked = false;
 
   constructor(
@@ -18,33 +29,52 @@ export class StaleMarks {
     /** Called when a mark names another cell by its number. */
     private readonly _onNumber: () => void
   ) {
-    const redraw = (): void => {
-      this._hasMarked ||= _model.cells.size > 0;
-      if (this._hasMarked) {
-        this._schedule();
-      }
-    };
-    _model.changed.connect(redraw, this);
-    _model.runs.widgetsChanged.connect(redraw, this);
-    _panel.content.cellInViewportChanged.connect(redraw, this);
-    _panel.disposed.connect(() => Signal.clearData(this));
-    redraw();
+    _model.changed.connect(this._schedule, this);
+    _model.runs.widgetsChanged.connect(this._schedule, this);
+    _panel.content.cellInViewportChanged.connect(this._schedule, this);
+    _panel.disposed.connect(() => {
+      this._screen.disconnect();
+      Signal.clearData(this);
+    });
+    this._schedule();
   }
 
+  private readonly _schedule = (): void => {
+    this._hasMarked ||= this._model.cells.size > 0;
+    if (this._hasMarked) {
+      this._drawSoon();
+    }
+  };
+
   private _draw(): void {
-    for (const widget of this._panel.isDisposed
-      ? []
-      : this._panel.content.widgets) {
-      if (widget.inViewport) {
+    const { content, isDisposed } = this._panel;
+    for (const widget of isDisposed ? [] : content.widgets) {
+      const { node } = widget;
+      if (!widget.inViewport) {
+        continue;
+      }
+      // By default JupyterLab counts every cell as in view, and has the browser skip those that are not.
+      const isOffScreen = node.style.contentVisibility === 'auto';
+      if (!isOffScreen || !(this._staleOf(widget) || this._marks.has(widget))) {
         this._drawCell(widget);
+      } else if (!this._deferred.has(node)) {
+        this._deferred.set(node, widget);
+        this._screen.observe(node);
       }
     }
   }
 
-  private _drawCell(widget: CellWidget): void {
+  private _staleOf(widget: CellWidget): StaleCell | undefined {
     const { cells, runs } = this._model;
-    const { trans } = runs.env;
-    const stale = cells.get(runs.notebook.keyOf(widget.model) ?? '');
+    return cells.get(runs.notebook.keyOf(widget.model) ?? '');
+  }
+
+  private _drawCell(widget: CellWidget): void {
+    if (this._deferred.delete(widget.node)) {
+      this._screen.unobserve(widget.node);
+    }
+    const { trans } = this._model.runs.env;
+    const stale = this._staleOf(widget);
     let mark = this._marks.get(widget);
     if (!stale) {
       mark?.remove();
@@ -68,11 +98,12 @@ export class StaleMarks {
     if (mark.dataset.reason !== stale.reason) {
       mark.dataset.reason = stale.reason;
     }
+    const cause = stale.cause();
     setText(
       mark.firstElementChild as HTMLElement,
-      trans.__('Out of date: %1', describeCause(trans, stale.cause))
+      trans.__('Out of date: %1', describeCause(trans, cause))
     );
-    if ('index' in stale.cause) {
+    if ('index' in cause) {
       this._onNumber();
     }
   }
