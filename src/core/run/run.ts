@@ -490,14 +490,7 @@ export class Run {
     outcome: Outcome
   ): Promise<CellResult | null> {
     const { notebook, memory } = this._host;
-    const {
-      verdict,
-      warnings,
-      stuck,
-      late,
-      bindings: _,
-      ...measured
-    } = outcome;
+    const { verdict, warnings, stuck, late, bindings, ...measured } = outcome;
     const { key } = step.cell;
     noteLateBlocks(late, this._host, this._reports);
     if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {
