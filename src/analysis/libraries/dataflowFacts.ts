@@ -70,6 +70,8 @@ export interface NameLists {
   cloners: NameList;
   /** Calls that return nested lists and dictionaries of plain values. */
   parsers: NameList;
+  /** Modules whose arrays hold a dictionary or a set as it is. */
+  keepDictionaries: NameList;
   /** Calls that write a pickle. */
   picklers: NameList;
   /** Calls that load one. */

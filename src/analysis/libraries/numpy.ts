@@ -34,6 +34,7 @@ export const numpy: Library = {
       3: 'numpy.clip'
     },
     dimensions: { 32: 'numpy' },
+    keepDictionaries: 'numpy',
     constants: 'numpy.{nan,inf,pi,e}',
     readOnly: `sum mean std var min max argmin argmax any all round prod cumsum cumprod clip dot flatten
       tolist item nonzero argsort`,

@@ -43,8 +43,7 @@ export interface Lambda {
 
 export interface Comprehension {
   readonly kind: 'comprehension';
-  /** A generator expression. */
-  readonly lazy: boolean;
+  readonly type: 'list' | 'set' | 'dictionary' | 'generator';
   readonly loops: readonly { readonly target: Expr; readonly source: Expr }[];
   readonly conditions: readonly Expr[];
   readonly results: readonly Expr[];

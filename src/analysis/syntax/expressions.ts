@@ -1,6 +1,14 @@
 /** Converts the parser's expressions to our syntax tree. */
 import { mapAll } from '../util/collections';
-import type { Argument, Block, Expr, Lambda, Magic, Parameter } from './ast';
+import type {
+  Argument,
+  Block,
+  Comprehension,
+  Expr,
+  Lambda,
+  Magic,
+  Parameter
+} from './ast';
 import { PLACEHOLDER } from './escapes';
 import { decode } from './strings';
 import { every, type Node, ofType, optional, required } from './tree';
@@ -168,7 +176,7 @@ export class Expressions {
       case 'generator_expression':
         return {
           kind: 'comprehension',
-          lazy: node.type === 'generator_expression',
+          type: node.type.split('_')[0] as Comprehension['type'],
           loops: ofType(node, 'for_in_clause').map(clause => ({
             target: this.field(clause, 'left'),
             source: this.joined(every(clause, 'right'))

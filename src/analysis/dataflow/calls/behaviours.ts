@@ -1,5 +1,5 @@
 /** The calls whose behaviour is known exactly, such as `len`, `zip` and `heappush`. */
-import { type Behaviour, DIMENSIONS, prefixIn } from '../../libraries';
+import { type Behaviour, DIMENSIONS, KNOWN, prefixIn } from '../../libraries';
 import { identifiers } from '../../util/words';
 import { instantiate } from '../objects/classes';
 import {
@@ -126,8 +126,13 @@ export function special(
   }
 }
 
-/** How many levels of nested lists the call copies into the data that it returns. */
-export function dimensionsOf(path: string, args: Arguments): number {
+/** What the data that the call returns holds of the value without copying it. */
+export function elementsKept(
+  ctx: Context,
+  path: string,
+  args: Arguments,
+  value: Value
+): Value {
   const holdsObjects = args.keywords
     .get('dtype')
     ?.some(type =>
@@ -135,9 +140,12 @@ export function dimensionsOf(path: string, args: Arguments): number {
         type.kind === 'library' ? type.path : (textOf([type]) ?? '')
       )
     );
-  return holdsObjects
+  const dimensions = holdsObjects
     ? 1
     : Number(DIMENSIONS.get(prefixIn(DIMENSIONS, path) ?? '') ?? 1);
+  const keepsDictionaries =
+    prefixIn(KNOWN.keepDictionaries, path) !== undefined;
+  return elementsOf(ctx, value, dimensions, keepsDictionaries);
 }
 
 export function behave(
@@ -161,7 +169,7 @@ export function behave(
       const isDict = /[dD]ict$/.test(path);
       return make(
         ctx,
-        'container',
+        isDict || /\.(?:set|Counter)$/.test(path) ? 'dictionary' : 'container',
         unionOf([
           ATOM,
           items,
@@ -252,7 +260,6 @@ export function behave(
               obj => !/atom|container|data|elements|borrowed/.test(obj.kind)
             )
           : NOTHING;
-      const dimensions = dimensionsOf(path, args);
       return union(
         code.length > 0
           ? given
@@ -263,7 +270,7 @@ export function behave(
                 'data',
                 union(
                   keptInCopy(pass, given),
-                  elementsOf(ctx, given, dimensions)
+                  elementsKept(ctx, path, args, given)
                 )
               ),
         fillOutputs(ctx, path, args)

@@ -31,7 +31,7 @@ import {
   readState,
   seed
 } from '../state/settings';
-import { borrow, elementsOf, survivesCopy, unpacked } from '../state/sharing';
+import { borrow, survivesCopy, unpacked } from '../state/sharing';
 import {
   allOf,
   type Arguments,
@@ -47,7 +47,7 @@ import {
   WORKS_IN_PLACE
 } from '../state/values';
 import { shared } from '../state/variables';
-import { behave, dimensionsOf, special } from './behaviours';
+import { behave, elementsKept, special } from './behaviours';
 import { fillOutputs, isStateful, mayShare, plainData } from './foreign';
 import { callLogging } from './logging';
 import { callMethod } from './methods';
@@ -307,7 +307,7 @@ function resultOf(
             'data',
             unionOf([
               name.startsWith('read_') ? results : unpacked(pass, kept),
-              elementsOf(ctx, kept, dimensionsOf(path, args)),
+              elementsKept(ctx, path, args, kept),
               KNOWN.holdLists.has(name)
                 ? make(ctx, 'elements', NOTHING)
                 : NOTHING

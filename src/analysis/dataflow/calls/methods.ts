@@ -17,6 +17,7 @@ import { applyRules, readFile } from '../state/files';
 import { type Context, make, makeIterator } from '../state/pass';
 import { reachable } from '../state/reach';
 import { mayChangeState, readState } from '../state/settings';
+import { likeContainer } from '../state/sharing';
 import {
   allOf,
   anyOf,
@@ -230,7 +231,7 @@ function callContainer(
     case 'copy':
       return make(
         ctx,
-        container.kind === 'defaults' ? 'defaults' : 'container',
+        container.kind === 'defaults' ? 'defaults' : likeContainer(container),
         items
       );
     case '__iter__':

@@ -125,7 +125,7 @@ function valueOf(ctx: Context, expr: Expr): Value {
       });
       const source = of(expr.loops[0].source);
       pass.grow(inner.slot(expr), source);
-      if (expr.lazy) {
+      if (expr.type === 'generator') {
         const generator = inner.at(expr, 'generator', base => ({
           kind: 'generator' as const,
           code: expr,
@@ -136,7 +136,11 @@ function valueOf(ctx: Context, expr: Expr): Value {
         return [generator];
       }
       pass.repeat(() => comprehend(pass, inner, expr));
-      return make(ctx, 'container', pass.get(inner.slot(RESULT)));
+      return make(
+        ctx,
+        expr.type === 'list' ? 'container' : 'dictionary',
+        pass.get(inner.slot(RESULT))
+      );
     }
     case 'magic':
       return runMagic(ctx, expr);
@@ -182,7 +186,8 @@ function literal(
       : evaluate(pass, frame, item)
   );
   pass.spend(1);
-  if (expr.type === 'set' || expr.type === 'dict') {
+  const isHashed = expr.type === 'set' || expr.type === 'dict';
+  if (isHashed) {
     look(ctx, items);
   }
   const isImmutable =
@@ -191,7 +196,7 @@ function literal(
     ? ATOM
     : make(
         ctx,
-        'container',
+        isHashed ? 'dictionary' : 'container',
         union(items, items.some(({ kind }) => kind === 'atom') ? ATOM : NOTHING)
       );
 }

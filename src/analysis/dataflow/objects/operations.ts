@@ -11,7 +11,12 @@ import { noteOptions } from '../state/options';
 import { type Context, make } from '../state/pass';
 import { reachable, rootOf } from '../state/reach';
 import { mayChangeState, plot, readState, setOptions } from '../state/settings';
-import { copied, elementsOf, keptInCopy } from '../state/sharing';
+import {
+  copied,
+  elementsOf,
+  likeContainer,
+  keptInCopy
+} from '../state/sharing';
 import {
   type AbstractObject,
   anyOf,
@@ -243,7 +248,7 @@ export function compute(ctx: Context, operands: Value): Value {
     switch (obj.kind) {
       case 'container':
       case 'defaults':
-        return make(ctx, 'container', inside(ctx, obj));
+        return make(ctx, likeContainer(obj), inside(ctx, obj));
       case 'data':
         return make(ctx, 'data', NOTHING);
       case 'library':

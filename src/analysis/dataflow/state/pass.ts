@@ -223,6 +223,7 @@ export function make(
   ctx: Context,
   kind:
     | 'container'
+    | 'dictionary'
     | 'data'
     | 'object'
     | 'defaults'
@@ -237,7 +238,9 @@ export function make(
     frame.at(site, kind, base =>
       kind === 'random' || kind === 'figure' || kind === 'model'
         ? { kind: 'object' as const, category: kind, ...base }
-        : { kind, ...base }
+        : kind === 'dictionary'
+          ? { kind: 'container' as const, category: kind, ...base }
+          : { kind, ...base }
     )
   ]) as Heap[];
   pass.grow(obj.contents, contents);

@@ -3,6 +3,7 @@ import { type Context, make, type Pass } from './pass';
 import { reachable } from './reach';
 import {
   type AbstractObject,
+  categoryOf,
   gather,
   isHeap,
   NOTHING,
@@ -36,16 +37,30 @@ function isCollection({ kind }: AbstractObject): boolean {
   return kind === 'container' || kind === 'defaults';
 }
 
+/** The kind of a new container that is made from this one. */
+export function likeContainer(obj: AbstractObject): 'container' | 'dictionary' {
+  return categoryOf(obj) === 'container' ? 'container' : 'dictionary';
+}
+
 /** Data with this many dimensions copies that many levels of the lists that it is made from. Deeper ones become its elements, as do the objects of libraries in them. */
 export function elementsOf(
   ctx: Context,
   value: Value,
-  dimensions: number
+  dimensions: number,
+  keepsDictionaries = false
 ): Value {
   const { pass } = ctx;
   let level = value;
   let objects = NOTHING;
   for (let depth = 0; depth < dimensions; depth++) {
+    if (keepsDictionaries) {
+      objects = union(
+        objects,
+        level.filter(
+          obj => isCollection(obj) && categoryOf(obj) !== 'container'
+        )
+      );
+    }
     level = gather(level, obj =>
       isHeap(obj) && isCollection(obj) ? pass.get(obj.contents) : NOTHING
     );

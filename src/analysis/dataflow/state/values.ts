@@ -19,6 +19,8 @@ interface Mutable {
 /** A list, dict or set, or a tuple that holds something mutable. */
 interface Container extends Mutable {
   readonly kind: 'container';
+  /** It may be a dict or a set, which an array holds as it is, where it would copy a list. */
+  readonly category?: 'dictionary';
 }
 
 /** The objects whose methods are known as a whole. */
@@ -194,8 +196,8 @@ export function isForeign(obj: AbstractObject): obj is Foreign {
 /** Its category if it has one, else its kind. */
 export function categoryOf(
   obj: AbstractObject
-): Category | AbstractObject['kind'] {
-  return (obj.kind === 'object' && obj.category) || obj.kind;
+): Category | 'dictionary' | AbstractObject['kind'] {
+  return ('category' in obj && obj.category) || obj.kind;
 }
 
 export function same(a: AbstractObject, b: AbstractObject): boolean {

@@ -13,6 +13,7 @@ import {
 /** Only these can be merged: the others carry the notebook's code. */
 const KINDS = [
   'container',
+  'dictionary',
   'data',
   'object',
   'random',
