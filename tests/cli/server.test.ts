@@ -20,6 +20,31 @@ test('eval names a server that does not answer', async () => {
   );
 });
 
+test.for(['end', 'destroy', 'resetAndDestroy'] as const)(
+  'verify fails if a tunnel to a stopped server hangs up with %s',
+  async hangUp => {
+    const port = await listen(socket =>
+      socket.on('error', () => undefined)[hangUp]()
+    );
+    const box = new Sandbox();
+    box.notebook(['1']);
+    const run = await box.run('verify', '--server', `http://127.0.0.1:${port}`);
+    expect(run.code).toBe(2);
+    expect(run.stderr).toContain('Cannot reach the server');
+  }
+);
+
+test('a command that waits for what can never come does not end as a success', async () => {
+  const box = new Sandbox();
+  box.notebook(['1']);
+  box.preload(`require('http').request = () => ({ end: () => new (require('events'))() });
+require('module').syncBuiltinESMExports();`);
+  const url = `http://127.0.0.1:${await listen(socket => socket.end())}`;
+  const { code, stderr } = await box.run('verify', '--server', url);
+  expect(code).toBe(1);
+  expect(stderr).toContain('ended before its work was done');
+});
+
 const WAITS = [
   "print('first')",
   "import time; print('waiting', flush=True); time.sleep(300)"

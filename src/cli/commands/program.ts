@@ -1,4 +1,5 @@
 // Runs a command, and turns its end into an exit code.
+import { once } from 'node:events';
 import { CommanderError, type Command } from 'commander';
 import { InputError } from '../../core/util/errors';
 import { withProjectDefaults } from '../config/defaults';
@@ -34,6 +35,12 @@ function exitCodeFor(error: unknown): number {
   return isInput ? BAD_INPUT : 1;
 }
 
+/** When nothing is left that could finish a command, Node would end with the code of success. */
+async function stalled(): Promise<never> {
+  await once(process, 'beforeExit');
+  throw new Error('The command ended before its work was done.');
+}
+
 /** Runs the command that the arguments name, then ends the process. A command may set `process.exitCode`. */
 export async function runProgram(
   program: Command,
@@ -49,7 +56,7 @@ export async function runProgram(
     program.addCommand(command.copyInheritedSettings(program));
   }
   withProjectDefaults(program, commands);
-  await program.parseAsync().catch(error => {
+  await Promise.race([program.parseAsync(), stalled()]).catch(error => {
     process.exitCode = exitCodeFor(error);
   });
   for (const stream of [process.stdout, process.stderr]) {

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError, messageOf } from '../../core/util/errors';
 import { asObject, type JsonObject } from '../../core/util/json';
+import { exchange, type Reply } from './http';
 
 /** The server answered, and said no. */
 export class Refusal extends InputError {
@@ -67,30 +68,23 @@ export class ServerApi {
     route: string,
     { body, seconds = USUAL_SECONDS }: { body?: unknown; seconds?: number } = {}
   ): Promise<unknown> {
-    let response: Response;
-    let text: string;
-    try {
-      response = await fetch(`${this.url}api/${route}`, {
-        method,
-        headers: this.headers,
-        body: JSON.stringify(body),
-        redirect: 'manual',
-        signal: AbortSignal.timeout(seconds * 1000)
-      });
-      text = await response.text();
-    } catch (error) {
-      if ((error as Error).name === 'TimeoutError') {
-        throw new Silence(
-          `The server ${this.url} did not answer within ${seconds}s.`
-        );
-      }
-      const { cause = error } = error as Error;
-      const reason = messageOf(cause) || asObject(cause).code;
-      throw new InputError(`Cannot reach the server ${this.url}: ${reason}.`);
-    }
-    const answer = parse(text);
-    if (!response.ok || answer === undefined) {
-      throw await this._refusal(method, route, response, asObject(answer));
+    const signal = AbortSignal.timeout(seconds * 1000);
+    const headers = { ...this.headers, 'User-Agent': 'nbwarden' };
+    const reply = await exchange(
+      `${this.url}api/${route}`,
+      { method, headers, signal },
+      JSON.stringify(body)
+    ).catch(error => {
+      const reason = messageOf(error) || asObject(error).code;
+      throw signal.aborted
+        ? new Silence(
+            `The server ${this.url} did not answer within ${seconds}s.`
+          )
+        : new InputError(`Cannot reach the server ${this.url}: ${reason}.`);
+    });
+    const answer = parse(reply.text);
+    if (reply.status >= 300 || answer === undefined) {
+      throw await this._refusal(method, route, reply, asObject(answer));
     }
     return answer;
   }
@@ -112,7 +106,7 @@ export class ServerApi {
   private async _refusal(
     method: string,
     route: string,
-    { status, headers }: Response,
+    { status, location = '' }: Reply,
     { message, reason }: JsonObject
   ): Promise<Refusal> {
     const said = String(message || reason || '').replace(/\.$/, '');
@@ -143,7 +137,7 @@ export class ServerApi {
       );
     }
     if (status >= 300 && status < 400) {
-      return saying(this._explainRedirect(headers.get('location') ?? ''));
+      return saying(this._explainRedirect(location));
     }
     return saying(
       detail
