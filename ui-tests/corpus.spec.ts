@@ -30,7 +30,12 @@ test('Run Through Chapter "Lists" runs the code cells before index 39', async ({
   );
 });
 
-for (const [name, expected] of Object.entries(errors)) {
+/** Those with errors, effects and figures. `NBWARDEN_CORPUS_FULL=1` takes them all. */
+const SAMPLE = process.env.NBWARDEN_CORPUS_FULL ? /^/ : /^(06|09|14|15|17)-/;
+
+for (const [name, expected] of Object.entries(errors).filter(([name]) =>
+  SAMPLE.test(name)
+)) {
   test(`Run All gives the known errors of ${name}`, async ({ lab }) => {
     await openCopy(lab, name);
     const report = await lab.begin('run-all', {

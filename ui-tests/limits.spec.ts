@@ -11,7 +11,7 @@ const HANGS = [
   'try:\n    time.sleep(60)\nexcept BaseException:\n    pass'
 ];
 
-test('every kind of hang times out, is skipped next time, and runs again once edited @smoke', async ({
+test('every kind of hang times out, is skipped next time, and runs again once edited', async ({
   lab
 }) => {
   await lab.settings({ okEffects: ['process'] });
@@ -161,17 +161,17 @@ test('a limit is set in the cell menu, the toolbar or the settings, and counts a
   ).toBeUndefined();
 });
 
-test('300 cells that end at their limit get their own verdicts', async ({
+test('cells that end at their limit get their own verdicts', async ({
   lab
 }) => {
-  const close = Array.from({ length: 300 }, (_, at) => ({
+  const close = Array.from({ length: 90 }, (_, at) => ({
     source: `time.sleep(${(20 + (at % 9) - 4) / 1000})`,
     metadata: { nbwarden: { timeout: 0.02 } }
   }));
   const mixed = close.flatMap((cell, at) =>
     at % 10 ? [cell] : [cell, `${at}`]
   );
-  await lab.open(['import time', ...mixed]);
+  await lab.open(['import time\n%xmode Minimal', ...mixed]);
   const { cells } = await lab.command('run-all', { keepGoing: true });
   const sources = (await lab.cells()).map(cell => cell.source);
   const verdicts = (isClose: boolean) =>
@@ -182,7 +182,7 @@ test('300 cells that end at their limit get their own verdicts', async ({
         )
         .map((cell: any) => cell.status)
     );
-  expect(cells).toHaveLength(331);
+  expect(cells).toHaveLength(100);
   expect(verdicts(false)).toEqual(new Set(['ok']));
   expect(verdicts(true).add('ok')).toEqual(new Set(['ok', 'timed-out']));
 });

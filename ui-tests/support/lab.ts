@@ -1,6 +1,6 @@
 import { galata, type IJupyterLabPageFixture } from '@jupyterlab/galata';
 import { expect, type BrowserContext } from '@playwright/test';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { notebookOf, type CellSpec } from './notebooks';
 import type { Server } from './server';
@@ -257,5 +257,7 @@ export class Lab {
       await jupyterapp.commands.execute('apputils:dismiss-notification');
     });
     await this.settings({});
+    // The file browser would draw every earlier test's folder, again and again.
+    rmSync(this.file(''), { recursive: true, force: true });
   }
 }
