@@ -65,7 +65,9 @@ export function projectGrantLines(root: string, file: ProjectFile): string[] {
     );
     // What destroys comes first, since a long list is cut.
     const all = [...new Set(unbound), ...rights].sort(
-      (a, b) => Number(b.startsWith('delete')) - Number(a.startsWith('delete'))
+      (a, b) =>
+        Number(b.startsWith('delete')) - Number(a.startsWith('delete')) ||
+        a.localeCompare(b)
     );
     const more = all.length - MOST_RIGHTS_NAMED;
     const named = [
