@@ -6,7 +6,9 @@ import { delimiter, join } from 'node:path';
 const executablePath = (process.env.PATH ?? '')
   .split(delimiter)
   .flatMap(folder =>
-    ['chromium', 'chromium-browser'].map(name => join(folder, name))
+    ['chromium-headless-shell', 'chromium', 'chromium-browser'].map(name =>
+      join(folder, name)
+    )
   )
   .find(existsSync);
 

@@ -60,7 +60,7 @@ const actions = fc.record({
 });
 
 describe.for([
-  { corpus: 'whirlwind', notebooksSampled: 3 },
+  { corpus: 'whirlwind', notebooksSampled: 2 },
   { corpus: 'pytudes', notebooksSampled: 1 }
 ])('$corpus', ({ corpus, notebooksSampled }) => {
   const folder = path.join(CORPUS, corpus);

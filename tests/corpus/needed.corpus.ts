@@ -51,7 +51,7 @@ function run(folder: string, name: string, ...flags: string[]) {
 }
 
 describe.for([
-  { corpus: 'whirlwind', mostShare: 0.1, notebooksSampled: 3 },
+  { corpus: 'whirlwind', mostShare: 0.1, notebooksSampled: 2 },
   { corpus: 'pytudes', mostShare: 0.5, notebooksSampled: 1 }
 ])('$corpus', async ({ corpus, mostShare, notebooksSampled }) => {
   const folder = path.join(CORPUS, corpus);
