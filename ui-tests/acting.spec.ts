@@ -30,7 +30,7 @@ test('marks and Resume outlast an unrelated run and a reload @smoke', async ({
   expect((await lab.texts())[2]).toBe('2');
   await lab.reopen();
   await expect(lab.command('resume')).rejects.toThrow('no unfinished run');
-  await expect(lab.panel.locator('[data-nbwarden]')).toHaveCount(0);
+  await expect(lab.marked).toHaveCount(0);
 });
 
 test('Raise Limit edits a timeout line, and waits for the run under way', async ({

@@ -10,14 +10,14 @@ test('a run shows its progress, its waiting cells and a countdown @smoke', async
   await expect(lab.cell(2)).toHaveAttribute('data-nbwarden-number', '3');
   await expect(lab.progress).toBeInViewport({ ratio: 0.9 });
   await expect(lab.note(3)).toHaveText('Waiting');
-  await expect(lab.note(0)).toHaveCount(0);
+  await expect(lab.marked).toHaveCount(2);
   await expect(lab.mark(2)).toContainText(/\b\d\ds left of 100s/);
   await lab.mark(2).getByText('Extend').click();
   await expect(lab.mark(2)).toContainText('left of 200s');
   lab.openGate();
   expect((await report()).status).toBe('passed');
   await expect(lab.progress).toBeHidden();
-  await expect(lab.panel.locator('[data-nbwarden]')).toHaveCount(0);
+  await expect(lab.marked).toHaveCount(0);
 });
 
 test('a narrow toolbar still shows how far a run is', async ({ lab }) => {

@@ -74,7 +74,7 @@ test('a timed-out cell offers Retry, its earlier output and a higher limit', asy
   await lab.mark(0).getByText('Raise Limit').click();
   await lab.dialog.locator('input').fill('90');
   await lab.dialog.getByText('Save and Run').click();
-  await expect(lab.note(0)).toHaveText('Limit: 90s');
+  await expect(lab.note(0)).toHaveText(/Limit: 90s$/);
   expect(await lab.texts()).toEqual(['at gate']);
   expect((await lab.cells())[0].metadata).toEqual({
     nbwarden: { timeout: 90 },

@@ -121,7 +121,8 @@ test('the record is the same in another tab, and ends with the kernel', async ({
   await expect(button(lab)).toHaveText('2');
   await lab.inPanel(panel => panel.sessionContext.restartKernel());
   await expect(button(lab)).toHaveText('');
-  expect(indexes(await lab.command('run-changed'))).toEqual([0, 1, 2, 3]);
+  const all = await lab.command('run-changed', { preview: false });
+  expect(indexes(all)).toEqual([0, 1, 2, 3]);
 });
 
 test('cells are found again in a file without ids, and after a cut and paste', async ({

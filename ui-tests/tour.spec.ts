@@ -25,7 +25,10 @@ test('the tour does what it says', async ({ lab }) => {
   await expect(lab.cell(16).locator('.nbwarden-Stale')).toContainText(
     'rate changed in cell 15'
   );
-  const changed = await lab.command('run-changed', { cellId: 'fares' });
+  const changed = await lab.command('run-changed', {
+    cellId: 'fares',
+    preview: false
+  });
   expect(changed.cells.map(({ id }: any) => id)).toEqual(['rate', 'fares']);
   expect(changed.status).toBe('passed');
 });

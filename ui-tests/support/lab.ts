@@ -183,6 +183,11 @@ export class Lab {
     return this.cell(index).locator('.nbwarden-Note');
   }
 
+  /** The cells with a mark or a note, but for a time and peak, which a busy machine can give any cell. */
+  get marked() {
+    return this.panel.locator('[data-nbwarden]:not([data-nbwarden="usage"])');
+  }
+
   get progress() {
     return this.panel.locator('.nbwarden-Progress');
   }
