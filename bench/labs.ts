@@ -70,7 +70,16 @@ export async function settle(lab: Lab): Promise<void> {
 
 /** Types at the end of a cell. Returns how long each key took to be drawn. */
 export async function typeIn(lab: Lab, index: number): Promise<number[]> {
-  await lab.cell(index).locator('.cm-line').last().click();
+  // A click waits for a cell to stand still, which can take minutes among 2,000.
+  await lab.inPanel(({ content }, at) => {
+    content.activeCellIndex = at;
+    content.mode = 'edit';
+    const { editor, model } = content.activeCell;
+    editor.focus();
+    editor.setCursorPosition(
+      editor.getPositionAt(model.sharedModel.source.length)
+    );
+  }, index);
   await settle(lab);
   const times = [];
   for (const key of TYPED) {

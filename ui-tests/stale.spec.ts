@@ -65,6 +65,20 @@ test('marks follow edits and Shift+Enter, and Run Changed clears them', async ({
   await expect.poll(async () => (await lab.texts())[3]).toBe('16');
 });
 
+test('marks follow typing in a cell that is already marked', async ({
+  lab
+}) => {
+  await lab.open(CELLS);
+  await runByHand(lab, 3, '6');
+  await lab.cell(1).locator('.cm-line').click();
+  await lab.page.keyboard.type('0');
+  await expect(button(lab)).toHaveText('1');
+  await lab.page.keyboard.type('; rate = 7');
+  await expect(button(lab)).toHaveText('3');
+  await lab.edit(1, CELLS[1]);
+  await expect(button(lab)).toHaveText('');
+});
+
 test('a distant cell is marked and cleared as it comes into view', async ({
   lab
 }) => {

@@ -1,11 +1,14 @@
 // Knows which of an open notebook's cells are out of date.
 import { Signal } from '@lumino/signaling';
+import { isSameSource } from '../../core/stale/record';
 import type { StaleCell } from '../../core/stale/staleCells';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
 import { findStale } from '../run/subject';
 
 /** A shorter gap between two keys is no pause in typing. */
 const PAUSE_MS = 150;
+/** Longer than most gaps between keys, so that typing on does not analyse the notebook at each. */
+const REST_MS = 500;
 
 const models = new WeakMap<NotebookRuns, StaleModel>();
 
@@ -24,7 +27,10 @@ export class StaleModel {
 
   private constructor(readonly runs: NotebookRuns) {
     const { context } = runs.panel;
-    runs.notebook.changed.connect(() => this._updateIn(PAUSE_MS), this);
+    runs.notebook.changed.connect(
+      () => this._updateIn(this._isTypingOn() ? REST_MS : PAUSE_MS),
+      this
+    );
     runs.recordSync.changed.connect(() => this._updateIn(0), this);
     runs.env.settings.changed.connect(() => this._updateIn(0), this);
     runs.events.connect((_, event) => this._followRun(event), this);
@@ -46,6 +52,19 @@ export class StaleModel {
     } else if (this._cells.delete(run.progress.current ?? '')) {
       this.changed.emit();
     }
+  }
+
+  /** The cell in the editor is marked as edited and stays so, and most marks with it. */
+  private _isTypingOn(): boolean {
+    const { panel, notebook, history } = this.runs;
+    const { activeCell, mode } = panel.content;
+    const key = (activeCell && notebook.keyOf(activeCell.model)) ?? '';
+    const last = history.memory.record.latest(key);
+    return (
+      mode === 'edit' &&
+      this._cells.get(key)?.reason === 'edited' &&
+      !isSameSource(last?.source ?? '', activeCell!.model.sharedModel.source)
+    );
   }
 
   private _updateIn(milliseconds: number): void {
