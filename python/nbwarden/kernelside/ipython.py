@@ -33,6 +33,13 @@ def interrupt_children(kernel: Any) -> None:
     kernel._send_interrupt_children()
 
 
+def reply_through_stream(kernel: Any) -> None:
+    """Before 7.4, ipykernel 7 replies past its stream, which then misses a request for good."""
+    manager: Any = getattr(getattr(kernel, "shell_channel_thread", None), "manager", None)
+    if hasattr(manager, "_shell_socket"):
+        manager._shell_socket = kernel.shell_stream
+
+
 def reply_at_once(undo: ExitStack, kernel: Any) -> None:
     """ipykernel sleeps before each reply for clients that do not wait for `idle`."""
     undo.callback(setattr, kernel, "_execute_sleep", kernel._execute_sleep)

@@ -36,6 +36,7 @@ class Warden:
         self._amendments: dict[str, Json] = {}
         self._last_work = 0.0
         kernel.shell.events.register("post_execute", self._note_work)
+        ipython.reply_through_stream(kernel)
         self._wrap_request()
         self._wrap_execute()
         self._wrap_control()

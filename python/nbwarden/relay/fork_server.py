@@ -124,6 +124,10 @@ def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: boo
     app.initialize()
     # Its logger builds a debug record for every message, only for the handler to drop it.
     app.log.setLevel(app.log_level)
+    # As `reply_through_stream` in the kernel side, but in time for the first requests.
+    manager: Any = getattr(getattr(app, "shell_channel_thread", None), "manager", None)
+    if hasattr(manager, "_shell_socket"):
+        manager._shell_socket = app.kernel.shell_stream
     app.start()
 
 
