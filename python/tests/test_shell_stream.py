@@ -1,7 +1,6 @@
 """A reply that bypasses the shell's stream can leave the next request unread."""
 
 import nbformat
-
 import nbwarden
 
 CHECK = """\
