@@ -259,10 +259,14 @@ export class KernelQueue implements StepQueue {
     }
   }
 
+  private isKernelGone(): boolean {
+    const { monitor, losses } = this.options.prepared;
+    return monitor.losses.length > losses;
+  }
+
   private tell(word: PlanWord): void {
-    const { monitor } = this.options.prepared;
-    if (!monitor.losses.at(this.options.prepared.losses)) {
-      void monitor.query('plan', {
+    if (!this.isKernelGone()) {
+      void this.options.prepared.monitor.query('plan', {
         plan: this.id,
         isOwner: true,
         ...this.ending,
@@ -277,7 +281,8 @@ export class KernelQueue implements StepQueue {
       if (entry) {
         this.onMessage(entry, event.message);
       }
-    } else if (event.kind === 'connection') {
+    } else if (event.kind === 'connection' && !this.isKernelGone()) {
+      // Reconnecting to the next kernel loses nothing that this one sent.
       this.connectionChanges++;
       if (this.options.prepared.monitor.connected) {
         this.repeatAmendments();

@@ -324,6 +324,30 @@ describe('the end of a kernel', () => {
     );
   });
 
+  test('a client that is behind does not take the reconnection after a death for a gap', async () => {
+    const { runner } = await ready(kernel);
+    const cell = { key: 'k', source: 'import os; os._exit(1)', metadata: {} };
+    const queue = runner.queue([cell], false);
+    const monitor = KernelMonitor.of(kernel, systemClock);
+    const reconnected = new Promise(resolve =>
+      monitor.watch(
+        ({ kind }) => kind === 'connection' && monitor.connected && resolve()
+      )
+    );
+    queue.put(0, {
+      kind: 'run',
+      cell,
+      request: { limit: null, busyLimit: null, guard: null, imports: null },
+      fallback: { forgiven: [], goesOnAfter: [], needs: [] }
+    });
+    await reconnected;
+    expect(await queue.follow(0, vi.fn(), vi.fn()).outcome).toMatchObject({
+      verdict: { kind: 'kernel-died' },
+      warnings: []
+    });
+    queue.close();
+  });
+
   test('a cell sent to a kernel that has just died does not run on the next one', async () => {
     const driver = await ready(kernel);
     const pid = await driver.print(`import os, threading
