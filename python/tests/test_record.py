@@ -2,7 +2,6 @@
 
 import json
 import stat
-import time
 import uuid
 
 import pytest
@@ -12,16 +11,9 @@ from nbwarden.server.record import store as store_module
 from nbwarden.server.record.request import Request
 from nbwarden.server.record.store import CUT_NOTE, Store
 from running_server import TOKEN, running_server
+from waiting import until
 
 HEADERS = {"Authorization": f"token {TOKEN}"}
-
-
-def until(read):
-    deadline = time.monotonic() + 120
-    while not (value := read()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return value
 
 
 def messages_in(reply):

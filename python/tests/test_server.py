@@ -9,6 +9,7 @@ import pytest
 import requests
 import websocket
 from running_server import TOKEN, running_server
+from waiting import until
 
 PROJECT_FILE = ".nbskill-exec-approval.json"
 AUTHORIZED = {"Authorization": f"token {TOKEN}"}
@@ -341,13 +342,6 @@ def test_kernels_have_sockets_without_delay_and_a_quick_poll_for_death(server):
     socket, report = server.connect(server.api("POST", "kernels").json()["id"])
     socket.close()
     assert report == "nodelay=True poll=0.5"
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_ends_its_own_kernels_once_they_are_abandoned(server, folder):
