@@ -68,6 +68,7 @@ test('out-of-date marks in a large notebook that has run', async ({
       servers.map(server => openAndRun(browser, server))
     );
     await settle(stock);
+    await expect(ours.panel.locator('.nbwarden-changed')).toHaveText('');
     const marks = [];
     for (let edit = 1; edit <= 4 * ROUNDS; edit++) {
       await settle(ours);

@@ -1,5 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { FULL } from '../tests/corpus/sample';
 import { expect, test, type Lab } from './support';
 
 // The folder that holds whirlwind/ and whirlwind-errors.json.
@@ -31,7 +32,7 @@ test('Run Through Chapter "Lists" runs the code cells before index 39', async ({
 });
 
 /** Those with errors, effects and figures. `NBWARDEN_CORPUS_FULL=1` takes them all. */
-const SAMPLE = process.env.NBWARDEN_CORPUS_FULL ? /^/ : /^(06|09|14|15|17)-/;
+const SAMPLE = FULL ? /^/ : /^(06|09|14|15|17)-/;
 
 for (const [name, expected] of Object.entries(errors).filter(([name]) =>
   SAMPLE.test(name)

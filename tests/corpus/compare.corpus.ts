@@ -2,9 +2,10 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { expect, test } from 'vitest';
 import { Sandbox } from '../cli/sandbox';
+import { FULL } from './sample';
 
 /** Those that show errors, addresses, sets and figures. `NBWARDEN_CORPUS_FULL=1` takes them all. */
-const SAMPLE = process.env.NBWARDEN_CORPUS_FULL ? /^/ : /^(06|09|10|12)-/;
+const SAMPLE = FULL ? /^/ : /^(06|09|10|12)-/;
 
 test('once exec has saved them, the notebooks pass --compare with no marks', async () => {
   const box = new Sandbox();

@@ -385,9 +385,10 @@ export class Run {
       ) {
         return;
       }
-      const result = await this._resultOf(step, outcome);
+      const { bindings, ...reportable } = outcome;
+      const result = await this._resultOf(step, reportable);
       if (result) {
-        remember(memory, step.cell, result, outcome.bindings);
+        remember(memory, step.cell, result, bindings);
       }
       // A callback may ask for new terms, which must start behind this step.
       scheduler.position = position + 1;
@@ -487,10 +488,10 @@ export class Run {
   /** Null for a cell that was deleted or emptied. */
   private async _resultOf(
     step: Step,
-    outcome: Outcome
+    outcome: Omit<Outcome, 'bindings'>
   ): Promise<CellResult | null> {
     const { notebook, memory } = this._host;
-    const { verdict, warnings, stuck, late, bindings, ...measured } = outcome;
+    const { verdict, warnings, stuck, late, ...measured } = outcome;
     const { key } = step.cell;
     noteLateBlocks(late, this._host, this._reports);
     if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {

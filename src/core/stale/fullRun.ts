@@ -2,14 +2,7 @@
 import type { Lineage, Origin, Step, StepFlow } from '../facts/lineage';
 import type { Cell } from '../notebook/notebook';
 
-/** The steps that a value comes from. */
-export function stepsBehind({ binders, objects, barrier }: Origin): number[] {
-  const steps = [...binders];
-  objects.forEach(({ maker, changer }) => steps.push(maker, changer));
-  return barrier === null ? steps : [...steps, barrier];
-}
-
-/** As `stepsBehind(origin).every(test)`, which is too slow for each input of each cell. */
+/** Whether all the steps that a value comes from pass. It makes no list, since it runs for each input of each cell. */
 export function everyStepBehind(
   { binders, objects, barrier }: Origin,
   test: (step: number) => boolean
@@ -19,6 +12,12 @@ export function everyStepBehind(
     objects.every(({ maker, changer }) => test(maker) && test(changer)) &&
     (barrier === null || test(barrier))
   );
+}
+
+export function stepsBehind(origin: Origin): number[] {
+  const steps: number[] = [];
+  everyStepBehind(origin, step => steps.push(step) > 0);
+  return steps;
 }
 
 /** How many of these ascending positions are above that one. */

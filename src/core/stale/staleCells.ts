@@ -3,7 +3,7 @@ import { UNNAMED } from '../facts/lineage';
 import type { Audit, Mismatch } from './audit';
 import { Comparison, type Subject } from './comparison';
 import { stepsBehind } from './fullRun';
-import { isSameSource } from './record';
+import { isSameSource, type Turn } from './record';
 
 export type StaleCause =
   | { readonly kind: 'edited' | 'never-ran' | 'unfinished' | 'order' }
@@ -70,25 +70,33 @@ export function staleIn(
 
   const stale = new Map<number, StaleCell>();
   run.cells.forEach(({ key, source }, position) => {
-    const last = latest[position];
+    const mark = (reason: StaleCell['reason'], cause: () => StaleCause) =>
+      stale.set(position, { key, index: indexes.get(key)!, reason, cause });
+    const kind = ownCause(source, latest[position]);
     const mismatches = audit.mismatches[position];
-    const own = !last
-      ? 'never-ran'
-      : !isSameSource(last.source, source)
-        ? 'edited'
-        : last.ending === 'stopped'
-          ? 'unfinished'
-          : !mismatches && 'never-ran';
-    if (own || mismatches!.length) {
-      stale.set(position, {
-        key,
-        index: indexes.get(key)!,
-        reason: !own ? 'upstream' : own === 'edited' ? own : 'not-run',
-        cause: () => (own ? { kind: own } : explain(mismatches!))
-      });
+    if (kind || !mismatches) {
+      mark(kind === 'edited' ? kind : 'not-run', () => ({
+        kind: kind ?? 'never-ran'
+      }));
+    } else if (mismatches.length) {
+      mark('upstream', () => explain(mismatches));
     }
   });
   return stale;
+}
+
+/** Why a cell is out of date whatever its inputs are, if it is. */
+function ownCause(
+  source: string,
+  last: Turn | undefined
+): 'never-ran' | 'edited' | 'unfinished' | null {
+  if (!last) {
+    return 'never-ran';
+  }
+  if (!isSameSource(last.source, source)) {
+    return 'edited';
+  }
+  return last.ending === 'stopped' ? 'unfinished' : null;
 }
 
 /** The key of the cell that should have given the input and did not, or else of one that had no business with it. */

@@ -2,6 +2,7 @@
 import { Signal } from '@lumino/signaling';
 import { isSameSource } from '../../core/stale/record';
 import type { StaleCell } from '../../core/stale/staleCells';
+import type { NotebookChange } from '../common/labNotebook';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
 import { findStale } from '../run/subject';
 
@@ -28,7 +29,8 @@ export class StaleModel {
   private constructor(readonly runs: NotebookRuns) {
     const { context } = runs.panel;
     runs.notebook.changed.connect(
-      () => this._updateIn(this._isTypingOn() ? REST_MS : PAUSE_MS),
+      (_, change) =>
+        this._updateIn(this._isTypingOn(change) ? REST_MS : PAUSE_MS),
       this
     );
     runs.recordSync.changed.connect(() => this._updateIn(0), this);
@@ -54,16 +56,16 @@ export class StaleModel {
     }
   }
 
-  /** The cell in the editor is marked as edited and stays so, and most marks with it. */
-  private _isTypingOn(): boolean {
-    const { panel, notebook, history } = this.runs;
-    const { activeCell, mode } = panel.content;
-    const key = (activeCell && notebook.keyOf(activeCell.model)) ?? '';
-    const last = history.memory.record.latest(key);
+  /** The cell is marked as edited and stays so, and most marks with it. */
+  private _isTypingOn(change: NotebookChange): boolean {
+    const { notebook, history } = this.runs;
     return (
-      mode === 'edit' &&
-      this._cells.get(key)?.reason === 'edited' &&
-      !isSameSource(last?.source ?? '', activeCell!.model.sharedModel.source)
+      change.kind === 'source' &&
+      this._cells.get(change.key)?.reason === 'edited' &&
+      !isSameSource(
+        history.memory.record.latest(change.key)?.source ?? '',
+        notebook.cell(change.key)?.source ?? ''
+      )
     );
   }
 

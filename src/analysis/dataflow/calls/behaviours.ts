@@ -169,7 +169,7 @@ export function behave(
       const isDict = /[dD]ict$/.test(path);
       return make(
         ctx,
-        isDict || /\.(?:set|Counter)$/.test(path) ? 'dictionary' : 'container',
+        isDict || /\.(?:set|Counter)$/.test(path) ? 'non-list' : 'container',
         unionOf([
           ATOM,
           items,

@@ -58,7 +58,7 @@ import { generate, methodDraws } from './random';
 /** Lists and dictionaries, nested to any depth. */
 export function plainData(ctx: Context, items: Value = NOTHING): Value {
   const itself = make(ctx, 'container', NOTHING);
-  return union(ATOM, make(ctx, 'dictionary', unionOf([ATOM, itself, items])));
+  return union(ATOM, make(ctx, 'non-list', unionOf([ATOM, itself, items])));
 }
 
 /** Changes what `out=` or the like names, and returns it. */

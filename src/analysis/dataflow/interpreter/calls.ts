@@ -89,7 +89,7 @@ export function callFunction(
       ]);
       value = make(
         { pass, frame, site: parameter },
-        'dictionary',
+        'non-list',
         union(extra, ATOM)
       );
       index = args.positional.length;

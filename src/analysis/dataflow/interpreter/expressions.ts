@@ -138,7 +138,7 @@ function valueOf(ctx: Context, expr: Expr): Value {
       pass.repeat(() => comprehend(pass, inner, expr));
       return make(
         ctx,
-        expr.type === 'list' ? 'container' : 'dictionary',
+        expr.type === 'list' ? 'container' : 'non-list',
         pass.get(inner.slot(RESULT))
       );
     }
@@ -196,7 +196,7 @@ function literal(
     ? ATOM
     : make(
         ctx,
-        isHashed ? 'dictionary' : 'container',
+        isHashed ? 'non-list' : 'container',
         union(items, items.some(({ kind }) => kind === 'atom') ? ATOM : NOTHING)
       );
 }

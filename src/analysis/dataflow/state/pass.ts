@@ -223,7 +223,7 @@ export function make(
   ctx: Context,
   kind:
     | 'container'
-    | 'dictionary'
+    | 'non-list'
     | 'data'
     | 'object'
     | 'defaults'
@@ -238,7 +238,7 @@ export function make(
     frame.at(site, kind, base =>
       kind === 'random' || kind === 'figure' || kind === 'model'
         ? { kind: 'object' as const, category: kind, ...base }
-        : kind === 'dictionary'
+        : kind === 'non-list'
           ? { kind: 'container' as const, category: kind, ...base }
           : { kind, ...base }
     )

@@ -38,8 +38,8 @@ function isCollection({ kind }: AbstractObject): boolean {
 }
 
 /** The kind of a new container that is made from this one. */
-export function likeContainer(obj: AbstractObject): 'container' | 'dictionary' {
-  return categoryOf(obj) === 'container' ? 'container' : 'dictionary';
+export function likeContainer(obj: AbstractObject): 'container' | 'non-list' {
+  return categoryOf(obj) === 'container' ? 'container' : 'non-list';
 }
 
 /** Data with this many dimensions copies that many levels of the lists that it is made from. Deeper ones become its elements, as do the objects of libraries in them. */
@@ -57,7 +57,7 @@ export function elementsOf(
       objects = union(
         objects,
         level.filter(
-          obj => isCollection(obj) && categoryOf(obj) !== 'container'
+          obj => isCollection(obj) && likeContainer(obj) === 'non-list'
         )
       );
     }

@@ -20,7 +20,7 @@ interface Mutable {
 interface Container extends Mutable {
   readonly kind: 'container';
   /** It may be a dict or a set, which an array holds as it is, where it would copy a list. */
-  readonly category?: 'dictionary';
+  readonly category?: 'non-list';
 }
 
 /** The objects whose methods are known as a whole. */
@@ -196,7 +196,7 @@ export function isForeign(obj: AbstractObject): obj is Foreign {
 /** Its category if it has one, else its kind. */
 export function categoryOf(
   obj: AbstractObject
-): Category | 'dictionary' | AbstractObject['kind'] {
+): Category | 'non-list' | AbstractObject['kind'] {
   return ('category' in obj && obj.category) || obj.kind;
 }
 

@@ -13,7 +13,7 @@ import {
 /** Only these can be merged: the others carry the notebook's code. */
 const KINDS = [
   'container',
-  'dictionary',
+  'non-list',
   'data',
   'object',
   'random',
