@@ -2,10 +2,22 @@ import json
 import os
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+import requests
+from waiting import until
 
 TOKEN = "test-token"
+
+
+def _url_once_it_answers(home, process):
+    """A server writes its address before it listens there."""
+    assert process.poll() is None
+    for file in home.glob("RUNTIME/jpserver-*.json"):
+        with suppress(json.JSONDecodeError, requests.ConnectionError):
+            url = json.loads(file.read_text())["url"]
+            requests.get(f"{url}api", timeout=120)
+            return url
 
 
 @contextmanager
@@ -16,9 +28,6 @@ def running_server(home, root, *flags, prefix=()):
     environment = {**os.environ, **folders, "JUPYTER_TOKEN": TOKEN}
     with subprocess.Popen([*prefix, *command, *flags], cwd=root, env=environment) as process:
         try:
-            while not (infos := [f for f in home.glob("RUNTIME/jpserver-*.json") if f.read_text()]):
-                assert process.poll() is None
-                time.sleep(0.1)
-            yield json.loads(infos[0].read_text())["url"]
+            yield until(lambda: _url_once_it_answers(home, process))
         finally:
             process.terminate()
