@@ -5,7 +5,8 @@ export default defineConfig({
     include: ['tests/**/*.test.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 2,
+    // One more than CI's cores, since tests of limits mostly wait.
+    maxWorkers: 3,
     silent: 'passed-only'
   }
 });
