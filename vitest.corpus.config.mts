@@ -5,6 +5,6 @@ export default defineConfig({
     include: ['tests/corpus/*.corpus.ts'],
     testTimeout: 3_600_000,
     hookTimeout: 600_000,
-    maxWorkers: 2
+    maxWorkers: 1
   }
 });
