@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { Project } from '../../src/cli/headless/project';
 import { hashText } from '../../src/core/util/hash';
 import { listen, PROJECT_FILE, Sandbox, statuses, until } from './sandbox';
 
@@ -147,6 +148,19 @@ test("a write waits for the lock, and keeps its holder's entries", async () => {
     1
   ]);
   expect(fs.existsSync(lock)).toBe(false);
+});
+
+test("a write waits for the lock if its holder's file is half written", async () => {
+  const box = new Sandbox();
+  const lock = box.path(`${PROJECT_FILE}.lock`);
+  const project = new Project(box.path('a.ipynb'), true);
+  fs.mkdirSync(lock);
+  box.write(PROJECT_FILE, '{"the');
+  const updated = project.update(file => ({ ...file, ours: 1 }));
+  box.write(PROJECT_FILE, '{"theirs": 1}');
+  fs.rmdirSync(lock);
+  await updated;
+  expect(box.json(PROJECT_FILE)).toMatchObject({ ours: 1, theirs: 1 });
 });
 
 test.for([

@@ -108,7 +108,7 @@ export class Project {
   /** The change holds in memory even if writing it fails. */
   async update(change: ProjectChange): Promise<void> {
     this.file = change(this.file);
-    if (!this._writes || this._changed(change) === null) {
+    if (!this._writes || this._isOnDisk(change)) {
       return;
     }
     // Replacing a file needs no right to write it.
@@ -122,6 +122,15 @@ export class Project {
       }
     } finally {
       fs.rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  /** The lock's holder may be halfway through a write, so only a read under the lock can fail. */
+  private _isOnDisk(change: ProjectChange): boolean {
+    try {
+      return this._changed(change) === null;
+    } catch {
+      return false;
     }
   }
 
