@@ -11,7 +11,7 @@ import { loadParser, type Wasm } from './syntax/tree';
 export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
   const parse = await loadParser(wasm);
   const sources = new Sources(source => readCell(parse, source));
-  return {
+  const analyzer: Analyzer = {
     facts(cells) {
       sources.retain(cells);
       return notebookFacts(cells, sources);
@@ -20,6 +20,8 @@ export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
       sources.retain(cells);
       return buildGraph(cells, sources);
     },
-    tracer: () => createTracer(sources)
+    tracer: () => createTracer(sources),
+    withModules: () => analyzer
   };
+  return analyzer;
 }

@@ -65,7 +65,13 @@ export function createTracer(sources: Sources): LineageTracer {
         known = { source: step.source, finishes, reading, program, trace };
       }
       traced.set(step.key, known);
-      flows.push(origins.flowOf(known.trace));
+      const flow = origins.flowOf(known.trace);
+      const names = [...flow.modules.keys(), ...(step.modules?.keys() ?? [])];
+      flows.push(
+        flow.modules.size
+          ? { ...flow, modules: new Map(names.map(name => [name, null])) }
+          : flow
+      );
       walk.apply(known.trace);
       origins.add(known.trace);
       if (slices.isUp()) {

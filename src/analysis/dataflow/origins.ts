@@ -119,7 +119,12 @@ function summarize(trace: Trace): Summary {
         const name = key?.replace(/^ module /, 'settings of ') ?? '';
         return key === undefined ? [] : { ...setting, state: key, name };
       }),
-      files: stateWrites.filter(key => key.startsWith(FILE))
+      files: stateWrites.filter(key => key.startsWith(FILE)),
+      modules: new Map(
+        [...stateReads.keys(), ...stateWrites].flatMap(key =>
+          key.startsWith(' module ') ? [[key.slice(8), null] as const] : []
+        )
+      )
     }
   };
 }

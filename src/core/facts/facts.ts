@@ -3,6 +3,7 @@ import { hashText } from '../util/hash';
 import { asStrings } from '../util/json';
 import type { Cell } from '../notebook/notebook';
 import type { LineageTracer } from './lineage';
+import type { ProjectModules } from './modules';
 
 export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
 export type Effect = (typeof EFFECTS)[number];
@@ -126,6 +127,8 @@ export interface Analyzer {
   /** Asynchronous so that a large notebook does not freeze a page. */
   graph(cells: readonly Cell[]): Promise<Graph>;
   tracer(): LineageTracer;
+  /** One whose facts and graphs see through these modules. It shares all that this one keeps. */
+  withModules(modules: ProjectModules): Analyzer;
 }
 
 /** One hash for these notebook functions; empty if there are none. */

@@ -1,4 +1,5 @@
 /** What analysis tells the engine about a sequence of executions: where each one's inputs come from. */
+import type { ProjectModules } from './modules';
 
 /** One execution, real or planned. Steps are referred to by their position in the sequence. */
 export interface Step {
@@ -9,6 +10,8 @@ export interface Step {
   readonly ending: 'ok' | 'failed' | 'unknown';
   /** An error is allowed, so it is taken to be possible however the step ends. */
   readonly mayRaise: boolean;
+  /** The sources that it ran with. Analysis cannot read any other module. */
+  readonly modules?: ProjectModules;
 }
 
 /** An object, by the step that made it and the last step that changed it. */
@@ -105,6 +108,11 @@ export interface StepFlow {
   readonly files: readonly string[];
   /** The options that it is known to set. */
   readonly settings: readonly Setting[];
+  /**
+   * By module, the top-level members whose code it may run or whose value it reads;
+   * null if any. Merely importing gives an empty set.
+   */
+  readonly modules: ReadonlyMap<string, ReadonlySet<string> | null>;
 }
 
 export interface Lineage {

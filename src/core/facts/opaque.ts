@@ -24,7 +24,8 @@ const READS_ALL: StepFlow = {
   ignores: [],
   stateWrites: [],
   settings: [],
-  files: []
+  files: [],
+  modules: new Map()
 };
 
 /** For a language that we cannot read: each cell depends on the one before. */
@@ -52,5 +53,6 @@ export const opaqueAnalyzer: Analyzer = {
     steps: steps.map(() => READS_ALL),
     variables: () => [],
     origin: () => NO_ORIGIN
-  })
+  }),
+  withModules: () => opaqueAnalyzer
 };
