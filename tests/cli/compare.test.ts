@@ -143,7 +143,7 @@ test('what exec saved passes with no set-up, until a number changes', async () =
     "warnings.warn('old')",
     'for i in tqdm.trange(3, mininterval=0): print(i, flush=True); time.sleep(0.01)',
     "print(set('abcdefgh'))",
-    "{}['meant']",
+    "# NBVAL_RAISES_EXCEPTION\n{}['meant']",
     "handle = display('early', display_id=True)",
     "handle.update('late')",
     "print('total <', open('n.txt').read())"
@@ -176,37 +176,54 @@ test('what exec saved passes with no set-up, until a number changes', async () =
   expect(box.read('a.ipynb')).toBe(before);
 });
 
-test('only the error that was saved counts as success', async () => {
+test("only its author's mark lets a cell raise, and a saved error is none", async () => {
   const box = new Sandbox();
   const keyError = [raised('KeyError', '1')];
+  const tags = ['raises-exception'];
   save(box, [
-    { source: 'raise KeyError(1)', outputs: keyError },
-    { source: 'raise KeyError(2)', outputs: keyError },
-    { source: '# NBVAL_IGNORE_OUTPUT\nraise KeyError(2)', outputs: keyError },
-    { source: '# NBVAL_IGNORE_OUTPUT\nraise OSError(1)', outputs: keyError },
+    { source: 'raise KeyError(1)', outputs: keyError, tags },
+    { source: 'raise KeyError(2)', outputs: keyError, tags },
     { source: 'pass', outputs: keyError },
+    { source: 'raise KeyError(1)', outputs: keyError },
+    { source: '# NBVAL_IGNORE_OUTPUT\nraise KeyError(1)', outputs: keyError },
     {
       source: "open('out.txt', 'w')",
       outputs: [raised('Blocked', 'this cell tried to write out.txt')]
     }
   ]);
   save(box, [{ source: 'print(1)', outputs: null }], 'stripped.ipynb');
-  const { notebooks } = await box.report('verify', '--compare');
+  const { notebooks, stderr } = await box.report(
+    ...'verify --compare --keep-going --no-hold'.split(' ')
+  );
   expect(
     notebooks[0].cells.map((cell: any) => [cell.status, cell.reason.kind])
   ).toEqual([
     ['ok', 'raised'],
     ['error', 'output-differs'],
-    ['ok', 'raised'],
-    ['error', 'raised'],
     ['error', 'output-differs'],
+    ['error', 'raised'],
+    ['error', 'raised'],
     ['blocked', 'blocked']
   ]);
+  expect(stderr).toContain('If that is meant, tag the cell raises-exception');
   expect(notebooks[1]).toMatchObject({
     status: 'passed',
     warnings: ['no output is saved, so none was compared']
   });
 });
+
+test.each(['--compare', '--compare-lax'])(
+  '%s fails on an error that exec has saved',
+  async flag => {
+    const box = new Sandbox();
+    box.notebook(['import not_installed']);
+    await box.exec();
+    expect(await box.report('verify', flag)).toMatchObject({
+      code: 1,
+      status: 'failed'
+    });
+  }
+);
 
 test('wrong input is exit 2, and a dry run shows the skip marks', async () => {
   const box = new Sandbox({ 'bad.cfg': '\nregex: (a\nreplace: b' });

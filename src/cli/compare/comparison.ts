@@ -1,5 +1,4 @@
 // `verify --compare`: fails the cells whose outputs differ from the saved ones.
-import { mayRaise } from '../../core/notebook/marks';
 import type { RunOptions } from '../../core/run/host';
 import { faultOf, type Reason } from '../../core/run/reasons';
 import {
@@ -14,19 +13,11 @@ import { ENGLISH } from '../../core/util/translator';
 import type { Recording } from '../notebook/recording';
 import { diffOf } from './diff';
 import { compares, type CompareFlags } from './flags';
-import { addTag, marksOf, tagSkipped } from './marks';
+import { marksOf, tagRaisers, tagSkipped } from './marks';
 import { Sanitizer } from './sanitizer';
 import { sectionsOf, type Section } from './sections';
 
 const DIFFERS: Reason = { kind: 'output-differs' };
-
-/** What the file says that a cell should do. */
-interface Expectation {
-  /** Null if its output is not compared. */
-  readonly outputs: readonly JsonObject[] | null;
-  /** The names of the errors that it may raise; null for any. */
-  readonly errors: readonly string[] | null;
-}
 
 interface Difference {
   readonly cell: CellReport;
@@ -42,10 +33,6 @@ function differing(pairs: readonly Omit<Difference, 'diff'>[]): Difference[] {
     return diff === null ? [] : { ...pair, diff };
   });
 }
-
-/** That ends a run as a success, and must go on doing so. */
-const isCleanExit = ({ ename, evalue }: JsonObject): boolean =>
-  ename === 'SystemExit' && ['', '0', 'None'].includes(String(evalue));
 
 export class Comparison {
   constructor(
@@ -64,23 +51,17 @@ export class Comparison {
     options: RunOptions,
     run: (options: RunOptions) => Promise<T>
   ): Promise<T> {
-    const expected = this._expectations(recording);
+    const expected = this._expectedOutputs(recording);
+    tagRaisers(recording);
     const skipTags = tagSkipped(recording, options.skipTags);
     const report = await run({ ...options, skipTags, outputs: true });
     // Only now, since a later cell may update an earlier one's display.
     const finished = report.cells.filter(cell => cell.status === 'ok');
-    const surprises = finished.filter(
-      ({ index, reason }) =>
-        reason &&
-        'name' in reason &&
-        expected[index]?.errors?.includes(reason.name!) === false
-    );
-    surprises.forEach(cell => (cell.status = 'error'));
     // The new outputs have their secrets hidden, and a diff must not show the saved ones.
     const hidden = (sections: Section[]): Section[] =>
       recording.file.secrets?.hideIn(sections, ['kind']) ?? sections;
     const pairs = finished.flatMap(cell => {
-      const saved = cell.status === 'ok' && expected[cell.index]?.outputs;
+      const saved = expected[cell.index];
       return saved
         ? {
             cell,
@@ -97,7 +78,7 @@ export class Comparison {
     if (!options.outputs) {
       report.cells.forEach(cell => delete cell.outputs);
     }
-    if (surprises.length || differences.length) {
+    if (differences.length) {
       const { index, reason, message } = decisiveCell(report)!;
       const where = `cell ${index + 1}: ${message}`;
       return withWarnings(
@@ -111,27 +92,15 @@ export class Comparison {
       : report;
   }
 
-  /** One for each cell of the file. A cell that may raise is tagged so, and the run then goes on past it. */
-  private _expectations(recording: Recording): Expectation[] {
+  /** For each cell of the file, its saved outputs, or null if they are not compared. */
+  private _expectedOutputs(recording: Recording): (JsonObject[] | null)[] {
     const stored = asObjects(recording.file.content.cells);
     // Some tools strip the counts and keep the outputs.
     const hasLostCounts = hasResults(recording) && !stored.some(hasCount);
     return stored.map((saved, index) => {
-      const cell = recording.cell(String(index))!;
-      const marks = marksOf(cell);
-      const outputs = asObjects(saved.outputs);
-      const errors = outputs
-        .filter(each => each.output_type === 'error' && !isCleanExit(each))
-        .map(error => String(error.ename));
-      const isFree = marks.mayRaise || mayRaise(cell, recording.metadata());
-      if (marks.mayRaise || errors.length) {
-        addTag(recording, cell.key, 'raises-exception');
-      }
+      const { check = !this._isLax } = marksOf(recording.cell(String(index))!);
       const hasRun = hasResult(saved) || hasLostCounts;
-      return {
-        outputs: hasRun && (marks.check ?? !this._isLax) ? outputs : null,
-        errors: isFree ? null : errors
-      };
+      return hasRun && check ? asObjects(saved.outputs) : null;
     });
   }
 

@@ -30,9 +30,18 @@ export function marksOf(cell: Cell): Marks {
 }
 
 /** For a notebook that is not saved afterwards. */
-export function addTag(notebook: Notebook, key: string, tag: string): void {
+function addTag(notebook: Notebook, key: string, tag: string): void {
   const tags = asStrings(notebook.cell(key)?.metadata.tags);
   notebook.setCellMetadata(key, 'tags', [...tags, tag]);
+}
+
+/** Lets the cells raise that nbval would let. A saved error is no such mark: any run may have saved it. */
+export function tagRaisers(notebook: Notebook): void {
+  for (const cell of notebook.cells()) {
+    if (marksOf(cell).mayRaise) {
+      addTag(notebook, cell.key, 'raises-exception');
+    }
+  }
 }
 
 /** Gives the cells that nbval skips one tag. Returns the tags that then skip a cell. */

@@ -20,6 +20,8 @@ const MASKS: readonly (readonly [RegExp, string])[] = [
   [/\b(at|@) 0x(?:[\da-f]{9,16}\b|[\da-f]{6,8}(?=[>;]))/gi, '$1 <address>'],
   [/<(environment|bytecode|pointer): 0x[\da-f]+>/g, '<$1: <address>>'],
   [/(Mock\b[^<>]{0,200} id=)'\d+'>/g, '$1<address>>'],
+  // A figure's size in pixels follows the defaults of Matplotlib's version and of the front end.
+  [/<Figure size [\d.]+x[\d.]+ (?=with \d+ Axes>)/g, '<Figure '],
   // %time, %timeit, the test runners, and the verbose modes of joblib, scikit-learn and Keras.
   [
     pattern(`CPU times: (?:user ${TIME}, sys: ${TIME}, )?total: ${TIME}`),

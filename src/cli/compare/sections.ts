@@ -17,6 +17,12 @@ const IMAGE = /^(?:image\/|application\/pdf$)/;
 const JSON_TYPE = /[/+]json$/;
 /** It holds only a random id. The widget's text says what it shows. */
 const WIDGET_VIEW = 'application/vnd.jupyter.widget-view+json';
+/** What a hosted notebook or an editor adds for its own viewers. */
+const FRONT_END_TYPE =
+  /^application\/vnd\.(?:google\.colaboratory|microsoft\.datawrangler|deepnote|databricks)\./;
+const PANDAS_TABLE =
+  /<div>\n<style scoped>[^]*?<\/table>\n(?:<p>.*<\/p>\n)?<\/div>/;
+const COLAB_SERIES = /<\/div><br><label><b>dtype:<\/b> [^<]*<\/label>\s*$/;
 
 /** A file may hold a text as a list of lines. */
 const textOf = (value: unknown): string =>
@@ -32,11 +38,25 @@ function sortedJson(value: unknown): string {
   return JSON.stringify(value, sort, 1);
 }
 
+/** Colab puts buttons around a DataFrame's table, and gives a Series one that pandas does not. */
+function withoutFrontEnd(bundle: JsonObject): JsonObject {
+  const data = Object.fromEntries(
+    Object.entries(bundle).filter(([type]) => !FRONT_END_TYPE.test(type))
+  );
+  const html = textOf(data['text/html']);
+  if (html.includes('class="colab-df-container"')) {
+    data['text/html'] = PANDAS_TABLE.exec(html)?.[0] ?? html;
+  } else if (COLAB_SERIES.test(html)) {
+    delete data['text/html'];
+  }
+  return data;
+}
+
 function richSections(output: JsonObject): Section[] {
   if (output.output_type === 'error') {
     return [{ kind: 'error', text: `${output.ename}: ${output.evalue}` }];
   }
-  const data = asObject(output.data);
+  const data = withoutFrontEnd(asObject(output.data));
   const types = Object.keys(data).sort();
   // Plain text comes first, since its diff is the easiest to read.
   const texts = [
