@@ -1,61 +1,13 @@
 // Hides the values of secret parameters in whatever a run shows or saves.
 import { isObject } from '../../core/util/json';
 import { parseExact, RawJson } from './jsonBytes';
+import { formsOf } from './secretForms';
 
 /** A shorter one would be found all over the output. */
 export const SHORTEST_SECRET = 4;
-/** A line of a longer secret, such as a key, is hidden by itself from this length. */
-const SHORTEST_LINE = 16;
 const MASK = '***';
 /** Hiding a chance match in these would only break a picture. */
 const BINARY = /^(image\/(?!svg)|audio\/|video\/|application\/pdf$)/;
-
-const hex = (character: string, width: number): string =>
-  character.charCodeAt(0).toString(16).padStart(width, '0');
-
-/** The part of Base64 that comes from the text alone, wherever in the encoded bytes that lies. */
-function base64Forms(text: string): string[] {
-  const bytes = Buffer.from(text);
-  const inner = [0, 1, 2].map(before =>
-    Buffer.concat([Buffer.alloc(before), bytes])
-      .toString('base64')
-      .slice(
-        Math.ceil((before * 4) / 3),
-        Math.floor(((before + bytes.length) * 4) / 3)
-      )
-  );
-  return [bytes.toString('base64'), ...inner].filter(form => form.length >= 8);
-}
-
-/** As code commonly shows a value: plain, by `repr`, in JSON, a URL or HTML, or in Base64. */
-function formsOf(value: string): string[] {
-  const json = JSON.stringify(value).slice(1, -1);
-  const repr = json.replaceAll('\\"', '"');
-  const url = encodeURIComponent(value).replace(
-    /[!'()*]/g,
-    found => `%${hex(found, 2).toUpperCase()}`
-  );
-  const html = value
-    .replaceAll('&', '&amp;')
-    .replaceAll('<', '&lt;')
-    .replaceAll('>', '&gt;');
-  return [
-    value,
-    // As a host's name.
-    value.toLowerCase(),
-    ...value.split(/\s*\n\s*/).filter(line => line.length >= SHORTEST_LINE),
-    json,
-    json.replace(/[^ -~]/g, found => `\\u${hex(found, 4)}`),
-    repr,
-    repr.replaceAll("'", "\\'"),
-    url,
-    url.replaceAll('%20', '+'),
-    url.replaceAll('%2F', '/'),
-    html,
-    html.replaceAll('"', '&quot;').replaceAll("'", '&#x27;'),
-    ...base64Forms(value)
-  ];
-}
 
 export class Secrets {
   /** The environment variables that hold them, with their values. */
