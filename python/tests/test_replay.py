@@ -118,14 +118,14 @@ def test_miss_never_goes_live_and_no_replay_is_blocked(replaying, recorded, name
     assert miss["message"].startswith(f"no cached {library} response")
     assert "key=" not in miss["message"]
     [live] = replaying.run(CALLS[name]).blocks
-    assert live["message"] == f"this cell tried to reach {host} with a live {library} call"
+    assert live["message"] == f"this cell tried to reach {host} (blocked live {library} call)"
     assert live["grantable"]
 
 
 def test_domain_is_matched_on_the_host_alone(replaying, recorded):
     replay = {"folder": ".", "domains": ["cached.test", "27.0.0.1"]}
     outcome = replaying.run("httpx.get(URL + '/cached.test')", replay=replay)
-    assert "with a live httpx call" in outcome.error
+    assert "blocked live httpx call" in outcome.error
 
 
 def test_key_of_an_earlier_cachy_in_another_folder(replaying, recorded):

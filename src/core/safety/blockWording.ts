@@ -21,8 +21,9 @@ export function describeBlock(trans: Translator, block: Block): string {
     case 'connect':
       return trans.__('this cell tried to connect to %1', reason.name);
     case 'live-call':
+      // nbskill's users test for the words `blocked live httpx2 call`.
       return trans.__(
-        'this cell tried to reach %1 with a %2',
+        'this cell tried to reach %1 (blocked %2)',
         block.target,
         reason.name
       );

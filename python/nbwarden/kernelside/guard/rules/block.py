@@ -22,7 +22,7 @@ _ACTIONS = {
     "run": "run `{name}`",
     "spawn": "start another process ({name})",
     "connect": "connect to {name}",
-    "live-call": "reach {target} with a {name}",
+    "live-call": "reach {target} (blocked {name})",
 }
 
 
