@@ -15,6 +15,7 @@ import { isRunnable } from '../../core/notebook/notebook';
 import { messageOf } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { skippedByVerify } from '../../core/verify/verification';
+import { openComparison } from '../compare/comparison';
 import { compares, type CompareFlags } from '../compare/flags';
 import { tagSkipped } from '../compare/marks';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
@@ -22,6 +23,7 @@ import { loadAnalyzer } from '../headless/analyzer';
 import type { NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import type { OpenNotebook } from '../parameters/inject';
+import type { RowRun } from '../parameters/rows';
 import { count, inline, Screen } from '../terminal/screen';
 
 interface DryRunFlags extends ChoiceFlags, CompareFlags {
@@ -151,6 +153,18 @@ function print(plans: readonly NotebookPlan[], json?: boolean): void {
   }
 }
 
+/** The rows of `--each`, with the file that each would be saved as. */
+export function printRows(
+  rows: readonly RowRun[],
+  dests: readonly string[],
+  { json }: DryRunFlags
+): void {
+  const screen = Screen.beside(json);
+  rows.forEach(({ label }, at) =>
+    screen.line(inline(dests[at] ? `${label}, to ${dests[at]}` : label))
+  );
+}
+
 export async function dryRunExec(
   file: NotebookFile,
   flags: DryRunFlags
@@ -165,6 +179,8 @@ export async function dryRunVerify(
   open: OpenNotebook,
   flags: DryRunFlags
 ): Promise<number> {
+  // It refuses a sanitise file that is wrong.
+  await openComparison(flags);
   const plans: NotebookPlan[] = [];
   for (const path of paths) {
     const empty = { path, codeCells: 0, cells: [] };

@@ -18,6 +18,7 @@ import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { hiddenIn } from '../notebook/reported';
 import { Recording } from '../notebook/recording';
 import {
+  checkDest,
   Destination,
   wasRefused,
   whyOnlyToDest,
@@ -212,11 +213,10 @@ async function execEach(path: string, flags: ExecFlags): Promise<number> {
   const runs = await openRows(path, flags);
   const dests = flags.dest ? distinctDests(flags.dest, runs) : [];
   if (flags.dryRun) {
-    const screen = Screen.beside(flags.json);
-    runs.forEach(({ label }, at) =>
-      screen.line(inline(dests[at] ? `${label}, to ${dests[at]}` : label))
-    );
-    return (await import('./dryRun')).dryRunExec(runs[0].file, flags);
+    const { dryRunExec, printRows } = await import('./dryRun');
+    dests.forEach((dest, at) => checkDest(runs[at].file, dest));
+    printRows(runs, dests, flags);
+    return dryRunExec(runs[0].file, flags);
   }
   const rows = runs.map((run, at) => ({
     ...run,
@@ -250,6 +250,9 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
   }
   const { file, dest } = await openSource(path, flags);
   if (flags.dryRun) {
+    if (dest) {
+      checkDest(file, dest);
+    }
     return (await import('./dryRun')).dryRunExec(file, flags);
   }
   const destination = destinationOf(file, dest, flags);

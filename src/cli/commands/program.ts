@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { CommanderError, type Command } from 'commander';
 import { InputError } from '../../core/util/errors';
 import { withProjectDefaults } from '../config/defaults';
+import { watchStandardOutput } from '../system/standardOutput';
 import { Screen } from '../terminal/screen';
 
 const BAD_INPUT = 2;
@@ -15,8 +16,6 @@ function quieten(): void {
   for (const level of ['debug', 'log', 'info', 'warn', 'error'] as const) {
     console[level] = () => undefined;
   }
-  // A reader that has gone, as after `| head`, must not cost a run its results.
-  process.stdout.on('error', () => undefined);
   process.stderr.on('error', () => undefined);
   process.on('unhandledRejection', error => {
     if (!DISPOSAL.test(String(error))) {
@@ -47,6 +46,7 @@ export async function runProgram(
   commands: readonly Command[]
 ): Promise<never> {
   quieten();
+  const flushOutput = watchStandardOutput();
   program.exitOverride().configureOutput({
     // The address in a mistyped flag may hold a token.
     outputError: (text, write) =>
@@ -59,8 +59,13 @@ export async function runProgram(
   await Promise.race([program.parseAsync(), stalled()]).catch(error => {
     process.exitCode = exitCodeFor(error);
   });
-  for (const stream of [process.stdout, process.stderr]) {
-    await new Promise(resolve => stream.write('', resolve));
+  const failure = await flushOutput();
+  if (failure) {
+    new Screen(process.stderr).line(
+      `nbwarden: Cannot write to standard output: ${failure}.`
+    );
+    process.exitCode ||= 1;
   }
+  await new Promise(resolve => process.stderr.write('', resolve));
   process.exit();
 }

@@ -51,7 +51,7 @@ import {
   verifyFiles,
   type Verification
 } from '../headless/verifyFiles';
-import { dryRunVerify } from './dryRun';
+import { dryRunVerify, printRows } from './dryRun';
 
 export interface VerifyFlags
   extends RunFlags, DiscoveryFlags, ChoiceFlags, CompareFlags, ParameterFlags {
@@ -69,16 +69,11 @@ export interface VerifyFlags
   readonly json?: boolean;
 }
 
-function prepareJunit(file: string): void {
+function checkJunit(file: string): void {
   if (/\.ipynb$/i.test(file)) {
     throw new InputError(`--junit takes the XML file to write, not ${file}.`);
   }
-  try {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
-  } catch (error) {
-    throw new InputError(`Cannot write ${file}: ${reasonOf(error)}.`);
-  }
-  checkWritable(file);
+  checkWritable(file, true);
 }
 
 function writeJunit(
@@ -87,6 +82,7 @@ function writeJunit(
   seconds: number
 ): boolean {
   try {
+    fs.mkdirSync(path.dirname(file), { recursive: true });
     writeWhole(file, junitXml(reports, seconds));
     return true;
   } catch (error) {
@@ -194,15 +190,15 @@ export async function verify(
   ) {
     throw new InputError('With --each, name one notebook.');
   }
-  if (flags.dryRun) {
-    return dryRunVerify(notebooks, await notebookOpener(found, flags), flags);
-  }
   const junit = flags.junit && absolute(flags.junit);
   if (junit) {
-    prepareJunit(junit);
+    checkJunit(junit);
   }
   if (flags.each) {
     return verifyEach(found[0], flags, junit);
+  }
+  if (flags.dryRun) {
+    return dryRunVerify(notebooks, await notebookOpener(found, flags), flags);
   }
   const screen = Screen.beside(json);
   const jobs = jobsFor(notebooks.length, flags.jobs);
@@ -270,7 +266,12 @@ async function verifyEach(
   junit: string | undefined
 ): Promise<number> {
   const { openRows, runEach } = await import('./each');
-  return runEach(await openRows(path, flags), flags, {
+  const rows = await openRows(path, flags);
+  if (flags.dryRun) {
+    printRows(rows, [], flags);
+    return dryRunVerify([path], async () => rows[0].file, flags);
+  }
+  return runEach(rows, flags, {
     async runner(kernels) {
       const verification = await verificationOf(flags, [path], kernels, []);
       return async ({ file }, { jobs, signal }) => {

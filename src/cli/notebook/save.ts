@@ -162,6 +162,11 @@ function placeFor(source: NotebookFile, dest?: string): string | undefined {
   return place;
 }
 
+/** Throws the `InputError` that a run with this `--dest` would, and changes nothing. */
+export function checkDest(source: NotebookFile, dest: string): void {
+  notebookAt(placeFor(source, dest)!);
+}
+
 /** Where a run's result goes. It is made before the run, to see changes made meanwhile. */
 export class Destination {
   private readonly _path: string;
