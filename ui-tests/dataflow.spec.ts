@@ -123,7 +123,8 @@ test('a hold outlasts reloading a file without ids, and ends with the kernel', a
     statuses(await lab.command('retry-cell', { cellId: '@3' }));
   expect(await last()).toEqual(['held']);
   await lab.inPanel(panel => panel.sessionContext.restartKernel());
-  expect(await last()).toEqual(['error']);
+  // Retry runs the cells that the new kernel lacks, and the loop times out again.
+  expect(await last()).toEqual(['ok', 'timed-out', 'not-run']);
 });
 
 test('a hold is forgotten if its kernel ended while the notebook was closed', async ({
@@ -139,7 +140,9 @@ test('a hold is forgotten if its kernel ended while the notebook was closed', as
     return (window as any).jupyterapp.serviceManager.sessions.shutdownAll();
   });
   await lab.openPath(path);
+  lab.openGate();
   expect(statuses(await lab.command('retry-cell', { cellId: 'c2' }))).toEqual([
-    'error'
+    'ok',
+    'ok'
   ]);
 });

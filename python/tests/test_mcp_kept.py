@@ -153,14 +153,14 @@ def test_reading_running_and_restarting(folder):
         old = await kernel_of(client)
         assert (await answer(client, "restart_kernel", path="a.ipynb"))["restarted"]
         await ends(old)
-        report = await run(client, cells=["@4"])
+        report = await run(client, cells=["@4"], alone=True)
         assert "restarted" in report["newKernel"]
         assert report["failed"][0]["message"].startswith("NameError")
 
         write(notebook, "import os\nos._exit(1)", "1")
         report = await run(client)
         assert (report["failed"][0]["status"], "kernelEnded" in report) == ("kernel-died", True)
-        assert "died" in (await run(client, cells=["@2"]))["newKernel"]
+        assert "died" in (await run(client, cells=["@2"], alone=True))["newKernel"]
 
     session(folder, task, "--ok-writes", "sly")
 

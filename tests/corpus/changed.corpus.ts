@@ -94,7 +94,11 @@ describe.for([
         notebook.revision++;
         if (chosen) {
           await notebook.run(
-            { kind: 'cell', cell: `@${list.indexOf(chosen) + 1}` },
+            {
+              kind: 'cell',
+              cell: `@${list.indexOf(chosen) + 1}`,
+              withNeeded: false
+            },
             LIMITED
           );
         }

@@ -23,6 +23,13 @@ export function nameCell(
   return { cell: `@${index + 1}`, id: cells[index]?.id ?? undefined };
 }
 
+export function nameCells(reports: readonly CellReport[]): string {
+  const names = reports.map(({ index }) => `@${index + 1}`);
+  return names.length > 6
+    ? `${names.length} cells from ${names[0]} to ${names.at(-1)}`
+    : names.join(' ');
+}
+
 /** What a cell showed, without the fields that are empty. */
 function shownBy(
   { stdout, stderr, outputs = [] }: CellReport,
@@ -87,12 +94,7 @@ function grouped(reports: readonly CellReport[]): JsonObject[] {
   }
   return [...groups.values()].slice(0, MOST_CELLS).map(group => {
     const [{ status, message }] = group;
-    const names = group.map(({ index }) => `@${index + 1}`);
-    const cells =
-      names.length > 6
-        ? `${names.length} cells from ${names[0]} to ${names.at(-1)}`
-        : names.join(' ');
-    return { cells, status, message };
+    return { cells: nameCells(group), status, message };
   });
 }
 

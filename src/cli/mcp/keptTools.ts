@@ -1,20 +1,34 @@
 // The tools that run cells on a notebook's kept kernel, and restart it.
 import { z } from 'zod';
+import { findCell } from '../../core/notebook/naming';
+import type { Cell } from '../../core/notebook/notebook';
 import type { Choice } from '../../core/run/host';
+import type { NotebookReport } from '../../core/run/report';
 import { InputError } from '../../core/util/errors';
 import { describeRenewal } from '../kept/keptNotebook';
 import { publishDuring } from '../kept/publishing';
 import { Recording } from '../notebook/recording';
 import { Destination, withSaved } from '../notebook/save';
 import { shown } from '../system/files';
-import { shortReport } from './answers';
+import { nameCells, shortReport } from './answers';
 import { findNotebook, outletOf, placeOf, withPairInside } from './documents';
 import { jobOf, runInput } from './job';
 import { cellInput, pathInput, RUNS, tool, USUAL_WAIT } from './tool';
 
-function choiceOf(cells: string[] | undefined, changed: boolean): Choice {
+function choiceOf({
+  cells,
+  changed,
+  alone
+}: {
+  cells?: string[];
+  changed: boolean;
+  alone: boolean;
+}): Choice {
   if (!changed && cells) {
-    return { kind: 'cells', cells };
+    return { kind: 'cells', cells, withNeeded: alone ? false : undefined };
+  }
+  if (changed && alone) {
+    throw new InputError('`alone` goes with `cells`, and not with `changed`.');
   }
   if (!changed || (cells && cells.length > 1)) {
     throw new InputError(
@@ -22,6 +36,22 @@ function choiceOf(cells: string[] | undefined, changed: boolean): Choice {
     );
   }
   return { kind: 'changed', cell: cells?.[0] };
+}
+
+/** The cells that ran only because the named ones needed them. */
+function ranFirst(
+  choice: Choice,
+  cells: readonly Cell[],
+  report: NotebookReport
+): string | undefined {
+  if (choice.kind !== 'cells') {
+    return undefined;
+  }
+  const named = new Set(choice.cells.map(name => findCell(cells, name)));
+  const others = report.cells.filter(
+    ({ index, status }) => status === 'ok' && !named.has(index)
+  );
+  return others.length ? nameCells(others) : undefined;
 }
 
 export const runCells = tool({
@@ -37,9 +67,15 @@ export const runCells = tool({
       .min(1)
       .optional()
       .describe(
-        'Just these cells, in notebook order. With `changed`, one cell: only what it needs.'
+        'These cells, in notebook order. If the kernel lacks something that they need, the cells that give it run first. With `changed`, one cell: only what is out of date for it.'
       ),
     changed: z.boolean().default(false).describe('Run what is out of date.'),
+    alone: z
+      .boolean()
+      .default(false)
+      .describe(
+        'Run no cell but those in `cells`, even if the kernel lacks what they need.'
+      ),
     show_outputs: z
       .boolean()
       .default(false)
@@ -48,7 +84,7 @@ export const runCells = tool({
   },
   async run(input, context) {
     const { call, digest, consent } = context;
-    const choice = choiceOf(input.cells, input.changed);
+    const choice = choiceOf(input);
     const kept = context.kept.of(placeOf(input.path, context));
     call.progress(0, 1, 'waiting for an earlier call on this notebook');
     const { found, job, report, answer } = await kept.inTurn(
@@ -79,6 +115,7 @@ export const runCells = tool({
         const off = newKernel && kept.landlock?.off;
         const answer = {
           ...shortReport(report, recording.cells(), input.show_outputs, digest),
+          ranFirst: ranFirst(choice, recording.cells(), report),
           newKernel,
           kernelEnded:
             kept.hasKernel || !report.cells.length

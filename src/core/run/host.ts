@@ -13,31 +13,30 @@ import type { CellReport } from './report';
 import type { CellReview } from '../safety/review';
 import type { Runner } from './runner';
 
+interface Part {
+  /**
+   * True also runs all the cells that the chosen ones need, and false none.
+   * Without it, those run first that the kernel has no result of.
+   */
+  readonly withNeeded?: boolean;
+}
+
 /** `cell` is an id or `@N`; `chapter` is a title, `Parent/Child` or a cell. */
 export type Choice =
   | { readonly kind: 'all' }
   | { readonly kind: 'to-cell'; readonly cell: string }
   | { readonly kind: 'first'; readonly count: number }
   | { readonly kind: 'through-chapter'; readonly chapter: string }
-  | {
-      readonly kind: 'chapter';
-      readonly chapter: string;
-      /** Also run the cells above it that it needs. */
-      readonly withNeeded: boolean;
-    }
-  | {
-      /** The cells that have any of these tags. */
-      readonly kind: 'tag';
-      readonly tags: readonly string[];
-      readonly withNeeded: boolean;
-    }
+  | (Part & { readonly kind: 'chapter'; readonly chapter: string })
+  /** The cells that have any of these tags. */
+  | (Part & { readonly kind: 'tag'; readonly tags: readonly string[] })
   | { readonly kind: 'needed'; readonly cell: string }
   /** The fewest cells that bring the notebook up to date, or with `cell` only that cell. */
   | { readonly kind: 'changed'; readonly cell?: string }
-  /** Just those, in notebook order. */
-  | { readonly kind: 'cells'; readonly cells: readonly string[] }
-  /** That cell alone, for Retry and Run Anyway. */
-  | { readonly kind: 'cell'; readonly cell: string }
+  /** Those cells, in notebook order. */
+  | (Part & { readonly kind: 'cells'; readonly cells: readonly string[] })
+  /** One cell, for Retry and Run Anyway. */
+  | (Part & { readonly kind: 'cell'; readonly cell: string })
   | { readonly kind: 'resume' };
 
 export interface RunOptions {

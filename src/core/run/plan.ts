@@ -101,7 +101,8 @@ export function plan(
 
 export function wantsNeeded(choice: Choice): boolean {
   return (
-    choice.kind === 'needed' || ('withNeeded' in choice && choice.withNeeded)
+    choice.kind === 'needed' ||
+    ('withNeeded' in choice && choice.withNeeded === true)
   );
 }
 

@@ -1,9 +1,12 @@
 // Turns a choice that depends on analysis into the cells that it runs.
-import { changedCells } from '../stale/changedCells';
-import type { Subject } from '../stale/comparison';
+import { changedCells, type ChangedRequest } from '../stale/changedCells';
+import { cellsForMissingInputs } from '../stale/missingInputs';
 import type { Unbinding } from '../stale/oldValues';
+import { isSameSource } from '../stale/record';
 import type { Snapshot } from './analysisCache';
-import type { Host, RunOptions } from './host';
+import { Holds } from './holds';
+import type { Choice, Host, RunOptions } from './host';
+import type { RunMemory } from './memory';
 import { wantsNeeded, withNeeded } from './plan';
 import type { Reason } from './reasons';
 import type { Outcome } from './runner';
@@ -26,36 +29,114 @@ export const NOT_WIDENED: Omit<Widened, 'turns'> = {
   doubt: null
 };
 
+/** A part of the notebook, of which nobody has said whether it runs with the cells that it needs. */
+function wantsMissing(choice: Choice): boolean {
+  switch (choice.kind) {
+    case 'cell':
+    case 'cells':
+    case 'chapter':
+    case 'tag':
+      return choice.withNeeded === undefined;
+    default:
+      return false;
+  }
+}
+
+/** Whether a run may come to cells that `plan` does not give. */
+export function mayWiden(choice: Choice): boolean {
+  return (
+    choice.kind === 'changed' || wantsNeeded(choice) || wantsMissing(choice)
+  );
+}
+
+/** The cells that must run before the chosen ones, because the kernel lacks what they give. */
+async function missingCells(
+  chosen: readonly string[],
+  snapshot: Snapshot,
+  memory: RunMemory,
+  request: ChangedRequest
+): Promise<string[]> {
+  const { cells } = snapshot;
+  const isEdited = (key: string): boolean => {
+    const ran = memory.record.latest(key);
+    const { source } = cells[snapshot.position(key)];
+    return ran !== undefined && !isSameSource(ran.source, source);
+  };
+  // It would only fail again, so it holds its dependants until somebody runs it.
+  const own = new Set(chosen);
+  const staysFailed = (key: string): boolean =>
+    ![undefined, 'held', 'saved-error'].includes(memory.unfinished.get(key)) &&
+    !own.has(key) &&
+    !isEdited(key);
+  const holds =
+    memory.unfinished.size > 0 &&
+    new Holds(
+      cells,
+      key => snapshot.position(key),
+      await snapshot.graph(),
+      memory
+    );
+  const targets = chosen.filter(key => {
+    const hold = holds && snapshot.position(key) >= 0 && holds.on(key);
+    return !hold || !staysFailed(cells[hold.index].key);
+  });
+  const missing = await cellsForMissingInputs({
+    ...request,
+    targets,
+    // After a reload, only the page remembers what a kernel other than IPython has run.
+    lacksResult: key =>
+      !(memory.record.latest(key) || memory.moment(key)) ||
+      memory.unfinished.get(key) === 'held' ||
+      isEdited(key)
+  });
+  return missing.filter(key => !staysFailed(key));
+}
+
+function withSupporting(
+  { cells }: Snapshot,
+  chosen: readonly string[],
+  others: readonly string[]
+): Widened {
+  const own = new Set(chosen);
+  const supporting = new Set(others.filter(key => !own.has(key)));
+  const turns = cells
+    .map(({ key }) => key)
+    .filter(key => own.has(key) || supporting.has(key));
+  return { ...NOT_WIDENED, turns, supporting };
+}
+
 /** `chosen` is what `plan` gave. Null if the choice is just those cells. */
 export async function widen(
-  { choice, skipTags }: Pick<RunOptions, 'choice' | 'skipTags'>,
+  { choice, skipTags, hold }: Pick<RunOptions, 'choice' | 'skipTags' | 'hold'>,
   chosen: readonly string[],
   snapshot: Snapshot,
   { notebook, memory }: Pick<Host, 'notebook' | 'memory'>
 ): Promise<Widened | null> {
   const { cells, analyzer } = snapshot;
   if (wantsNeeded(choice)) {
-    const own = new Set(chosen);
-    const turns = withNeeded(cells, await snapshot.graph(), own).map(
-      ({ key }) => key
-    );
-    const supporting = new Set(turns.filter(key => !own.has(key)));
-    return { ...NOT_WIDENED, turns, supporting };
+    const needed = withNeeded(cells, await snapshot.graph(), chosen);
+    const keys = needed.map(({ key }) => key);
+    return withSupporting(snapshot, chosen, keys);
   }
-  if (choice.kind !== 'changed') {
-    return null;
-  }
-  const subject: Subject = {
+  const request: ChangedRequest = {
     cells,
     metadata: notebook.metadata(),
     skipTags,
     analyzer,
-    record: memory.record
+    record: memory.record,
+    isUnfinished: key => memory.unfinished.has(key)
   };
+  // Run Anyway asks for the values as they are.
+  if (wantsMissing(choice) && hold) {
+    const missing = await missingCells(chosen, snapshot, memory, request);
+    return missing.length ? withSupporting(snapshot, chosen, missing) : null;
+  }
+  if (choice.kind !== 'changed') {
+    return null;
+  }
   const plan = await changedCells({
-    ...subject,
-    isUnfinished: key => memory.unfinished.has(key),
-    target: choice.cell === undefined ? undefined : chosen.at(-1)
+    ...request,
+    targets: choice.cell === undefined ? undefined : chosen.slice(-1)
   });
   const held = new Map<string, Reason>();
   plan.undefinedNames.forEach((name, key) =>

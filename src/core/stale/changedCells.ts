@@ -28,8 +28,8 @@ export interface ChangedPlan extends Unbinding {
 export interface ChangedRequest extends Subject {
   /** The cells that a run left unfinished, which get another turn as failed ones do. */
   isUnfinished(key: string): boolean;
-  /** Plans only for this cell. */
-  readonly target?: string;
+  /** Plans only for these cells. */
+  readonly targets?: readonly string[];
 }
 
 /** A plan that is still growing after this many rounds takes all that its cells depend on. */
@@ -54,7 +54,7 @@ export async function changedCells(
       causes.set(cell, { kind: 'failed' });
     }
   });
-  const isInScope = scopeOf(run, request.target);
+  const isInScope = scopeOf(run, request.targets);
   const first = [...causes.keys()].filter(isInScope);
   const repairs = new Repairs(run, now.audit, now.lineage, first);
   for (let round = 1; ; round++) {
@@ -88,7 +88,7 @@ export async function changedCells(
       }
     });
     // What a planned cell lacks may be all that is wrong at the end.
-    if (!repairs.hasGrown && request.target === undefined) {
+    if (!repairs.hasGrown && request.targets === undefined) {
       audit
         .atEnd(lineage.origin)
         .filter(one => one.kind !== 'variable' || !isHeld(one.expected))
@@ -114,15 +114,14 @@ export async function changedCells(
 
 function scopeOf(
   run: FullRun,
-  target: string | undefined
+  targets: readonly string[] | undefined
 ): (cell: number) => boolean {
-  if (target === undefined) {
+  if (targets === undefined) {
     return () => true;
   }
-  const position = run.positions.get(target);
   const inputs = run.addWithInputs(
     new Set(),
-    position === undefined ? [] : [position]
+    targets.flatMap(key => run.positions.get(key) ?? [])
   );
   return cell => inputs.has(cell);
 }

@@ -50,7 +50,7 @@ async function chapterOrder(
   const withNeeded =
     given ??
     (interactive === false || runs.run
-      ? false
+      ? undefined
       : await (await import('../run/preview')).offerNeeded(runs, chapter));
   return withNeeded === null
     ? null
@@ -200,7 +200,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       withNeeded: {
         type: 'boolean',
         description:
-          'True to also run the cells above that the chapter needs, as --only does. Without it, a person is asked if some have not run.'
+          'True to also run the cells above that the chapter needs, as --only does, and false to run none. Without it, those that have not run go first, and a person is asked.'
       }
     },
     isVisible: onHeadingsOnly,
@@ -217,11 +217,11 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       withNeeded: {
         type: 'boolean',
         description:
-          'True to also run the cells above that they need, as --tag does.'
+          'True to also run the cells above that they need, as --tag does, and false to run none. Without it, those that have not run go first.'
       }
     },
     required: ['tag'],
-    order: (_, { tag, withNeeded = false }) => ({
+    order: (_, { tag, withNeeded }) => ({
       choice: { kind: 'tag', tags: [tag!], withNeeded }
     })
   });
@@ -275,7 +275,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
   });
   add(Command.retryCell, {
     label: trans.__('Retry This Cell'),
-    caption: trans.__('Run this cell alone, even if it timed out before'),
+    caption: trans.__('Run this cell, even if it timed out before'),
     takes: CELL,
     isEnabled: args => targets.peekCodeCell(args) !== null,
     order: (target, args) => ({

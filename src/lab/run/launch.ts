@@ -7,13 +7,13 @@ import type { Choice, Host, RunOptions } from '../../core/run/host';
 import type { StepQueue } from '../../core/run/steps';
 import type { Cell, Output } from '../../core/notebook/notebook';
 import { requireMemorySize } from '../../core/run/memoryLimits';
-import { wantsNeeded } from '../../core/run/plan';
 import { Run } from '../../core/run/run';
 import type {
   Execution,
   Preparation,
   PrepareRequest
 } from '../../core/run/runner';
+import { mayWiden } from '../../core/run/widen';
 import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../common/analyzer';
 import type { LabNotebook, NotebookChange } from '../common/labNotebook';
@@ -88,7 +88,7 @@ export function launch(
   function backUp(): Promise<unknown> {
     const { turns } = run.progress;
     // Which cells these need is not known yet.
-    const keys = wantsNeeded(options.choice)
+    const keys = mayWiden(options.choice)
       ? notebook.cells().map(cell => cell.key)
       : turns;
     return runs.earlier

@@ -116,12 +116,13 @@ export async function previewNeeded(
 
 /**
  * Whether a chapter runs with the cells above it that it needs. The person is
- * asked only if the kernel has not run one of those. Null if they cancel.
+ * asked only if the kernel has not run one of those. Null if they cancel,
+ * and undefined if they were not asked.
  */
 export async function offerNeeded(
   runs: NotebookRuns,
   chapter: string
-): Promise<boolean | null> {
+): Promise<boolean | null | undefined> {
   const {
     notebook,
     history,
@@ -140,7 +141,7 @@ export async function offerNeeded(
   );
   const missing = above.filter(({ key }) => !history.memory.record.latest(key));
   if (!missing.length) {
-    return false;
+    return undefined;
   }
   const summary = trans._n(
     'This chapter needs a cell above it, which has not run on this kernel.',
@@ -187,7 +188,7 @@ export async function previewChanged(
   const subject = await subjectOf(runs);
   const { cells } = await changedCells({
     ...subject,
-    target,
+    targets: target === undefined ? undefined : [target],
     isUnfinished: key => history.memory.unfinished.has(key)
   });
   const durationOf = runs.store.durations();

@@ -219,7 +219,9 @@ export async function pickChoice({
     return { kind: 'tag', tags: [value.ref], withNeeded: !isAlone };
   }
   if (value.kind === 'cell') {
-    return { kind: isAlone ? 'cell' : 'to-cell', cell: value.ref };
+    return isAlone
+      ? { kind: 'cell', cell: value.ref, withNeeded: false }
+      : { kind: 'to-cell', cell: value.ref };
   }
   return isAlone
     ? { kind: 'chapter', chapter: value.ref, withNeeded: false }
