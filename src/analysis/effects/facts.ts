@@ -12,6 +12,7 @@ import { type Expr, partsOf, type Program } from '../syntax/ast';
 import { wordSet } from '../util/words';
 import { CallGraph } from './callGraph';
 import { Evaluator } from './evaluator';
+import { onlyFrees } from './freeing';
 import { reachHasher } from './hashes';
 import { Inputs, sourceHash } from './inputs';
 import { Names } from './names';
@@ -24,7 +25,8 @@ const NO_FACTS: CellFacts = {
   findings: [],
   hasMagics: false,
   reaches: [],
-  onlyFunctions: null
+  onlyFunctions: null,
+  onlyFrees: false
 };
 const EXPORT = /^[ \t]*#[ \t]*\|[ \t]*export/im;
 const MAGIC_METHODS = ['.run_line_magic', '.run_cell_magic', '.magic'];
@@ -149,7 +151,8 @@ export function notebookFacts(
       },
       get onlyFunctions() {
         return onlyFunctions(program, names);
-      }
+      },
+      onlyFrees: onlyFrees(program)
     };
   }
 

@@ -62,6 +62,8 @@ export interface CellFacts {
    * the names of those functions; else null.
    */
   readonly onlyFunctions: readonly string[] | null;
+  /** It does nothing but free memory, as `del rows` does. */
+  readonly onlyFrees: boolean;
 }
 
 /** All top-level definitions of one name. A class counts, with its methods. */

@@ -7,7 +7,8 @@ const NOTHING_KNOWN: CellFacts = {
   findings: [],
   hasMagics: false,
   reaches: [],
-  onlyFunctions: null
+  onlyFunctions: null,
+  onlyFrees: false
 };
 
 const READS_ALL: StepFlow = {

@@ -4,7 +4,8 @@ import type { Analyzer, Graph, NotebookFacts } from '../facts/facts';
 import { opaqueAnalyzer } from '../facts/opaque';
 import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
 import { numberedCells } from '../notebook/injected';
-import type { Cell } from '../notebook/notebook';
+import { skipMark } from '../notebook/marks';
+import { isRunnable, type Cell } from '../notebook/notebook';
 import { Review } from '../safety/review';
 import { Holds } from './holds';
 import type { HoldCause } from './reasons';
@@ -18,6 +19,8 @@ export class Snapshot {
   private _chapters?: Chapter[];
   private _facts?: NotebookFacts;
   private _graph?: Promise<Graph>;
+  /** By the keys of the cells that each has beside those of a run. */
+  private readonly _widerGraphs = new Map<string, Promise<Graph>>();
 
   constructor(
     readonly cells: readonly Cell[],
@@ -52,6 +55,33 @@ export class Snapshot {
   graph(): Promise<Graph> {
     const { skipTags } = this._options;
     return (this._graph ??= graphOfRun(this.analyzer, this.cells, skipTags));
+  }
+
+  /** Skipping a cell, or making it text, does not undo what it left half done in the kernel. */
+  graphForHolds(memory: RunMemory): Promise<Graph> {
+    const runs = (cell: Cell): boolean =>
+      isRunnable(cell) && !skipMark(cell, this._options.skipTags);
+    const leftOut = new Set(
+      this.cells.filter(cell => memory.isHalfDone(cell.key) && !runs(cell))
+    );
+    if (!leftOut.size) {
+      return this.graph();
+    }
+    const asItRan = (cell: Cell): Cell => ({
+      ...cell,
+      type: 'code',
+      source: memory.record.latest(cell.key)?.source ?? cell.source
+    });
+    const name = JSON.stringify([...leftOut].map(({ key }) => key));
+    const graph =
+      this._widerGraphs.get(name) ??
+      this.analyzer.graph(
+        this.cells.flatMap(cell =>
+          leftOut.has(cell) ? asItRan(cell) : runs(cell) ? cell : []
+        )
+      );
+    this._widerGraphs.set(name, graph);
+    return graph;
   }
 
   /** The cells that this one depends on, at any distance. */
@@ -111,10 +141,9 @@ export class AnalysisCache {
   }
 
   async hold(key: string, memory: RunMemory): Promise<HoldCause | undefined> {
-    const known = this._current();
-    const graph = await known.snapshot.graph();
-    const { snapshot, holds } = known;
+    const { snapshot, holds } = this._current();
     if (!holds.has(memory)) {
+      const graph = await snapshot.graphForHolds(memory);
       const indexOf = (each: string): number => snapshot.position(each);
       holds.set(memory, new Holds(snapshot.cells, indexOf, graph, memory));
     }

@@ -181,7 +181,14 @@ export class Gate {
         [...unfinished.values()].some(status => status !== 'saved-error') ||
         this._hasKnownEffects(cell) ||
         grantsAnything(this._order(this._review(cell))));
-    return mayHold ? this._analysis.hold(cell.key, memory) : undefined;
+    const hold = mayHold
+      ? await this._analysis.hold(cell.key, memory)
+      : undefined;
+    // Deleting the half-filled variable is the cure, and computes nothing from it.
+    const isCure =
+      hold?.unfinishedAs === 'out-of-memory' &&
+      this._analysis.now().facts().cell(cell.key).onlyFrees;
+    return isCure ? undefined : hold;
   }
 
   private _hasKnownEffects(cell: Cell): boolean {

@@ -15,11 +15,18 @@ const UNFINISHED_STATUSES = [
   'error',
   /** An error that the cell's saved output already showed. */
   'saved-error',
+  'out-of-memory',
   'held'
 ] as const;
 
 /** How a cell failed to finish. */
 export type UnfinishedStatus = (typeof UNFINISHED_STATUSES)[number];
+
+const RAISED: readonly UnfinishedStatus[] = [
+  'error',
+  'saved-error',
+  'out-of-memory'
+];
 
 export class RunMemory {
   /** All that the kernel has run. It is not saved: the kernel keeps it. */
@@ -84,8 +91,7 @@ export class RunMemory {
     bindings?: Bindings
   ): void {
     if (source !== undefined) {
-      const raised = unfinishedAs === 'error' || unfinishedAs === 'saved-error';
-      const ending = raised ? 'error' : 'stopped';
+      const ending = RAISED.includes(unfinishedAs) ? 'error' : 'stopped';
       this.record.add({ key, source, ending, bindings });
     }
     // That a run has saved a new error does not make it a known one.
@@ -95,6 +101,14 @@ export class RunMemory {
     this._moments.set(key, ++this._now);
     this.changes.push(key);
     this.version++;
+  }
+
+  /** Whether the cell may have left half a result in the kernel. One that was held or refused did not start. */
+  isHalfDone(key: string): boolean {
+    const status = this._unfinished.get(key);
+    return status === 'held' || status === 'refused'
+      ? (this.record.latest(key)?.ending ?? 'ok') !== 'ok'
+      : status !== undefined;
   }
 
   /** When the cell last ran to its end or was left unfinished; 0 if it has done neither. */

@@ -71,7 +71,7 @@ export function resultOf(
     case 'out-of-memory': {
       const { kind, excess } = verdict;
       const reason: Reason = { kind, ...excess, origin: memoryLimit.origin };
-      return { report: { status: 'error', reason }, unfinishedAs: 'error' };
+      return { report: { status: 'error', reason }, unfinishedAs: kind };
     }
     case 'blocked': {
       const blocks = verdict.blocks.map(block =>

@@ -61,6 +61,7 @@ function describeHold(trans: Translator, hold: HoldCause): string {
     cancelled: trans.__('cell %1, which was stopped', cell),
     error: trans.__('cell %1, which failed', cell),
     'saved-error': trans.__('cell %1, which failed', cell),
+    'out-of-memory': trans.__('cell %1, which ran out of memory', cell),
     held: trans.__('cell %1, which was held', cell)
   };
   const cause = causes[hold.unfinishedAs];

@@ -1,0 +1,73 @@
+// What holds and Resume do when a person changes the notebook after a run has ended early.
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { shiftEnter } from '../kernel/driver';
+import { startServer } from '../support/server';
+import { analyzer } from './analysed';
+import { cellsOf, code } from './notebooks';
+import { openOn, statuses } from './openNotebook';
+
+let server;
+let kernel;
+beforeAll(async () => {
+  server = await startServer();
+  kernel = await server.startKernel();
+});
+afterEach(() => shiftEnter(kernel, '%reset -f').done);
+afterAll(() => server.stop());
+
+const open = sources =>
+  openOn(kernel, server.root, sources, {
+    queue: { ahead: Infinity, alone: true },
+    safety: () => null
+  });
+
+test('a cell that timed out still holds its dependants once it is skipped or emptied', async () => {
+  const { host, start, edit } = open([
+    'import time',
+    code('rows = [0] * 30\ntime.sleep(100)', { nbwarden: { timeout: 0.3 } }),
+    'count = len(rows)',
+    'print(count)',
+    'print("other")'
+  ]);
+  await start().done;
+  host.notebook.setCellMetadata('1', 'tags', ['skip-execution']);
+  const report = await start().done;
+  expect(statuses(report)).toEqual(['ok', 'skipped', 'held', 'held', 'ok']);
+  expect(report.status).toBe('incomplete');
+  expect(report.cells[2].message).toContain('rows from cell 2, which timed');
+  edit('1', '');
+  expect(statuses(await start().done)).toEqual(['ok', 'held', 'held', 'ok']);
+});
+
+test('a cell that was only held holds nothing once it is skipped', async () => {
+  const { host, start, edit } = open(['a = 1 / 0', 'b = 1', 'b += a', 'b']);
+  await start({ keepGoing: true }).done;
+  edit('0', 'a = 1');
+  host.notebook.setCellMetadata('2', 'tags', ['skip-execution']);
+  expect(statuses(await start().done)).toEqual(['ok', 'ok', 'skipped', 'ok']);
+});
+
+test('after a memory stop a cell may free the variable, and not use it', async () => {
+  const { start } = open([
+    'import time\nrows = []',
+    "for _ in range(80):\n    rows.append(b'x' * 5_000_000); time.sleep(0.002)\ntime.sleep(50)",
+    'print(len(rows)); del rows',
+    'import gc\ndel rows\ngc.collect()'
+  ]);
+  const report = await start({ memoryLimit: 200e6, keepGoing: true }).done;
+  expect(statuses(report)).toEqual(['ok', 'error', 'held', 'ok']);
+  expect(report.cells[2].message).toContain('which ran out of memory');
+});
+
+test.each([
+  ['del rows, more', true],
+  ['rows = None', true],
+  ['rows.clear()', true],
+  ['%xdel rows', true],
+  ['del rows[0]', false],
+  ['del rows\nsave()', false],
+  ['load().clear()', false],
+  ['rows = 0', false]
+])('whether %j only frees memory', (source, expected) => {
+  expect(analyzer.facts(cellsOf(source)).cell('0').onlyFrees).toBe(expected);
+});
