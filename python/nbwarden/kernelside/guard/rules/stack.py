@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import inspect
-import os
 import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
-STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_STANDARD = (STANDARD_LIBRARY, "<frozen ")
-_OWN = __name__.removesuffix("guard.rules.stack")
+from ...authorship import OWN_PACKAGE, STANDARD_LIBRARY, is_installed, is_own
+from ...authorship import is_standard as is_standard
+from ...authorship import is_users as is_users
+from ...authorship import is_users_file as is_users_file
 
 # These run every cell and every thread, so their `run` and `start` are nobody's callers.
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}
@@ -50,34 +50,11 @@ class Call(NamedTuple):
         return is_installed(self.file)
 
 
-def is_installed(file: str) -> bool:
-    """Whether this is a third-party package's file, rather than the user's or Python's."""
-    return "site-packages" in file or "dist-packages" in file
-
-
-def is_own(frame: FrameType) -> bool:
-    """Whether the code is nbwarden's."""
-    return f"{frame.f_globals.get('__package__')}.".startswith(_OWN)
-
-
 def frames() -> Iterator[FrameType]:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         yield frame
         frame = frame.f_back
-
-
-def is_standard(file: str) -> bool:
-    return file.startswith(_STANDARD) and not is_installed(file)
-
-
-def is_users_file(file: str) -> bool:
-    return not (is_installed(file) or file.startswith(_STANDARD))
-
-
-def is_users(frame: FrameType) -> bool:
-    """Whether the code is the notebook's or a local module's."""
-    return not is_own(frame) and is_users_file(frame.f_code.co_filename)
 
 
 def package_of(frame: FrameType) -> str:
@@ -90,7 +67,7 @@ def is_housekeeping(user_ns: dict[str, Any]) -> bool:
     for frame in frames():
         if frame.f_globals is user_ns:
             return False
-        is_guard = str(frame.f_globals.get("__name__")).startswith(f"{_OWN}guard")
+        is_guard = str(frame.f_globals.get("__name__")).startswith(f"{OWN_PACKAGE}guard")
         is_tool = is_standard(frame.f_code.co_filename) or package_of(frame) == "psutil"
         if actor is None and not (is_guard or is_tool):
             actor = frame
