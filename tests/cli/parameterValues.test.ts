@@ -5,7 +5,9 @@ import { RawJson } from '../../src/cli/notebook/jsonBytes';
 import { Secrets } from '../../src/cli/notebook/secrets';
 import { destFor } from '../../src/cli/parameters/destName';
 import { readR } from '../../src/cli/parameters/r';
+import { UNKNOWN } from '../../src/cli/parameters/shape';
 import { injectedSource } from '../../src/cli/parameters/source';
+import { valueFor } from '../../src/cli/parameters/typedValue';
 import { typed, type Values } from '../../src/cli/parameters/values';
 import { parseYaml } from '../../src/cli/parameters/yaml';
 import { PYTHON } from './sandbox';
@@ -55,7 +57,9 @@ test('values become the source that papermill writes, in Python and R', () => {
   );
   const ours = [
     ...FLAG_TEXTS.map(text => new Map([['x', typed(text)]])),
-    ...YAML_TEXTS.map(text => parseYaml(text, 'a.yml') as Values)
+    ...YAML_TEXTS.map(
+      text => valueFor(parseYaml(text, 'a.yml'), UNKNOWN) as Values
+    )
   ].map(values => [
     injectedSource('python', values, new Map()),
     injectedSource('r', values, new Map())
@@ -96,7 +100,7 @@ f <- function() { hidden <- 1 }
 total <- 1 +
   2
 n == 4`;
-  expect(readR(source).map(each => Object.values(each))).toEqual([
+  expect(readR(source).map(each => Object.values(each).slice(0, 4))).toEqual([
     ['region', 'character', '"a # b = c"', 'Where to look'],
     ['n', 'integer', '3L', ''],
     ['max.rate', 'numeric', '0.5', 'a share'],

@@ -1,5 +1,5 @@
 // `nbwarden exec`: runs one notebook, prints what happens, and saves the outputs.
-import { INJECTED_KEY } from '../../core/notebook/injected';
+import { isInjectedKey } from '../../core/notebook/injected';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import {
   combineReports,
@@ -11,7 +11,7 @@ import { runOptionsOf, type RunFlags } from '../flags/flags';
 import type { ParameterFlags } from '../flags/parameters';
 import { destFor, distinctDests } from '../parameters/destName';
 import { givenInFlags } from '../parameters/given';
-import { withParameters } from '../parameters/inject';
+import { applyParameters } from '../parameters/inject';
 import { catchInterrupts } from '../system/interrupts';
 import { openKernels, type Kernels } from '../kernels/kernels';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
@@ -84,8 +84,8 @@ export async function openSource(
   path: string,
   flags: ExecFlags
 ): Promise<{ file: NotebookFile; dest?: string }> {
-  const given = await givenInFlags(flags);
-  const file = await withParameters(readNotebookFile(path), given);
+  const typed = await givenInFlags(flags);
+  const { file, given } = await applyParameters(readNotebookFile(path), typed);
   return { file, dest: flags.dest && destFor(flags.dest, given) };
 }
 
@@ -174,7 +174,7 @@ export function execJob(
       }
     },
     onProgress: ({ current }) =>
-      log.onCurrent(current === INJECTED_KEY ? null : current),
+      log.onCurrent(isInjectedKey(current) ? null : current),
     onCell: cell => log.onCell(cell)
   };
 }

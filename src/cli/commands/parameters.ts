@@ -1,4 +1,4 @@
-// `nbwarden parameters`: lists what a notebook's `parameters` cell declares.
+// `nbwarden parameters`: lists what a notebook's `parameters` cells declare.
 import { readNotebookFile } from '../notebook/file';
 import { Signature } from '../parameters/signature';
 import { inline, Screen } from '../terminal/screen';
@@ -13,9 +13,14 @@ export async function parameters(
   const file = readNotebookFile(path);
   const signature = await Signature.of(file);
   const found = [...signature.parameters.values()];
+  const tagged = [...signature.tagged.keys()];
   if (flags.json) {
-    const index = signature.tagged < 0 ? null : signature.tagged;
-    const listing = { version: 1, path: file.name, index, parameters: found };
+    const listing = {
+      version: 1,
+      path: file.name,
+      index: tagged[0] ?? null,
+      parameters: found.map(each => ({ ...each, shape: undefined }))
+    };
     process.stdout.write(`${JSON.stringify(listing)}\n`);
     return;
   }
@@ -42,7 +47,7 @@ export async function parameters(
   );
   if (!found.length) {
     screen.line(
-      signature.tagged < 0
+      !tagged.length
         ? `${inline(file.name)} has no cell with the tag "parameters".`
         : `The parameters cell of ${inline(file.name)} assigns no name.`
     );

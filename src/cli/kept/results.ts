@@ -1,5 +1,5 @@
 // The latest result of each cell that ran on one kernel, and how it gets into a later version of the file.
-import { INJECTED_KEY } from '../../core/notebook/injected';
+import { injectedKey } from '../../core/notebook/injected';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { emptyReport } from '../../core/run/reportBuilder';
@@ -50,7 +50,7 @@ export class Results {
   end(reports: readonly CellReport[]): void {
     const byIndex = new Map(
       reports.map(report => [
-        report.injected ? INJECTED_KEY : String(report.index),
+        report.injected ? injectedKey(report.index) : String(report.index),
         report
       ])
     );

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { InputError, messageOf } from '../../core/util/errors';
 import type { JsonObject } from '../../core/util/json';
-import type { InjectedCell } from '../../core/notebook/injected';
+import type { InjectedCells } from '../../core/notebook/injected';
 import {
   checkNotebookSize,
   parseNotebook,
@@ -23,7 +23,9 @@ import { hasTextExtension, readTextNotebook, type TextOrigin } from './text';
 export const INJECTED_TAG = 'injected-parameters';
 
 /** The values of a run's parameters. */
-export interface Injection extends InjectedCell {
+export interface Injection extends InjectedCells {
+  /** The code that would set them all. */
+  readonly source: string;
   /** No cell is tagged `parameters`. */
   readonly isUntagged: boolean;
   /** As metadata stores them, without the secrets. */

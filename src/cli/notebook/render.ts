@@ -1,6 +1,5 @@
 // Makes the bytes of a notebook file that holds a run's results.
 import { isDeepStrictEqual } from 'node:util';
-import { INJECTED_KEY } from '../../core/notebook/injected';
 import {
   asObject,
   asObjects,
@@ -134,16 +133,29 @@ function cellChange(
   return layout.edit(metadata ? changes.set('metadata', metadata) : changes);
 }
 
+/** Those of the cells that an earlier run injected, then new ones. */
+function* injectedIds(
+  { content }: NotebookFile,
+  { replaces }: Injection
+): Generator<unknown, never> {
+  const ids = asObjects(content.cells).map(cell => cell.id);
+  const taken = new Set(ids.filter((_, at) => !replaces.includes(at)));
+  for (let count = 0; ; count++) {
+    let id = ids[replaces[count]] ?? INJECTED_TAG;
+    while (taken.has(id)) {
+      id = `${id}-1`;
+    }
+    taken.add(id);
+    yield id;
+  }
+}
+
 function injectedCell(
   { content }: NotebookFile,
-  { source, replaces }: Injection,
+  source: string,
+  id: unknown,
   result: Result | undefined
 ): JsonObject {
-  const ids = asObjects(content.cells).map(cell => cell.id);
-  let id = ids[replaces] ?? INJECTED_TAG;
-  while (ids.some((other, at) => other === id && at !== replaces)) {
-    id = `${id}-1`;
-  }
   return {
     cell_type: 'code',
     execution_count: result?.executionCount ?? null,
@@ -154,7 +166,7 @@ function injectedCell(
   };
 }
 
-/** The cells of a run with parameters: its own injected one, and no output but its own. */
+/** The cells of a run with parameters: its own injected ones, and no output but its own. */
 function* cellsWithValues(
   layout: Layout,
   recording: Recording,
@@ -163,14 +175,15 @@ function* cellsWithValues(
 ): Iterable<Pieces> {
   const { file } = recording;
   const spans = cellSpans(file.bytes);
-  for (const { key, type } of recording.cells()) {
+  const ids = injectedIds(file, file.injection!);
+  for (const { key, type, source, injected } of recording.cells()) {
     const [span, result] = [spans[Number(key)], results.get(key)];
-    if (key === INJECTED_KEY) {
-      const cell = injectedCell(file, file.injection!, result);
+    if (injected) {
+      const cell = injectedCell(file, source, ids.next().value, result);
       yield layout.set(cell)(undefined, depth)!;
     } else if (type !== 'code') {
       yield [file.bytes.subarray(span.start, span.end)];
-    } else if (Number(key) !== file.injection!.replaces) {
+    } else if (!file.injection!.replaces.includes(Number(key))) {
       yield cellChange(layout, recording, key, result)(span, depth)!;
     }
   }

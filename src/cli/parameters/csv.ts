@@ -1,7 +1,10 @@
 // Reads rows of values from CSV. A field has no type, so it takes that of its parameter.
 import { parse, type Info } from 'csv-parse/sync';
 import { InputError, messageOf } from '../../core/util/errors';
+import type { Declaration } from './declaration';
+import { plainType, UNKNOWN, type Shape } from './shape';
 import type { Signature } from './signature';
+import { valueFor, type Unquoted } from './typedValue';
 import { numberIn, typed, type Value, type Values } from './values';
 
 interface Line {
@@ -14,9 +17,29 @@ const TRUTH = new Map([
   ...['false', 'no', '0'].map(word => [word, false] as const)
 ]);
 
+/** A spreadsheet may write a thousand so. */
+const GROUPED = /^[+-]?[1-9]\d{0,2}\.\d{3}$/;
+
+/** A code such as 007 is no number. */
+const untypedValue = (text: string): Value =>
+  /^0\d/.test(text) ? text : typed(text);
+
+/** An item of a list is read as a field would be, and not by YAML's rules for `NO`, `010` and `12:30`. */
+function itemValue({ text, value, isFaithful }: Unquoted, shape: Shape): Value {
+  if (shape.kind === 'number') {
+    return numberIn(text) ?? value;
+  }
+  return isFaithful ? value : untypedValue(text);
+}
+
 /** Throws an error that says what was expected. */
-async function valueOf(text: string, declared: string | null): Promise<Value> {
-  const type = declared?.replace(/^Optional\[|\s*\|\s*None$/, '') ?? '';
+async function valueOf(
+  text: string,
+  declared: Declaration | undefined,
+  delimiter: string
+): Promise<Value> {
+  const type = plainType(declared?.type ?? '');
+  const shape = declared?.shape ?? UNKNOWN;
   const expected = (what: string): never => {
     throw new Error(what);
   };
@@ -29,30 +52,49 @@ async function valueOf(text: string, declared: string | null): Promise<Value> {
   if (/^(bool|logical)\b/.test(type)) {
     return TRUTH.get(text.toLowerCase()) ?? expected('true or false');
   }
+  if (GROUPED.test(text) && type.startsWith('int')) {
+    expected('a whole number without separators');
+  }
+  // Semicolons come from places where the comma is the decimal mark.
+  if (GROUPED.test(text) && delimiter === ';') {
+    expected(
+      `${text.replace('.', '')} or ${text}0, since it is ambiguous in a file with semicolons`
+    );
+  }
   if (/^(int|integer|float|numeric)\b/.test(type)) {
-    // A spreadsheet may write a thousand so.
-    if (type.startsWith('int') && /^[+-]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {
-      expected('a whole number without separators');
-    }
     const number = type.startsWith('int') ? text.replace(/\.0+$/, '') : text;
     return numberIn(number) ?? expected('a number, such as 1200 or 0.5');
   }
-  if (/^(list|tuple|dict)\b/i.test(type)) {
-    return /^[[{]/.test(text)
-      ? (await import('./yaml')).parseYaml(text, 'the field')
+  const isFlow = /^[[{]/.test(text);
+  if (
+    /^(list|tuple|dict)\b/i.test(type) ||
+    (isFlow && shape.kind === 'collection')
+  ) {
+    return isFlow
+      ? valueFor(
+          (await import('./yaml')).parseYaml(text, 'the field'),
+          shape,
+          itemValue
+        )
       : expected('a list or a mapping, such as [1, 2] or {a: 1}');
   }
-  // A code such as 007 is no number.
-  return /^0\d/.test(text) ? text : typed(text);
+  return untypedValue(text);
 }
 
-function linesOf(text: string, file: string): Line[] {
-  // Excel's `sep=;` line. No name holds a delimiter, so the header shows which one it is.
-  const table = text.replace(/^"?sep=."?(?=[\r\n])/i, '');
-  const header = /^.*[^\s,;|"].*$/m.exec(table)?.[0] ?? '';
+/** Excel's first line, which names the delimiter. */
+const SEP_LINE = /^"?sep=(.)"?(?=[\r\n])/i;
+
+/** No name holds a delimiter, so the header shows which one it is. */
+function delimiterOf(text: string): string {
+  const header = /^.*[^\s,;|"].*$/m.exec(text.replace(SEP_LINE, ''))?.[0] ?? '';
+  const found = /[,;|]/.exec(header) ?? /\t/.exec(header);
+  return found?.[0] ?? SEP_LINE.exec(text)?.[1] ?? ',';
+}
+
+function linesOf(text: string, delimiter: string, file: string): Line[] {
   try {
-    return parse(table.replace(/\r\n?/g, '\n'), {
-      delimiter: /[,;|]/.exec(header)?.[0] ?? (/\t/.test(header) ? '\t' : ','),
+    return parse(text.replace(SEP_LINE, '').replace(/\r\n?/g, '\n'), {
+      delimiter,
       info: true,
       trim: true,
       relax_column_count: true,
@@ -92,7 +134,8 @@ export async function csvRows(
   file: string,
   signature: Signature
 ): Promise<Values[]> {
-  const [header, ...lines] = linesOf(text, file);
+  const delimiter = delimiterOf(text);
+  const [header, ...lines] = linesOf(text, delimiter, file);
   const names = header ? namesOf(header, file, signature) : [];
   const width = names.findLastIndex(Boolean) + 1;
   const rows: Values[] = [];
@@ -106,8 +149,8 @@ export async function csvRows(
     const row = new Map<string, Value>();
     for (const [at, field] of [...record.entries()].filter(([, it]) => it)) {
       const name = names[at];
-      const type = signature.parameters.get(name)?.type ?? null;
-      const value = await valueOf(field, type).catch(error => {
+      const declared = signature.parameters.get(name);
+      const value = await valueOf(field, declared, delimiter).catch(error => {
         throw new InputError(
           error instanceof InputError
             ? `${where}, ${name}: ${error.message}`

@@ -1,4 +1,5 @@
 // What a notebook's code says of a parameter.
+import type { Shape } from './shape';
 
 export interface Declaration {
   readonly name: string;
@@ -8,6 +9,7 @@ export interface Declaration {
   readonly default: string | null;
   /** The comment after it, else the one above it. */
   readonly help: string;
+  readonly shape: Shape;
 }
 
 /** Gives the names that a cell assigns, in order; null if the cell cannot be parsed. */

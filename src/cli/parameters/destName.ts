@@ -2,10 +2,12 @@
 import { InputError, messageOf } from '../../core/util/errors';
 import { absolute } from '../system/files';
 import { namesIn, type Given } from './given';
-import { textOf, type Value } from './values';
+import { numberIn, textOf, type Value } from './values';
 
 /** The two formats of Python's that keep file names in order: `03d` and `.2f`. */
-function formatted(value: Value, format: string, field: string): string {
+function formatted(given: Value, format: string, field: string): string {
+  // A text parameter keeps the spelling of a number, such as `03`.
+  const value = typeof given === 'string' ? (numberIn(given) ?? given) : given;
   const width = /^0(\d{1,2})d?$/.exec(format)?.[1];
   const places = /^\.(\d{1,2})f$/.exec(format)?.[1];
   if (width && typeof value === 'bigint') {

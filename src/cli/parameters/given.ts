@@ -4,15 +4,16 @@ import type { JsonObject } from '../../core/util/json';
 import type { ParameterFlags } from '../flags/parameters';
 import { SHORTEST_SECRET } from '../notebook/secrets';
 import { absolute, readText } from '../system/files';
-import { fromJson, isMapping, typed, type Value, type Values } from './values';
+import { Unquoted, type TypedValue, type TypedValues } from './typedValue';
+import { fromJson, typed, type Value, type Values } from './values';
 
-export interface Given {
-  readonly values: Values;
+export interface Given<V = Value> {
+  readonly values: ReadonlyMap<string, V>;
   /** For each secret parameter, the environment variable that holds it. */
   readonly secrets: ReadonlyMap<string, string>;
 }
 
-export function namesIn({ values, secrets }: Given): string[] {
+export function namesIn({ values, secrets }: Given<unknown>): string[] {
   return [...values.keys(), ...secrets.keys()];
 }
 
@@ -24,10 +25,10 @@ export function readParameterFile(file: string): string {
   return text;
 }
 
-async function valuesInYaml(text: string, name: string): Promise<Values> {
+async function valuesInYaml(text: string, name: string): Promise<TypedValues> {
   const { parseYaml } = await import('./yaml');
   const values = parseYaml(text, name);
-  if (!isMapping(values)) {
+  if (!(values instanceof Map)) {
     throw new InputError(
       `${name} must hold names with values, such as "region: north".`
     );
@@ -56,7 +57,10 @@ function variableFor(name: string): string {
 }
 
 /** A secret takes the place of a value with its name. */
-export function givenOf(values: Values, secrets: Given['secrets']): Given {
+export function givenOf<V>(
+  values: ReadonlyMap<string, V>,
+  secrets: Given['secrets']
+): Given<V> {
   return {
     values: new Map([...values].filter(([name]) => !secrets.has(name))),
     secrets
@@ -67,8 +71,10 @@ const secretsNamed = (names: readonly string[] = []): Given['secrets'] =>
   new Map(names.map(name => [name, variableFor(name)]));
 
 /** From weakest to strongest: `-f`, `-y`, `-p`, `-r`, `--secret`. */
-export async function givenInFlags(flags: ParameterFlags): Promise<Given> {
-  const pairs: (readonly [string, Value])[][] = [];
+export async function givenInFlags(
+  flags: ParameterFlags
+): Promise<Given<TypedValue>> {
+  const pairs: (readonly [string, TypedValue])[][] = [];
   for (const file of flags.parametersFile ?? []) {
     pairs.push([...(await valuesInYaml(readParameterFile(file), file))]);
   }
@@ -76,7 +82,10 @@ export async function givenInFlags(flags: ParameterFlags): Promise<Given> {
     pairs.push([...(await valuesInYaml(text, 'The text after -y'))]);
   }
   pairs.push(
-    (flags.parameters ?? []).map(([name, text]) => [name, typed(text)]),
+    (flags.parameters ?? []).map(([name, text]) => [
+      name,
+      new Unquoted(text, typed(text))
+    ]),
     [...(flags.parametersRaw ?? [])]
   );
   return givenOf(new Map(pairs.flat()), secretsNamed(flags.secret));

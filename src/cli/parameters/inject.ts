@@ -7,41 +7,85 @@ import { Secrets } from '../notebook/secrets';
 import { givenInFlags, namesIn, type Given } from './given';
 import { languageOf, Signature, unknownName } from './signature';
 import { injectedSource } from './source';
+import { valueFor, type TypedValue } from './typedValue';
 import { toJson } from './values';
 
-function secretsOf({ secrets }: Given): Secrets | undefined {
+/** A notebook with its parameters, and the values that those got. */
+export interface WithValues {
+  readonly file: NotebookFile;
+  readonly given: Given;
+}
+
+function secretsOf({ secrets }: Given<unknown>): Secrets | undefined {
   return secrets.size ? new Secrets([...secrets.values()]) : undefined;
+}
+
+function only<V>(given: Given<V>, has: (name: string) => boolean): Given<V> {
+  const own = <T>(all: ReadonlyMap<string, T>): Map<string, T> =>
+    new Map([...all].filter(([name]) => has(name)));
+  return { values: own(given.values), secrets: own(given.secrets) };
+}
+
+/** Each `parameters` cell is followed by the values of the names that it assigns. */
+function sourcesOf(
+  { language, tagged, injected }: Signature,
+  given: Given
+): Map<number, string> {
+  const shares: [number, Given][] = tagged.size
+    ? [...tagged].map(([index, declared]) => [
+        index,
+        only(given, name => declared.some(each => each.name === name))
+      ])
+    : [[injected[0] ?? -1, given]];
+  return new Map(
+    shares
+      .filter(([, share]) => namesIn(share).length)
+      .map(([index, { values, secrets }]) => [
+        index,
+        injectedSource(language, values, secrets)
+      ])
+  );
 }
 
 /** Throws `InputError` for a name that the notebook does not take. */
 export function inject(
   file: NotebookFile,
   signature: Signature,
-  given: Given
-): NotebookFile {
-  const { language, tagged, injected } = signature;
-  namesIn(given).forEach(name => signature.check(name));
-  return {
-    ...file,
-    injection: {
-      source: injectedSource(language, given.values, given.secrets),
-      after: Math.max(tagged, injected),
-      replaces: injected,
-      isUntagged: tagged < 0,
-      values: toJson(given.values) as JsonObject
-    },
-    secrets: secretsOf(given)
+  typed: Given<TypedValue>
+): WithValues {
+  namesIn(typed).forEach(name => signature.check(name));
+  const values = new Map(
+    [...typed.values].map(([name, value]) => [
+      name,
+      valueFor(value, signature.shapeOf(name))
+    ])
+  );
+  const given = { ...typed, values };
+  const injection = {
+    source: injectedSource(signature.language, values, given.secrets),
+    sources: sourcesOf(signature, given),
+    replaces: signature.injected,
+    isUntagged: !signature.tagged.size,
+    values: toJson(values) as JsonObject
   };
+  return { file: { ...file, injection, secrets: secretsOf(given) }, given };
+}
+
+export async function applyParameters(
+  file: NotebookFile,
+  typed: Given<TypedValue>
+): Promise<WithValues> {
+  return namesIn(typed).length
+    ? inject(file, await Signature.of(file), typed)
+    : { file, given: { values: new Map(), secrets: new Map() } };
 }
 
 /** The file itself if nothing is given. */
 export async function withParameters(
   file: NotebookFile,
-  given: Given
+  typed: Given<TypedValue>
 ): Promise<NotebookFile> {
-  return namesIn(given).length
-    ? inject(file, await Signature.of(file), given)
-    : file;
+  return (await applyParameters(file, typed)).file;
 }
 
 export type OpenNotebook = (path: string) => Promise<NotebookFile>;
@@ -64,7 +108,7 @@ async function signatureIfAny(path: string): Promise<Signature | null> {
  */
 export async function openerFor(
   paths: readonly string[],
-  given: Given
+  given: Given<TypedValue>
 ): Promise<OpenNotebook> {
   if (!namesIn(given).length) {
     return async path => readNotebookFile(path);
@@ -88,11 +132,7 @@ export async function openerFor(
   return async path => {
     const file = readNotebookFile(path);
     const signature = languageOf(file) && (await Signature.of(file));
-    const own = <T>(all: ReadonlyMap<string, T>): Map<string, T> =>
-      new Map(
-        [...all].filter(([name]) => signature && signature.parameters.has(name))
-      );
-    const taken = { values: own(given.values), secrets: own(given.secrets) };
+    const taken = only(given, name => signature?.parameters.has(name) ?? false);
     // Any notebook can print the environment.
     return { ...(await withParameters(file, taken)), secrets };
   };

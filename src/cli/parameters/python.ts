@@ -13,6 +13,7 @@ import {
   type Declaration,
   type ReadDeclarations
 } from './declaration';
+import { collectionOf, shapeOfAnnotation, UNKNOWN, type Shape } from './shape';
 
 const LITERAL_TYPES = new Map([
   ['string', 'str'],
@@ -35,6 +36,29 @@ function typeOf(value: Node | undefined): string | null {
   return value?.type === 'unary_operator'
     ? typeOf(optional(value, 'argument'))
     : (LITERAL_TYPES.get(value?.type ?? '') ?? null);
+}
+
+function shapeOf(value: Node | undefined, source: string): Shape {
+  const type = typeOf(value);
+  if (!value || type === 'bool') {
+    return UNKNOWN;
+  }
+  if (type === 'dict') {
+    const fields = new Map(
+      value.children
+        .filter(child => child.type === 'pair')
+        .map(pair => {
+          const { start, end } = required(pair, 'key');
+          const key = source.slice(start, end).replace(/^["']|["']$/g, '');
+          return [key, shapeOf(required(pair, 'value'), source)];
+        })
+    );
+    return collectionOf([...fields.values()], fields);
+  }
+  if (SEQUENCE.test(value.type) || value.type === 'set') {
+    return collectionOf(value.children.map(item => shapeOf(item, source)));
+  }
+  return type ? { kind: type === 'str' ? 'text' : 'number' } : UNKNOWN;
 }
 
 function assignmentsIn(node: Node): Node[] {
@@ -69,12 +93,14 @@ function declarationsOf(assignment: Node, source: string): Declaration[] {
   const [, typeComment, help] = /^(?:type:\s*(?!ignore)(\S+)\s*)?(.*)/s.exec(
     commentOn(source, assignment.start, assignment.end)
   )!;
+  const annotation = text(optional(assignment, 'type')) ?? typeComment;
   return bindings(required(assignment, 'left'), assigned).map(
     ([name, value]) => ({
       name: text(name)!,
-      type: text(optional(assignment, 'type')) ?? typeComment ?? typeOf(value),
+      type: annotation ?? typeOf(value),
       default: text(value),
-      help
+      help,
+      shape: shapeOfAnnotation(annotation ?? '') ?? shapeOf(value, source)
     })
   );
 }

@@ -1,5 +1,6 @@
 // Finds the names that an R cell assigns at its top level.
 import { commentOn, type Declaration } from './declaration';
+import { collectionOf, UNKNOWN, type Shape } from './shape';
 
 /** A comment, a raw or quoted string, a word, or any other character but a space. */
 const TOKEN =
@@ -13,6 +14,21 @@ const LITERAL_TYPES: [string, RegExp][] = [
   ['integer', /^-?\d+L$/],
   ['numeric', /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i]
 ];
+
+const typeOf = (value: string): string | null =>
+  LITERAL_TYPES.find(([, form]) => form.test(value))?.[0] ?? null;
+
+function shapeOf(value: string): Shape {
+  const items = /^(?:c|list)\((.*)\)$/s.exec(value)?.[1];
+  if (items !== undefined) {
+    const literals = (items.match(TOKEN) ?? []).filter(typeOf);
+    return collectionOf(literals.map(shapeOf));
+  }
+  const type = typeOf(value);
+  return type === null || type === 'logical'
+    ? UNKNOWN
+    : { kind: type === 'character' ? 'text' : 'number' };
+}
 
 function* statements(source: string): Iterable<[start: number, end: number]> {
   let start: number | null = null;
@@ -40,9 +56,10 @@ export function readR(source: string): Declaration[] {
     return name
       ? {
           name,
-          type: LITERAL_TYPES.find(([, form]) => form.test(value))?.[0] ?? null,
+          type: typeOf(value),
           default: value,
-          help: commentOn(source, start, end)
+          help: commentOn(source, start, end),
+          shape: shapeOf(value)
         }
       : [];
   });

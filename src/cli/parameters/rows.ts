@@ -3,32 +3,36 @@ import { firstLine } from '../../core/notebook/naming';
 import { InputError } from '../../core/util/errors';
 import type { NotebookFile } from '../notebook/file';
 import { givenOf, readParameterFile, type Given } from './given';
-import { inject } from './inject';
+import { inject, type WithValues } from './inject';
 import { Signature } from './signature';
-import { isList, isMapping, textOf, type Values } from './values';
+import type { TypedValue, TypedValues } from './typedValue';
+import { textOf } from './values';
 
-export interface RowRun {
-  /** With the row's values. */
-  readonly file: NotebookFile;
-  readonly given: Given;
+export interface RowRun extends WithValues {
   /** Such as `row 2: region=south`. */
   readonly label: string;
 }
 
 const LONGEST_LABEL = 80;
 
-async function yamlRows(text: string, file: string): Promise<Values[]> {
+async function yamlRows(text: string, file: string): Promise<TypedValues[]> {
   const { parseYaml } = await import('./yaml');
   const rows = parseYaml(text, file) ?? [];
-  if (!isList(rows) || !rows.every(row => isMapping(row) && row.size)) {
+  if (
+    !Array.isArray(rows) ||
+    !rows.every(row => row instanceof Map && row.size)
+  ) {
     throw new InputError(
       `${file} must hold a list in which each item has names with values, such as "- region: north".`
     );
   }
-  return rows as Values[];
+  return rows;
 }
 
-async function readRows(file: string, signature: Signature): Promise<Values[]> {
+async function readRows(
+  file: string,
+  signature: Signature
+): Promise<TypedValues[]> {
   const text = readParameterFile(file);
   const rows = /\.(ya?ml|json)$/i.test(file)
     ? await yamlRows(text, file)
@@ -46,15 +50,18 @@ async function readRows(file: string, signature: Signature): Promise<Values[]> {
 export async function runsOfRows(
   notebook: NotebookFile,
   rowsFile: string,
-  shared: Given
+  shared: Given<TypedValue>
 ): Promise<RowRun[]> {
   const signature = await Signature.of(notebook);
   return (await readRows(rowsFile, signature)).map((row, at) => {
-    const given = givenOf(new Map([...shared.values, ...row]), shared.secrets);
-    const file = inject(notebook, signature, given);
-    const values = [...row]
-      .filter(([name]) => given.values.has(name))
-      .map(([name, value]) => `${name}=${textOf(value)}`)
+    const { file, given } = inject(
+      notebook,
+      signature,
+      givenOf(new Map([...shared.values, ...row]), shared.secrets)
+    );
+    const values = [...row.keys()]
+      .filter(name => given.values.has(name))
+      .map(name => `${name}=${textOf(given.values.get(name)!)}`)
       .join(', ');
     const label = `row ${at + 1}: ${file.secrets?.hide(values) ?? values}`;
     return {

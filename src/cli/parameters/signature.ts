@@ -10,6 +10,7 @@ import { kernelWish } from '../../core/verify/kernelChoice';
 import { INJECTED_TAG, type NotebookFile } from '../notebook/file';
 import type { Declaration, ReadDeclarations } from './declaration';
 import { readR } from './r';
+import { UNKNOWN, type Shape } from './shape';
 import type { Language } from './source';
 
 const IDENTIFIERS: Record<Language, RegExp> = {
@@ -43,9 +44,10 @@ export function languageOf({ content }: NotebookFile): Language | null {
 }
 
 export class Signature {
-  /** The index of the first cell with each tag, or -1. */
-  readonly tagged: number;
-  readonly injected: number;
+  /** What each cell with the tag `parameters` declares, by its index. */
+  readonly tagged = new Map<number, readonly Declaration[]>();
+  /** The indexes of the cells that an earlier run injected. */
+  readonly injected: readonly number[];
   /** A name that is assigned twice has its last default. */
   readonly parameters: ReadonlyMap<string, Declaration>;
 
@@ -55,17 +57,21 @@ export class Signature {
     private readonly _cells: readonly Cell[],
     private readonly _read: ReadDeclarations
   ) {
-    [this.tagged, this.injected] = ['parameters', INJECTED_TAG].map(tag =>
-      _cells.findIndex(
-        cell => cell.type === 'code' && matchingTags(cell, [tag]).length
-      )
-    );
-    const declared = this.tagged < 0 ? [] : _read(_cells[this.tagged].source);
-    if (!declared) {
-      throw new InputError(
-        `Cannot read the parameters of ${_name}: cell ${this.tagged + 1} has a syntax error.`
+    const indexesWith = (tag: string): number[] =>
+      _cells.flatMap((cell, index) =>
+        cell.type === 'code' && matchingTags(cell, [tag]).length ? index : []
       );
+    this.injected = indexesWith(INJECTED_TAG);
+    for (const index of indexesWith('parameters')) {
+      const own = _read(_cells[index].source);
+      if (!own) {
+        throw new InputError(
+          `Cannot read the parameters of ${_name}: cell ${index + 1} has a syntax error.`
+        );
+      }
+      this.tagged.set(index, own);
     }
+    const declared = [...this.tagged.values()].flat();
     this.parameters = new Map(declared.map(each => [each.name, each]));
   }
 
@@ -88,10 +94,14 @@ export class Signature {
     return new Signature(name, language, cells, read);
   }
 
+  shapeOf(name: string): Shape {
+    return this.parameters.get(name)?.shape ?? UNKNOWN;
+  }
+
   /** Throws `InputError` unless a value with this name would reach the notebook's code. */
   check(name: string): void {
     const problem = `${this._name} has no parameter "${name}"`;
-    if (this.tagged >= 0) {
+    if (this.tagged.size) {
       if (!this.parameters.has(name)) {
         throw unknownName(`${problem}.`, name, [...this.parameters.keys()]);
       }
@@ -101,7 +111,7 @@ export class Signature {
       code?.match(IDENTIFIERS[this.language])?.includes(name) ?? false;
     const users = this._cells.filter(
       ({ type, source }, index) =>
-        type === 'code' && index !== this.injected && namesIt(source)
+        type === 'code' && !this.injected.includes(index) && namesIt(source)
     );
     if (!users.length) {
       throw new InputError(

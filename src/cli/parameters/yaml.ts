@@ -1,6 +1,7 @@
 // Reads parameter values from YAML or JSON, with the types that papermill gives them.
-import { parseDocument, type ScalarTag } from 'yaml';
+import { parseDocument, visit, type Document, type ScalarTag } from 'yaml';
 import { InputError, messageOf } from '../../core/util/errors';
+import { Unquoted, valueFor, type TypedValue } from './typedValue';
 import { numberIn, textOf, type Value } from './values';
 
 function tag(
@@ -55,17 +56,35 @@ const JSON_TAGS = [
 ];
 
 /** Keys become text. An alias that holds itself ends in a `RangeError`. */
-function valueOf(parsed: unknown): Value {
+function valueOf(parsed: unknown): TypedValue {
   if (parsed instanceof Map) {
     return new Map(
-      [...parsed].map(([key, item]) => [textOf(valueOf(key)), valueOf(item)])
+      [...parsed].map(([key, item]) => [
+        textOf(valueFor(valueOf(key), { kind: 'text' })),
+        valueOf(item)
+      ])
     );
   }
-  return Array.isArray(parsed) ? parsed.map(valueOf) : (parsed as Value);
+  return Array.isArray(parsed) ? parsed.map(valueOf) : (parsed as TypedValue);
+}
+
+/** A tag such as `!!int` says what is meant, and so does JSON. */
+function keepSpellings(document: Document): void {
+  visit(document, {
+    Scalar(place, node) {
+      const { value, source, tag } = node;
+      if (!tag && !['string', 'symbol'].includes(typeof value)) {
+        const found = new Unquoted(source!, value as Value);
+        // Keys are compared when mappings are merged.
+        node.value =
+          place === 'key' ? valueFor(found, { kind: 'text' }) : found;
+      }
+    }
+  });
 }
 
 /** `name` says where the text is from. One that ends in `.json` has JSON's numbers. */
-export function parseYaml(text: string, name: string): Value {
+export function parseYaml(text: string, name: string): TypedValue {
   const isJson = /\.json$/i.test(name);
   try {
     const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
@@ -76,6 +95,9 @@ export function parseYaml(text: string, name: string): Value {
     const [problem] = [...document.errors, ...document.warnings];
     if (problem) {
       throw problem;
+    }
+    if (!isJson) {
+      keepSpellings(document);
     }
     return valueOf(document.toJS({ mapAsMap: true, maxAliasCount: 10_000 }));
   } catch (error) {

@@ -1,6 +1,6 @@
 // A notebook that was read from a file, as the engine sees it.
 import { asObject, asObjects, asStrings, type JsonObject } from '../util/json';
-import { INJECTED_KEY, type InjectedCell } from './injected';
+import { injectedKey, type InjectedCells } from './injected';
 import {
   outlineOf,
   type Cell,
@@ -22,11 +22,31 @@ function readCell(stored: JsonObject, index: number): Cell {
   };
 }
 
+function withValues(
+  cells: readonly Cell[],
+  { sources, replaces }: InjectedCells
+): Cell[] {
+  const after = (index: number): Cell[] => {
+    const [key, source] = [injectedKey(Math.max(0, index)), sources.get(index)];
+    return source === undefined
+      ? []
+      : [{ key, id: null, type: 'code', source, metadata: {}, injected: true }];
+  };
+  return [
+    ...after(-1),
+    ...cells.flatMap((cell, index) => [
+      replaces.includes(index) ? { ...cell, source: '' } : cell,
+      ...after(index)
+    ])
+  ];
+}
+
 /** A notebook that nobody edits during a run. A cell's key is its index in the file. */
 export class StoredNotebook implements Notebook {
   readonly revision = 0;
   private readonly _metadata: JsonObject;
   private readonly _cells: Cell[];
+  private readonly _positions: Map<string, number>;
   private readonly _saved: SavedOutline[];
   readonly unknownCells: { index: number; type: string }[];
   private readonly _outputs = new Map<string, Output[]>();
@@ -35,27 +55,15 @@ export class StoredNotebook implements Notebook {
   constructor(
     readonly path: string,
     content: JsonObject,
-    private readonly _injected?: InjectedCell
+    injected?: InjectedCells
   ) {
     this._metadata = asObject(content.metadata);
     const stored = Array.isArray(content.cells)
       ? content.cells.map(asObject)
       : [];
-    this._cells = stored.map(readCell);
-    if (_injected) {
-      const { source, after, replaces } = _injected;
-      if (replaces >= 0) {
-        this._cells[replaces] = { ...this._cells[replaces], source: '' };
-      }
-      this._cells.splice(after + 1, 0, {
-        key: INJECTED_KEY,
-        id: null,
-        type: 'code',
-        source,
-        metadata: {},
-        injected: true
-      });
-    }
+    const cells = stored.map(readCell);
+    this._cells = injected ? withValues(cells, injected) : cells;
+    this._positions = new Map(this._cells.map(({ key }, at) => [key, at]));
     this._saved = stored.map(cell => outlineOf(asObjects(cell.outputs)));
     this.unknownCells = stored.flatMap(({ cell_type: type }, index) =>
       CELL_TYPES.includes(String(type))
@@ -98,9 +106,6 @@ export class StoredNotebook implements Notebook {
   }
 
   private _position(key: string): number {
-    const after = this._injected?.after ?? Infinity;
-    return key === INJECTED_KEY
-      ? after + 1
-      : Number(key) + Number(Number(key) > after);
+    return this._positions.get(key) ?? -1;
   }
 }

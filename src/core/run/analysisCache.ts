@@ -15,7 +15,7 @@ import { graphOfRun, withNeeded } from './plan';
 /** The analysis of a notebook at one revision. Later edits do not change it. */
 export class Snapshot {
   private _positions?: Map<string, number>;
-  private _injectedAt?: number;
+  private _injectedAt?: number[];
   private _chapters?: Chapter[];
   private _facts?: NotebookFacts;
   private _graph?: Promise<Graph>;
@@ -36,11 +36,10 @@ export class Snapshot {
 
   /** Its place as people count. An injected cell shares that of the cell before it. */
   index(key: string): number {
-    const injected = (this._injectedAt ??= this.cells.findIndex(
-      c => c.injected
-    ));
+    this._injectedAt ??= this.cells.flatMap((c, at) => (c.injected ? at : []));
     const at = this.position(key);
-    return injected >= 0 && at >= injected ? Math.max(0, at - 1) : at;
+    const above = this._injectedAt.filter(each => each <= at).length;
+    return above ? Math.max(0, at - above) : at;
   }
 
   chapter(key: string): string | null {
