@@ -158,7 +158,7 @@ def test_file_opened_earlier(each_guarded, mode, use):
 def test_writer_that_took_a_text_file_earlier(each_guarded, taker, use):
     path = each_guarded.root / "x"
     opening = f"import csv; f = open('x', 'w'); w = {taker}; f.write('kept');"
-    assert each_guarded.run(opening, grant=grant("write")).printed == ""
+    assert each_guarded.unguarded(opening) == ""
     assert each_guarded.run(use).stopped == [("write", str(path))]
     assert path.read_text() == ""
     state = "print(f.write_through, {'write', 'flush'} & {*vars(f.buffer)})"
@@ -200,7 +200,7 @@ def test_dropping_a_covered_file_closes_it_at_once(guarded):
 
 def test_file_opened_again_under_the_same_descriptor(guarded):
     for _ in range(2):
-        guarded.run("f = None; f = open('x', 'w')", grant=grant("write"))
+        guarded.unguarded("f = None; f = open('x', 'w')")
         assert guarded.run("f.write('x')").blocks
 
 

@@ -11,6 +11,7 @@ import type { Sources } from '../syntax/sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';
 import { wordSet } from '../util/words';
 import { CallGraph } from './callGraph';
+import { certaintyOf } from './certainty';
 import { Evaluator } from './evaluator';
 import { onlyFrees } from './freeing';
 import { reachHasher } from './hashes';
@@ -190,6 +191,7 @@ export function notebookFacts(
             )
           );
     },
+    isCertain: certaintyOf(programs),
     readsOnlyImports: key =>
       indexes.has(key) && inputs().isSelfContained(indexes.get(key)!),
     functions,

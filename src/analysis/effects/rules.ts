@@ -18,7 +18,7 @@ import {
 import { words } from '../util/words';
 import type { Evaluator } from './evaluator';
 import type { Frame } from './frames';
-import { magicHits } from './magics';
+import { magicHits, readingsOf } from './magics';
 import type { Names } from './names';
 import type { Site } from './outline';
 import { ANY_TEXT, literal } from './pathText';
@@ -26,6 +26,7 @@ import {
   type CallValues,
   type Target,
   targetsOf,
+  targetsOfLine,
   unknownTarget
 } from './targets';
 import { textOf } from './values';
@@ -154,21 +155,24 @@ export class Rules {
     magic: Pick<Magic, 'name' | 'argument' | 'text' | 'line'>,
     site: Site
   ): Hit[] {
-    return magicHits(magic).map(({ effect, target, ...hit }) => ({
+    return magicHits(magic).map(({ effect, text, ...hit }) => ({
       ...hit,
       line: magic.line,
       enforceable: true,
       subjects: [site],
-      targets: frame =>
-        effect === 'write'
-          ? targetsOf(
-              { effect },
-              {
-                at: () => [target === null ? ANY_TEXT : literal(target)],
-                directory: () => this.evaluator.directory(site, frame)
-              }
-            )
-          : [{ effect, target, pattern: target }]
+      targets: frame => {
+        const directory = () => this.evaluator.directory(site, frame);
+        if (effect === 'write') {
+          const at = (slot?: Slot) =>
+            slot ? [text === null ? ANY_TEXT : literal(text)] : null;
+          return targetsOf({ effect, target: 'self' }, { at, directory });
+        }
+        if (text === null) {
+          return [unknownTarget(effect)];
+        }
+        const { open, exact } = readingsOf(text);
+        return targetsOfLine(open, { at: () => null, directory }, exact);
+      }
     }));
   }
 

@@ -17,6 +17,7 @@ import {
   resolve,
   splitExtension
 } from './pathText';
+import { exactLine, readLine } from './shellLine';
 import {
   ANYTHING,
   isKind,
@@ -27,7 +28,10 @@ import {
   type Values
 } from './values';
 
-export type Target = Pick<Finding, 'effect' | 'target' | 'pattern'>;
+export type Target = Pick<
+  Finding,
+  'effect' | 'target' | 'pattern' | 'isRedirection' | 'isOptional'
+>;
 
 /** What a rule can ask about its call. */
 export interface CallValues {
@@ -35,6 +39,10 @@ export interface CallValues {
   at(slot: Slot | undefined): Values | null;
   directory(): Values;
 }
+
+/** What a right calls a process that goes on running the notebook's code. */
+const WORKER = 'python';
+const STREAMS = /^\/dev\/(?:null|stdout|stderr|tty|fd\/[12])$/;
 
 export function unknownTarget(effect: Effect): Target {
   return { effect, target: null, pattern: null };
@@ -55,22 +63,54 @@ function hostOf(text: string): Target {
   };
 }
 
-/** The base name of a program, or of the first word of a shell line. */
-export function programOf(line: string): Target {
-  const [, , quoted, bare] = /^\s*(?:(["'])(.*?)\1|([^\s;|&<>]*))/.exec(line)!;
-  return program(quoted ?? bare);
-}
-
 function program(path: string): Target {
   const name = path.split(/[/\\]/).pop()!;
   const target = /^[\w.+-]+$/.test(name) && !path.includes('=') ? name : null;
   return { effect: 'process', target, pattern: target };
 }
 
-function programs(command: Value): Target[] {
-  return isKind(command, 'collection')
-    ? itemOf([command], 0).map(first => program(textOf(first)))
-    : [programOf(textOf(command))];
+/** `exact` is the line as the shell will get it, as far as that is known. */
+export function targetsOfLine(
+  line: string,
+  call: CallValues,
+  exact = line
+): Target[] {
+  const parts = readLine(line);
+  if (!parts) {
+    const target = isExact(exact) ? exactLine(exact) : null;
+    return [{ effect: 'process', target, pattern: target }];
+  }
+  const outputs = mapAll(call.at([null, 'cwd']) ?? [''], folder =>
+    parts.outputs
+      .filter(path => !STREAMS.test(path))
+      .flatMap(path =>
+        pathsOf(
+          folder === NONE ? path : resolve(textOf(folder), expandUser(path)),
+          { effect: 'write' },
+          call
+        )
+      )
+  );
+  return [
+    ...parts.programs.map(program),
+    ...outputs.map(one => ({ ...one, isRedirection: true as const }))
+  ];
+}
+
+function programs(rule: Rule, call: CallValues): Target[] {
+  if (!rule.workers) {
+    return mapAll(call.at(rule.command) ?? ANYTHING, command =>
+      isKind(command, 'collection')
+        ? itemOf([command], 0).map(first => program(textOf(first)))
+        : targetsOfLine(textOf(command), call)
+    );
+  }
+  // Without `target`, an approval ends when the code that feeds the workers changes.
+  return !rule.target
+    ? [{ ...program(WORKER), target: null }]
+    : call.at(rule.target)
+      ? [program(WORKER)]
+      : [];
 }
 
 /** The path with what the library adds to it, and the files that it writes beside it. */
@@ -163,9 +203,34 @@ function pathsInSql(form: RegExp, call: CallValues): Values {
 
 /** Empty if the call is harmless with these arguments. */
 export function targetsOf(rule: Rule, call: CallValues): Target[] {
+  const escapes = (rule.unless ?? []).map(([slot, harmless]) =>
+    (call.at(slot) ?? ['']).map(one => words(harmless).includes(textOf(one)))
+  );
+  if (escapes.some(each => each.every(Boolean))) {
+    return [];
+  }
+  const targets = possibleTargets(rule, call);
+  const isOptional =
+    targets.length > 0 &&
+    (escapes.flat().includes(true) ||
+      rule.unless?.some(([slot]) => call.at(slot)?.some(isUnknown)) ||
+      (call.at(rule.mode)?.length ?? 0) > 1 ||
+      call.at(rule.target)?.some(one => isHarmless(one, rule)) ||
+      (rule.effect !== 'process' &&
+        rule.effect !== 'network' &&
+        call.directory().some(one => isScratch(textOf(one)))));
+  return isOptional ? targets.map(one => ({ ...one, isOptional })) : targets;
+}
+
+const isUnknown = (value: Value): boolean => !isExact(textOf(value));
+
+const isHarmless = (value: Value, rule: Rule): boolean =>
+  value === NONE || isScratch(textOf(value)) || !holdsFor(textOf(value), rule);
+
+function possibleTargets(rule: Rule, call: CallValues): Target[] {
   const { effect, when, fallback } = rule;
   if (effect === 'process') {
-    return mapAll(call.at(rule.command) ?? ANYTHING, programs);
+    return programs(rule, call);
   }
   const given = rule.sql ? pathsInSql(rule.sql, call) : call.at(rule.target);
   if (!given && when === 'given') {

@@ -20,6 +20,10 @@ export interface Rule {
   readonly target?: Slot;
   /** Where the program, its argument list or a shell line stands. */
   readonly command?: Slot;
+  /** It starts workers that go on running the notebook's code. */
+  readonly workers?: true;
+  /** It has no effect if an argument's text is one of these words. */
+  readonly unless?: readonly (readonly [Slot, string])[];
   readonly when?:
     /** The target is given, and is not `None`. */
     | 'given'

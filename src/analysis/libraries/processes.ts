@@ -11,9 +11,10 @@ export const processes: Library = {
     ],
     [
       `multiprocessing{,.get_context()}.{Pool,Process,Manager} multiprocessing.pool.Pool
-      concurrent.futures.ProcessPoolExecutor webbrowser.{open,open_new,open_new_tab}`,
-      { effect: 'process' }
-    ]
+      concurrent.futures.ProcessPoolExecutor`,
+      { effect: 'process', workers: true }
+    ],
+    ['webbrowser.{open,open_new,open_new_tab}', { effect: 'process' }]
   ],
   dataflow: {
     families: {

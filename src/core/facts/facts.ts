@@ -49,6 +49,10 @@ export interface Finding {
   readonly origin: Place;
   /** True for `!cmd`, `%%bash`, `%pip` and the like. */
   readonly shell: boolean;
+  /** A shell line sends output to this file. */
+  readonly isRedirection?: true;
+  /** The call's arguments may also be such that it has no effect. */
+  readonly isOptional?: true;
 }
 
 export interface CellFacts {
@@ -89,6 +93,8 @@ export interface NotebookFacts {
   targetInputs(key: string, everyName?: boolean): string;
   /** The cell's findings whose target no other cell feeds, except by an import. */
   ownFindings(key: string): readonly Finding[];
+  /** Whether one of the cell's findings surely happens if the notebook runs that far. */
+  isCertain(key: string, finding: Finding): boolean;
   /** Whether the cell takes nothing but imports from other cells. */
   readsOnlyImports(key: string): boolean;
   readonly functions: ReadonlyMap<string, FunctionFacts>;

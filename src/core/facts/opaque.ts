@@ -35,6 +35,7 @@ export const opaqueAnalyzer: Analyzer = {
     cell: () => NOTHING_KNOWN,
     targetInputs: () => '',
     ownFindings: () => [],
+    isCertain: () => false,
     readsOnlyImports: () => false,
     functions: new Map(),
     unused: []

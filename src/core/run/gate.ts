@@ -47,6 +47,8 @@ export class Gate {
   private readonly _shown = new Map<string, string>();
 
   private readonly _slow: SlowCells;
+  /** Tells this run from others on its kernel. */
+  private readonly _run = Math.random().toString(36).slice(2);
 
   constructor(
     private readonly _host: Host,
@@ -159,7 +161,11 @@ export class Gate {
   private _order(review?: Pick<CellReview, 'grant'> | null): GuardOrder | null {
     const lasting = this._host.ownsKernel ?? false;
     return review
-      ? { ...this._analysis.review()!.order(review.grant), lasting }
+      ? {
+          ...this._analysis.review()!.order(review.grant),
+          lasting,
+          run: this._run
+        }
       : null;
   }
 

@@ -53,6 +53,8 @@ export interface Needs {
   readonly findings: readonly Finding[];
   /** A hash of the code that feeds its targets for this effect. */
   inputs(effect: Effect): string;
+  /** A hash of all the code that feeds it, which a right has if review found no such effect when it was given. */
+  allInputs(): string;
   /** Whether the approved source decides this target, or with null all that review cannot see. */
   decides(finding: Finding | null): boolean;
 }
@@ -75,7 +77,8 @@ export function cellNeeds(facts: NotebookFacts, key: string): Needs {
           )
         : facts.readsOnlyImports(key),
     inputs: effect =>
-      facts.targetInputs(key, !findings.some(each => each.effect === effect))
+      facts.targetInputs(key, !findings.some(each => each.effect === effect)),
+    allInputs: () => facts.targetInputs(key, true)
   };
 }
 
@@ -126,6 +129,15 @@ export function functionNeeds(
     return calls.length ? [...new Map(calls).values()] : [own];
   };
   let inputs: string | undefined;
+  const allInputs = (): string =>
+    (inputs ??= hashText(
+      JSON.stringify(
+        callers.map(({ key, source }) => [
+          source,
+          facts.targetInputs(key, true)
+        ])
+      )
+    ));
   let spelled: Finding[] | undefined;
   return {
     // A call is no part of the approved source, so it decides only a file to write near by.
@@ -140,15 +152,8 @@ export function functionNeeds(
     findings: findings.flatMap(own =>
       own.target === null ? atCalls(own) : own
     ),
-    inputs: () =>
-      (inputs ??= hashText(
-        JSON.stringify(
-          callers.map(({ key, source }) => [
-            source,
-            facts.targetInputs(key, true)
-          ])
-        )
-      ))
+    inputs: allInputs,
+    allInputs
   };
 }
 
@@ -227,7 +232,9 @@ export function standingRights(
 ): GrantedRight[] {
   return rightsOf(approval, needs, 'passing').filter(
     ({ effect, inputs }) =>
-      inputs === undefined || inputs === needs.inputs(effect)
+      inputs === undefined ||
+      inputs === needs.inputs(effect) ||
+      inputs === needs.allInputs()
   );
 }
 
@@ -253,6 +260,18 @@ export function approvalHash(
   );
 }
 
+/** An approval of an effect that review did not find then, and does now, is bound to more functions and still stands. */
+export function hasSameFunctions(
+  { effects, functionsHash }: CellApproval,
+  facts: NotebookFacts,
+  key: string
+): boolean {
+  return (
+    functionsHash === approvalHash(facts, key, effects) ||
+    functionsHash === hashOfFunctions(facts, facts.cell(key).reaches)
+  );
+}
+
 export function cellApproval(
   facts: NotebookFacts,
   key: string,
@@ -274,8 +293,7 @@ export function withTargets(
   binding: Binding
 ): CellApproval | null {
   const rights = boundRights(approval, cellNeeds(facts, key), binding);
-  return rights &&
-    approval.functionsHash === approvalHash(facts, key, approval.effects)
+  return rights && hasSameFunctions(approval, facts, key)
     ? { ...approval, rights }
     : null;
 }

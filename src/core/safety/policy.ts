@@ -50,7 +50,7 @@ export interface Right {
   readonly effect: Effect;
   /**
    * Null for any target at all. For `network` a host or `host:port`, and for
-   * `process` a program's base name.
+   * `process` a program's base name, or `!` and a whole shell line.
    *
    * For `write` and `delete` a pattern of exact entries: `*` and `?` stay in
    * one segment, `**` crosses segments, a last `**` includes the folder itself,
@@ -67,6 +67,10 @@ export interface GuardOrder extends Policy {
   /** Grants that hold inside a notebook function, or the methods of a notebook class. */
   readonly functions: Readonly<Record<string, readonly Right[]>>;
   readonly replay: Replay | null;
+  /** The databases that some cell may change. Any cell may connect to one, which makes its file. */
+  readonly databases?: readonly Right[];
+  /** The same for all cells of a run. Each may delete the files that the run has made. */
+  readonly run?: string;
   /** Whether nbwarden started this kernel, which then stays guarded until it exits. */
   readonly lasting?: boolean;
 }
@@ -139,5 +143,12 @@ export function grantsAnything(order: GuardOrder | null): boolean {
 }
 
 export function withoutGrants(order: GuardOrder): GuardOrder {
-  return { ...order, ...mergePolicies(), grant: [], functions: {} };
+  return {
+    ...order,
+    ...mergePolicies(),
+    grant: [],
+    functions: {},
+    databases: [],
+    run: undefined
+  };
 }

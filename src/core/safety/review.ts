@@ -9,10 +9,10 @@ import {
 import type { Cell } from '../notebook/notebook';
 import { hashText } from '../util/hash';
 import {
-  approvalHash,
   cellApproval,
   cellNeeds,
   functionNeeds,
+  hasSameFunctions,
   rightsFor,
   rightsOf,
   standingRights,
@@ -64,6 +64,9 @@ interface StoreGrant {
   readonly rights: readonly GrantedRight[];
 }
 
+const DATABASE_CALL = /^(?:sqlite3|duckdb|sqlalchemy)\.|\bto_sql$/;
+const ANY_PROGRAM: Right = { effect: 'process', target: null };
+
 const rightsIn = (grants: readonly StoreGrant[]): GrantedRight[] =>
   distinctRights(grants.flatMap(({ rights }) => rights));
 
@@ -72,6 +75,7 @@ export class Review {
   private readonly _functionGrants = new Map<string, StoreGrant[]>();
   private readonly _policyRights: readonly Right[];
   private _orderedFunctions?: Record<string, Right[]>;
+  private _databases?: Right[];
 
   /** With `asksLater`, the guard can ask a person about a target that is known only at run time. */
   constructor(
@@ -195,8 +199,22 @@ export class Review {
       root: this.places.root,
       grant: this._placed(grant),
       functions: this._orderedFunctions,
+      databases: (this._databases ??= this._approvedDatabases()),
       replay: this.safety.replay
     };
+  }
+
+  private _approvedDatabases(): Right[] {
+    const isOnDatabase = ({ effect, target, callee }: Finding): boolean =>
+      effect === 'write' && target !== null && DATABASE_CALL.test(callee);
+    const rights = this.cells.flatMap(cell =>
+      this.facts
+        .cell(cell.key)
+        .findings.filter(isOnDatabase)
+        .filter(finding => !this.cell(cell).missing.includes(finding))
+        .map(rightOfFinding)
+    );
+    return this._placed(distinctRights(rights));
   }
 
   private _placed(rights: readonly Right[]): Right[] {
@@ -219,9 +237,7 @@ export class Review {
   private _cellGrants({ key }: Cell, hash: string): StoreGrant[] {
     return this.safety.approvals.flatMap(({ origin, cells }) => {
       const approval = cells.get(hash);
-      return approval &&
-        approval.functionsHash ===
-          approvalHash(this.facts, key, approval.effects)
+      return approval && hasSameFunctions(approval, this.facts, key)
         ? {
             origin,
             rights: standingRights(approval, cellNeeds(this.facts, key))
@@ -274,13 +290,17 @@ export class Review {
       const isLeftToGuard =
         finding.pattern === null &&
         this._isEnforced(finding) &&
-        !finding.shell &&
+        !startsShell(finding) &&
         (this.asksLater ||
           granted.some(({ effect }) => effect === finding.effect));
       return !(
         isLeftToGuard ||
         isAllowedAnywhere(finding, this.safety.policy) ||
-        this._isCovered(rightOfFinding(finding), granted)
+        this._isCovered(rightOfFinding(finding), granted) ||
+        // Any program could write that file itself.
+        (finding.isRedirection &&
+          (this.safety.policy.okEffects.includes('process') ||
+            this._isCovered(ANY_PROGRAM, granted)))
       );
     });
   }
@@ -300,7 +320,7 @@ export class Review {
     if (facts.hasMagics && this.safety.blockMagics) {
       return 'magics';
     }
-    if (missing.some(finding => finding.shell)) {
+    if (missing.some(startsShell)) {
       return 'shell';
     }
     if (missing.some(finding => !this._isEnforced(finding))) {
@@ -320,6 +340,9 @@ export class Review {
     }
   }
 }
+
+const startsShell = ({ shell, effect }: Finding): boolean =>
+  shell && effect === 'process';
 
 /** Whether it is a write whose approval may outlast an edit. */
 export function isExactWrite({ effect, target, pattern }: Finding): boolean {

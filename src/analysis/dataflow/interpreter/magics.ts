@@ -103,7 +103,7 @@ export function runMagic(ctx: Context, magic: Magic): Value {
       return make(ctx, 'container', ATOM);
     }
     case 'file':
-      writeFile(pass, magicHits(magic)[0].target);
+      writeFile(pass, magicHits(magic)[0].text);
       return ATOM;
     case 'sql': {
       const query = `${argument}\n${text ?? ''}`;

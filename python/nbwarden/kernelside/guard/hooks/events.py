@@ -93,7 +93,9 @@ def _open(event: str, args: tuple[Any, ...]) -> None:
     watch = scope.guarded()
     # `tempfile` opens its folder for writing, to make a file without a name.
     if watch is not None and not _is_folder(path, _folder.get()):
-        watch.judge.write(path, _folder.get())
+        place = watch.judge.write(path, _folder.get())
+        if place is not None:
+            handles.allowed_openings.add(place)
 
 
 def _is_folder(path: Any, dir_fd: int | None) -> bool:

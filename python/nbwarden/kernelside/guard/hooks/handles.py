@@ -1,4 +1,7 @@
-"""Covers files and databases that were opened before the cell, whose use raises no audit event."""
+"""Covers files and databases that were opened before the cell, whose use raises no audit event.
+
+A file that a cell was allowed to write, such as a log, serves later cells until it is closed.
+"""
 
 from __future__ import annotations
 
@@ -28,10 +31,14 @@ on_cover: list[Callable[[Watch], None]] = []
 # Other kinds of handle, and what covers one that was opened before the guard came.
 on_found: dict[type, Callable[[Any], None]] = {}
 
+# The files that the guard has let be opened since the last cell began.
+allowed_openings: set[str] = set()
+
 _opened = True
 _descriptors: set[tuple[int, int]] = set()
 _files: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 _files_found = 0
+_serving: weakref.WeakSet[Any] = weakref.WeakSet()
 _covered: list[weakref.ref[Any]] = []
 _unbuffered: list[weakref.ref[Any]] = []
 
@@ -47,25 +54,28 @@ def cover(watch: Watch) -> None:
         _opened = False
         if _has_new_descriptor():
             _search()
+        allowed_openings.clear()
     for prepare in on_cover:
         prepare(watch)
     for file, path in list(_files.items()) if _files else ():
         if not _is_writable(file):
             del _files[file]
+        elif file in _serving or watch.judge.is_approved_to_write(path):
+            _serving.add(file)
         elif not watch.judge.may_write_throughout(path):
-            _cover(file, path)
+            _cover(file, path, file)
             if isinstance(file, io.TextIOWrapper) and isinstance(file.buffer, _FILE_TYPES):
                 # A `csv.writer` has taken its file's `write` already, so is stopped one layer down.
                 if not file.write_through:
                     _write_through(file, True)
                     _unbuffered.append(weakref.ref(file))
-                _cover(file.buffer, path)
+                _cover(file.buffer, path, file)
 
 
-def _cover(file: Any, path: str) -> None:
+def _cover(file: Any, path: str, outermost: Any) -> None:
     # The types are built in and cannot change, but an instance's attribute comes first.
     for name in _WRITERS:
-        vars(file).setdefault(name, _writer(weakref.ref(file), name, path))
+        vars(file).setdefault(name, _writer(weakref.ref(file), name, path, weakref.ref(outermost)))
     _covered.append(weakref.ref(file))
 
 
@@ -91,7 +101,9 @@ def release() -> None:
                 delattr(file, name)
 
 
-def _writer(reference: weakref.ref[Any], name: str, path: str) -> Function:
+def _writer(
+    reference: weakref.ref[Any], name: str, path: str, outermost: weakref.ref[Any]
+) -> Function:
     """Holds the file weakly, so that dropping it still closes it."""
 
     def write(*args: Any) -> Any:
@@ -107,6 +119,8 @@ def _writer(reference: weakref.ref[Any], name: str, path: str) -> Function:
             for frame in frames()
         ):
             judge.write(path)
+            if (file := outermost()) is not None and judge.is_approved_to_write(path):
+                _serving.add(file)
 
     write.__dict__["nbwarden_path"] = path
     return checked(write, check)
@@ -147,11 +161,14 @@ def _search() -> None:
     files = [item for item in found if isinstance(item, _FILE_TYPES) and _is_writable(item)]
     # The raw layer is not covered under a buffer: what that holds was allowed when it was written.
     inner = {id(getattr(file, layer, None)) for file in files for layer in ("buffer", "raw")}
+    known = weakref.WeakSet(_files)
     _files.clear()
     for file in files:
         if id(file) not in inner:
             windows = sys.platform == "win32"
             _files[file] = os.path.realpath(file.name) if windows else of_descriptor(file.fileno())
+            if file not in known and _files[file] in allowed_openings:
+                _serving.add(file)
     _files_found = len(_files)
     for kind, adopt in on_found.items():
         for item in found:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from ..rules.programs import of_shell_line
 from ..rules.stack import frames
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def _check(judge: Judge, command: Any) -> None:
         words = [_text(word) for word in command]
         judge.process(" ".join(words), os.path.basename(words[0]))
     else:
-        judge.process(_text(command), of_shell_line(_text(command)))
+        judge.shell_line(_text(command), _folder())
 
 
 def _launched() -> Any:
@@ -59,6 +58,14 @@ def _launched() -> Any:
             line = frame.f_locals["args"]
             command = line[0] if isinstance(line, (list, tuple)) else line
     return command
+
+
+def _folder() -> str:
+    """The `cwd` of the `subprocess` call that is under way, if it has one."""
+    for frame in frames():
+        if (frame.f_globals.get("__name__"), frame.f_code.co_name) == ("subprocess", "__init__"):
+            return _text(frame.f_locals.get("cwd") or "")
+    return ""
 
 
 def _text(word: Any) -> str:

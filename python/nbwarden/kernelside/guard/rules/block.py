@@ -68,7 +68,7 @@ def _block(effect: str, target: str, message: str, grantable: bool) -> scope.Blo
 
 def stop(watch: scope.Watch, block: scope.Block) -> NoReturn:
     watch, message = scope.blamed(watch), block["message"]
-    key = (block["effect"], message)
+    key = scope.key_of(block)
     if key in watch.blocks or len(watch.blocks) < MAX_BLOCKS:
         watch.record(block)
         attempts = watch.attempts[key] = watch.attempts.get(key, 0) + 1

@@ -6,17 +6,18 @@ import os
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from . import harmless, scope
-from .block import MAX_BLOCKS, describe, stop
+from . import created, harmless, scope
+from .block import MAX_BLOCKS, Blocked, describe, stop
 from .hosts import DEFAULT_PORTS, address, is_listed, split_host
 from .paths import is_within, resolve
-from .programs import WORKER, is_child, same_program
+from .programs import WORKER, exact_line, is_child, same_program
 from .rights import Permit, escape
 from .scope import Block, Watch
+from .shell import read_line
 from .stack import Call, calls, is_inside, without_runners
 
 _EFFECTS = ("write", "delete", "process", "network")
@@ -28,16 +29,20 @@ class Judge:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
         self._order = watch.order
-        # A writer may clear away its own lock or partial file without a right to delete.
-        self._created: set[str] = set()
+        self.created = created.in_run(watch.order.get("run"))
+        self._replaced: set[str] = set()
         self._functions: dict[str, Permit] = {}
         self._denied: set[tuple[str, str]] = set()
         self._question = threading.RLock()
         self._is_asking = False
 
-    def write(self, path: Any, dir_fd: int | None = None, follow: bool = True) -> None:
-        if not harmless.is_no_file(path):
-            self._write(resolve(path, dir_fd, follow))
+    def write(self, path: Any, dir_fd: int | None = None, follow: bool = True) -> str | None:
+        """Returns where the path leads, if that is a file."""
+        if harmless.is_no_file(path):
+            return None
+        place = resolve(path, dir_fd, follow)
+        self._write(place)
+        return place
 
     def write_tree(self, path: Any) -> None:
         """For a native writer that fills a folder with files of its own naming."""
@@ -56,7 +61,7 @@ class Judge:
         """For a writer that removes the old file in order to make it anew."""
         self.write(path)
         if os.path.isfile(path):
-            self._created.add(resolve(path, follow=False))
+            self._replaced.add(resolve(path, follow=False))
 
     def write_to(self, sink: Any) -> None:
         """For a native writer, which takes a path, a URL, or an open file that needs no check."""
@@ -94,16 +99,17 @@ class Judge:
         try:
             self.delete(old)
         finally:
-            if old not in self._created and not harmless.is_scratch(old):
+            if old not in self.created and not harmless.is_scratch(old):
                 # It is an older file under its new name too.
-                self._created.discard(new)
+                self.created.discard(new)
+                self._replaced.discard(new)
 
     def delete(self, path: Any, dir_fd: int | None = None) -> None:
         """A folder is judged with all that it holds, before any of that is gone."""
         place = resolve(path, dir_fd, follow=False)
 
         def is_allowed() -> bool:
-            return all(each in self._created or self._may("delete", each) for each in _tree(place))
+            return all(self._is_own(each) or self._may("delete", each) for each in _tree(place))
 
         if os.path.lexists(place) and not is_allowed():
             block = describe("delete", place, "delete", self._shown(place))
@@ -116,16 +122,38 @@ class Judge:
         """With no `program`, the process is a worker that runs Python."""
         name = program or WORKER
 
-        def is_allowed() -> bool:
-            return any(
-                permit.covers_all("process")
-                or any(same_program(name, each) for each in permit.targets("process"))
-                for permit in self._held()
-            )
-
+        is_allowed = partial(self._may_run, name)
         if not is_allowed() and not harmless.is_probe(self._stack()):
             block = describe("process", command, "run" if program else "spawn", command)
             self._ask({**block, "program": name}, name, is_allowed)
+
+    def shell_line(self, line: str, folder: str = "") -> None:
+        """Each program and redirection counts. `folder` is where the shell starts."""
+        if self._may_run(exact_line(line)):
+            return
+        # For cmd.exe a backslash is part of a path, and a single quote hides nothing.
+        parts = read_line(line.replace("\\", "/").replace("'", "") if os.name == "nt" else line)
+        if parts is None:
+            return self.process(line, exact_line(line))
+        checks: list[Callable[[], object]] = [
+            partial(self.process, line, program) for program in parts.programs
+        ]
+        for output in parts.outputs:
+            checks.append(partial(self.write, os.path.join(folder, os.path.expanduser(output))))
+        self._check_all(checks)
+
+    def _check_all(self, checks: list[Callable[[], object]]) -> None:
+        """Where nobody is asked, all that is missing gets reported at once."""
+        stopped = None
+        for check in checks:
+            try:
+                check()
+            except Blocked as error:
+                stopped = stopped or error
+                if self.watch.ask is not None:
+                    break
+        if stopped is not None:
+            raise stopped
 
     def signal(self, pid: int, number: int) -> None:
         """Code that may start a process may end it. So may the kernel as it cleans up."""
@@ -170,6 +198,10 @@ class Judge:
             permit.covers("write", path) for permit in (self._policy, *self.watch.permits)
         )
 
+    def is_approved_to_write(self, path: str) -> bool:
+        """Whether the cell's approval names this very file."""
+        return any(permit.names("write", path) for permit in self.watch.permits)
+
     def permits(self) -> frozenset[Permit]:
         """All that the running code holds: by inheritance, by its cell, and by its callers."""
         inherited = scope.origin()
@@ -198,11 +230,20 @@ class Judge:
             return self._may("write", path, is_folder) or self._is_temporary(path)
 
         is_new = not os.path.lexists(path)
-        if not is_allowed():
+        if not is_allowed() and not (is_new and self._databases.covers("write", path)):
             block = describe("write", path, "write", self._shown(path))
             self._ask(block, escape(path), is_allowed)
-        if is_new:
-            self._created.add(path)
+        self.created.note_write(path, is_new)
+
+    def _is_own(self, path: str) -> bool:
+        return path in self.created or path in self._replaced
+
+    def _may_run(self, name: str) -> bool:
+        return any(
+            permit.covers_all("process")
+            or any(same_program(name, each) for each in permit.targets("process"))
+            for permit in self._held()
+        )
 
     def _may(self, effect: str, path: str, is_folder: bool = False) -> bool:
         return (
@@ -213,7 +254,7 @@ class Judge:
 
     def _is_temporary(self, path: str) -> bool:
         """A lock or a partial copy beside a file that may be written, and no data of the user's."""
-        is_unused = path in self._created or not os.path.lexists(path) or _is_empty_file(path)
+        is_unused = self._is_own(path) or not os.path.lexists(path) or _is_empty_file(path)
         return is_unused and any(permit.has_temporary(path) for permit in self._held())
 
     def _ask(self, block: Block, target: str, is_allowed: Callable[[], bool]) -> None:
@@ -250,6 +291,11 @@ class Judge:
     @cached_property
     def _policy(self) -> Permit:
         return Permit.of_policy(self._order, self.watch.root)
+
+    @cached_property
+    def _databases(self) -> Permit:
+        """One cell connects, which makes an empty file, and another is approved to fill it."""
+        return Permit(self._order.get("databases", ()), self.watch.start_dir)
 
 
 def _tree(path: str) -> Iterator[str]:

@@ -8,16 +8,14 @@ import re
 # What a right calls a process that goes on running the notebook's code.
 WORKER = "python"
 
-_FIRST_WORD = re.compile(r"""[\s(]*(?:\w+=\S*\s+)*("[^"]*"|'[^']*'|[^\s;|&<>()]*)""")
 
-
-def of_shell_line(line: str) -> str:
-    found = _FIRST_WORD.match(line)
-    return os.path.basename(found[1].strip("\"'") if found else "") or "sh"
+def exact_line(line: str) -> str:
+    """What a right calls a shell line that cannot be read."""
+    return f"!{line.strip()}"
 
 
 def same_program(one: str, other: str) -> bool:
-    return _plain(one) == _plain(other)
+    return one == other if one.startswith("!") else _plain(one) == _plain(other)
 
 
 def _plain(name: str) -> str:

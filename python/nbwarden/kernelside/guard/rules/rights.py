@@ -40,6 +40,7 @@ class Pattern:
         self._link = os.path.normcase(resolve(path, follow=False))
         self._rest = [part for part in segments[len(fixed) :] if part not in ("", ".")]
         self._expression = _expression(self._rest)
+        self.is_exact = not self._rest
 
     def matches(self, path: str, follow: bool = True) -> bool:
         """Unless `follow`, a pattern that names a link does not match what the link leads to."""
@@ -135,6 +136,10 @@ class Permit:
             or (is_folder and pattern.leads_through(path))
             for pattern in self._patterns[effect]
         )
+
+    def names(self, effect: str, path: str) -> bool:
+        """Whether a right is to this path and no other."""
+        return any(pattern.is_exact and pattern.matches(path) for pattern in self._patterns[effect])
 
     def has_temporary(self, path: str) -> bool:
         return any(pattern.has_temporary(path) for pattern in self._patterns["write"])

@@ -21,6 +21,11 @@ Block = dict[str, Any]
 Ask = Callable[[Block], list[Right]]
 
 
+def key_of(block: Block) -> tuple[str, str]:
+    """The blocks of one shell line differ only in their programs."""
+    return block["effect"], block["message"] + block.get("program", "")
+
+
 class Watch:
     """One guarded cell. It goes on judging the work that the cell leaves behind."""
 
@@ -54,7 +59,7 @@ class Watch:
         return os.path.realpath(os.path.join(self.root, os.path.expanduser(path)))
 
     def record(self, block: Block) -> None:
-        key = (block["effect"], block["message"])
+        key = key_of(block)
         with _recording:
             if self is not active and not self.blocks:
                 _late.append(self)
@@ -106,6 +111,7 @@ def end() -> list[Block]:
         if watch is None:
             return []
         watch.ask = None
+        watch.judge.created.settle()
         blocks, watch.blocks, watch.attempts, watch.halts = watch.blocks, {}, {}, 0
     return list(blocks.values())
 
