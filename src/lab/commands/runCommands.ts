@@ -1,5 +1,4 @@
 // Commands that start and stop runs.
-import { MarkdownCell } from '@jupyterlab/cells';
 import { stopIcon } from '@jupyterlab/ui-components';
 import { InputError } from '../../core/util/errors';
 import type { Environment } from '../run/environment';
@@ -91,14 +90,6 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     });
   }
 
-  const onHeadingsOnly = (args: Arguments): boolean => {
-    const widget = args.from === 'heading' && targets.peek(args)?.widget;
-    return (
-      args.from !== 'heading' ||
-      (widget instanceof MarkdownCell && widget.headingInfo.level > 0)
-    );
-  };
-
   add(Command.runToCell, {
     label: trans.__('Run to Here'),
     caption: trans.__('Run from the top through this cell'),
@@ -184,7 +175,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     label: trans.__('Run Through Chapter'),
     caption: trans.__('Run from the top to the end of this chapter'),
     takes: CHAPTER,
-    isVisible: onHeadingsOnly,
+    isVisible: args => targets.offersChapter(args),
     async order(target, args) {
       const chapter = await targets.chapterName(target, args);
       return { choice: { kind: 'through-chapter', chapter } };
@@ -203,7 +194,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
           'True to also run the cells above that the chapter needs, as --only does, and false to run none. Without it, those that have not run go first, and a person is asked.'
       }
     },
-    isVisible: onHeadingsOnly,
+    isVisible: args => targets.offersChapter(args),
     async order(target, args) {
       const chapter = await targets.chapterName(target, args);
       return chapterOrder(target.runs, chapter, args);

@@ -3,6 +3,7 @@ import type { Cell as CellWidget } from '@jupyterlab/cells';
 import type { INotebookHeading, NotebookPanel } from '@jupyterlab/notebook';
 import type { ITableOfContentsTracker } from '@jupyterlab/toc';
 import { InputError } from '../../core/util/errors';
+import type { Chapter } from '../../core/notebook/chapters';
 import type { Cell } from '../../core/notebook/notebook';
 import { findPanel, openPanel } from '../run/lookup';
 import type { NotebookRuns } from '../run/notebookRuns';
@@ -18,10 +19,18 @@ export interface Target {
 
 /** Works out which notebook, cell or chapter a command means. */
 export class Targets {
+  /** Its Markdown parser is loaded with the first notebook, since a menu cannot wait for it. */
+  private _chapters?: typeof import('../../core/notebook/chapters');
+
   constructor(
     private readonly _registry: RunRegistry,
     private readonly _contents: ITableOfContentsTracker | null
-  ) {}
+  ) {
+    const { tracker } = _registry.env;
+    const load = (): void => void this._loadChapters();
+    tracker.forEach(load);
+    tracker.widgetAdded.connect(load);
+  }
 
   /** For menus: opens nothing, and gives null unless the notebook is named or in front. */
   peek(args: Arguments): Target | null {
@@ -71,41 +80,75 @@ export class Targets {
     return `@${target.runs.notebook.indexOf(this.cell(target, args).key) + 1}`;
   }
 
+  /** False for a click on a heading that starts no chapter, such as one in an output. */
+  offersChapter(args: Arguments): boolean {
+    if (args.from !== 'toc' && args.from !== 'heading') {
+      return true;
+    }
+    const target = this.peek(args);
+    return Boolean(target && this._clickedChapter(target, args));
+  }
+
   async chapterName(target: Target, args: Arguments): Promise<string> {
     if (args.chapter !== undefined) {
       return args.chapter;
     }
     const { notebook, env } = target.runs;
-    const heading = args.from === 'toc' && this._clickedHeading(target.panel);
-    const widget = heading ? heading.cellRef : target.widget;
-    const { key } = this.cell({ ...target, widget }, {});
-    const { chapterAt, listChapters } =
-      await import('../../core/notebook/chapters');
-    const chapters = listChapters(notebook.cells());
+    const { key } = this.cell(target, {});
+    const { chapterAt, listChapters } = await this._loadChapters();
     const index = notebook.indexOf(key);
-    const own = heading
-      ? chapters.filter(chapter => chapter.start === index)
-      : [];
-    const chapter =
-      (heading &&
-        (own.find(({ title }) => title === heading.text) ??
-          own[heading.ordinal])) ||
-      chapterAt(chapters, index);
+    const isEntry = args.from === 'toc';
+    const chapter = isEntry
+      ? this._clickedChapter(target, args)
+      : chapterAt(listChapters(notebook.cells()), index);
     if (!chapter) {
       throw new InputError(
-        env.trans.__(
-          'Cell %1 is in no chapter: there is no Markdown heading above it.',
-          index + 1
-        )
+        isEntry
+          ? env.trans.__('This entry of the table of contents is no chapter.')
+          : env.trans.__(
+              'Cell %1 is in no chapter: there is no Markdown heading above it.',
+              index + 1
+            )
       );
     }
     return chapter.ref;
   }
 
-  /** `ordinal` is the entry's place among those of its cell. */
-  private _clickedHeading(
+  private async _loadChapters(): Promise<NonNullable<Targets['_chapters']>> {
+    return (this._chapters ??= await import('../../core/notebook/chapters'));
+  }
+
+  private _clickedChapter(
+    target: Target,
+    args: Arguments
+  ): Chapter | undefined {
+    const { notebook } = target.runs;
+    const entry = args.from === 'toc' && this._clickedEntry(target.panel);
+    const widget = entry === false ? target.widget : entry?.heading.cellRef;
+    const index = notebook.indexOf(
+      (widget && notebook.keyOf(widget.model)) ?? ''
+    );
+    const own = (this._chapters?.listChapters(notebook.cells()) ?? []).filter(
+      ({ start }) => start === index
+    );
+    if (!entry) {
+      return own[0];
+    }
+    const { heading, peers } = entry;
+    const level = own.filter(({ level }) => level === heading.level);
+    // A formula or an entity may be spelt in another way there.
+    return (
+      level.find(({ title }) => title === heading.text) ??
+      (level.length === peers.length
+        ? level[peers.indexOf(heading)]
+        : undefined)
+    );
+  }
+
+  /** `peers` are the entries of its level in its cell, itself included. */
+  private _clickedEntry(
     panel: NotebookPanel
-  ): (INotebookHeading & { ordinal: number }) | null {
+  ): { heading: INotebookHeading; peers: INotebookHeading[] } | null {
     const model = this._contents?.get(panel);
     const headings = (model?.headings ?? []) as INotebookHeading[];
     const title = this._registry.env.app
@@ -120,10 +163,11 @@ export class Targets {
     if (!heading) {
       return null;
     }
-    const ordinal = headings
-      .filter(other => other.cellRef === heading.cellRef)
-      .indexOf(heading);
-    return { ...heading, ordinal };
+    const peers = headings.filter(
+      ({ cellRef, level }) =>
+        cellRef === heading.cellRef && level === heading.level
+    );
+    return { heading, peers };
   }
 
   private _activeIn(panel: NotebookPanel): Target {
