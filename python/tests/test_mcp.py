@@ -185,25 +185,6 @@ def test_the_ceiling_holds_against_a_call_and_a_cell(folder):
     session(folder, task, "--timeout", "1")
 
 
-def test_a_call_outlasts_the_default_limit_and_sends_progress(folder):
-    write(folder / "a.ipynb", "# Wait", "import time\ntime.sleep(31)")
-    seen = []
-
-    async def on_progress(progress, total, message):
-        seen.append((progress, message))
-
-    async def task(client):
-        arguments = {"path": "a.ipynb", "timeout": 120}
-        result = await client.call_tool("run_notebook", arguments, progress_callback=on_progress)
-        assert result.structured_content["status"] == "passed"
-
-    session(folder, task)
-    values = [progress for progress, _ in seen]
-    assert len(values) > 5
-    assert values == sorted(set(values))
-    assert seen[-1][1] == "cell 1 of 1, in Wait"
-
-
 def test_cancelling_ends_the_kernel(folder):
     started = "import os\nos.mkdir(f'pid{os.getpid()}')\nwhile True: pass"
     write(folder / "a.ipynb", started)
@@ -230,7 +211,7 @@ def test_images_come_as_images_and_long_output_is_cut(folder):
             "image/png",
             base64.b64decode(PNG),
         )
-        shown, printed = result.structured_content["cells"]
+        shown, printed = json.loads(text.text)["cells"]
         assert shown["outputs"][0]["image"] == 1
         assert printed["stdout"].startswith("start")
         assert printed["stdout"].endswith("end\n")

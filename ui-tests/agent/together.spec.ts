@@ -100,7 +100,7 @@ test("a block waits in the panel, and only the person's approval lifts it", asyn
 HTML('<b>bold</b><script>window.agentScriptRan = true</script>')`
   ]);
   const run = (cell: string) =>
-    agent('run_cells', { cells: [cell], write_outputs: true });
+    agent('run_cells', { cells: [cell], alone: true, write_outputs: true });
 
   await lab.inPanel(panel => (panel.model.cells.get(1).trusted = true));
   expect(JSON.parse(await run('c2')).status).toBe('passed');

@@ -1,6 +1,10 @@
 // Reaches a notebook that is open in JupyterLab, through that page's server.
 import { unpackGrants, type SentGrants } from '../../core/agent/grants';
-import type { PageReply, PageRequest } from '../../core/agent/requests';
+import type {
+  ChangeReply,
+  PageReply,
+  PageRequest
+} from '../../core/agent/requests';
 import { InputError } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
 import type { OpenNotebook } from '../kept/document';
@@ -39,10 +43,12 @@ function notebookIn({ api, id }: Page, file: string): OpenNotebook {
     }
     return reply.value as T;
   };
+  const change = async (body: PageRequest): Promise<boolean> =>
+    (await ask<ChangeReply | undefined>(body))?.isSaved === true;
   return {
     read: () => ask({ kind: 'read' }),
-    apply: edit => ask({ kind: 'apply', edit }),
-    show: results => ask({ kind: 'show', results }),
+    apply: edit => change({ kind: 'apply', edit }),
+    show: results => change({ kind: 'show', results }),
     post: blocked => ask({ kind: 'post', blocked }),
     granted: () => ask<SentGrants>({ kind: 'granted' }).then(unpackGrants)
   };

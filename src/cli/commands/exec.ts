@@ -72,7 +72,9 @@ function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
     : message || 'no code to run';
   const where =
     report.saved === null
-      ? 'Nothing was written'
+      ? saved?.kind === 'shown'
+        ? 'Shown in JupyterLab, and not saved yet'
+        : 'Nothing was written'
       : saved?.kind === 'unchanged'
         ? `${inline(report.saved)} is unchanged`
         : `Saved ${inline(report.saved)}`;

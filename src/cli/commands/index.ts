@@ -12,6 +12,7 @@ import {
   withSafeFlags
 } from '../flags/flags';
 import { parseRepeated, withParameterFlags } from '../flags/parameters';
+import { enterRoot } from '../mcp/root';
 import type { VerifyFlags } from './verify';
 
 const JSON_HELP = 'print a JSON report, and all else on standard error';
@@ -217,6 +218,13 @@ export function mcpCommand(): Command {
       .description(
         'Serve the notebooks in this folder to an agent, over MCP on standard input.'
       )
+      .option(
+        '--root <dir>',
+        'serve this folder, as if started there (default: the working directory)',
+        parseName
+      )
+      // At once, since the defaults are then read from that folder's pyproject.toml.
+      .on('option:root', enterRoot)
       .option(
         '--edit',
         'add the tools that edit, insert, delete and move cells'

@@ -36,6 +36,9 @@ function whyRefused(option: Option): string | null {
   if (name === 'server') {
     return `cannot be set here, since your token would be sent there. ${instead}`;
   }
+  if (name === 'root') {
+    return `cannot be set here: no file chooses what an agent may reach. ${instead}`;
+  }
   const grants =
     APPROVING.includes(name) ||
     (option.helpGroupHeading === 'Safe mode:' &&

@@ -13,14 +13,14 @@ export type { BlockedCell, CellEdit, Granted, SeenCell, ShownResult };
 export interface NotebookDocument {
   /** The notebook as it is now, in the notebook format. */
   read(): Promise<JsonObject>;
-  /** Throws `InputError`, and changes nothing, on a clash with someone else's edit. */
-  apply(edit: CellEdit): Promise<void>;
+  /** True if the file has the edit. Throws `InputError`, and changes nothing, on a clash with someone else's edit. */
+  apply(edit: CellEdit): Promise<boolean>;
 }
 
 /** A notebook that a person has open, unsaved work included. */
 export interface OpenNotebook extends NotebookDocument {
-  /** Replaces these cells' outputs. A cell whose source has changed since is left alone. */
-  show(results: readonly ShownResult[]): Promise<void>;
+  /** Replaces these cells' outputs. A cell whose source has changed since is left alone. True if the file has them. */
+  show(results: readonly ShownResult[]): Promise<boolean>;
   /** Lists the blocks in the approvals panel. */
   post(blocked: readonly BlockedCell[]): Promise<void>;
   granted(): Promise<Granted>;

@@ -1,10 +1,12 @@
 // Brings a run's outputs to where the notebook is by then: the JupyterLab that has it open, or else a file.
+import type { Cell } from '../../core/notebook/notebook';
 import { messageOf } from '../../core/util/errors';
+import { asObjects } from '../../core/util/json';
 import type { NotebookFile } from '../notebook/file';
 import { Recording, type Result } from '../notebook/recording';
 import type { Saved } from '../notebook/save';
 import type { OpenNotebook } from './document';
-import type { Results } from './results';
+import type { KeptResult, Results } from './results';
 
 const SHOW_EVERY_MS = 1000;
 /** During a run, so that a kill loses little. */
@@ -23,22 +25,26 @@ async function show(
   results: Results,
   open: OpenNotebook,
   file: NotebookFile
-): Promise<Saved> {
-  const now = new Recording({ ...file, content: await open.read() });
-  const news = results
-    .standing(now)
-    .filter(([, { result }]) => !shown.has(result));
-  if (news.length) {
-    await open.show(
-      news.map(([{ key, id, source }, { result }]) => ({
-        cell: { index: Number(key), id, source },
-        outputs: result.area.outputs(),
-        executionCount: result.executionCount
-      }))
-    );
+): Promise<Saved | undefined> {
+  const content = await open.read();
+  const standing = results.standing(new Recording({ ...file, content }));
+  const news = standing.filter(([, { result }]) => !shown.has(result));
+  const stored = asObjects(content.cells);
+  const isStillShown = ([{ key }, { result }]: [Cell, KeptResult]): boolean =>
+    stored[Number(key)].execution_count === result.executionCount;
+  // The person has edited, cleared or run those cells since, so there is nothing of ours to save.
+  if (!news.length && !standing.some(isStillShown)) {
+    return undefined;
   }
+  const isSaved = await open.show(
+    news.map(([{ key, id, source }, { result }]) => ({
+      cell: { index: Number(key), id, source },
+      outputs: result.area.outputs(),
+      executionCount: result.executionCount
+    }))
+  );
   news.forEach(([, { result, report }]) => report && shown.add(result));
-  return { kind: 'written', path: file.path };
+  return isSaved ? { kind: 'written', path: file.path } : { kind: 'shown' };
 }
 
 /** Publishes while the run lasts, and once more at its end. Undefined if there is no result. */

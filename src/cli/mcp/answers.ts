@@ -34,10 +34,12 @@ export function nameCells(reports: readonly CellReport[]): string {
 function shownBy(
   { stdout, stderr, outputs = [] }: CellReport,
   digest: Digest,
+  withImages: boolean,
   room?: number
 ): JsonObject {
   const rich = digest.outputs(
     outputs.filter(output => output.output_type !== 'error'),
+    withImages,
     room
   );
   return {
@@ -67,7 +69,11 @@ function shortTraceback(traceback: string): string {
     .join('');
 }
 
-function failureOf(report: CellReport, digest: Digest): JsonObject {
+function failureOf(
+  report: CellReport,
+  digest: Digest,
+  withImages: boolean
+): JsonObject {
   const { status, message, failure } = report;
   return {
     status,
@@ -78,7 +84,7 @@ function failureOf(report: CellReport, digest: Digest): JsonObject {
     source: failure && digest.text(failure.source, FAILURE_TEXT),
     traceback:
       failure && digest.text(shortTraceback(failure.traceback), FAILURE_TEXT),
-    ...shownBy(report, digest, FAILURE_TEXT)
+    ...shownBy(report, digest, withImages, FAILURE_TEXT)
   };
 }
 
@@ -102,6 +108,7 @@ export function shortReport(
   report: NotebookReport,
   cells: readonly Cell[],
   showsPassed: boolean,
+  named: ReadonlySet<number>,
   digest: Digest
 ): JsonObject {
   const unlessEmpty = <T>(list: T[]): T[] | undefined =>
@@ -111,13 +118,16 @@ export function shortReport(
   const others = report.cells.filter(
     ({ status }) => status !== 'ok' && !isFailure(status)
   );
+  // Where no cell is named, `show_outputs` asks about all that ran.
+  const withImages = ({ index }: CellReport): boolean =>
+    named.size ? named.has(index) : showsPassed;
   const shown = showsPassed ? passed.slice(-MOST_CELLS) : [];
   return {
     status: report.status,
     failed: unlessEmpty(
       failed.slice(0, MOST_CELLS).map(cell => ({
         ...nameCell(cells, cell.index),
-        ...failureOf(cell, digest)
+        ...failureOf(cell, digest, withImages(cell))
       }))
     ),
     moreFailed: Math.max(0, failed.length - MOST_CELLS) || undefined,
@@ -134,7 +144,7 @@ export function shortReport(
         .map(cell => ({
           ...nameCell(cells, cell.index),
           seconds: cell.seconds,
-          ...shownBy(cell, digest)
+          ...shownBy(cell, digest, withImages(cell))
         }))
         .reverse()
     ),

@@ -40,9 +40,13 @@ export class EditBackups {
 
   private _make(file: NotebookFile): Backup {
     const { dir, name } = path.parse(file.path);
+    // `Backup` would cut the label off a very long name.
+    const stem =
+      Buffer.byteLength(name) > 205 ? [...name].slice(0, 50).join('') : name;
     this._workspace.resolve(path.join(dir, '.ipynb_checkpoints'));
-    // Under a name of their own, the copies that failed runs make cannot push these out.
-    const backup = new Backup(path.join(dir, `${name}.before-edit.ipynb`));
+    // Each name keeps its own last five, so neither failed runs nor later copies push the first one out.
+    const label = this._left.has(file.path) ? 'between-edits' : 'before-edit';
+    const backup = new Backup(path.join(dir, `${stem}.${label}.ipynb`));
     try {
       backup.make(file.bytes, fs.statSync(file.path).mode);
     } catch (error) {

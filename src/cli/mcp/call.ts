@@ -18,6 +18,7 @@ export class Call {
   readonly answer: Promise<JsonObject>;
   /** Never rejects. */
   readonly ended: Promise<unknown>;
+  hasEnded = false;
   /** What an answer of `running` says, beside the progress. */
   status?: () => JsonObject;
   private readonly _abort = new AbortController();
@@ -25,7 +26,9 @@ export class Call {
   private _step = { done: 0, total: 1, message: 'starting' };
 
   constructor(work: (call: Call) => Promise<JsonObject>) {
-    this.answer = Promise.resolve(this).then(work);
+    this.answer = Promise.resolve(this)
+      .then(work)
+      .finally(() => (this.hasEnded = true));
     this.ended = this.answer.catch(() => undefined);
   }
 

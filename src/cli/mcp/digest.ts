@@ -67,21 +67,29 @@ export class Digest {
   }
 
   /** Streams are left out: `stdout` and `stderr` have them. */
-  outputs(outputs: readonly Output[], longest?: number): JsonObject[] {
+  outputs(
+    outputs: readonly Output[],
+    withImages: boolean,
+    longest?: number
+  ): JsonObject[] {
     const shown = outputs.filter(output => output.output_type !== 'stream');
     const kept = shown
       .slice(this._room > 0 ? -MOST_OUTPUTS : -1)
       .map(output => ({
         output_type: output.output_type,
         text: this.text(readableText(output), longest),
-        ...this._image(asObject(output.data))
+        ...this._image(asObject(output.data), withImages)
       }));
     const cut = shown.length - kept.length;
     return cut ? [{ note: `${cut} earlier outputs cut` }, ...kept] : kept;
   }
 
-  /** Failures matter most, then the last cells, which the caller ran the others for. */
-  report(report: NotebookReport, cells = report.cells): JsonObject {
+  /** Failures matter most, then the last cells, which the caller ran the others for. `withImages` holds cell indexes. */
+  report(
+    report: NotebookReport,
+    withImages: ReadonlySet<number>,
+    cells = report.cells
+  ): JsonObject {
     const rank = ({ status }: CellReport): number =>
       isFailure(status) ? 0 : status === 'not-run' ? 2 : 1;
     const kept = cells
@@ -101,7 +109,9 @@ export class Digest {
                 source: this.text(cell.failure.source),
                 traceback: this.text(cell.failure.traceback)
               },
-              outputs: cell.outputs && this.outputs(cell.outputs),
+              outputs:
+                cell.outputs &&
+                this.outputs(cell.outputs, withImages.has(cell.index)),
               stdout: this.text(cell.stdout),
               stderr: this.text(cell.stderr)
             }
@@ -121,20 +131,24 @@ export class Digest {
     this._images.push(...other._images);
   }
 
-  result(answer: JsonObject): CallToolResult {
+  async result(answer: JsonObject): Promise<CallToolResult> {
     return {
       content: [
         { type: 'text', text: JSON.stringify(answer) },
         ...this._images
       ],
-      structuredContent: answer
+      // Some clients read nothing else when there is this, and would miss the images.
+      ...(!this._images.length && { structuredContent: answer })
     };
   }
 
-  private _image(bundle: JsonObject): JsonObject {
+  private _image(bundle: JsonObject, isWanted: boolean): JsonObject {
     const mimeType = IMAGE_TYPES.find(type => typeof bundle[type] === 'string');
     if (!mimeType) {
       return {};
+    }
+    if (!isWanted) {
+      return { note: 'image left out: name this cell to get it' };
     }
     const data = Buffer.from(bundle[mimeType] as string, 'base64').toString(
       'base64'

@@ -31,7 +31,7 @@ class FileDocument implements NotebookDocument {
     return readNotebookFile(this._file.path).content;
   }
 
-  async apply(edit: CellEdit): Promise<void> {
+  async apply(edit: CellEdit): Promise<boolean> {
     const { path, name, bytes } = this._file;
     checkWritable(path);
     writeWhole(path, [editedBytes(this._file, edit)], {
@@ -43,6 +43,7 @@ class FileDocument implements NotebookDocument {
         }
       }
     });
+    return true;
   }
 }
 

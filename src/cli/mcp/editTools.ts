@@ -9,6 +9,7 @@ import type { JsonObject } from '../../core/util/json';
 import type { CellEdit, SeenCell } from '../kept/document';
 import { staleAfterEdit } from '../kept/staleness';
 import { Recording } from '../notebook/recording';
+import { UNSAVED } from '../notebook/save';
 import { nameCell } from './answers';
 import { findNotebook } from './documents';
 import { cellInput, pathInput, tool, type Context } from './tool';
@@ -107,8 +108,9 @@ function edited(
     const before = new Recording(file);
     const edit = editOf(before.cells());
     const kept = context.kept.of(file.path);
+    let isSaved = false;
     const { content, backup } = await context.backups.around(file, async () => {
-      await document.apply(edit);
+      isSaved = await document.apply(edit);
       return document.read();
     });
     const after = new Recording({ ...file, content });
@@ -121,6 +123,7 @@ function edited(
         .slice(0, MOST_STALE_CELLS)
         .map(({ index, reason }) => ({ ...nameCell(cells, index), reason })),
       moreOutOfDate: Math.max(0, stale.length - MOST_STALE_CELLS) || undefined,
+      unsaved: isSaved ? undefined : UNSAVED,
       backup
     };
   });

@@ -1,7 +1,5 @@
 // The tools that run cells on a notebook's kept kernel, and restart it.
 import { z } from 'zod';
-import { findCell } from '../../core/notebook/naming';
-import type { Cell } from '../../core/notebook/notebook';
 import type { Choice } from '../../core/run/host';
 import type { NotebookReport } from '../../core/run/report';
 import { InputError } from '../../core/util/errors';
@@ -11,9 +9,10 @@ import { Recording } from '../notebook/recording';
 import { Destination, withSaved } from '../notebook/save';
 import { shown } from '../system/files';
 import { nameCells, shortReport } from './answers';
+import { namedBy } from './askedCells';
 import { findNotebook, outletOf, placeOf, withPairInside } from './documents';
 import { jobOf, runInput } from './job';
-import { cellInput, pathInput, RUNS, tool, USUAL_WAIT } from './tool';
+import { cellInput, pathInput, RUNS, tool } from './tool';
 
 function choiceOf({
   cells,
@@ -40,14 +39,9 @@ function choiceOf({
 
 /** The cells that ran only because the named ones needed them. */
 function ranFirst(
-  choice: Choice,
-  cells: readonly Cell[],
+  named: ReadonlySet<number>,
   report: NotebookReport
 ): string | undefined {
-  if (choice.kind !== 'cells') {
-    return undefined;
-  }
-  const named = new Set(choice.cells.map(name => findCell(cells, name)));
   const others = report.cells.filter(
     ({ index, status }) => status === 'ok' && !named.has(index)
   );
@@ -59,7 +53,7 @@ export const runCells = tool({
   description:
     'Run cells on the notebook\'s kept kernel, which starts at first use and keeps its variables between calls. Prefer `changed: true`: it runs the fewest cells that bring the kernel up to date, which at first is all. Failures come with line and traceback, and cells that passed are only counted. Only the status "passed" means that every chosen cell succeeded.',
   annotations: RUNS,
-  wait: USUAL_WAIT,
+  mayTakeLong: true,
   input: {
     path: pathInput,
     cells: z
@@ -112,10 +106,18 @@ export const runCells = tool({
             )
           : undefined;
         const report = withSaved(await running, saved);
+        const named = namedBy(choice, recording.cells());
         const off = newKernel && kept.landlock?.off;
         const answer = {
-          ...shortReport(report, recording.cells(), input.show_outputs, digest),
-          ranFirst: ranFirst(choice, recording.cells(), report),
+          ...shortReport(
+            report,
+            recording.cells(),
+            input.show_outputs,
+            named,
+            digest
+          ),
+          ranFirst:
+            choice.kind === 'cells' ? ranFirst(named, report) : undefined,
           newKernel,
           kernelEnded:
             kept.hasKernel || !report.cells.length
@@ -123,6 +125,7 @@ export const runCells = tool({
               : 'Its variables are gone. The next call starts a new kernel.',
           landlock: off ? `off: ${off}` : undefined,
           saved: report.saved ?? undefined,
+          unsaved: report.unsaved,
           backup: report.backup
         };
         return { found, job, report, answer };

@@ -43,7 +43,11 @@ function savedAsSent(file: NotebookFile, index: number): Output[] {
   }));
 }
 
-function outputFields(outputs: readonly Output[], digest: Digest): JsonObject {
+function outputFields(
+  outputs: readonly Output[],
+  digest: Digest,
+  withImages: boolean
+): JsonObject {
   const stream = (name: string): string | undefined =>
     digest.text(
       outputs
@@ -56,7 +60,7 @@ function outputFields(outputs: readonly Output[], digest: Digest): JsonObject {
   return {
     stdout: stream('stdout'),
     stderr: stream('stderr'),
-    outputs: digest.outputs(outputs)
+    outputs: digest.outputs(outputs, withImages)
   };
 }
 
@@ -97,7 +101,7 @@ export const readNotebook = tool({
       .boolean()
       .default(false)
       .describe(
-        'Also the outputs: from the kept kernel if the cell ran there, else as saved.'
+        'Also the outputs: from the kept kernel if the cell ran there, else as saved. Images come only for named cells or a chapter.'
       ),
     from: cellInput
       .optional()
@@ -126,7 +130,8 @@ export const readNotebook = tool({
     const stale = new Map(
       (await staleNow(kept, recording, flags)).map(cell => [cell.index, cell])
     );
-    const isFull = input.source ?? Boolean(input.cells ?? input.chapter);
+    const areNamed = Boolean(input.cells ?? input.chapter);
+    const isFull = input.source ?? areNamed;
 
     const entries: JsonObject[] = [];
     for (const index of chosen.slice(0, MOST_CELLS)) {
@@ -154,7 +159,8 @@ export const readNotebook = tool({
           type === 'code' &&
           outputFields(
             ran?.result.area.outputs() ?? savedAsSent(file, index),
-            digest
+            digest,
+            areNamed
           ))
       });
     }

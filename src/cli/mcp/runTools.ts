@@ -4,6 +4,8 @@ import { faultOf } from '../../core/run/reasons';
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { z } from 'zod';
+import { numberedCells } from '../../core/notebook/injected';
+import { findCell } from '../../core/notebook/naming';
 import { InputError } from '../../core/util/errors';
 import { asObject, asObjects, asStrings } from '../../core/util/json';
 import type { Choice } from '../../core/run/host';
@@ -23,6 +25,7 @@ import { whyLandlockIsOff } from '../headless/landlock';
 import { landlockOfJob, runFile, type FileJob } from '../headless/runFile';
 import { jobsFor, verifyFiles } from '../headless/verifyFiles';
 import { agentAdvice } from './advice';
+import { namedBy } from './askedCells';
 import {
   findNotebook,
   outletOf,
@@ -30,7 +33,14 @@ import {
   type Found
 } from './documents';
 import { commonInput, jobOf, optionsFrom, runInput } from './job';
-import { pathInput, RUNS, timeoutInput, tool, type Context } from './tool';
+import {
+  cellInput,
+  pathInput,
+  RUNS,
+  timeoutInput,
+  tool,
+  type Context
+} from './tool';
 
 const name = (description: string): z.ZodOptional<z.ZodString> =>
   z.string().min(1).optional().describe(description);
@@ -156,12 +166,18 @@ export const runNotebook = tool({
   description:
     'Run a notebook, or part of it, on a fresh kernel, and get each cell\'s status and output. Choose cells with at most one of to_cell, first, through_chapter, only_chapter, tag and needed; the default is all. Only the status "passed" means that every chosen cell succeeded. The file stays as it is unless write_outputs is true.',
   annotations: RUNS,
-  wait: null,
+  mayTakeLong: true,
   input: {
     path: pathInput,
     ...choiceInput,
     ...runInput,
     ...parameterInput,
+    images: z
+      .array(cellInput)
+      .optional()
+      .describe(
+        'The cells whose images to send. Default: those of the cell, chapter or tag that the call names.'
+      ),
     dest: name(
       'Save the result in this new notebook. {name} stands for a parameter.'
     )
@@ -177,13 +193,12 @@ export const runNotebook = tool({
       throw new InputError('A run with parameters is saved only to `dest`.');
     }
     const recording = new Recording(found.file);
-    const job = await jobOf(
-      found,
-      recording,
-      choiceFrom(input),
-      input,
-      context
-    );
+    const choice = choiceFrom(input);
+    const cells = numberedCells(recording.cells());
+    const withImages = input.images
+      ? new Set(input.images.map(name => findCell(cells, name)))
+      : namedBy(choice, cells);
+    const job = await jobOf(found, recording, choice, input, context);
     const report =
       input.write_outputs || dest
         ? await runAndSave(found, recording, job, dest, context)
@@ -193,7 +208,7 @@ export const runNotebook = tool({
     return {
       ...(off && { landlock: `off: ${off}` }),
       ...(await landlockField([found.file.path], context)),
-      ...digest.report(report),
+      ...digest.report(report, withImages),
       approval: await consent.ask(found, job.project, report, context)
     };
   }
@@ -204,7 +219,7 @@ export const verifyFolder = tool({
   description:
     'Check that every notebook in a folder runs, each on a fresh kernel, as CI would. It writes nothing, and lists only the cells that did not succeed.',
   annotations: RUNS,
-  wait: null,
+  mayTakeLong: true,
   input: {
     path: pathInput.default('.'),
     ...commonInput,
@@ -251,6 +266,7 @@ export const verifyFolder = tool({
       notebooks: notebooks.map(report =>
         digest.report(
           report,
+          new Set(),
           report.cells.filter(
             cell => !isSettled(cell) && cell.status !== 'not-run'
           )

@@ -14,17 +14,20 @@ import { EditBackups } from './backups';
 import { Call } from './call';
 import { Calls } from './calls';
 import { Consent } from './consent';
+import { Digest } from './digest';
 import { deleteCell, editCell, insertCell, moveCell } from './editTools';
 import { restartKernel, runCells } from './keptTools';
 import { readNotebook } from './readNotebookTool';
 import { listChapters, listPendingApprovals } from './readTools';
+import { refuseWholeDisk } from './root';
 import { runNotebook, verifyFolder } from './runTools';
 import { executeCode, listVariables } from './snippetTools';
-import { waitInput, type Shared, type Tool } from './tool';
+import { USUAL_WAIT, waitInput, type Shared, type Tool } from './tool';
 import { awaitRun, stopRun } from './waitTools';
 import { Workspace } from './workspace';
 
 export interface McpFlags extends RunFlags {
+  readonly root?: string;
   readonly edit?: boolean;
   readonly maxKernels?: number;
   readonly idleTimeout?: number;
@@ -59,11 +62,10 @@ function instructions(canEdit: boolean): string {
 }
 
 function register(server: McpServer, tool: Tool, shared: Shared): void {
-  const { name, description, annotations, input, wait: usualWait } = tool;
-  const canWait = usualWait !== undefined;
+  const { name, description, annotations, input, mayTakeLong } = tool;
   // An argument that we do not know is refused: an agent must not think that it took effect.
   const inputSchema = z.strictObject(
-    canWait ? { ...input, wait: waitInput(usualWait) } : input
+    mayTakeLong ? { ...input, wait: waitInput } : input
   );
   server.registerTool(
     name,
@@ -72,16 +74,16 @@ function register(server: McpServer, tool: Tool, shared: Shared): void {
       const call = new Call(call =>
         tool.run(given, { ...shared, call, digest: call.digest })
       );
-      const seconds = canWait
-        ? ((given.wait as number | undefined) ?? usualWait)
-        : null;
+      const seconds = (given.wait as number | undefined) ?? USUAL_WAIT;
       const detach = call.attach(extra);
       shared.calls.add(call);
       try {
-        return call.digest.result(
-          await (seconds === null
-            ? call.answer
-            : shared.calls.answerOf(call, seconds))
+        const answer = await (mayTakeLong
+          ? shared.calls.answerOf(call, seconds)
+          : call.answer);
+        // The images belong to the call's own answer, not to `running`.
+        return await (call.hasEnded ? call.digest : new Digest()).result(
+          answer
         );
       } finally {
         detach();
@@ -92,6 +94,9 @@ function register(server: McpServer, tool: Tool, shared: Shared): void {
 
 /** Serves tools on standard input and output until the client goes. */
 export async function serve(flags: McpFlags): Promise<number> {
+  if (flags.root === undefined) {
+    refuseWholeDisk();
+  }
   const workspace = await Workspace.open(flags.safe);
   const server = new McpServer(
     { name: 'nbwarden', version },

@@ -93,7 +93,7 @@ export const executeCode = tool({
   description:
     "Run a Python snippet with a notebook's variables: in the live kernel if your user has the notebook open in Jupyter, else in its kept kernel. The notebook and its history stay as they are, but variables that you set or change stay changed. It never interrupts a running cell. `error` is empty on success.",
   annotations: RUNS,
-  wait: null,
+  mayTakeLong: true,
   input: {
     code: z.string(),
     notebook: pathInput
@@ -131,7 +131,7 @@ export const executeCode = tool({
       result: result && digest.text(result),
       stdout: digest.text(stdout),
       stderr: digest.text(stderr),
-      outputs: digest.outputs(outputs)
+      outputs: digest.outputs(outputs, true)
     };
   }
 });

@@ -35,8 +35,8 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly name: string;
   readonly description: string;
   readonly annotations: Required<Omit<ToolAnnotations, 'title'>>;
-  /** Gives the tool a `wait` argument with this default; null waits to the end. */
-  readonly wait?: number | null;
+  /** It gets a `wait` argument, and answers `running` after that long. */
+  readonly mayTakeLong?: true;
   readonly input: Shape;
   run(
     input: z.infer<z.ZodObject<Shape>>,
@@ -69,15 +69,14 @@ export const RUNS = {
 /** Well inside the 30 or 60 s after which clients give up on a call. */
 export const USUAL_WAIT = 25;
 
-export const waitInput = (usual: number | null): z.ZodOptional<z.ZodNumber> =>
-  z
-    .number()
-    .min(0)
-    .max(3600)
-    .optional()
-    .describe(
-      `Seconds after which the answer is "running", while the work goes on (default: ${usual ?? 'wait to the end'}).`
-    );
+export const waitInput = z
+  .number()
+  .min(0)
+  .max(3600)
+  .optional()
+  .describe(
+    `Seconds after which the answer is "running", while the work goes on (default: ${USUAL_WAIT}).`
+  );
 
 export const cellInput = z
   .string()
@@ -87,7 +86,7 @@ export const cellInput = z
 export const pathInput = z
   .string()
   .min(1)
-  .describe('Relative to the folder where the server was started.');
+  .describe('Relative to the folder that the server was given.');
 
 export const timeoutInput = (usual: number): z.ZodOptional<z.ZodNumber> =>
   z

@@ -17,7 +17,9 @@ async function answerOf(
 ): Promise<JsonObject> {
   call.progress(0, 1, 'waiting for the run');
   const answer = await calls.answerOf(awaited, seconds);
-  digest.takeImagesOf(awaited.digest);
+  if (awaited.hasEnded) {
+    digest.takeImagesOf(awaited.digest);
+  }
   return answer;
 }
 
@@ -26,7 +28,7 @@ export const awaitRun = tool({
   description:
     'Wait for a call that answered "running", and get its result, or "running" again.',
   annotations: READS,
-  input: { run: runInput, wait: waitInput(USUAL_WAIT) },
+  input: { run: runInput, wait: waitInput },
   run: ({ run, wait = USUAL_WAIT }, context) =>
     answerOf(context.calls.find(run), wait, context)
 });

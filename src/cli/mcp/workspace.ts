@@ -117,7 +117,7 @@ export class Workspace {
   resolve(file: string): string {
     if (!this.contains(file)) {
       throw new InputError(
-        `${file} lies outside ${this.folder}, where this server was started. Ask your user to start it in a folder that holds both.`
+        `${file} lies outside ${this.folder}, the folder that this server was given. Ask your user to start it with a --root that holds both.`
       );
     }
     return absolute(file);

@@ -33,6 +33,8 @@ type Written =
   | { readonly kind: 'unchanged' | 'written'; readonly path: string }
   /** The destination was left alone, and the result is at `path`. */
   | { readonly kind: 'diverted'; readonly path: string; readonly why: string }
+  /** The result is in the JupyterLab that has the notebook open, which has not saved it. */
+  | { readonly kind: 'shown' }
   | { readonly kind: 'lost'; readonly why: string };
 
 export type Saved = Written & { readonly backup?: string };
@@ -41,14 +43,19 @@ export interface SavedReport extends NotebookReport {
   /** The file that holds the result; null if none was written. */
   saved: string | null;
   backup?: string;
+  unsaved?: string;
 }
+
+export const UNSAVED =
+  'The change is in JupyterLab, and reaches the file when the notebook is next saved there.';
 
 export function withSaved(report: NotebookReport, saved?: Saved): SavedReport {
   const file = saved && 'path' in saved ? shown(saved.path) : null;
   const result = {
     ...report,
     saved: file,
-    backup: saved?.backup && shown(saved.backup)
+    backup: saved?.backup && shown(saved.backup),
+    ...(saved?.kind === 'shown' && { unsaved: UNSAVED })
   };
   if (!saved || !('why' in saved)) {
     return result;

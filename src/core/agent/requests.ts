@@ -49,6 +49,12 @@ export type PageRequest =
   | { readonly kind: 'show'; readonly results: readonly ShownResult[] }
   | { readonly kind: 'post'; readonly blocked: readonly BlockedCell[] };
 
+/** The value of a reply to `apply` or `show`. */
+export interface ChangeReply {
+  /** The file has the change. Otherwise it waits in the page for the next save. */
+  readonly isSaved: boolean;
+}
+
 /** `refusal` is a sentence for the agent. */
 export type PageReply =
   { readonly value?: unknown } | { readonly refusal: string };

@@ -26,7 +26,7 @@ export const agentPlugin: JupyterFrontEndPlugin<void> = {
       if (!known.has(panel.context)) {
         known.add(panel.context);
         const runs = registry.forPanel(panel);
-        channel.add(new SharedNotebook(runs, safeMode, app.commands));
+        channel.add(new SharedNotebook(runs, safeMode, app));
       }
     };
     tracker.forEach(share);

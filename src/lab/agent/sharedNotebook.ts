@@ -1,25 +1,31 @@
 // One open notebook, as an agent may use it. Refusals are for the agent to read, and so are not translated.
+import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { Notification } from '@jupyterlab/apputils';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import type { CommandRegistry } from '@lumino/commands';
+import pLimit from 'p-limit';
 import { packGrants, type SentGrants } from '../../core/agent/grants';
-import type { BlockedCell, PageRequest } from '../../core/agent/requests';
+import type {
+  BlockedCell,
+  ChangeReply,
+  PageRequest
+} from '../../core/agent/requests';
 import { findSeen } from '../../core/agent/seenCell';
 import { InputError } from '../../core/util/errors';
 import type { INotebookRuns } from '../common/tokens';
 import type { NotebookSafety } from '../safety/notebookSafety';
 import { OPEN_PANEL } from '../safety/panel';
 import type { SafeMode } from '../safety/safeMode';
-import { serialQueue } from '../safety/writes';
 import { CellEditor } from './cellEditor';
-import { reloadIfBehind, savingIfClean } from './disk';
+import { Disk } from './disk';
 import { showResults } from './results';
+import { keepWaitingBlocks } from './waitingBlocks';
 
 export class SharedNotebook {
   readonly context: NotebookPanel['context'];
   private readonly _editor: CellEditor;
-  private readonly _queue = serialQueue();
+  private readonly _disk: Disk;
+  private readonly _queue = pLimit(1);
   private _hasAgent = false;
   private _wasChanged = false;
   private _blockNotice?: string;
@@ -27,10 +33,14 @@ export class SharedNotebook {
   constructor(
     private readonly _runs: INotebookRuns,
     private readonly _safeMode: SafeMode,
-    private readonly _commands: CommandRegistry
+    private readonly _app: Pick<JupyterFrontEnd, 'shell' | 'commands'>
   ) {
     this.context = _runs.panel.context;
     this._editor = new CellEditor(_runs);
+    this._disk = new Disk(_runs, _safeMode.server);
+    void this.context.ready.then(
+      () => this.context.isDisposed || keepWaitingBlocks(_runs, this._safety)
+    );
   }
 
   /** From the server's root; null if it is on another drive. */
@@ -57,10 +67,10 @@ export class SharedNotebook {
   private async _serve(request: PageRequest): Promise<unknown> {
     switch (request.kind) {
       case 'read':
-        await reloadIfBehind(this._runs, this._safeMode.server);
+        await this._disk.reloadIfBehind();
         return this.context.model.toJSON();
       case 'reload':
-        return reloadIfBehind(this._runs, this._safeMode.server);
+        return this._disk.reloadIfBehind();
       case 'apply':
         return this._change(() => this._editor.apply(request.edit));
       case 'show':
@@ -80,12 +90,12 @@ export class SharedNotebook {
     return this._safeMode.forNotebook(this._runs.panel, this._runs.notebook);
   }
 
-  private async _change(change: () => void): Promise<void> {
+  private async _change(change: () => void): Promise<ChangeReply> {
     const { context } = this;
     if (context.model.readOnly || context.contentsModel?.writable === false) {
       throw new InputError(`${context.path} is read-only in JupyterLab.`);
     }
-    await savingIfClean(context, change);
+    const isSaved = await this._disk.change(change);
     if (!this._wasChanged) {
       this._wasChanged = true;
       Notification.info(
@@ -96,6 +106,7 @@ export class SharedNotebook {
         { autoClose: 5000 }
       );
     }
+    return { isSaved };
   }
 
   private async _granted(): Promise<SentGrants> {
@@ -107,6 +118,20 @@ export class SharedNotebook {
       }
     });
     return packGrants(permissions.allowed());
+  }
+
+  private async _review(): Promise<void> {
+    const { shell, commands } = this._app;
+    const { panel } = this._runs;
+    // In Notebook 7, opening the page's own notebook again leaves the page blank.
+    if (panel.isDisposed) {
+      await commands.execute('docmanager:open', { path: this.context.path });
+    } else {
+      shell.activateById(panel.id);
+      // The panel follows the focus, which moves with the next frame.
+      await new Promise(requestAnimationFrame);
+    }
+    await commands.execute(OPEN_PANEL);
   }
 
   private _post(blocked: readonly BlockedCell[]): void {
@@ -127,10 +152,6 @@ export class SharedNotebook {
     if (this._blockNotice) {
       Notification.dismiss(this._blockNotice);
     }
-    const review = async (): Promise<void> => {
-      await this._commands.execute('docmanager:open', { path });
-      await this._commands.execute(OPEN_PANEL);
-    };
     this._blockNotice = Notification.warning(
       trans._n(
         "An agent's run of %3 needs your approval for cell %2.",
@@ -141,7 +162,9 @@ export class SharedNotebook {
       ),
       {
         autoClose: 15_000,
-        actions: [{ label: trans.__('Review'), callback: () => void review() }]
+        actions: [
+          { label: trans.__('Review'), callback: () => void this._review() }
+        ]
       }
     );
     if (!this._safety.safety()) {

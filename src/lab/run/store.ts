@@ -45,6 +45,15 @@ export class NotebookStore {
     this._write({ unfinished: value });
   }
 
+  /** What waits in the approvals panel because an agent's run was blocked. */
+  get agentBlocks(): unknown {
+    return read(this._name).agentBlocks;
+  }
+
+  set agentBlocks(value: unknown) {
+    this._write({ agentBlocks: value });
+  }
+
   get savedSteps(): SavedSteps | undefined {
     return read(this._name).savedSteps as SavedSteps | undefined;
   }

@@ -30,14 +30,12 @@ import type { INotebookSafety } from './tokens';
 
 export class NotebookSafety implements INotebookSafety {
   readonly changed = new Signal<this, void>(this);
+  readonly agentBlocksChanged = new Signal<this, void>(this);
   /** Why the last run could not bring the stored approvals up to date. */
   syncProblem: string | null = null;
   private readonly _givenHere = new Set<string>();
-  /** By key: what the guard blocked when an agent ran that source. */
-  private readonly _agentBlocks = new Map<
-    string,
-    { source: string; blocks: readonly Block[] }
-  >();
+  /** By source: what the guard blocked when an agent ran it. */
+  private readonly _agentBlocks = new Map<string, readonly Block[]>();
 
   /** `_isSaved` says whether the notebook is as its file has it. */
   constructor(
@@ -140,15 +138,15 @@ export class NotebookSafety implements INotebookSafety {
   }
 
   /** Lists blocks for the person to decide about, which allows nothing. With none, takes the cell's off the list. */
-  noteAgentBlocks({ key, source }: Cell, blocks: readonly Block[]): void {
-    this._agentBlocks.set(key, { source, blocks });
+  noteAgentBlocks({ source }: Cell, blocks: readonly Block[]): void {
+    this._agentBlocks.set(source, blocks);
+    this.agentBlocksChanged.emit();
     this.changed.emit();
   }
 
   /** None once the cell is edited. */
-  agentBlocks({ key, source }: Cell): readonly Block[] {
-    const noted = this._agentBlocks.get(key);
-    return noted?.source === source ? noted.blocks : [];
+  agentBlocks({ source }: Cell): readonly Block[] {
+    return this._agentBlocks.get(source) ?? [];
   }
 
   async stillRefuses(key: string): Promise<boolean> {
