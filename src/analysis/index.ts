@@ -1,8 +1,10 @@
 /** The analyzer of Python notebooks. */
 import type { Analyzer } from '../core/facts/facts';
+import { NO_MODULES, type ProjectModules } from '../core/facts/modules';
 import { buildGraph } from './dataflow/graph';
 import { createTracer } from './dataflow/lineage';
 import { notebookFacts } from './effects/facts';
+import { projectOf } from './syntax/project';
 import { Sources } from './syntax/sources';
 import { readCell } from './syntax/reader';
 import { loadParser, type Wasm } from './syntax/tree';
@@ -11,17 +13,17 @@ import { loadParser, type Wasm } from './syntax/tree';
 export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
   const parse = await loadParser(wasm);
   const sources = new Sources(source => readCell(parse, source));
-  const analyzer: Analyzer = {
+  const withModules = (modules: ProjectModules): Analyzer => ({
     facts(cells) {
       sources.retain(cells);
       return notebookFacts(cells, sources);
     },
     graph(cells) {
       sources.retain(cells);
-      return buildGraph(cells, sources);
+      return buildGraph(cells, sources, projectOf(modules, sources));
     },
     tracer: () => createTracer(sources),
-    withModules: () => analyzer
-  };
-  return analyzer;
+    withModules
+  });
+  return withModules(NO_MODULES);
 }

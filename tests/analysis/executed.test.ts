@@ -1,25 +1,7 @@
 // Runs notebooks with the real libraries: the cells that a cell needs must give it the output of a full run.
-import { spawn } from 'node:child_process';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { analyzer, cellsOf, fixtures, needs } from './analyzer';
-
-const python = spawn(
-  join(import.meta.dirname, '../../.venv/bin/python'),
-  ['-W', 'ignore', join(import.meta.dirname, 'run_isolated.py')],
-  {
-    stdio: ['pipe', 'pipe', 'inherit'],
-    env: { ...process.env, OMP_NUM_THREADS: '1', OPENBLAS_NUM_THREADS: '1' }
-  }
-);
-const replies = createInterface(python.stdout)[Symbol.asyncIterator]();
-afterAll(() => void python.stdin.end());
-
-async function outputsOf(sources: string[]): Promise<string[]> {
-  python.stdin.write(`${JSON.stringify(sources)}\n`);
-  return JSON.parse((await replies.next()).value);
-}
+import { outputsOf } from './isolated';
 
 async function needsOfEach(sources: string[]): Promise<number[][]> {
   const cells = cellsOf(sources);

@@ -4,12 +4,13 @@ import { type Cell, isRunnable } from '../../core/notebook/notebook';
 import { entry } from '../util/collections';
 import type { Sources } from '../syntax/sources';
 import type { Program } from '../syntax/ast';
+import type { Project } from '../syntax/project';
 import { traceCell } from './interpreter/cell';
 import { Links } from './links';
 import { overwriters } from './overwriters';
 import { isValidIn, type Trace } from './state/memory';
 import type { PassId } from './state/values';
-import { programIn, timeSlices, Walk } from './walk';
+import { parseInSlices, programIn, timeSlices, Walk } from './walk';
 
 /** The last trace of each cell with that program, in the order of a notebook. */
 const traces = new WeakMap<Program, Trace[]>();
@@ -18,8 +19,12 @@ const lastTraces = new WeakMap<Sources, ReadonlyMap<string, Trace>>();
 
 export async function buildGraph(
   cells: readonly Cell[],
-  sources: Sources
+  sources: Sources,
+  project: Project
 ): Promise<Graph> {
+  if (project.modules.size > 0) {
+    await parseInSlices(project);
+  }
   const dependencies = new Map<string, readonly Dependency[]>();
   const repeats = new Map<Program, number>();
   const links = new Links();
@@ -37,9 +42,9 @@ export async function buildGraph(
     const known = entry(traces, program, () => []);
     const repeat = repeats.get(program) ?? 0;
     repeats.set(program, repeat + 1);
-    if (!isFree(known[repeat]) || !isValidIn(known[repeat], store)) {
+    if (!isFree(known[repeat]) || !isValidIn(known[repeat], store, project)) {
       const earlier = [last?.get(key), known[repeat]].find(isFree);
-      known[repeat] = traceCell(program, source, store, { earlier });
+      known[repeat] = traceCell(program, source, store, { project, earlier });
     }
     const trace = known[repeat];
     trace.passIds.forEach(passId => claimed.add(passId));

@@ -5,17 +5,20 @@ import type {
   Step,
   StepFlow
 } from '../../core/facts/lineage';
+import { NO_MODULES } from '../../core/facts/modules';
 import { LONGEST_CELL, type Reading } from '../syntax/reader';
 import type { Sources } from '../syntax/sources';
 import type { Program } from '../syntax/ast';
+import { type Project, projectOf } from '../syntax/project';
 import { traceCell } from './interpreter/cell';
 import { Origins } from './origins';
-import { programIn, timeSlices, Walk } from './walk';
+import { parseInSlices, programIn, timeSlices, Walk } from './walk';
 import { isValidIn, type Trace } from './state/memory';
 
 interface Traced {
   readonly source: string;
   readonly finishes: boolean;
+  readonly hasFailed: boolean;
   readonly reading: Reading;
   readonly program: Program;
   readonly trace: Trace;
@@ -33,6 +36,19 @@ function isSyntaxError(program: Program, { source, ending }: Step): boolean {
   );
 }
 
+/** One module that cannot be read may use any other such. */
+function withUnread(flow: StepFlow, project: Project): StepFlow {
+  if (
+    flow.modules.size === 0 ||
+    ![...flow.modules.keys()].some(name => project.find(name) === null)
+  ) {
+    return flow;
+  }
+  const modules = new Map(flow.modules);
+  project.codes().forEach((code, name) => code || modules.set(name, null));
+  return { ...flow, modules };
+}
+
 export function createTracer(sources: Sources): LineageTracer {
   let last = new Map<string, Traced>();
 
@@ -43,9 +59,15 @@ export function createTracer(sources: Sources): LineageTracer {
     const origins = new Origins(walk.store);
     const flows: StepFlow[] = [];
     const slices = timeSlices();
+    let project = projectOf(undefined, sources);
     for (const step of steps) {
+      if ((step.modules ?? NO_MODULES) !== project.modules) {
+        project = projectOf(step.modules, sources);
+        await parseInSlices(project);
+      }
+      const hasFailed = step.ending === 'failed';
       let known = earlier.get(step.key);
-      const finishes = step.ending !== 'failed' && !step.mayRaise;
+      const finishes = !hasFailed && !step.mayRaise;
       const reading =
         known?.source === step.source
           ? known.reading
@@ -56,22 +78,26 @@ export function createTracer(sources: Sources): LineageTracer {
         known?.program !== program ||
         known.reading !== reading ||
         known.finishes !== finishes ||
-        !isValidIn(known.trace, walk.store)
+        known.hasFailed !== hasFailed ||
+        !isValidIn(known.trace, walk.store, project)
       ) {
         const trace = traceCell(program, step.source, walk.store, {
           earlier: known?.trace,
-          finishes
+          project,
+          finishes,
+          hasFailed
         });
-        known = { source: step.source, finishes, reading, program, trace };
+        known = {
+          source: step.source,
+          finishes,
+          hasFailed,
+          reading,
+          program,
+          trace
+        };
       }
       traced.set(step.key, known);
-      const flow = origins.flowOf(known.trace);
-      const names = [...flow.modules.keys(), ...(step.modules?.keys() ?? [])];
-      flows.push(
-        flow.modules.size
-          ? { ...flow, modules: new Map(names.map(name => [name, null])) }
-          : flow
-      );
+      flows.push(withUnread(origins.flowOf(known.trace), project));
       walk.apply(known.trace);
       origins.add(known.trace);
       if (slices.isUp()) {

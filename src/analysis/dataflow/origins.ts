@@ -10,6 +10,7 @@ import { FILE } from './state/files';
 import {
   type Binding,
   isVariable,
+  moduleStates,
   type Store,
   type Trace
 } from './state/memory';
@@ -19,6 +20,7 @@ import {
   Frame,
   type Heap,
   isHeap,
+  MODULE_STATE,
   type PassId,
   type Slot,
   type Value
@@ -120,13 +122,21 @@ function summarize(trace: Trace): Summary {
         return key === undefined ? [] : { ...setting, state: key, name };
       }),
       files: stateWrites.filter(key => key.startsWith(FILE)),
-      modules: new Map(
-        [...stateReads.keys(), ...stateWrites].flatMap(key =>
-          key.startsWith(' module ') ? [[key.slice(8), null] as const] : []
-        )
-      )
+      modules: modulesOf(trace)
     }
   };
+}
+
+/** Adds the modules that cannot be read and whose objects it uses. */
+function modulesOf(trace: Trace): StepFlow['modules'] {
+  const used = new Map(trace.modules);
+  for (const resource of trace.reads.keys()) {
+    const key = typeof resource === 'string' ? '' : modules.get(resource);
+    if (key?.startsWith(MODULE_STATE)) {
+      used.set(key.slice(MODULE_STATE.length), null);
+    }
+  }
+  return used;
 }
 
 function summaryOf(trace: Trace): Summary {
@@ -226,14 +236,14 @@ export class Origins {
       );
     for (const obj of seen) {
       if (obj instanceof Frame) {
-        if (obj.kind !== 'cell') {
+        if (obj.kind !== 'cell' && !moduleStates.has(obj)) {
           found.push(obj);
           obj.names.locals.forEach(name => follow(obj.slot(name)));
           seen.add(obj.parent ?? obj);
         }
       } else if (obj.kind === 'bound') {
         seen.add(obj.owner);
-      } else if (isHeap(obj) && !modules.has(obj)) {
+      } else if (isHeap(obj) && !modules.has(obj) && !moduleStates.has(obj)) {
         const merged = this.store.get(obj) as Value | undefined;
         if (merged) {
           seen.add(merged[0]);

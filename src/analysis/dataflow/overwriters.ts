@@ -30,7 +30,7 @@ function importsAlike(name: string, ...traces: Trace[]): boolean {
     const known = written.get(name);
     return known && 'value' in known ? known.latest[0] : undefined;
   });
-  return !!b && (a?.kind === 'library' || a?.kind === 'module') && same(a, b);
+  return !!b && !!a && /library|module|namespace/.test(a.kind) && same(a, b);
 }
 
 export function overwriters(

@@ -1,6 +1,7 @@
 /** What every walk down a sequence of cells shares: the store that they build up, and pauses for the page. */
 import { BUILTINS } from '../libraries/builtins';
 import type { Program } from '../syntax/ast';
+import type { Project } from '../syntax/project';
 import type { Reading } from '../syntax/reader';
 import { LINKED } from './state/files';
 import type { Key, Store, Trace } from './state/memory';
@@ -33,6 +34,17 @@ export function timeSlices(): { isUp(): boolean; next(): Promise<void> } {
       end = performance.now() + SLICE_MS;
     }
   };
+}
+
+/** Parsing all of a project's modules at once could freeze a page. */
+export async function parseInSlices(project: Project): Promise<void> {
+  const slices = timeSlices();
+  for (const module of project.withinBound()) {
+    project.parse(module);
+    if (slices.isUp()) {
+      await slices.next();
+    }
+  }
 }
 
 /** A line such as `ls` is a magic unless a variable has that name. */

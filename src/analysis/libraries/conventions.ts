@@ -59,6 +59,9 @@ export const TAKES_OPTION_NAMES =
 export const CHANGES_FOLDER = /^(?:os\.chdir|%cd|%pushd)$/;
 /** A module that is imported for what it switches on. */
 export const PLUGIN = /\.(?:experimental|enable_|register|\w+Plugin$)/;
+/** Source that may use the notebook's variables without being given them. */
+export const REACHES_THE_NOTEBOOK =
+  /\bimport +__main__\b|\bfrom +__main__\b|\[["']__main__["']\]|\b(?:user_ns|f_globals|f_locals)\b/;
 /** The methods that put a patch in place until further notice. */
 export const STARTS_PATCH =
   /^(?:start|__enter__|enter_context|setattr|setitem|setenv)$/;

@@ -110,7 +110,8 @@ export interface StepFlow {
   readonly settings: readonly Setting[];
   /**
    * By module, the top-level members whose code it may run or whose value it reads;
-   * null if any. Merely importing gives an empty set.
+   * null if any. Merely importing gives an empty set. `*` is the member that
+   * `from m import *` reads: the list of names.
    */
   readonly modules: ReadonlyMap<string, ReadonlySet<string> | null>;
 }

@@ -4,9 +4,14 @@ export interface ProjectModule {
   /** For people, such as `helper.py`. */
   readonly path: string;
   readonly source: string;
+  /** An import may get other code than this, so analysis does not read it. */
+  readonly isUncertain?: true;
 }
 
 /** By dotted import name. A package's `__init__.py` goes by the name of the package. */
 export type ProjectModules = ReadonlyMap<string, ProjectModule>;
 
 export const NO_MODULES: ProjectModules = new Map();
+
+/** In characters, how much of a notebook's modules analysis reads in all. */
+export const MOST_MODULE_SOURCE = 500_000;

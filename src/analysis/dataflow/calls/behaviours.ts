@@ -59,12 +59,21 @@ export function special(
       }
       // Any method may be the one, and a library's may change a setting.
       first.forEach(obj => obj.kind === 'library' && pass.loseTrack());
-      return union(make(ctx, 'object', first), third);
+      return unionOf([
+        gather(first, obj =>
+          obj.kind === 'namespace'
+            ? inside(ctx, obj)
+            : make(ctx, 'object', [obj])
+        ),
+        third
+      ]);
     }
     case 'builtins.vars':
     case 'builtins.locals':
       if (first.length > 0) {
-        return first;
+        return gather(first, obj =>
+          obj.kind === 'namespace' ? attribute(ctx, [obj], '__dict__') : [obj]
+        );
       }
       if (frame.kind === 'function') {
         return make(

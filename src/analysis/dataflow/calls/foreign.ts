@@ -47,6 +47,7 @@ import {
   unionOf,
   UNKNOWN_CODE,
   UNPICKLED,
+  UNREAD_OWN_CODE,
   UNSEEDED,
   type Value,
   WORKS_IN_PLACE
@@ -142,6 +143,7 @@ function isReadOnly(use: Use): boolean {
     keywords.has('inplace') ||
     (args.spread.length > 0 && KNOWN.takeInplace.has(name)) ||
     worksInPlace(use) ||
+    (kind !== 'data' && held.includes(UNREAD_OWN_CODE)) ||
     (kind !== 'data' &&
       held.includes(UNKNOWN_CODE) &&
       MAY_CHANGE_ELSEWHERE.has(name))
@@ -273,10 +275,11 @@ function change(ctx: Context, use: Use, results: Value): Value {
   const isInPlace = worksInPlace(use);
   const [{ kind }] = owners;
   const given = allOf(args);
-  const adds = kind !== 'module' && (ADDERS.has(name) || EXTENDERS.has(name));
+  const goesByName = kind !== 'module' && !held.includes(UNREAD_OWN_CODE);
+  const adds = goesByName && (ADDERS.has(name) || EXTENDERS.has(name));
   const isFigure = categoryOf(owners[0]) === 'figure';
   const leaves =
-    isFigure || (kind !== 'module' && !isInPlace && LEAVE_ARGUMENTS.test(name));
+    isFigure || (goesByName && !isInPlace && LEAVE_ARGUMENTS.test(name));
   alter(
     ctx,
     isFigure
@@ -301,7 +304,7 @@ function change(ctx: Context, use: Use, results: Value): Value {
     name === 'set_params' && isInPlace ? [WORKS_IN_PLACE] : NOTHING
   ]);
   owners.forEach(owner => ctx.pass.grow(owner.contents, kept));
-  if (name === 'fit_transform' || name === 'fit_predict') {
+  if (goesByName && (name === 'fit_transform' || name === 'fit_predict')) {
     return make(ctx, 'data', isInPlace ? given.filter(isHeap) : NOTHING);
   }
   if (categoryOf(owners[0]) === 'model' && RETURNS_ITERATOR.test(name)) {

@@ -22,7 +22,7 @@ import { setPart } from '../objects/operations';
 import { alter, callBack, consume, look, mutate } from '../objects/uses';
 import { applyRules, isOpen, readFile, touchNamedFiles } from '../state/files';
 import { type Context, make, makeIterator } from '../state/pass';
-import { depend, reachable } from '../state/reach';
+import { depend, reachable, useDefinition } from '../state/reach';
 import {
   changeState,
   draw,
@@ -75,6 +75,13 @@ export function callLibrary(
     return name === '__new__'
       ? pass.interpreter.call(ctx, self, { ...args, positional })
       : callMethod(ctx, self, name, { ...args, positional });
+  }
+  for (const obj of allOf(args)) {
+    useDefinition(pass, obj);
+    if (obj.kind === 'namespace' && !/^[gs]etattr$/.test(name)) {
+      pass.useModule(obj.frame.name, null);
+      pass.read(obj, obj.frame.name);
+    }
   }
   if (family === 'random' && !KNOWN.generators.has(name)) {
     (SEEDS.test(name) ? seed : draw)(pass);

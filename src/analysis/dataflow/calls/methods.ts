@@ -11,7 +11,7 @@ import {
 import { READS_FILES, RETURNS_ITERATOR } from '../../libraries/conventions';
 import { FEEL_THE_FOLDER, PATH_WRITERS } from '../../libraries/pathlib';
 import { callMember } from '../objects/classes';
-import { inside, isCode, keysAmong } from '../objects/operations';
+import { attribute, inside, isCode, keysAmong } from '../objects/operations';
 import { iterate, look } from '../objects/uses';
 import { applyRules, readFile } from '../state/files';
 import { type Context, make, makeIterator } from '../state/pass';
@@ -62,6 +62,8 @@ export function callMethod(
             ? callLibrary(ctx, found.path, args)
             : pass.interpreter.call(ctx, [found], args)
         );
+      case 'namespace':
+        return pass.interpreter.call(ctx, attribute(ctx, [obj], name), args);
       case 'container':
       case 'defaults':
         return callContainer(ctx, obj, name, args);

@@ -1,4 +1,5 @@
 /** A pickle holds only the names of classes and functions, and finds them in the notebook when it is loaded. */
+import { peekMember, useEveryModule } from '../state/modules';
 import { type Context, origin, type Pass } from '../state/pass';
 import { depend, reachable } from '../state/reach';
 import { scopeOf } from '../state/scopes';
@@ -34,8 +35,26 @@ function definitions(pass: Pass): Value {
   );
 }
 
+/** Those of the project's modules. Loading a pickle may import any that no cell has. */
+function moduleDefinitions(pass: Pass): Value {
+  return gather(pass.moduleNames(), name => {
+    const [module] = pass.marker(` loaded ${name}`) ?? NOTHING;
+    if (module?.kind !== 'namespace') {
+      pass.useModule(name, null);
+      return NOTHING;
+    }
+    const classes = gather(module.frame.code.definitions.keys(), member =>
+      peekMember(pass, module.frame, member).filter(
+        ({ kind }) => kind === 'class'
+      )
+    );
+    return depend(pass, classes, 'a pickle');
+  });
+}
+
 /** A loaded model may call any function of the notebook, so the cell reads all that those read. */
 export function runUnpickled({ pass }: Context): void {
+  useEveryModule(pass);
   for (const obj of definitions(pass)) {
     if (obj.kind === 'function') {
       const { locals, mentions } = scopeOf(obj.code.body, obj.code.parameters);
@@ -47,7 +66,9 @@ export function runUnpickled({ pass }: Context): void {
 /** Adds to what was loaded an instance of any class of the notebook: the file may be older than this run. */
 export function unpickle(ctx: Context, loaded: Value): Value {
   const { pass, frame, site } = origin(ctx);
-  const classes = definitions(pass).filter(({ kind }) => kind === 'class');
+  const classes = union(definitions(pass), moduleDefinitions(pass)).filter(
+    ({ kind }) => kind === 'class'
+  );
   let instances = NOTHING;
   if (classes.length > 0) {
     const instance = frame.at(site, 'unpickled', base => ({

@@ -1,7 +1,7 @@
 /** From a call in the source to its callee and its arguments. */
 import { KNOWN } from '../../libraries';
 import { AS_BY_DEFAULT, FORMULA } from '../../libraries/conventions';
-import type { Call } from '../../syntax/ast';
+import { type Call, lastName } from '../../syntax/ast';
 import { identifiers } from '../../util/words';
 import { callMethod } from '../calls/methods';
 import { callInherited } from '../objects/classes';
@@ -19,6 +19,7 @@ import {
 import { load } from '../state/variables';
 import { call } from './calls';
 import { evaluate } from './expressions';
+import { importByCall } from './imports';
 
 const LONGEST_FORMULA = 4096;
 
@@ -29,7 +30,7 @@ export function evaluateCall(ctx: Context, expr: Call): Value {
     const called = evaluate(pass, frame, callee);
     const args = evaluateArguments(ctx, expr);
     readCodeInText(ctx, expr, callee.kind === 'name' ? callee.id : '', args);
-    return call(ctx, called, args);
+    return importing(ctx, expr, called, args) ?? call(ctx, called, args);
   }
   const { value: owner, name } = callee;
   if (
@@ -52,7 +53,22 @@ export function evaluateCall(ctx: Context, expr: Call): Value {
   const isSql =
     name === 'query' && receiver.some(({ kind }) => kind === 'module');
   readCodeInText(ctx, expr, isSql ? 'sql' : name, args);
-  return callMethod(ctx, receiver, name, args);
+  return (
+    importing(ctx, expr, receiver, args) ??
+    callMethod(ctx, receiver, name, args)
+  );
+}
+
+/** `importlib` is a module that the tables do not know, so its functions go by their names. */
+function importing(
+  ctx: Context,
+  { callee }: Call,
+  owner: Value,
+  args: Arguments
+): Value | undefined {
+  return owner.some(({ kind }) => kind === 'module')
+    ? importByCall(ctx, lastName(callee), args)
+    : undefined;
 }
 
 /** Some libraries look up the notebook's variables by the names in a string. */
@@ -98,7 +114,11 @@ export function loadMarked(ctx: Context, text: string): void {
 /** Reads the variables whose names stand in a query, and returns their values. */
 export function loadMentioned({ pass, frame }: Context, query: string): Value {
   return gather(new Set(identifiers(query)), name =>
-    pass.binding(name) || pass.assigned.has(name)
+    (
+      frame.module
+        ? frame.module.names.locals.has(name)
+        : pass.binding(name) || pass.assigned.has(name)
+    )
       ? load(pass, frame, name)
       : NOTHING
   );

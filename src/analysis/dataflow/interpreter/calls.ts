@@ -1,8 +1,10 @@
 /** Calls any callable, and follows the notebook’s own functions and generators. */
+import type { Parameter } from '../../syntax/ast';
 import { callForeign } from '../calls/foreign';
 import { callLibrary } from '../calls/functions';
 import { callAtom, callMethod } from '../calls/methods';
 import { callSpecial, hasForeignBase, instantiate } from '../objects/classes';
+import { noteModuleCall } from '../state/options';
 import { type Context, make, type Pass } from '../state/pass';
 import { depend } from '../state/reach';
 import { scopeOf } from '../state/scopes';
@@ -22,7 +24,7 @@ import {
   unionOf,
   type Value
 } from '../state/values';
-import { comprehend } from './expressions';
+import { comprehend, evaluate } from './expressions';
 import { execute } from './statements';
 
 export function call(ctx: Context, callee: Value, args: Arguments): Value {
@@ -31,7 +33,7 @@ export function call(ctx: Context, callee: Value, args: Arguments): Value {
   const results = gather(callee, obj => {
     switch (obj.kind) {
       case 'function':
-        return callFunction(pass, obj, args);
+        return callPlainly(ctx, obj, args);
       case 'class':
         return instantiate(ctx, obj, args);
       case 'library':
@@ -64,18 +66,51 @@ export function call(ctx: Context, callee: Value, args: Arguments): Value {
   return all;
 }
 
+function callPlainly(ctx: Context, closure: Closure, args: Arguments): Value {
+  const result = callFunction(ctx.pass, closure, args);
+  const state = closure.frame.module?.state;
+  if (state && !ctx.frame.module && ctx.pass.trace.writes.has(state)) {
+    noteModuleCall(ctx, [state]);
+  }
+  return result;
+}
+
+/** A module's function gets new code in place, so it is that of the version with which the cell runs. */
+function presentCode(
+  pass: Pass,
+  closure: Closure
+): Pick<Closure, 'code' | 'async'> {
+  const { module } = closure.frame;
+  if (!module) {
+    return closure;
+  }
+  pass.useModule(module.name, closure.member);
+  return pass.moduleCode(module.name)?.counterpart(closure.code) ?? closure;
+}
+
+function defaultOf(pass: Pass, closure: Closure, parameter: Parameter): Value {
+  const { frame, code, name } = closure;
+  const own = code.parameters.find(one => one.name === parameter.name);
+  const value = depend(pass, own ? pass.get(frame.slot(own)) : NOTHING, name);
+  // Code that was put in place after the import has defaults of its own.
+  return frame.module && (own !== parameter || value.length === 0)
+    ? union(value, evaluate(pass, frame, parameter.fallback!))
+    : value;
+}
+
 /** Follows the function's body with these arguments: its free names are read now. */
 export function callFunction(
   pass: Pass,
   closure: Closure,
   args: Arguments
 ): Value {
-  const { code } = closure;
+  const { code, async } = presentCode(pass, closure);
   const scope = scopeOf(code.body, code.parameters);
   const frame = pass.top.at(
     closure,
     'frame',
-    () => new Frame('function', pass.passId, closure.frame, scope)
+    () =>
+      new Frame('function', pass.passId, closure.frame, scope, closure.member)
   );
   let index = 0;
   for (const parameter of code.parameters) {
@@ -95,13 +130,16 @@ export function callFunction(
       index = args.positional.length;
     } else {
       const given = args.positional[index++] ?? args.keywords.get(name);
-      const byDefault = () =>
-        depend(pass, pass.get(closure.frame.slot(parameter)), closure.name);
-      value = given ?? union(args.spread, fallback ? byDefault() : NOTHING);
+      value =
+        given ??
+        union(
+          args.spread,
+          fallback ? defaultOf(pass, closure, parameter) : NOTHING
+        );
     }
     pass.grow(frame.slot(name), value);
   }
-  if (scope.yields || closure.async) {
+  if (scope.yields || async) {
     return [
       frame.at(code, 'generator', base => ({
         kind: 'generator' as const,
@@ -118,6 +156,9 @@ export function callFunction(
 /** Follows a generator's code, and returns what it yields. */
 export function resume(pass: Pass, generator: Suspended): Value {
   const { code, frame } = generator;
+  if (frame.module) {
+    pass.useModule(frame.module.name, frame.member);
+  }
   pass.activate(frame, () =>
     pass.repeat(() =>
       code.kind === 'lambda'

@@ -2,6 +2,7 @@
 import { KNOWN } from '../../libraries';
 import { BUILTINS } from '../../libraries/builtins';
 import type { Expr, Program, Statement } from '../../syntax/ast';
+import type { Project } from '../../syntax/project';
 import { identifiers } from '../../util/words';
 import { callForeign } from '../calls/foreign';
 import { log } from '../calls/logging';
@@ -21,6 +22,7 @@ import {
 import { widen } from '../state/widening';
 import { loadMentioned } from './arguments';
 import { call, callFunction, resume } from './calls';
+import { loadModule } from './imports';
 import { execute, pairsOf } from './statements';
 
 /** In a cell that did not parse, these mean that its words do not tell all that it touches. */
@@ -30,10 +32,13 @@ const BINDS = /\b(?:def|class|import|as) +(\w+)|^(\w+) *=/gm;
 const MOST_WORDS = 200;
 
 interface TraceOptions {
+  readonly project: Project;
   /** The cell's trace before it was edited, whose objects it may reuse. */
   readonly earlier?: Trace;
   /** The cell is taken to raise no error. */
   readonly finishes?: boolean;
+  /** It is known to have raised one. */
+  readonly hasFailed?: boolean;
 }
 
 /** Finds what a cell reads and changes, given what the cells above it left. */
@@ -44,12 +49,13 @@ export function traceCell(
   options: TraceOptions,
   precision: Precision = 'fine'
 ): Trace {
-  const { earlier, finishes = false } = options;
-  const pass = new Pass(above, precision, finishes, {
+  const { project, earlier, finishes = false, hasFailed = false } = options;
+  const pass = new Pass(above, project, precision, finishes, hasFailed, {
     call,
     callFunction,
     callForeign,
-    resume
+    resume,
+    loadModule
   });
   try {
     if (program.body) {
@@ -107,6 +113,9 @@ export function traceCell(
       // What made the first pass fail is part of why this one stands.
       pass.trace.observed.forEach((seen, key) =>
         coarse.observed.set(key, seen)
+      );
+      pass.trace.observedCode.forEach((seen, name) =>
+        coarse.observedCode.set(name, seen)
       );
       return coarse;
     }
@@ -221,6 +230,7 @@ function cannotRaise(pass: Pass, statement: Statement): boolean {
     case 'import':
       return (
         KNOWN.standard.has(statement.path) &&
+        pass.moduleCode(statement.path) === undefined &&
         statement.path === statement.module
       );
     default:

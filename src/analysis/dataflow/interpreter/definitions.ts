@@ -63,7 +63,13 @@ export function definition(
     const made = frame.at(statement, 'class', base => ({
       kind: 'class' as const,
       bases: frame.newSlot(),
-      frame: new Frame('class', frame.passId, frame, scopeOf(statement.body)),
+      frame: new Frame(
+        'class',
+        frame.passId,
+        frame,
+        scopeOf(statement.body),
+        frame.kind === 'module' ? statement.name : frame.member
+      ),
       ...base
     }));
     pass.grow(

@@ -297,6 +297,7 @@ export function define(
     kind: 'function' as const,
     code,
     frame,
+    member: frame.kind === 'module' ? header.name : frame.member,
     ...header,
     ...base
   }));

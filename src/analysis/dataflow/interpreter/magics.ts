@@ -19,6 +19,7 @@ import {
   Frame,
   NOTHING,
   UNKNOWN_CODE,
+  UNREAD_OWN_CODE,
   type Value
 } from '../state/values';
 import { importAll, shared, store } from '../state/variables';
@@ -150,7 +151,10 @@ export function runMagic(ctx: Context, magic: Magic): Value {
         // A script has a namespace of its own, which is then copied into the notebook's.
         pass.trace.needsAll = pass.trace.neededByAll = true;
         seed(pass);
-        importAll(pass, shared(pass, ' script', 'module', [UNKNOWN_CODE]));
+        importAll(
+          pass,
+          shared(pass, ' script', 'module', [UNKNOWN_CODE, UNREAD_OWN_CODE])
+        );
         return ATOM;
       }
   }

@@ -24,10 +24,11 @@ import {
   unionOf,
   type Value
 } from '../state/values';
-import { importModule, load, store } from '../state/variables';
+import { load, store } from '../state/variables';
 import { call } from './calls';
 import { definition } from './definitions';
 import { assign, evaluate, inspect } from './expressions';
+import { importModule } from './imports';
 
 export function execute(pass: Pass, frame: Frame, block: Block): void {
   pass.enter();
@@ -226,10 +227,12 @@ function remove(ctx: Context, target: Expr): void {
         obj.kind === 'instance' && callSpecial(ctx, obj, /^__del__$/, NOTHING)
     );
     store(pass, frame, target.id, NOTHING);
-    pass.trace.deleted.set(
-      target.id,
-      pass.body.includes(ctx.site as Statement)
-    );
+    if (!frame.module) {
+      pass.trace.deleted.set(
+        target.id,
+        pass.body.includes(ctx.site as Statement)
+      );
+    }
   } else {
     assign(pass, frame, target, NOTHING);
   }

@@ -7,6 +7,8 @@ import {
   SHARING_KEYWORD
 } from '../../libraries/conventions';
 import { needFile } from '../state/files';
+import { moduleStates } from '../state/memory';
+import { everyMember, loadMember, setMember } from '../state/modules';
 import { noteOptions } from '../state/options';
 import { type Context, make } from '../state/pass';
 import { reachable, rootOf } from '../state/reach';
@@ -31,6 +33,8 @@ import {
   union,
   UNKNOWN_CODE,
   UNPICKLED,
+  type ModuleFrame,
+  positional,
   type Value,
   WORKS_IN_PLACE
 } from '../state/values';
@@ -52,6 +56,9 @@ export function inside(ctx: Context, obj: AbstractObject): Value {
   if (!isHeap(obj)) {
     return obj.kind === 'atom' ? ATOM : [obj];
   }
+  if (obj.kind === 'namespace') {
+    return everyMember(ctx.pass, obj.frame);
+  }
   const contents = ctx.pass.get(obj.contents);
   if (!isForeign(obj)) {
     return contents;
@@ -71,6 +78,35 @@ export function inside(ctx: Context, obj: AbstractObject): Value {
   );
 }
 
+function moduleAttribute(
+  ctx: Context,
+  module: ModuleFrame,
+  name: string
+): Value {
+  const { pass } = ctx;
+  if (name === '__dict__') {
+    pass.loseTrack();
+    return ANYTHING;
+  }
+  const value = loadMember(pass, module, name);
+  if (value.length > 0) {
+    return value;
+  }
+  if (module.packageName === module.name && !name.startsWith('__')) {
+    // It may be a compiled part of the package.
+    return union(
+      pass.interpreter.loadModule(pass, `${module.name}.${name}`),
+      missingAttribute(ctx, module)
+    );
+  }
+  return union(ATOM, missingAttribute(ctx, module));
+}
+
+function missingAttribute(ctx: Context, module: ModuleFrame): Value {
+  const hook = loadMember(ctx.pass, module, '__getattr__');
+  return ctx.pass.interpreter.call(ctx, hook, positional(ATOM));
+}
+
 export function attribute(ctx: Context, value: Value, name: string): Value {
   const { pass } = ctx;
   if (KNOWN.reflective.has(name)) {
@@ -80,6 +116,8 @@ export function attribute(ctx: Context, value: Value, name: string): Value {
     switch (obj.kind) {
       case 'library':
         return member(pass, obj.path, name);
+      case 'namespace':
+        return moduleAttribute(ctx, obj.frame, name);
       case 'instance':
       case 'class':
         return classAttribute(ctx, obj, name);
@@ -202,7 +240,9 @@ export function setPart(
           kind === 'function' || kind === 'instance' || kind === 'class'
       );
       changeSetting(ctx, obj.path, setter ?? obj.path, code);
-    } else if (obj.kind === 'anything') {
+    } else if (obj.kind === 'namespace' && name) {
+      setMember(ctx, obj.frame, name, value);
+    } else if (obj.kind === 'anything' || obj.kind === 'namespace') {
       pass.loseTrack();
     } else if (isHeap(obj)) {
       if (obj.kind === 'data' && (name === 'name' || name === 'names')) {
@@ -224,8 +264,12 @@ export function setPart(
       } else if (obj.kind === 'instance') {
         setters(ctx, obj, name, value);
       }
-      if (obj.kind === 'module' && isTarget(ctx.site)) {
-        noteOptions(ctx, obj, '');
+      const state =
+        obj.kind === 'module'
+          ? obj
+          : !ctx.frame.module && moduleStates.get(obj);
+      if (state && isTarget(ctx.site)) {
+        noteOptions(ctx, state, '');
       }
       pass.change(obj);
       // A table copies the one that is assigned to its items. A list may be a column, or one element.

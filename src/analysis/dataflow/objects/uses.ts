@@ -11,6 +11,7 @@ import {
   gather,
   isHeap,
   isVisible,
+  type Namespace,
   NOTHING,
   union,
   unionOf,
@@ -165,6 +166,13 @@ export function mutate(ctx: Context, value: Value): void {
   alter(ctx, reachable(ctx.pass, value));
 }
 
+/** For a module in the hands of code that may do anything with it. */
+function useAllOf(ctx: Context, module: Namespace, pool: Value): Value {
+  const members = inside(ctx, module).filter(({ kind }) => kind !== 'library');
+  mutate(ctx, union([module], members));
+  return union(members, callBack(ctx, union(members, pool)));
+}
+
 /** Calls the code among these objects as a library might, with any of them. */
 export function callBack(ctx: Context, objects: Value): Value {
   const { pass } = ctx;
@@ -173,7 +181,7 @@ export function callBack(ctx: Context, objects: Value): Value {
     obj.kind === 'library' ? obj.path : obj;
   const code = objects.filter(
     obj =>
-      (isCode(obj) || obj.kind === 'instance') &&
+      (isCode(obj) || obj.kind === 'instance' || obj.kind === 'namespace') &&
       !pass.callingBack.has(keyOf(obj))
   );
   if (code.length === 0) {
@@ -193,7 +201,10 @@ export function callBack(ctx: Context, objects: Value): Value {
     if (obj.kind !== 'function') {
       pass.callingBack.add(keyOf(obj));
     }
-    const results = pass.interpreter.call(ctx, [obj], anyOf(pool));
+    const results =
+      obj.kind === 'namespace'
+        ? useAllOf(ctx, obj, pool)
+        : pass.interpreter.call(ctx, [obj], anyOf(pool));
     pass.callingBack.delete(keyOf(obj));
     // It may go on to run a generator, or the methods of an instance.
     iterate(

@@ -1,11 +1,14 @@
 /** What the cells above have left, and the trace of what one cell reads and changes of it. */
 import type { Loop, Setting } from '../../../core/facts/lineage';
+import type { FoundCode, Project } from '../../syntax/project';
+import { entry } from '../../util/collections';
 import { OptionUses } from './optionUses';
 import {
   type Frame,
   gather,
   type Heap,
   isHeap,
+  type ModuleFrame,
   type PassId,
   same,
   type Slot,
@@ -37,6 +40,9 @@ export type Key = string | Slot | Heap;
 /** What links two cells: a global's name, a piece of outside state, or an object. */
 export type Resource = string | Heap | Frame;
 
+/** For each object that a module of the project made as it was imported, the resource that stands for it. */
+export const moduleStates = new WeakMap<Heap | Frame, string>();
+
 export function isVariable(resource: string): boolean {
   return !resource.includes(' ');
 }
@@ -46,6 +52,12 @@ export interface Trace {
   /** Those of the objects that it makes: its own, and any that it reuses. */
   readonly passIds: PassId[];
   readonly observed: Map<Key, Binding | Value | undefined>;
+  /** The versions of the modules that it looked for. */
+  readonly observedCode: Map<string, FoundCode>;
+  /** Set if it depends on which modules the project has, or on their text. */
+  observedProject: Project | null;
+  /** By module, the members that it uses; null if any. */
+  readonly modules: Map<string, Set<string> | null>;
   readonly written: Store;
   /** With a name for a person. */
   readonly reads: Map<Resource, string | null>;
@@ -111,13 +123,24 @@ function equal(
   );
 }
 
-export function isValidIn(trace: Trace, store: Store): boolean {
+export function isValidIn(
+  trace: Trace,
+  store: Store,
+  project: Project
+): boolean {
   // This runs for every cell after every edit, and `for…of` would allocate for each entry.
-  let holds = true;
+  let holds = (trace.observedProject ?? project) === project;
+  trace.observedCode.forEach((seen, name) => {
+    holds &&= seen === project.find(name);
+  });
   trace.observed.forEach((seen, key) => {
     holds &&= equal(seen, store.get(key));
   });
   return holds;
+}
+
+function resourceOf(target: Resource): Resource {
+  return (typeof target !== 'string' && moduleStates.get(target)) || target;
 }
 
 let lastPassId = 0;
@@ -128,6 +151,9 @@ export class Memory {
   readonly trace: Trace = {
     passIds: [this.passId],
     observed: new Map(),
+    observedCode: new Map(),
+    observedProject: null,
+    modules: new Map(),
     written: new Map(),
     reads: new Map(),
     leftovers: new Map(),
@@ -150,7 +176,63 @@ export class Memory {
   /** Counts up whenever a value grows. A loop is read again until this stands still. */
   growth = 0;
 
-  constructor(private readonly store: Store) {}
+  /** The modules whose top-level code is being followed, outermost first. */
+  readonly loading: ModuleFrame[] = [];
+
+  constructor(
+    private readonly store: Store,
+    readonly project: Project
+  ) {}
+
+  moduleCode(name: string): FoundCode {
+    const code = this.project.find(name);
+    this.trace.observedCode.set(name, code);
+    return code;
+  }
+
+  moduleNames(): string[] {
+    this.trace.observedProject = this.project;
+    return [...this.project.codes().keys()];
+  }
+
+  moduleSource(name: string): string {
+    this.trace.observedProject = this.project;
+    return this.project.modules.get(name)?.source ?? '';
+  }
+
+  /** Notes that the cell imports the module, or uses that member of it; null is for any. */
+  useModule(name: string, member?: string | null): void {
+    const code = this.moduleCode(name);
+    const add = (members: Set<string> | null) =>
+      member === null || !code
+        ? null
+        : member === undefined
+          ? members
+          : members && members.add(member);
+    const { modules } = this.trace;
+    modules.set(name, add(entry(modules, name, () => new Set())));
+    for (const { passId, uses } of this.loading) {
+      if (passId === this.passId) {
+        const use = entry(uses, name, () => ({
+          code,
+          members: new Set<string>()
+        }));
+        use.members = add(use.members);
+      }
+    }
+  }
+
+  /** For an import of a module that is loaded already. */
+  noteLoaded({ name, uses }: ModuleFrame): void {
+    [name, ...uses.keys()].forEach(one => this.useModule(one));
+    const importer = this.loading.at(-1);
+    if (importer?.passId === this.passId) {
+      // It is dropped whenever that module is.
+      uses.forEach(({ members }, one) =>
+        members?.forEach(member => importer.uses.get(one)!.members?.add(member))
+      );
+    }
+  }
 
   /** As the cells above left it. */
   binding(name: string): Binding | undefined {
@@ -215,7 +297,8 @@ export class Memory {
       : value;
   }
 
-  read(resource: Resource, name: string | null): void {
+  read(target: Resource, name: string | null): void {
+    const resource = resourceOf(target);
     const isOwn =
       typeof resource !== 'string' && resource.passId === this.passId;
     if (!isOwn && !this.trace.reads.get(resource)) {
@@ -224,7 +307,8 @@ export class Memory {
   }
 
   /** A change builds on the one before it, so the changes of a resource form a chain. */
-  change(resource: Resource, name: string | null = null): void {
+  change(target: Resource, name: string | null = null): void {
+    const resource = resourceOf(target);
     if (typeof resource === 'string' || resource.passId !== this.passId) {
       this.read(resource, name);
       this.trace.writes.set(resource, 'replaces');

@@ -36,7 +36,7 @@ class Spelling {
         return this.of(value);
       }
       const [imported] = this.pass.assigned.get(expr.id)?.value ?? [];
-      if (imported?.kind !== 'library' && imported?.kind !== 'module') {
+      if (!/library|module|namespace/.test(imported?.kind ?? '')) {
         this.open.add(expr.id);
       }
     }

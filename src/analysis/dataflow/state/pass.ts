@@ -1,5 +1,6 @@
 /** One pass of analysis over a cell: what is surely assigned, how much work is left, and the objects that it makes. */
 import type { Block, Branch, Expr, LoopStatement } from '../../syntax/ast';
+import type { Project } from '../../syntax/project';
 import { Memory, type Store } from './memory';
 import {
   type AbstractObject,
@@ -8,6 +9,7 @@ import {
   type Closure,
   Frame,
   type Heap,
+  type ModuleFrame,
   type Slot,
   type Suspended,
   type Value
@@ -34,6 +36,7 @@ export interface Interpreter {
     args: Arguments
   ): Value;
   resume(pass: Pass, generator: Suspended): Value;
+  loadModule(pass: Pass, name: string): Value;
 }
 
 /** A function's calls within one cell share their variables. */
@@ -72,6 +75,10 @@ export class Pass extends Memory {
   /** What each object held, at any depth, when `growth` stood there. */
   readonly reaches = new Map<AbstractObject, { growth: number; all: Value }>();
   hasInstances = false;
+  /** The modules whose top-level code it has followed. */
+  readonly followed = new Set<ModuleFrame>();
+  /** Those among them that it imports in any case. */
+  readonly surelyLoading = new Set<ModuleFrame>();
   /** The cell's statements. */
   body: Block = [];
   /** The branches and loops that the code being followed is in, each as the tests that lead into it. */
@@ -92,12 +99,15 @@ export class Pass extends Memory {
 
   constructor(
     store: Store,
+    project: Project,
     readonly precision: Precision,
     /** The cell is taken to raise no error. */
     readonly finishes: boolean,
+    /** It is known to have raised one. */
+    readonly hasFailed: boolean,
     readonly interpreter: Interpreter
   ) {
-    super(store);
+    super(store, project);
   }
 
   /** Differs whenever reading the same code again could find something new. */

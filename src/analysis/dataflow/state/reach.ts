@@ -1,5 +1,6 @@
 /** Follows a value to all that it holds. */
 import { KNOWN } from '../../libraries';
+import { moduleStates } from './memory';
 import type { Pass } from './pass';
 import { readState } from './settings';
 import {
@@ -54,6 +55,28 @@ export function reachable(pass: Pass, value: Value): Value {
     pass.reaches.set(value[0], { growth: pass.growth, all });
   }
   return all;
+}
+
+/** A module and its functions keep nothing themselves. */
+function isModuleCode(pass: Pass, obj: Heap): boolean {
+  return (
+    obj.kind === 'namespace' ||
+    (obj.kind === 'function' &&
+      moduleStates.has(obj) &&
+      pass.get(obj.contents).length === 0)
+  );
+}
+
+/** Whoever holds a module's function or class may show its signature or its text. An import only hands it on. */
+export function useDefinition(pass: Pass, obj: AbstractObject): void {
+  if (
+    (obj.kind === 'function' || obj.kind === 'class') &&
+    obj.frame.module &&
+    pass.loading.length === 0
+  ) {
+    const { member } = obj.kind === 'class' ? obj.frame : obj;
+    pass.useModule(obj.frame.module.name, member);
+  }
 }
 
 function partsOf(pass: Pass, obj: Heap): Value {
@@ -113,7 +136,10 @@ export function depend(
         leftovers.set(obj, name);
       }
       pass.seen.add(obj);
-      pass.read(obj, name);
+      if (!isModuleCode(pass, obj)) {
+        pass.read(obj, name);
+      }
+      useDefinition(pass, obj);
       pass.hasInstances ||= obj.kind === 'instance';
       if (isForeign(obj)) {
         readState(pass, 'libraries');
@@ -122,10 +148,11 @@ export function depend(
         readState(pass, 'plots');
       }
       if (
-        obj.kind === 'container' ||
-        obj.kind === 'data' ||
-        obj.kind === 'object' ||
-        !isVisible(obj)
+        (obj.kind === 'container' ||
+          obj.kind === 'data' ||
+          obj.kind === 'object' ||
+          !isVisible(obj)) &&
+        !moduleStates.has(obj)
       ) {
         plain.push(obj);
       }

@@ -1,6 +1,6 @@
 /** Object reuse: after an edit, a cell keeps the abstract objects that it made before. */
 import { entry } from '../../util/collections';
-import type { Binding, Trace } from './memory';
+import { type Binding, moduleStates, type Trace } from './memory';
 import type { Pass } from './pass';
 import {
   type AbstractObject,
@@ -47,6 +47,8 @@ function findMatches(pass: Pass, earlier: Trace): Map<AbstractObject, Heap> {
         !isHeap(old) ||
         !earlier.passIds.includes(old.passId) ||
         !isAlike(obj, old) ||
+        moduleStates.has(obj) ||
+        moduleStates.has(old) ||
         ++compared > MOST_COMPARED
       ) {
         return false;

@@ -1,5 +1,7 @@
 /** Abstract values: what analysis takes a Python value to be. One abstract object stands for all that one place in the source makes. */
 import type { Comprehension, Lambda } from '../../syntax/ast';
+import type { FoundCode } from '../../syntax/project';
+import type { ModuleCode } from '../../syntax/moduleCode';
 
 /** Counts the passes over cells, so that one never alters what another made. */
 export type PassId = number;
@@ -50,8 +52,10 @@ interface Trait {
 export const WORKS_IN_PLACE: Trait = { kind: 'trait' };
 /** A model that draws from the global random generator. */
 export const UNSEEDED: Trait = { kind: 'trait' };
-/** It comes from a module that may do anything, such as the user's own. */
+/** It comes from a module that may do anything. */
 export const UNKNOWN_CODE: Trait = { kind: 'trait' };
+/** That module is the user's own, so its `head` or `predict` need not be what a library's is. */
+export const UNREAD_OWN_CODE: Trait = { kind: 'trait' };
 /** It comes from a module that can replace any name, as `mock` can. */
 export const PATCHES: Trait = { kind: 'trait' };
 export const UNPICKLED: Trait = { kind: 'trait' };
@@ -88,6 +92,8 @@ export type MethodKind =
 export interface Closure extends Mutable {
   readonly kind: 'function';
   readonly name: string;
+  /** In a module, the top-level function or class that it is or is part of. */
+  readonly member?: string;
   readonly code: Lambda;
   readonly methodKind: MethodKind;
   readonly async: boolean;
@@ -107,7 +113,14 @@ export interface Instance extends Mutable {
   readonly classes: Slot;
 }
 
+/** A module of the project. */
+export interface Namespace extends Mutable {
+  readonly kind: 'namespace';
+  readonly frame: ModuleFrame;
+}
+
 export type Heap =
+  | Namespace
   | Container
   | Foreign
   | Reference
@@ -294,11 +307,28 @@ export class Frame {
   private readonly made = new Map<string, Map<object, Heap | Frame>>();
 
   constructor(
-    readonly kind: 'cell' | 'function' | 'class' | 'comprehension',
+    readonly kind: 'cell' | 'module' | 'function' | 'class' | 'comprehension',
     readonly passId: PassId,
     readonly parent: Frame | null,
-    readonly names: Names
+    readonly names: Names,
+    /** In a module, the top-level function or class that its code is part of. */
+    readonly member: string | undefined = parent?.member
   ) {}
+
+  /** The module whose code this is; null for the notebook's. */
+  get module(): ModuleFrame | null {
+    return this.parent?.module ?? null;
+  }
+
+  /** The names that have been used here. */
+  variables(): string[] {
+    return [...this.slots.keys()].filter(key => typeof key === 'string');
+  }
+
+  /** All that was made here. */
+  products(): (Heap | Frame)[] {
+    return [...this.made.values()].flatMap(sites => [...sites.values()]);
+  }
 
   /** For a variable, or for a value that belongs to a piece of source. */
   slot(key: string | object): Slot {
@@ -351,6 +381,35 @@ export class Frame {
         sites.set(site, replace([made])[0] as Heap);
       });
     }
+  }
+}
+
+export const MODULE_STATE = ' module ';
+
+/** The top level of a module of the project. */
+export class ModuleFrame extends Frame {
+  /** The resource that stands for all that the module keeps: a second import renews none of it. */
+  readonly state: string;
+  /** By module, the version that its import found and the members that it used; null if any. */
+  readonly uses = new Map<
+    string,
+    { readonly code: FoundCode; members: Set<string> | null }
+  >();
+
+  constructor(
+    passId: PassId,
+    names: Names,
+    readonly name: string,
+    readonly packageName: string,
+    /** The version that was imported. */
+    readonly code: ModuleCode
+  ) {
+    super('module', passId, null, names);
+    this.state = MODULE_STATE + name;
+  }
+
+  override get module(): ModuleFrame {
+    return this;
   }
 }
 

@@ -1,16 +1,13 @@
-/** Reads, binds and imports names by Python’s rules of scope. */
+/** Reads and binds names by Python’s rules of scope. */
 import { entry } from '../../util/collections';
-import { CUSTOMARY, FAMILIES, KNOWN, prefixIn } from '../../libraries';
+import { CUSTOMARY, FAMILIES, KNOWN } from '../../libraries';
 import { BUILTINS } from '../../libraries/builtins';
-import { PLUGIN } from '../../libraries/conventions';
 import { HISTORY } from '../../libraries/ipython';
-import type { Import } from '../../syntax/ast';
-import { needFile } from './files';
 import { isLoopTarget, noteAssignment } from './loops';
 import type { Binding } from './memory';
+import { loadInModule, starredMember, storeMember } from './modules';
 import { type Pass, TooCostly } from './pass';
 import { depend, rootOf } from './reach';
-import { mayChangeState, runUnknownCode, setOptions } from './settings';
 import {
   ANYTHING,
   ATOM,
@@ -18,10 +15,8 @@ import {
   type Frame,
   gather,
   NOTHING,
-  PATCHES,
   same,
   union,
-  UNKNOWN_CODE,
   type Value
 } from './values';
 
@@ -42,6 +37,9 @@ const LONGEST_PATH = 6;
 /** The frame that holds the variable; null for a global. */
 function ownerOf(name: string, from: Frame): Frame | null {
   for (let frame: Frame | null = from; frame; frame = frame.parent) {
+    if (frame.kind === 'module') {
+      return null;
+    }
     if (frame.kind !== 'class' || frame === from) {
       if (frame.names.globals.has(name)) {
         return null;
@@ -56,8 +54,12 @@ function ownerOf(name: string, from: Frame): Frame | null {
 
 export function load(pass: Pass, from: Frame, name: string): Value {
   const frame = ownerOf(name, from);
+  const global = () =>
+    from.module
+      ? loadInModule(pass, from.module, name)
+      : loadGlobal(pass, name);
   if (!frame) {
-    return loadGlobal(pass, name);
+    return global();
   }
   const slot = frame.slot(name);
   const value = pass.get(slot);
@@ -67,7 +69,7 @@ export function load(pass: Pass, from: Frame, name: string): Value {
   }
   // A class body falls back on the global until it has bound the name itself.
   return frame.kind === 'class' && !pass.isSure(slot)
-    ? union(value, loadGlobal(pass, name))
+    ? union(value, global())
     : value;
 }
 
@@ -102,13 +104,15 @@ function loadGlobal(pass: Pass, name: string): Value {
     value = union(
       value,
       gather(stars, star =>
-        star.kind !== 'library'
-          ? isBuiltin
-            ? NOTHING
-            : [star]
-          : isOnlySource
-            ? member(pass, star.path, name)
-            : NOTHING
+        star.kind === 'namespace'
+          ? starredMember(pass, star.frame, name)
+          : star.kind !== 'library'
+            ? isBuiltin && !unreadCodeDefines(pass, name)
+              ? NOTHING
+              : [star]
+            : isOnlySource
+              ? member(pass, star.path, name)
+              : NOTHING
       )
     );
   }
@@ -135,6 +139,14 @@ function loadGlobal(pass: Pass, name: string): Value {
   return union(own, value);
 }
 
+/** Whether a module of the project that cannot be read seems to bind this name. */
+function unreadCodeDefines(pass: Pass, name: string): boolean {
+  const binds = new RegExp(`^(?:def|class) +${name}\\b|^${name} *=`, 'm');
+  return pass
+    .moduleNames()
+    .some(one => !pass.moduleCode(one) && binds.test(pass.moduleSource(one)));
+}
+
 export function store(
   pass: Pass,
   from: Frame,
@@ -142,6 +154,9 @@ export function store(
   value: Value
 ): void {
   const frame = ownerOf(name, from);
+  if (!frame && from.module) {
+    return storeMember(pass, from.module, name, value);
+  }
   pass.definitions.set(name, null);
   if (frame) {
     pass.change(frame, name);
@@ -267,71 +282,6 @@ export function member(pass: Pass, owner: string, name: string): Value {
       path: path.split('.').length > LONGEST_PATH ? owner : path
     }
   ];
-}
-
-export function importModule(
-  pass: Pass,
-  frame: Frame,
-  { name, path, module }: Import
-): void {
-  const root = rootOf(module);
-  const isStandard = KNOWN.standard.has(root);
-  if (root === '__future__') {
-    setOptions({ pass, frame, site: pass }, 'interpreter', path);
-  } else if (!isStandard) {
-    needFile(pass, module.replaceAll('.', '/'));
-  }
-  let value: Value;
-  if (KNOWN.reflective.has(root) || KNOWN.reflective.has(path)) {
-    value = ANYTHING;
-  } else if (FAMILIES.has(root)) {
-    value = [{ kind: 'library', path }];
-    register(pass, name, path.length > module.length ? path : module);
-    // `import a.b` is what makes `a.b` work, however `a` was bound.
-    const parts = (path.length > module.length ? path : module).split('.');
-    for (let count = 2; count <= parts.length; count++) {
-      if (
-        count <= module.split('.').length ||
-        (!isStandard && /^[a-z]/.test(parts[count - 1]))
-      ) {
-        pass.contribute(` import ${parts.slice(0, count).join('.')}`);
-      }
-    }
-  } else {
-    const traits = [
-      ...(isStandard ? [] : [UNKNOWN_CODE]),
-      ...(KNOWN.patchers.has(root) ? [PATCHES] : [])
-    ];
-    value = depend(
-      pass,
-      shared(pass, ` module ${root}`, 'module', traits),
-      root
-    );
-    if (!isStandard) {
-      runUnknownCode(pass);
-    } else if (module !== root) {
-      value.forEach(obj => 'passId' in obj && pass.change(obj));
-    }
-  }
-  if (name === '*') {
-    importAll(pass, value);
-  } else {
-    store(pass, frame, name, value);
-  }
-}
-
-/** Some imports add something to a library, the first time: an estimator, a colour map, a file format. */
-function register(pass: Pass, name: string, path: string): void {
-  const key = ` registered ${prefixIn(KNOWN.registerOnImport, path) ?? path}`;
-  if (
-    (prefixIn(KNOWN.registerOnImport, path) || PLUGIN.test(path)) &&
-    !pass.marker(key)
-  ) {
-    mayChangeState(pass, 'libraries');
-    if (pass.importRisks.has(name)) {
-      pass.mark(key, ATOM);
-    }
-  }
 }
 
 export function importAll(pass: Pass, module: Value): void {

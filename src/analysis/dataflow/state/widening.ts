@@ -1,4 +1,5 @@
 /** Widening: merges objects when one variable leads to too many of them. */
+import { moduleStates } from './memory';
 import type { Pass } from './pass';
 import { reachable } from './reach';
 import {
@@ -50,7 +51,7 @@ export function widen(pass: Pass): void {
     for (const kind of KINDS) {
       const members = [
         ...new Set(group.filter(obj => categoryOf(obj) === kind).map(now))
-      ] as Heap[];
+      ].filter((obj): obj is Heap => !moduleStates.has(obj as Heap));
       if (members.length > 1) {
         // Merging into the oldest keeps the way to it short.
         const into = members.reduce((a, b) => (b.passId < a.passId ? b : a));
