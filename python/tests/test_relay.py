@@ -90,13 +90,14 @@ def test_output_past_the_backlog_gives_way_to_a_note(tmp_path, show, backlog):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Landlock needs Linux")
 def test_landlock_holds_without_the_supervisor(tmp_path):
+    from nbwarden.relay.confinement.openings import Openings
     from nbwarden.relay.confinement.restrict import apply_landlock
 
     old = tmp_path / "old"
     old.write_text("precious")
 
     def attempt():
-        apply_landlock()
+        apply_landlock(Openings({}).ruleset)
         for change in (old.unlink, (tmp_path / "new").touch, lambda: old.write_text("")):
             with pytest.raises(PermissionError):
                 change()

@@ -16,6 +16,8 @@ def put(path):
     c('write', fd, 'new', 3); c('close', fd)`;
 
 const verify = async (box: Sandbox, ...flags: string[]) => {
+  // Landlock leaves the temporary folder open, so the project must not lie in it.
+  fs.mkdirSync((box.env.TMPDIR = box.path('../tmp')), { recursive: true });
   const args = [
     'verify',
     '--keep-going',
@@ -148,13 +150,34 @@ raise RuntimeError(api.sqlite3_errmsg(db))`
     ]);
   });
 
+  test.for([[[]], [['--kernel', 'wrapped']]])(
+    'an approved program writes, and compiled code in other cells does not: %j',
+    async ([flags]) => {
+      const box = new Sandbox({ data: 'old' });
+      const script = '"$0" -m ipykernel_launcher -f "$1"; exit';
+      const argv = ['sh', '-c', script, PYTHON, '{connection_file}'];
+      box.kernelspec('wrapped', 'python', argv);
+      box.notebook([
+        '!touch made',
+        `${LIBC}\nput('data')`,
+        "from threading import Thread\nt = Thread(target=put, args=['new']); t.start(); t.join()"
+      ]);
+      await box.run('approvals', 'a.ipynb', '--approve', '@1');
+      const report = await verify(box, ...flags);
+      expect(report.firstLine).not.toContain('Landlock');
+      expect(statuses(report)).toEqual(['ok', 'blocked', 'blocked']);
+      const files = ['made', 'data', 'new'].map(name => box.read(name));
+      expect(files).toEqual(['', 'old', null]);
+    }
+  );
+
   test('the first line says when a grant switches it off', async () => {
     const box = new Sandbox();
-    box.notebook(['!touch made']);
+    box.notebook(['!touch made; echo sudo']);
     box.notebook(['1'], 'b.ipynb');
     await box.run('approvals', 'a.ipynb', '--approve', '@1');
     expect((await verify(box)).firstLine).toMatch(
-      /^Verifying .* \(Landlock is off: process is granted in 1 notebook\)$/
+      /^Verifying .* \(Landlock is off: sudo may be run in 1 notebook\)$/
     );
     expect(box.read('made')).toBe('');
     expect((await box.exec('--allow=save')).text).toMatch(
@@ -164,7 +187,7 @@ raise RuntimeError(api.sqlite3_errmsg(db))`
 
   test('an agent runs under it, or is told that it is off', async () => {
     const box = new Sandbox({ data: 'old' });
-    box.notebook(['!true']);
+    box.notebook(['!echo sudo']);
     box.notebook([`${LIBC}\nput('data')`], 'b.ipynb');
     await box.run('approvals', 'a.ipynb', '--approve', '@1');
     const client = new Client({ name: 'test', version: '1' });
@@ -184,7 +207,7 @@ raise RuntimeError(api.sqlite3_errmsg(db))`
       const { landlock, cells } = JSON.parse(content[0].text);
       return [landlock, cells[0].status];
     };
-    expect(await run('a.ipynb')).toEqual(['off: process is granted', 'ok']);
+    expect(await run('a.ipynb')).toEqual(['off: sudo may be run', 'ok']);
     expect(await run('b.ipynb')).toEqual([undefined, 'blocked']);
     expect(box.read('data')).toBe('old');
   });

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 import types
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -24,6 +25,7 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 _own_threads: set[threading.Thread] = set()
 _hooks: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
+_own_finalizers: set[weakref.finalize[Any, Any]] = set()
 
 
 def prepare() -> None:
@@ -31,6 +33,7 @@ def prepare() -> None:
     if _own_threads:
         return
     _own_threads.update(threading.enumerate())
+    _own_finalizers.update(_exit_finalizers())
     unregister_earlier = atexit.unregister
 
     def register(hook: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Callable[..., Any]:
@@ -59,7 +62,15 @@ def close(shell: Any, waits_for_threads: bool, warn: Warn) -> None:
     if (waits_for_threads or _is_at_work()) and _has_background_work(shell.user_ns):
         warn("work-ended")
     _run_hooks(warn)
+    # Python calls these from a hook that is older than the run.
+    _hooks.extend((each, (), {}) for each in _exit_finalizers() if each not in _own_finalizers)
+    _run_hooks(warn)
     _run_finalizers()
+
+
+def _exit_finalizers() -> list[weakref.finalize[Any, Any]]:
+    """Oldest first."""
+    return [each for each in list(vars(weakref.finalize)["_registry"]) if each.atexit]
 
 
 def _close_pools() -> None:

@@ -101,7 +101,7 @@ def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: boo
     os.close(lifeline)
     for descriptor in supervisors:
         with socket.socket(fileno=descriptor) as supervisor:
-            runpy.run_path(RESTRICT)["restrict"](supervisor, request["confines"], request["traces"])
+            runpy.run_path(RESTRICT)["restrict"](supervisor, request["traces"])
     os.chdir(request["cwd"])
     os.environ.update(request["env"])
     if is_stale:

@@ -205,6 +205,8 @@ class Kernel:
             self.phase, self.deadline = "ready", None
             if self._implementation == "ipython":
                 self._run_aside("prepare", PREPARE)
+                if self._supervisor:
+                    self._run_aside("signals", source_of("confinement", "signals.py"))
                 if self._traces:
                     self._run_aside("notes", source_of("tracing", "notes.py"))
             executable = self._spec.argv[0] if self._spec else self._order["python"]

@@ -145,7 +145,7 @@ class Processes:
                 "watchdog": WATCHDOG,
             }
             if supervisor:
-                request |= {"confines": supervisor.confines, "traces": bool(supervisor.tracer)}
+                request["traces"] = bool(supervisor.tracer)
             process, inherited = self._plumb()
             lent = [supervisor.socket.fileno()] if supervisor else []
             try:
@@ -171,7 +171,7 @@ class Processes:
             if supervisor:
                 from .confinement.restrict import restrict
 
-                restrict(supervisor.socket, supervisor.confines, bool(supervisor.tracer))
+                restrict(supervisor.socket, bool(supervisor.tracer))
             return subprocess.Popen(
                 ["/bin/sh", "-c", f'{WATCHDOG}; exec "$@" 3<&-', "nbwarden", *argv],
                 cwd=cwd,

@@ -6,16 +6,18 @@ import type { Places, Right } from '../../core/safety/policy';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { policyRights } from '../../core/safety/rights';
 import type { Safety } from '../../core/safety/safety';
+import { asObject } from '../../core/util/json';
 import { absolute } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
 import type { Kernels } from '../kernels/kernels';
-import type { Landlock } from '../kernels/ruleset';
+import type { Landlock, Ruleset } from '../kernels/ruleset';
 import { locate, readNotebookFile, type NotebookFile } from '../notebook/file';
 import { count } from '../terminal/screen';
 import { Project } from './project';
 import { safetyOf } from './safety';
 
-const PROCESS_GRANTED = 'process is granted';
+/** No confined process can gain privileges. */
+const GAINS_PRIVILEGES = /(?<![\w.-])(sudo|doas|pkexec|su(?= +-))(?![\w-])/;
 
 /** For a run in which nobody is asked; undefined without safe mode. */
 export async function landlockFor(
@@ -36,7 +38,9 @@ export async function landlockFor(
   const approved = approvedEffects(safety).length
     ? await approvedRights(file, project, flags)
     : [];
-  return landlockOf(safety, approved, places);
+  const ruleset = rulesetOf(safety, approved, places);
+  const privileged = ruleset.programs && GAINS_PRIVILEGES.exec(codeOf(file));
+  return privileged ? { off: `${privileged[0]} may be run` } : { ruleset };
 }
 
 /** Why it will be off for these notebooks, or for some; null if it will be on for all. */
@@ -69,21 +73,30 @@ export async function whyLandlockIsOff(
   return reasons.length ? [...new Set(reasons)].join(' or ') + where : null;
 }
 
-/** Reads the notebook only if an approval may let it start a process. */
+function codeOf(file: NotebookFile): string {
+  return (file.content.cells as unknown[])
+    .map(asObject)
+    .filter(cell => cell.cell_type === 'code')
+    .map(({ source }) => [source].flat().join(''))
+    .join('\n');
+}
+
+/** Reads the notebook only if it may be allowed to start a process. */
 async function grantObstacle(
   notebook: string,
   project: Project,
   flags: SafeFlags
 ): Promise<string | null> {
   const safety = safetyIn(project, flags);
-  if (
-    !approvedEffects(safety).some(each => (each ?? 'process') === 'process')
-  ) {
+  const effects = [...safety.policy.okEffects, ...approvedEffects(safety)];
+  if (!effects.some(each => (each ?? 'process') === 'process')) {
     return policyObstacle(safety);
   }
   try {
     const file = readNotebookFile(notebook);
-    return (await landlockFor(file, project, flags))?.off ?? null;
+    return GAINS_PRIVILEGES.test(codeOf(file))
+      ? ((await landlockFor(file, project, flags))?.off ?? null)
+      : policyObstacle(safety);
   } catch {
     // Its run reports the fault.
     return null;
@@ -94,11 +107,8 @@ function safetyIn(project: Project, flags: SafeFlags): Safety {
   return safetyOf(flags, project, 'guarded', absolute)!;
 }
 
-/** These grant effects whose files nobody can list ahead. */
+/** Nobody can list ahead the files of such a callable. */
 function policyObstacle({ policy }: Safety): string | null {
-  if (policy.okEffects.includes('process')) {
-    return PROCESS_GRANTED;
-  }
   return policy.allow.length ? 'a callable is allowed every effect' : null;
 }
 
@@ -126,14 +136,11 @@ async function approvedRights(
   return [...grant, ...Object.values(functions).flat()];
 }
 
-function landlockOf(
+function rulesetOf(
   { policy }: Safety,
   approved: readonly Right[],
   places: Places
-): Landlock {
-  if (approved.some(({ effect }) => effect === 'process')) {
-    return { off: PROCESS_GRANTED };
-  }
+): Ruleset {
   // A folder may be named `a[1]`, and nobody escapes that in a flag.
   const literal = {
     ...policy,
@@ -151,10 +158,9 @@ function landlockOf(
     return [...new Set(own.map(({ target }) => target ?? '/**'))].sort();
   };
   return {
-    ruleset: {
-      root: places.root,
-      write: patterns('write'),
-      delete: patterns('delete')
-    }
+    root: places.root,
+    write: patterns('write'),
+    delete: patterns('delete'),
+    programs: rights.some(({ effect }) => effect === 'process')
   };
 }

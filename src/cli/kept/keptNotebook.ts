@@ -68,9 +68,12 @@ function suffices(
   const { ruleset } = has ?? {};
   return (
     !ruleset ||
-    (['write', 'delete'] as const).every(effect =>
-      needs?.ruleset?.[effect].every(target => ruleset[effect].includes(target))
-    )
+    ((ruleset.programs || !needs?.ruleset?.programs) &&
+      (['write', 'delete'] as const).every(effect =>
+        needs?.ruleset?.[effect].every(target =>
+          ruleset[effect].includes(target)
+        )
+      ))
   );
 }
 

@@ -7,6 +7,8 @@ export interface Ruleset {
   /** Patterns as in a `Right`: absolute, or from `~`. */
   readonly write: readonly string[];
   readonly delete: readonly string[];
+  /** It may start programs, which change what they like. */
+  readonly programs: boolean;
 }
 
 /** `off` says why not, in words that follow "Landlock is off:". */

@@ -1,17 +1,18 @@
-"""A confined process's system call: what it would change, and how to make it on its behalf."""
+"""A confined process's system call: what it would change."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from .restrict import FLAGS_POSITION, MACHINES, WRITING, syscall
+from .restrict import FLAGS_POSITION, MACHINES, WRITING
 
 Action = Literal["open", "mkdir", "create", "truncate", "attributes", "delete", "rename", "link"]
 
 # The arguments in order: `at` is the folder of the `path` that follows it, and `text` a string
-# that is no path to look up. Those that are left out are numbers, and are passed on as they are.
+# that is no path to look up, and `how` may say not to follow a link. The rest are other numbers.
 SIGNATURES: dict[str, tuple[Action, str]] = {
     "open": ("open", "path flags mode"),
     "openat": ("open", "at path flags mode"),
@@ -24,7 +25,10 @@ SIGNATURES: dict[str, tuple[Action, str]] = {
     "symlinkat": ("create", "text at path"),
     "truncate": ("truncate", "path"),
     **dict.fromkeys(("chmod", "chown", "lchown", "utime", "utimes"), ("attributes", "path")),
-    **dict.fromkeys(("fchmodat", "fchmodat2", "fchownat", "utimensat"), ("attributes", "at path")),
+    "fchmodat": ("attributes", "at path"),
+    "fchmodat2": ("attributes", "at path _ how"),
+    "utimensat": ("attributes", "at path _ how"),
+    "fchownat": ("attributes", "at path _ _ how"),
     "rmdir": ("delete", "path"),
     "unlink": ("delete", "path"),
     "unlinkat": ("delete", "at path"),
@@ -36,13 +40,14 @@ SIGNATURES: dict[str, tuple[Action, str]] = {
 }
 _MACHINE = MACHINES[os.uname().machine]
 NAMES = {number: name for name, number in (_MACHINE.changing | _MACHINE.traced).items()}
-_AT_FDCWD = -100
+_AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
+_MOST_LINKS = 40
 _PATH_MAX = 4096
 # These would name the supervisor's own descriptors.
 _OWN_PROCESS = re.compile(rb"^/proc/(thread-)?self(?=/)|^/dev(?=/fd/)")
 
 
-def is_changing(number: int, registers: list[int]) -> bool:
+def is_changing(number: int, registers: Sequence[int]) -> bool:
     name = NAMES[number]
     if name in FLAGS_POSITION:
         return bool(registers[FLAGS_POSITION[name]] & WRITING)
@@ -57,38 +62,43 @@ class Call(NamedTuple):
     mode: int
     #: The call's number and arguments, as they are in this process.
     arguments: list[int | bytes]
+    #: Where the mode is among those, or 0.
+    mode_position: int
 
-    def make(self) -> int:
-        return syscall(*self.arguments)
 
-
-def read_call(pid: int, number: int, registers: list[int]) -> Call:
+def read_call(pid: int, number: int, registers: Sequence[int]) -> Call:
     """Raises `OSError` for a call that names no path, or whose process has gone."""
     name = NAMES[number]
     action, signature = SIGNATURES[name]
-    arguments: list[int | bytes] = [*registers]
-    paths = []
+    arguments: list[int | bytes] = [number, *registers]
+    paths: dict[int, bytes] = {}
     flags = os.O_CREAT | os.O_WRONLY | os.O_TRUNC if name == "creat" else 0
-    folder, mode = None, 0
-    for position, kind in enumerate(signature.split()):
-        value = registers[position]
+    folder, mode, mode_position = None, 0, 0
+    follows = action in ("open", "truncate", "attributes") and name != "lchown"
+    for position, (kind, value) in enumerate(zip(signature.split(), registers, strict=False), 1):
         if kind == "at":
             folder = value
         elif kind == "flags":
             flags = value
+            exclusive = os.O_CREAT | os.O_EXCL
+            follows = not flags & os.O_NOFOLLOW and flags & exclusive != exclusive
+        elif kind == "how":
+            follows = not value & _AT_SYMLINK_NOFOLLOW
         elif kind == "mode":
-            mode = value & 0o777
-            arguments[position] = value & ~_umask(pid)
+            mode, mode_position = value & 0o777, position
         elif kind == "text":
             arguments[position] = read_text(pid, value)
-        elif text := read_text(pid, value):
-            arguments[position] = path = absolute(pid, folder, text)
-            paths.append(os.fsdecode(path))
-        else:
-            raise OSError("no path")
-    follows = action in ("open", "truncate", "attributes") and not flags & os.O_NOFOLLOW
-    resolved = [_resolve(path, follows) for path in paths]
-    return Call(action, resolved, flags, mode, [number, *arguments])
+        elif kind == "path":
+            if not (text := read_text(pid, value)):
+                raise OSError("no path")
+            paths[position] = absolute(pid, folder, text)
+    if action == "open" and not (flags & os.O_CREAT or flags & os.O_TMPFILE == os.O_TMPFILE):
+        mode, mode_position = 0, 0
+    resolved = []
+    for position, path in paths.items():
+        real, arguments[position] = _resolve(pid, path, follows)
+        resolved.append(os.fsdecode(real))
+    return Call(action, resolved, flags, mode, arguments, mode_position)
 
 
 def read_memory(pid: int, address: int, length: int) -> bytes:
@@ -121,13 +131,30 @@ def absolute(pid: int, register: int | None, path: bytes) -> bytes:
     return os.path.join(os.readlink(process + link), path)
 
 
-def _resolve(path: str, follows: bool) -> str:
-    folder, name = os.path.split(path.rstrip("/"))
-    if follows or name in ("", ".", ".."):
-        return os.path.realpath(path)
-    return os.path.join(os.path.realpath(folder), name)
+def _resolve(pid: int, path: bytes, follows: bool) -> tuple[bytes, bytes]:
+    """The real path as the caller would find it, and a name by which the relay finds that file.
 
-
-def _umask(pid: int) -> int:
-    with open(f"/proc/{pid}/status", "rb", buffering=0) as status:
-        return int(status.read(256).partition(b"Umask:")[2].split()[0], 8)
+    `os.path.realpath` would follow `/dev/stderr` and its like to the relay's own descriptors.
+    """
+    real, name, links = b"", path, 0
+    rest = path.rstrip(b"/").split(b"/")[::-1]
+    while rest:
+        part = rest.pop()
+        if part == b"..":
+            real = real.rpartition(b"/")[0]
+        elif real == b"/proc" and part in (b"self", b"thread-self"):
+            real = b"/proc/%d" % pid
+            name = b"/".join([real, *rest[::-1]])
+        elif part not in (b"", b"."):
+            try:
+                target = os.readlink(real + b"/" + part) if rest or follows else b""
+            except OSError:
+                target = b""
+            if not target:
+                real += b"/" + part
+            elif (links := links + 1) > _MOST_LINKS:
+                raise OSError("a loop of links")
+            else:
+                real = b"" if target.startswith(b"/") else real
+                rest += target.split(b"/")[::-1]
+    return real or b"/", name

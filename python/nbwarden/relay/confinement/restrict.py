@@ -55,19 +55,14 @@ MACHINES = {
 }
 FLAGS_POSITION = {"open": 1, "openat": 2}
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-#: Terminals, GPUs and the names of threads are written to like files.
-_DEVICE_FOLDERS = ("/dev", "/proc")
 
 _IO_URING_SETUP, _CLONE3, _OPENAT2 = 425, 435, 437
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_RESTRICT_SELF = 446
 _CLONE_THREAD = 0x10000
 _PR_SET_NO_NEW_PRIVS = 38
-_WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
-# From REMOVE_DIR to MAKE_SYM. Binding a socket is left to the guard, as network access.
-_REMOVE_AND_MAKE = sum(1 << bit for bit in range(4, 13) if bit != 9)
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_SET, _RETURN = 0x20, 0x15, 0x45, 0x06
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
-_SET_MODE_FILTER, _SPEC_ALLOW, _NEW_LISTENER = 1, 4, 8
+_SET_MODE_FILTER, _SPEC_ALLOW, _NEW_LISTENER, _WAIT_KILLABLE = 1, 4, 8, 32
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.syscall.restype = ctypes.c_long
@@ -81,10 +76,10 @@ def syscall(*arguments: int | bytes) -> int:
     return result
 
 
-def restrict(supervisor: socket.socket, confines: bool, traces: bool) -> None:
-    """Sends the descriptor on which the thread's calls will wait for their answers."""
-    if confines:
-        apply_landlock()
+def restrict(supervisor: socket.socket, traces: bool) -> None:
+    """Takes the Landlock ruleset, if any, and sends the descriptor on which calls will wait."""
+    for ruleset in socket.recv_fds(supervisor, 1, 1)[1]:
+        apply_landlock(ruleset)
     listener = apply_filter(traces)
     try:
         socket.send_fds(supervisor, [b"\0"], [listener])
@@ -96,19 +91,10 @@ def _forgo_privileges() -> None:
     _libc.prctl(_PR_SET_NO_NEW_PRIVS, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
-def apply_landlock() -> None:
-    version = syscall(_CREATE_RULESET, 0, 0, 1)
+def apply_landlock(ruleset: int) -> None:
+    """Closes the descriptor."""
     _forgo_privileges()
-    writing = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
-    handled = writing | _REMOVE_AND_MAKE | (_REFER if version >= 2 else 0)
-    ruleset = syscall(_CREATE_RULESET, struct.pack("=Q", handled), 8, 0)
     try:
-        for path in _DEVICE_FOLDERS:
-            folder = os.open(path, os.O_PATH)
-            try:
-                syscall(_ADD_RULE, ruleset, 1, struct.pack("=Qi", writing, folder), 0)
-            finally:
-                os.close(folder)
         syscall(_RESTRICT_SELF, ruleset, 0)
     finally:
         os.close(ruleset)
@@ -133,4 +119,9 @@ def apply_filter(traces: bool) -> int:
     code = ctypes.create_string_buffer(b"".join(struct.pack("=HBBI", *step) for step in program))
     description = struct.pack("HP", len(program), ctypes.addressof(code))
     _forgo_privileges()
-    return syscall(seccomp, _SET_MODE_FILTER, _SPEC_ALLOW | _NEW_LISTENER, description)
+    flags = _SPEC_ALLOW | _NEW_LISTENER
+    try:
+        # From Linux 5.19, no signal takes a thread away from a call that the supervisor has seen.
+        return syscall(seccomp, _SET_MODE_FILTER, flags | _WAIT_KILLABLE, description)
+    except OSError:
+        return syscall(seccomp, _SET_MODE_FILTER, flags, description)

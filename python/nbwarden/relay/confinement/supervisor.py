@@ -4,32 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import errno
-import fcntl
 import json
 import os
-import select
 import socket
-import struct
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...kernelside.guard.rules.paths import is_within
 from .calls import Call, is_changing, read_call
 from .databases import WriteAheadLogs, engine_of
+from .listener import Listener
+from .openings import Openings
+from .proxy import Proxy
 from .rules import Denial, Rules, is_futile
-from .scratch import Scratch, is_optional, is_within
+from .scratch import Scratch, is_optional
 
 if TYPE_CHECKING:
     from ..tracing.tracer import Tracer
-
-# From linux/seccomp.h.
-_RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
-_NOTIFICATION = struct.Struct("=QIIiIQ6q")
-_RESPONSE = struct.Struct("=QqiI")
-_DESCRIPTOR = struct.Struct("=QIIII")
-_CONTINUE = 1
-_SET_FLAGS, _SYNC_WAKE_UP = 0x40082104, 1
 
 
 class Supervisor:
@@ -43,20 +36,32 @@ class Supervisor:
         cwd: str,
         stem: str,
     ) -> None:
-        self.confines = ruleset is not None
         self.tracer = tracer
+        self._confines = ruleset is not None
+        self._frees_programs = bool(ruleset and ruleset.get("programs"))
+        self._openings: Openings | None = None
         if ruleset is not None:
             project = os.path.realpath(ruleset["root"])
             self._places = os.path.realpath(cwd), project
             self._rules = Rules(ruleset, Scratch(environment, project, os.path.dirname(stem)))
+            # Programs inherit Landlock, and nobody can list their files. The filter holds alone.
+            if not self._frees_programs:
+                self._openings = Openings(self._rules.openable())
+        #: The process that runs cells, which a kernelspec's command may have started as its child.
+        self._kernel_pid: int | None = None
         self._logs = WriteAheadLogs()
         self._files = contextlib.ExitStack()
         self._denials = self._open(f"{stem}.denials", "ab")
         self._replacements = self._open(f"{stem}.replacements", "a+b")
+        self._replacements_path = os.path.realpath(self._replacements.name)
         #: False while the kernel starts: its launcher and the user's start-up files are trusted.
         self.enforcing = False
         #: For `restrict`. Whoever starts the kernel closes it.
         self.socket, ours = socket.socketpair()
+        rulesets = [self._openings.ruleset] if self._openings else []
+        socket.send_fds(ours, [b"\0"], rulesets)
+        for descriptor in rulesets:
+            os.close(descriptor)
         threading.Thread(target=self._serve, args=[ours], daemon=True).start()
 
     def close(self) -> None:
@@ -68,57 +73,64 @@ class Supervisor:
         return self._files.enter_context(open(path, mode, buffering=0))
 
     def _serve(self, kernel: socket.socket) -> None:
-        # Once the listener is closed, every call that would wait for it fails.
-        with self._files, kernel:
-            for listener in socket.recv_fds(kernel, 1, 1)[1]:
+        with self._files, kernel, contextlib.suppress(ConnectionError):
+            for descriptor in socket.recv_fds(kernel, 1, 1)[1]:
                 kernel.close()
-                self._files.callback(os.close, listener)
-                if self.tracer:
-                    # From Linux 6.6, this makes each of the many calls several times faster.
-                    with contextlib.suppress(OSError):
-                        fcntl.ioctl(listener, _SET_FLAGS, _SYNC_WAKE_UP)
-                waiting = select.poll()
-                waiting.register(listener, select.POLLIN)
-                while waiting.poll()[0][1] != select.POLLHUP:
-                    # The caller may be interrupted or killed at any point.
-                    with contextlib.suppress(OSError):
-                        self._answer_next(listener)
+                self._listener = Listener(descriptor)
+                self._files.callback(self._listener.close)
+                self._proxy = Proxy(self._listener)
+                for ticket, pid, number, registers in self._listener.calls():
+                    try:
+                        self._answer(ticket, pid, number, registers)
+                    except OSError as failure:
+                        self._listener.answer(ticket, error=failure.errno or errno.EIO)
 
-    def _answer_next(self, listener: int) -> None:
-        notification = bytearray(_NOTIFICATION.size)
-        fcntl.ioctl(listener, _RECEIVE, notification)
-        ticket, pid, _, number, _, _, *registers = _NOTIFICATION.unpack(notification)
-        if self.tracer and (error := self.tracer.observe(pid, number, registers, self.enforcing)):
-            return _respond(listener, ticket, error=error)
-        if not (self.confines and is_changing(number, registers)):
-            return _respond(listener, ticket, flags=_CONTINUE)
-        try:
-            call = read_call(pid, number, registers)
-        except OSError:
-            return _respond(listener, ticket, flags=_CONTINUE)
+    def _answer(self, ticket: int, pid: int, number: int, registers: Sequence[int]) -> None:
+        listener, enforcing = self._listener, self.enforcing
+        if self.tracer and (error := self.tracer.observe(pid, number, registers, enforcing)):
+            listener.answer(ticket, error=error)
+        elif not (self._confines and is_changing(number, registers)) or self._is_program(pid):
+            listener.let_through(ticket)
+        else:
+            try:
+                call = read_call(pid, number, registers)
+            except OSError:
+                return listener.let_through(ticket)
+            if not self._proxy.repeat(ticket, pid, call):
+                self._decide(ticket, pid, call, enforcing)
+
+    def _decide(self, ticket: int, pid: int, call: Call, enforcing: bool) -> None:
         path = call.paths[-1]
-        is_nameless = path.endswith(" (deleted)") and not os.path.lexists(path)
-        enforcing = self.enforcing
+        if self._kernel_pid is None and path == self._replacements_path:
+            self._kernel_pid = pid
         if not enforcing:
             self._rules.note_start_up(call)
+        is_nameless = path.endswith(" (deleted)") and not os.path.lexists(path)
         judged = enforcing and not is_nameless
         if (call.action == "open" and _is_device(path)) or (judged and is_futile(call)):
-            _respond(listener, ticket, flags=_CONTINUE)
+            self._listener.let_through(ticket)
         elif judged and not self._admits(call):
-            _respond(listener, ticket, error=errno.EACCES)
+            self._listener.answer(ticket, error=errno.EACCES)
+        elif self._openings is None or (not is_nameless and self._openings.admit(call)):
+            self._listener.let_through(ticket)
         elif call.action == "attributes":
             # Landlock does not cover these.
-            _respond(listener, ticket, flags=_CONTINUE)
-        elif call.action == "open" and Path(path).is_fifo():
-            # It waits for a reader, who may have calls to make first.
-            threading.Thread(target=_make, args=[listener, ticket, call], daemon=True).start()
+            self._listener.let_through(ticket)
         else:
-            _make(listener, ticket, call)
+            self._proxy.make(ticket, pid, call)
+
+    def _is_program(self, pid: int) -> bool:
+        """Whether the thread is of a process that the kernel was allowed to start."""
+        return (
+            self._frees_programs
+            and self._kernel_pid not in (None, pid)
+            and not os.path.exists(f"/proc/{self._kernel_pid}/task/{pid}")
+        )
 
     def _admits(self, call: Call) -> bool:
         if call.action in ("delete", "rename"):
             announced = self._replacements.read().split(b"\0")
-            self._rules.removable.update(map(os.fsdecode, announced))
+            self._rules.removable.update(map(os.fsdecode, filter(None, announced)))
         denial = self._rules.judge(call)
         if denial is None:
             return True
@@ -145,28 +157,3 @@ class Supervisor:
 
 def _is_device(path: str) -> bool:
     return is_within(path, "/proc") or Path(path).is_char_device()
-
-
-def _respond(listener: int, ticket: int, value: int = 0, error: int = 0, flags: int = 0) -> None:
-    with contextlib.suppress(OSError):
-        fcntl.ioctl(listener, _SEND, _RESPONSE.pack(ticket, value, -error, flags))
-
-
-def _make(listener: int, ticket: int, call: Call) -> None:
-    try:
-        value = call.make()
-        if call.action == "open":
-            value = _hand_over(listener, ticket, value, call.flags & os.O_CLOEXEC)
-    except OSError as failure:
-        _respond(listener, ticket, error=failure.errno or errno.EIO)
-    else:
-        _respond(listener, ticket, value)
-
-
-def _hand_over(listener: int, ticket: int, descriptor: int, flags: int) -> int:
-    """Returns the descriptor's number in the caller."""
-    try:
-        request = bytearray(_DESCRIPTOR.pack(ticket, 0, descriptor, 0, flags))
-        return int(fcntl.ioctl(listener, _ADD_DESCRIPTOR, request))
-    finally:
-        os.close(descriptor)

@@ -52,9 +52,10 @@ def tracing_obstacle() -> str | None:
 
 def _try_out() -> str | None:
     try:
-        from . import restrict
+        from .openings import Openings
+        from .restrict import apply_landlock
 
-        restrict.apply_landlock()
+        apply_landlock(Openings({}).ruleset)
     except (ImportError, OSError):
         return "this system lacks it"
     return _try_filter()

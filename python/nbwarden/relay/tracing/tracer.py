@@ -10,11 +10,12 @@ import socket
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...kernelside.guard.rules.paths import is_within
 from ..confinement.calls import NAMES, SIGNATURES, absolute, read_memory, read_text
-from ..confinement.scratch import is_private, is_within, temporary_folders
+from ..confinement.scratch import is_private, temporary_folders
 from .notes import PREFIX
 from .paths import Seen
 
@@ -77,7 +78,7 @@ class Tracer:
                 "prefixes": sorted(self._prefixes),
             }
 
-    def observe(self, pid: int, number: int, registers: list[int], is_ready: bool) -> int:
+    def observe(self, pid: int, number: int, registers: Sequence[int], is_ready: bool) -> int:
         """Called before the call is made. Returns the error to answer it with, or 0."""
         with self._lock:
             if self._obstacle or pid in self._font_listers:
@@ -93,7 +94,7 @@ class Tracer:
     def _give_up(self, kind: str, target: str = "") -> None:
         self._obstacle = self._obstacle or {"kind": kind, "target": target}
 
-    def _observe(self, pid: int, name: str, registers: list[int], is_ready: bool) -> int:
+    def _observe(self, pid: int, name: str, registers: Sequence[int], is_ready: bool) -> int:
         if name in ("clone", "fork", "vfork"):
             self._forks += is_ready
         elif name in ("socket", "connect", "listen"):
@@ -102,7 +103,7 @@ class Tracer:
             return self._on_path_call(pid, name, registers, is_ready)
         return 0
 
-    def _on_socket(self, pid: int, name: str, registers: list[int], is_ready: bool) -> None:
+    def _on_socket(self, pid: int, name: str, registers: Sequence[int], is_ready: bool) -> None:
         if name == "socket":
             # Any other kind can send without a connection.
             is_local = registers[0] in (socket.AF_UNIX, socket.AF_NETLINK)
@@ -119,7 +120,7 @@ class Tracer:
             elif (seen := self._see(os.fsdecode(absolute(pid, None, path)))) and seen.status:
                 self._give_up("channel", os.fsdecode(path))
 
-    def _on_path_call(self, pid: int, name: str, registers: list[int], is_ready: bool) -> int:
+    def _on_path_call(self, pid: int, name: str, registers: Sequence[int], is_ready: bool) -> int:
         action, signature = _SIGNATURES[name]
         flags = os.O_CREAT | os.O_WRONLY | os.O_TRUNC if name == "creat" else 0
         folder, mode, paths = None, 0, []

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import stat
 from itertools import takewhile
 from typing import Any
 
+from .library_files import CACHE_HOMES, CACHES, folders, without_extensions
 from .paths import is_within, is_within_any, of_descriptor
 from .scope import temporary
 from .stack import Call
 
 _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/(?:self|thread-self|\d+))/fd/\d+")
 
 # Modules that run only fixed commands, to learn about the machine or to fill their cache.
 _PROBERS = {
@@ -41,32 +43,22 @@ _BOOKKEEPERS = {
 # `%logstart` is not among these: it opens whatever file it is given.
 _BOOKKEEPING = {("IPython.core.logger", "Logger.log_write"), ("tempfile", "_get_default_tempdir")}
 
-# Caches that are not named after their library: the module, its variable, its usual folders.
-_MATPLOTLIB = (
-    "MPLCONFIGDIR",
-    "~/.matplotlib",
-    "$XDG_CONFIG_HOME/matplotlib",
-    "~/.config/matplotlib",
-)
-_CACHES = {
-    "matplotlib": _MATPLOTLIB,
-    "matplotlib.font_manager": _MATPLOTLIB,
-    "matplotlib.texmanager": _MATPLOTLIB,
-    "seaborn.utils": ("SEABORN_DATA", "~/seaborn-data"),
-    "sklearn.datasets._base": ("SCIKIT_LEARN_DATA", "~/scikit_learn_data"),
-    "keras.src.backend.config": ("KERAS_HOME", "~/.keras"),
-}
-_CACHE_HOMES = ("$XDG_CACHE_HOME", "~/.cache", "~/Library/Caches", "%LOCALAPPDATA%")
-
 
 def is_no_file(path: Any) -> bool:
     """A stream, or a descriptor of shared memory or of a file that no folder lists."""
     if isinstance(path, int):
         return os.fstat(path).st_nlink == 0 or of_descriptor(path).startswith("/dev/shm/psm_")
-    return os.fsdecode(path) in _DEVICES
+    text = os.fsdecode(path)
+    if _DESCRIPTOR.fullmatch(text) and text not in _DEVICES and os.path.exists(text):
+        status = os.stat(text)
+        return status.st_nlink == 0 or not stat.S_ISREG(status.st_mode)
+    return text in _DEVICES
 
 
 def is_scratch(path: str) -> bool:
+    if not temporary.isdisjoint(without_extensions(path)) and not os.path.lexists(path):
+        # A new name that is made from a random one is as much the kernel's own.
+        temporary.add(path)
     return (
         path == os.devnull
         or is_within_any(path, temporary)
@@ -80,11 +72,11 @@ def is_cache(path: str, is_folder: bool, stack: list[Call], root: str) -> bool:
         return True
     libraries = [call for call in own if call.is_installed]
     for call in libraries:
-        variable, *usual = _CACHES.get(call.module, ("",))
-        for cache in _folders(os.environ.get(variable, ""), *usual):
+        caches = [CACHES.get(name, "") for name in (call.module, f"{call.package}.*")]
+        for cache in folders(caches, os.environ):
             if is_within(path, cache) or (is_folder and is_within(cache, path)):
                 return True
-    for home in _folders(*_CACHE_HOMES) if libraries else ():
+    for home in folders([CACHE_HOMES], os.environ) if libraries else ():
         if is_folder and is_within(home, path):
             return True
         if is_within(path, home):
@@ -119,12 +111,6 @@ def is_plumbing(stack: list[Call]) -> bool:
 
 def _below_user_code(stack: list[Call]) -> list[Call]:
     return list(takewhile(lambda call: call.is_standard or call.is_installed, stack))
-
-
-def _folders(*patterns: str) -> Iterator[str]:
-    for pattern in patterns:
-        if pattern and not (folder := os.path.expandvars(pattern)).startswith(("$", "%")):
-            yield os.path.realpath(os.path.expanduser(folder))
 
 
 def _stem(name: str) -> str:
