@@ -42,7 +42,7 @@ _MACHINE = MACHINES[os.uname().machine]
 NAMES = {number: name for name, number in (_MACHINE.changing | _MACHINE.traced).items()}
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW = -100, 0x100
 _MOST_LINKS = 40
-_PATH_MAX = 4096
+SHORT_PATH = 256
 # These would name the supervisor's own descriptors.
 _OWN_PROCESS = re.compile(rb"^/proc/(thread-)?self(?=/)|^/dev(?=/fd/)")
 
@@ -110,7 +110,7 @@ def read_memory(pid: int, address: int, length: int) -> bytes:
 
 
 def read_text(pid: int, address: int) -> bytes:
-    length = _PATH_MAX
+    length = SHORT_PATH
     while True:
         text, end, _ = read_memory(pid, address, length).partition(b"\0")
         if end:

@@ -48,7 +48,7 @@ class Rules:
         self._scratch = scratch
         #: What the kernel may remove again: what it has made, or is about to replace.
         self.removable: set[str] = set()
-        self._temporary: set[str] = set()
+        self.temporary: set[str] = set()
 
     def openable(self) -> dict[str, bool]:
         """What Landlock can leave open without widening a grant, and whether to deleting too."""
@@ -69,12 +69,12 @@ class Rules:
         return self._permit.covers(effect, inside if os.path.isdir(path) else path)
 
     def is_temporary(self, path: str) -> bool:
-        return is_within_any(path, self._temporary)
+        return is_within_any(path, self.temporary)
 
     def note_start_up(self, call: Call) -> None:
         """What a kernel makes as it starts stays its own: it may be ready before it cleans up."""
         if not is_futile(call) and not os.path.lexists(call.paths[-1]):
-            (self._temporary if _is_private(call) else self.removable).add(call.paths[-1])
+            (self.temporary if _is_private(call) else self.removable).add(call.paths[-1])
 
     def judge(self, call: Call) -> Denial | None:
         source, path = call.paths[0], call.paths[-1]
@@ -82,7 +82,7 @@ class Rules:
             return None if self._may_delete(path) else Denial("delete", path)
         is_new = not os.path.lexists(path)
         if not self.is_temporary(path) and self._becomes_temporary(call, is_new):
-            self._temporary.add(path)
+            self.temporary.add(path)
         if not (self._may_write(path) or self._needs_no_grant(call)):
             return Denial("write", path)
         if call.action == "rename" and not self._may_delete(source):
@@ -111,7 +111,7 @@ class Rules:
         return (
             _is_private(call)
             or self._scratch.is_temporary(path)
-            or not self._temporary.isdisjoint(without_extensions(path))
+            or not self.temporary.isdisjoint(without_extensions(path))
             or self._permit.has_temporary(path)
         )
 
@@ -132,9 +132,7 @@ class Rules:
         return (
             self.is_temporary(path)
             or self._scratch.holds(path)
-            or any(
-                self._permit.covers("write", f) or f in self._temporary for f in main_files(path)
-            )
+            or any(self._permit.covers("write", f) or f in self.temporary for f in main_files(path))
         )
 
 

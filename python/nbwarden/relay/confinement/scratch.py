@@ -61,9 +61,10 @@ class Scratch:
 
     def is_temporary(self, new_path: str) -> bool:
         folder, name = os.path.split(new_path)
-        return (folder in self._temporary and folder != self._project) or bool(
-            _TEMPORARY_NAME.search(name)
-        )
+        return self.is_for_temporary_files(folder) or bool(_TEMPORARY_NAME.search(name))
+
+    def is_for_temporary_files(self, folder: str) -> bool:
+        return folder in self._temporary and folder != self._project
 
     def _is_in(self, path: str, folder: str) -> bool:
         """A project that lies in a cache or the temporary folder is no scratch space."""

@@ -20,6 +20,7 @@ from .openings import Openings
 from .proxy import Proxy
 from .rules import Denial, Rules, is_futile
 from .scratch import Scratch, is_optional
+from .shortcut import Shortcut
 
 if TYPE_CHECKING:
     from ..tracing.tracer import Tracer
@@ -43,7 +44,9 @@ class Supervisor:
         if ruleset is not None:
             project = os.path.realpath(ruleset["root"])
             self._places = os.path.realpath(cwd), project
-            self._rules = Rules(ruleset, Scratch(environment, project, os.path.dirname(stem)))
+            self._scratch = Scratch(environment, project, os.path.dirname(stem))
+            self._rules = Rules(ruleset, self._scratch)
+            self._shortcut = Shortcut(self._rules.temporary)
             # Programs inherit Landlock, and nobody can list their files. The filter holds alone.
             if not self._frees_programs:
                 self._openings = Openings(self._rules.openable())
@@ -89,7 +92,12 @@ class Supervisor:
         listener, enforcing = self._listener, self.enforcing
         if self.tracer and (error := self.tracer.observe(pid, number, registers, enforcing)):
             listener.answer(ticket, error=error)
-        elif not (self._confines and is_changing(number, registers)) or self._is_program(pid):
+        elif (
+            not self._confines
+            or self._shortcut.admits(pid, number, registers)
+            or not is_changing(number, registers)
+            or self._is_program(pid)
+        ):
             listener.let_through(ticket)
         else:
             try:
@@ -103,6 +111,7 @@ class Supervisor:
         path = call.paths[-1]
         if self._kernel_pid is None and path == self._replacements_path:
             self._kernel_pid = pid
+            self._files.enter_context(self._shortcut.following(pid))
         if not enforcing:
             self._rules.note_start_up(call)
         is_nameless = path.endswith(" (deleted)") and not os.path.lexists(path)
@@ -112,12 +121,20 @@ class Supervisor:
         elif judged and not self._admits(call):
             self._listener.answer(ticket, error=errno.EACCES)
         elif self._openings is None or (not is_nameless and self._openings.admit(call)):
+            self._note_folder(os.path.dirname(path))
             self._listener.let_through(ticket)
         elif call.action == "attributes":
             # Landlock does not cover these.
             self._listener.let_through(ticket)
         else:
             self._proxy.make(ticket, pid, call)
+
+    def _note_folder(self, folder: str) -> None:
+        is_own = self._rules.is_temporary(folder)
+        if (is_own or self._scratch.is_for_temporary_files(folder)) and (
+            self._openings is None or self._openings.cover(folder, removing=True)
+        ):
+            self._shortcut.folders[folder] = is_own
 
     def _is_program(self, pid: int) -> bool:
         """Whether the thread is of a process that the kernel was allowed to start."""

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..rules import scope
+from ..rules import scope, temporary
 from ..rules.paths import resolve
 from . import handles, processes, sockets
 from .wrap import Function, argument, around, before
@@ -23,6 +23,8 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
 # The `dir_fd` of the `os.open` that is under way, which its audit event leaves out.
 _folder: ContextVar[int | None] = ContextVar("nbwarden_dir_fd", default=None)
+# Whether the change of attributes that is under way follows a link, which its event leaves out.
+_follows: ContextVar[bool] = ContextVar("nbwarden_follows", default=True)
 
 _PROBE = "nbwarden.probe"
 
@@ -32,11 +34,18 @@ _handlers: dict[str, Function] = {}
 def install() -> None:
     before(os, "mkfifo mknod", _make_node)
     around(os, "open", _open_in_folder)
-    # Libraries look a function up in this set to learn whether it takes `dir_fd`.
-    os.supports_dir_fd.update([getattr(os, own.__name__) for own in os.supports_dir_fd])
+    for name in ("chflags", "chmod", "chown", "removexattr", "setxattr", "utime"):
+        around(os, name, _change_attributes)
+    for name in ("lchflags", "lchmod", "lchown"):
+        around(os, name, _change_link)
+    # Libraries look a function up in these sets to learn which arguments it takes.
+    for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+        able.update([getattr(os, own.__name__) for own in able])
     around(tempfile, "mktemp", _mktemp)
     for event, check in _CHECKS.items():
         check_event(event, check)
+    on_event("os.remove", _remove)
+    on_event("shutil.rmtree", _remove)
     on_event("open", _open)
     on_event("tempfile.mkstemp", _note_temporary)
     on_event("tempfile.mkdtemp", _note_temporary)
@@ -87,15 +96,24 @@ def _is_bytecode() -> bool:
 
 def _open(event: str, args: tuple[Any, ...]) -> None:
     path, _, flags = args
-    if not flags & _WRITING or isinstance(path, int) or _is_bytecode():
+    if not flags & _WRITING or isinstance(path, int):
         return
     handles.note_opening()
+    if temporary.holds(path, _folder.get(), follow=not flags & os.O_EXCL) or _is_bytecode():
+        return
     watch = scope.guarded()
     # `tempfile` opens its folder for writing, to make a file without a name.
     if watch is not None and not _is_folder(path, _folder.get()):
         place = watch.judge.write(path, _folder.get())
         if place is not None:
             handles.allowed_openings.add(place)
+
+
+def _remove(event: str, args: tuple[Any, ...]) -> None:
+    if temporary.holds(*args, follow=False) or _is_bytecode():
+        return
+    if (watch := scope.guarded()) is not None:
+        watch.judge.delete(*args)
 
 
 def _is_folder(path: Any, dir_fd: int | None) -> bool:
@@ -113,30 +131,40 @@ def _open_in_folder(original: Function, /, *args: Any, **kwargs: Any) -> Any:
         _folder.reset(token)
 
 
+def _change_attributes(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    if kwargs.get("follow_symlinks", True):
+        return original(*args, **kwargs)
+    return _change_link(original, *args, **kwargs)
+
+
+def _change_link(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    token = _follows.set(False)
+    try:
+        return original(*args, **kwargs)
+    finally:
+        _follows.reset(token)
+
+
 def _make_node(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     judge.write(argument(args, kwargs, 0, "path"), kwargs.get("dir_fd"))
 
 
 def _note_temporary(event: str, args: tuple[Any, ...]) -> None:
-    scope.temporary.add(os.path.realpath(os.fsdecode(args[0])))
+    temporary.note(args[0])
 
 
 def _mktemp(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     path = original(*args, **kwargs)
-    scope.temporary.add(os.path.realpath(path))
+    temporary.note(path)
     return path
 
 
 def _change(judge: Judge, path: Any, *_: Any) -> None:
-    judge.write(path)
+    judge.write(path, follow=_follows.get())
 
 
 def _change_at(judge: Judge, path: Any, *rest: Any) -> None:
-    judge.write(path, dir_fd=rest[-1])
-
-
-def _delete(judge: Judge, path: Any, dir_fd: int | None = None) -> None:
-    judge.delete(path, dir_fd)
+    judge.write(path, dir_fd=rest[-1], follow=_follows.get())
 
 
 def _link(judge: Judge, source: Any, link: Any, source_fd: int, link_fd: int) -> None:
@@ -171,9 +199,7 @@ _CHECKS: dict[str, Function] = {
     "os.symlink": lambda judge, _, link, dir_fd: judge.write(link, dir_fd=dir_fd, follow=False),
     "os.truncate": _change,
     "os.utime": _change_at,
-    "os.remove": _delete,
     "os.rmdir": _remove_folder,
-    "shutil.rmtree": _delete,
     "os.exec": processes.run,
     "os.fork": processes.fork,
     "os.forkpty": processes.fork,

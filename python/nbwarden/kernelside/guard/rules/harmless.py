@@ -8,9 +8,9 @@ import stat
 from itertools import takewhile
 from typing import Any
 
-from .library_files import CACHE_HOMES, CACHES, folders, without_extensions
-from .paths import is_within, is_within_any, of_descriptor
-from .scope import temporary
+from . import temporary
+from .library_files import CACHE_HOMES, CACHES, folders
+from .paths import is_within, of_descriptor
 from .stack import Call
 
 _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
@@ -56,12 +56,9 @@ def is_no_file(path: Any) -> bool:
 
 
 def is_scratch(path: str) -> bool:
-    if not temporary.isdisjoint(without_extensions(path)) and not os.path.lexists(path):
-        # A new name that is made from a random one is as much the kernel's own.
-        temporary.add(path)
     return (
         path == os.devnull
-        or is_within_any(path, temporary)
+        or temporary.includes(path)
         or f"{os.sep}joblib_memmapping_folder_{os.getpid()}_" in path
     )
 

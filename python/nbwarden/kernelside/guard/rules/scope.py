@@ -83,9 +83,6 @@ task_origin: ContextVar[Origin | None] = ContextVar("nbwarden_origin", default=N
 # The `__del__` methods that guarded code defined, by identity, since equal code compares equal.
 finalizers: dict[int, tuple[CodeType, Origin]] = {}
 
-# What this kernel made through `tempfile`, in guarded cells or not.
-temporary: set[str] = set()
-
 active: Watch | None = None
 # The latest cell of a kernel that stays guarded until it exits.
 _lasting: Watch | None = None
