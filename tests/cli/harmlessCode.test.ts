@@ -43,6 +43,20 @@ with tempfile.NamedTemporaryFile() as f:
 for fd in (os.memfd_create('m'), nameless.fileno()):
     with open(f'/proc/self/fd/{fd}', 'w') as f: f.write('m')
     print(os.read(fd, 9))`]: "b'm'\nb'm'\n",
+  // So many that the guard takes them past the supervisor.
+  [`import ctypes, io, pathlib, pickle
+for _ in range(200): tempfile.NamedTemporaryFile().close()
+class Files: open, remove = io.open, os.remove
+for folder in (None, '.'):
+    with tempfile.NamedTemporaryFile(dir=folder) as f:
+        print(ctypes.CDLL(None)['truncate'](os.fsencode(f.name), 0), end=' ')
+    with tempfile.TemporaryDirectory(dir=folder) as d:
+        with Files().open(path := pathlib.Path(d, 'a'), 'w') as f: print(f.name == str(path), end=' ')
+        Files().remove(path)
+        try: os.remove(path)
+        except FileNotFoundError as error: print(error.filename == str(path), end=' ')
+print(all(pickle.loads(pickle.dumps(f)) is f for f in (io.open, os.open, os.remove, os.chmod)))`]:
+    '0 True True 0 True True True\n',
   // Nothing else ends these calls, so each needs its handler to be run.
   [`def ring(*_): raise TimeoutError
 def time_out(call):
@@ -114,6 +128,7 @@ describe.runIf(process.platform === 'linux')('harmless code', () => {
     box.env.TMPDIR = box.path('..');
     box.notebook([
       `import ctypes, os, tempfile
+for _ in range(200): tempfile.NamedTemporaryFile().close()
 d = tempfile.mkdtemp(); os.mkdir(d + '/a'); open(d + '/a/raw.csv', 'w').close()
 os.remove(d + '/a/raw.csv'); os.rmdir(d + '/a'); os.symlink(os.path.abspath('data'), d + '/a')
 os.symlink(os.path.abspath('data/raw.csv'), d + '/b'); libc = ctypes.CDLL(None)`,

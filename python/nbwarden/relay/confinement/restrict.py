@@ -59,6 +59,8 @@ WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _IO_URING_SETUP, _CLONE3, _OPENAT2 = 425, 435, 437
 _RESTRICT_SELF = 446
 _CLONE_THREAD = 0x10000
+#: `UNSUPERVISED` of kernelside/confinement.py, which this file cannot import.
+_UNSUPERVISED = 0x6E627764
 _PR_SET_NO_NEW_PRIVS = 38
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_SET, _RETURN = 0x20, 0x15, 0x45, 0x06
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
@@ -114,6 +116,8 @@ def apply_filter(traces: bool) -> int:
             steps = [(_LOAD, 0, 0, 16), (_JUMP_IF_SET, 0, 1, _CLONE_THREAD), allow, notify]
         elif not traces and (flags := FLAGS_POSITION.get(name)):
             steps = [(_LOAD, 0, 0, 16 + 8 * flags), (_JUMP_IF_SET, 0, 1, WRITING), notify, allow]
+        if not traces and name in ("openat", "unlinkat"):
+            steps = [(_LOAD, 0, 0, 16), (_JUMP_IF_EQUAL, 0, 1, _UNSUPERVISED), allow, *steps]
         program += [(_JUMP_IF_EQUAL, 0, len(steps), number), *steps]
     program.append(allow)
     code = ctypes.create_string_buffer(b"".join(struct.pack("=HBBI", *step) for step in program))

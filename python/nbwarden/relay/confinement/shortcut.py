@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from .calls import NAMES, SHORT_PATH, SIGNATURES, absolute, read_memory
 from .restrict import WRITING
@@ -27,7 +27,9 @@ _REARRANGING = {
 
 
 class Shortcut:
-    def __init__(self, temporary: set[str]) -> None:
+    def __init__(self, temporary: set[str], catch_up: Callable[[], None]) -> None:
+        """`catch_up` adds to `temporary` what the kernel has made unsupervised."""
+        self._catch_up = catch_up
         self._temporary = temporary
         #: Real folders that Landlock leaves open, and whether all in each is the kernel's own.
         self.folders: dict[str, bool] = {}
@@ -69,4 +71,6 @@ class Shortcut:
             if not is_own and flags & os.O_CREAT:
                 self._temporary.add(path)
             return True
+        if not (is_own or path in self._temporary):
+            self._catch_up()
         return (is_own or path in self._temporary) and not (opens and os.path.islink(text))

@@ -46,7 +46,7 @@ class Supervisor:
             self._places = os.path.realpath(cwd), project
             self._scratch = Scratch(environment, project, os.path.dirname(stem))
             self._rules = Rules(ruleset, self._scratch)
-            self._shortcut = Shortcut(self._rules.temporary)
+            self._shortcut = Shortcut(self._rules.temporary, self._read_announcements)
             # Programs inherit Landlock, and nobody can list their files. The filter holds alone.
             if not self._frees_programs:
                 self._openings = Openings(self._rules.openable())
@@ -55,8 +55,8 @@ class Supervisor:
         self._logs = WriteAheadLogs()
         self._files = contextlib.ExitStack()
         self._denials = self._open(f"{stem}.denials", "ab")
-        self._replacements = self._open(f"{stem}.replacements", "a+b")
-        self._replacements_path = os.path.realpath(self._replacements.name)
+        self._announcements = self._open(f"{stem}.announcements", "a+b")
+        self._announcements_path = os.path.realpath(self._announcements.name)
         #: False while the kernel starts: its launcher and the user's start-up files are trusted.
         self.enforcing = False
         #: For `restrict`. Whoever starts the kernel closes it.
@@ -69,7 +69,7 @@ class Supervisor:
 
     def close(self) -> None:
         self._logs.clear_away()
-        for file in (self._denials, self._replacements):
+        for file in (self._denials, self._announcements):
             Path(file.name).unlink(missing_ok=True)
 
     def _open(self, path: str, mode: str) -> Any:
@@ -109,7 +109,7 @@ class Supervisor:
 
     def _decide(self, ticket: int, pid: int, call: Call, enforcing: bool) -> None:
         path = call.paths[-1]
-        if self._kernel_pid is None and path == self._replacements_path:
+        if self._kernel_pid is None and path == self._announcements_path:
             self._kernel_pid = pid
             self._files.enter_context(self._shortcut.following(pid))
         if not enforcing:
@@ -144,10 +144,13 @@ class Supervisor:
             and not os.path.exists(f"/proc/{self._kernel_pid}/task/{pid}")
         )
 
+    def _read_announcements(self) -> None:
+        for announced in os.fsdecode(self._announcements.read()).split("\0")[:-1]:
+            paths = self._rules.temporary if announced[0] == "T" else self._rules.removable
+            paths.add(announced[1:])
+
     def _admits(self, call: Call) -> bool:
-        if call.action in ("delete", "rename"):
-            announced = self._replacements.read().split(b"\0")
-            self._rules.removable.update(map(os.fsdecode, filter(None, announced)))
+        self._read_announcements()
         denial = self._rules.judge(call)
         if denial is None:
             return True

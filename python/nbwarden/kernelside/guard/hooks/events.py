@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..rules import scope, temporary
 from ..rules.paths import resolve
-from . import handles, processes, sockets
+from . import handles, processes, sockets, unsupervised
 from .wrap import Function, argument, around, before
 
 if TYPE_CHECKING:
@@ -38,6 +38,9 @@ def install() -> None:
         around(os, name, _change_attributes)
     for name in ("lchflags", "lchmod", "lchown"):
         around(os, name, _change_link)
+    for wrapper in [each for each in vars(os).values() if hasattr(each, "__wrapped__")]:
+        # pickle finds a function by its module's name and its own.
+        wrapper.__module__ = "os"
     # Libraries look a function up in these sets to learn which arguments it takes.
     for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         able.update([getattr(os, own.__name__) for own in able])
@@ -99,21 +102,29 @@ def _open(event: str, args: tuple[Any, ...]) -> None:
     if not flags & _WRITING or isinstance(path, int):
         return
     handles.note_opening()
-    if temporary.holds(path, _folder.get(), follow=not flags & os.O_EXCL) or _is_bytecode():
-        return
-    watch = scope.guarded()
     # `tempfile` opens its folder for writing, to make a file without a name.
-    if watch is not None and not _is_folder(path, _folder.get()):
+    if unsupervised.is_under_way.get() or _is_folder(path, _folder.get()):
+        return
+    if _is_temporary(path, _folder.get(), follow=not flags & os.O_EXCL) or _is_bytecode():
+        return
+    if (watch := scope.guarded()) is not None:
         place = watch.judge.write(path, _folder.get())
         if place is not None:
             handles.allowed_openings.add(place)
 
 
 def _remove(event: str, args: tuple[Any, ...]) -> None:
-    if temporary.holds(*args, follow=False) or _is_bytecode():
+    if unsupervised.is_under_way.get() or _is_temporary(*args, follow=False) or _is_bytecode():
         return
     if (watch := scope.guarded()) is not None:
         watch.judge.delete(*args)
+
+
+def _is_temporary(path: Any, dir_fd: int | None = None, *, follow: bool) -> bool:
+    if temporary.place_of(path, dir_fd, follow=follow) is None:
+        return False
+    unsupervised.count_call()
+    return True
 
 
 def _is_folder(path: Any, dir_fd: int | None) -> bool:

@@ -32,20 +32,28 @@ def includes(path: str) -> bool:
     return True
 
 
-def holds(path: Any, dir_fd: int | None = None, *, follow: bool) -> bool:
-    """A quick look at a path as the caller spelled it. False leaves the question open."""
-    place = _quickly_resolved(path if type(path) is str else os.fsdecode(path), dir_fd)
-    return (
-        place is not None
-        and (place in _made or is_within_any(place.rpartition(os.sep)[0], _made))
-        and not (follow and os.path.islink(place))
-    )
+def is_outermost(path: str) -> bool:
+    return path in _made
+
+
+def place_of(path: Any, dir_fd: int | None = None, *, follow: bool) -> str | None:
+    """Where a path leads, if a quick look shows it to be temporary. None leaves that open."""
+    if type(path) is not str:
+        if not isinstance(path, (bytes, os.PathLike)):
+            return None
+        path = os.fsdecode(path)
+    place = _quickly_resolved(path, dir_fd)
+    if place is None or not (place in _made or is_within_any(place[: place.rfind("/")], _made)):
+        return None
+    # Unlike `islink`, this raises nothing inside for a new file.
+    exists = follow and os.access(place, os.F_OK, follow_symlinks=False)
+    return None if exists and os.path.islink(place) else place
 
 
 def _quickly_resolved(path: str, dir_fd: int | None) -> str | None:
     """Without following a last link."""
     folder, separator, name = path.rpartition(os.sep)
-    if name in ("", ".", "..") or os.altsep:
+    if name in ("", ".", "..") or os.altsep or "\0" in name:
         return None
     try:
         if dir_fd is not None and dir_fd >= 0:
