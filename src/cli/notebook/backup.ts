@@ -2,7 +2,8 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { outlineOf, type SavedOutline } from '../../core/notebook/notebook';
+import { outlineOf } from '../../core/notebook/notebook';
+import { losesOutput } from '../../core/notebook/outputLoss';
 import {
   asObject,
   asObjects,
@@ -49,31 +50,41 @@ export function losesGoodOutput(
   }
   const oldCells = cellsInStep(old, recording.file);
   const outlines = oldCells.map(cell => outlineOf(asObjects(cell.outputs)));
-  const isGood = (outline?: SavedOutline): boolean =>
-    outline !== undefined && outline.hasOutput && !outline.errors.length;
-  const losesOutput = (index: number): boolean => {
+  const isAtRisk = (index: number): boolean => {
+    const before = asObjects(oldCells[index]?.outputs);
     const result = results.get(String(index));
     if (!result) {
       // In another file, a cell that did not run gets the outputs that it has in the source.
+      const after = savedOutputs(recording.file, index);
       return (
-        isGood(outlines[index]) &&
-        !isDeepStrictEqual(
-          oldCells[index].outputs,
-          savedOutputs(recording.file, index)
-        )
+        losesOutput(before, asObjects(after)) &&
+        !isDeepStrictEqual(before, after)
       );
     }
     // The next run takes a saved error for a known one, and lets the cells after it replace their output.
     const isNew = (error: string): boolean =>
       !outlines[index]?.errors.includes(error);
-    return (
-      isGood(outlines[index]) ||
-      outlineOf(result.area.outputs()).errors.some(isNew)
-    );
+    const after = result.area.outputs();
+    return losesOutput(before, after) || outlineOf(after).errors.some(isNew);
   };
   return (
-    outlines.some(outline => outline.hasOutput) && unfinished.some(losesOutput)
+    outlines.some(outline => outline.hasOutput) && unfinished.some(isAtRisk)
   );
+}
+
+function countErrors(file: string): number {
+  const text = fs.readFileSync(file, 'utf8');
+  return text.match(/"output_type":\s*"error"/g)?.length ?? 0;
+}
+
+/** The oldest backups. The latest with the fewest errors stays, or a row of failures would push it out. */
+function surplus(backups: readonly string[]): string[] {
+  if (backups.length <= BACKUPS_KEPT) {
+    return [];
+  }
+  const errors = backups.map(countErrors);
+  const best = errors.lastIndexOf(Math.min(...errors));
+  return backups.filter((_, at) => at !== best).slice(0, 1 - BACKUPS_KEPT);
 }
 
 /** One run's backup. It is made while a cell may still fail, and taken back if none does. */
@@ -103,9 +114,7 @@ export class Backup {
       return undefined;
     }
     try {
-      for (const file of isKept
-        ? this._all().slice(0, -BACKUPS_KEPT)
-        : [this._file]) {
+      for (const file of isKept ? surplus(this._all()) : [this._file]) {
         fs.rmSync(file, { force: true });
       }
       if (!isKept && this._madeFolder) {
