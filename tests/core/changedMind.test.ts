@@ -1,9 +1,10 @@
 // What holds and Resume do when a person changes the notebook after a run has ended early.
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { RunMemory } from '../../src/core/run/memory';
 import { shiftEnter } from '../kernel/driver';
 import { startServer } from '../support/server';
 import { analyzer } from './analysed';
-import { cellsOf, code } from './notebooks';
+import { cellsOf, code, md } from './notebooks';
 import { openOn, statuses } from './openNotebook';
 
 let server;
@@ -70,4 +71,48 @@ test.each([
   ['rows = 0', false]
 ])('whether %j only frees memory', (source, expected) => {
   expect(analyzer.facts(cellsOf(source)).cell('0').onlyFrees).toBe(expected);
+});
+
+const resume = { choice: { kind: 'resume' } };
+const printed = report => report.cells.map(cell => cell.stdout).join('');
+
+test('Resume runs the cells that were added or moved after a stop, also after a reload', async () => {
+  const { host, start, insert } = open([
+    'price = 1; print("a")',
+    'print("b")',
+    '',
+    'print(price * 2)'
+  ]);
+  host.queue = undefined;
+  host.onCell = () => run.stopAfterCell();
+  const run = start();
+  expect(statuses(await run.done)).toEqual(['ok', 'not-run', 'not-run']);
+  insert(4, 'print("last")');
+  insert(2, 'price = 5');
+  insert(1, 'print("fix")');
+  insert(0, 'print("above what ran")');
+  const cells = host.notebook.cells();
+  const saved = JSON.parse(JSON.stringify(host.memory.save(cells)));
+  host.memory = RunMemory.restore(saved, cells);
+  host.onCell = undefined;
+  expect(printed(await start(resume).done)).toBe('fix\nb\n10\nlast\n');
+});
+
+test.each([
+  [{ kind: 'to-cell', cell: '@3' }, 'moved\nb\n'],
+  [{ kind: 'through-chapter', chapter: 'One' }, 'moved\nb\ninside\n']
+])('Resume keeps to the part that %j chose', async (choice, expected) => {
+  const { start, insert, edit, arrange } = open([
+    md('# One'),
+    '1 / 0',
+    'print("moved")',
+    md('# Two'),
+    'print("other")'
+  ]);
+  await start({ choice }).done;
+  edit('1', 'print("b")');
+  arrange('0', '2', '1', '3', '4');
+  insert(4, 'print("outside")');
+  insert(3, 'print("inside")');
+  expect(printed(await start(resume).done)).toBe(expected);
 });

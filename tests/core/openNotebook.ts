@@ -71,6 +71,11 @@ export function openOn(kernel, root, sources, overrides = {}) {
       change(key, { source });
       notebook.revision++;
     },
+    insert(at, source, type = 'code') {
+      const cell = { key: source, id: null, type, source, metadata: {} };
+      cells = cells.toSpliced(at, 0, cell as any);
+      notebook.revision++;
+    },
     arrange(...keys) {
       cells = keys.map(notebook.cell) as any;
       notebook.revision++;

@@ -28,6 +28,14 @@ const RAISED: readonly UnfinishedStatus[] = [
   'out-of-memory'
 ];
 
+/** What tells Resume which cells were added to a run's part of the notebook. */
+export interface RunScope {
+  /** The code cells that there were when the run began. */
+  readonly known: ReadonlySet<string>;
+  /** The cell after its part; null if that goes to the notebook's end. Without it, the part ends with the run's last cell. */
+  readonly endsBefore?: string | null;
+}
+
 export class RunMemory {
   /** All that the kernel has run. It is not saved: the kernel keeps it. */
   readonly record = new KernelRecord();
@@ -35,6 +43,8 @@ export class RunMemory {
   version = 0;
   /** The cells that finished or were left unfinished, in order; null for a restart. */
   readonly changes: (string | null)[] = [];
+  /** Of the run that Resume goes on with. */
+  scope: RunScope | null = null;
   private readonly _unfinished = new Map<string, UnfinishedStatus>();
   /** When each cell last finished or was left unfinished, as a count of such events. */
   private readonly _moments = new Map<string, number>();
@@ -154,7 +164,8 @@ export class RunMemory {
   }
 
   /** Notes that a run through these cells has come as far as `next`. */
-  advance(turns: readonly string[], next: number): void {
+  advance(turns: readonly string[], next: number, scope = this.scope): void {
+    this.scope = scope;
     this._turns = turns;
     this._next = next;
     this._lostToRestart = false;
@@ -174,11 +185,18 @@ export class RunMemory {
   /** Plain data that `restore` reads after a reload. */
   save(cells: readonly Cell[]): JsonObject {
     const left = this._turns.slice(this._next);
-    const mentioned = new Set([...left, ...this._moments.keys()]);
+    const scope = left.length ? this.scope : null;
+    const mentioned = new Set([
+      ...left,
+      ...this._moments.keys(),
+      ...(scope?.known ?? []),
+      scope?.endsBefore
+    ]);
     return {
       incarnation: this._incarnation,
       lostToRestart: this._lostToRestart,
       left,
+      ...(scope && { scope: { ...scope, known: [...scope.known] } }),
       moments: Object.fromEntries(this._moments),
       setbacks: Object.fromEntries(this._unfinished),
       cells: Object.fromEntries(
@@ -194,6 +212,13 @@ export class RunMemory {
     const keyNow = matchCells(asObject(data.cells), cells);
     const memory = new RunMemory();
     memory._turns = asStrings(data.left).flatMap(key => keyNow.get(key) ?? []);
+    if (data.scope) {
+      const { known, endsBefore } = asObject(data.scope);
+      memory.scope = {
+        known: new Set(asStrings(known).flatMap(key => keyNow.get(key) ?? [])),
+        endsBefore: endsBefore === null ? null : keyNow.get(String(endsBefore))
+      };
+    }
     memory._lostToRestart = data.lostToRestart === true;
     if (typeof data.incarnation === 'string') {
       memory._incarnation = data.incarnation;

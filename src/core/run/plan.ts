@@ -6,6 +6,7 @@ import type { Choice } from './host';
 import { numberedCells, withInjected } from '../notebook/injected';
 import { skipMark } from '../notebook/marks';
 import type { RunMemory } from './memory';
+import { cellsToResume } from './resume';
 import { findCell } from '../notebook/naming';
 import { taggedCells } from '../notebook/tags';
 import { isRunnable, type Cell } from '../notebook/notebook';
@@ -65,15 +66,11 @@ function chosenCells(
         where: 'among those named'
       };
     }
-    case 'resume': {
-      const byKey = new Map(cells.map(cell => [cell.key, cell]));
+    case 'resume':
       return {
-        cells: (memory?.leftToResume() ?? []).flatMap(
-          key => byKey.get(key) ?? []
-        ),
+        cells: memory ? cellsToResume(cells, memory) : [],
         where: 'left to resume'
       };
-    }
   }
 }
 

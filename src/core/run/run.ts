@@ -5,12 +5,14 @@ import { AnalysisCache } from './analysisCache';
 import { Gate } from './gate';
 import type { Host, RunOptions } from './host';
 import { noteLateBlocks } from './leftovers';
+import type { RunScope } from './memory';
 import { OneAtATime } from './oneAtATime';
 import { plan } from './plan';
 import { leftUnbound, widen } from './widen';
 import { ReasonError, reasonIn, type Reason } from './reasons';
 import type { NotebookReport } from './report';
 import { ReportBuilder } from './reportBuilder';
+import { scopeOf } from './resume';
 import {
   NOT_RUN,
   type Execution,
@@ -75,6 +77,7 @@ export class Run {
 
   private readonly _analysis: AnalysisCache;
   private readonly _gate: Gate;
+  private readonly _scope: RunScope;
   private readonly _reports: ReportBuilder;
   private readonly _abort = new AbortController();
   private _progress: Progress;
@@ -96,6 +99,11 @@ export class Run {
     private readonly _options: RunOptions
   ) {
     const cells = plan(_host.notebook.cells(), _options.choice, _host.memory);
+    this._scope = scopeOf(
+      _host.notebook.cells(),
+      _options.choice,
+      _host.memory
+    );
     this._analysis = new AnalysisCache(_host, _options);
     this._gate = new Gate(_host, _options, this._analysis);
     this._reports = new ReportBuilder(_host, this._analysis, _options.outputs);
@@ -359,7 +367,7 @@ export class Run {
     const advance = (next: number): void =>
       this._options.choice.kind === 'cell'
         ? undefined
-        : memory.advance(turns, next);
+        : memory.advance(turns, next, this._scope);
     let hasEnded = false;
     for (let position = 0; position < turns.length; position++) {
       if (!hasEnded) {

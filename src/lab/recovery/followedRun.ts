@@ -3,6 +3,7 @@ import { isRunnable, type Cell } from '../../core/notebook/notebook';
 import { clearFingerprint, writeFingerprint } from '../../core/run/fingerprint';
 import type { Reason } from '../../core/run/reasons';
 import { isFailure } from '../../core/run/report';
+import { scopeOfTurns } from '../../core/run/resume';
 import type { Progress, Run } from '../../core/run/run';
 import { remember } from '../../core/run/scheduler';
 import type { CellResult } from '../../core/run/verdicts';
@@ -298,7 +299,8 @@ export class FollowedRun implements RunControls {
     if (!left && earlier >= 0) {
       this._host.memory().advance(this._setAside, earlier);
     } else {
-      this._host.memory().advance(turns, turns.length - left);
+      const scope = scopeOfTurns([...this._before.values()], turns);
+      this._host.memory().advance(turns, turns.length - left, scope);
     }
   }
 

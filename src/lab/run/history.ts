@@ -1,7 +1,7 @@
 // What became of one notebook's cells, in runs and outside them, and where Resume goes on.
 import { clearFingerprint } from '../../core/run/fingerprint';
 import { asObject } from '../../core/util/json';
-import { RunMemory } from '../../core/run/memory';
+import { RunMemory, type RunScope } from '../../core/run/memory';
 import { isSettled, type CellReport } from '../../core/run/report';
 import { isRunnable } from '../../core/notebook/notebook';
 import type { LabNotebook } from '../common/labNotebook';
@@ -24,6 +24,7 @@ export type CellExecution = Pick<StockExecution, 'source' | 'ending'> & {
 interface UnfinishedRun {
   readonly turns: readonly string[];
   readonly left: readonly string[];
+  readonly scope: RunScope | null;
   readonly terms: Terms;
 }
 
@@ -213,7 +214,12 @@ export class History {
     this.memory.enter(incarnation);
     const left = this._left();
     this._setAside = left.length
-      ? { turns: this._turns, left, terms: this.terms }
+      ? {
+          turns: this._turns,
+          left,
+          scope: this.memory.scope,
+          terms: this.terms
+        }
       : null;
   }
 
@@ -235,7 +241,7 @@ export class History {
       const done = new Set(turns);
       const next = earlier.left.findIndex(key => !done.has(key));
       if (next >= 0) {
-        this.memory.advance(earlier.left, next);
+        this.memory.advance(earlier.left, next, earlier.scope);
         this._turns = earlier.turns;
         this._terms = earlier.terms;
       }
