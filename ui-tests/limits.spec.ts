@@ -140,7 +140,7 @@ test('a limit is set in the cell menu, the toolbar or the settings, and counts a
   await expect(limit).toHaveText('30s');
   await lab.settings({ timeout: 0.1 });
   await expect(limit).toHaveText('0.1s');
-  expect(await message()).toContain('0.1s (the default limit)');
+  expect(await message()).toContain('0.1s (the limit in your settings)');
 
   await lab.toolbarMenu('Time Limit for This Notebook…');
   await enter('0.2');
@@ -155,7 +155,7 @@ test('a limit is set in the cell menu, the toolbar or the settings, and counts a
   await lab.toolbarMenu('Time Limit for This Notebook…');
   await enter('');
   await lab.command('set-cell-timeout', { timeout: null });
-  expect(await message()).toContain('0.1s (the default limit)');
+  expect(await message()).toContain('0.1s (the limit in your settings)');
   expect(
     await lab.inPanel(panel => panel.model.metadata.execution)
   ).toBeUndefined();

@@ -137,7 +137,9 @@ test('nothing is offered from a backup that is gone, damaged or out of date', as
   // A run begins only once every backup has been read.
   await lab.command('run-first', { count: 1 });
   await expect(lab.mark(5)).toContainText(RESTORE);
-  await expect(lab.panel.locator('.nbwarden-Mark')).toHaveCount(1);
+  await expect(lab.mark(1)).toContainText(name(3));
+  await expect(lab.panel.locator('.nbwarden-Mark')).toHaveCount(2);
+  await expect(lab.panel.getByText(RESTORE)).toHaveCount(1);
   expect((await lab.cells())[0].metadata.nbwarden).toBeUndefined();
 });
 

@@ -5,7 +5,11 @@ from __future__ import annotations
 import os
 import re
 import stat
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
+from itertools import islice
 from pathlib import Path
 
 from jupyter_server.auth.decorator import authorized
@@ -15,12 +19,30 @@ from .handlers import ConfinedHandler, Reply
 
 FOLDER = ".ipynb_checkpoints"
 BACKUPS_KEPT = 5
+#: A server's root may be a whole home folder.
+MOST_FOLDERS_SEARCHED = 5000
 BACKUP_NAME = re.compile(r"(.*)\.\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}Z\.ipynb", re.DOTALL)
 
 
 def _stem_of_backup(name: str) -> str | None:
     match = BACKUP_NAME.fullmatch(name)
     return match[1] if match else None
+
+
+def _folders_around(start: Path, root: Path) -> Iterator[Path]:
+    """The visible folders under the root, nearest first. It follows no links."""
+    waiting, seen = deque([start]), {start}
+    while waiting:
+        yield (folder := waiting.popleft())
+        near = [folder.parent] if folder != root else []
+        with suppress(OSError), os.scandir(folder) as entries:
+            near += [
+                Path(entry)
+                for entry in entries
+                if entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".")
+            ]
+        waiting += [each for each in near if each not in seen]
+        seen.update(near)
 
 
 def _write_backup(folder: Path, notebook: Path, data: bytes) -> str:
@@ -58,7 +80,7 @@ class BackupHandler(ConfinedHandler):
     @authenticated
     @authorized
     async def get(self) -> None:
-        await self.answer(lambda: {"text": self._backup().read_text(encoding="utf-8")})
+        await self.answer(lambda: {"text": self._find().read_text(encoding="utf-8")})
 
     @authenticated
     @authorized
@@ -77,11 +99,21 @@ class BackupHandler(ConfinedHandler):
             raise HTTPError(404, "%s leads outside the server's reach", FOLDER)
         return folder
 
+    def _backup_in(self, folders: Iterable[Path]) -> Path:
+        name = self.requested_path().name
+        for folder in folders if _stem_of_backup(name) is not None else ():
+            file = folder / name
+            if os.path.isfile(file) and not file.is_symlink() and self.reaches(file):
+                return file
+        raise HTTPError(404, "There is no such backup")
+
     def _backup(self) -> Path:
-        file = self._folder() / self.requested_path().name
-        if _stem_of_backup(file.name) is None or file.is_symlink() or not file.is_file():
-            raise HTTPError(404, "There is no such backup")
-        return file
+        return self._backup_in([self._folder()])
+
+    def _find(self) -> Path:
+        """A notebook that was moved has left its copies behind. Their dates tell them apart."""
+        around = _folders_around(self.existing_folder(self.requested_path().parent), self.root)
+        return self._backup_in(folder / FOLDER for folder in islice(around, MOST_FOLDERS_SEARCHED))
 
     def _write(self) -> Reply:
         return {"name": _write_backup(self._folder(), self.requested_path(), self.request.body)}

@@ -154,6 +154,7 @@ export function terminalAdvice(folder: string | null): Advice {
           notebook:
             'Raise metadata.execution.timeout, or put `#| timeout: SECONDS` in this cell.',
           run: RAISE_TIMEOUT,
+          settings: RAISE_TIMEOUT,
           default: RAISE_TIMEOUT,
           ceiling: 'Only a higher --timeout at the start can raise it.'
         }[remedy.origin];
@@ -161,6 +162,7 @@ export function terminalAdvice(folder: string | null): Advice {
         return {
           directive: 'Raise the size on that line.',
           run: RAISE_MEMORY,
+          settings: RAISE_MEMORY,
           default: RAISE_MEMORY,
           ceiling: 'Only a higher --memory-limit at the start can raise it.'
         }[remedy.origin];

@@ -44,6 +44,8 @@ export interface RunOptions {
   /** The run's own limit per cell, if the caller gave one. */
   readonly timeout?: number;
   readonly defaultTimeout: number;
+  /** `settings` if the user chose `defaultTimeout`. */
+  readonly defaultOrigin?: 'settings' | 'default';
   /** The run's own memory limit, if the caller gave one. */
   readonly memoryLimit?: MemorySize;
   /** Default: `auto`. */

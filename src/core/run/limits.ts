@@ -7,7 +7,13 @@ import { patchMetadata, type Cell, type Notebook } from '../notebook/notebook';
 export const DEFAULT_TIMEOUT = 30;
 
 export type LimitOrigin =
-  'cell' | 'directive' | 'notebook' | 'run' | 'default' | 'ceiling';
+  | 'cell'
+  | 'directive'
+  | 'notebook'
+  | 'run'
+  | 'settings'
+  | 'default'
+  | 'ceiling';
 
 export interface Limit {
   /** Null for none. */
@@ -19,7 +25,7 @@ export interface Limit {
 
 export type LimitOptions = Pick<
   RunOptions,
-  'timeout' | 'defaultTimeout' | 'ceiling'
+  'timeout' | 'defaultTimeout' | 'defaultOrigin' | 'ceiling'
 >;
 
 function readSeconds(value: unknown): number | undefined {
@@ -44,7 +50,10 @@ export function limitOf(
     ['run', options.timeout]
   ];
   const unreadable: Limit['unreadable'][number][] = [];
-  let chosen: [LimitOrigin, number] = ['default', options.defaultTimeout];
+  let chosen: [LimitOrigin, number] = [
+    options.defaultOrigin ?? 'default',
+    options.defaultTimeout
+  ];
   for (const [origin, value] of stated) {
     const seconds = readSeconds(value);
     if (seconds !== undefined) {
@@ -72,6 +81,18 @@ export function setCellLimit(
   patchMetadata(notebook, key, 'nbwarden', { timeout: seconds });
 }
 
+/** For a time that was measured. */
+export function formatDuration(seconds: number): string {
+  return formatSeconds(Number(seconds.toFixed(seconds < 1 ? 2 : 1)) || 0.01);
+}
+
+/** For a time that outlasted a limit, and so must not be rounded down to it. */
+export function formatOverrun(seconds: number, limit: number): string {
+  const step = seconds < 1 ? 0.01 : 0.1;
+  return formatDuration(Math.max(seconds, limit + step));
+}
+
+/** For a limit, as it was typed. */
 export function formatSeconds(seconds: number): string {
   return `${Number(seconds.toFixed(seconds < 10 ? 3 : 1))}s`;
 }

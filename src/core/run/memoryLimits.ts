@@ -7,7 +7,8 @@ import type { RunOptions } from './host';
 /** Bytes; `auto` for what the machine or container can give; or `none`. */
 export type MemorySize = number | 'auto' | 'none';
 
-export type MemoryOrigin = 'directive' | 'run' | 'default' | 'ceiling';
+export type MemoryOrigin =
+  'directive' | 'run' | 'settings' | 'default' | 'ceiling';
 
 export interface MemoryLimit {
   readonly size: MemorySize;
@@ -64,9 +65,10 @@ export function memoryLimitOf(
 ): MemoryLimit {
   const { memoryLimit, defaultMemoryLimit = 'auto', ceiling } = options;
   const hasCeiling = ceiling !== undefined;
+  const fallback = defaultMemoryLimit === 'auto' ? 'default' : 'settings';
   const general: MemoryLimit = {
     size: memoryLimit ?? defaultMemoryLimit,
-    origin: hasCeiling ? 'ceiling' : memoryLimit ? 'run' : 'default'
+    origin: hasCeiling ? 'ceiling' : memoryLimit ? 'run' : fallback
   };
   const line = directive(cell.source, 'memory');
   const size = readMemorySize(line);

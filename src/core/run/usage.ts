@@ -1,6 +1,6 @@
 // Which cells are slow or large enough to show what they took, and in which words.
 import type { Translator } from '../util/translator';
-import { formatSeconds } from './limits';
+import { formatDuration } from './limits';
 import { formatBytes, MEGABYTE } from './memoryLimits';
 import type { CellReport } from './report';
 
@@ -18,7 +18,7 @@ export function describeUsage(
   trans: Translator,
   { seconds, peakMemory }: Usage
 ): string {
-  const time = formatSeconds(Number(seconds.toFixed(seconds < 1 ? 2 : 1)));
+  const time = formatDuration(seconds);
   return peakMemory === undefined
     ? time
     : trans.__('%1, peak %2', time, formatBytes(peakMemory));

@@ -4,7 +4,7 @@ import { describeBlock } from '../safety/blockWording';
 import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
 import type { Translator } from '../util/translator';
-import { formatSeconds, type LimitOrigin } from './limits';
+import { formatOverrun, formatSeconds, type LimitOrigin } from './limits';
 import { formatBytes } from './memoryLimits';
 import type { UnfinishedStatus } from './memory';
 import type { HoldCause, Reason, Warning } from './reasons';
@@ -18,6 +18,7 @@ function describeOrigin(trans: Translator, origin: LimitOrigin): string {
     directive: trans.__("the cell's #| timeout line"),
     notebook: trans.__("the notebook's limit"),
     run: trans.__("this run's limit"),
+    settings: trans.__('the limit in your settings'),
     default: trans.__('the default limit'),
     ceiling: trans.__('the highest limit allowed')
   }[origin];
@@ -161,7 +162,7 @@ export function describeReason(trans: Translator, reason: Reason): string {
     case 'too-slow':
       return trans.__(
         'it last took %1, more than its limit of %2',
-        time,
+        formatOverrun(reason.seconds, reason.limit),
         formatSeconds(reason.limit)
       );
     case 'running':

@@ -1,11 +1,13 @@
 // Commands that set limits and skip cells.
 import { Clipboard, Notification } from '@jupyterlab/apputils';
 import { InputError } from '../../core/util/errors';
-import { setCellLimit } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Environment } from '../run/environment';
 import {
+  hasTimeoutLine,
   isSkipped,
+  ownLimit,
+  rewriteCellLimit,
   savedLimit,
   setNotebookLimit,
   setSkipped
@@ -94,13 +96,17 @@ export function addOptionCommands(env: Environment, targets: Targets): void {
       const cell = codeCell(target, args);
       const answer = await limitFrom(args, {
         title: trans.__('Time Limit for This Cell'),
-        hint: trans.__(
-          "0 means no limit. Leave it empty to use the notebook's limit or the default."
-        ),
-        value: savedLimit(cell.metadata.nbwarden)
+        hint: hasTimeoutLine(cell)
+          ? trans.__(
+              "0 means no limit. The limit is written in the cell's #| timeout line. To remove it, delete that line."
+            )
+          : trans.__(
+              "0 means no limit. Leave it empty to use the notebook's limit or the one in your settings."
+            ),
+        value: ownLimit(target.runs, cell)
       });
       if (answer) {
-        setCellLimit(target.runs.notebook, cell.key, answer.value);
+        rewriteCellLimit(target.runs, cell.key, answer.value);
       }
     }
   });
@@ -114,7 +120,7 @@ export function addOptionCommands(env: Environment, targets: Targets): void {
       const answer = await limitFrom(args, {
         title: trans.__('Time Limit for This Notebook'),
         hint: trans.__(
-          'For each cell. 0 means no limit. Leave it empty to use the default.'
+          'For each cell. 0 means no limit. Leave it empty to use the limit in your settings.'
         ),
         value: savedLimit(runs.notebook.metadata().execution)
       });

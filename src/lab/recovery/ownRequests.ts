@@ -3,6 +3,7 @@ import type { KernelMessage } from '@jupyterlab/services';
 import { asObject } from '../../core/util/json';
 import { ORDER_KEY, parentIdOf, stateOf } from '../../kernel/protocol';
 import type { SavedSteps } from './host';
+import type { Removal } from './removals';
 
 export interface OwnRequest {
   readonly cell: string;
@@ -11,6 +12,7 @@ export interface OwnRequest {
   /** Undefined while the kernel has yet to finish it. */
   endedAt?: number;
   hasGap: boolean;
+  hasStarted?: true;
 }
 
 /** Its moments are counts of events, which only tell what came first. */
@@ -21,7 +23,8 @@ export class OwnRequests {
   latest: SavedSteps | undefined;
   /** Those that the kernel has yet to finish, or that the record has yet to fill in. */
   private readonly _pending = new Map<string, OwnRequest>();
-  private readonly _seen = new Set<string>();
+  /** The cell of each. */
+  private readonly _seen = new Map<string, string>();
   private readonly _lastOfCell = new Map<string, OwnRequest>();
   private _moment = 0;
 
@@ -45,11 +48,26 @@ export class OwnRequests {
 
   /** Those whose whole output this page has had, and that are still in the record. */
   seen(): string[] {
-    return [...this._seen];
+    return [...this._seen.keys()];
   }
 
   noteReleased(ids: readonly string[]): void {
     ids.forEach(id => this._seen.delete(id));
+  }
+
+  /** The requests whose output these cells have shown, and for deleted cells would show. */
+  removalsOf(cells: ReadonlySet<string>, isDeleted: boolean): Removal[] {
+    const ended = [...this._seen].filter(([, cell]) => cells.has(cell));
+    // A step that waits leaves its cell alone, and its run drops it with the cell.
+    const open = [...this._pending].filter(
+      ([, { cell, plan, hasStarted }]) =>
+        cells.has(cell) && (hasStarted || (isDeleted && plan === undefined))
+    );
+    this.noteReleased(ended.map(([id]) => id));
+    return [
+      ...ended.map(([id]) => ({ id, goesOn: false })),
+      ...open.map(([id]) => ({ id, goesOn: !isDeleted }))
+    ];
   }
 
   /** Whether the cell was sent after this moment. */
@@ -89,12 +107,13 @@ export class OwnRequests {
     }
     const { cell, plan, sentAt, hasGap } = request;
     if (message.header.msg_type === 'execute_input') {
+      request.hasStarted = true;
       if (!this.wasSentSince(cell, sentAt)) {
         this._lastOfCell.set(cell, request);
       }
     } else if (stateOf(message) === 'idle' && !hasGap) {
       this.settle(id);
-      this._seen.add(id);
+      this._seen.set(id, cell);
       if (plan !== undefined && plan === this.latest?.plan) {
         this.latest = { plan, count: this.latest.count + 1 };
       }
@@ -120,10 +139,10 @@ export class OwnRequests {
 
   /** The page heard of it in time, so it has all the output that there was. */
   onRestart(): void {
-    for (const [id, { hasGap }] of this._pending) {
+    for (const [id, { cell, hasGap }] of this._pending) {
       if (!hasGap) {
         this.settle(id);
-        this._seen.add(id);
+        this._seen.set(id, cell);
       }
     }
   }

@@ -26,6 +26,8 @@ export interface RecordedRequest {
   readonly started: boolean;
   /** In seconds on the server's clock. */
   readonly endedAt?: number;
+  /** The page that sent it was still connected at its end. */
+  readonly wasShown?: boolean;
   readonly count?: number;
   /** The name of the last error that it showed. */
   readonly error?: string;
@@ -93,6 +95,11 @@ export class RecordClient {
 
   release(versions: Versions): Promise<unknown> {
     return this._request('PATCH', {}, versions);
+  }
+
+  /** Drops some requests whole, and of others the output that they have given so far. */
+  remove(body: { whole: string[]; soFar: string[] }): Promise<unknown> {
+    return this._request('POST', {}, body, 'remove');
   }
 
   /** Whether the client's WebSocket answers a ping from the server. */

@@ -1,6 +1,6 @@
 // Brings recorded output to the cell and source that made it. It always replaces, so nothing shows twice.
 import { JSONExt, type JSONArray } from '@lumino/coreutils';
-import type { Output } from '../../core/notebook/notebook';
+import type { Cell, Output } from '../../core/notebook/notebook';
 import { OutputArea } from '../../core/notebook/outputArea';
 import { OutputRouter } from '../../core/notebook/outputMessages';
 import { closingOutput, type CellResult } from '../../core/run/verdicts';
@@ -17,6 +17,7 @@ import {
   type RecordedRequest,
   type Versions
 } from './record';
+import type { Removal } from './removals';
 
 /** Output that is shown only if the person asks for it. */
 export interface Offer {
@@ -43,6 +44,8 @@ interface Entry {
   isBusy: boolean;
   /** Set once its cell is decided on. */
   key?: string;
+  /** The cell that it was sent from, even if that has another source now. */
+  sender?: { readonly key: string; readonly id: string };
   offer?: Offer;
   /** Replaced by a later request, or discarded. */
   isDropped: boolean;
@@ -55,6 +58,9 @@ export const KERNEL_LOST: CellResult = {
 
 const isSame = (a: Output[], b: Output[]): boolean =>
   JSONExt.deepEqual(a as JSONArray, b as JSONArray);
+
+const senderOf = (cell: Cell | undefined): Entry['sender'] =>
+  cell && { key: cell.key, id: liveId(cell) };
 
 function messagesOf({ messages }: Chunk): [string, JsonObject][] {
   try {
@@ -90,6 +96,47 @@ export class RecordedOutput {
   keyOf(id: string): string | undefined {
     const entry = this._entries.get(id);
     return entry?.isDropped ? undefined : entry?.key;
+  }
+
+  /** The cell to mark with how it ended, unless that has run again or the file has a later result. */
+  senderOf(id: string): string | undefined {
+    const entry = this._entries.get(id);
+    return !entry?.sender ||
+      entry.isDropped ||
+      (this._isFileNewer(entry, entry.sender.key) && entry.key === undefined) ||
+      (!entry.isOwn && this._own.wasUsedSince(entry.sender.id, entry.since))
+      ? undefined
+      : entry.sender.key;
+  }
+
+  /** The text of the last error that it showed. */
+  errorValueOf(id: string): string {
+    const outputs = this._entries.get(id)?.area.outputs() ?? [];
+    return String(outputs.findLast(each => 'evalue' in each)?.evalue ?? '');
+  }
+
+  /** Forgets what it has put in these cells. An offer was never in one, and stays. */
+  removalsOf(cells: ReadonlySet<string>, isDeleted: boolean): Removal[] {
+    const removals: Removal[] = [];
+    for (const [id, entry] of this._entries) {
+      const { request, sender, key, isDropped } = entry;
+      const isWaiting = !request.started && isOpen(request);
+      if (
+        key !== undefined &&
+        !isDropped &&
+        cells.has(sender?.id ?? '') &&
+        (isDeleted || !isWaiting)
+      ) {
+        const goesOn = isOpen(request) && !isDeleted;
+        removals.push({ id, goesOn });
+        if (goesOn) {
+          entry.area = new OutputArea();
+        } else {
+          this._drop(entry);
+        }
+      }
+    }
+    return removals;
   }
 
   /** Whether nothing is left to do for it, as far as the last list says. */
@@ -179,6 +226,7 @@ export class RecordedOutput {
     if (entry?.offer) {
       entry.offer = undefined;
       entry.key = key;
+      entry.sender = senderOf(this._host.notebook.cell(key));
       entry.isDirty = false;
       entry.isBusy = isOpen(entry.request);
       this._host.show(key, this._resultOf(entry), false);
@@ -231,7 +279,7 @@ export class RecordedOutput {
   }
 
   private _place(entry: Entry, placement: Placement, after?: string): void {
-    const { id, cell: cellId, index, firstCell, step, endedAt } = entry.request;
+    const { id, cell: cellId, index, firstCell, step } = entry.request;
     if (step && !entry.request.started) {
       // Which source it runs is not known yet.
       return;
@@ -241,8 +289,9 @@ export class RecordedOutput {
       { id: cellId, index, hash: step?.note?.hash ?? hashText(source) },
       placement.sharesIds([firstCell])
     );
-    const { notebook, savedAt } = this._host;
+    const { notebook } = this._host;
     const key = cell?.key;
+    entry.sender = senderOf(cell);
     if (entry.isOwn) {
       // As with any live output, an edit since the start makes no difference.
       entry.key = key;
@@ -251,16 +300,26 @@ export class RecordedOutput {
       if (entry.request.started) {
         entry.offer = { id, cause: 'source', key, after: key ?? after, source };
       }
-    } else if (
-      entry.request.started &&
-      savedAt > (endedAt ?? Infinity) &&
-      this._host.countOf(cell.key) !== null &&
-      !isSame(notebook.outputs(cell.key), this._resultOf(entry).outputs)
-    ) {
-      entry.offer = { id, cause: 'newer-file', key, after: key, source };
-    } else {
+    } else if (!this._isFileNewer(entry, cell.key)) {
       entry.key = key;
+    } else if (!entry.request.started) {
+      entry.isDropped = true;
+    } else if (
+      isSame(notebook.outputs(cell.key), this._resultOf(entry).outputs)
+    ) {
+      entry.key = key;
+    } else {
+      entry.offer = { id, cause: 'newer-file', key, after: key, source };
     }
+  }
+
+  /** A file without a result for the cell counts only if the person had seen the output, as before a `git checkout`. */
+  private _isFileNewer({ request }: Entry, key: string): boolean {
+    const { endedAt = Infinity, wasShown = false } = request;
+    return (
+      this._host.savedAt > endedAt &&
+      (wasShown || this._host.countOf(key) !== null)
+    );
   }
 
   private _show(entry: Entry, key: string): void {

@@ -18,8 +18,10 @@ import {
 } from './record';
 import { RecordedOutput, type Offer } from './recordedOutput';
 import { RecordMirror } from './recordMirror';
+import { Removals } from './removals';
 import { Repeater } from './repeater';
 import { StallWatch } from './stallWatch';
+import { stockOutcome } from './stockOutcome';
 
 const FOLLOW_SECONDS = 0.5;
 /** For another page's requests, which become ours if that page goes. */
@@ -35,6 +37,7 @@ export class Recovery {
   private readonly _output: RecordedOutput;
   private readonly _mirror: RecordMirror;
   private readonly _passes: Repeater;
+  private readonly _removals: Removals | null;
   /** What is not over or not marked yet, in order: runs by plan, and lone requests as null. */
   private readonly _followed = new Map<string, FollowedRun | null>();
   /** Plans and requests that are followed, or have been. */
@@ -54,7 +57,7 @@ export class Recovery {
   private _stalls: StallWatch | null = null;
   private _isWatched = false;
   private _wasConnected = false;
-  private _outcomes: ReadonlyMap<string, Outcome> | null = null;
+  private _outcomes: Map<string, Outcome> | null = null;
   private _wasRunning = false;
   private _offersTold = 0;
   private _hasOwnRun = false;
@@ -70,6 +73,8 @@ export class Recovery {
       this._onGone(request)
     );
     this._passes = new Repeater(_host.clock, () => this._pass());
+    this._removals =
+      _record && new Removals(_host.clock, _record, () => this._readAnew());
     this._opening = this._passes.now();
   }
 
@@ -223,6 +228,14 @@ export class Recovery {
     };
   }
 
+  /** The cells with these ids no longer show what they did, so no later page should bring that back. */
+  onRemoved(cells: ReadonlySet<string>, how: 'cleared' | 'deleted'): void {
+    this._removals?.add([
+      ...this._own.removalsOf(cells, how === 'deleted'),
+      ...this._output.removalsOf(cells, how === 'deleted')
+    ]);
+  }
+
   accept(offer: Offer, key: string): void {
     this._output.accept(offer.id, key);
     this._host.onChange();
@@ -245,6 +258,7 @@ export class Recovery {
       });
     }
     this._passes.stop();
+    this._removals?.stop();
     this.setKernel(null);
   }
 
@@ -269,10 +283,14 @@ export class Recovery {
       return false;
     }
     if (ids.length) {
-      this._mirror.invalidate();
-      this._passes.within(0);
+      this._readAnew();
     }
     return true;
+  }
+
+  private _readAnew(): void {
+    this._mirror.invalidate();
+    this._passes.within(0);
   }
 
   private _onMessage(
@@ -496,7 +514,7 @@ export class Recovery {
         this._advanceLone(name);
       } else if (await this._advanceRun(run)) {
         this._followed.delete(name);
-        this._outcomes = run.outcomes;
+        this._outcomes = new Map(run.outcomes);
         resumed = (await run.finish()) ? run : null;
       }
     }
@@ -525,6 +543,16 @@ export class Recovery {
         error === 'KeyboardInterrupt' ? 'cancelled' : error ? 'error' : 'ok';
       this._host.onKernel(kernel);
       this._host.onExecuted(key, source ?? '', ending);
+    }
+    const { _host: host, _output: output } = this;
+    const cell = host.notebook.cell(output.senderOf(id) ?? '');
+    const outcome =
+      cell &&
+      request &&
+      stockOutcome(host, cell, request, this._mirror, output.errorValueOf(id));
+    if (outcome) {
+      (this._outcomes ??= new Map()).set(cell.key, outcome);
+      host.onCell(cell.key, outcome);
     }
   }
 

@@ -113,8 +113,8 @@ export class ActiveRun {
       const source = this.sent?.key === key ? this.sent.source : undefined;
       history.ranInRun(key, cell, source);
     }
-    if (cell.status === 'ok' || cell.status === 'error') {
-      earlier.ended(key, cell.status);
+    if (this.sent?.key === key || cell.status === 'ok') {
+      earlier.ended(key, cell.status === 'ok');
     }
     renderQueue.add(() => {
       marked.emit(key);

@@ -77,6 +77,15 @@ async function writeInBrowser(
   };
 }
 
+/** By name alone, since the notebook may have moved to another folder. */
+async function readInBrowser(name: string): Promise<string | undefined> {
+  const keys = (await inBrowser(table => table.getAllKeys())) as string[][];
+  const key = keys.find(
+    ([path, date]) => `${PathExt.basename(path)}.${date}.ipynb` === name
+  );
+  return key && inBrowser<string | undefined>(table => table.get(key));
+}
+
 /** The browser takes the copy if the server has no extension, or cannot write there. */
 export function writeBackup(
   server: WardenServer,
@@ -98,11 +107,6 @@ export function readBackup(
     .request<{ text: string }>('backup', beside(notebook, name))
     .then(
       ({ text }) => text,
-      () => {
-        const [, stem = '', date = ''] =
-          /^(.*)\.(.+\.\d+Z)\.ipynb$/.exec(name) ?? [];
-        const key = [server.fullPath(beside(notebook, stem)), date];
-        return inBrowser<string | undefined>(table => table.get(key));
-      }
+      () => readInBrowser(name)
     );
 }

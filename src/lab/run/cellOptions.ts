@@ -1,7 +1,12 @@
 // Reads and sets a cell's limit and skip mark.
 import { InputError } from '../../core/util/errors';
 import { asObject, asStrings } from '../../core/util/json';
-import { limitOf, setCellLimit, type Limit } from '../../core/run/limits';
+import {
+  DEFAULT_TIMEOUT,
+  limitOf,
+  setCellLimit,
+  type Limit
+} from '../../core/run/limits';
 import {
   directive,
   matchingTags,
@@ -11,11 +16,18 @@ import {
 import type { Cell } from '../../core/notebook/notebook';
 import type { NotebookRuns } from './notebookRuns';
 
+export function defaultOrigin({ env }: NotebookRuns): 'settings' | 'default' {
+  return env.settings.current.timeout === DEFAULT_TIMEOUT
+    ? 'default'
+    : 'settings';
+}
+
 /** For one cell, or with null for any cell that has no limit of its own. */
 export function limitInForce(runs: NotebookRuns, cell: Cell | null): Limit {
   return limitOf(cell, runs.notebook.metadata(), {
     timeout: runs.order?.timeout,
-    defaultTimeout: runs.env.settings.current.timeout
+    defaultTimeout: runs.env.settings.current.timeout,
+    defaultOrigin: defaultOrigin(runs)
   });
 }
 
@@ -32,17 +44,28 @@ const TIMEOUT_LINE =
 export const hasTimeoutLine = (cell: Cell): boolean =>
   directive(cell.source, 'timeout') !== undefined;
 
-/** Puts the limit where the cell states one: in its `#| timeout:` line, or else in its metadata. */
+/** The limit that the cell itself states, in its metadata or in a line. */
+export function ownLimit(runs: NotebookRuns, cell: Cell): number | undefined {
+  const { origin, seconds } = limitInForce(runs, cell);
+  return origin === 'cell' || origin === 'directive'
+    ? (seconds ?? 0)
+    : undefined;
+}
+
+/**
+ * Puts the limit where the cell states one: in its `#| timeout:` line, or else
+ * in its metadata. Undefined removes only the one in its metadata.
+ */
 export function rewriteCellLimit(
   { notebook }: NotebookRuns,
   key: string,
-  seconds: number
+  seconds: number | undefined
 ): void {
   const cell = notebook.cell(key);
   const line = cell && hasTimeoutLine(cell) && TIMEOUT_LINE.exec(cell.source);
   // A limit in metadata would overrule the line.
   setCellLimit(notebook, key, line ? undefined : seconds);
-  if (line) {
+  if (line && seconds !== undefined) {
     const start = line.index + line[1].length;
     const end = line.index + line[0].length;
     notebook.model(key)?.sharedModel.updateSource(start, end, `: ${seconds}`);

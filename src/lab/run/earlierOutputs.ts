@@ -1,7 +1,8 @@
 // Keeps the output that a run replaces with a failure, until it is restored or the cell succeeds.
 import type { ICell, INotebookContent, IOutput } from '@jupyterlab/nbformat';
 import type { NotebookPanel } from '@jupyterlab/notebook';
-import { outlineOf, patchMetadata } from '../../core/notebook/notebook';
+import { patchMetadata } from '../../core/notebook/notebook';
+import { isWorthKeeping, losesOutput } from '../../core/notebook/outputLoss';
 import { asObject, asObjects, type JsonObject } from '../../core/util/json';
 import type { LabNotebook } from '../common/labNotebook';
 import type { WardenServer } from '../safety/server';
@@ -14,25 +15,14 @@ interface Earlier {
   /** `BACKUP@N`: a backup's name and the cell's number in it. Null if no backup has it. */
   place: string | null;
   readonly loading?: Promise<void>;
+  /** The name of its backup, if that was looked for in vain. */
+  missing?: string;
 }
 
 interface Snapshot {
   readonly backup: Backup;
   /** By key. The count tells whether the cell has run again since. */
   readonly cells: ReadonlyMap<string, { place: string; count: unknown }>;
-}
-
-/** The errors with which a cell ends that was cut short. */
-const UNFINISHED = [
-  'TimeoutError',
-  'KeyboardInterrupt',
-  'KernelDied',
-  'Blocked'
-];
-
-function isWorthKeeping(outputs: readonly IOutput[]): boolean {
-  const { hasOutput, errors } = outlineOf(outputs);
-  return hasOutput && !errors.some(name => UNFINISHED.includes(name));
 }
 
 /** A file in the folder could hold anything, so its outputs are not trusted. */
@@ -70,7 +60,7 @@ export class EarlierOutputs {
     private readonly _server: WardenServer,
     private readonly _onLoaded: (key: string) => void
   ) {
-    // Backups are found from the notebook's folder, which may now be another.
+    // A backup beside the notebook is the first to be found, and outlasts the old folder.
     _context.pathChanged.connect(() =>
       this._inTurn(async () => {
         if (this._waiting().length) {
@@ -85,8 +75,7 @@ export class EarlierOutputs {
     return this._inTurn(async () => {
       await this._loadAll();
       const isAtRisk = (key: string): boolean =>
-        !this.canRestore(key) &&
-        isWorthKeeping(this._notebook.outputs(key) as IOutput[]);
+        !this.canRestore(key) && isWorthKeeping(this._notebook.outputs(key));
       this._snapshot = keys.some(isAtRisk) ? await this._write() : null;
     });
   }
@@ -135,10 +124,13 @@ export class EarlierOutputs {
     }
   }
 
-  /** The cell ran to its end. An error that follows an error has lost nothing. */
-  ended(key: string, ending: 'ok' | 'error'): void {
-    const outputs = this._byKey.get(key)?.result?.outputs ?? [];
-    if (ending === 'ok' || outlineOf(outputs).errors.length) {
+  /** Call it when the cell has had its turn, and shows what that gave. */
+  ended(key: string, hasSucceeded: boolean): void {
+    const before = this._byKey.get(key)?.result?.outputs;
+    if (
+      hasSucceeded ||
+      (before && !losesOutput(before, this._notebook.outputs(key)))
+    ) {
       this.forget(key);
     }
   }
@@ -152,6 +144,11 @@ export class EarlierOutputs {
   /** False until the backup is read, which `onLoaded` tells. */
   canRestore(key: string): boolean {
     return Boolean(this._earlier(key)?.result);
+  }
+
+  /** The name of the backup that has the cell's earlier output, if it cannot be found. */
+  missingBackup(key: string): string | undefined {
+    return this._earlier(key)?.missing;
   }
 
   restore(key: string): void {
@@ -187,6 +184,7 @@ export class EarlierOutputs {
     const read = async (): Promise<void> => {
       const cells = await this._read(name);
       earlier.result = resultOf(cells[Number(number) - 1] ?? {});
+      earlier.missing = cells.length ? undefined : name;
       this._onLoaded(key);
     };
     const earlier: Earlier = {

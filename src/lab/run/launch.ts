@@ -18,6 +18,7 @@ import { KernelRunner } from '../../kernel/runner';
 import { loadAnalyzer } from '../common/analyzer';
 import type { LabNotebook, NotebookChange } from '../common/labNotebook';
 import { cellAdvice } from './advice';
+import { defaultOrigin } from './cellOptions';
 import type { NotebookRuns, RunRequest } from './notebookRuns';
 import { overlay } from './overlay';
 import { sendCell } from './sender';
@@ -64,6 +65,9 @@ export function launch(
     // A change of these in the Settings Editor counts from the next cell on.
     get defaultTimeout() {
       return env.settings.current.timeout;
+    },
+    get defaultOrigin() {
+      return defaultOrigin(runs);
     },
     get defaultMemoryLimit() {
       return env.settings.current.memoryLimit;

@@ -15,6 +15,7 @@ import { Recovery } from '../recovery/recovery';
 import { cellAdvice } from './advice';
 import type { NotebookRuns } from './notebookRuns';
 import { detachRequest, showRecovered } from './recoveredResult';
+import { RemovalWatch } from './removalWatch';
 import { restoreResult, saveResult, type SavedResult } from './savedResult';
 
 /** Make it once the notebook has loaded. */
@@ -54,6 +55,11 @@ export class NotebookRecovery {
     settings.changed.connect(watch);
     context.disposed.connect(() => settings.changed.disconnect(watch));
     this._followSaves();
+    new RemovalWatch(
+      _runs.notebook,
+      () => context.isDisposed,
+      (cells, how) => this.onRemoved(cells, how)
+    );
   }
 
   get offers(): readonly Offer[] {
@@ -63,6 +69,12 @@ export class NotebookRecovery {
   /** Whether `undo` has anything to put back. */
   get canUndo(): boolean {
     return this._replaced.size > 0;
+  }
+
+  /** Discard must not bring back older output either. */
+  onRemoved(cells: ReadonlySet<string>, how: 'cleared' | 'deleted'): void {
+    cells.forEach(id => this._replaced.delete(id));
+    this.core.onRemoved(cells, how);
   }
 
   /** Puts the code and output in the cell that ran them. */
@@ -189,8 +201,8 @@ export class NotebookRecovery {
       onRun: (turns, terms) => history.beginRun(turns, terms),
       onCell(key, outcome) {
         history.recovered(key, outcome);
-        if (outcome?.status === 'ok' || outcome?.status === 'error') {
-          earlier.ended(key, outcome.status);
+        if (outcome) {
+          earlier.ended(key, outcome.status === 'ok');
         }
         runs.marked.emit(key);
       },

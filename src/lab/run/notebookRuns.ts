@@ -259,6 +259,7 @@ export class NotebookRuns implements INotebookRuns {
 
   restoreEarlier(key: string): void {
     this.earlier.restore(key);
+    this.recovery?.onRemoved(new Set([key]), 'cleared');
     this.marked.emit(key);
   }
 
@@ -268,9 +269,7 @@ export class NotebookRuns implements INotebookRuns {
     const { version } = memory;
     const hadOutcome = outcomes.has(key);
     this.history.ranOutside(key, execution);
-    if (execution.ending !== 'cancelled') {
-      this.earlier.ended(key, execution.ending);
-    }
+    this.earlier.ended(key, execution.ending === 'ok');
     // A hold on any cell may have ended.
     this.marked.emit(version === memory.version ? key : null);
     if (hadOutcome) {

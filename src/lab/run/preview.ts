@@ -4,7 +4,7 @@ import { Widget } from '@lumino/widgets';
 import { findChapter } from '../../core/notebook/chapters';
 import { isRunnable } from '../../core/notebook/notebook';
 import { recordedDuration } from '../../core/notebook/timings';
-import { formatSeconds } from '../../core/run/limits';
+import { formatDuration } from '../../core/run/limits';
 import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
 import { changedCells } from '../../core/stale/changedCells';
 import { describeCause } from '../../core/stale/wording';
@@ -201,7 +201,7 @@ export async function previewChanged(
       (cell && recordedDuration(cell)) ??
       0;
     const isSlow = seconds >= SLOW_SECONDS;
-    const took = trans.__('took %1', formatSeconds(Number(seconds.toFixed(1))));
+    const took = trans.__('took %1', formatDuration(seconds));
     const time = isSlow ? [element('span', 'nbwarden-Row-time', took)] : [];
     const row = rowOf(runs, key, ...time, detail(describeCause(trans, cause)));
     return { row, weight: isSlow ? seconds : 0 };

@@ -2,7 +2,7 @@
 import React, { type ReactElement, type ReactNode } from 'react';
 import { effectsOf } from '../../core/facts/facts';
 import type { SlowCell } from '../../core/run/host';
-import { formatSeconds } from '../../core/run/limits';
+import { formatOverrun, formatSeconds } from '../../core/run/limits';
 
 import { allowInProject, PROJECT_FILE } from '../../core/safety/projectFile';
 import { allowancesToOffer, type Allowance } from '../../core/safety/remedies';
@@ -211,7 +211,7 @@ export function SlowCells({
               <span className="nbwarden-Aside">
                 {trans.__(
                   'took %1; its limit is %2',
-                  formatSeconds(Math.round(each.seconds * 10) / 10),
+                  formatOverrun(each.seconds, each.limit.seconds ?? 0),
                   formatSeconds(each.limit.seconds ?? 0)
                 )}
               </span>

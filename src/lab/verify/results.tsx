@@ -68,9 +68,7 @@ function Outcome({
         </div>
       ) : (
         report.message && (
-          <div className="nbwarden-Verify-message nbwarden-mod-sentence">
-            {report.message}
-          </div>
+          <div className="nbwarden-Verify-message">{report.message}</div>
         )
       )}
       {report.warnings.length > 0 && (

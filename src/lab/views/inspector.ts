@@ -1,11 +1,11 @@
 // Run Options in the property inspector.
 import { NotebookTools } from '@jupyterlab/notebook';
-import { setCellLimit } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import {
   isSkipped,
   limitInForce,
-  savedLimit,
+  ownLimit,
+  rewriteCellLimit,
   setSkipped,
   skipsItself
 } from '../run/cellOptions';
@@ -43,7 +43,7 @@ export class CellOptionsTool extends NotebookTools.Tool {
       const { value, valueAsNumber, validity } = this._limit;
       if (target && validity.valid) {
         const seconds = value === '' ? undefined : valueAsNumber;
-        setCellLimit(target.runs.notebook, target.cell.key, seconds);
+        rewriteCellLimit(target.runs, target.cell.key, seconds);
       }
     };
     this._limit.onblur = () => this.update();
@@ -78,7 +78,7 @@ export class CellOptionsTool extends NotebookTools.Tool {
     this._limit.disabled = !target;
     if (document.activeElement !== this._limit) {
       this._limit.value = String(
-        savedLimit(target?.cell.metadata.nbwarden) ?? ''
+        (target && ownLimit(target.runs, target.cell)) ?? ''
       );
     }
     const limit = target && limitInForce(target.runs, target.cell);

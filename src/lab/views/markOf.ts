@@ -11,6 +11,7 @@ import { describeUsage } from '../../core/run/usage';
 import type { RunControls } from '../recovery/followedRun';
 import {
   allowError,
+  hasTimeoutLine,
   limitInForce,
   savedLimit,
   setSkipped,
@@ -224,8 +225,15 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
       return report.skipped === 'kept'
         ? bar(status, trans.__('Skipped'), text, [raiseLimit(runs, cell)])
         : null;
-    case 'not-run':
-      return notRun(runs, message);
+    case 'not-run': {
+      // The cell at which the run ended has finished since.
+      const isNext =
+        report.reason?.kind === 'ended-at' && runs.history.resumesAt === key;
+      const actions = isNext ? resume(runs) : [];
+      return actions.length
+        ? bar(status, trans.__('Not run'), text, actions)
+        : notRun(runs, message);
+    }
     case 'error':
       if (report.reason?.kind === 'out-of-memory') {
         return bar(status, trans.__('Out of memory'), text, [retry(runs, key)]);
@@ -285,7 +293,13 @@ function limitMark({ env: { trans } }: NotebookRuns, cell: Cell): Mark | null {
     seconds > 0
       ? trans.__('Limit: %1', formatSeconds(seconds))
       : trans.__('No limit');
-  return { shape: 'note', kind: 'limit', text };
+  return {
+    shape: 'note',
+    kind: 'limit',
+    text: hasTimeoutLine(cell)
+      ? trans.__('%1, in place of the #| timeout line', text)
+      : text
+  };
 }
 
 /** It shares the one place for a note with the cell's own limit. */
@@ -303,6 +317,25 @@ function usageMark(runs: NotebookRuns, cell: Cell): Mark | null {
   };
 }
 
+function missingBackupMark(runs: NotebookRuns, key: string): Mark | null {
+  const { trans } = runs.env;
+  const name = runs.earlier.missingBackup(key);
+  if (name === undefined) {
+    return null;
+  }
+  const text = trans.__(
+    'Its earlier output was kept as .ipynb_checkpoints/%1, in the folder where this notebook ran. That copy cannot be found from here.',
+    name
+  );
+  return bar('replaced', trans.__('Output replaced'), text, [
+    {
+      label: trans.__('Dismiss'),
+      caption: trans.__('Forget that copy'),
+      perform: () => runs.earlier.forget(key)
+    }
+  ]);
+}
+
 /** Earlier output is offered whatever else has become of the cell since. */
 function withRestore(
   runs: NotebookRuns,
@@ -312,7 +345,14 @@ function withRestore(
   const { trans } = runs.env;
   const actions = restore(runs, key);
   if (!actions.length) {
-    return mark;
+    const missing = missingBackupMark(runs, key);
+    return mark?.shape === 'bar' && missing?.shape === 'bar'
+      ? {
+          ...mark,
+          text: [mark.text.replace(/\.$/, ''), missing.text].join('. '),
+          actions: [...mark.actions, ...missing.actions]
+        }
+      : (missing ?? mark);
   }
   return mark?.shape === 'bar'
     ? { ...mark, actions: [...mark.actions, ...actions] }

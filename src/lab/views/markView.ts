@@ -43,9 +43,10 @@ export class MarkView {
   show(mark: Mark): void {
     const { dataset, style } = this._node;
     const bar = mark.shape === 'bar' ? mark : null;
-    if (dataset.kind !== mark.kind) {
+    const className = bar ? 'nbwarden-Mark' : 'nbwarden-Note';
+    if (dataset.kind !== mark.kind || this._node.className !== className) {
       dataset.kind = mark.kind;
-      this._node.className = bar ? 'nbwarden-Mark' : 'nbwarden-Note';
+      this._node.className = className;
       this._row.dataset.nbwarden = mark.kind;
     }
     style.setProperty('--nbwarden-used', bar?.used?.toFixed(3) ?? null);

@@ -4,7 +4,7 @@ import { Notification } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
 import { PathExt } from '@jupyterlab/coreutils';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import { formatSeconds } from '../../core/run/limits';
+import { formatDuration } from '../../core/run/limits';
 import { firstLine } from '../../core/notebook/naming';
 import {
   decisiveCell,
@@ -65,20 +65,32 @@ function describeCell(trans: TranslationBundle, cell: CellReport): string {
 }
 
 function passedNotice(
-  { env: { trans } }: NotebookRuns,
+  runs: NotebookRuns,
   report: RunReport,
   declined: number
 ): Notice {
+  const { trans } = runs.env;
+  // What ended an earlier run is mended, as after Raise Limit.
+  const next = runs.history.resumesAt ?? '';
+  const actions =
+    !runs.panel.isDisposed && runs.outcomes.get(next)?.status === 'not-run'
+      ? resume(runs)
+      : [];
   const ran = report.cells.filter(cell => cell.status === 'ok').length;
   const skipped = report.cells.length - ran - declined;
   // The run's own time would count that spent in a dialog.
   const seconds = report.cells.reduce((sum, cell) => sum + cell.seconds, 0);
-  const time = formatSeconds(Number(seconds.toFixed(1)) || seconds);
+  const time = formatDuration(seconds);
   const [warning, ...others] = report.warnings;
   const sentences = [
     trans._n('ran %1 cell in %2.', 'ran %1 cells in %2.', ran, time),
     skipped && trans.__('%1 skipped.', skipped),
     declined && trans.__('%1 left out, as you chose.', declined),
+    actions.length &&
+      trans.__(
+        'The earlier run can go on at cell %1.',
+        runs.notebook.indexOf(next) + 1
+      ),
     warning &&
       trans._n(
         'Warning: %2',
@@ -88,7 +100,7 @@ function passedNotice(
       )
   ];
   const text = sentences.filter(Boolean).join(' ');
-  return { type: declined ? 'info' : 'success', text, actions: [] };
+  return { type: declined ? 'info' : 'success', text, actions };
 }
 
 /** A cell that the person chose to skip has not failed, nor have the cells that it holds. */
@@ -227,7 +239,12 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
   if (cell && key !== undefined && runs.notebook.model(key)) {
     const remedies = allow(runs, key, cell);
     // A notice has room for two buttons.
-    const next = offers.length ? [] : remedies.length ? remedies : resume(runs);
+    const resumes = news.outcomes?.has(runs.history.resumesAt ?? '');
+    const next = offers.length
+      ? []
+      : remedies.length || !resumes
+        ? remedies
+        : resume(runs);
     actions.push(goTo(runs, key), ...next);
   }
   if (offers.length) {
@@ -239,7 +256,7 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
   }
   if (
     !isRunning &&
-    !cell &&
+    actions.length < 2 &&
     (offers.length || (restored && recovery?.canUndo))
   ) {
     actions.push({

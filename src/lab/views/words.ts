@@ -45,6 +45,8 @@ export function describeOrigin(
     case 'run':
     case 'ceiling':
       return trans.__('set for this run');
+    case 'settings':
+      return trans.__('from your settings');
     case 'default':
       return trans.__('the default');
   }

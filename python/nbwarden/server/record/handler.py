@@ -28,12 +28,18 @@ class _Handler(APIHandler):
     def initialize(self, recorder: Recorder) -> None:
         self.recorder = recorder
 
-
-class RecordHandler(_Handler):
     @property
     def notebook(self) -> str:
         return self.get_query_argument("path", strip=False).strip("/")
 
+    async def _on_disk(self, work: Callable[..., T], *args: Any) -> T:
+        try:
+            return await self.recorder.on_disk(work, *args)
+        except (sqlite3.Error, OSError) as error:
+            raise HTTPError(422, "The record of output cannot be read: %s", error) from None
+
+
+class RecordHandler(_Handler):
     @authenticated
     @authorized
     async def put(self) -> None:
@@ -90,11 +96,20 @@ class RecordHandler(_Handler):
             raise HTTPError(400, "The body must give a version for each request")
         return body
 
-    async def _on_disk(self, work: Callable[..., T], *args: Any) -> T:
-        try:
-            return await self.recorder.on_disk(work, *args)
-        except (sqlite3.Error, OSError) as error:
-            raise HTTPError(422, "The record of output cannot be read: %s", error) from None
+
+class RemovalHandler(_Handler):
+    @authenticated
+    @authorized
+    async def post(self) -> None:
+        """Drops the requests in `whole`, and the output that those in `soFar` have given."""
+        match self.get_json_body():
+            case {"whole": list(whole), "soFar": list(so_far)}:
+                ended = self.recorder.clear_open(self.notebook, [str(id) for id in so_far])
+                ids = [*map(str, whole), *ended]
+                await self._on_disk(self.recorder.store.remove, self.notebook, ids)
+                await self.finish({})
+            case _:
+                raise HTTPError(400, 'The body needs "whole" and "soFar"')
 
 
 class PingHandler(_Handler):

@@ -94,6 +94,17 @@ class Recorder:
             if request.path == path and request.is_open
         ]
 
+    def clear_open(self, path: str, ids: list[str]) -> list[str]:
+        """Drops what these requests have printed so far. Returns those that are over."""
+        self.flush()
+        is_open = set(self.open_requests(path))
+        for listener in self._listeners.values():
+            for id in is_open.intersection(ids, listener.requests):
+                listener.requests[id].clear()
+                listener.changed[id] = listener.requests[id]
+        self.flush()
+        return [id for id in ids if id not in is_open]
+
     def processes(self) -> list[str]:
         return [listener.process for listener in self._listeners.values()]
 
@@ -130,6 +141,9 @@ class Recorder:
                 self.clients = {
                     id: client for id, client in self.clients.items() if client.kernel != kernel_id
                 }
+            for request in listener.changed.values():
+                if not request.is_open:
+                    request.facts.setdefault("wasShown", request.facts["client"] in self.sockets)
             changes += [request.take_change() for request in listener.changed.values()]
             listener.changed.clear()
         if changes:

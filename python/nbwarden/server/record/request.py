@@ -48,7 +48,6 @@ class Request:
                 return False
             self._note_step(metadata)
             self.end("ended")
-            self.is_recorded = self.facts["started"] or "step" in self.facts
         elif (
             kind == "execute_input" and "step" in self.facts and ORDER_KEY.encode() not in metadata
         ):
@@ -69,9 +68,10 @@ class Request:
         elif self._capturing:
             return False
         elif kind == "clear_output":
-            self._clears_next = True
-            if not json.loads(content).get("wait"):
-                self._append(None)
+            if json.loads(content).get("wait"):
+                self._clears_next = True
+            else:
+                self.clear()
         elif kind in OUTPUT_TYPES:
             self.facts["started"] = True
             if kind == "error":
@@ -80,6 +80,11 @@ class Request:
         else:
             return False
         return True
+
+    def clear(self) -> None:
+        """Drops the output so far."""
+        self._clears_next = True
+        self._append(None)
 
     def end(self, state: str) -> None:
         self.facts.update(state=state, endedAt=time.time())

@@ -12,7 +12,7 @@ from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebso
 from jupyter_server.utils import url_path_join
 
 from .connection import with_recording
-from .handler import PingHandler, RecordHandler
+from .handler import PingHandler, RecordHandler, RemovalHandler
 from .recorder import Recorder
 from .store import Store
 
@@ -32,7 +32,12 @@ def start_recording(app: ServerApp, root: Path) -> None:
     route = url_path_join(app.base_url, "nbwarden", "record")
     options = {"recorder": recorder}
     app.web_app.add_handlers(  # type: ignore[no-untyped-call]
-        ".*$", [(route, RecordHandler, options), (f"{route}/ping", PingHandler, options)]
+        ".*$",
+        [
+            (route, RecordHandler, options),
+            (f"{route}/ping", PingHandler, options),
+            (f"{route}/remove", RemovalHandler, options),
+        ],
     )
 
     async def follow_file(logger: Any, schema_id: str, data: dict[str, str]) -> None:

@@ -152,6 +152,28 @@ class Store:
             )
             self._sweep(db, path)
 
+    def remove(self, path: str, ids: list[str]) -> None:
+        """Drops requests whose output the person has cleared, or whose cell is deleted."""
+        if not self._file.exists():
+            return
+        with self._transaction() as db:
+            rows = db.execute(
+                "SELECT id, plan, is_open, released, facts FROM requests WHERE path = ?", (path,)
+            ).fetchall()
+            removed = {row[0] for row in rows}.intersection(ids)
+            self._release(db, removed)
+            # A page needs every step of a plan to tell how it went, while any has a result to show.
+            needed = {
+                plan
+                for id, plan, is_open, released, facts in rows
+                if is_open or (not released and id not in removed and json.loads(facts)["started"])
+            }
+            touched = {plan for id, plan, *_ in rows if id in removed}
+            db.executemany(
+                "DELETE FROM requests WHERE path = ? AND plan = ?",
+                [(path, plan) for plan in touched - needed],
+            )
+
     def move(self, path: str, to: str | None) -> None:
         """Follows a file or folder that was renamed, or with None deleted."""
         if not self._file.exists():
