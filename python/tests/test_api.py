@@ -3,7 +3,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import nbformat
@@ -11,6 +10,7 @@ import nbwarden
 import psutil
 import pytest
 from nbwarden import launcher
+from waiting import until
 
 
 @pytest.fixture
@@ -131,10 +131,7 @@ def test_a_killed_relay_takes_its_kernel_along_and_the_run_says_so(write_noteboo
             relay.kill()
         assert "relay ended unexpectedly" in node.stdout.read()
     assert node.returncode == 1
-    deadline = time.monotonic() + 60
-    while any(map(is_running, family)):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    until(lambda: not any(map(is_running, family)))
 
 
 def is_running(process):

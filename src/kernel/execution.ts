@@ -19,7 +19,7 @@ import {
   type Loss,
   RECONNECT_SECONDS
 } from './monitor';
-import type { Prepared } from './preparation';
+import { lossOf, type Prepared } from './preparation';
 import {
   type Amendment,
   type RequestState,
@@ -102,7 +102,7 @@ export class KernelExecution implements Execution {
       this.follow(queued.sent);
       queued.messages.forEach(message => this.onOwnMessage(message));
     }
-    const loss = this.monitor.losses.at(prepared.losses);
+    const loss = lossOf(prepared);
     if (loss) {
       this.abandon(loss);
     } else if (queued && !queued.followsGap && this.monitor.connected) {

@@ -9,6 +9,7 @@ import type { Reason } from '../core/run/reasons';
 import { Alarms } from './alarms';
 import {
   type KernelMonitor,
+  type Loss,
   type MonitorEvent,
   RECONNECT_SECONDS
 } from './monitor';
@@ -32,6 +33,11 @@ export interface Prepared {
   readonly guardable: boolean;
   /** The least by which the kernel's clock is ahead of ours. */
   clockOffset: number;
+}
+
+/** How that process was lost; undefined while it lives. */
+export function lossOf({ monitor, losses }: Prepared): Loss | undefined {
+  return monitor.losses.at(losses);
 }
 
 export type Readiness = Prepared | Exclude<Preparation, { kind: 'ready' }>;

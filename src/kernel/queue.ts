@@ -10,7 +10,7 @@ import { hashText } from '../core/util/hash';
 import { asObject } from '../core/util/json';
 import { orderOf, sendOrder, type ExecuteJob, type Sent } from './job';
 import type { MonitorEvent } from './monitor';
-import type { Prepared } from './preparation';
+import { lossOf, type Prepared } from './preparation';
 import {
   type CellPlace,
   type Order,
@@ -259,13 +259,8 @@ export class KernelQueue implements StepQueue {
     }
   }
 
-  private isKernelGone(): boolean {
-    const { monitor, losses } = this.options.prepared;
-    return monitor.losses.length > losses;
-  }
-
   private tell(word: PlanWord): void {
-    if (!this.isKernelGone()) {
+    if (!lossOf(this.options.prepared)) {
       void this.options.prepared.monitor.query('plan', {
         plan: this.id,
         isOwner: true,
@@ -281,7 +276,7 @@ export class KernelQueue implements StepQueue {
       if (entry) {
         this.onMessage(entry, event.message);
       }
-    } else if (event.kind === 'connection' && !this.isKernelGone()) {
+    } else if (event.kind === 'connection' && !lossOf(this.options.prepared)) {
       // Reconnecting to the next kernel loses nothing that this one sent.
       this.connectionChanges++;
       if (this.options.prepared.monitor.connected) {

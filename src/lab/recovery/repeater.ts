@@ -1,11 +1,12 @@
 // Does a piece of work when asked, one pass at a time, and again if it fails.
+import pLimit from 'p-limit';
 import type { Clock } from '../../core/util/clock';
 
 const RETRY_SECONDS = 3;
 
 export class Repeater {
   isStopped = false;
-  private _last: Promise<unknown> = Promise.resolve();
+  private readonly _queue = pLimit(1);
   private _due: { at: number; cancel(): void } | null = null;
 
   constructor(
@@ -25,7 +26,7 @@ export class Repeater {
 
   /** False if the pass failed. */
   now(): Promise<boolean> {
-    const done = this._last.then(async () => {
+    return this._queue(async () => {
       this._due?.cancel();
       this._due = null;
       try {
@@ -39,8 +40,6 @@ export class Repeater {
         return false;
       }
     });
-    this._last = done;
-    return done;
   }
 
   stop(): void {

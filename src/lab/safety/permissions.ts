@@ -1,6 +1,7 @@
 // What a person's settings and a project's file allow in one notebook.
 import { PathExt } from '@jupyterlab/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
+import pLimit from 'p-limit';
 import { InputError, messageOf } from '../../core/util/errors';
 import { hashText } from '../../core/util/hash';
 import {
@@ -39,7 +40,7 @@ import {
 } from '../../core/safety/userApprovals';
 import type { FoundProject, WardenServer } from './server';
 import type { SharedSettings } from './sharedSettings';
-import { serialQueue, untilSaved } from './writes';
+import { untilSaved } from './writes';
 
 export interface Project extends FoundProject {
   /** Empty if there is a `problem`. */
@@ -68,7 +69,7 @@ export class Permissions {
   /** Null until `refresh`, and where the server cannot tell. */
   project: Project | null = null;
   private _memo?: { inputs: unknown[]; safety: Safety; off?: Safety | null };
-  private readonly _queue = serialQueue();
+  private readonly _queue = pLimit(1);
 
   constructor(
     private readonly _notebook: { readonly path: string },

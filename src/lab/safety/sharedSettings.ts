@@ -3,11 +3,12 @@ import type { Setting } from '@jupyterlab/services';
 import type { ISettingRegistry } from '@jupyterlab/settingregistry';
 import { JSONExt, type JSONValue } from '@lumino/coreutils';
 import { Signal } from '@lumino/signaling';
+import pLimit from 'p-limit';
 import { mergeApprovals } from '../../core/safety/userApprovals';
 import { asObject, type JsonObject } from '../../core/util/json';
 import { SETTINGS_ID, type ILiveSettings } from '../common/settings';
 import type { ApprovalsFile, WardenServer } from './server';
-import { serialQueue, untilSaved } from './writes';
+import { untilSaved } from './writes';
 
 const CHANNEL = 'nbwarden:settings';
 
@@ -24,7 +25,7 @@ const isEqual = (a: unknown, b: unknown): boolean =>
  * settings at each page load, slowly. Without the extension they are a setting.
  */
 export class SharedSettings {
-  private readonly _queue = serialQueue();
+  private readonly _queue = pLimit(1);
   /** Fires when a setting or an approval has changed. */
   readonly changed = new Signal<this, void>(this);
   private readonly _tabs = new BroadcastChannel(CHANNEL);

@@ -1,17 +1,5 @@
-// Orders the writes to a file that other tabs and programs write too.
+// Retries a write to a file that other tabs and programs write too.
 const MOST_ATTEMPTS = 10;
-
-export type SerialQueue = <T>(work: () => Promise<T>) => Promise<T>;
-
-/** Each piece of work starts when the one before has ended. */
-export function serialQueue(): SerialQueue {
-  let last: Promise<unknown> = Promise.resolve();
-  return work => {
-    const done = last.then(work);
-    last = done.catch(() => undefined);
-    return done;
-  };
-}
 
 /** Repeats an attempt that gives false because someone else wrote first. */
 export async function untilSaved(
