@@ -1,7 +1,9 @@
 import { formatSeconds } from '../src/core/run/limits';
 import { expect, saved, statuses, test } from './support';
 import {
-  AFTER_EDITS,
+  ALWAYS,
+  choose,
+  UNTIL_EDITED,
   allowAndRunAgain,
   exists,
   press,
@@ -22,8 +24,12 @@ test('one dialog shows each unapproved cell with line and reason @smoke', async 
   const report = await lab.begin('run-all');
   const cards = lab.dialog.locator('.nbwarden-Card');
   await expect(cards).toContainText([
-    `Cell 2write2${writes('<b>a')}Writes <b>a call:open(write)`,
-    `Cell 3write1save()Writes b save->call:open(write)Cell 1, line 2: ${writes('b')}`
+    `Cell 2write2${writes('<b>a')}call:open(write)`,
+    `Cell 3write1save()save->call:open(write)Cell 1, line 2: ${writes('b')}`
+  ]);
+  await expect(lab.dialog.locator('td:first-child')).toHaveText([
+    'Writes <b>a',
+    'Writes b'
   ]);
   await press(lab, 'Allow and run');
   expect((await report()).status).toBe('passed');
@@ -32,7 +38,7 @@ test('one dialog shows each unapproved cell with line and reason @smoke', async 
 
 test('Skip those cells refuses them and goes on', async ({ lab }) => {
   await lab.open([saved(writes('a'), 'earlier'), 'print(2)']);
-  const report = await runAnswering(lab, 'Skip those cells', 'Always allow');
+  const report = await runAnswering(lab, 'Skip those cells', ALWAYS);
   expect(statuses(report)).toEqual(['refused', 'ok']);
   expect(await lab.texts()).toEqual(['earlier', '2']);
   expect(statuses(await runUnasked(lab))[0]).toBe('refused');
@@ -46,7 +52,6 @@ test('Enter, Escape and Stop close the dialog and approve nothing', async ({
   const { keyboard } = lab.page;
   for (const close of [
     () => keyboard.press('Enter'),
-    () => lab.dialog.getByLabel('Always allow').press('Enter'),
     () => keyboard.press('Escape'),
     () => lab.command('stop')
   ]) {
@@ -86,8 +91,8 @@ test('Tab reaches every choice, and a long name fits a narrow window', async ({
   expect(overflow).toBe(0);
   await lab.page.setViewportSize(size);
 
-  // Past two buttons and the scrolling body to the second tick box, and on to the last button.
-  for (const key of 'Tab Tab Tab Tab Tab Space Tab Tab Tab Enter'.split(' ')) {
+  // Past two buttons and the scrolling body to the duration, and on to the last button.
+  for (const key of 'Tab Tab Tab Tab ArrowDown Tab Tab Tab Enter'.split(' ')) {
     await lab.page.keyboard.press(key);
   }
   expect((await report()).status).toBe('passed');
@@ -106,7 +111,7 @@ test('an edit while the dialog is open is not approved', async ({ lab }) => {
 
 test('it shows what changed in a cell or its function', async ({ lab }) => {
   await lab.open([SAVE, `x = 1\n${writes('a')}`, 'save()']);
-  await runAnswering(lab, 'Allow and run', AFTER_EDITS);
+  await runAnswering(lab, 'Allow and run', UNTIL_EDITED);
   await lab.edit(0, SAVE.replace("'b'", "'c'"));
   await lab.edit(1, `x = 2\n${writes('a')}`);
   await lab.begin('run-all');
@@ -126,11 +131,7 @@ test('Always allow this folder spares later edits a dialog', async ({
   lab.write('pyproject.toml', '');
   lab.write('nbs/fig/keep', '');
   await lab.open([writes('fig/a.png')], 'nbs/test.ipynb');
-  await runAnswering(
-    lab,
-    'Allow and run',
-    'Always allow writing to "nbs/fig" '
-  );
+  await runAnswering(lab, 'Allow and run', 'Always, for all of nbs/fig');
   expect(projectFile(lab).policy).toEqual({ ok_writes: ['nbs/fig'] });
   await lab.edit(0, writes('fig/b.png'));
   expect((await lab.command('run-all')).status).toBe('passed');
@@ -152,7 +153,7 @@ test('the offer after a block can allow the host for good', async ({ lab }) => {
   await lab.open(['import helper\nhelper.ping()']);
   expect(statuses(await runUnasked(lab))).toEqual(['blocked']);
   await review(lab, 0);
-  await lab.dialog.getByLabel(`Always allow the host ${host}`).check();
+  await choose(lab, ALWAYS);
   await allowAndRunAgain(lab, 0);
   await lab.edit(0, 'import helper\nhelper.ping()  # edited');
   expect((await lab.command('run-all')).status).toBe('passed');

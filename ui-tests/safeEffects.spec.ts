@@ -5,7 +5,9 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, statuses, test, type Lab } from './support';
 import {
-  AFTER_EDITS,
+  choose,
+  saveApprovals,
+  UNTIL_EDITED,
   allowAndRunAgain,
   exists,
   review,
@@ -117,18 +119,20 @@ for (const [name, cases] of Object.entries(CASES)) {
         const { happened } = await expectStopped(source);
         await review(lab, 0);
         await expect(lab.dialog.locator('.nbwarden-Card')).toBeVisible();
-        for (const box of await lab.dialog.getByLabel(AFTER_EDITS).all()) {
-          await box.uncheck();
-        }
+        await choose(lab, UNTIL_EDITED);
         // Where review cannot tell the target, the cell starts and the guard asks.
         const asksLater = (await lab.dialog.innerText()).includes('is waiting');
         await allowAndRunAgain(
           lab,
           0,
-          asksLater ? 'Allow for this cell' : undefined
+          asksLater ? /^Allow (this file|for this cell)$/ : undefined
         );
         await expect(lab.mark(0)).toBeHidden();
         await expect.poll(happened).toBe(true);
+        if (asksLater && effect === 'write') {
+          // That answer outlasts edits.
+          await saveApprovals(lab, {});
+        }
         await expectStopped(`${source}\n# edited`);
       });
     }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { hashText } from '../src/core/util/hash';
 import { expect, notebookOf, statuses, test } from './support';
 import {
-  AFTER_EDITS,
+  UNTIL_EDITED,
   closePanel,
   exists,
   openPanel,
@@ -101,7 +101,7 @@ test('a cell waits for each answer, and goes on from there', async ({
 test('edit, run, Cancel and undo change no approval', async ({ lab }) => {
   const sources = [writes('a'), `def save(): ${writes('b')}`];
   await lab.open([...sources, 'save()']);
-  await runAnswering(lab, 'Allow and run', AFTER_EDITS);
+  await runAnswering(lab, 'Allow and run', UNTIL_EDITED);
   const { click, row } = await openPanel(lab);
   await click('Approved', 'Cell 1', 'Approve for Project');
   await expect(row('Approved', 'Cell 1')).toContainText('by project');

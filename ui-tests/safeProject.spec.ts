@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { hashText } from '../src/core/util/hash';
 import { expect, statuses, test } from './support';
 import {
+  ALWAYS,
   closePanel,
   exists,
   openPanel,
@@ -124,7 +125,7 @@ test('only a grant for the project creates its file, and each can be revoked', a
   await expect(row('Waiting for approval', 'Cell 2')).toBeVisible();
   expect(projectFile(lab).cells).toEqual({});
 
-  await runAnswering(lab, 'Allow and run', 'Always allow');
+  await runAnswering(lab, 'Allow and run', ALWAYS);
   await click('Project', 'Writing to "a"', 'Revoke');
   await click('Waiting for approval', 'save()', 'Approve for Project');
   await expect(row('Approved', 'save()')).toBeVisible();

@@ -13,6 +13,8 @@ import {
   type Runner
 } from '../core/run/runner';
 import type { StepQueue } from '../core/run/steps';
+import type { Probe, Prober } from '../core/safety/foresight';
+import type { GuardOrder } from '../core/safety/policy';
 import { KernelQueue } from './queue';
 import type { Reason } from '../core/run/reasons';
 import { KernelExecution } from './execution';
@@ -23,6 +25,9 @@ import { type Prepared, Preparing } from './preparation';
 export type { Sent };
 
 const lastPrepared = new WeakMap<KernelMonitor, Prepared>();
+
+/** After this the run starts without an answer, and the guard blocks as it goes. */
+const PROBE_SECONDS = 20;
 
 const NO_KERNEL: Reason = { kind: 'no-kernel' };
 
@@ -115,6 +120,19 @@ export class KernelRunner implements Runner {
           start: job => this.start(job)
         })
       : null;
+  }
+
+  probe(order: GuardOrder, probes: readonly Probe[]): ReturnType<Prober> {
+    const answer = this.prepared?.monitor.query('foresight', { order, probes });
+    return new Promise(resolve => {
+      const cancel = this.options.clock.after(PROBE_SECONDS, () =>
+        resolve(null)
+      );
+      void Promise.resolve(answer).then(blocked => {
+        cancel();
+        resolve(Array.isArray(blocked) ? blocked : null);
+      });
+    });
   }
 
   close({ waitsForThreads, ...request }: ClosingRequest): Execution {

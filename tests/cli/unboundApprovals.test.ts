@@ -16,7 +16,7 @@ test('under verify, an old approval writes its fixed files, and follows no edit 
     'helper.py': '',
     'data/raw.csv': 'raw'
   });
-  await box.run('verify', 'etl.ipynb');
+  await box.run('verify', '--keep-going', 'etl.ipynb');
   expect(
     ['report.txt', 'a.csv', 'data/raw.csv'].map(name => box.read(name))
   ).toEqual(['', '', 'raw']);

@@ -1,11 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { escapePath, exactPath } from '../../src/core/safety/paths';
-import {
-  allowancesFor,
-  allowancesToOffer,
-  rightsToOffer
-} from '../../src/core/safety/remedies';
+import { allowancesFor, rightsToOffer } from '../../src/core/safety/remedies';
 import { covers, placed } from '../../src/core/safety/rights';
 
 const places = { root: '/home/me/work/p', folder: '/home/me/work/p/nbs' };
@@ -32,46 +28,33 @@ test.each([
   );
 });
 
-test('each entry is offered once, and only for a known host or path', () => {
-  const rights: any = [
-    { effect: 'network', target: 'a.test' },
-    { effect: 'network', target: 'a.test' },
-    { effect: 'network', target: null },
-    { effect: 'process', target: 'ls' },
-    { effect: 'delete', target: 'tmp/**' }
-  ];
-  expect(allowancesToOffer(rights, places)).toEqual([
-    { list: 'ok_hosts', value: 'a.test' },
-    { list: 'ok_dests', value: 'nbs/tmp' }
-  ]);
-  expect(
-    allowancesToOffer(
-      [...'abcde'].map(name => write(`fig/${name}`)),
-      places
-    )
-  ).toEqual([{ list: 'ok_writes', value: 'nbs/fig' }]);
-});
-
 test.each([
-  ['write', `${places.folder}/a[1].png`, 'a[[]1].png', '*'],
-  ['write', `${places.root}/out/a`, '../out/a', '../out/*'],
-  ['delete', '/data/sets/old', '/data/sets/old/**', '/data/sets/*'],
-  ['write', '/home/me/a', '/home/me/a', '/home/me/a'],
-  ['network', 'a.test:443', 'a.test:443', 'a.test:443'],
-  ['process', 'head -1 a', 'head', 'head']
+  ['write', `${places.folder}/a[1].png`, 'a[[]1].png', 'a[[]*].png'],
+  ['write', `${places.folder}/run.log`, 'run.log', '*.log'],
+  ['write', `${places.folder}/Makefile`, 'Makefile', null],
+  ['write', `${places.folder}/s_2027-01-02.h5`, 's_2027-01-02.h5', 's_*.h5'],
+  ['write', `${places.root}/out/1.png`, '../out/1.png', '../out/*'],
+  ['delete', `${places.folder}/cache`, 'cache/**', null],
+  ['delete', '/data/sets/old', '/data/sets/old/**', null],
+  ['delete', `${places.folder}/raw.csv`, 'raw.csv', null],
+  ['delete', `${places.folder}/cache/a.csv`, 'cache/a.csv', 'cache/*'],
+  ['write', '/home/me/a.csv', '/home/me/a.csv', null],
+  ['network', 'a.test:443', 'a.test:443', null],
+  ['process', 'head -1 a', 'head', null]
 ] as const)(
   'a waiting %s of %s may get %s or %s',
-  (effect, target, once, lasting) => {
+  (effect, target, exact, wider) => {
     const block = {
       effect,
       target,
       program: 'head',
+      ...(target.endsWith('.csv') && { isFile: true as const }),
       message: '',
       grantable: true
     };
     expect(rightsToOffer(block, places)).toEqual({
-      once: { effect, target: once },
-      lasting: { effect, target: lasting }
+      exact: { effect, target: exact },
+      wider: wider && { effect, target: wider }
     });
   }
 );

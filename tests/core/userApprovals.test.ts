@@ -35,11 +35,13 @@ test('approvals survive JSON, each in its own notebook', () => {
     all.functions.set('__proto__', entry);
     all.unguarded = DAY;
     all.writes.add('a');
+    all.cellWrites.set('c1', ['run.log']);
   });
   const saved = JSON.parse(JSON.stringify(setting));
   expect(readApprovals(saved, '/a/n')).toEqual({
     origin: 'user',
     cells: new Map([['one', approval()]]),
+    cellWrites: new Map([['c1', ['run.log']]]),
     functions: new Map([['__proto__', entry]]),
     writes: new Set(['a']),
     unguarded: DAY

@@ -4,8 +4,8 @@ import type { Lab } from './lab';
 
 export const PROJECT_FILE = '.nbskill-exec-approval.json';
 
-/** The choice that is ticked from the start. */
-export const AFTER_EDITS = 'after edits too';
+export const UNTIL_EDITED = 'Until the cell is edited';
+export const ALWAYS = 'Always, in this project';
 
 export const writes = (name: string) => `open('${name}', 'w').close()`;
 
@@ -40,14 +40,26 @@ export async function saveApprovals(lab: Lab, approvals: object) {
   );
 }
 
-export const press = (lab: Lab, name: string) =>
+export const press = (lab: Lab, name: string | RegExp) =>
   lab.dialog.getByRole('button', { name, exact: true }).click();
 
 /** Runs all cells with nobody to ask. */
 export const runUnasked = (lab: Lab, args = {}) =>
   lab.command('run-all', { interactive: false, ...args });
 
-/** Runs all cells, turns these choices over in the dialog and presses a button. */
+/** Picks a duration for each right in the dialog that offers it, or clicks the box with that label. */
+export async function choose(lab: Lab, choice: string) {
+  await expect(lab.dialog.locator('.nbwarden-Review')).toBeVisible();
+  if (!/^(Until|Always)/.test(choice)) {
+    return lab.dialog.getByLabel(choice).click();
+  }
+  const lists = lab.dialog.getByRole('combobox').filter({ hasText: choice });
+  for (const list of await lists.all()) {
+    await list.selectOption({ label: choice });
+  }
+}
+
+/** Runs all cells, makes these choices in the dialog and presses a button. */
 export async function runAnswering(
   lab: Lab,
   button: string,
@@ -55,7 +67,7 @@ export async function runAnswering(
 ) {
   const report = await lab.begin('run-all');
   for (const choice of choices) {
-    await lab.dialog.getByLabel(choice).click();
+    await choose(lab, choice);
   }
   await press(lab, button);
   return report();
@@ -69,7 +81,7 @@ export const review = (lab: Lab, index: number) =>
 export async function allowAndRunAgain(
   lab: Lab,
   index: number,
-  button = 'Allow and run again'
+  button: string | RegExp = 'Allow and run again'
 ) {
   const count = async () => (await lab.cells())[index].execution_count;
   const before = await count();

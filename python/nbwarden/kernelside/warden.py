@@ -17,7 +17,10 @@ from .presence import Presence
 KEY = "nbwarden_order"
 QUERY_KEY = "nbwarden_query"
 # The modules whose `answer(kernel, args)` any client may call, on the control thread.
-TOPICS: tuple[str, ...] = ("plan",)
+TOPICS: tuple[str, ...] = (
+    "foresight",
+    "plan",
+)
 # Enough for every step that ends while a connection is down.
 RECEIPTS_KEPT = 10_000
 # A late request on a kernel that ran nothing else was only slow on its way.

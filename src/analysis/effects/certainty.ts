@@ -140,7 +140,7 @@ const callsIn = (body: Block): SureCalls =>
 /** `programs` are the notebook's cells by key, in their order. */
 export function certaintyOf(
   programs: ReadonlyMap<string, Program>
-): (key: string, finding: Finding) => boolean {
+): (key: string, finding: Finding | null) => boolean {
   const notebook = once(() => {
     const trusted = new Set<string>();
     const functions = new Map<string, FunctionDefinition | null>();
@@ -169,9 +169,13 @@ export function certaintyOf(
     }
     return { trusted, functions };
   });
-  return (key, { line, through, origin, isOptional }) => {
+  return (key, finding) => {
     const { trusted, functions } = notebook();
     const body = programs.get(key)?.body;
+    if (!finding) {
+      return trusted.has(key);
+    }
+    const { line, through, origin, isOptional } = finding;
     if (isOptional || !body || !trusted.has(key)) {
       return false;
     }

@@ -1,4 +1,4 @@
-// `--dry-run`: lists the cells that `exec` or `verify` would run, and why. It starts no kernel.
+// `--dry-run`: lists the cells that `exec` or `verify` would run, why, and their effects. It starts no kernel.
 import { opaqueAnalyzer } from '../../core/facts/opaque';
 import { numberedCells } from '../../core/notebook/injected';
 import { skipMark } from '../../core/notebook/marks';
@@ -11,7 +11,9 @@ import {
   wantsNeeded,
   withNeeded
 } from '../../core/run/plan';
-import { isRunnable } from '../../core/notebook/notebook';
+import { isRunnable, type Cell } from '../../core/notebook/notebook';
+import type { Right } from '../../core/safety/policy';
+import { distinctRights, rightOfFinding } from '../../core/safety/rights';
 import { messageOf } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { skippedByVerify } from '../../core/verify/verification';
@@ -19,14 +21,18 @@ import { openComparison } from '../compare/comparison';
 import { compares, type CompareFlags } from '../compare/flags';
 import { tagSkipped } from '../compare/marks';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
+import type { SafeFlags } from '../flags/flags';
 import { loadAnalyzer } from '../headless/analyzer';
+import { NotebookReview } from '../headless/notebookReview';
+import { noProjectFile, Project } from '../headless/project';
 import type { NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import type { OpenNotebook } from '../parameters/inject';
 import type { RowRun } from '../parameters/rows';
+import { describeRight } from '../terminal/grants';
 import { count, inline, Screen } from '../terminal/screen';
 
-interface DryRunFlags extends ChoiceFlags, CompareFlags {
+interface DryRunFlags extends ChoiceFlags, CompareFlags, SafeFlags {
   readonly skipTag?: readonly string[];
   readonly retry?: boolean;
   readonly json?: boolean;
@@ -37,6 +43,12 @@ type Reason =
   | { kind: 'needed'; by: { index: number; name: string | null }[] }
   | { kind: 'skipped'; mark: string };
 
+interface PlannedEffect extends Right {
+  line: number;
+  /** By an approval, the policy or `--no-safe`. */
+  allowed: boolean;
+}
+
 interface PlannedCell {
   /** From 0, among cells of any type. */
   index: number;
@@ -44,6 +56,8 @@ interface PlannedCell {
   firstLine: string;
   reason: Reason;
   timedOutBefore?: true;
+  /** What review finds in it. */
+  effects: PlannedEffect[];
 }
 
 interface NotebookPlan {
@@ -58,6 +72,31 @@ interface NotebookPlan {
 }
 
 const MOST_NAMED = 3;
+
+/** Each cell's effects, by its key. */
+async function effectsIn(
+  file: NotebookFile,
+  flags: SafeFlags
+): Promise<(cell: Cell) => PlannedEffect[]> {
+  const project = new Project(
+    file.path,
+    false,
+    flags.safe ? undefined : noProjectFile
+  );
+  const review = (await NotebookReview.open(file, project, flags)).review();
+  return cell => {
+    const missing = new Set(flags.safe ? review.cell(cell).missing : []);
+    // Of two findings with one target, the one that is not allowed counts.
+    const findings = review.facts.cell(cell.key).findings;
+    return distinctRights(
+      [...findings, ...missing].map(finding => ({
+        ...rightOfFinding(finding),
+        line: finding.line,
+        allowed: !missing.has(finding)
+      }))
+    );
+  };
+}
 
 async function planOf(
   file: NotebookFile,
@@ -79,6 +118,7 @@ async function planOf(
     ? withNeeded(cells, graph, chosen)
     : cells.filter(cell => chosen.has(cell.key));
   const needs = needsAmong(planned, graph);
+  const effectsOf = await effectsIn(file, flags);
   const numbered = numberedCells(cells);
   const indexes = new Map(numbered.map((cell, index) => [cell.key, index]));
   return {
@@ -99,6 +139,7 @@ async function planOf(
           : chosen.has(cell.key)
             ? { kind: 'chosen' }
             : { kind: 'needed', by },
+        effects: mark ? [] : effectsOf(cell),
         ...(honoursTimeouts && fingerprintOf(cell) && { timedOutBefore: true })
       };
     })
@@ -122,6 +163,14 @@ function describe(reason: Reason): string {
     : `may be needed ${by}`;
 }
 
+function describeEffect(effect: PlannedEffect): string {
+  const what =
+    effect.target === null
+      ? `${effect.effect}, at a target that is not known ahead`
+      : describeRight(effect);
+  return `line ${effect.line}: ${what}${effect.allowed ? '' : ' (not allowed)'}`;
+}
+
 function print(plans: readonly NotebookPlan[], json?: boolean): void {
   const screen = Screen.beside(json);
   for (const { path, codeCells, injected, cells, skipped, error } of plans) {
@@ -137,12 +186,15 @@ function print(plans: readonly NotebookPlan[], json?: boolean): void {
     }
     const lines = cells.map(cell => `@${cell.index + 1}  ${cell.firstLine}`);
     const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
-    cells.forEach(({ reason, timedOutBefore }, at) => {
+    cells.forEach(({ reason, timedOutBefore, effects }, at) => {
       const note = timedOutBefore
         ? '; it timed out before, so it may be skipped without --retry'
         : '';
       screen.line(
         inline(`  ${lines[at].padEnd(width)}  ${describe(reason)}${note}`)
+      );
+      effects.forEach(each =>
+        screen.line(inline(`      ${describeEffect(each)}`))
       );
     });
   }

@@ -33,7 +33,12 @@ import { askAtTerminal, askEffectAtTerminal, canAsk } from '../terminal/ask';
 import { CellLog, type Verbosity } from '../terminal/cellLog';
 import { projectGrantLines } from '../terminal/grants';
 import { duration, inline, Screen } from '../terminal/screen';
-import { printRemedy, printWarnings, tally } from '../terminal/summary';
+import {
+  printForeseen,
+  printRemedy,
+  printWarnings,
+  tally
+} from '../terminal/summary';
 
 export interface ExecFlags
   extends RunFlags, ChoiceFlags, ParameterFlags, Verbosity {
@@ -119,6 +124,8 @@ function termsOf(
       choice: choiceOf(flags, file),
       defaultTimeout: DEFAULT_TIMEOUT,
       keepGoing: !flags.stopOnError,
+      // Every row would pay for the same block.
+      stopsAhead: Boolean(flags.stopOnError || flags.each),
       fingerprints: flags.retry ? 'retry' : 'honour',
       localImports: true,
       outputs: true
@@ -142,12 +149,12 @@ function askEffectAbout(file: NotebookFile): FileJob['askEffect'] {
   return async (cell, block, offers, signal) => {
     const shown = hiddenIn(file, block);
     // A wider offer is cut from the target, and may hold a part of the secret.
-    const once = hiddenIn(file, offers.once);
+    const exact = hiddenIn(file, offers.exact);
     const isSecret = shown.target !== block.target;
     const reach = await askEffectAtTerminal(
       cell,
       shown,
-      isSecret ? { once, lasting: once } : offers,
+      isSecret ? { exact, wider: null } : offers,
       signal
     );
     return reach && isSecret ? 'once' : reach;
@@ -177,6 +184,7 @@ export function execJob(
     },
     onProgress: ({ current }) =>
       log.onCurrent(isInjectedKey(current) ? null : current),
+    onForeseen: cells => printForeseen(screen, file.name, cells, kernels.local),
     onCell: cell => log.onCell(cell)
   };
 }

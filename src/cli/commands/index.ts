@@ -173,17 +173,26 @@ export function parametersCommand(): Command {
 export function approvalsCommand(): Command {
   return withParameterFlags(new Command('approvals'))
     .description('Show or change what the project file approves.')
-    .argument('[notebook]', 'default: all that the project file names')
+    .argument(
+      '[paths...]',
+      'notebooks or folders (default: all that the project file names)'
+    )
     .option(
       '--approve <cell|function[:effect[=target],...]>',
       'approve it, with these effects and targets, or those that review finds',
       parseDecision
     )
+    .option(
+      '--approve-all',
+      'approve every cell that waits, for the targets that review finds'
+    )
     .option('--revoke <cell|function>', 'take its approval back', parseList)
     .option('--json', 'print JSON')
-    .action(async (notebook, flags) =>
-      (await import('./approvals')).approvals(notebook, flags)
-    );
+    .action(async (paths, flags) => {
+      process.exitCode = await (
+        await import('./approvals')
+      ).approvals(paths, flags);
+    });
 }
 
 export function evalCommand(): Command {

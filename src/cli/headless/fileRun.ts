@@ -46,6 +46,7 @@ export interface FileJob extends ApprovalOptions {
   onKernel?(description: string): void;
   onProgress?(progress: Progress): void;
   onCell?(report: CellReport): void;
+  onForeseen?: Host['onForeseen'];
 }
 
 /** What a run shares with earlier ones on a kernel that stays. */
@@ -159,6 +160,7 @@ export class FileRun {
         const current = progress.current && storedKey(progress.current);
         _job.onProgress?.({ ...progress, current });
       },
+      onForeseen: cells => _job.onForeseen?.(hiddenIn(_recording.file, cells)),
       onCell: (_, report) => {
         const cell = reportedCell(_recording.file, report);
         return cell ? _job.onCell?.(cell) : undefined;

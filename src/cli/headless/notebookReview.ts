@@ -11,6 +11,7 @@ import { firstLine } from '../../core/notebook/naming';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
 import type { Right } from '../../core/safety/policy';
 import { describeFinding, Review } from '../../core/safety/review';
+import { distinctRights, rightOfFinding } from '../../core/safety/rights';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { analyzerFor } from './analyzer';
 import { absolute } from '../system/files';
@@ -28,6 +29,8 @@ interface Standing {
   rights: readonly Right[];
   /** What review finds that neither an approval nor policy covers. */
   waiting: string[];
+  /** The rights that would cover that. */
+  needs: readonly Right[];
 }
 
 export interface ApprovalListing {
@@ -101,7 +104,8 @@ export class NotebookReview {
           approved: approvedBy.length > 0 || refusal === null,
           granted: effectsOf(grant),
           rights: bare(grant),
-          waiting: waiting(missing)
+          waiting: waiting(missing),
+          needs: distinctRights(missing.map(rightOfFinding))
         };
       }),
       functions: [...this.facts.functions.values()].flatMap(definition => {
@@ -114,7 +118,8 @@ export class NotebookReview {
               approved: isAllowed,
               granted: effectsOf(grant),
               rights: bare(grant),
-              waiting: waiting(missing)
+              waiting: waiting(missing),
+              needs: distinctRights(missing.map(rightOfFinding))
             };
       })
     };

@@ -10,12 +10,14 @@ import {
 import { allowInProject } from '../../core/safety/projectFile';
 import {
   allowancesFor,
+  rightOfAnswer,
   rightsToOffer,
+  type Offers,
   type Reach
 } from '../../core/safety/remedies';
-import { isExactWrite, Review } from '../../core/safety/review';
+import { Review } from '../../core/safety/review';
 import {
-  distinctRights,
+  mayOutlastEdits,
   placed,
   rightOfFinding
 } from '../../core/safety/rights';
@@ -42,7 +44,7 @@ export interface ApprovalOptions {
   askEffect?(
     cell: Cell,
     block: Block,
-    offers: Record<Reach, Right>,
+    offers: Offers,
     signal: AbortSignal
   ): Promise<Reach | null>;
 }
@@ -156,8 +158,10 @@ export class RunApprovals {
         [hash, review.approval(cell, 'project', review.wanted(cell))] as const
     );
     const allowances = (answer === 'always' ? unapproved : [])
-      .flatMap(({ missing }) => missing.filter(isExactWrite))
-      .map(finding => allowancesFor(rightOfFinding(finding), review.places)[0]);
+      .flatMap(({ missing }) =>
+        missing.map(rightOfFinding).filter(mayOutlastEdits)
+      )
+      .map(right => allowancesFor(right, review.places)[0]);
     await this._update(file =>
       allowances.reduce(
         allowInProject,
@@ -178,17 +182,15 @@ export class RunApprovals {
     if (reach === null) {
       return [];
     }
-    const rights = distinctRights([offers.once, offers[reach]]);
-    if (reach === 'lasting') {
-      const approval = this._review().approval(cell, 'project', [
-        offers.lasting
-      ]);
+    const right = rightOfAnswer(offers, reach);
+    if (reach !== 'once') {
+      const approval = this._review().approval(cell, 'project', [right]);
       await this._update(file =>
         setProjectCells(file, this._options.project.notebook, [
           [hashText(cell.source), approval]
         ])
       );
     }
-    return rights.map(right => placed(right, places));
+    return [placed(right, places)];
   }
 }

@@ -1,7 +1,11 @@
 // How to mend things from the command line: the flags and commands that lift a block or a limit.
 import type { Advice, BlockedCell } from '../../core/run/remedy';
 import type { Block, Right } from '../../core/safety/policy';
-import { allowancesFor, type Allowance } from '../../core/safety/remedies';
+import {
+  allowancesFor,
+  extentOf,
+  type Allowance
+} from '../../core/safety/remedies';
 import { distinctRights, rightOfBlock } from '../../core/safety/rights';
 import { withSlashes } from '../system/files';
 
@@ -31,7 +35,7 @@ const FLAGS: Record<Allowance['list'], string> = {
   ok_hosts: '--ok-hosts'
 };
 
-function shellQuote(word: string): string {
+export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word)
     ? word
     : `'${word.replaceAll("'", "'\\''")}'`;
@@ -58,10 +62,30 @@ function flagsOf(
     .join(' ');
 }
 
-export function meansFor(all: readonly Blocked[]): Means {
+/** A right to a file lets its folders be made, so a flag need not open them. */
+function withoutParents(
+  entries: readonly [string, string][],
+  folders: ReadonlySet<[string, string]>
+): [string, string][] {
+  const parents = new Set(
+    entries.flatMap(([flag, value]) =>
+      [...value.matchAll(/\//g)].map(
+        ({ index }) => `${flag} ${value.slice(0, index)}`
+      )
+    )
+  );
+  return entries.filter(
+    entry => !folders.has(entry) || !parents.has(entry.join(' '))
+  );
+}
+
+/** With `asApprovals`, a flag is named only for code that is no cell. */
+export function meansFor(all: readonly Blocked[], asApprovals = false): Means {
   const narrow: [string, string][] = [];
   const wide: [string, string][] = [];
-  const approvals = new Map<string, string[]>();
+  // Entries for one path, and not for what is in it.
+  const bare = new Set<[string, string]>();
+  const approvals = new Map<string, Set<string>>();
   for (const { blocks, folder, cell } of all) {
     // Paths in flags count from the working directory.
     const places =
@@ -76,11 +100,14 @@ export function meansFor(all: readonly Blocked[]): Means {
       const offers = allowancesFor(right, places).map(
         ({ list, value }): [string, string] => [FLAGS[list], value]
       );
-      if (cell && !offers.length) {
+      if (cell && (asApprovals || !offers.length)) {
         forCell.push(right);
       } else {
         narrow.push(offers[0] ?? ['--ok-effects', right.effect]);
         wide.push(offers[1] ?? narrow.at(-1));
+        if (right.effect === 'write' && extentOf(right).kind === 'exact') {
+          bare.add(offers[0]);
+        }
       }
     }
     if (cell && forCell.length) {
@@ -89,37 +116,45 @@ export function meansFor(all: readonly Blocked[]): Means {
         target === null ? [] : `${effect}=${target}`
       );
       // The name alone approves all that review finds, targets that it cannot know included.
-      const decision =
-        named.length < forCell.length ? name : `${name}:${listOf(named)}`;
-      const decisions = approvals.get(cell.notebook) ?? [];
-      decisions.push(`--approve ${shellQuote(decision)}`);
+      const decisions = approvals.get(cell.notebook) ?? new Set();
+      if (named.length < forCell.length) {
+        decisions.add(`--approve ${name}`);
+      }
+      if (named.length) {
+        decisions.add(`--approve ${shellQuote(`${name}:${listOf(named)}`)}`);
+      }
       approvals.set(cell.notebook, decisions);
     }
   }
-  const [flags, folderFlags] = [narrow, wide].map(flagsOf);
+  const [flags, folderFlags] = [withoutParents(narrow, bare), wide].map(
+    flagsOf
+  );
   return {
     flags,
     folderFlags: folderFlags === flags ? '' : folderFlags,
     deletes: narrow.some(([flag]) => flag === FLAGS.ok_dests),
     commands: [...approvals].map(
       ([notebook, decisions]) =>
-        `nbwarden approvals ${shellQuote(notebook)} ${decisions.join(' ')}`
+        `nbwarden approvals ${shellQuote(notebook)} ${[...decisions].join(' ')}`
     )
   };
 }
 
-/** The closing lines of a run. Each ends with what to type. */
-export function remedyLines(all: readonly Blocked[]): string[] {
-  const { flags, deletes, commands } = meansFor(all);
+/** The closing line of a run, which ends with what to type. Where flags cannot allow it all, approvals do. */
+export function remedyLines(
+  all: readonly Blocked[],
+  what = 'what safe mode stopped'
+): string[] {
+  const byFlags = meansFor(all);
+  const { flags, commands } = byFlags.commands.length
+    ? meansFor(all, true)
+    : byFlags;
+  const subject = `${what}${byFlags.deletes ? ', deleting included' : ''}`;
   return [
-    ...(flags
-      ? [
-          `To allow what safe mode stopped${deletes ? ', deleting included' : ''}, add: ${flags}`
-        ]
-      : []),
-    ...commands.map(
-      command => `To approve what safe mode stopped, run: ${command}`
-    )
+    ...(flags ? [`To allow ${subject}, add: ${flags}`] : []),
+    ...(commands.length
+      ? [`To approve ${subject}, run: ${commands.join(' && ')}`]
+      : [])
   ];
 }
 

@@ -2,10 +2,10 @@
 import { createInterface } from 'node:readline';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Answer, Question } from '../../core/run/host';
-import type { Block, Right } from '../../core/safety/policy';
-import { extentOf, type Reach } from '../../core/safety/remedies';
-import { describeFinding, isExactWrite } from '../../core/safety/review';
-import { rightOfFinding } from '../../core/safety/rights';
+import type { Block } from '../../core/safety/policy';
+import { extentOf, type Offers, type Reach } from '../../core/safety/remedies';
+import { describeFinding } from '../../core/safety/review';
+import { mayOutlastEdits, rightOfFinding } from '../../core/safety/rights';
 import { describeRight } from './grants';
 import { count, inline, Screen } from './screen';
 
@@ -68,7 +68,9 @@ export async function askAtTerminal(
       }
     }
   }
-  const writes = flagged.some(({ missing }) => missing.some(isExactWrite));
+  const writes = flagged.some(({ missing }) =>
+    missing.map(rightOfFinding).some(mayOutlastEdits)
+  );
   screen.write(
     `Approve and run? [y]es, ${writes ? '[a]lways allow writing those files, ' : ''}[s]kip them, [N]o: `
   );
@@ -86,22 +88,23 @@ export async function askAtTerminal(
 export async function askEffectAtTerminal(
   cell: Cell,
   block: Block,
-  offers: Record<Reach, Right>,
+  { exact, wider }: Offers,
   signal: AbortSignal
 ): Promise<Reach | null> {
   const screen = new Screen(process.stderr);
-  const word = extentOf(offers.lasting).kind === 'folder' ? 'folder' : 'always';
+  const word =
+    wider && (extentOf(wider).kind === 'folder' ? 'folder' : 'similar');
   const where = screen.paint('yellow', `Cell ${Number(cell.key) + 1}`);
-  screen.line(`${where} is waiting to ${inline(describeRight(offers.once))}`);
+  screen.line(`${where} is waiting to ${inline(describeRight(exact))}`);
   screen.line(screen.paint('dim', `  ${inline(block.target)}`));
-  screen.write(
-    `Allow it? [o]nce, [${word[0]}]${word.slice(1)} (this cell may ${inline(describeRight(offers.lasting))}), [N]o: `
-  );
-  return (
-    (await readAnswer<Reach>(
-      screen,
-      { once: 'once', [word]: 'lasting' },
-      signal
-    )) ?? null
-  );
+  const more = word
+    ? `[${word[0]}]${word.slice(1)} (this cell may ${inline(describeRight(wider))}), `
+    : '';
+  screen.write(`Allow it? [a]lways for this cell, ${more}[o]nce, [N]o: `);
+  const answers: Record<string, Reach> = {
+    always: 'exact',
+    once: 'once',
+    ...(word && { [word]: 'wider' })
+  };
+  return (await readAnswer(screen, answers, signal)) ?? null;
 }

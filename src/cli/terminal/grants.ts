@@ -37,6 +37,7 @@ export function describeRight(right: GrantedRight): string {
       ? UNKNOWN_TARGETS[right.effect]
       : {
           exact: extent.name,
+          line: `exactly this line: ${extent.name}`,
           tree: `${extent.name === '.' ? "the notebook's folder" : extent.name} and anything in it`,
           folder: `any file in ${extent.name === '.' ? "the notebook's folder" : extent.name}`,
           glob: `any file that matches ${extent.name}`

@@ -1,6 +1,7 @@
 // The end of the text for people: failures by cause, warnings and the remedy.
 import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
+import type { ForeseenCell } from '../../core/run/host';
 import type { NotebookReport } from '../../core/run/report';
 import { remedyLines } from './advice';
 import {
@@ -159,14 +160,43 @@ export function closingAdvice(
   reports: readonly NotebookReport[],
   local: boolean
 ): string[] {
-  const blocked = reports.flatMap(({ path: notebook, cells }) =>
-    cells.map(({ blocks = [], index }) => ({
-      blocks,
+  const blocked = reports.flatMap(({ path: notebook, cells }) => {
+    const wasStopped = cells.some(cell => cell.blocks?.length);
+    return cells.map(({ blocks = [], foreseen = [], index }) => ({
+      // With those that would stop the next run.
+      blocks: wasStopped ? [...blocks, ...foreseen] : [],
       folder: local ? path.dirname(path.resolve(notebook)) : null,
       cell: { notebook, index }
-    }))
-  );
+    }));
+  });
   return [differenceHint(reports), ...remedyLines(blocked)].filter(Boolean);
+}
+
+/** Before the first cell of a run that goes on past what is blocked. */
+export function printForeseen(
+  screen: Screen,
+  notebook: string,
+  cells: readonly ForeseenCell[],
+  local: boolean
+): void {
+  const folder = local ? path.dirname(path.resolve(notebook)) : null;
+  const lines = [
+    `Safe mode will stop these in ${notebook}:`,
+    ...cells.flatMap(({ index, blocks }) =>
+      blocks.map(({ message }) => `  cell ${index + 1}: ${message}`)
+    ),
+    ...remedyLines(
+      cells.map(({ index, blocks }) => ({
+        blocks,
+        folder,
+        cell: { notebook, index }
+      })),
+      'them'
+    )
+  ];
+  if (lines.length > 1) {
+    lines.forEach(line => screen.line(inline(line)));
+  }
 }
 
 export function printRemedy(

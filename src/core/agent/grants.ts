@@ -16,6 +16,7 @@ export interface SentGrants {
     readonly cells: [string, CellApproval][];
     readonly functions: [string, FunctionApproval][];
     readonly writes: string[];
+    readonly cellWrites?: [string, readonly string[]][];
   }[];
   readonly policy: Policy;
 }
@@ -23,11 +24,14 @@ export interface SentGrants {
 export function packGrants({ approvals, policy }: Grants): SentGrants {
   return {
     policy,
-    approvals: approvals.map(({ cells, functions, writes = [] }) => ({
-      cells: [...cells],
-      functions: [...functions],
-      writes: [...writes]
-    }))
+    approvals: approvals.map(
+      ({ cells, functions, writes = [], cellWrites = [] }) => ({
+        cells: [...cells],
+        functions: [...functions],
+        writes: [...writes],
+        cellWrites: [...cellWrites]
+      })
+    )
   };
 }
 
@@ -35,11 +39,12 @@ export function packGrants({ approvals, policy }: Grants): SentGrants {
 export function unpackGrants({ approvals, policy }: SentGrants): Grants {
   return {
     policy,
-    approvals: approvals.map(({ cells, functions, writes }) => ({
+    approvals: approvals.map(({ cells, functions, writes, cellWrites }) => ({
       origin: 'user',
       cells: new Map(cells),
       functions: new Map(functions),
-      writes: new Set(writes)
+      writes: new Set(writes),
+      cellWrites: new Map(cellWrites)
     }))
   };
 }

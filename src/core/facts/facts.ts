@@ -93,8 +93,8 @@ export interface NotebookFacts {
   targetInputs(key: string, everyName?: boolean): string;
   /** The cell's findings whose target no other cell feeds, except by an import. */
   ownFindings(key: string): readonly Finding[];
-  /** Whether one of the cell's findings surely happens if the notebook runs that far. */
-  isCertain(key: string, finding: Finding): boolean;
+  /** Whether a run that passes surely has this finding of the cell, or with null, comes to the cell. */
+  isCertain(key: string, finding: Finding | null): boolean;
   /** Whether the cell takes nothing but imports from other cells. */
   readsOnlyImports(key: string): boolean;
   readonly functions: ReadonlyMap<string, FunctionFacts>;

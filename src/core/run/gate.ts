@@ -12,6 +12,7 @@ import {
   withoutGrants,
   type GuardOrder
 } from '../safety/policy';
+import { foresee, type Foreseen } from '../safety/foresight';
 import { awaitsApproval, blockOf, type CellReview } from '../safety/review';
 import type { AnalysisCache } from './analysisCache';
 import { SlowCells } from './slowCells';
@@ -110,6 +111,26 @@ export class Gate {
         const result = this._refuse(this._review(cell));
         return result ? [[cell.key, result]] : [];
       })
+    );
+  }
+
+  /** What safe mode will stop, in a run on a new kernel in which nobody can be asked. */
+  async foresee(cells: readonly Cell[]): Promise<Foreseen[]> {
+    const { ownsKernel, keepsKernel, askEffect, runner } = this._host;
+    const review = this.guardable && this._analysis.review();
+    return review && ownsKernel && !keepsKernel && !askEffect && runner.probe
+      ? foresee(review, await this._due(cells), runner.probe.bind(runner))
+      : [];
+  }
+
+  /** The result of a cell that keeps the run from starting. */
+  stoppedAhead({ review, blocks }: Foreseen): CellResult['report'] {
+    return (
+      this._refuse(review)?.report ?? {
+        status: 'blocked',
+        reason: { kind: 'blocked', blocks, isForeseen: true },
+        blocks
+      }
     );
   }
 

@@ -55,6 +55,8 @@ export interface RunOptions {
   /** For the whole run, from when the kernel is ready. */
   readonly totalTimeout?: number;
   readonly keepGoing: boolean;
+  /** Whether no cell runs if safe mode is sure to stop one. Default: unless `keepGoing`. */
+  readonly stopsAhead?: boolean;
   /** Tags that skip a cell, beside `skip-execution`. */
   readonly skipTags: readonly string[];
   /** `retry` runs fingerprinted cells; `ignore` also writes no fingerprint. */
@@ -89,6 +91,11 @@ export interface Question {
  * keeps its result if it can, and the run goes on past both.
  */
 export type Answer = 'run' | 'cancel';
+
+export interface ForeseenCell {
+  readonly index: number;
+  readonly blocks: readonly Block[];
+}
 
 export interface Host {
   readonly notebook: Notebook;
@@ -130,6 +137,8 @@ export interface Host {
   ): Promise<readonly Right[]>;
   /** How long this source last took to finish, if that is known. */
   lastDuration?(cell: Cell): number | undefined;
+  /** Called before the first cell of a run that goes ahead although safe mode is sure to stop it, with each cell's blocks. */
+  onForeseen?(cells: readonly ForeseenCell[]): void;
   /** Called when `Run.progress` changes. */
   onProgress?(): void;
   /** Called once for each chosen cell, as soon as it has had its turn, and again if work that it left behind is blocked. */

@@ -84,6 +84,8 @@ export type CellReason =
       /** The cell was granted nothing, because its input may be stale. */
       readonly staleInput?: HoldCause;
       readonly afterCell?: true;
+      /** Review saw it coming, and no cell ran. */
+      readonly isForeseen?: true;
     }
   | {
       readonly kind: 'refused';

@@ -53,6 +53,8 @@ export interface CellReport {
   skipped?: SkipCause;
   /** On a `blocked` or `refused` cell: the effects that were not allowed. */
   blocks?: readonly Block[];
+  /** On a cell that did not run to its end: what review found in it that is not allowed. */
+  foreseen?: readonly Block[];
   /** On a `held` cell: the index of the cell that holds it. */
   heldBy?: number;
   failure?: Failure;

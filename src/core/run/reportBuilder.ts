@@ -1,6 +1,7 @@
 // Keeps account of a run's cells and warnings, and makes its report.
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { ENGLISH, type Translator } from '../util/translator';
+import type { Block } from '../safety/policy';
 import type { AnalysisCache } from './analysisCache';
 import type { Host } from './host';
 import type { Reason, Warning } from './reasons';
@@ -43,6 +44,8 @@ export function withWarnings<T extends NotebookReport>(
 export class ReportBuilder {
   /** Why the run is incomplete even if all its cells pass, such as work that they left behind. */
   unfinished: Reason | null = null;
+  /** By cell: what safe mode would stop in it. */
+  readonly foreseen = new Map<string, readonly Block[]>();
   /** By their JSON, so that each is given once. */
   private readonly _warnings = new Map<string, Warning>();
   private readonly _entries = new Map<string, CellReport>();
@@ -163,6 +166,9 @@ export class ReportBuilder {
   ): CellReport {
     const now = this._analysis.index(cell.key);
     const index = now < 0 ? earlierIndex : now;
+    const foreseen =
+      ['not-run', 'held', 'blocked'].includes(result.status) &&
+      this.foreseen.get(cell.key);
     return {
       index,
       id: cell.id,
@@ -171,6 +177,7 @@ export class ReportBuilder {
       stderr: '',
       chapter: this._analysis.now().chapter(cell.key),
       ...(this._withOutputs && { outputs: [] }),
+      ...(foreseen && { foreseen }),
       ...result,
       message: this.message(result.reason, index),
       seconds: roundSeconds(result.seconds ?? 0)

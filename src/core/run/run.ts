@@ -268,7 +268,31 @@ export class Run {
     for (const cell of waiting.filter(({ key }) => refusals.has(key))) {
       this._reports.enter(cell, refusals.get(cell.key)!.report);
     }
-    return refusals.size ? { kind: 'others-refused' } : this._stopCause;
+    const isRefused = refusals.size > 0 || (await this._stopsAhead(waiting));
+    return isRefused ? { kind: 'others-refused' } : this._stopCause;
+  }
+
+  /** Reports all that safe mode will stop, so that one command can allow it. */
+  private async _stopsAhead(cells: readonly Cell[]): Promise<boolean> {
+    const { keepGoing, stopsAhead = !keepGoing } = this._options;
+    const foreseen = await this._unlessStopped(this._gate.foresee(cells));
+    const isCertain = foreseen.some(each => each.isCertain);
+    for (const each of foreseen) {
+      if (isCertain && stopsAhead) {
+        this._reports.enter(each.review.cell, this._gate.stoppedAhead(each));
+      } else {
+        this._reports.foreseen.set(each.review.cell.key, each.blocks);
+      }
+    }
+    if (isCertain && !stopsAhead) {
+      this._host.onForeseen?.(
+        foreseen.map(({ review, blocks }) => ({
+          index: this._analysis.index(review.cell.key),
+          blocks
+        }))
+      );
+    }
+    return isCertain && stopsAhead;
   }
 
   private async _ask(): Promise<Reason | null> {

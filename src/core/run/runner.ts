@@ -5,6 +5,7 @@ import type { Cell } from '../notebook/notebook';
 import type { Reason, Warning } from './reasons';
 import type { Failure } from './report';
 import type { Block, GuardOrder, Places, Right } from '../safety/policy';
+import type { Prober } from '../safety/foresight';
 import type { Bindings } from '../stale/record';
 
 /** Why the clock stands still. */
@@ -151,6 +152,8 @@ export interface Runner {
   run(request: CellRequest): Execution;
   /** Null if this kernel takes only one cell at a time. */
   queue?(cells: readonly Cell[], alone: boolean): StepQueue | null;
+  /** Asks the kernel's guard about effects that have not happened. */
+  probe?: Prober;
   /** Needed where `Host.ownsKernel` is set. */
   close?(request: ClosingRequest): Execution;
 }

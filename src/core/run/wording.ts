@@ -117,6 +117,12 @@ export function describeReason(trans: Translator, reason: Reason): string {
     case 'blocked': {
       const { blocks, staleInput, afterCell } = reason;
       const named = nameBlocks(trans, blocks).join('; ');
+      if (reason.isForeseen) {
+        return trans.__(
+          'the run did not start, because this is not allowed: %1',
+          named
+        );
+      }
       if (staleInput) {
         const cause = describeHold(trans, staleInput);
         return trans.__('%1, because the cell %2', named, cause);
@@ -184,7 +190,9 @@ export function describeReason(trans: Translator, reason: Reason): string {
     case 'left-to-kernel':
       return trans.__('the run goes on in the kernel, without this page');
     case 'others-refused':
-      return trans.__('the run did not start, because other cells are refused');
+      return trans.__(
+        'the run did not start, because safe mode would stop other cells'
+      );
     case 'restarted-since':
       return trans.__(
         'The kernel has restarted since that run, so its variables are gone. Run from the top instead.'

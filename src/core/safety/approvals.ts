@@ -46,7 +46,12 @@ export interface Approvals {
   readonly functions: ReadonlyMap<string, FunctionApproval>;
   /** The files that any cell may write in which review finds that very write, so that an edit asks nothing. */
   readonly writes?: ReadonlySet<string>;
+  /** By a cell's id: the files that it was asked about while it ran, and may write after edits too. */
+  readonly cellWrites?: ReadonlyMap<string, readonly string[]>;
 }
+
+/** What a cell is known by across edits. Without an id in the file, that lasts while the notebook is open. */
+export const lastingId = ({ id, key }: Cell): string => id ?? key;
 
 /** What review knows of the targets of a cell or function. */
 export interface Needs {

@@ -149,26 +149,34 @@ export function projectFunctionApprovals(
   return approvals;
 }
 
-/** A person's decision: the rights that the function has, or null to revoke it. */
-export function setProjectFunction(
+/** A person's decisions: the rights that each function has, or null to revoke it. */
+export function setProjectFunctions(
+  file: ProjectFile,
+  notebook: string,
+  decisions: Iterable<readonly [FunctionFacts, readonly GrantedRight[] | null]>
+): ProjectFile {
+  const entries = entriesOf(file);
+  for (const [definition, rights] of decisions) {
+    const key = keyFor(entries, notebook, definition.name);
+    const entry = synced(entries.get(key), definition);
+    delete entry.effects;
+    delete entry.rights;
+    entries.set(key, {
+      ...entry,
+      allowed: rights !== null,
+      notebook,
+      ...(rights?.length ? { effects: effectsOf(rights), rights } : {})
+    });
+  }
+  return { ...file, functions: Object.fromEntries(entries) };
+}
+
+export const setProjectFunction = (
   file: ProjectFile,
   notebook: string,
   definition: FunctionFacts,
   rights: readonly GrantedRight[] | null
-): ProjectFile {
-  const entries = entriesOf(file);
-  const key = keyFor(entries, notebook, definition.name);
-  const entry = synced(entries.get(key), definition);
-  delete entry.effects;
-  delete entry.rights;
-  entries.set(key, {
-    ...entry,
-    allowed: rights !== null,
-    notebook,
-    ...(rights?.length ? { effects: effectsOf(rights), rights } : {})
-  });
-  return { ...file, functions: Object.fromEntries(entries) };
-}
+): ProjectFile => setProjectFunctions(file, notebook, [[definition, rights]]);
 
 export function boundFunctions(file: ProjectFile): ProjectFile {
   const bound = [...entriesOf(file)].filter(

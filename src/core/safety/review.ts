@@ -13,6 +13,7 @@ import {
   cellNeeds,
   functionNeeds,
   hasSameFunctions,
+  lastingId,
   rightsFor,
   rightsOf,
   standingRights,
@@ -49,6 +50,8 @@ export interface CellReview extends Standing {
   readonly cell: Cell;
   /** Of its source. */
   readonly hash: string;
+  /** Whether this very source is approved, and not only a write that it shares with an earlier one. */
+  readonly isSourceApproved: boolean;
   /** Why it may not start, if it may not. */
   readonly refusal: Refusal | null;
 }
@@ -90,12 +93,14 @@ export class Review {
 
   cell(cell: Cell): CellReview {
     const hash = hashText(cell.source);
-    const grants = [...this._cellGrants(cell, hash), ...this._keptWrites(cell)];
+    const own = this._cellGrants(cell, hash);
+    const grants = [...own, ...this._keptWrites(cell)];
     const grant = rightsIn(grants);
     const missing = this._missing(this.facts.cell(cell.key).findings, grant);
     return {
       cell,
       hash,
+      isSourceApproved: own.length > 0,
       missing,
       approvedBy: [...new Set(grants.map(({ origin }) => origin))],
       grant,
@@ -147,9 +152,11 @@ export class Review {
     origin: ApprovalOrigin,
     added: readonly GrantedRight[]
   ): CellApproval {
-    const own = this._cellGrants(cell, hashText(cell.source)).filter(
-      each => each.origin === origin
-    );
+    // With the writes that it relies on, so that revoking it can end those too.
+    const own = [
+      ...this._keptWrites(cell),
+      ...this._cellGrants(cell, hashText(cell.source))
+    ].filter(each => each.origin === origin);
     return cellApproval(this.facts, cell.key, [...rightsIn(own), ...added]);
   }
 
@@ -184,6 +191,11 @@ export class Review {
     return blocks.filter(
       block => !isFromReview(block) && !(block.grantable && isLifted(block))
     );
+  }
+
+  /** Whether a cell that lacks the right to this finding may not start. */
+  refuses(finding: Finding): boolean {
+    return startsShell(finding) || !this._isEnforced(finding);
   }
 
   /** What the guard is told for code with this grant of its own. */
@@ -246,14 +258,22 @@ export class Review {
     });
   }
 
-  private _keptWrites({ key }: Cell): StoreGrant[] {
-    return this.safety.approvals.flatMap(({ origin, writes }) => {
-      const rights = this.facts
-        .cell(key)
-        .findings.filter(
-          finding => isExactWrite(finding) && writes?.has(finding.pattern!)
-        )
-        .map(rightOfFinding);
+  private _keptWrites(cell: Cell): StoreGrant[] {
+    return this.safety.approvals.flatMap(({ origin, writes, cellWrites }) => {
+      const needs = cellNeeds(this.facts, cell.key);
+      const found = needs.findings.filter(
+        finding =>
+          finding.effect === 'write' &&
+          finding.pattern !== null &&
+          writes?.has(finding.pattern)
+      );
+      const rights = [
+        ...rightsFor(found, needs),
+        ...(cellWrites?.get(lastingId(cell)) ?? []).map((target): Right => ({
+          effect: 'write',
+          target
+        }))
+      ];
       return rights.length ? { origin, rights } : [];
     });
   }
@@ -343,13 +363,6 @@ export class Review {
 
 const startsShell = ({ shell, effect }: Finding): boolean =>
   shell && effect === 'process';
-
-/** Whether it is a write whose approval may outlast an edit. */
-export function isExactWrite({ effect, target, pattern }: Finding): boolean {
-  return (
-    effect === 'write' && target !== null && target !== '.' && pattern !== null
-  );
-}
 
 /** Whether a person's approval is what the cell lacks. */
 export function awaitsApproval(review: CellReview): boolean {

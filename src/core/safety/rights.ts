@@ -4,10 +4,12 @@ import { asObject } from '../util/json';
 import {
   anchored,
   escapePath,
+  exactPath,
   fromNotebook,
   includesPattern,
   segments,
-  withContents
+  withContents,
+  withoutContents
 } from './paths';
 import type { Block, Places, Policy, Replay, Right } from './policy';
 
@@ -43,6 +45,18 @@ export const rightOfFinding = ({ effect, pattern }: Finding): Right => ({
   effect,
   target: pattern
 });
+
+/** Whether it is to write a known path, or a pattern that names more than a kind of file, as `sales_*.png` does. */
+export function mayOutlastEdits({ effect, target }: Right): boolean {
+  if (effect !== 'write' || target === null) {
+    return false;
+  }
+  const path = exactPath(withoutContents(target));
+  return path === null
+    ? !target.includes('**') &&
+        /[\p{L}\p{N}]/u.test(target.replace(/\.\w+$/, ''))
+    : path !== '.';
+}
 
 /** The narrowest right that lifts a block. */
 export function rightOfBlock(

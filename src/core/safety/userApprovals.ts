@@ -2,6 +2,7 @@
 import {
   boundRights,
   functionNeeds,
+  lastingId,
   withTargets,
   type Approvals,
   type CellApproval,
@@ -11,6 +12,7 @@ import { asEffects, type NotebookFacts } from '../facts/facts';
 import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
+import type { Right } from './policy';
 import { asRights } from './rights';
 
 /** How long an approval of an unknown source is kept: another tab may have it unsaved. */
@@ -27,6 +29,7 @@ export interface UserApprovals extends Approvals {
   readonly cells: Map<string, CellApproval & Dated & { label: string }>;
   readonly functions: Map<string, FunctionApproval & Dated>;
   readonly writes: Set<string>;
+  readonly cellWrites: Map<string, readonly string[]>;
   /** When they agreed to run it on a kernel that cannot be guarded. */
   unguarded: number | null;
 }
@@ -42,7 +45,7 @@ export function readApprovals(
   setting: unknown,
   notebook: string
 ): UserApprovals {
-  const { cells, functions, writes, unguarded } = asObject(
+  const { cells, functions, writes, cellWrites, unguarded } = asObject(
     asObject(setting)[notebook]
   );
   const common = ({ effects, rights, at }: JsonObject) => ({
@@ -74,6 +77,11 @@ export function readApprovals(
         ])
     ),
     writes: new Set(asStrings(writes)),
+    cellWrites: new Map(
+      asRecords(cellWrites)
+        .filter(entry => asText(entry.cell))
+        .map(entry => [asText(entry.cell), asStrings(entry.writes)])
+    ),
     unguarded: asTime(unguarded) || null
   };
 }
@@ -82,6 +90,7 @@ function written({
   cells,
   functions,
   writes,
+  cellWrites,
   unguarded
 }: UserApprovals): JsonObject {
   const date = (at: number): string => new Date(at).toISOString();
@@ -99,6 +108,9 @@ function written({
       filled({ name, ...rest, at: date(at) })
     ),
     writes: [...writes],
+    cellWrites: [...cellWrites].flatMap(([cell, writes]) =>
+      writes.length ? { cell, writes } : []
+    ),
     unguarded: unguarded === null ? null : date(unguarded)
   });
 }
@@ -129,6 +141,7 @@ export function mergeApprovals(first: unknown, second: unknown): JsonObject {
       cells: new Map([...b.cells, ...a.cells]),
       functions: new Map([...b.functions, ...a.functions]),
       writes: new Set([...b.writes, ...a.writes]),
+      cellWrites: new Map([...b.cellWrites, ...a.cellWrites]),
       unguarded: a.unguarded ?? b.unguarded
     });
     if (Object.keys(entry).length) {
@@ -136,6 +149,43 @@ export function mergeApprovals(first: unknown, second: unknown): JsonObject {
     }
   }
   return merged;
+}
+
+/** The files that may be written after edits too. */
+export function keptWrites({ writes, cellWrites }: UserApprovals): Set<string> {
+  return new Set([...writes, ...[...cellWrites.values()].flat()]);
+}
+
+/** Ends the rights to write these files after edits. A cell whose present source is approved keeps that approval. */
+export function revokeWrites(
+  { writes, cellWrites }: UserApprovals,
+  rights: readonly Right[]
+): void {
+  const gone = new Set(
+    rights.flatMap(({ effect, target }) =>
+      effect === 'write' && target !== null ? target : []
+    )
+  );
+  gone.forEach(target => writes.delete(target));
+  for (const [cell, targets] of cellWrites) {
+    cellWrites.set(
+      cell,
+      targets.filter(target => !gone.has(target))
+    );
+  }
+}
+
+/** With the writes that would let it run all the same. `grant` is what it has beside its stored rights. */
+export function revokeCell(
+  approvals: UserApprovals,
+  hash: string,
+  grant: readonly Right[] = []
+): void {
+  revokeWrites(approvals, [
+    ...grant,
+    ...(approvals.cells.get(hash)?.rights ?? [])
+  ]);
+  approvals.cells.delete(hash);
 }
 
 /** Writes the targets that review finds now into approvals that name none. True if there were any. */
@@ -207,6 +257,12 @@ export function pruneApprovals(
   for (const path of approvals.writes) {
     if (!found.has(path)) {
       approvals.writes.delete(path);
+    }
+  }
+  const ids = new Set(cells.map(lastingId));
+  for (const id of approvals.cellWrites.keys()) {
+    if (!ids.has(id)) {
+      approvals.cellWrites.delete(id);
     }
   }
 }

@@ -1,4 +1,4 @@
-// The small parts that the panel and the settings are built of.
+// The small parts that the dialogs, the panel and the settings are built of.
 import { showErrorMessage } from '@jupyterlab/apputils';
 import React, { useState, type ReactElement, type ReactNode } from 'react';
 import { messageOf } from '../../core/util/errors';
@@ -34,6 +34,26 @@ export function Note(props: {
     >
       {props.children}
     </p>
+  );
+}
+
+export function Choice(props: {
+  /** Makes it one of a group of radio buttons. */
+  group?: string;
+  chosen?: boolean;
+  onChange(chosen: boolean): void;
+  children: ReactNode;
+}): ReactElement {
+  return (
+    <label className="nbwarden-Choice">
+      <input
+        type={props.group ? 'radio' : 'checkbox'}
+        name={props.group}
+        defaultChecked={props.chosen}
+        onChange={event => props.onChange(event.target.checked)}
+      />
+      <span>{props.children}</span>
+    </label>
   );
 }
 

@@ -6,11 +6,14 @@ import type { Answer, Question } from '../../core/run/host';
 import { setCellLimit } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Block, Right } from '../../core/safety/policy';
-import { extentOf, type Reach } from '../../core/safety/remedies';
-import { ApprovalRequest, higherLimit, SlowCells } from './dialogParts';
+import { extentOf, type Offers, type Reach } from '../../core/safety/remedies';
+import { mayOutlastEdits, touchesFiles } from '../../core/safety/rights';
+import { ApprovalRequest } from './approvalRequest';
+import { higherLimit, SlowCells } from './dialogParts';
 import { Effects, Source } from './evidence';
 import { linesOf } from './excerpts';
 import type { NotebookSafety } from './notebookSafety';
+import { untilNotTyping } from './typing';
 import { deed } from './words';
 
 /** The first button has the focus and takes Enter, so it must be one that grants nothing. */
@@ -71,6 +74,9 @@ export async function askBeforeRun(
     className: 'nbwarden-mod-secondary'
   });
   const raised = new Set(slow.filter(each => !each.canKeep));
+  const slowCells = slow.length > 0 && (
+    <SlowCells slow={slow} raised={raised} trans={trans} />
+  );
   const button = await show(
     trans.__('Before running %1', PathExt.basename(notebook.path)),
     <>
@@ -90,12 +96,10 @@ export async function askBeforeRun(
               subjects.length
             )}
           </p>
-          {request.render()}
+          {request.render(slowCells)}
         </>
       )}
-      {slow.length > 0 && (
-        <SlowCells slow={slow} raised={raised} trans={trans} />
-      )}
+      {!request && slowCells}
     </>,
     [Dialog.cancelButton(), ...(request ? [skip] : []), allow],
     signal
@@ -117,30 +121,57 @@ export async function askWhileWaiting(
   { notebook, trans }: NotebookSafety,
   cell: Cell,
   block: Block,
-  offers: Record<Reach, Right>,
+  { exact, wider }: Offers,
   signal: AbortSignal
 ): Promise<Reach | null> {
   const number = notebook.cells().findIndex(({ key }) => key === cell.key) + 1;
+  const title = trans.__(
+    'Cell %1 of %2 is waiting',
+    number,
+    PathExt.basename(notebook.path)
+  );
   const deletes = block.effect === 'delete';
-  const isFolder = extentOf(offers.lasting).kind === 'folder';
-  const once = Dialog.okButton({
-    label: deletes ? trans.__('Delete once') : trans.__('Allow once'),
-    displayType: deletes ? 'warn' : 'default'
-  });
-  const lasting = Dialog.okButton({
-    label: !isFolder
-      ? trans.__('Allow for this cell')
-      : deletes
-        ? trans.__('Allow deleting in this folder')
-        : trans.__('Allow this folder'),
-    className: 'nbwarden-mod-secondary'
-  });
+  const isFile = touchesFiles(block.effect) && extentOf(exact).kind === 'exact';
+  const lasting = (right: Right): string =>
+    mayOutlastEdits(right)
+      ? trans.__('%1, from this cell, after edits too.', deed(right, trans))
+      : trans.__('%1, until the cell is edited.', deed(right, trans));
+  const answers: { reach: Reach; label: string; meaning: string }[] = [
+    {
+      reach: 'exact',
+      label: isFile
+        ? trans.__('Allow this file')
+        : trans.__('Allow for this cell'),
+      meaning: lasting(exact)
+    },
+    ...(wider ? [wider] : []).map(right => ({
+      reach: 'wider' as const,
+      label:
+        extentOf(right).kind === 'folder'
+          ? trans.__('Allow this folder')
+          : trans.__('Allow files like it'),
+      meaning: lasting(right)
+    })),
+    {
+      reach: 'once',
+      label: deletes ? trans.__('Delete once') : trans.__('Allow once'),
+      meaning:
+        block.effect === 'write'
+          ? trans.__(
+              'Until the cell ends, or for as long as the file stays open.'
+            )
+          : trans.__('Until the cell ends.')
+    }
+  ];
+  await untilNotTyping(
+    {
+      text: trans.__('%1 for your answer.', title),
+      button: trans.__('Answer')
+    },
+    signal
+  );
   const button = await show(
-    trans.__(
-      'Cell %1 of %2 is waiting',
-      number,
-      PathExt.basename(notebook.path)
-    ),
+    title,
     <>
       <p>
         {trans.__(
@@ -149,7 +180,7 @@ export async function askWhileWaiting(
       </p>
       <section className="nbwarden-Card">
         <h3>
-          {deed(offers.once, trans)}
+          {deed(exact, trans)}
           <Effects effects={[block.effect]} trans={trans} />
         </h3>
         <code className="nbwarden-Target">{block.target}</code>
@@ -158,20 +189,33 @@ export async function askWhileWaiting(
           <Source lines={linesOf(cell.source.trimEnd())} />
         </details>
       </section>
-      <p className="nbwarden-Aside">
-        {trans.__(
-          '"%1" is remembered until the cell is edited: %2.',
-          lasting.label,
-          deed(offers.lasting, trans)
-        )}{' '}
-        {block.effect === 'process' &&
-          trans.__('What a program does is not guarded.')}
-      </p>
+      <dl className="nbwarden-Answers">
+        {answers.map(({ reach, label, meaning }) => (
+          <React.Fragment key={reach}>
+            <dt>{label}</dt>
+            <dd>{meaning}</dd>
+          </React.Fragment>
+        ))}
+      </dl>
+      {block.effect === 'process' && (
+        <p className="nbwarden-Aside">
+          {trans.__('What a program does is not guarded.')}
+        </p>
+      )}
     </>,
-    [Dialog.cancelButton({ label: trans.__('Deny') }), lasting, once],
+    [
+      Dialog.cancelButton({ label: trans.__('Deny') }),
+      ...answers.map(({ reach, label }) =>
+        Dialog.okButton({
+          label,
+          displayType: deletes && reach === 'exact' ? 'warn' : 'default',
+          className: reach === 'exact' ? '' : 'nbwarden-mod-secondary'
+        })
+      )
+    ],
     signal
   );
-  return button && (button.label === once.label ? 'once' : 'lasting');
+  return answers.find(({ label }) => label === button?.label)?.reach ?? null;
 }
 
 /** True if the cell should run again. */

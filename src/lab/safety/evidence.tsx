@@ -95,12 +95,24 @@ function byLine(findings: readonly Finding[]): [number, Finding[]][] {
   return [...groups].sort(([a], [b]) => a - b);
 }
 
+const byCall = (findings: readonly Finding[]): Finding[] => [
+  ...new Map(
+    findings.map(each => [`${each.origin.line} ${each.reason}`, each])
+  ).values()
+];
+
 /** Why a cell or function needs an approval: its lines, its blocks and what changed. */
 export function Evidence({
   inspection,
   subject,
-  trans
-}: Worded & { inspection: Inspection; subject: Subject }): ReactElement {
+  trans,
+  withoutRights
+}: Worded & {
+  inspection: Inspection;
+  subject: Subject;
+  /** They are listed elsewhere. */
+  withoutRights?: boolean;
+}): ReactElement {
   const lines = linesOf(subject.cell.source);
   // A function that is defined twice has findings in the earlier cell too.
   const isHere = ({ line, through, origin }: Finding): boolean =>
@@ -133,10 +145,11 @@ export function Evidence({
           {findings.some(isHere) && (
             <Source lines={statementAt(lines, line)} first={line} />
           )}
-          {findings.map((finding, at) => (
+          {(withoutRights ? byCall(findings) : findings).map((finding, at) => (
             <div key={at} className="nbwarden-Evidence-deed">
-              {deed(rightOfFinding(finding), trans)}{' '}
-              {finding.pattern === null &&
+              {!withoutRights && `${deed(rightOfFinding(finding), trans)} `}
+              {!withoutRights &&
+                finding.pattern === null &&
                 `${trans.__('(which one cannot be known ahead)')} `}
               <span className="nbwarden-Aside">{finding.reason}</span>
               {origin(finding)}
@@ -147,7 +160,7 @@ export function Evidence({
       {subject.blocks.map((block, at) => (
         <div key={at} className="nbwarden-Evidence-block">
           {describeBlock(trans, block)}
-          {block.grantable && (
+          {block.grantable && !withoutRights && (
             <Rights
               rights={[rightOfBlock(block, inspection.review.places)]}
               trans={trans}

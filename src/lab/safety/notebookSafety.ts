@@ -5,19 +5,25 @@ import { Signal } from '@lumino/signaling';
 import type { NotebookFacts } from '../../core/facts/facts';
 import type { Cell, Notebook } from '../../core/notebook/notebook';
 import type { Answer, Question } from '../../core/run/host';
+import { lastingId } from '../../core/safety/approvals';
 import type { Block, Places, Right } from '../../core/safety/policy';
 import { bindProject, syncProject } from '../../core/safety/project';
 import { setProjectCells } from '../../core/safety/projectCells';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { setProjectFunction } from '../../core/safety/projectFunctions';
-import { rightsToOffer } from '../../core/safety/remedies';
-import { isExactWrite, Review } from '../../core/safety/review';
-import { distinctRights, placed } from '../../core/safety/rights';
+import { rightOfAnswer, rightsToOffer } from '../../core/safety/remedies';
+import { Review } from '../../core/safety/review';
+import {
+  distinctRights,
+  mayOutlastEdits,
+  placed
+} from '../../core/safety/rights';
 import type { Safety } from '../../core/safety/safety';
 import type { ProjectGrant } from '../../core/safety/trust';
 import {
   bindApprovals,
   pruneApprovals,
+  revokeCell,
   type UserApprovals
 } from '../../core/safety/userApprovals';
 import { messageOf } from '../../core/util/errors';
@@ -27,6 +33,30 @@ import { forget, remember, versionsOf } from './history';
 import { Inspection, type Subject } from './inspection';
 import type { Permissions } from './permissions';
 import type { INotebookSafety } from './tokens';
+
+/** A write that review found is kept for every cell in which it finds the same. Any other is kept for its cell. */
+function keepWrites(
+  { writes, cellWrites }: UserApprovals,
+  { cell, wanted, missing }: Subject,
+  kept: ReadonlySet<string | null>
+): void {
+  const id = lastingId(cell);
+  for (const { target } of wanted
+    .filter(mayOutlastEdits)
+    .filter(each => kept.has(each.target))) {
+    if (
+      missing.some(
+        ({ effect, pattern }) => effect === 'write' && pattern === target
+      )
+    ) {
+      writes.add(target!);
+    } else {
+      cellWrites.set(id, [
+        ...new Set([...(cellWrites.get(id) ?? []), target!])
+      ]);
+    }
+  }
+}
 
 export class NotebookSafety implements INotebookSafety {
   readonly changed = new Signal<this, void>(this);
@@ -91,7 +121,13 @@ export class NotebookSafety implements INotebookSafety {
     if (inspection?.review.safety.approvals.some(store => store.cells.size)) {
       const approved = cells
         .map(cell => inspection.ofCell(cell))
-        .filter(({ reviewed }) => reviewed.grant.length);
+        // An edit that a kept write lets run was never shown to anyone.
+        .filter(
+          ({ reviewed, missing }) =>
+            reviewed.isSourceApproved &&
+            reviewed.grant.length &&
+            !missing.length
+        );
       this._remember(inspection, approved);
     }
   }
@@ -113,23 +149,24 @@ export class NotebookSafety implements INotebookSafety {
     if (reach === null) {
       return [];
     }
-    const inspection = reach === 'lasting' ? await this.inspect() : null;
+    const right = rightOfAnswer(offers, reach);
+    const inspection = reach === 'once' ? null : await this.inspect();
     // The source that runs is the one that was asked about, and an edit since gets nothing.
     if (
       inspection &&
       inspection.cells[inspection.indexOf(cell.key)]?.source === cell.source
     ) {
-      const subject = { ...inspection.ofCell(cell), wanted: [offers.lasting] };
-      await this.approve(inspection, [subject]).catch(error => {
-        void showErrorMessage(
-          this.trans.__('Allowed for this run only'),
-          messageOf(error)
-        );
-      });
+      const subject = { ...inspection.ofCell(cell), wanted: [right] };
+      await this.approve(inspection, [subject], new Set([right.target])).catch(
+        error => {
+          void showErrorMessage(
+            this.trans.__('Allowed for this run only'),
+            messageOf(error)
+          );
+        }
+      );
     }
-    return distinctRights([offers.once, offers[reach]]).map(right =>
-      placed(right, places)
-    );
+    return [placed(right, places)];
   }
 
   async offerToAllow(key: string, blocks: readonly Block[]): Promise<boolean> {
@@ -170,11 +207,11 @@ export class NotebookSafety implements INotebookSafety {
     return this._inspect(review.cells, review.facts, review.asksLater);
   }
 
-  /** Stores what each subject wants as the person's own. With `keepWrites`, its exact writes outlast an edit. */
+  /** Stores what each subject wants as the person's own. Writes to the targets in `kept` outlast an edit. */
   async approve(
     inspection: Inspection,
     subjects: readonly Subject[],
-    keepWrites = false
+    kept: ReadonlySet<string | null> = new Set()
   ): Promise<void> {
     const { review, cells } = inspection;
     const approved = new Set(
@@ -186,13 +223,7 @@ export class NotebookSafety implements INotebookSafety {
     );
     await this.permissions.editUser(approvals => {
       subjects.forEach(each => this._approveForUser(approvals, review, each));
-      for (const finding of keepWrites
-        ? subjects.flatMap(each => each.missing)
-        : []) {
-        if (isExactWrite(finding)) {
-          approvals.writes.add(finding.pattern!);
-        }
-      }
+      subjects.forEach(each => keepWrites(approvals, each, kept));
       if (prunes) {
         pruneApprovals(
           approvals,
@@ -227,14 +258,11 @@ export class NotebookSafety implements INotebookSafety {
 
   /** From every store that approves it. */
   async revoke(inspection: Inspection, subject: Subject): Promise<void> {
-    await this.permissions.editUser(({ cells, functions, writes }) => {
+    await this.permissions.editUser(approvals => {
       if (subject.kind === 'function') {
-        functions.delete(subject.reviewed.definition.name);
+        approvals.functions.delete(subject.reviewed.definition.name);
       } else {
-        cells.delete(subject.reviewed.hash);
-        subject.reviewed.grant.forEach(
-          ({ target }) => target && writes.delete(target)
-        );
+        revokeCell(approvals, subject.reviewed.hash, subject.reviewed.grant);
       }
     });
     forget(inspection.versionsOf(subject, this.permissions.id)[0]);

@@ -12,6 +12,7 @@ import { NotebookSafety } from './notebookSafety';
 import { Permissions } from './permissions';
 import type { WardenServer } from './server';
 import type { SharedSettings } from './sharedSettings';
+import { watchTyping } from './typing';
 
 /** Approvals and project policy, for all notebooks of one page. */
 export class SafeMode {
@@ -23,6 +24,7 @@ export class SafeMode {
     readonly settings: SharedSettings,
     readonly trans: TranslationBundle
   ) {
+    watchTyping();
     services.contents.fileChanged.connect((_, change) => {
       this._follow(change).catch(console.warn);
     });

@@ -2,10 +2,14 @@
 import type { TranslationBundle } from '@jupyterlab/translation';
 import React, { useEffect, type ReactElement, type ReactNode } from 'react';
 import { asObject, isObject } from '../../core/util/json';
+import type { Right } from '../../core/safety/policy';
 import { dropTrust } from '../../core/safety/trust';
 import {
   editApprovals,
+  keptWrites,
   readApprovals,
+  revokeCell,
+  revokeWrites,
   type UserApprovals
 } from '../../core/safety/userApprovals';
 import { Effects, Rights } from './evidence';
@@ -39,10 +43,21 @@ function NotebookEntries({
   settings,
   trans
 }: FieldProps & { path: string }): ReactElement {
-  const { cells, functions, writes, unguarded } = readApprovals(
-    settings.approvals,
-    path
+  const approvals = readApprovals(settings.approvals, path);
+  const { cells, functions, unguarded } = approvals;
+  const kept = keptWrites(approvals);
+  const isKept = ({ effect, target }: Right): boolean =>
+    effect === 'write' && target !== null && kept.has(target);
+  const underCells = new Set(
+    [...cells.values()].flatMap(({ rights }) =>
+      rights.filter(isKept).map(({ target }) => target)
+    )
   );
+  const others = [...kept]
+    .filter(target => !underCells.has(target))
+    .map((target): Right => ({ effect: 'write', target }));
+  const afterEdits = (right: Right): string =>
+    trans.__('%1, after edits too', deed(right, trans));
   const revoke = (change: (approvals: UserApprovals) => void): ReactElement => (
     <Action
       label={trans.__('Revoke')}
@@ -55,9 +70,13 @@ function NotebookEntries({
     <div role="group" aria-label={path}>
       <h4>{path}</h4>
       {[...cells].map(([hash, { label, effects, rights }]) => (
-        <Entry key={hash} action={revoke(all => all.cells.delete(hash))}>
+        <Entry key={hash} action={revoke(all => revokeCell(all, hash))}>
           <code>{label}</code> <Effects effects={effects} trans={trans} />
-          <Rights rights={rights} trans={trans} />
+          {rights.map((right, at) => (
+            <div key={at} className="nbwarden-Aside">
+              {isKept(right) ? afterEdits(right) : deed(right, trans)}
+            </div>
+          ))}
         </Entry>
       ))}
       {[...functions].map(([name, { effects, rights }]) => (
@@ -67,12 +86,12 @@ function NotebookEntries({
           <Rights rights={rights} trans={trans} />
         </Entry>
       ))}
-      {[...writes].map(target => (
-        <Entry key={target} action={revoke(all => all.writes.delete(target))}>
-          {trans.__(
-            'After edits too: %1',
-            deed({ effect: 'write', target }, trans)
-          )}
+      {others.map(right => (
+        <Entry
+          key={right.target}
+          action={revoke(all => revokeWrites(all, [right]))}
+        >
+          {afterEdits(right)}
         </Entry>
       ))}
       {unguarded !== null && (

@@ -22,6 +22,7 @@ function filesOf(right: Right, trans: TranslationBundle): string {
     case 'unknown':
       return trans.__('any file in the project');
     case 'exact':
+    case 'line':
       return extent.name;
     case 'tree':
       return extent.name === '.'
@@ -44,10 +45,14 @@ export function deed(right: Right, trans: TranslationBundle): string {
       return trans.__('Writes %1', filesOf(right, trans));
     case 'delete':
       return trans.__('Deletes %1', filesOf(right, trans));
-    case 'process':
-      return target
-        ? trans.__('Runs %1', target)
-        : trans.__('Runs any program');
+    case 'process': {
+      const extent = extentOf(right);
+      return extent.kind === 'unknown'
+        ? trans.__('Runs any program')
+        : extent.kind === 'line'
+          ? trans.__('Runs exactly this line: %1', extent.name)
+          : trans.__('Runs %1', extent.name);
+    }
     case 'network':
       return target
         ? trans.__('Connects to %1', target)
@@ -86,21 +91,32 @@ export function subjectName(
   return kind === 'class' ? `class ${name}` : `${name}()`;
 }
 
-export function allowanceLabel(
-  { list, value }: Allowance,
-  trans: TranslationBundle
+/** How long a right is given for. An entry in the project's policy has no end. */
+export type Duration = 'until-edit' | 'after-edits' | Allowance;
+
+/** `isFolder` says that the entry is the folder of the right's file. */
+export function durationLabel(
+  duration: Duration,
+  { inputs }: GrantedRight,
+  trans: TranslationBundle,
+  isFolder = false
 ): string {
-  switch (list) {
-    case 'ok_hosts':
-      return trans.__('Always allow the host %1 in this project', value);
-    case 'ok_writes':
-      return trans.__('Always allow writing to "%1" in this project', value);
-    case 'ok_dests':
-      return trans.__(
-        'Always allow writing and deleting "%1" in this project',
-        value
-      );
+  if (duration === 'until-edit') {
+    return inputs === undefined
+      ? trans.__('Until the cell is edited')
+      : trans.__('Until the cell or its inputs change');
   }
+  if (duration === 'after-edits') {
+    return trans.__('After edits too');
+  }
+  if (duration.list === 'ok_dests') {
+    return isFolder
+      ? trans.__('Always, with writing, for all of %1', duration.value)
+      : trans.__('Always, with writing, in this project');
+  }
+  return isFolder
+    ? trans.__('Always, for all of %1', duration.value)
+    : trans.__('Always, in this project');
 }
 
 export function policyLabel(
