@@ -1,7 +1,9 @@
 // Makes the engine's report one about the file: without secrets or the injected cell, and with a text's own lines.
+import { dirname, join } from 'node:path';
 import { faultOf } from '../../core/run/reasons';
 import type { CellReport, NotebookReport } from '../../core/run/report';
 import { withWarnings } from '../../core/run/reportBuilder';
+import { shown } from '../system/files';
 import type { NotebookFile } from './file';
 
 /** Our own words, which programs read. Outputs were hidden as they came. */
@@ -15,6 +17,19 @@ export function hiddenIn<T>({ secrets }: NotebookFile, value: T): T {
   return secrets?.hideIn(value, SPARED) ?? value;
 }
 
+function placeInText(
+  file: NotebookFile,
+  { index, injected, failure }: CellReport
+): Pick<CellReport, 'fileLine' | 'included'> {
+  const lines = injected ? undefined : file.text?.lines[index];
+  if (!lines?.length) {
+    return {};
+  }
+  const [fileLine, name, line] = lines[(failure?.line ?? 1) - 1] ?? lines[0];
+  const path = name && shown(join(dirname(file.path), name));
+  return { fileLine, ...(path && { included: { path, line: line! } }) };
+}
+
 /** Null for the injected cell, unless it went wrong. */
 export function reportedCell(
   file: NotebookFile,
@@ -23,11 +38,7 @@ export function reportedCell(
   if (cell.injected && (cell.status === 'ok' || cell.status === 'not-run')) {
     return null;
   }
-  const start = cell.injected ? undefined : file.text?.lines[cell.index];
-  const placed = start
-    ? { ...cell, fileLine: start + (cell.failure?.line ?? 1) - 1 }
-    : cell;
-  return hiddenIn(file, placed);
+  return hiddenIn(file, { ...cell, ...placeInText(file, cell) });
 }
 
 export function reported<T extends NotebookReport>(

@@ -140,8 +140,11 @@ export function whyOnlyToDest(file: NotebookFile): string | null {
   if (file.injection) {
     return 'A run with parameters is saved only to --dest';
   }
-  return file.text && !pairOf(file)
-    ? `${file.name} is paired with no .ipynb, so its outputs are saved only to --dest`
+  if (file.text && !pairOf(file)) {
+    return `${file.name} is paired with no .ipynb, so its outputs are saved only to --dest`;
+  }
+  return file.text?.isRewritten
+    ? `${file.name} runs as other cells than jupytext gives its pair, so its outputs are saved only to --dest`
     : null;
 }
 

@@ -2,10 +2,18 @@
 import { spawnSync } from 'node:child_process';
 import * as path from 'node:path';
 import { InputError, messageOf } from '../../core/util/errors';
+import { readText } from '../system/files';
+
+/** A line of the file, from 1. If that includes another file: its path from the notebook's folder, and the line there. */
+type Place = readonly [line: number, included?: string, itsLine?: number];
 
 export interface TextOrigin {
-  /** For each cell, the line of the file on which its source starts, from 1. */
-  readonly lines: readonly number[];
+  /** For each code cell, where each line of its source is. */
+  readonly lines: readonly (readonly Place[])[];
+  /** The other files that its cells depend on, by absolute path, with their texts; null if missing. */
+  readonly readFiles: Readonly<Record<string, string | null>>;
+  /** Whether it has other cells than jupytext would give its pair. */
+  readonly isRewritten: boolean;
   /** The absolute paths of the files that jupytext pairs it with, which need not exist. */
   readonly paired: readonly string[];
   /** Whether the paired `.ipynb` exists and has other cells. */
@@ -19,8 +27,16 @@ const JUPYTEXT_HEADER = /^(#'?|\/\/)?[ \t]*(jupytext|kernelspec):[ \t]*$/m;
 /** By extension, what tells a notebook from a plain script or page. */
 const CELL_MARKS: [extension: RegExp, mark: RegExp, example: string][] = [
   [/^\.(py|r|jl|sh)$/i, /^[ \t]*# ?%%(\s|$)/m, '# %%'],
-  [/^\.(md|myst|markdown)$/i, /^`{3,} ?\{code-cell\}/m, '```{code-cell}'],
-  [/^\.(qmd|rmd)$/i, /^`{3,}[ \t]*\{[A-Za-z]/m, '```{python}']
+  [
+    /^\.(md|myst|markdown)$/i,
+    /^[ \t>*+\d.)-]*[`~:]{3,}[ \t]*\{code-cell\}/m,
+    '```{code-cell}'
+  ],
+  [
+    /^\.(qmd|rmd)$/i,
+    /^[ \t>*+\d.)-]*(`{3,}[ \t]*\{[A-Za-z]|\{\{<\s*include\s)/m,
+    '```{python}'
+  ]
 ];
 /** Neither optional package is needed to read a file, and loading them takes most of the time. */
 const CONVERT = `import sys
@@ -76,6 +92,16 @@ export function convertAhead(
   });
 }
 
+/** An error may be that of an included file, and mended by now. */
+function isCurrent(result: Conversion): boolean {
+  return (
+    'readFiles' in result &&
+    Object.entries(result.readFiles).every(
+      ([file, text]) => readText(file) === text
+    )
+  );
+}
+
 /** Throws `InputError` that names the cause. */
 export function readTextNotebook(
   file: string,
@@ -89,11 +115,11 @@ export function readTextNotebook(
   }
   const known = converted.get(file);
   const result =
-    known?.text === text ? known.result : convert([[file, text]])[0];
+    known?.text === text && isCurrent(known.result)
+      ? known.result
+      : convert([[file, text]])[0];
   if ('error' in result) {
-    throw new InputError(
-      `${name} cannot be read by jupytext: ${result.error.replace(/\s+/g, ' ')}`
-    );
+    throw new InputError(`${name} ${result.error.replace(/\s+/g, ' ')}`);
   }
   return result;
 }

@@ -17,9 +17,10 @@ export interface Problem {
 /** Such as `line 3: x = 1 / 0`; '' if that is not known. */
 export function failingLine(cell: CellReport | undefined): string {
   const { line, source = '' } = cell?.failure ?? {};
-  return line && source.trim()
-    ? `line ${cell?.fileLine ?? line}: ${source.trim()}`
-    : '';
+  const where = cell?.included
+    ? `${cell.included.path}, line ${cell.included.line}`
+    : `line ${cell?.fileLine ?? line}`;
+  return line && source.trim() ? `${where}: ${source.trim()}` : '';
 }
 
 /** What to do about an error that its author may have meant; '' for any other. */

@@ -62,6 +62,8 @@ export interface CellReport {
   diff?: string;
   /** In a text notebook: the line of the file that failed, or else the cell's first. */
   fileLine?: number;
+  /** Where that line is, if `fileLine` includes another file. */
+  included?: { path: string; line: number };
   /** The cell that sets the parameters' values. `index` is that of the cell before it. */
   injected?: true;
   /** On an `error` cell: its saved output showed the same error, so it may be meant. */
