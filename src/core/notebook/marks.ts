@@ -52,9 +52,17 @@ export function skipMark(
   return directive(cell.source, 'eval') === 'false' ? '#| eval: false' : null;
 }
 
+/** The cell magic, such as `%%time`, that IPython will not find because `#|` lines stand above it. */
+export function magicBelowOptions(source: string): string | undefined {
+  return /^\s*(?:#[ \t]*\|.*[\r\n]\s*)+(%%\w+)/.exec(source)?.[1];
+}
+
 export function mayRaise(cell: Cell, notebookMetadata: JsonObject): boolean {
   return (
     matchingTags(cell, ['raises-exception']).length > 0 ||
+    // Above a cell magic, that line would excuse the error that it causes.
+    (directive(cell.source, 'error') === 'true' &&
+      !magicBelowOptions(cell.source)) ||
     asObject(notebookMetadata.execution).allow_errors === true
   );
 }

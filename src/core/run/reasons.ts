@@ -66,7 +66,13 @@ export type KernelFault =
   | { readonly kind: 'not-withdrawn'; readonly cause: Reason };
 
 export type CellReason =
-  | { readonly kind: 'raised'; readonly name: string; readonly value: string }
+  | {
+      readonly kind: 'raised';
+      readonly name: string;
+      readonly value: string;
+      /** A cell magic that IPython did not find, because `#|` lines stand above it. */
+      readonly misplacedMagic?: string;
+    }
   | { readonly kind: 'asked-for-input'; readonly name: string }
   | {
       readonly kind: 'timed-out';

@@ -1,4 +1,5 @@
 // Keeps account of a run's cells and warnings, and makes its report.
+import { magicBelowOptions } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { ENGLISH, type Translator } from '../util/translator';
 import type { Block } from '../safety/policy';
@@ -169,6 +170,7 @@ export class ReportBuilder {
     const foreseen =
       ['not-run', 'held', 'blocked'].includes(result.status) &&
       this.foreseen.get(cell.key);
+    const reason = withMisplacedMagic(result.reason, cell);
     return {
       index,
       id: cell.id,
@@ -179,10 +181,26 @@ export class ReportBuilder {
       ...(this._withOutputs && { outputs: [] }),
       ...(foreseen && { foreseen }),
       ...result,
-      message: this.message(result.reason, index),
+      ...(reason && { reason }),
+      message: this.message(reason, index),
       seconds: roundSeconds(result.seconds ?? 0)
     };
   }
+}
+
+/** IPython's own error speaks of a line magic, or of the syntax of the magic's body. */
+function withMisplacedMagic(
+  reason: Reason | undefined,
+  { source }: Cell
+): Reason | undefined {
+  if (
+    reason?.kind !== 'raised' ||
+    !/^(Usage|Syntax|Indentation)Error$/.test(reason.name)
+  ) {
+    return reason;
+  }
+  const misplacedMagic = magicBelowOptions(source);
+  return misplacedMagic ? { ...reason, misplacedMagic } : reason;
 }
 
 function roundSeconds(seconds: number): number {

@@ -99,8 +99,16 @@ export function nameBlocks(
 export function describeReason(trans: Translator, reason: Reason): string {
   const time = formatSeconds(Number('seconds' in reason && reason.seconds));
   switch (reason.kind) {
-    case 'raised':
-      return [reason.name, reason.value].filter(Boolean).join(': ');
+    case 'raised': {
+      const error = [reason.name, reason.value].filter(Boolean).join(': ');
+      return reason.misplacedMagic
+        ? trans.__(
+            '%1 (%2 must be the first line of its cell: put the #| lines below it)',
+            error,
+            reason.misplacedMagic
+          )
+        : error;
+    }
     case 'asked-for-input':
       return trans.__(
         '%1: the cell asked for input, and no one can answer',
