@@ -95,7 +95,8 @@ test('text stays as it was typed, and other values are read as before', async ()
     'p.yml': yaml.join('\n'),
     'rows.yml': `- ${yaml.join('\n  ')}`,
     'p.json': '{"code": 1.10}',
-    'rows.csv': 'codes,sizes,empty\n"[NO, 010]",[010],"[NO, 010, 12:30, 0.10]"'
+    'rows.csv':
+      'codes,sizes,empty\n" [NO,\u00a0010] ",[010],"[NO, 010, 12:30, 0.10]"'
   });
   box.notebook([DEFAULTS]);
   const expected = rows.map(([name, , value]) => `${name} = ${value}`);
@@ -134,7 +135,9 @@ test('1.200 is ambiguous in a file with semicolons, and only there', async () =>
   for (const file of ['float.csv', 'untyped.csv']) {
     expect(await box.run('exec', 'a.ipynb', '--each', file)).toMatchObject({
       code: 2,
-      stderr: expect.stringMatching(/line \d: \w+ is "1.200".* 1200 .*ambiguous/)
+      stderr: expect.stringMatching(
+        /line \d: \w+ is "1.200".* 1200 .*ambiguous/
+      )
     });
   }
   expect(await valuesOf(box, '--each', 'clear.csv')).toEqual([

@@ -32,10 +32,12 @@ function stemOf(file: string): string {
 function cellsInStep(old: NotebookFile, source: NotebookFile): JsonObject[] {
   const isInjected = ({ metadata }: JsonObject): boolean =>
     asStrings(asObject(metadata).tags).includes(INJECTED_TAG);
-  const cells = asObjects(old.content.cells);
-  return asObjects(source.content.cells).some(isInjected)
-    ? cells
-    : cells.filter(cell => !isInjected(cell));
+  const own = asObjects(old.content.cells).filter(cell => !isInjected(cell));
+  let next = 0;
+  const inStep = asObjects(source.content.cells).map(cell =>
+    isInjected(cell) ? cell : (own[next++] ?? {})
+  );
+  return [...inStep, ...own.slice(next)];
 }
 
 /** Whether saving these results over `old` puts good output at risk. `unfinished` holds cell indexes. */

@@ -34,7 +34,7 @@ function itemValue({ text, value, isFaithful }: Unquoted, shape: Shape): Value {
 
 /** Throws an error that says what was expected. */
 async function valueOf(
-  text: string,
+  field: string,
   declared: Declaration | undefined,
   delimiter: string
 ): Promise<Value> {
@@ -44,8 +44,10 @@ async function valueOf(
     throw new Error(what);
   };
   if (/^(str|character)\b/.test(type)) {
-    return text;
+    return field;
   }
+  // A spreadsheet keeps the spaces that were typed or pasted.
+  const text = field.trim().replace(/(?<=[,:[{])\u00a0/g, ' ');
   if (text === 'None') {
     return null;
   }
