@@ -5,12 +5,12 @@ import select
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 from nbwarden.relay.confinement.support import on_own_thread
 from nbwarden.relay.kernel import DROP_NOTE, LARGEST_BACKLOG, LARGEST_RICH_BACKLOG
 from nbwarden.relay.pipe import Pipe
+from waiting import until
 
 FLOOD = """\
 from IPython.display import clear_output
@@ -63,10 +63,7 @@ def test_output_past_the_backlog_gives_way_to_a_note(tmp_path, show, backlog):
         pipe.tell(1, "start", {"python": sys.executable, "cwd": str(tmp_path), "env": {}})
         assert next(incoming).channel == "ready"
         execute(pipe, "flood", FLOOD.format(show=show))
-        deadline = time.monotonic() + 120
-        while not (tmp_path / "taken").exists():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        until((tmp_path / "taken").exists)
 
         shown = []
         for frame in incoming:

@@ -1,6 +1,7 @@
 // Keeps the output that a run replaces with a failure, until it is restored or the cell succeeds.
 import type { ICell, INotebookContent, IOutput } from '@jupyterlab/nbformat';
 import type { NotebookPanel } from '@jupyterlab/notebook';
+import pLimit from 'p-limit';
 import { patchMetadata } from '../../core/notebook/notebook';
 import { isWorthKeeping, losesOutput } from '../../core/notebook/outputLoss';
 import { asObject, asObjects, type JsonObject } from '../../core/util/json';
@@ -52,7 +53,7 @@ export class EarlierOutputs {
   private _snapshot: Snapshot | null = null;
   /** The cells whose output the present run has taken. */
   private readonly _taken = new Set<string>();
-  private _work: Promise<unknown> = Promise.resolve();
+  private readonly _queue = pLimit(1);
 
   constructor(
     private readonly _context: NotebookPanel['context'],
@@ -258,8 +259,8 @@ export class EarlierOutputs {
   }
 
   private _inTurn(work: () => Promise<unknown>): Promise<unknown> {
-    const done = this._work.then(work);
-    this._work = done.catch(error =>
+    const done = this._queue(work);
+    done.catch(error =>
       console.warn('nbwarden could not keep a backup.', error)
     );
     return done;

@@ -150,7 +150,7 @@ function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
       [
         {
           label: trans.__('Run This Cell'),
-          caption: trans.__('Run this cell alone, under its limit'),
+          caption: trans.__('Run this cell, under its limit'),
           perform: () => runs.runAlone(key, {})
         }
       ]
