@@ -11,6 +11,7 @@ import { hashText } from '../../core/util/hash';
 import { asObject } from '../../core/util/json';
 import { resultOfStep, type PlanFollower } from '../../kernel/follow';
 import type { Outcome, RecoveryHost, Terms } from './host';
+import { outcomeOf } from './outcome';
 import { Placement } from './placement';
 import { PlanAccount } from './planAccount';
 import { isOpen } from './record';
@@ -387,16 +388,7 @@ export class FollowedRun implements RunControls {
     isMarked = true
   ): void {
     const { _host: host } = this;
-    const outcome: Outcome = {
-      index: host.indexOf(cell.key),
-      id: cell.id,
-      seconds: 0,
-      stdout: '',
-      stderr: '',
-      chapter: null,
-      ...report,
-      message: report.reason ? host.describe(report.reason) : ''
-    };
+    const outcome = outcomeOf(host, cell, report);
     this.outcomes.set(cell.key, outcome);
     host.onCell(cell.key, isMarked ? outcome : null);
   }

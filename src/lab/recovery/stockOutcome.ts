@@ -3,6 +3,7 @@ import { mayRaise } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Reason } from '../../core/run/reasons';
 import type { Outcome, RecoveryHost } from './host';
+import { outcomeOf } from './outcome';
 import type { RecordedRequest } from './record';
 import type { RecordMirror } from './recordMirror';
 
@@ -25,17 +26,8 @@ export function stockOutcome(
   errorValue: string
 ): Outcome | null {
   const { state, started, error } = request;
-  const outcome = (status: Outcome['status'], reason: Reason): Outcome => ({
-    index: host.indexOf(cell.key),
-    id: cell.id,
-    seconds: 0,
-    stdout: '',
-    stderr: '',
-    chapter: null,
-    status,
-    reason,
-    message: host.describe(reason)
-  });
+  const outcome = (status: Outcome['status'], reason: Reason): Outcome =>
+    outcomeOf(host, cell, { status, reason });
   if (state === 'lost') {
     return outcome(wasAtWork(request, mirror) ? 'kernel-died' : 'not-run', {
       kind: 'kernel-gone'
