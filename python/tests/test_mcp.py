@@ -76,7 +76,10 @@ def test_a_whole_task(folder):
         assert (report["status"], statuses(report)) == ("failed", ["ok", "error"])
         assert report["cells"][1]["message"] == "KeyError: 'eur'"
         assert "rates['eur']" in report["cells"][1]["outputs"][0]["text"]
-        verified = (await answer(client, "verify_folder"))["notebooks"][0]
+        # The whole of sales.ipynb would not start, since its write is not allowed.
+        write(folder / "sum.ipynb", "rates = {}", "total = rates['eur']")
+        verified = (await answer(client, "verify_folder", path="sum.ipynb"))["notebooks"][0]
+        (folder / "sum.ipynb").unlink()
         for failure in (report["cells"][1]["failure"], verified["cells"][0]["failure"]):
             assert (failure["line"], failure["source"]) == (1, "total = rates['eur']")
             assert "Traceback" in failure["traceback"]
@@ -91,7 +94,7 @@ def test_a_whole_task(folder):
         assert nbformat.read(notebook, 4).cells[3].outputs[0].data["text/plain"] == "2"
 
         report = await answer(client, "run_notebook", path="sales.ipynb")
-        assert statuses(report) == ["ok", "ok", "blocked"]
+        assert statuses(report) == ["not-run", "not-run", "blocked"]
         assert (
             "ask your user to restart nbwarden mcp with --ok-writes total.txt" in report["message"]
         )
@@ -137,13 +140,16 @@ def test_grants_are_the_flags_and_the_project_file_at_the_start(folder):
     async def task(client):
         (folder / PROJECT_FILE).write_text('{"policy": {"ok_effects": ["write"]}}')
         assert statuses(await answer(client, "run_notebook", path="a.ipynb")) == [
-            "ok",
-            "ok",
+            "not-run",
+            "not-run",
             "blocked",
         ]
         assert statuses(await answer(client, "run_notebook", path="b.ipynb")) == ["ok", "ok"]
         write(folder / "b.ipynb", "def save():\n    open('second', 'w')", "save()")
-        assert statuses(await answer(client, "run_notebook", path="b.ipynb")) == ["ok", "blocked"]
+        assert statuses(await answer(client, "run_notebook", path="b.ipynb")) == [
+            "not-run",
+            "blocked",
+        ]
         assert "safe" in await refusal(client, "run_notebook", path="a.ipynb", safe=False)
 
     session(folder, task, "--ok-dests", "flagged")
