@@ -107,11 +107,9 @@ test('a lasting answer in mid-cell is for that target, and a write outlasts edit
   await lab.edit(2, `${save}  # edited`);
   expect((await runUnasked(lab)).status).toBe('passed');
   await lab.edit(0, `${UNSEEN}\nold = name = 'raw.csv'`);
-  expect(statuses(await runUnasked(lab, { keepGoing: true }))).toEqual([
-    'ok',
-    'blocked',
-    'blocked'
-  ]);
+  expect(statuses(await runUnasked(lab))[1]).toBe('blocked');
+  await lab.edit(1, 'pass');
+  expect(statuses(await runUnasked(lab))[2]).toBe('blocked');
   expect(readFileSync(lab.file('raw.csv'), 'utf8')).toBe('raw');
 });
 

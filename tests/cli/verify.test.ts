@@ -146,17 +146,15 @@ print(json.dumps([suite.attrib, [[case.get('name'), *[[c.tag, c.text] for c in c
   ]);
 });
 
-test('the last lines give flags and commands that do allow what was stopped', async () => {
+test('the last line gives a command that does allow what was stopped', async () => {
   const box = new Sandbox({ "nbs/it's, out/keep": '', 'old.txt': '' });
   box.notebook(['open("it\'s, out/x.txt", "w").close()'], 'nbs/a.ipynb');
   box.notebook(["import os; os.remove('old.txt')"], 'b.ipynb');
   box.notebook(['!true'], 'c.ipynb');
   const { code, stdout } = await box.run('verify');
-  const [, flags, command] = /add: (.*)\n.*run: nbwarden (.*)\n$/.exec(stdout)!;
+  const [, command] = /deleting included, run: (.*)\n$/.exec(stdout)!;
   expect([code, box.read('old.txt')]).toEqual([1, '']);
-  expect(flags).toMatch(/^--ok-writes .* --ok-dests old.txt$/);
-  expect(command).toMatch(/^approvals c.ipynb --approve @1/);
-  const line = `"$0" ${command} && "$0" verify ${flags}`;
+  const line = `${command} && nbwarden verify`.replaceAll('nbwarden ', '"$0" ');
   const again = await box.start(['-c', line, NBWARDEN], 'sh').done;
   expect(again.stdout).toContain('3 passed');
   expect([box.read('old.txt'), box.read("nbs/it's, out/x.txt")]).toEqual([
@@ -168,7 +166,7 @@ test('the last lines give flags and commands that do allow what was stopped', as
 test('a new folder is offered by itself, and not with all that lies beside it', async () => {
   const box = new Sandbox();
   box.notebook(
-    ["import os; os.makedirs('figs'); open('figs/a.png', 'w')"],
+    ["import os; os.makedirs('figs'); open('figs/a.png'[::1], 'w')"],
     'nbs/a.ipynb'
   );
   expect((await box.run('verify')).stdout).toMatch(

@@ -556,6 +556,7 @@ const guard: ContractCase[] = [
     ],
     runs: [
       {
+        keepGoing: true,
         expect: fails(
           ok(0),
           is(1, 'refused', 'safe mode blocks IPython shell escapes')
