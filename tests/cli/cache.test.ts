@@ -226,7 +226,7 @@ describe.runIf(process.platform === 'linux')('verify --cache', () => {
     expect(await reason()).toBe(
       `the modules or packages in ${packages} have changed`
     );
-    const policy = { ok_writes: ['out'] };
+    const policy = { allow: ['save'] };
     second.write(PROJECT_FILE, JSON.stringify({ version: 1, policy }));
     expect(await reason()).toBe('its grants or approvals have changed');
     expect(await reason('--skip-tag=slow')).toBe('the flags have changed');

@@ -79,7 +79,7 @@ export class Cache {
       ? 'last time, it did not pass'
       : await cached.find(this._findings).catch(messageOf);
     if (typeof found !== 'string') {
-      const { cells, warningReasons } = found.report;
+      const { cells, warningReasons } = found;
       const report = { ...emptyReport(notebook.path, 'passed'), cells };
       return { ...withWarnings(report, warningReasons), cached: true };
     }

@@ -2,7 +2,7 @@
 import { createHash, scryptSync } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dataSections } from './libraries';
-import { escapeRegExp } from './places';
+import { escapeRegExp, isInstalled } from './places';
 
 /** Two changes this close together may leave a file the same times. */
 const COARSEST_TIME_MS = 2000;
@@ -10,6 +10,25 @@ const COARSEST_TIME_MS = 2000;
 const LARGE = 2 ** 20;
 /** Longer than any word that is searched for. */
 const OVERLAP = 8192;
+
+/** Those of ext4, XFS and Btrfs, and of the overlays that containers put on them. */
+const TIMES_MAPPED_WRITES = new Set([
+  0xef53, 0x58465342, 0x9123683e, 0x794c7630
+]);
+
+/** The same for equal data, in whatever order its fields were set. */
+export function canonical(value: unknown): string {
+  return JSON.stringify(value ?? null, (_, each) => {
+    if (each instanceof Map || each instanceof Set) {
+      return [...each];
+    }
+    return each?.constructor === Object
+      ? Object.fromEntries(
+          Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))
+        )
+      : each;
+  });
+}
 
 export function digestOf(data: string | Buffer): string {
   return createHash('sha256').update(data).digest('hex');
@@ -74,7 +93,8 @@ export class FileDigests {
   }
 
   of(file: string, stats: fs.BigIntStats): Promise<string> {
-    if (Date.now() - Number(stats.ctimeMs) < COARSEST_TIME_MS) {
+    const isRecent = Date.now() - Number(stats.ctimeMs) < COARSEST_TIME_MS;
+    if (isRecent || !(isInstalled(file) || isWorthStamping(file, stats))) {
       return hashFile(file, stats);
     }
     const key = `${stampOf(stats)} ${file}`;
@@ -92,6 +112,9 @@ export class FileDigests {
     if (stamp === stampOf(stats)) {
       return kept;
     }
+    if (!isInstalled(file)) {
+      await flush(file);
+    }
     const digest = await hashFile(file, stats);
     if (stats.size >= LARGE) {
       this._large[file] = [stampOf(stats), digest];
@@ -99,6 +122,18 @@ export class FileDigests {
     }
     return digest;
   }
+}
+
+function isWorthStamping(file: string, stats: fs.BigIntStats): boolean {
+  return (
+    stats.size >= LARGE && TIMES_MAPPED_WRITES.has(fs.statfsSync(file).type)
+  );
+}
+
+/** A write through a memory map changes a file's times only if its page was clean. */
+async function flush(file: string): Promise<void> {
+  const handle = await fs.promises.open(file);
+  await handle.datasync().finally(() => handle.close());
 }
 
 /** Rejects unless the file is as `stats` says from start to end. */

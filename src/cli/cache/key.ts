@@ -1,13 +1,16 @@
 // What is known of a run before it starts, as digests.
 import * as fs from 'node:fs';
 import { version } from '../../../package.json';
+import type { Cell } from '../../core/notebook/notebook';
 import type { RunOptions } from '../../core/run/host';
 import type { Safety } from '../../core/safety/safety';
 import { asObject, type JsonObject } from '../../core/util/json';
+import type { ApprovalListing } from '../headless/notebookReview';
 import type { KernelLaunch } from '../kernels/kernels';
 import type { NotebookFile } from '../notebook/file';
-import { digestOf, slowDigestOf } from './digests';
+import { canonical, digestOf, slowDigestOf } from './digests';
 import type { Places } from './places';
+import { withoutProse } from './prose';
 
 /** They choose notebooks or shape the report. Any other flag counts, so a new one is safe. */
 const OF_NO_CONSEQUENCE = new Set([
@@ -25,6 +28,9 @@ const OF_NO_CONSEQUENCE = new Set([
   'verbose'
 ]);
 
+/** ./grants.ts judges these. */
+const GRANTS = new Set(['okDests', 'okEffects', 'okHosts', 'okWrites']);
+
 /** A notebook, and how it is to be run. */
 export interface CacheJob {
   readonly file: NotebookFile;
@@ -32,6 +38,8 @@ export interface CacheJob {
   readonly flags: object;
   readonly options: RunOptions;
   readonly safety: Safety | null;
+  /** Null without safe mode. */
+  review(): Promise<ApprovalListing | null>;
   /** What the kernel gets on top of this process's variables. */
   readonly env: Readonly<Record<string, string>>;
   /** With `--compare`: its mode and rules. */
@@ -51,29 +59,10 @@ export const KEY_PARTS = {
 
 export type Key = Record<keyof typeof KEY_PARTS, string>;
 
-/** The same for equal data, in whatever order its fields were set. */
-function canonical(value: unknown): string {
-  return JSON.stringify(value ?? null, (_, each) => {
-    if (each instanceof Map || each instanceof Set) {
-      return [...each];
-    }
-    return each?.constructor === Object
-      ? Object.fromEntries(
-          Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))
-        )
-      : each;
-  });
-}
-
-function withoutResults(content: JsonObject): unknown {
-  const cells = (content.cells as unknown[]).map(asObject).map(cell => ({
-    ...cell,
-    outputs: undefined,
-    execution_count: undefined,
-    metadata: { ...asObject(cell.metadata), execution: undefined }
-  }));
-  const metadata = { ...asObject(content.metadata), widgets: undefined };
-  return { ...content, cells, metadata };
+/** What `--compare` holds a run against. */
+function savedOutputsOf({ cells, metadata }: JsonObject): unknown {
+  const outputs = (cells as unknown[]).map(cell => asObject(cell).outputs);
+  return [outputs.filter(Boolean), asObject(metadata).widgets];
 }
 
 let build: string | undefined;
@@ -87,19 +76,24 @@ function buildDigest(): string {
 
 export function keyOf(
   { file, flags, options, safety, comparison }: CacheJob,
+  cells: readonly Cell[],
   launch: KernelLaunch,
   places: Places
 ): Key {
   const portable = (value: unknown): string =>
     places.portable(canonical(value));
   const relevant = Object.entries(flags).filter(
-    ([name]) => !OF_NO_CONSEQUENCE.has(name)
+    ([name]) => !OF_NO_CONSEQUENCE.has(name) && !GRANTS.has(name)
   );
   const { executable } = launch;
   const target = fs.existsSync(executable) && fs.realpathSync(executable);
+  const metadata = { ...asObject(file.content.metadata), widgets: undefined };
+  // A choice of cells may go by their numbers or headings.
+  const layout =
+    options.choice.kind !== 'all' && cells.map(cell => cell.source);
   return {
     version: buildDigest(),
-    notebook: digestOf(canonical(withoutResults(file.content))),
+    notebook: digestOf(canonical([withoutProse(cells), metadata, layout])),
     parameters: slowDigestOf(
       'parameters',
       portable([file.injection?.source, file.secrets?.variables])
@@ -108,11 +102,15 @@ export function keyOf(
       'flags',
       portable([Object.fromEntries(relevant), options])
     ),
-    grants: digestOf(portable(safety)),
+    grants: digestOf(
+      portable(
+        safety && { ...safety, policy: safety.policy.allow, approvals: null }
+      )
+    ),
     outputs:
       comparison === undefined
         ? ''
-        : digestOf(comparison + digestOf(file.bytes)),
+        : digestOf(comparison + canonical(savedOutputsOf(file.content))),
     kernel: slowDigestOf(
       'kernel',
       portable([launch, target, process.arch, process.getuid?.()])

@@ -5,10 +5,12 @@ import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport, NotebookReport } from '../../core/run/report';
 import type { KernelLaunch } from '../kernels/kernels';
 import type { Trace } from '../kernels/trace';
+import { grantsOf, stillGranted } from './grants';
 import { inputsOf } from './inputs';
 import { KEY_PARTS, keyOf, type CacheJob, type Key } from './key';
 import { doubtAfterMove } from './moved';
 import { environmentOf, Places } from './places';
+import { indexesBesideProse, relocated } from './prose';
 import { describeChange, describeObstacle } from './reasons';
 import { holdsSecret } from './secrets';
 import { stateOf, type Input } from './states';
@@ -38,14 +40,15 @@ export class CachedNotebook {
   private readonly _holdsSecret: (text: string) => boolean;
 
   constructor(
-    job: CacheJob,
+    private readonly _job: CacheJob,
     private readonly _cells: readonly Cell[],
     private readonly _launch: KernelLaunch,
     private readonly _store: Store
   ) {
+    const job = _job;
     const places = new Places(job.root, environmentOf(_launch.executable));
     this._name = path.relative(job.root, job.file.path);
-    this._key = keyOf(job, _launch, places);
+    this._key = keyOf(job, _cells, _launch, places);
     this._surroundings = {
       places,
       environment: new Map(
@@ -60,15 +63,22 @@ export class CachedNotebook {
       holdsSecret(text, this._surroundings.environment, job.file.secrets);
   }
 
-  /** The pass if it still holds, and otherwise the reason to run. */
-  async find(findings: Findings): Promise<Pass | string> {
+  /** The report if its pass still holds, and otherwise the reason to run. */
+  async find(findings: Findings): Promise<Pass['report'] | string> {
     const entry = this._store.entry(this._name);
     if (!entry) {
       return 'it is not in the cache';
     }
-    return 'refusal' in entry
-      ? `last time, ${entry.refusal}`
-      : ((await this._change(entry.pass, findings)) ?? entry.pass);
+    if ('refusal' in entry) {
+      return `last time, ${entry.refusal}`;
+    }
+    const { report, indexes } = entry.pass;
+    return (
+      (await this._change(entry.pass, findings)) ?? {
+        ...report,
+        cells: relocated(report.cells, indexes, this._cells)
+      }
+    );
   }
 
   refuse(reason: string): string {
@@ -115,6 +125,8 @@ export class CachedNotebook {
     }
     const pass: Pass = {
       key: this._key,
+      grants: await grantsOf(this._job, places, trace.hasEffects),
+      indexes: indexesBesideProse(this._cells),
       root: places.root,
       environment: places.environment,
       groups: groups.map(group => this._store.addGroup(group)),
@@ -135,6 +147,14 @@ export class CachedNotebook {
       if (pass.key[part] !== this._key[part]) {
         return KEY_PARTS[part];
       }
+    }
+    // A warning may name a cell by its number.
+    const hasMoved = `${pass.indexes}` !== `${indexesBesideProse(this._cells)}`;
+    if (hasMoved && pass.report.warningReasons.length) {
+      return KEY_PARTS.notebook;
+    }
+    if (!(await stillGranted(pass.grants, this._job, surroundings.places))) {
+      return KEY_PARTS.grants;
     }
     const groups = pass.groups.map(name => store.group(name));
     if (!groups.every(group => group !== null)) {

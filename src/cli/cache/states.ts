@@ -38,7 +38,7 @@ export function look(file: string): {
       link = ` -> ${fs.readlinkSync(file)}`;
       stats = fs.statSync(file, { bigint: true });
     }
-    const access = (Number(stats.mode) >> 6) & 7;
+    const access = (Number(stats.mode) & 0o7777).toString(8);
     const other = stats.isDirectory() ? `folder ${access}` : 'special';
     const outline = stats.isFile() ? `file ${access} ${stats.size}` : other;
     return { outline: outline + link, stats };

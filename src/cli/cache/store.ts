@@ -4,6 +4,7 @@ import * as fs from 'node:fs';
 import * as path from 'node:path';
 import type { NotebookReport } from '../../core/run/report';
 import { digestOf, FileDigests, type KeptDigests } from './digests';
+import type { Grants } from './grants';
 import type { Key } from './key';
 import type { Input } from './states';
 import type { Variables } from './variables';
@@ -14,6 +15,9 @@ const BACKUP_TAG = 'Signature: 8a477f597d28d172789f06886806bc55\n';
 /** A notebook that passed, and all that this depended on. */
 export interface Pass {
   readonly key: Key;
+  readonly grants: Grants;
+  /** Those of its cells, but for prose. */
+  readonly indexes: readonly number[];
   /** Where the project and its environment were. */
   readonly root: string;
   readonly environment: string | null;

@@ -13,6 +13,7 @@ import { Recording } from '../notebook/recording';
 import type { Cache } from '../cache/cache';
 import type { Kernels } from '../kernels/kernels';
 import { absolute } from '../system/files';
+import type { ApprovalListing } from './notebookReview';
 import { Project } from './project';
 import { safetyOf } from './safety';
 import { runFile, type FileReport, type FileJob } from './runFile';
@@ -99,10 +100,17 @@ async function verifyFile(
     return check(kernels);
   }
   const safety = safetyOf(flags, project, 'guarded', absolute);
+  const review = async (): Promise<ApprovalListing | null> => {
+    if (!flags.safe) {
+      return null;
+    }
+    const { NotebookReview } = await import('./notebookReview');
+    return (await NotebookReview.open(file, project, flags)).listing();
+  };
   const job = { file, root: project.root, flags, options, safety, env };
   return cache.verify(
     recording,
-    { ...job, comparison: comparison?.key },
+    { ...job, review, comparison: comparison?.key },
     check
   );
 }

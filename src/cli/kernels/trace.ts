@@ -33,6 +33,8 @@ export interface Observations {
   readonly variables: readonly string[] | null;
   /** It went through the names that start with these; `''` stands for all. */
   readonly prefixes: readonly string[];
+  /** It did something that may have needed a grant. */
+  readonly hasEffects: boolean;
 }
 
 export type Trace = Observations | { readonly obstacle: TraceObstacle };

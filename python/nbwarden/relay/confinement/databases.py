@@ -17,6 +17,11 @@ def engine_of(path: str) -> Literal["sqlite", "duckdb"] | None:
     return "duckdb" if head[8:12] == b"DUCK" else None
 
 
+def is_shared_index(path: str) -> bool:
+    """Every reader of a database in WAL mode writes it, and it holds nothing that the log lacks."""
+    return path.endswith("-shm") and engine_of(path[:-4]) == "sqlite"
+
+
 class WriteAheadLogs:
     """SQLite reads a database in WAL mode only if two files lie beside it, be they read-only."""
 

@@ -100,6 +100,8 @@ def note_imports() -> None:
             caller = sys._getframe().f_back
             if caller and caller.f_globals.get("__name__") in SEARCHERS:
                 note("searching")
+        elif event in ("tempfile.mkstemp", "tempfile.mkdtemp"):
+            note("random", absolute(os.fsdecode(arguments[0])))
 
     FileFinder.find_spec = noted_find_spec  # type: ignore[method-assign, assignment]
     sys.addaudithook(on_event)

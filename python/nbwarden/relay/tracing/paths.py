@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import hashlib
 import os
+import re
 import stat
 import time
 from typing import Any
@@ -13,6 +15,9 @@ from typing import Any
 COARSEST_TIME_NS = 2 * 10**9
 #: A cell waits while its file is hashed. A larger one counts as changed if its times have.
 LARGEST_HASHED = 256 * 2**20
+SMALL = 2**20
+# Nobody writes these through a memory map, which can leave a file's times as they were.
+_INSTALLED = re.compile(r"/lib(64)?/python|-packages/|^/(usr|lib|lib64|bin|etc)/|\.so(\.|$)")
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -20,7 +25,7 @@ def stamp_of(status: os.stat_result) -> str:
 
 
 def _outline(status: os.stat_result) -> str:
-    access = f"{status.st_mode >> 6 & 7}"
+    access = f"{stat.S_IMODE(status.st_mode):o}"
     if stat.S_ISREG(status.st_mode):
         return f"file {access} {status.st_size}"
     return f"folder {access}" if stat.S_ISDIR(status.st_mode) else "special"
@@ -49,11 +54,18 @@ class Seen:
     def read(self, may_change: bool = False) -> None:
         if not (self.is_file and self.status):
             return
+        is_first = "stamp" not in self.fields
         self.fields["stamp"] = stamp_of(self.status)
         is_recent = time.time_ns() - self.status.st_ctime_ns < COARSEST_TIME_NS
-        is_small = self.status.st_size <= LARGEST_HASHED
-        if (may_change or is_recent) and is_small and "digest" not in self.fields:
-            self.fields["digest"] = self._digest()
+        may_be_mapped = not _INSTALLED.search(self._path)
+        largest = LARGEST_HASHED if may_change or is_recent else SMALL if may_be_mapped else -1
+        if self.status.st_size <= largest:
+            if "digest" not in self.fields:
+                self.fields["digest"] = self._digest()
+        elif is_first and may_be_mapped:
+            # Once its pages are clean, any write changes its times.
+            with contextlib.suppress(OSError), open(self._path, "rb") as file:
+                os.fdatasync(file.fileno())
 
     def list(self, only_modules: bool) -> None:
         if not self.is_folder:

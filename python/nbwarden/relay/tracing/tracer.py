@@ -15,6 +15,8 @@ from typing import Any
 
 from ...kernelside.guard.rules.paths import is_within
 from ..confinement.calls import NAMES, SIGNATURES, absolute, read_memory, read_text
+from ..confinement.databases import is_shared_index
+from ..confinement.restrict import WRITING
 from ..confinement.scratch import is_private, temporary_folders
 from .notes import PREFIX
 from .paths import Seen
@@ -37,8 +39,10 @@ _PLAIN_DEVICE = re.compile(r"/dev/(null|zero|full|u?random|ptmx|pts/|nvidia|dri/
 _THROUGH_PROCESS = re.compile(r"/proc/\d+/(cwd|root|fd/\d+)/")
 # As `tempfile` names them.
 _TEMPORARY_NAME = re.compile(r"tmp[a-z0-9_]{8}")
-#: matplotlib runs it once on each machine, to make its list of fonts.
-_FONT_LISTER = "fc-list"
+#: They tell of the machine: matplotlib lists its fonts, and `platform` asks for its processor.
+_PROBES = {"fc-list", "uname"}
+# Python names it so while it writes it.
+_IMPORT_CACHE = re.compile(r"/__pycache__(/[^/]*\.pyc(\.\d+)?)?$")
 MOST_PATHS = 200_000
 
 
@@ -58,15 +62,17 @@ class Tracer:
         self._variables: set[str] = set()
         self._prefixes: set[str] = set()
         self._has_notes = False
+        self._has_effects = False
+        self._random_names: set[str] = set()
         self._searching: set[int] = set()
         self._forks = 0
-        self._font_listers: set[int] = set()
+        self._probes: set[int] = set()
         self._obstacle: dict[str, str] | None = None
 
     def result(self) -> dict[str, Any]:
         """A `Trace` of src/cli/kernels/trace.ts."""
         with self._lock:
-            if self._forks > len(self._font_listers):
+            if self._forks > len(self._probes):
                 self._give_up("process")
             if self._obstacle:
                 return {"obstacle": self._obstacle}
@@ -76,12 +82,13 @@ class Tracer:
                 "paths": [dict(seen.fields) for seen in self._seen.values()],
                 "variables": sorted(self._variables) if self._has_notes else None,
                 "prefixes": sorted(self._prefixes),
+                "hasEffects": self._has_effects,
             }
 
     def observe(self, pid: int, number: int, registers: Sequence[int], is_ready: bool) -> int:
         """Called before the call is made. Returns the error to answer it with, or 0."""
         with self._lock:
-            if self._obstacle or pid in self._font_listers:
+            if self._obstacle or pid in self._probes:
                 return 0
             try:
                 return self._observe(pid, NAMES[number], registers, is_ready)
@@ -107,6 +114,7 @@ class Tracer:
         if name == "socket":
             # Any other kind can send without a connection.
             is_local = registers[0] in (socket.AF_UNIX, socket.AF_NETLINK)
+            self._has_effects |= is_ready and not is_local
             if not is_local and registers[1] & 0xF != socket.SOCK_STREAM:
                 self._give_up("network")
         elif name == "listen":
@@ -139,21 +147,29 @@ class Tracer:
         if action == "execute" and is_ready:
             self._on_execute(pid, paths)
             return 0
+        error = 0
         for path in paths:
             if action == "look":
                 self._look(path)
             elif action == "mkdir" or flags & os.O_CREAT:
                 self._create(path, flags, is_private(action, flags, mode))
             elif action in ("open", "execute"):
-                return self._open(pid, path, flags)
+                error = self._open(pid, path, flags)
             else:
                 self._change(path, is_moved=action == "rename")
-        return 0
+            is_reading = action in ("look", "execute", "open") and not flags & WRITING
+            if is_ready and not (is_reading or self._has_effects):
+                self._has_effects = not self._needs_no_grant(path)
+        return error
+
+    def _needs_no_grant(self, path: str) -> bool:
+        real = os.path.realpath(path)
+        return bool(self._is_temporary(real) or _IMPORT_CACHE.search(real) or real == os.devnull)
 
     def _on_execute(self, pid: int, paths: list[str]) -> None:
         program = os.path.basename(paths[0]) if paths else ""
-        if program == _FONT_LISTER:
-            self._font_listers.add(pid)
+        if program in _PROBES:
+            self._probes.add(pid)
         else:
             self._give_up("process", program)
 
@@ -173,7 +189,8 @@ class Tracer:
             self._give_up("channel", "/proc/self/environ")
         seen = self._see(path)
         if seen and seen.status and not flags & os.O_PATH:
-            seen.read(may_change=bool(flags & (os.O_WRONLY | os.O_TRUNC)))
+            # SQLite sets the owner of a log that it opens, which changes its times.
+            seen.read(may_change=bool(flags & (os.O_WRONLY | os.O_TRUNC)) or path.endswith("-wal"))
             if not flags & os.O_ACCMODE:
                 self._list(seen, is_search)
             if not (seen.is_file or seen.is_folder or _PLAIN_DEVICE.match(os.path.realpath(path))):
@@ -189,9 +206,10 @@ class Tracer:
 
     def _create(self, path: str, flags: int, is_own: bool) -> None:
         folder, name = os.path.split(path)
-        is_random = is_own and folder in self._temporary_folders and _TEMPORARY_NAME.match(name)
-        if is_random and not os.path.lexists(path):
-            self._temporary.add(path)
+        is_random = path in self._random_names or (is_own and _TEMPORARY_NAME.match(name))
+        is_apart = is_random and os.path.realpath(folder) in self._temporary_folders
+        if is_apart and not os.path.lexists(path):
+            self._temporary.update([path, os.path.realpath(path)])
             self._seen.pop(path, None)
         elif flags & os.O_ACCMODE == os.O_RDWR and not flags & os.O_TRUNC:
             # As a database is opened, which may be large and is mostly only read.
@@ -218,6 +236,8 @@ class Tracer:
             path = os.path.realpath(path)
         if _NO_FILE.match(path) or _BYTECODE.search(path) or self._is_temporary(path):
             return None
+        if is_shared_index(path):
+            return None
         if path not in self._seen:
             self._seen[path] = Seen(path, is_early=not self._has_notes)
             if len(self._seen) > MOST_PATHS:
@@ -234,6 +254,8 @@ class Tracer:
             self._variables.update(names)
         elif kind == "prefix":
             self._prefixes.update(names)
+        elif kind == "random":
+            self._random_names.update(names)
         elif kind == "searching":
             self._searching.add(pid)
         elif kind == "module":
