@@ -20,7 +20,7 @@ _HOOKS = {
     "events": "readline",
     "interpreters": "concurrent.interpreters",
     "sockets": "ssl",
-    "threads": "multiprocessing.process multiprocessing.pool",
+    "threads": "multiprocessing.process multiprocessing.pool concurrent.futures.process",
 }
 
 _finder: wrap.Finder | None = None

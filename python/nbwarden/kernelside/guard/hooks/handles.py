@@ -28,8 +28,6 @@ _WRITERS = ("write", "writelines", "truncate")
 
 # Other parts that have to prepare for each cell.
 on_cover: list[Callable[[Watch], None]] = []
-# Other kinds of handle, and what covers one that was opened before the guard came.
-on_found: dict[type, Callable[[Any], None]] = {}
 
 # The files that the guard has let be opened since the last cell began.
 allowed_openings: set[str] = set()
@@ -156,9 +154,8 @@ def _has_new_descriptor() -> bool:
 
 def _search() -> None:
     global _files_found
-    kinds = (*_FILE_TYPES, *on_found)
-    found = [item for item in gc.get_objects() if issubclass(type(item), kinds)]
-    files = [item for item in found if isinstance(item, _FILE_TYPES) and _is_writable(item)]
+    found = [item for item in gc.get_objects() if issubclass(type(item), _FILE_TYPES)]
+    files = [item for item in found if _is_writable(item)]
     # The raw layer is not covered under a buffer: what that holds was allowed when it was written.
     inner = {id(getattr(file, layer, None)) for file in files for layer in ("buffer", "raw")}
     known = weakref.WeakSet(_files)
@@ -170,10 +167,6 @@ def _search() -> None:
             if file not in known and _files[file] in allowed_openings:
                 _serving.add(file)
     _files_found = len(_files)
-    for kind, adopt in on_found.items():
-        for item in found:
-            if isinstance(item, kind):
-                adopt(item)
 
 
 def _is_writable(file: Any) -> bool:

@@ -8,13 +8,18 @@ from asyncio import BaseEventLoop
 from concurrent.futures import Future
 from concurrent.futures.thread import _WorkItem
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..rules import scope
 from ..rules.block import Blocked, Halted
 from ..rules.scope import THREAD_ORIGIN, UNGUARDED, bequest, job_of, task_origin
 from ..rules.stack import frames, package_of
 from .wrap import Function, around, before
+
+if TYPE_CHECKING:
+    from ..rules.judge import Judge
+
+_IS_GUARDED = "_nbwarden_guarded"
 
 
 def install() -> None:
@@ -33,9 +38,26 @@ def patch(module: ModuleType) -> None:
     if module.__name__ == "multiprocessing.pool":
         for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
             around(module.ThreadPool, name, _submit)
+        _cover_pool(module.Pool, "apply_async _map_async imap imap_unordered", module.ThreadPool)
+    elif module.__name__ == "concurrent.futures.process":
+        _cover_pool(module.ProcessPoolExecutor, "submit", ())
     else:
         # Unlike a fork, a spawn raises no audit event.
         before(module.BaseProcess, "start", lambda judge, *_: judge.process("worker process"))
+
+
+def _cover_pool(kind: type, submitters: str, of_threads: Any) -> None:
+    """Workers that guarded code was allowed to start serve later cells. Others need a right."""
+
+    def note(judge: Judge, args: tuple[Any, ...], _: object) -> None:
+        setattr(args[0], _IS_GUARDED, True)
+
+    def check(judge: Judge, args: tuple[Any, ...], _: object) -> None:
+        if not (isinstance(args[0], of_threads) or hasattr(args[0], _IS_GUARDED)):
+            judge.process("worker process")
+
+    before(kind, "__init__", note)
+    before(kind, submitters, check)
 
 
 class Carried:

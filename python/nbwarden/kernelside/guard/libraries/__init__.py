@@ -13,10 +13,10 @@ WRAPPERS = {
         cv2 dbm.gnu dbm.ndbm lightgbm.basic lxml.etree netCDF4 safetensors scipy.io soundfile
         tables.file xgboost.core
     """,
-    "native": """
-        polars h5py torch.serialization xarray.backends.file_manager joblib._parallel_backends
-    """,
+    "native": "polars h5py torch.serialization xarray.backends.file_manager",
+    "workers": "joblib._parallel_backends",
     "drivers": """
         psycopg2 psycopg pyodbc pymssql MySQLdb mysql.connector mariadb oracledb cx_Oracle
+        MySQLdb.connections mysql.connector.connection_cext
     """,
 }

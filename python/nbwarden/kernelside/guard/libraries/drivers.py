@@ -2,32 +2,65 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import re
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..hooks.wrap import Function, around, before, checked
+from .extension_types import before_methods
 
 if TYPE_CHECKING:
     from ..rules.judge import Judge
 
 _HOST = r"(?i)(?:^|[\s;])(?:host|hostaddr|server)\s*=\s*['{]?(?:tcp:)?([\w./-]+)(?:[,:](\d+))?"
 _PORT = r"(?i)(?:^|[\s;])port\s*=\s*'?(\d+)"
+_STATEMENTS = """
+    callfunc callproc cmd_query cmd_stmt_execute copy copy_expert copy_from copy_to execute
+    executemany query stream
+"""
+# For each module, the classes of cursors or connections through which all statements go.
+_SENDERS = {
+    "cx_Oracle": "Cursor",
+    "mariadb": "Cursor",
+    "mysql.connector.connection_cext": "CMySQLConnection",
+    "MySQLdb.connections": "Connection",
+    "oracledb": "Cursor AsyncCursor",
+    "psycopg": "Cursor AsyncCursor ServerCursor AsyncServerCursor",
+    "psycopg2": "cursor",
+    "pymssql": "Cursor",
+    "pyodbc": "Connection Cursor",
+}
+
+# What `connect` was given, by the connection's id: some have no weak references.
+_servers: dict[int, tuple[str, int | None]] = {}
 
 
-def patch(driver: ModuleType) -> None:
-    name = driver.__name__
+def patch(module: ModuleType) -> None:
+    name = re.sub(r"\.connection\w+$", "", module.__name__)
 
     def check(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         judge.network(*_server(name, args, kwargs), what=f"{name} connection")
 
-    if name == "psycopg2":
-        around(driver, "connect", functools.partial(_connect_psycopg2, driver))
-    before(driver, "connect", check)
+    def connect(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+        connection = original(*args, **kwargs)
+        _servers[id(connection)] = _server(name, args, kwargs)
+        return connection
+
+    def check_statement(judge: Judge, args: tuple[Any, ...], _: object) -> None:
+        connection = getattr(args[0], "connection", None) or args[0]
+        judge.network(*_server_of(name, connection), what=f"{name} statement")
+
+    if name == module.__name__:
+        around(module, "connect", connect)
+        before(module, "connect", check)
     if name == "psycopg":
-        _patch_psycopg(driver, check)
+        _patch_psycopg(module, check)
+    for sender in _SENDERS.get(module.__name__, "").split():
+        owner = module.extensions if name == "psycopg2" else module
+        kind = getattr(owner, sender, None)
+        if isinstance(kind, type):
+            before_methods(kind, dict.fromkeys(_STATEMENTS.split(), check_statement))
 
 
 def _patch_psycopg(driver: ModuleType, check: Function) -> None:
@@ -35,16 +68,18 @@ def _patch_psycopg(driver: ModuleType, check: Function) -> None:
     for kind in (driver.Connection, driver.AsyncConnection):
         connect = checked(kind.connect.__func__, lambda j, args, kw: check(j, args[1:], kw))
         kind.connect = classmethod(connect)
-    statement = functools.partial(_check_statement, "psycopg")
-    for cursor in (driver.Cursor, driver.AsyncCursor):
-        before(cursor, "execute executemany stream copy", statement)
-    for cursor in (driver.ServerCursor, driver.AsyncServerCursor):
-        before(cursor, "execute", statement)
 
 
-def _check_statement(driver: str, judge: Judge, args: tuple[Any, ...], _: object) -> None:
-    info = args[0].connection.info
-    judge.network(info.host, info.port, what=f"{driver} statement")
+def _server_of(driver: str, connection: Any) -> tuple[str, int | None]:
+    """One that is older than the guard, and does not tell, goes by its driver's name."""
+    if driver.startswith("psycopg"):
+        return connection.info.host, connection.info.port
+    if id(connection) in _servers:
+        return _servers[id(connection)]
+    if hasattr(connection, "get_host_info"):
+        return connection.get_host_info().split()[0], connection.port or None
+    host = getattr(connection, "server_host", None) or getattr(connection, "server_name", None)
+    return (host, getattr(connection, "server_port", None)) if host else (driver, None)
 
 
 def _server(driver: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, int | None]:
@@ -64,35 +99,3 @@ def _server(driver: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple
         host = host or os.environ.get("PGHOST", "localhost")
         port = port or os.environ.get("PGPORT", 5432)
     return str(host or driver), int(port) if str(port).isdigit() else None
-
-
-def _connect_psycopg2(driver: ModuleType, connect: Function, /, *args: Any, **kwargs: Any) -> Any:
-    """The connection's cursors ask before each statement, in later cells too."""
-    base = kwargs.get("connection_factory") or driver.extensions.connection
-    if len(args) < 2 and isinstance(base, type):
-        kwargs["connection_factory"] = _asking_connection(base, driver.extensions.cursor)
-    return connect(*args, **kwargs)
-
-
-@functools.cache
-def _asking_connection(base: Any, plain_cursor: type) -> type:
-    def cursor(
-        self: Any, name: Any = None, cursor_factory: Any = None, *args: Any, **kwargs: Any
-    ) -> Any:
-        kind = cursor_factory or self.cursor_factory
-        if kind is None and base.cursor is not base.__mro__[-2].cursor:
-            # A subclass such as RealDictConnection chooses the factory itself.
-            return base.cursor(self, name, *args, **kwargs)
-        kind = kind or plain_cursor
-        kind = _asking_cursor(kind) if isinstance(kind, type) else kind
-        return base.cursor(self, name, *args, cursor_factory=kind, **kwargs)
-
-    return type(base.__name__, (base,), {"cursor": cursor, "__module__": base.__module__})
-
-
-@functools.cache
-def _asking_cursor(base: type) -> type:
-    check = functools.partial(_check_statement, "psycopg2")
-    names = ("execute", "executemany", "callproc", "copy_from", "copy_to", "copy_expert")
-    members = {name: checked(getattr(base, name), check) for name in names}
-    return type(base.__name__, (base,), {**members, "__module__": base.__module__})

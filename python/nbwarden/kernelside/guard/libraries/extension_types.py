@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
 from ..hooks.wrap import Function, checked, replace
 
 
-def before_methods(kind: type, checks: dict[str, Function]) -> None:
-    """Covers instances that compiled code makes too, which a subclass would not."""
+def replace_methods(kind: type, names: Iterable[str], make: Callable[[str, Any], Any]) -> None:
+    """Covers older instances and those that compiled code makes, which a subclass would not."""
     import ctypes
 
     (members,) = gc.get_referents(kind.__dict__)
-    for name in checks.keys() & members.keys():
-        members[name] = checked(members[name], checks[name])
+    for name in members.keys() & names:
+        members[name] = make(name, members[name])
     ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+
+
+def before_methods(kind: type, checks: dict[str, Function]) -> None:
+    replace_methods(kind, checks, lambda name, method: checked(method, checks[name]))
 
 
 def before_creation(module: ModuleType, name: str, method: str, check: Function) -> None:

@@ -1,4 +1,4 @@
-"""Wrappers for libraries that write, or start workers, where no audit event shows it."""
+"""Wrappers for libraries that write where no audit event shows it."""
 
 from __future__ import annotations
 
@@ -88,20 +88,8 @@ def _xarray(file_manager: ModuleType) -> None:
     before(file_manager.CachingFileManager, "__init__", open_file)
 
 
-def _joblib(backends: ModuleType) -> None:
-    """joblib keeps its workers, so a second `Parallel` starts no process that could be seen."""
-
-    def configure(judge: Judge, args: Args, kwargs: Kwargs) -> None:
-        if args[0].effective_n_jobs(argument(args, kwargs, 1, "n_jobs") or 1) != 1:
-            judge.process("joblib workers")
-
-    before(backends.LokyBackend, "configure", configure)
-    before(backends.MultiprocessingBackend, "configure", configure)
-
-
 _PATCHES: dict[str, Function] = {
     "h5py": _h5py,
-    "joblib._parallel_backends": _joblib,
     "polars": _polars,
     "torch.serialization": _torch,
     "xarray.backends.file_manager": _xarray,

@@ -7,17 +7,17 @@ import gc
 import os
 import sys
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import ContextVar
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qs, unquote, urlsplit
 
 from ..hooks import handles
 from ..hooks.events import check_event
-from ..hooks.wrap import Function, argument, around, checked
+from ..hooks.wrap import Function, argument, around
 from ..rules import scope
+from .extension_types import before_methods, replace_methods
+from .sql import statements
+from .sqlite_text import changeable_file, check_script, database_files, is_stored_pragma
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -29,113 +29,72 @@ _OK, _DENY = 0, 1
 _PRAGMA, _ATTACH, _ALTER = 19, 24, 26
 _ROW_CHANGES = {9, 18, 23}
 _SCHEMA_CHANGES = {1, 2, 7, 8, 10, 11, 16, 17, _ALTER, 27, 28, 29, 30}
-_STORED_PRAGMAS = {"application_id", "auto_vacuum", "schema_version", "user_version"}
+_EXECUTORS = ("execute", "executemany", "executescript")
+# An R-tree compiles changes to these tables of its own as soon as it is read.
+_R_TREE_PARTS = ("_node", "_parent", "_rowid")
 
-_authorizers: weakref.WeakSet[_Authorizer] = weakref.WeakSet()
-_wrapped = ContextVar("nbwarden_sqlite", default=False)
+# By the id of the connection, which alone keeps each alive.
+_authorizers: weakref.WeakValueDictionary[int, _Authorizer] = weakref.WeakValueDictionary()
 
 
 def patch(dbapi: ModuleType) -> None:
     around(dbapi, "connect", _connect)
-    check_event("sqlite3.connect", check_opening)
-    handles.on_found[dbapi.Connection] = adopt
+    check_event("sqlite3.connect", _check_opening)
+    for kind in (dbapi.Connection, dbapi.Cursor):
+        replace_methods(kind, _EXECUTORS, functools.partial(_asking, kind is dbapi.Cursor))
+    # These two write without a statement, so neither an authorizer nor the SQL shows it.
+    before_methods(dbapi.Connection, {"backup": _check_backup, "blobopen": _check_blob})
     handles.on_cover.append(_forget_statements)
 
 
-def check_opening(judge: Judge, database: Any) -> None:
+def _check_opening(judge: Judge, database: Any) -> None:
     path = changeable_file(database)
-    # A connection made in another way is not covered, so opening it counts as the change.
-    if path is not None and not (_wrapped.get() and os.path.exists(path)):
+    if path is not None and not os.path.exists(path):
         judge.write(path)
 
 
-def adopt(connection: Connection) -> None:
-    """Cover a connection that is older than the guard."""
-    if any(own.connection_id == id(connection) for own in _authorizers):
-        return
-    # It may be closed, or belong to another thread.
-    with suppress(sys.modules["sqlite3"].Error):
-        cursor = connection.cursor()
-        if not _is_shared(connection):
-            cursor.row_factory = None
-            files = [os.fsdecode(row[2]) for row in cursor.execute("PRAGMA database_list")]
-            _Authorizer(connection, files[0] or None).attached.update(filter(None, files[1:]))
-
-
-def _is_shared(connection: Connection) -> bool:
-    """A connection does not show its `check_same_thread`, except by refusing another thread."""
-    with ThreadPoolExecutor(1) as other:
-        return other.submit(connection.cursor).exception() is None
-
-
 def _connect(connect: Function, /, *args: Any, **kwargs: Any) -> Any:
-    sqlite = sys.modules["_sqlite3"]
+    connection = connect(*args, **kwargs)
     is_shared = argument(args, kwargs, 4, "check_same_thread") in (False, 0)
-    factory = kwargs.get("factory", sqlite.Connection)
-    can_extend = isinstance(factory, type) and len(args) < 6
-    is_covered = can_extend or not is_shared
-    if can_extend:
-        factory = kwargs["factory"] = _asking_before_copies(factory)
-    if is_shared and is_covered:
-        from .sqlite_shared import asking_connection
-
-        kwargs["factory"] = asking_connection(factory)
-    token = _wrapped.set(is_covered)
-    try:
-        connection = connect(*args, **kwargs)
-    finally:
-        _wrapped.reset(token)
-    if not is_shared and isinstance(connection, sqlite.Connection):
+    # A factory of the user's may share it, or set an authorizer.
+    if not is_shared and type(connection) is sys.modules["_sqlite3"].Connection:
         _Authorizer(connection, changeable_file(argument(args, kwargs, 0, "database")))
     return connection
 
 
-@functools.cache
-def _asking_before_copies(base: Any) -> type:
-    """These two write without a statement, so neither an authorizer nor the SQL shows it."""
+def _asking(is_cursor: bool, _: str, original: Function) -> Function:
+    @functools.wraps(original)
+    def stand_in(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        connection = self.connection if is_cursor else self
+        script = args[0] if args and isinstance(args[0], str) else ""
+        if authorizer := _authorizers.get(id(connection)):
+            authorizer.script = script
+        elif (watch := scope.guarded()) is not None:
+            check_script(watch.judge, connection, script, argument(args, {}, 1))
+        return original(self, *args, **kwargs)
 
-    def backup(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        _check_database(judge, argument(args, kwargs, 1, "target"), "main")
+    return stand_in
 
-    def blobopen(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        if not kwargs.get("readonly"):
-            _check_database(judge, args[0], kwargs.get("name", "main"))
 
-    members = {
-        check.__name__: checked(getattr(base, check.__name__), check)
-        for check in (backup, blobopen)
-        if hasattr(base, check.__name__)
-    }
-    return type(base.__name__, (base,), {**members, "__module__": base.__module__})
+def _check_backup(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    _check_database(judge, argument(args, kwargs, 1, "target"), "main")
+
+
+def _check_blob(judge: Judge, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    if not kwargs.get("readonly"):
+        _check_database(judge, args[0], kwargs.get("name", "main"))
 
 
 def _check_database(judge: Judge, connection: Any, schema: str) -> None:
-    sqlite = sys.modules["_sqlite3"]
-    if isinstance(connection, sqlite.Connection):
-        for _, name, file in sqlite.Cursor(connection).execute("PRAGMA database_list").fetchall():
-            if file and os.fsdecode(name).lower() == schema.lower():
-                judge.write(file)
-
-
-def is_stored_pragma(name: str, value: str) -> bool:
-    return bool(value) and (name.lower() in _STORED_PRAGMAS or value.lower() == "wal")
-
-
-def changeable_file(database: Any) -> str | None:
-    """The file that a connection can change."""
-    name = os.fsdecode(database)
-    if name.startswith("file:"):
-        uri = urlsplit(name)
-        if parse_qs(uri.query).get("mode") in (["ro"], ["memory"]):
-            return None
-        name = unquote(uri.path)
-    return None if name in ("", ":memory:") else os.path.realpath(name)
+    is_connection = isinstance(connection, sys.modules["_sqlite3"].Connection)
+    if is_connection and (file := database_files(connection).get(schema.lower())):
+        judge.write(file)
 
 
 class _Authorizer:
     """SQLite asks it about each part of a statement, once, when it compiles that statement.
 
-    Only for a connection that is bound to one thread: see sqlite_shared.py.
+    Only for a connection that is bound to one thread: see sqlite_text.py.
     """
 
     def __init__(self, connection: Connection, main: str | None) -> None:
@@ -144,8 +103,9 @@ class _Authorizer:
         self.main = main
         self.attached: set[str] = set()
         self.has_allowed_change = False
+        self.script = ""
         connection.set_authorizer(self)
-        _authorizers.add(self)
+        _authorizers[id(connection)] = self
 
     def __call__(self, action: int, first: Any, second: Any, schema: Any, _: Any) -> int:
         if action == _ATTACH:
@@ -164,6 +124,9 @@ class _Authorizer:
             )
         schema = first if action == _ALTER else schema or "main"
         if not changes or schema == "temp":
+            return _OK
+        is_r_trees = action in _ROW_CHANGES and first.endswith(_R_TREE_PARTS)
+        if is_r_trees and not any(each.is_change for each in statements(self.script)):
             return _OK
         return self._decide([self.main] if schema == "main" else sorted(self.attached))
 
@@ -185,7 +148,7 @@ class _Authorizer:
 
 def _forget_statements(watch: scope.Watch) -> None:
     """A cached change would run unasked. Setting the authorizer makes SQLite compile it anew."""
-    for authorizer in [own for own in _authorizers if own.has_allowed_change]:
+    for authorizer in [own for own in list(_authorizers.values()) if own.has_allowed_change]:
         authorizer.has_allowed_change = False
         sqlite = sys.modules["_sqlite3"]
         values = list(watch.user_ns.values())

@@ -32,6 +32,10 @@ def includes(path: str) -> bool:
     return True
 
 
+def existing() -> list[str]:
+    return [path for path in list(_made) if os.path.lexists(path)]
+
+
 def is_outermost(path: str) -> bool:
     return path in _made
 
