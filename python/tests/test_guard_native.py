@@ -215,7 +215,7 @@ def test_psycopg2(guarded, postgres):
         connect = f"import psycopg2.extras; con = psycopg2.connect({arguments}, {plain})"
         outcome = guarded.run(connect)
         assert outcome.stopped == [("network", host)]
-        assert outcome.error == f"{TRIED} reach {host} with a psycopg2 connection"
+        assert outcome.error == f"{TRIED} reach {host} (blocked psycopg2 connection)"
     assert guarded.run(connect + "; con.autocommit = True", okHosts=[host]).printed == ""
     for cursor in ("con.cursor()", "con.cursor(cursor_factory=psycopg2.extras.RealDictCursor)"):
         assert guarded.run(f"{cursor}.execute('DROP TABLE t')").stopped == [("network", host)]
@@ -232,7 +232,7 @@ def test_psycopg(guarded, postgres, connect, wait):
     host = f"127.0.0.1:{port}"
     url = f"postgresql://me:secret@{host}/db?sslmode=disable&gssencmode=disable"
     opening = f"import psycopg; con = {wait}psycopg.{connect}('{url}', autocommit=True)"
-    assert guarded.run(opening).error == f"{TRIED} reach {host} with a psycopg connection"
+    assert guarded.run(opening).error == f"{TRIED} reach {host} (blocked psycopg connection)"
     assert guarded.run(opening, okHosts=[host]).printed == ""
     for runner in ("con", "con.cursor()", "con.cursor('named')"):
         assert guarded.run(f"{wait}{runner}.execute('DROP TABLE t')").stopped == [("network", host)]

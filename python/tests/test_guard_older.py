@@ -47,6 +47,22 @@ def test_connection_that_was_approved_for_another_cell(guarded, stand_in, loopba
     assert guarded.run(statement, okHosts=[loopback.host]).printed == "DROP TABLE t"
 
 
+@pytest.mark.parametrize(
+    ("module", "kind", "method"),
+    [
+        ("MySQLdb.connections", "Connection", "query"),
+        ("mysql.connector.connection_cext", "CMySQLConnection", "cmd_query"),
+    ],
+)
+def test_connection_that_names_its_server(guarded, stand_in, loopback, module, kind, method):
+    server = f"server_host, server_port = '127.0.0.1', {loopback.port}"
+    stand_in(module, f"class {kind}:\n    {server}\n    def {method}(self, sql): print(sql)")
+    guarded.unguarded(f"import {module} as m; con = m.{kind}()")
+    statement = f"con.{method}('DROP TABLE t')"
+    assert guarded.run(statement).stopped == [("network", loopback.host)]
+    assert guarded.run(statement, okHosts=[loopback.host]).printed == "DROP TABLE t"
+
+
 def test_sqlite_connection_with_an_authorizer_of_its_own(guarded):
     guarded.unguarded("import sqlite3; sqlite3.connect('db').execute('CREATE TABLE t (a)');")
     opening = (

@@ -98,6 +98,25 @@ describe.runIf(process.platform === 'linux')('Landlock', () => {
     expect(fs.statSync(box.path(files[1])).mode & 0o777).toBe(0o600);
   });
 
+  test('a log serves later cells, and what a run has made it may remove', async () => {
+    const box = new Sandbox({ 'out/old': 'old' });
+    box.notebook([
+      `import logging\nlogging.basicConfig(filename='run.log', format='%(message)s')`,
+      `${LIBC}\nlogging.warning('later')`,
+      "os.mkdir('out/a'); put('out/a/x'); put('out/y'); open('out/z', 'w').close()",
+      "c('rename', 'out/a', 'out/b'); c('unlink', 'out/b/x'); c('rmdir', 'out/b')",
+      "c('unlink', 'out/y'); os.remove('out/z')",
+      "c('unlink', 'out/old')"
+    ]);
+    await box.run('approvals', 'a.ipynb', '--approve', '@1');
+    const report = await verify(box, '--ok-writes=out');
+    expect(statuses(report).join(' ')).toBe('ok ok ok ok ok blocked');
+    expect([box.read('run.log'), box.list('out')]).toEqual([
+      'later\n',
+      ['old']
+    ]);
+  });
+
   test('scratch files, empty caches and queries of databases are free', async () => {
     const box = new Sandbox({ 'helper.py': '', '../home/.profile': '' });
     Object.assign(box.env, {

@@ -32,6 +32,8 @@ SUPERVISED_POLLS = 20
 
 builtin: Any = sys.modules["_signal"]
 set_handler, set_wakeup_fd = builtin.signal, builtin.set_wakeup_fd
+# Taken before the guard wraps it, which would make the thread one that `threading` lists.
+start_thread = _thread.start_new_thread
 
 
 class Waker:
@@ -45,7 +47,7 @@ class Waker:
         self.wakeup_fd: int = set_wakeup_fd(ours, warn_on_full_buffer=False)
         self._has_handled = True
         set_handler(WAKE_UP, self._note_handled)
-        _thread.start_new_thread(self._watch, ())
+        start_thread(self._watch, ())
 
     def _note_handled(self, *_: object) -> None:
         self._has_handled = True

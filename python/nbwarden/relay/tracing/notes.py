@@ -12,6 +12,7 @@ import json
 import os
 import site
 import sys
+import traceback
 from collections.abc import Iterator
 from importlib.machinery import FileFinder
 from typing import Any
@@ -86,6 +87,12 @@ def absolute(path: str) -> str:
     return path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
 
 
+def is_trying_temporary_folder() -> bool:
+    """`tempfile` makes a file under a random name to learn whether it can."""
+    frames = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_name == "_get_default_tempdir" for frame, _ in frames)
+
+
 def note_imports() -> None:
     find_spec = FileFinder.find_spec
 
@@ -100,7 +107,9 @@ def note_imports() -> None:
             caller = sys._getframe().f_back
             if caller and caller.f_globals.get("__name__") in SEARCHERS:
                 note("searching")
-        elif event in ("tempfile.mkstemp", "tempfile.mkdtemp"):
+        elif event in ("tempfile.mkstemp", "tempfile.mkdtemp") or (
+            event == "open" and arguments[2] & os.O_EXCL and is_trying_temporary_folder()
+        ):
             note("random", absolute(os.fsdecode(arguments[0])))
 
     FileFinder.find_spec = noted_find_spec  # type: ignore[method-assign, assignment]

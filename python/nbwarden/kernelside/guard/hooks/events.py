@@ -121,7 +121,8 @@ def _remove(event: str, args: tuple[Any, ...]) -> None:
 
 
 def _is_temporary(path: Any, dir_fd: int | None = None, *, follow: bool) -> bool:
-    if temporary.place_of(path, dir_fd, follow=follow) is None:
+    place = temporary.place_of(path, dir_fd)
+    if place is None or (follow and os.path.islink(place)):
         return False
     unsupervised.count_call()
     return True

@@ -21,7 +21,7 @@ from ..rules import temporary
 from .wrap import Function
 
 # Until then Python's own functions stay in place, and most notebooks never get this far.
-CALLS_BEFORE = 100
+CALLS_BEFORE = 50
 
 #: Whether the audit event that is being raised belongs to such a call.
 is_under_way = ContextVar("nbwarden_unsupervised", default=False)
@@ -29,7 +29,6 @@ is_under_way = ContextVar("nbwarden_unsupervised", default=False)
 _calls = 0
 _system: Any = sys.modules[os.name]
 _PASS = {"dir_fd": UNSUPERVISED}
-_opener = functools.partial(_system.open, mode=0o666, **_PASS)
 
 
 def count_call() -> None:
@@ -78,17 +77,22 @@ class _StandIn(functools.partial[Any]):
 def _open_file(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     mode = args[1] if len(args) > 1 else kwargs.get("mode", "r")
     if mode not in ("r", "rb") and 0 < len(args) < 8 and "opener" not in kwargs:
-        place = temporary.place_of(args[0], None, follow=True)
+        place = temporary.place_of(args[0], None)
         if place and (file := _attempt(original, args, {**kwargs, "opener": _opener})):
             _announce(place)
             return file[0]
     return original(*args, **kwargs)
 
 
+def _opener(path: Any, flags: int, mode: int = 0o666) -> Any:
+    """A link may lead anywhere, so it fails this, and the guard has its look after all."""
+    return _system.open(path, flags | os.O_NOFOLLOW, mode, dir_fd=UNSUPERVISED)
+
+
 def _open(original: Function, /, *args: Any, **kwargs: Any) -> Any:
-    if len(args) > 1 and not kwargs:
-        place = temporary.place_of(args[0], None, follow=not args[1] & os.O_NOFOLLOW)
-        if place and (descriptor := _attempt(_system.open, args, _PASS)):
+    if len(args) > 1 and not kwargs and not args[1] & os.O_PATH:
+        place = temporary.place_of(args[0], None)
+        if place and (descriptor := _attempt(_opener, (*args, 0o777)[:3], kwargs)):
             _announce(place)
             return descriptor[0]
     return original(*args, **kwargs)
@@ -97,7 +101,7 @@ def _open(original: Function, /, *args: Any, **kwargs: Any) -> Any:
 def _remove(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     folder = kwargs.get("dir_fd")
     if len(args) == 1 and len(kwargs) == (folder is not None):
-        place = temporary.place_of(args[0], folder, follow=False)
+        place = temporary.place_of(args[0], folder)
         if place and _attempt(original, args if folder is None else (place,), _PASS):
             return None
     return original(*args, **kwargs)

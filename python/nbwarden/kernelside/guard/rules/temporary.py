@@ -18,7 +18,8 @@ _folders: dict[str, tuple[int, int, str]] = {}
 
 def note(path: Any) -> None:
     text = os.fsdecode(path)
-    _made.add(_quickly_resolved(text, None) or os.path.realpath(text))
+    folder, name = _split_quickly(text, None)
+    _made.add(f"{folder}/{name}" if folder else os.path.realpath(text))
 
 
 def includes(path: str) -> bool:
@@ -40,37 +41,35 @@ def is_outermost(path: str) -> bool:
     return path in _made
 
 
-def place_of(path: Any, dir_fd: int | None = None, *, follow: bool) -> str | None:
-    """Where a path leads, if a quick look shows it to be temporary. None leaves that open."""
+def place_of(path: Any, dir_fd: int | None) -> str | None:
+    """Its real name, which may be a link's, if a quick look shows that to be temporary."""
     if type(path) is not str:
         if not isinstance(path, (bytes, os.PathLike)):
             return None
         path = os.fsdecode(path)
-    place = _quickly_resolved(path, dir_fd)
-    if place is None or not (place in _made or is_within_any(place[: place.rfind("/")], _made)):
-        return None
-    # Unlike `islink`, this raises nothing inside for a new file.
-    exists = follow and os.access(place, os.F_OK, follow_symlinks=False)
-    return None if exists and os.path.islink(place) else place
+    folder, name = _split_quickly(path, dir_fd)
+    place = f"{folder}/{name}"
+    is_own = folder and (folder in _made or place in _made or is_within_any(folder, _made))
+    return place if is_own else None
 
 
-def _quickly_resolved(path: str, dir_fd: int | None) -> str | None:
-    """Without following a last link."""
-    folder, separator, name = path.rpartition(os.sep)
+def _split_quickly(path: str, dir_fd: int | None) -> tuple[str, str]:
+    """Into its real folder and its name. The folder is empty if it would take longer to find."""
+    folder, separator, name = path.rpartition("/")
     if name in ("", ".", "..") or os.altsep or "\0" in name:
-        return None
+        return "", name
     try:
         if dir_fd is not None and dir_fd >= 0:
             is_simple = not separator and sys.platform == "linux"
-            return f"{os.readlink(f'/proc/self/fd/{dir_fd}')}/{name}" if is_simple else None
-        if not folder.startswith(os.sep):
-            return None
+            return os.readlink(f"/proc/self/fd/{dir_fd}") if is_simple else "", name
+        if folder[:1] != "/":
+            return "", name
         status = os.stat(folder)
     except (OSError, ValueError):
-        return None
+        return "", name
     known = _folders.get(folder)
     if known is None or known[0] != status.st_ino or known[1] != status.st_dev:
         if len(_folders) >= _MOST_FOLDERS:
             _folders.clear()
         known = _folders[folder] = status.st_ino, status.st_dev, os.path.realpath(folder)
-    return f"{known[2]}/{name}"
+    return known[2], name
