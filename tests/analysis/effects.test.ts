@@ -1,29 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LIBRARIES } from '../../src/analysis/libraries/all';
-import { analyzer, cellsOf, fixtures } from './analyzer';
-
-/** Each cell's findings, as `line effect reason target <pattern>`. A pattern that is the target is left out. */
-function findings(sources: string[]) {
-  const cells = cellsOf(sources);
-  const facts = analyzer.facts(cells);
-  return cells.map(({ key }) =>
-    facts
-      .cell(key)
-      .findings.map(one =>
-        [
-          one.line,
-          one.shell ? 'shell' : one.effect,
-          one.reason,
-          one.target,
-          one.pattern !== one.target && `<${one.pattern}>`,
-          !one.enforceable && 'unenforceable'
-        ]
-          .filter(Boolean)
-          .join(' ')
-      )
-  );
-}
+import { fixtures } from './analyzer';
+import { findings } from './findings';
 
 test.for(fixtures('effects'))('$title', ({ sources, expected }) => {
   expect(findings(sources)).toEqual(expected);

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { unread } from '../support/unread';
 import { Project } from '../../src/cli/headless/project';
 import { hashText } from '../../src/core/util/hash';
 import { listen, PROJECT_FILE, Sandbox, statuses, until } from './sandbox';
@@ -52,7 +53,7 @@ test('a cell is approved and revoked, and an edit voids its approval', async () 
 });
 
 test('a function is approved with effects that review cannot see', async () => {
-  const box = new Sandbox({ 'helper.py': `def save(): ${WRITE}` });
+  const box = new Sandbox({ 'helper.py': unread(`def save(): ${WRITE}`) });
   box.notebook(['def save():\n    import helper\n    helper.save()', 'save()']);
   expect(statuses(await exec(box))).toEqual(['ok', 'blocked']);
   expect(box.json(PROJECT_FILE).functions.save.allowed).toBe(true);

@@ -1,14 +1,15 @@
 // A grant is the targets that were shown: on the command line, with real kernels.
 import { expect, test } from 'vitest';
+import { unread } from '../support/unread';
 import { listen, PROJECT_FILE, Sandbox, statuses, until } from './sandbox';
 
-const HELPER = `import os, subprocess
+const HELPER = unread(`import os, subprocess
 def write(name): open(name, 'w').close()
 def log():
     with open('rows.csv', 'a') as rows: rows.write('row\\n')
     os.remove('old')
     subprocess.run(['true'])
-`;
+`);
 const approve = (box: Sandbox, ...names: string[]) =>
   box.run(
     'approvals',

@@ -1,4 +1,5 @@
 /**
+import { unread } from '../support/unread';
  * Notebooks and the reports that every host must give for them.
  *
  * A host puts a case's notebook and `files` in a new folder that is a project
@@ -167,7 +168,7 @@ const fails = (...cells: ExpectedCell[]) => ({ status: 'failed', cells });
 
 /** Effects that review cannot see, so that the guard decides on every host. */
 const HELPER = {
-  'helper.py': `import os, subprocess
+  'helper.py': unread(`import os, subprocess
 def keep(path):
     with open(path, 'w') as file:
         file.write('saved')
@@ -175,7 +176,7 @@ def purge(path):
     os.remove(path)
 def spawn():
     subprocess.run(['true'])
-`
+`)
 };
 
 const choices: ContractCase[] = [
@@ -426,8 +427,9 @@ const holds: ContractCase[] = [
   {
     name: 'after a saved error, a library cannot save the stale value',
     files: {
-      'store.py':
-        'def save(name, rows):\n    with open(name, "w") as file: file.write(str(rows))\n',
+      'store.py': unread(
+        'def save(name, rows):\n    with open(name, "w") as file: file.write(str(rows))\n'
+      ),
       'out/rows.txt': 'good'
     },
     cells: [

@@ -2,10 +2,17 @@
 import { entry, mapAll, once } from '../util/collections';
 import { INSPECTORS } from '../libraries';
 import { type Call, type Expr, lastName } from '../syntax/ast';
+import { withPackages } from '../syntax/project';
 import { wordSet } from '../util/words';
 import type { Invocation } from './frames';
-import type { Names } from './names';
-import type { Outline, Site, Unit } from './outline';
+import { localScope, type Names } from './names';
+import {
+  globalName,
+  type Outline,
+  type Site,
+  topLevelName,
+  type Unit
+} from './outline';
 import { KNOWN_ATTRIBUTES, type Referent } from './referents';
 import type { Hit, Rules } from './rules';
 import { type Link, type Routine, spread } from './trails';
@@ -43,15 +50,21 @@ export class CallGraph {
   /** By function or class, then by method. */
   readonly byOwner = new Map<string, Map<string, Routine>>();
   private readonly byMethod = new Map<string, Routine[]>();
+  /** The routines of modules that nothing has led to so far, with their code. */
+  private readonly unread = new Map<Routine, [Unit, string][]>();
+  private readonly cells = new Map<string, Routine>();
+  /** The words of the notebook's own code. */
+  private readonly mentions = new Set<string>();
   private readonly lineages = new Map<string, string[]>();
 
   constructor(
     private readonly names: Names,
     private readonly rules: Rules,
-    cells: ReadonlyMap<string, Outline>
+    cells: ReadonlyMap<string, Outline>,
+    modules: ReadonlyMap<string, Outline>
   ) {
     const bodies: [Routine, Unit, string][] = [];
-    for (const [cellKey, { definitions }] of cells) {
+    for (const [cellKey, { definitions, scope }] of [...cells, ...modules]) {
       for (const { name, units } of definitions) {
         const members = entry(
           this.byOwner,
@@ -60,22 +73,56 @@ export class CallGraph {
         );
         for (const [method, unit] of units) {
           const routine = entry(members, method, () => {
-            const made = newRoutine(name, method ? `${name}.${method}` : name);
+            const made = newRoutine(
+              name,
+              method
+                ? `${name}.${method}`
+                : name === topLevelName(scope.module!)
+                  ? `import ${scope.module}`
+                  : name
+            );
             entry(this.byMethod, method, () => []).push(made);
             return made;
           });
-          bodies.push([routine, unit, cellKey]);
+          if (scope.module) {
+            entry(this.unread, routine, () => []).push([unit, cellKey]);
+          } else {
+            bodies.push([routine, unit, cellKey]);
+          }
         }
       }
     }
+    const outlines = modules.size > 0 ? [...cells] : [];
+    for (const [, { mentions, definitions }] of outlines) {
+      [mentions, ...definitions.map(one => one.mentions)].forEach(words =>
+        words.forEach(word => this.mentions.add(word))
+      );
+    }
     bodies.forEach(body => this.read(...body));
-    spread(new Set(bodies.map(([routine]) => routine)));
+    const routines = new Set(bodies.map(([routine]) => routine));
+    // Of the modules, only what the notebook leads to is read.
+    for (const [key, outline] of outlines) {
+      this.ofCell(key, outline).calls.forEach((_, callee) =>
+        routines.add(callee)
+      );
+      outline.definitions
+        .flatMap(({ name }) => this.lineage(name))
+        .forEach(name =>
+          this.byOwner.get(name)!.forEach(one => routines.add(one))
+        );
+    }
+    for (const routine of routines) {
+      this.complete(routine).calls.forEach((_, callee) => routines.add(callee));
+    }
+    spread(routines);
   }
 
   ofCell(cellKey: string, { main }: Outline): Routine {
-    const cell = newRoutine('', '');
-    this.read(cell, main, cellKey);
-    return cell;
+    return entry(this.cells, cellKey, () => {
+      const cell = newRoutine('', '');
+      this.read(cell, main, cellKey);
+      return cell;
+    });
   }
 
   /** A class, then the notebook's classes that it inherits from. */
@@ -99,7 +146,8 @@ export class CallGraph {
   }
 
   /** The functions and classes that it calls or mentions. */
-  usedBy({ calls, units }: Routine): Set<string> {
+  usedBy(routine: Routine): Set<string> {
+    const { calls, units } = this.complete(routine);
     const used = new Set([...calls.keys()].map(({ owner }) => owner));
     for (const site of units.flatMap(({ sites }) => sites)) {
       const { kind } = site.expr;
@@ -111,9 +159,60 @@ export class CallGraph {
             used.add(inner.name);
           }
         }
+        this.homesOf(site).forEach(module => used.add(topLevelName(module)));
       }
     }
     return used;
+  }
+
+  private complete(routine: Routine): Routine {
+    this.unread.get(routine)?.forEach(body => this.read(routine, ...body));
+    this.unread.delete(routine);
+    return routine;
+  }
+
+  /** The modules whose top-level code computes the variable that is read here. */
+  private homesOf(site: Site): string[] {
+    const { expr, scope } = site;
+    const { names } = this;
+    let globals: (string | undefined)[] = [];
+    if (expr.kind === 'name' && !localScope(expr.id, scope)) {
+      globals = [names.memberOf(scope.module, expr.id)];
+    } else if (
+      expr.kind === 'attribute' &&
+      names.moduleMembers.has(expr.name)
+    ) {
+      globals = names
+        .referents({ scope, expr: expr.value })
+        .map(owner =>
+          owner.kind === 'module'
+            ? names.memberOf(owner.module, expr.name)
+            : undefined
+        );
+    }
+    const found = new Set(globals);
+    const homes: string[] = [];
+    for (const global of found) {
+      for (const { meaning } of names.globals.get(global ?? '') ?? []) {
+        if (meaning.kind === 'import') {
+          found.add(names.importedGlobal(meaning.path));
+        } else if (meaning.kind !== 'definition' && global!.includes('.')) {
+          homes.push(withPackages(global!).at(-2)!);
+        }
+      }
+    }
+    return homes;
+  }
+
+  /** Whether an object of an unknown class may well have this method. A large package has one of nearly every name. */
+  private isCandidate({ owner }: Routine, { scope }: Site): boolean {
+    const name = owner.slice(owner.lastIndexOf('.') + 1);
+    return (
+      owner === name ||
+      owner === globalName(name, scope) ||
+      this.mentions.has(name) ||
+      this.mentions.has(`.${name}`)
+    );
   }
 
   /** Most attributes lead to no effect whatever their object is, which then need not be worked out. */
@@ -122,6 +221,7 @@ export class CallGraph {
       expr.kind === 'attribute' &&
       !KNOWN_ATTRIBUTES.has(expr.name) &&
       !this.byMethod.has(expr.name) &&
+      !this.names.moduleMembers.has(expr.name) &&
       !this.names.fields.has(expr.name)
     );
   }
@@ -131,7 +231,7 @@ export class CallGraph {
     if (referent.kind === 'container') {
       return this.targets(referent.item);
     }
-    if (referent.kind === 'library' || referent.kind === 'unknown') {
+    if (referent.kind === 'library' || !('name' in referent)) {
       return [];
     }
     return this.lineage(referent.name).flatMap(name => {
@@ -152,6 +252,12 @@ export class CallGraph {
 
   private read(routine: Routine, unit: Unit, cellKey: string): void {
     routine.units.push(unit);
+    for (const { name, line, at } of unit.imports) {
+      const loaded = withPackages(name).flatMap(
+        module => this.byOwner.get(topLevelName(module))?.get('') ?? []
+      );
+      link(routine, loaded, { line, at, invocation: null });
+    }
     const callees = once(
       () =>
         new Set(
@@ -211,12 +317,15 @@ export class CallGraph {
         invoke(this.inherited(callee.name, site));
       } else if (referents.some(({ kind }) => kind === 'unknown')) {
         invoke(
-          (this.byMethod.get(callee.name) ?? []).slice(0, MOST_CANDIDATES)
+          (this.byMethod.get(callee.name) ?? [])
+            .filter(one => this.isCandidate(one, site))
+            .slice(0, MOST_CANDIDATES)
         );
       }
     }
     const isOurs =
-      targets.length > 0 && referents.every(({ kind }) => kind === 'method');
+      targets.length > 0 &&
+      referents.every(({ kind }) => kind === 'method' || kind === 'definition');
     const hits = isInert ? [] : this.rules.called(call, site, isOurs);
     if (
       referents.some(

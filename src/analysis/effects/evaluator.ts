@@ -8,6 +8,7 @@ import {
   type Expr,
   lastName
 } from '../syntax/ast';
+import { withPackages } from '../syntax/project';
 import { Bindings, type Located, type Reaching } from './bindings';
 import { argumentFor, enter, type Frame, rootFrame } from './frames';
 import { directoryOf } from './magics';
@@ -22,6 +23,7 @@ import {
 } from './operations';
 import {
   DIRECTORY,
+  globalName,
   type Outline,
   RESULT_SITES,
   type Scope,
@@ -66,14 +68,22 @@ export class Evaluator {
   private readonly cellFrames = new Map<number, Frame>();
   /** For code of which we know neither when it runs nor with what. */
   private readonly anywhere = rootFrame(null);
+  /** The project's modules count as cells below the notebook's. */
+  private readonly moduleCells = new Map<string, number>();
   private depth = 0;
   private steps = 0;
 
   constructor(
     private readonly names: Names,
-    outlines: readonly Outline[]
+    outlines: readonly Outline[],
+    /** By module, its file. */
+    private readonly paths: ReadonlyMap<string, string> = new Map()
   ) {
     this.bindings = new Bindings(outlines);
+    outlines.forEach(
+      ({ scope }, cell) =>
+        scope.module && this.moduleCells.set(scope.module, cell)
+    );
   }
 
   cellFrame(cell: number): Frame {
@@ -123,9 +133,49 @@ export class Evaluator {
       const isInOrder = bodyOf(scope) === bodyOf(site.scope);
       return this.bindings.local(name, scope, isInOrder ? site.at : null);
     }
+    const { module } = site.scope;
+    const global =
+      name === DIRECTORY
+        ? name
+        : (this.names.memberOf(module, name) ?? globalName(name, site.scope));
+    if (global !== name) {
+      const isAtTopLevel =
+        module &&
+        !bodyOf(site.scope).parent &&
+        global === globalName(name, site.scope);
+      return isAtTopLevel
+        ? this.bindings.global(global, this.moduleCells.get(module)!, site.at)
+        : this.onceImported(global);
+    }
     return frame.cell === null
       ? this.bindings.global(name, 0, null)
       : this.bindings.global(name, frame.cell, frame.at ?? site.at);
+  }
+
+  /** The bindings that a module's global may have after its top-level code has run. */
+  private onceImported(global: string): Reaching {
+    return this.bindings.global(global, Infinity, 0);
+  }
+
+  private moduleVariable(global: string | undefined, frame: Frame): Values {
+    const name = global?.slice(global.lastIndexOf('.') + 1);
+    if (!global || this.names.mutated.has(global)) {
+      return ANYTHING;
+    }
+    const reaching = this.onceImported(global);
+    const values = this.remember(reaching.found[0].binding, this.anywhere, () =>
+      this.bound(global, null, reaching, frame)
+    );
+    return union([...values, ...this.setFromOutside(global, name!)]);
+  }
+
+  /** What code such as `config.OUT = 'a'` may have put in a module's global. */
+  private setFromOutside(global: string, name: string): Values {
+    const sites = (this.names.fields.get(name) ?? []).filter(
+      ({ scope }) =>
+        scope.kind !== 'class' && globalName(name, scope) !== global
+    );
+    return unionOf(sites, site => this.values(site, this.anywhere));
   }
 
   /** Also ends a cycle, such as `path += 'x'` in a loop. */
@@ -187,6 +237,9 @@ export class Evaluator {
   }
 
   private variable(name: string, site: Site, frame: Frame): Values {
+    if (name === '__file__' && site.scope.module) {
+      return [resolve(START, literal(this.paths.get(site.scope.module)!))];
+    }
     const scope = localScope(name, site.scope);
     frame.missing.cell ||= !scope;
     const imported = this.fromLibrary(this.names.referents(site), NO_ARGUMENTS);
@@ -197,11 +250,16 @@ export class Evaluator {
     const values = reaching.found.length
       ? this.bound(name, scope, reaching, frame)
       : ANYTHING;
-    return this.names.mutated.has(name)
-      ? mapValues(values, value =>
+    const global = globalName(name, site.scope);
+    const all =
+      scope || global === name
+        ? values
+        : union([...values, ...this.setFromOutside(global, name)]);
+    return this.names.mutated.has(global)
+      ? mapValues(all, value =>
           isKind(value, 'collection') ? ANY_TEXT : value
         )
-      : values;
+      : all;
   }
 
   private bound(
@@ -225,6 +283,12 @@ export class Evaluator {
             const there = frameOf(one);
             return this.remember(meaning, there, () =>
               this.changedDirectory(site, there)
+            );
+          }
+          if (meaning.kind === 'import') {
+            return this.moduleVariable(
+              this.names.importedGlobal(meaning.path),
+              frame
             );
           }
           return 'site' in meaning
@@ -267,6 +331,13 @@ export class Evaluator {
     ) {
       return this.field(expr.name, owners);
     }
+    const [only] = owners.length === 1 ? owners : [];
+    if (only?.kind === 'module') {
+      return this.moduleVariable(
+        this.names.memberOf(only.module, expr.name),
+        frame
+      );
+    }
     const known = ATTRIBUTES.get(expr.name);
     return known
       ? mapValues(this.values(owner, frame), value =>
@@ -278,7 +349,14 @@ export class Evaluator {
 
   /** All that is assigned to an attribute of this name, in a class of the notebook. */
   private field(name: string, owners: readonly Referent[]): Values {
-    const sites = this.names.fields.get(name);
+    const all = this.names.fields.get(name);
+    const homes = owners.map(
+      owner => 'name' in owner && withPackages(owner.name).at(-2)
+    );
+    // Another module's attribute of that name most likely belongs to another class.
+    const sites = all?.filter(
+      ({ scope }) => !scope.module || homes.includes(scope.module)
+    );
     // A decorator or a base, as of a data class, may set fields unseen.
     const isPlain = owners.every(
       owner =>
@@ -287,9 +365,11 @@ export class Evaluator {
           .get(owner.name)!
           .every(one => !one.decorated && one.bases.length === 0)
     );
-    return sites && isPlain
-      ? this.remember(sites, this.anywhere, () =>
-          unionOf(sites, site => this.values(site, this.anywhere))
+    return sites?.length && isPlain
+      ? this.remember(
+          sites.length === all!.length ? all! : sites[0],
+          this.anywhere,
+          () => unionOf(sites, site => this.values(site, this.anywhere))
         )
       : ANYTHING;
   }
@@ -331,7 +411,7 @@ export class Evaluator {
     if (
       callees.length === 1 &&
       first.kind === 'definition' &&
-      first.name === lastName(callee)
+      first.name.split('.').pop() === lastName(callee)
     ) {
       const inner = enter(frame, {
         site: { ...site, expr: call },

@@ -7,6 +7,7 @@ import type {
 import { hashText } from '../../core/util/hash';
 import type { Cell } from '../../core/notebook/notebook';
 import { entry, once } from '../util/collections';
+import type { Project } from '../syntax/project';
 import type { Sources } from '../syntax/sources';
 import { type Expr, partsOf, type Program } from '../syntax/ast';
 import { wordSet } from '../util/words';
@@ -18,7 +19,7 @@ import { reachHasher } from './hashes';
 import { Inputs, sourceHash } from './inputs';
 import { Names } from './names';
 import { type Outline } from './outline';
-import { outlineOf } from './outliner';
+import { moduleOutlineOf, outlineOf } from './outliner';
 import { Rules } from './rules';
 import { type Arrival, arrivalsOf, findingsOf, type Routine } from './trails';
 
@@ -40,39 +41,48 @@ const REFLECTION = wordSet(
 
 export function notebookFacts(
   cells: readonly Cell[],
-  sources: Sources
+  sources: Sources,
+  project?: Project
 ): NotebookFacts {
   const code = cells.filter(({ type }) => type === 'code');
   const programs = programsOf(code, sources);
   const outlines = new Map(
     [...programs].map(([key, program]) => [key, outlineOf(program)])
   );
-  const names = new Names(new Set(outlines.values()));
-  const evaluator = new Evaluator(names, [...outlines.values()]);
-  const routines = new CallGraph(names, new Rules(names, evaluator), outlines);
+  const { modules, paths, texts } = outlinesOf(project);
+  const all = [...outlines.values(), ...modules.values()];
+  const names = new Names(new Set(all));
+  const evaluator = new Evaluator(names, all, paths);
+  const routines = new CallGraph(
+    names,
+    new Rules(names, evaluator),
+    outlines,
+    modules
+  );
   const membersOf = (name: string) => [...routines.byOwner.get(name)!.values()];
 
-  const uses = once(
-    () =>
-      new Map(
-        [...names.definitions.keys()].map(name => [
-          name,
-          [
-            ...routines.lineage(name),
-            ...membersOf(name).flatMap(member => [...routines.usedBy(member)])
-          ]
-        ])
-      )
-  );
-  const hashOf = reachHasher<string>(
-    name => uses().get(name)!,
-    name => {
-      const each = names.definitions
-        .get(name)!
-        .map(one => sourceHash(one, one.source));
-      return each.length === 1 ? each[0] : hashText(each.join());
-    }
-  );
+  const used = new Map<string, string[]>();
+  const uses = (name: string) =>
+    entry(used, name, () => [
+      ...routines.lineage(name),
+      ...membersOf(name).flatMap(member => [...routines.usedBy(member)])
+    ]);
+  const reachedFrom = (start: Iterable<string>): string[] => {
+    const found = new Set(start);
+    found.forEach(name => uses(name).forEach(one => found.add(one)));
+    return [...found].sort();
+  };
+  const sourceOf = (name: string) =>
+    names.definitions
+      .get(name)!
+      .map(({ source }) => source)
+      .join('\n\n');
+  const hashOf = reachHasher<string>(uses, name => {
+    const each = names.definitions
+      .get(name)!
+      .map(one => sourceHash(one, one.source));
+    return each.length === 1 ? each[0] : hashText(each.join());
+  });
 
   const functions = new Map<string, FunctionFacts>();
   for (const [cellKey, outline] of outlines) {
@@ -92,10 +102,7 @@ export function notebookFacts(
         kind: kind === 'class' ? 'class' : 'function',
         place: { cellKey, line },
         get source() {
-          return names.definitions
-            .get(name)!
-            .map(({ source }) => source)
-            .join('\n\n');
+          return sourceOf(name);
         },
         get hash() {
           return hashOf(name);
@@ -117,6 +124,18 @@ export function notebookFacts(
         arrivals: arrivalsOf(routine, evaluator.cellFrame(indexes.get(key)!))
       };
     });
+  const moduleHashes = new Map<number | string, string>();
+  const moduleHash = (of: number | string) =>
+    entry(moduleHashes, of, () => {
+      const reached =
+        modules.size === 0
+          ? []
+          : typeof of === 'string'
+            ? reachedFrom([of])
+            : reachedFrom(routines.usedBy(analysisOf(code[of].key).routine));
+      const hashes = reached.filter(name => !functions.has(name)).map(hashOf);
+      return hashes.length > 0 ? hashText(hashes.join()) : '';
+    });
   const inputs = once(
     () =>
       new Inputs(
@@ -125,7 +144,8 @@ export function notebookFacts(
           source
         })),
         evaluator,
-        names.mutated
+        names.mutated,
+        moduleHash
       )
   );
 
@@ -133,15 +153,7 @@ export function notebookFacts(
   function cellFacts(key: string, program: Program): CellFacts {
     const outline = outlines.get(key)!;
     const { routine, arrivals } = analysisOf(key);
-    const reaches = once(() => {
-      const found = routines.usedBy(routine);
-      found.forEach(name =>
-        uses()
-          .get(name)!
-          .forEach(used => found.add(used))
-      );
-      return [...found].sort();
-    });
+    const reaches = once(() => reachedFrom(routines.usedBy(routine)));
     return {
       findings: findingsOf(arrivals),
       hasMagics:
@@ -161,8 +173,8 @@ export function notebookFacts(
     const exported = code
       .filter(({ source }) => EXPORT.test(source))
       .map(({ key }) => outlines.get(key)!);
-    return unusedNames([...outlines.values()], exported, names).map(name =>
-      functions.get(name)!
+    return unusedNames([...outlines.values()], exported, names).flatMap(
+      name => functions.get(name) ?? []
     );
   });
   return {
@@ -195,10 +207,45 @@ export function notebookFacts(
     readsOnlyImports: key =>
       indexes.has(key) && inputs().isSelfContained(indexes.get(key)!),
     functions,
+    ...(project?.modules.size && {
+      modules: {
+        found: project.modules,
+        definition: name =>
+          names.definitions.has(name) && !functions.has(name)
+            ? {
+                hash: hashOf(name),
+                source: name.endsWith('>') ? '' : sourceOf(name)
+              }
+            : undefined,
+        sources: texts,
+        without: once(() => notebookFacts(cells, sources))
+      }
+    }),
     get unused() {
       return unused();
     }
   };
+}
+
+/** The modules that can be read. A finding's place names one by its path, as it does a cell by its key. */
+function outlinesOf(project: Project | undefined) {
+  const modules = new Map<string, Outline>();
+  const paths = new Map<string, string>();
+  const texts = new Map<string, string>();
+  project?.codes().forEach((code, name) => {
+    const { path, source } = project.modules.get(name) ?? {
+      path: `${name}/`,
+      source: ''
+    };
+    if (code) {
+      // One file may be imported under two names.
+      const key = modules.has(path) ? `${path} (${name})` : path;
+      modules.set(key, moduleOutlineOf(code, name, project.packageOf(name)));
+      paths.set(name, path);
+      texts.set(key, source);
+    }
+  });
+  return { modules, paths, texts };
 }
 
 /** A bare `ls` is a magic unless a cell above has bound that name. */

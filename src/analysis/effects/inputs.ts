@@ -6,7 +6,7 @@ import type { Evaluator } from './evaluator';
 import { argumentFor, type Frame } from './frames';
 import { reachHasher } from './hashes';
 import { localScope } from './names';
-import { DIRECTORY, type Outline, type Site } from './outline';
+import { DIRECTORY, globalName, type Outline, type Site } from './outline';
 import type { Arrival } from './trails';
 
 /** Stands for whatever a star import or `%run` may bind. */
@@ -37,7 +37,9 @@ export class Inputs {
   constructor(
     private readonly cells: readonly { outline: Outline; source: string }[],
     private readonly evaluator: Evaluator,
-    private readonly mutated: ReadonlySet<string>
+    private readonly mutated: ReadonlySet<string>,
+    /** A hash of the code in modules that a cell, or the function of that name, reaches; empty if none. */
+    private readonly moduleHash: (code: number | string) => string
   ) {
     cells.forEach(({ outline }, cell) => {
       const names = new Set([
@@ -52,7 +54,7 @@ export class Inputs {
 
   /** For all that the cell reads. */
   ofCell(cell: number): string {
-    return this.hash(this.read(cell));
+    return this.hash(this.read(cell), this.moduleHash(cell));
   }
 
   /** For those of its targets that are not exactly known. */
@@ -60,7 +62,10 @@ export class Inputs {
     const unknown = arrivals.filter(({ targets }) =>
       targets.some(({ target }) => target === null)
     );
-    return this.hash(this.feeding(cell, unknown));
+    return this.hash(
+      this.feeding(cell, unknown),
+      unknown.length ? this.moduleHash(cell) : ''
+    );
   }
 
   /** Whether nothing but imports feeds this target of the cell, or without one, all that it reads. */
@@ -109,12 +114,20 @@ export class Inputs {
         continue;
       }
       const scope = localScope(expr.id, site.scope);
+      if (!scope && site.scope.module) {
+        continue;
+      }
       const {
         found: bindings,
         isSure,
         isCut
       } = this.evaluator.reaching(expr.id, scope, site, frame);
-      if (isCut || (scope ? this.mutated : outline.mutated).has(expr.id)) {
+      if (
+        isCut ||
+        (scope ? this.mutated : outline.mutated).has(
+          globalName(expr.id, site.scope)
+        )
+      ) {
         return this.read(cell);
       }
       if (!scope && (!isSure || bindings.some(one => one.cell < cell))) {
@@ -142,8 +155,10 @@ export class Inputs {
     return [...found];
   }
 
-  private hash(inputs: readonly Input[]): string {
-    const hashes = [...new Set(inputs.map(this.hashOf))].sort();
+  private hash(inputs: readonly Input[], own: string): string {
+    const hashes = [...new Set([...inputs.map(this.hashOf), own])]
+      .filter(Boolean)
+      .sort();
     return hashes.length ? hashText(hashes.join()) : '';
   }
 
@@ -175,7 +190,8 @@ export class Inputs {
         only && outline.definitions.find(one => one.name === name);
       return definition
         ? {
-            hash: () => sourceHash(definition, definition.source),
+            hash: () =>
+              sourceHash(definition, definition.source) + this.moduleHash(name),
             feeders: () => [
               ...earlier(),
               ...this.atAnyTime(definition.mentions)
@@ -201,7 +217,9 @@ export class Inputs {
   private whole(cell: number): Input {
     const { outline, source } = this.cells[cell];
     return entry(this.inputs, `${cell}`, () => ({
-      hash: () => sourceHash(outline, source.replaceAll('\r\n', '\n')),
+      hash: () =>
+        sourceHash(outline, source.replaceAll('\r\n', '\n')) +
+        this.moduleHash(cell),
       feeders: () => this.read(cell)
     }));
   }

@@ -2,13 +2,15 @@
 import { entry, mapAll } from '../util/collections';
 import { CUSTOMARY, PATH } from '../libraries';
 import { type Call, type Expr, lastName } from '../syntax/ast';
-import type {
-  Binding,
-  Definition,
-  Meaning,
-  Outline,
-  Scope,
-  Site
+import { withPackages } from '../syntax/project';
+import {
+  type Binding,
+  type Definition,
+  globalName,
+  type Meaning,
+  type Outline,
+  type Scope,
+  type Site
 } from './outline';
 import {
   containers,
@@ -46,7 +48,11 @@ export class Names {
   readonly definitions = new Map<string, Definition[]>();
   readonly fields = new Map<string, Site[]>();
   readonly mutated = new Set<string>();
-  private readonly starImports = new Set<string>();
+  /** The names that the project's modules bind, and those of their submodules. */
+  readonly moduleMembers = new Set<string>();
+  private readonly modules = new Set<string>();
+  /** By the module that has them. */
+  private readonly starImports = new Map<string | undefined, Set<string>>();
   private readonly known = new Map<object, Referent[]>();
   private readonly unbound = new Map<string, Referent[]>();
   private depth = 0;
@@ -65,9 +71,41 @@ export class Names {
       outline.definitions.forEach(one =>
         gather(this.definitions, one.name, [one])
       );
-      outline.starImports.forEach(module => this.starImports.add(module));
+      const { module, bindings } = outline.scope;
+      outline.starImports.forEach(from =>
+        entry(this.starImports, module, () => new Set()).add(from)
+      );
+      if (module !== undefined) {
+        this.modules.add(module);
+        [module, ...bindings.keys()].forEach(name =>
+          this.moduleMembers.add(name.slice(name.lastIndexOf('.') + 1))
+        );
+      }
       outline.mutated.forEach(name => this.mutated.add(name));
     }
+  }
+
+  /** The global that a module has under this name, be it from a star import. */
+  memberOf(module: string | undefined, name: string): string | undefined {
+    const found = new Set([module]);
+    for (const one of found) {
+      const full = globalName(name, { module: one });
+      if (this.globals.has(full)) {
+        return full;
+      }
+      this.starImports
+        .get(one)
+        ?.forEach(from => this.modules.has(from) && found.add(from));
+    }
+    return undefined;
+  }
+
+  /** The global that `from a.b import c` gets, for the path `a.b.c`. */
+  importedGlobal(path: string): string | undefined {
+    const dot = path.lastIndexOf('.');
+    return dot > 0 && this.modules.has(path.slice(0, dot))
+      ? this.memberOf(path.slice(0, dot), path.slice(dot + 1))
+      : undefined;
   }
 
   /** The library names among what it may be. */
@@ -149,27 +187,65 @@ export class Names {
   }
 
   private lookUp(name: string, scope: Scope): Referent[] {
-    const bindings = (localScope(name, scope)?.bindings ?? this.globals).get(
-      name
-    );
+    const bindings =
+      localScope(name, scope)?.bindings.get(name) ??
+      this.globals.get(this.memberOf(scope.module, name) ?? '');
     if (bindings) {
-      return this.remember(bindings, () =>
-        mapAll(bindings, ({ meaning }) => this.meaning(meaning))
-      );
+      return this.boundBy(bindings);
     }
-    return entry(this.unbound, name, () => [
+    return entry(this.unbound, globalName(name, scope), () => [
       library(CUSTOMARY.get(name) ?? name),
-      ...[...this.starImports].map(module => this.imported(`${module}.${name}`))
+      ...[...(this.starImports.get(scope.module) ?? [])].flatMap(module =>
+        this.imported(`${module}.${name}`).filter(one => one !== UNKNOWN)
+      )
     ]);
   }
 
-  private imported(path: string): Referent {
-    const [root, ...rest] = path.split('.');
-    return rest.reduce(
-      (referent, name) =>
-        referent.kind === 'library' ? member(referent, `.${name}`) : referent,
-      library(root)
+  private boundBy(bindings: Binding[]): Referent[] {
+    return this.remember(bindings, () =>
+      mapAll(bindings, ({ meaning }) => this.meaning(meaning))
     );
+  }
+
+  private imported(path: string): Referent[] {
+    const [root, ...rest] = path.split('.');
+    if (this.modules.has(root)) {
+      const module = withPackages(path).findLast(one => this.modules.has(one))!;
+      // A package may bind the name of a submodule to what that defines.
+      const parent =
+        module === path && rest.length ? withPackages(path).at(-2)! : module;
+      const own: Referent[] =
+        module === path ? [{ kind: 'module', module }] : [];
+      return distinct([
+        ...own,
+        ...path
+          .split('.')
+          .slice(parent.split('.').length)
+          .reduce((owners, name) => this.attribute(owners, name), [
+            { kind: 'module', module: parent }
+          ] as Referent[])
+      ]);
+    }
+    return [
+      rest.reduce(
+        (referent, name) =>
+          referent.kind === 'library' ? member(referent, `.${name}`) : referent,
+        library(root)
+      )
+    ];
+  }
+
+  private inModule(module: string, name: string): Referent[] {
+    const bindings = this.globals.get(this.memberOf(module, name) ?? '');
+    const own = bindings ? this.boundBy(bindings) : [];
+    const submodule = `${module}.${name}`;
+    return own.length > 0
+      ? own
+      : [
+          this.modules.has(submodule)
+            ? { kind: 'module', module: submodule }
+            : UNKNOWN
+        ];
   }
 
   private meaning(meaning: Meaning): Referent[] {
@@ -179,7 +255,7 @@ export class Names {
       case 'element':
         return elements(this.referents(meaning.site));
       case 'import':
-        return [this.imported(meaning.path)];
+        return this.imported(meaning.path);
       case 'directory':
         return [UNKNOWN];
       default:
@@ -192,6 +268,8 @@ export class Names {
       switch (owner.kind) {
         case 'library':
           return member(owner, `.${name}`);
+        case 'module':
+          return this.inModule(owner.module, name);
         case 'definition':
         case 'instance': {
           const fields = this.fields.get(name);
@@ -235,7 +313,7 @@ export class Names {
       /^(?:__import__|import_module)$/.test(spelled) &&
       first?.kind === 'string'
     ) {
-      return [this.imported(first.value)];
+      return this.imported(first.value);
     }
     if (
       /^(?:partial|list|sorted|tuple|set|reversed|closing)$/.test(spelled) &&

@@ -23,6 +23,23 @@ export interface Scope {
   readonly kind: 'cell' | 'function' | 'class' | 'comprehension';
   /** For a top-level function or a method, whose calls are followed. */
   signature?: Signature;
+  /** The module of the project that it is in; absent for the notebook's code. */
+  readonly module?: string;
+}
+
+/** All globals share one table, where those of a module go by names such as `helper.save`. */
+export function globalName(
+  name: string,
+  { module }: Pick<Scope, 'module'>
+): string {
+  return module === undefined || name === DIRECTORY
+    ? name
+    : `${module}.${name}`;
+}
+
+/** The name under which a module's top-level code counts as one of its functions. */
+export function topLevelName(module: string): string {
+  return `${module}.<module>`;
 }
 
 /** An expression where it stands. `at` orders those of one cell. */
@@ -67,6 +84,12 @@ export interface Unit {
   /** Calls and magics, and each name or attribute that is only mentioned. */
   readonly sites: Site[];
   readonly returns: Site[];
+  /** What it imports, by full name: `a.b` for `from a import b`. */
+  readonly imports: {
+    readonly name: string;
+    readonly line: number;
+    readonly at: number;
+  }[];
 }
 
 export interface Definition {

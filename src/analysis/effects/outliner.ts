@@ -5,6 +5,7 @@ import {
   type ClassDefinition,
   type Expr,
   type FunctionDefinition,
+  type Import,
   type Lambda,
   lastName,
   partsOf,
@@ -12,14 +13,18 @@ import {
   type Statement
 } from '../syntax/ast';
 import { roleOf } from '../syntax/magics';
+import type { ModuleCode } from '../syntax/moduleCode';
+import { absoluteName, importedMember } from '../syntax/project';
 import { identifiers, wordSet } from '../util/words';
 import {
   type Definition,
   DIRECTORY,
+  globalName,
   type Meaning,
   type Outline,
   RESULT_SITES,
-  type Site
+  type Site,
+  topLevelName
 } from './outline';
 import { type Context, newScope, newUnit, Recorder } from './recorder';
 
@@ -31,9 +36,36 @@ const MUTATORS = wordSet(
 const DIRECTORY_MAGICS = wordSet('cd pushd popd');
 const UNKNOWN: Meaning = { kind: 'unknown' };
 const outlines = new WeakMap<Program, Outline>();
+const moduleOutlines = new WeakMap<ModuleCode, Map<string, Outline>>();
 
 export function outlineOf(program: Program): Outline {
   return entry(outlines, program, () => new Outliner(program).outline);
+}
+
+/** A module's top-level code is among its definitions, since an import calls it. */
+export function moduleOutlineOf(
+  code: ModuleCode,
+  name: string,
+  packageName: string
+): Outline {
+  const known = entry(moduleOutlines, code, () => new Map<string, Outline>());
+  return entry(known, `${name} ${packageName}`, () => {
+    const program = { body: code.body, hasMagics: false, escapes: [] };
+    const { outline } = new Outliner(program, name, packageName);
+    outline.definitions.push({
+      name: topLevelName(name),
+      kind: 'function',
+      line: 1,
+      get source() {
+        return code.topLevel();
+      },
+      decorated: false,
+      bases: [],
+      units: new Map([['', outline.main]]),
+      mentions: outline.mentions
+    });
+    return outline;
+  });
 }
 
 function element(whole: Meaning, position: number | null): Meaning {
@@ -48,8 +80,12 @@ function element(whole: Meaning, position: number | null): Meaning {
 
 /** Walks a cell's syntax. */
 class Outliner extends Recorder {
-  constructor({ body, escapes }: Program) {
-    super();
+  constructor(
+    { body, escapes }: Program,
+    module?: string,
+    private readonly packageName = ''
+  ) {
+    super(module);
     const { scope, main, mentions } = this.outline;
     this.outline.opaque = body === null;
     const span = { until: Infinity };
@@ -81,7 +117,7 @@ class Outliner extends Recorder {
 
   private mutate(expr: Expr): void {
     if (expr.kind === 'name') {
-      this.outline.mutated.add(expr.id);
+      this.outline.mutated.add(globalName(expr.id, this.outline.scope));
     } else if (expr.kind === 'subscript' || expr.kind === 'attribute') {
       this.mutate(expr.value);
     }
@@ -93,13 +129,7 @@ class Outliner extends Recorder {
       case 'class':
         return this.definition(statement, context);
       case 'import':
-        context.mentions
-          .add(statement.module)
-          .add(statement.path.split('.').pop()!);
-        if (statement.name === '*') {
-          this.outline.starImports.push(statement.path);
-        }
-        return this.bind(statement.name, statement, context);
+        return this.import(statement, context);
       case 'expression':
         // A docstring uses nothing.
         if (statement.value.kind !== 'string') {
@@ -190,6 +220,27 @@ class Outliner extends Recorder {
         );
         return this.block(statement.cleanup, context);
     }
+  }
+
+  private import(statement: Import, context: Context): void {
+    const { name, line } = statement;
+    const module = absoluteName(statement.module, this.packageName);
+    const member = importedMember(statement);
+    const path = member
+      ? `${module}.${member}`
+      : name === '*'
+        ? module
+        : statement.path;
+    context.mentions.add(module).add(path.split('.').pop()!);
+    context.unit.imports.push({
+      name: member ? path : name === '*' ? `${module}.*` : module,
+      line,
+      at: this.now
+    });
+    if (name === '*') {
+      this.outline.starImports.push(path);
+    }
+    this.bind(name, { kind: 'import', path }, context);
   }
 
   private loop(

@@ -1,22 +1,29 @@
 /** The bookkeeping of scopes and bindings while an outline is built. */
 import { entry } from '../util/collections';
 import type { Expr } from '../syntax/ast';
-import type {
-  Definition,
-  Loop,
-  Meaning,
-  Outline,
-  Scope,
-  Site,
-  Unit
+import {
+  type Definition,
+  globalName,
+  type Loop,
+  type Meaning,
+  type Outline,
+  type Scope,
+  type Site,
+  type Unit
 } from './outline';
 
 export function newScope(parent: Scope | null, kind: Scope['kind']): Scope {
-  return { parent, bindings: new Map(), outer: new Map(), kind };
+  return {
+    parent,
+    bindings: new Map(),
+    outer: new Map(),
+    kind,
+    module: parent?.module
+  };
 }
 
 export function newUnit(): Unit {
-  return { sites: [], returns: [] };
+  return { sites: [], returns: [], imports: [] };
 }
 
 export interface Context {
@@ -31,17 +38,25 @@ export interface Context {
 
 /** Keeps an outline in the making: which scope each name goes to, and from when to when it is sure. */
 export class Recorder {
-  readonly outline: Outline = {
-    scope: newScope(null, 'cell'),
-    main: newUnit(),
-    definitions: [],
-    starImports: [],
-    mutated: new Set(),
-    fields: new Map(),
-    mentions: new Set(),
-    opaque: false
-  };
+  readonly outline: Outline;
   private clock = 0;
+
+  constructor(module?: string) {
+    this.outline = {
+      scope: { ...newScope(null, 'cell'), module },
+      main: newUnit(),
+      definitions: [],
+      starImports: [],
+      mutated: new Set(),
+      fields: new Map(),
+      mentions: new Set(),
+      opaque: false
+    };
+  }
+
+  protected get now(): number {
+    return this.clock;
+  }
 
   protected site(expr: Expr, { scope }: Context): Site {
     return { expr, scope, at: ++this.clock };
@@ -90,7 +105,11 @@ export class Recorder {
       isDeferred: scope !== context.scope,
       isParameter
     };
-    entry(scope.bindings, name, () => []).push(binding);
+    entry(
+      scope.bindings,
+      scope.parent ? name : globalName(name, scope),
+      () => []
+    ).push(binding);
   }
 
   protected define(
@@ -99,11 +118,16 @@ export class Recorder {
   ): Definition {
     const definition: Definition = {
       ...header,
+      name: globalName(header.name, context.scope),
       units: new Map(),
       mentions: new Set()
     };
     this.outline.definitions.push(definition);
-    this.bind(header.name, { kind: 'definition', name: header.name }, context);
+    this.bind(
+      header.name,
+      { kind: 'definition', name: definition.name },
+      context
+    );
     return definition;
   }
 }

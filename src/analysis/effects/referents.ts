@@ -16,6 +16,8 @@ export type Referent =
   | { readonly kind: 'library'; readonly name: string }
   | { readonly kind: 'definition' | 'instance'; readonly name: string }
   | { readonly kind: 'method'; readonly name: string; readonly method: string }
+  /** A module of the project. */
+  | { readonly kind: 'module'; readonly module: string }
   | { readonly kind: 'container'; readonly item: Referent }
   | { readonly kind: 'unknown' };
 
@@ -71,6 +73,8 @@ function identity(referent: Referent): string {
       return `[${identity(referent.item)}`;
     case 'method':
       return `${referent.name}.${referent.method}`;
+    case 'module':
+      return `module ${referent.module}`;
     case 'unknown':
       return '';
     default:

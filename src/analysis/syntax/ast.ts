@@ -127,6 +127,7 @@ export interface Import {
   readonly path: string;
   /** The module that it loads. */
   readonly module: string;
+  readonly line: number;
 }
 
 /** One way through an `if`, a `match` or the handlers of a `try`. */

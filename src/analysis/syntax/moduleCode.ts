@@ -79,6 +79,14 @@ export class ModuleCode {
     )
   );
 
+  /** Its top-level code but for the definitions, as text that a comment or a moved line leaves the same. */
+  readonly topLevel = once(() =>
+    JSON.stringify(
+      this.body.filter(({ kind }) => kind !== 'function' && kind !== 'class'),
+      (key, value) => (key === 'line' ? undefined : value)
+    )
+  );
+
   constructor(body: Block) {
     this.body = withoutDeadBranches(body);
     this.index(this.body, '');

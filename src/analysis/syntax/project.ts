@@ -47,6 +47,19 @@ export function packageOf(name: string, path: string): string {
     : (withPackages(name).at(-2) ?? '');
 }
 
+/** Null if it is too long, or is not Python. */
+export function parseModule(
+  module: ProjectModule,
+  sources: Sources
+): ModuleCode | null {
+  return entry(parsed, module, () => {
+    const { body, hasMagics } = sources.peek(module.source).program;
+    return body && !hasMagics
+      ? entry(codes, body, () => new ModuleCode(body))
+      : null;
+  });
+}
+
 export function projectOf(
   modules: ProjectModules | undefined,
   sources: Sources
@@ -83,12 +96,7 @@ export class Project {
   }
 
   parse(module: ProjectModule): ModuleCode | null {
-    return entry(parsed, module, () => {
-      const { body, hasMagics } = this.sources.peek(module.source).program;
-      return body && !hasMagics
-        ? entry(codes, body, () => new ModuleCode(body))
-        : null;
-    });
+    return parseModule(module, this.sources);
   }
 
   private readAll(): Map<string, ModuleCode | null> {

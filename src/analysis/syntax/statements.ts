@@ -164,20 +164,21 @@ export class Statements {
 
   private imports(node: Node): Import[] {
     const text = (part: Node) => this.origin.text(part).replace(/[\s\\]/g, '');
+    const line = this.origin.line(node);
     const source = optional(node, 'module_name');
     const from =
       node.type === 'future_import_statement'
         ? '__future__'
         : source && text(source);
     if (from && ofType(node, 'wildcard_import').length > 0) {
-      return [{ kind: 'import', name: '*', path: from, module: from }];
+      return [{ kind: 'import', name: '*', path: from, module: from, line }];
     }
     return every(node, 'name').map(item => {
       const alias = optional(item, 'alias');
       const dotted = text(alias ? required(item, 'name') : item);
       const name = alias ? text(alias) : dotted.split('.')[0];
       const path = from ? `${from}.${dotted}` : alias ? dotted : name;
-      return { kind: 'import', name, path, module: from ?? dotted };
+      return { kind: 'import', name, path, module: from ?? dotted, line };
     });
   }
 

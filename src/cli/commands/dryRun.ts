@@ -1,4 +1,5 @@
 // `--dry-run`: lists the cells that `exec` or `verify` would run, why, and their effects. It starts no kernel.
+import { dirname } from 'node:path';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
 import { numberedCells } from '../../core/notebook/injected';
 import { skipMark } from '../../core/notebook/marks';
@@ -22,9 +23,9 @@ import { compares, type CompareFlags } from '../compare/flags';
 import { tagSkipped } from '../compare/marks';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import type { SafeFlags } from '../flags/flags';
-import { loadAnalyzer } from '../headless/analyzer';
+import { analyzerInProject } from '../headless/analyzer';
 import { NotebookReview } from '../headless/notebookReview';
-import { noProjectFile, Project } from '../headless/project';
+import { findRoot, noProjectFile, Project } from '../headless/project';
 import type { NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import type { OpenNotebook } from '../parameters/inject';
@@ -35,6 +36,7 @@ import { count, inline, Screen } from '../terminal/screen';
 interface DryRunFlags extends ChoiceFlags, CompareFlags, SafeFlags {
   readonly skipTag?: readonly string[];
   readonly retry?: boolean;
+  readonly server?: string;
   readonly json?: boolean;
 }
 
@@ -112,7 +114,13 @@ async function planOf(
   const isRead =
     wantsNeeded(choice) &&
     kernelWish(notebook.metadata()).language === 'python';
-  const analyzer = isRead ? await loadAnalyzer() : opaqueAnalyzer;
+  const analyzer = isRead
+    ? await analyzerInProject(notebook, {
+        file: file.path,
+        root: findRoot(dirname(file.path)),
+        server: flags.server
+      })
+    : opaqueAnalyzer;
   const graph = await graphOfRun(analyzer, cells, skipTag);
   const planned = wantsNeeded(choice)
     ? withNeeded(cells, graph, chosen)

@@ -1,9 +1,12 @@
 // Loads the parser for the command line.
 import { readFileSync } from 'node:fs';
-import type { Analyzer } from '../../core/facts/facts';
+import { type Analyzer, seeingModules } from '../../core/facts/facts';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
+import type { Notebook } from '../../core/notebook/notebook';
 import type { JsonObject } from '../../core/util/json';
 import { kernelWish } from '../../core/verify/kernelChoice';
+import type { KernelFlags } from '../kernels/kernels';
+import { projectFiles } from './projectFiles';
 
 let analyzer: Promise<Analyzer> | undefined;
 
@@ -24,4 +27,28 @@ export async function analyzerFor(metadata: JsonObject): Promise<Analyzer> {
   return kernelWish(metadata).language === 'python'
     ? loadAnalyzer()
     : opaqueAnalyzer;
+}
+
+/** One that sees through the notebook's modules as they are now. `file` and `root` are absolute. */
+export async function analyzerInProject(
+  notebook: Pick<Notebook, 'cells'>,
+  {
+    file,
+    root,
+    server
+  }: { file: string; root: string } & Pick<KernelFlags, 'server'>,
+  base: Promise<Analyzer> = loadAnalyzer()
+): Promise<Analyzer> {
+  const [plain, cells] = [await base, notebook.cells()];
+  const seeing = await seeingModules(
+    plain,
+    cells,
+    projectFiles(file, root, server)
+  );
+  if (seeing !== plain || server === undefined) {
+    return seeing;
+  }
+  // A Kernel Gateway shows no files. Approvals are for the copies here, which are too unsure for dataflow.
+  const { facts } = await seeingModules(plain, cells, projectFiles(file, root));
+  return { ...plain, facts };
 }

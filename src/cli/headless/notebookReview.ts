@@ -13,9 +13,10 @@ import type { Right } from '../../core/safety/policy';
 import { describeFinding, Review } from '../../core/safety/review';
 import { distinctRights, rightOfFinding } from '../../core/safety/rights';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
-import { analyzerFor } from './analyzer';
+import { analyzerFor, analyzerInProject } from './analyzer';
 import { absolute } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
+import type { KernelFlags } from '../kernels/kernels';
 import type { NotebookFile } from '../notebook/file';
 import type { Project, ProjectChange } from './project';
 import { syncOf } from './projectSync';
@@ -53,14 +54,18 @@ export class NotebookReview {
   static async open(
     file: NotebookFile,
     project: Project,
-    flags: SafeFlags = { safe: true }
+    flags: SafeFlags & KernelFlags = { safe: true }
   ): Promise<NotebookReview> {
     const notebook = new StoredNotebook(
       file.name,
       file.content,
       file.injection
     );
-    const analyzer = await analyzerFor(notebook.metadata());
+    const analyzer = await analyzerInProject(
+      notebook,
+      { file: file.path, root: project.root, server: flags.server },
+      analyzerFor(notebook.metadata())
+    );
     const cells = notebook.cells();
     const facts = analyzer.facts(cells);
     const synced = await syncOf(file, project, cells, facts);

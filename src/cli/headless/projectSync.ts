@@ -1,5 +1,6 @@
 // Brings a notebook's entries in the project file up to date.
 import type { NotebookFacts } from '../../core/facts/facts';
+import { NO_MODULES } from '../../core/facts/modules';
 import type { Cell } from '../../core/notebook/notebook';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { syncProject } from '../../core/safety/project';
@@ -19,7 +20,9 @@ export async function syncOf(
     const written = new StoredNotebook(name, content);
     cells = written.cells();
     if (kernelWish(written.metadata()).language === 'python') {
-      facts = (await loadAnalyzer()).facts(cells);
+      facts = (await loadAnalyzer())
+        .withModules(facts.modules?.found ?? NO_MODULES)
+        .facts(cells);
     }
   }
   return file =>

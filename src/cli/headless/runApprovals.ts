@@ -25,15 +25,16 @@ import type { Admission, Safety } from '../../core/safety/safety';
 import { hashText } from '../../core/util/hash';
 import { reasonOf, shown } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
-import type { FreshKernel } from '../kernels/kernels';
+import type { FreshKernel, KernelFlags } from '../kernels/kernels';
 import type { NotebookFile } from '../notebook/file';
 import type { TerminalAnswer } from '../terminal/ask';
+import { analyzerInProject } from './analyzer';
 import type { Project, ProjectChange } from './project';
 import { syncOf } from './projectSync';
 import { safetyOf } from './safety';
 
 export interface ApprovalOptions {
-  readonly flags: SafeFlags;
+  readonly flags: SafeFlags & KernelFlags;
   readonly admission: Admission;
   readonly project: Project;
   /** Whether the cells that start are recorded in the project file. */
@@ -69,9 +70,16 @@ export class RunApprovals {
   }
 
   /** The part of a `Host` that concerns approvals. */
-  get host(): Pick<Host, 'safety' | 'onAnalysed' | 'ask' | 'askEffect'> {
+  get host(): Pick<Host, 'safety' | 'onAnalysed' | 'ask' | 'askEffect'> &
+    Partial<Pick<Host, 'analyzer'>> {
     const { ask, askEffect } = this._options;
     return {
+      analyzer: () =>
+        analyzerInProject(this._notebook, {
+          file: this._file.path,
+          root: this._options.project.root,
+          server: this._options.flags.server
+        }),
       safety: () => this._safety,
       onAnalysed: facts => this._sync(facts),
       ask: ask && ((question, signal) => this._ask(question, signal)),

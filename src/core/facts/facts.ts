@@ -3,7 +3,7 @@ import { hashText } from '../util/hash';
 import { asStrings } from '../util/json';
 import type { Cell } from '../notebook/notebook';
 import type { LineageTracer } from './lineage';
-import type { ProjectModules } from './modules';
+import type { ProjectFiles, ProjectModules } from './modules';
 
 export const EFFECTS = ['write', 'delete', 'process', 'network'] as const;
 export type Effect = (typeof EFFECTS)[number];
@@ -19,7 +19,7 @@ export function asEffects(value: unknown): Effect[] {
     .filter(isEffect);
 }
 
-/** A place in a notebook. Lines count from 1 within the cell. */
+/** A place in a notebook, or in a module, whose path is then the key. Lines count from 1 within the cell. */
 export interface Place {
   readonly cellKey: string;
   readonly line: number;
@@ -41,7 +41,7 @@ export interface Finding {
   readonly pattern: string | null;
   /** False if the guard cannot stop it while it runs. */
   readonly enforceable: boolean;
-  /** The notebook functions on the way to it, outermost first. */
+  /** The functions on the way to it, outermost first. That of a module goes by a name such as `helper.save`. */
   readonly through: readonly string[];
   /** The call that has the effect, aliases resolved: `os.remove`, `to_csv`. */
   readonly callee: string;
@@ -59,7 +59,7 @@ export interface CellFacts {
   /** What running the cell does. Defining a function does nothing. */
   readonly findings: readonly Finding[];
   readonly hasMagics: boolean;
-  /** The notebook functions and classes that it may call, at any depth, sorted. */
+  /** The functions and classes of the notebook and its modules that it may call, at any depth, sorted. */
   readonly reaches: readonly string[];
   /**
    * If every top-level statement only defines or calls a notebook function,
@@ -77,10 +77,21 @@ export interface FunctionFacts {
   /** Its last definition. */
   readonly place: Place;
   readonly source: string;
-  /** Covers its source and that of every notebook function that it reaches. */
+  /** Covers its source and that of every function that it reaches. */
   readonly hash: string;
   /** Each reason leaves out the function's own name. */
   readonly findings: readonly Finding[];
+}
+
+/** What review knows of the project's modules. */
+export interface ModuleFacts {
+  readonly found: ProjectModules;
+  /** By the key that a `Place` has for the module. */
+  readonly sources: ReadonlyMap<string, string>;
+  /** For a name in `reaches` or `through`. A module's top-level code has no source here. */
+  definition(name: string): Pick<FunctionFacts, 'hash' | 'source'> | undefined;
+  /** The facts with no module read, by which an approval may have been given. */
+  without(): NotebookFacts;
 }
 
 export interface NotebookFacts {
@@ -98,6 +109,8 @@ export interface NotebookFacts {
   /** Whether the cell takes nothing but imports from other cells. */
   readsOnlyImports(key: string): boolean;
   readonly functions: ReadonlyMap<string, FunctionFacts>;
+  /** Absent if the notebook imports none. */
+  readonly modules?: ModuleFacts;
   /** Functions that the notebook defines and surely never uses. */
   readonly unused: readonly FunctionFacts[];
 }
@@ -137,16 +150,39 @@ export interface Analyzer {
   tracer(): LineageTracer;
   /** One whose facts and graphs see through these modules. It shares all that this one keeps. */
   withModules(modules: ProjectModules): Analyzer;
+  /** Those of the project's modules that the cells import, at any depth. Absent if the language is not known. */
+  findModules?(
+    cells: readonly Cell[],
+    files: ProjectFiles
+  ): Promise<ProjectModules>;
 }
 
-/** One hash for these notebook functions; empty if there are none. */
+/** An analyzer that sees through the modules which these cells import, as they are now. */
+export async function seeingModules(
+  analyzer: Analyzer,
+  cells: readonly Cell[],
+  files: ProjectFiles
+): Promise<Analyzer> {
+  const modules = await analyzer.findModules?.(cells, files);
+  return modules?.size ? analyzer.withModules(modules) : analyzer;
+}
+
+/** Of the notebook, or of one of its modules. */
+export function definitionOf(
+  facts: NotebookFacts,
+  name: string
+): Pick<FunctionFacts, 'hash' | 'source'> | undefined {
+  return facts.functions.get(name) ?? facts.modules?.definition(name);
+}
+
+/** One hash for these functions; empty if there are none. */
 export function hashOfFunctions(
   facts: NotebookFacts,
   names: Iterable<string>
 ): string {
   const hashes = [...new Set(names)]
     .sort()
-    .map(name => facts.functions.get(name)?.hash ?? '');
+    .map(name => definitionOf(facts, name)?.hash ?? '');
   return hashes.length ? hashText(hashes.join('\n')) : '';
 }
 

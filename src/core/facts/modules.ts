@@ -15,3 +15,13 @@ export const NO_MODULES: ProjectModules = new Map();
 
 /** In characters, how much of a notebook's modules analysis reads in all. */
 export const MOST_MODULE_SOURCE = 500_000;
+
+/** The files around a notebook, wherever they are kept. Paths have forward slashes, and start at its folder. */
+export interface ProjectFiles {
+  /** The project's root, such as `.` or `..`. */
+  readonly root: string;
+  /** The names in a folder; none if it cannot be listed. */
+  list(folder: string): Promise<readonly string[]>;
+  /** Null if it cannot be read. */
+  read(path: string): Promise<string | null>;
+}

@@ -9,7 +9,7 @@ export interface Fingerprint {
   /** The limit that the cell ran past, if that was recorded. */
   readonly seconds: number | null;
   readonly functionsHash: string | null;
-  /** Covers the cells that it depends on. */
+  /** Covers the cells that it depends on, and what they run in modules. */
   readonly inputsHash: string | null;
 }
 
@@ -38,7 +38,16 @@ function reachedHash(cell: Cell, snapshot: Snapshot): string {
 
 async function inputsHash(cell: Cell, snapshot: Snapshot): Promise<string> {
   const inputs = await snapshot.inputs(cell.key);
-  return hashText(JSON.stringify(inputs.map(input => input.source)));
+  const facts = snapshot.facts();
+  const inModules = facts.modules
+    ? inputs
+        .flatMap(({ key }) => facts.cell(key).reaches)
+        .filter(name => !facts.functions.has(name))
+    : [];
+  return hashText(
+    JSON.stringify(inputs.map(input => input.source)) +
+      hashOfFunctions(facts, inModules)
+  );
 }
 
 /** Whether this limit is higher than the one that the cell ran past. */

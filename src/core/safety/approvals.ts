@@ -19,7 +19,15 @@ import {
 
 export type ApprovalOrigin = 'user' | 'project';
 
-export interface CellApproval {
+interface BoundToModules {
+  /**
+   * For an approval that was given without a look into the project's modules: its
+   * hash with them, from when they were first read. Trust is given to the other hash, so that one stays.
+   */
+  readonly modulesHash?: string;
+}
+
+export interface CellApproval extends BoundToModules {
   /** One that has no right was typed in by hand, or stored by version 0.1.0: see `rightsOf`. */
   readonly effects: readonly Effect[];
   readonly rights: readonly GrantedRight[];
@@ -29,7 +37,7 @@ export interface CellApproval {
   readonly functionsHash: string;
 }
 
-export interface FunctionApproval {
+export interface FunctionApproval extends BoundToModules {
   /** `FunctionFacts.hash` when it was allowed. */
   readonly hash: string;
   /** Null for those that review finds in it. */
@@ -62,6 +70,8 @@ export interface Needs {
   allInputs(): string;
   /** Whether the approved source decides this target, or with null all that review cannot see. */
   decides(finding: Finding | null): boolean;
+  /** The same with no module read; absent if there is none. */
+  readonly withoutModules?: () => Needs;
 }
 
 const isSameDeed = (one: Finding, other: Finding): boolean =>
@@ -72,6 +82,7 @@ const isSameDeed = (one: Finding, other: Finding): boolean =>
 
 export function cellNeeds(facts: NotebookFacts, key: string): Needs {
   const { findings } = facts.cell(key);
+  const { modules } = facts;
   let own: readonly Finding[] | undefined;
   return {
     findings,
@@ -83,7 +94,8 @@ export function cellNeeds(facts: NotebookFacts, key: string): Needs {
         : facts.readsOnlyImports(key),
     inputs: effect =>
       facts.targetInputs(key, !findings.some(each => each.effect === effect)),
-    allInputs: () => facts.targetInputs(key, true)
+    allInputs: () => facts.targetInputs(key, true),
+    withoutModules: modules && (() => cellNeeds(modules.without(), key))
   };
 }
 
@@ -143,6 +155,7 @@ export function functionNeeds(
         ])
       )
     ));
+  const { modules } = facts;
   let spelled: Finding[] | undefined;
   return {
     // A call is no part of the approved source, so it decides only a file to write near by.
@@ -158,7 +171,15 @@ export function functionNeeds(
       own.target === null ? atCalls(own) : own
     ),
     inputs: allInputs,
-    allInputs
+    allInputs,
+    withoutModules:
+      modules &&
+      (() =>
+        functionNeeds(
+          modules.without().functions.get(name)!,
+          cells,
+          modules.without()
+        ))
   };
 }
 
@@ -230,16 +251,26 @@ export function rightsOf(
   ];
 }
 
+function isFedAsBefore(
+  { effect, inputs }: GrantedRight,
+  needs: Needs | undefined
+): boolean {
+  return (
+    needs !== undefined &&
+    (inputs === needs.inputs(effect) || inputs === needs.allInputs())
+  );
+}
+
 /** Without the rights that ended when the code that feeds their target changed. */
 export function standingRights(
   approval: Approved,
   needs: Needs
 ): GrantedRight[] {
   return rightsOf(approval, needs, 'passing').filter(
-    ({ effect, inputs }) =>
-      inputs === undefined ||
-      inputs === needs.inputs(effect) ||
-      inputs === needs.allInputs()
+    right =>
+      right.inputs === undefined ||
+      isFedAsBefore(right, needs) ||
+      isFedAsBefore(right, needs.withoutModules?.())
   );
 }
 
@@ -266,15 +297,76 @@ export function approvalHash(
 }
 
 /** An approval of an effect that review did not find then, and does now, is bound to more functions and still stands. */
-export function hasSameFunctions(
-  { effects, functionsHash }: CellApproval,
+function isHashOf(
+  hash: string,
+  effects: readonly Effect[],
   facts: NotebookFacts,
   key: string
 ): boolean {
   return (
-    functionsHash === approvalHash(facts, key, effects) ||
-    functionsHash === hashOfFunctions(facts, facts.cell(key).reaches)
+    hash === approvalHash(facts, key, effects) ||
+    hash === hashOfFunctions(facts, facts.cell(key).reaches)
   );
+}
+
+export function hasSameFunctions(
+  { effects, functionsHash, modulesHash }: CellApproval,
+  facts: NotebookFacts,
+  key: string
+): boolean {
+  if (
+    modulesHash !== undefined &&
+    !isHashOf(modulesHash, effects, facts, key)
+  ) {
+    return false;
+  }
+  return (
+    isHashOf(functionsHash, effects, facts, key) ||
+    (facts.modules !== undefined &&
+      isHashOf(functionsHash, effects, facts.modules.without(), key))
+  );
+}
+
+/** Whether the function is as it was when it was allowed. */
+export function isSameFunction(
+  { hash, modulesHash }: Pick<FunctionApproval, 'hash' | 'modulesHash'>,
+  definition: FunctionFacts,
+  facts: NotebookFacts
+): boolean {
+  return (
+    hash === definition.hash ||
+    ((modulesHash ?? definition.hash) === definition.hash &&
+      hash === facts.modules?.without().functions.get(definition.name)!.hash)
+  );
+}
+
+/** The `modulesHash` that a standing approval lacks, if it does, so that an edit to a module ends it from now on. */
+export function missingModulesHash(
+  approval: CellApproval,
+  facts: NotebookFacts,
+  key: string
+): string | undefined {
+  const { effects, rights, functionsHash, modulesHash } = approval;
+  if (
+    !facts.modules ||
+    modulesHash !== undefined ||
+    !hasSameFunctions(approval, facts, key)
+  ) {
+    return undefined;
+  }
+  const needs = cellNeeds(facts, key);
+  const isFedByModule = rights.some(
+    right =>
+      right.inputs !== undefined &&
+      !isFedAsBefore(right, needs) &&
+      isFedAsBefore(right, needs.withoutModules?.())
+  );
+  if (isFedByModule) {
+    return hashOfFunctions(facts, facts.cell(key).reaches) || undefined;
+  }
+  return isHashOf(functionsHash, effects, facts, key)
+    ? undefined
+    : approvalHash(facts, key, effects);
 }
 
 export function cellApproval(

@@ -1,6 +1,7 @@
 // The project file's approvals of cells.
 import {
   approvalHash,
+  missingModulesHash,
   withTargets,
   type Binding,
   type CellApproval
@@ -51,13 +52,19 @@ function edit(
 }
 
 function approvalIn(effects: unknown, details: unknown): CellApproval {
-  const { functions_hash: bound, rights, targets } = asObject(details);
+  const {
+    functions_hash: bound,
+    modules_hash: modulesHash,
+    rights,
+    targets
+  } = asObject(details);
   const named = asEffects(effects);
   return {
     effects: named,
     rights: asRights(rights).filter(({ effect }) => named.includes(effect)),
     targets: asStrings(targets),
-    functionsHash: named.length && typeof bound === 'string' ? bound : ''
+    functionsHash: named.length && typeof bound === 'string' ? bound : '',
+    ...(typeof modulesHash === 'string' && { modulesHash })
   };
 }
 
@@ -91,6 +98,7 @@ export function setProjectCells(
       if (approval?.effects.length) {
         details.set(hash, {
           functions_hash: approval.functionsHash,
+          ...(approval.modulesHash && { modules_hash: approval.modulesHash }),
           rights: approval.rights
         });
       }
@@ -130,16 +138,17 @@ export function bindProjectCells(
       const stored = details.get(hash) ?? {
         functions_hash: approvalHash(facts, key, effects)
       };
-      const bound = withTargets(
-        approvalIn(effects, stored),
-        facts,
-        key,
-        binding
-      );
+      const approval = approvalIn(effects, stored);
+      const bound = withTargets(approval, facts, key, binding);
+      const modulesHash = missingModulesHash(approval, facts, key);
+      const added = {
+        ...(bound && { rights: bound.rights }),
+        ...(modulesHash && { modules_hash: modulesHash })
+      };
       if (effects.length) {
         details.set(
           hash,
-          bound ? { ...asObject(stored), rights: bound.rights } : stored
+          bound || modulesHash ? { ...asObject(stored), ...added } : stored
         );
       }
     }

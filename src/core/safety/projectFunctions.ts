@@ -2,6 +2,7 @@
 import {
   boundRights,
   functionNeeds,
+  isSameFunction,
   type Binding,
   type FunctionApproval
 } from './approvals';
@@ -40,10 +41,26 @@ function keyFor(entries: Entries, notebook: string, name: string): string {
   return entries.has(qualified) || owner !== notebook ? qualified : name;
 }
 
+/** Whether it grants effects to the function as it is, by a hash that leaves out the project's modules. */
+function standsWithoutModules(
+  entry: JsonObject,
+  definition: FunctionFacts,
+  facts: NotebookFacts
+): boolean {
+  const approval = approvalIn(entry);
+  return (
+    approval !== null &&
+    approval.effects?.length !== 0 &&
+    approval.hash !== definition.hash &&
+    isSameFunction(approval, definition, facts)
+  );
+}
+
 function synced(stored: unknown, definition: FunctionFacts): JsonObject {
   const entry: JsonObject = isObject(stored)
     ? { ...stored }
     : { allowed: stored };
+  delete entry.modules_hash;
   const hasEffects = definition.findings.length > 0;
   const stands =
     typeof entry.allowed === 'boolean' &&
@@ -86,8 +103,11 @@ export function syncProjectFunctions(
       definition.findings.length ||
       entries.has(key)
     ) {
-      const entry = synced(entries.get(key), definition);
-      const id = ids.get(definition.place.cellKey) ?? entry.cell_id ?? null;
+      const stored = asObject(entries.get(key));
+      const entry = standsWithoutModules(stored, definition, facts)
+        ? { ...stored, line: definition.place.line }
+        : synced(entries.get(key), definition);
+      const id = ids.get(definition.place.cellKey) ?? stored.cell_id ?? null;
       entries.set(key, { ...entry, cell_id: id, notebook });
     }
   }
@@ -99,6 +119,9 @@ function approvalIn(entry: JsonObject): FunctionApproval | null {
   return entry.allowed === true && typeof entry.source_hash === 'string'
     ? {
         hash: entry.source_hash,
+        ...(typeof entry.modules_hash === 'string' && {
+          modulesHash: entry.modules_hash
+        }),
         effects: named.length || entry.external_effects !== true ? named : null,
         rights: asRights(entry.rights)
       }
@@ -122,9 +145,12 @@ export function bindProjectFunctions(
     ) {
       entries.set(key, { ...synced(entries.get(key), definition), notebook });
     }
-    const entry = asObject(entries.get(key));
+    let entry = asObject(entries.get(key));
+    if (standsWithoutModules(entry, definition, facts)) {
+      entries.set(key, (entry = { ...entry, modules_hash: definition.hash }));
+    }
     const approval = approvalIn(entry);
-    if (approval?.hash === definition.hash) {
+    if (approval && isSameFunction(approval, definition, facts)) {
       const needs = functionNeeds(definition, cells, facts);
       const rights = boundRights(approval, needs, binding);
       if (rights) {

@@ -13,6 +13,7 @@ import {
   cellNeeds,
   functionNeeds,
   hasSameFunctions,
+  isSameFunction,
   lastingId,
   rightsFor,
   rightsOf,
@@ -283,7 +284,9 @@ export class Review {
       const definition = this.facts.functions.get(name);
       const grants = this.safety.approvals.flatMap(({ origin, functions }) => {
         const approval = functions.get(name);
-        return definition && approval?.hash === definition.hash
+        return definition &&
+          approval &&
+          isSameFunction(approval, definition, this.facts)
           ? {
               origin,
               rights: standingRights(approval, this._needsOf(definition))

@@ -2,7 +2,9 @@
 import {
   boundRights,
   functionNeeds,
+  isSameFunction,
   lastingId,
+  missingModulesHash,
   withTargets,
   type Approvals,
   type CellApproval,
@@ -48,7 +50,8 @@ export function readApprovals(
   const { cells, functions, writes, cellWrites, unguarded } = asObject(
     asObject(setting)[notebook]
   );
-  const common = ({ effects, rights, at }: JsonObject) => ({
+  const common = ({ effects, rights, at, modulesHash }: JsonObject) => ({
+    ...(asText(modulesHash) && { modulesHash: asText(modulesHash) }),
     effects: asEffects(effects),
     rights: asRights(rights),
     at: asTime(at)
@@ -197,9 +200,14 @@ export function bindApprovals(
   let changed = false;
   for (const { key, source } of approvals.cells.size ? cells : []) {
     const hash = hashText(source);
-    const stored = approvals.cells.get(hash);
+    let stored = approvals.cells.get(hash);
+    const modulesHash = stored && missingModulesHash(stored, facts, key);
+    if (stored && modulesHash) {
+      approvals.cells.set(hash, (stored = { ...stored, modulesHash }));
+      changed = true;
+    }
     const bound = stored && withTargets(stored, facts, key, 'lasting');
-    if (bound) {
+    if (stored && bound) {
       approvals.cells.set(hash, {
         ...stored,
         rights: bound.rights,
@@ -210,12 +218,18 @@ export function bindApprovals(
   }
   for (const [name, stored] of approvals.functions) {
     const definition = facts.functions.get(name);
-    const needs =
-      definition?.hash === stored.hash &&
-      functionNeeds(definition, cells, facts);
-    const rights = needs && boundRights(stored, needs, 'lasting');
-    if (rights) {
-      approvals.functions.set(name, { ...stored, rights });
+    if (!definition || !isSameFunction(stored, definition, facts)) {
+      continue;
+    }
+    const needs = functionNeeds(definition, cells, facts);
+    const rights = boundRights(stored, needs, 'lasting');
+    const isUnbound = stored.hash !== definition.hash && !stored.modulesHash;
+    if (rights || isUnbound) {
+      approvals.functions.set(name, {
+        ...stored,
+        rights: rights ?? stored.rights,
+        ...(isUnbound && { modulesHash: definition.hash })
+      });
       changed = true;
     }
   }
@@ -244,8 +258,12 @@ export function pruneApprovals(
       }
     }
   }
-  for (const [name, { hash, at }] of approvals.functions) {
-    if (mayGo(hash, at) && facts.functions.get(name)?.hash !== hash) {
+  for (const [name, approval] of approvals.functions) {
+    const definition = facts.functions.get(name);
+    if (
+      mayGo(approval.hash, approval.at) &&
+      !(definition && isSameFunction(approval, definition, facts))
+    ) {
       approvals.functions.delete(name);
     }
   }
