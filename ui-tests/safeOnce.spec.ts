@@ -7,6 +7,7 @@ import { expect, GATE, statuses, test, type Lab } from './support';
 import {
   exists,
   press,
+  projectFile,
   runAnswering,
   runUnasked,
   savedApprovals,
@@ -178,6 +179,22 @@ test('each file is shown once with its duration, and what lasts stays in view', 
   await expect(
     lab.dialog.locator('.nbwarden-Card').last()
   ).not.toBeInViewport();
+});
+
+test('a folder is allowed whole only in those words, and takes in its files', async ({
+  lab
+}) => {
+  await lab.open(["import os\nos.makedirs('out')", writes('out/a')]);
+  const report = await lab.begin('run-all');
+  await lab.dialog
+    .getByLabel('Makes the folder out')
+    .selectOption({ label: 'Always, for all of out' });
+  await expect(lab.dialog.locator('tbody tr').last()).toHaveText(
+    'Writes out/a2Always, in this project'
+  );
+  await press(lab, 'Allow and run');
+  expect((await report()).status).toBe('passed');
+  expect(projectFile(lab).policy).toEqual({ ok_writes: ['out'] });
 });
 
 test('a question in mid-cell leaves the keys to someone who is typing', async ({

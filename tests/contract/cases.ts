@@ -566,9 +566,10 @@ const guard: ContractCase[] = [
       },
       {
         settings: { blockMagics: true },
+        keepGoing: true,
         expect: fails(
           is(0, 'refused', 'safe mode blocks IPython magics'),
-          is(1, 'not-run')
+          is(1, 'refused')
         )
       }
     ],

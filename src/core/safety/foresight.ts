@@ -6,6 +6,7 @@ import type { Block, GuardOrder, Right } from './policy';
 import { blockOf, type CellReview, type Review } from './review';
 import {
   covers,
+  makesFolder,
   placed,
   policyRights,
   rightOfFinding,
@@ -37,7 +38,6 @@ export interface Foreseen {
 /** What becomes of a finding if the code comes to it. */
 type Fate = 'blocked' | 'may-be-blocked' | 'unknown';
 
-const MAKES_FOLDER = /\b(?:makedirs|mkdir)$/;
 const WRITES_OPEN_FILE = /\b(?:write|writelines)$/;
 
 /** The findings of one call, of which any may be the one that happens. */
@@ -62,7 +62,7 @@ export async function foresee(
   for (const { missing, grant: own } of reviews) {
     const { grant } = review.order(own);
     for (const finding of missing) {
-      const { effect, pattern, callee } = finding;
+      const { effect, pattern } = finding;
       const needed = placed(rightOfFinding(finding), places);
       const path = pattern === null ? null : exactPath(pattern);
       if (pattern === null || !touchesFiles(effect)) {
@@ -73,7 +73,7 @@ export async function foresee(
         const action =
           effect === 'delete'
             ? 'delete'
-            : MAKES_FOLDER.test(callee)
+            : makesFolder(finding)
               ? 'mkdir'
               : 'write';
         const name = path ?? finding.target!;
@@ -88,7 +88,7 @@ export async function foresee(
           right => right.effect === effect
         );
         const isSure =
-          effect === 'write' && !rights.length && !MAKES_FOLDER.test(callee);
+          effect === 'write' && !rights.length && !makesFolder(finding);
         fates.set(
           finding,
           rights.some(right => liesBelow(right, needed))
@@ -136,12 +136,9 @@ const liesBelow = (right: Right, { target }: Right): boolean =>
   covers({ effect: right.effect, target: withContents(target!) }, right);
 
 /** Whether an earlier cell with this right may make the folder, leave the file open, or replace the file that is to be deleted. */
-function mayPrepare(
-  right: Right,
-  needed: Right,
-  { effect, callee }: Finding
-): boolean {
-  return MAKES_FOLDER.test(callee)
+function mayPrepare(right: Right, needed: Right, finding: Finding): boolean {
+  const { effect, callee } = finding;
+  return makesFolder(finding)
     ? liesBelow(right, needed) || covers(right, needed)
     : (effect === 'delete' || WRITES_OPEN_FILE.test(callee)) &&
         covers(right, needed);

@@ -41,6 +41,9 @@ export function distinctRights<T extends Right>(rights: readonly T[]): T[] {
   return [...new Map(byName).values()];
 }
 
+export const makesFolder = ({ callee }: Finding): boolean =>
+  /\b(?:makedirs|mkdir)$/.test(callee);
+
 export const rightOfFinding = ({ effect, pattern }: Finding): Right => ({
   effect,
   target: pattern

@@ -7,7 +7,11 @@ import {
   isAllowedBy,
   type Allowance
 } from '../../core/safety/remedies';
-import { mayOutlastEdits, type GrantedRight } from '../../core/safety/rights';
+import {
+  makesFolder,
+  mayOutlastEdits,
+  type GrantedRight
+} from '../../core/safety/rights';
 import type { ProjectGrant } from '../../core/safety/trust';
 import { Choice } from './controls';
 import { Effects, Evidence, GrantList, Source } from './evidence';
@@ -18,6 +22,8 @@ import { deed, durationLabel, subjectName, type Duration } from './words';
 
 interface Row {
   readonly right: GrantedRight;
+  /** Review found that it makes this folder. */
+  readonly isFolder: boolean;
   /** The numbers of the cells that need it. */
   readonly cells: number[];
   /** Shortest first. */
@@ -45,10 +51,21 @@ export class ApprovalRequest {
   ) {
     this._untrusted = _safety.permissions.grants('untrusted');
     const rows = new Map<string, Row>();
-    for (const { wanted, index } of subjects) {
+    for (const { wanted, missing, index } of subjects) {
+      const folders = new Set(
+        missing.filter(makesFolder).map(({ target }) => target)
+      );
+      folders.delete(null);
       for (const right of wanted) {
         const name = `${right.effect} ${right.target}`;
-        rows.set(name, rows.get(name) ?? this._newRow(right));
+        rows.set(
+          name,
+          rows.get(name) ??
+            this._newRow(
+              right,
+              right.effect === 'write' && folders.has(right.target)
+            )
+        );
         rows.get(name)!.cells.push(index + 1);
       }
     }
@@ -105,11 +122,12 @@ export class ApprovalRequest {
     }
   }
 
-  private _newRow(right: GrantedRight): Row {
+  private _newRow(right: GrantedRight, isFolder: boolean): Row {
     const { canEditProject, places } = this._safety.permissions;
     const outlasts = mayOutlastEdits(right);
     return {
       right,
+      isFolder,
       cells: [],
       durations: [
         'until-edit',
@@ -140,10 +158,19 @@ export class ApprovalRequest {
   private _table(redraw: () => void): ReactElement {
     const { trans } = this._safety;
     const always = this._allowances();
+    const what = ({ right, isFolder }: Row): string =>
+      isFolder
+        ? trans.__('Makes the folder %1', right.target)
+        : deed(right, trans);
     const duration = (row: Row): ReactElement | string => {
-      const { right, durations, chosen } = row;
+      const { right, isFolder, durations, chosen } = row;
       const labels = durations.map((each, at) =>
-        durationLabel(each, right, trans, typeof durations[at - 1] === 'object')
+        durationLabel(
+          each,
+          right,
+          trans,
+          isFolder || typeof durations[at - 1] === 'object'
+        )
       );
       if (this._isTakenIn(row, always)) {
         return trans.__('Always, in this project');
@@ -151,20 +178,23 @@ export class ApprovalRequest {
       return labels.length === 1 ? (
         labels[0]
       ) : (
-        <select
-          aria-label={deed(right, trans)}
-          value={durations.indexOf(chosen)}
-          onChange={({ target }) => {
-            row.chosen = durations[Number(target.value)];
-            redraw();
-          }}
-        >
-          {labels.map((label, at) => (
-            <option key={at} value={at}>
-              {label}
-            </option>
-          ))}
-        </select>
+        // The dialog moves the list into a wrapper, after which React could not remove it alone.
+        <div>
+          <select
+            aria-label={what(row)}
+            value={durations.indexOf(chosen)}
+            onChange={({ target }) => {
+              row.chosen = durations[Number(target.value)];
+              redraw();
+            }}
+          >
+            {labels.map((label, at) => (
+              <option key={at} value={at}>
+                {label}
+              </option>
+            ))}
+          </select>
+        </div>
       );
     };
     return (
@@ -179,7 +209,7 @@ export class ApprovalRequest {
         <tbody>
           {this._rows.map((row, at) => (
             <tr key={at} data-effect={row.right.effect}>
-              <td>{deed(row.right, trans)}</td>
+              <td>{what(row)}</td>
               <td>
                 {row.cells.slice(0, MOST_CELLS_NAMED).join(', ')}
                 {row.cells.length > MOST_CELLS_NAMED && ', …'}
