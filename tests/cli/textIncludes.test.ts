@@ -60,7 +60,9 @@ const PARTS = {
 
 test('nested, included and inline code runs, and a failure names its file', async () => {
   const box = new Sandbox({ ...PARTS, 'a.qmd': QUARTO, 'b.md': MYST });
-  const { notebooks, stderr } = await box.report('verify', 'a.qmd', 'b.md');
+  const { notebooks, stderr } = await box.report(
+    ...'verify --include *.qmd --include b.md'.split(' ')
+  );
   expect(notebooks.map(printed), stderr).toEqual([
     'timed\nlisted\nquoted\n5\ninline\nscript\nscript\ninner\n',
     'listed\nnoted\ncolons\ninline\nscript\nloaded\n'

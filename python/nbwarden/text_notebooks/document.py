@@ -52,7 +52,7 @@ class Document:
         if os.path.isfile(path):
             with open(path, encoding="utf-8-sig", newline="") as file:
                 text = file.read()
-        self.read_files[path] = text
+        self.read_files[os.path.normpath(path)] = text
         return text and text.replace("\r\n", "\n").replace("\r", "\n")
 
     def include(self, path: str, at: Line) -> list[Line]:

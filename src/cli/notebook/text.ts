@@ -81,14 +81,14 @@ function convert(files: readonly (readonly [string, string])[]): Conversion[] {
   );
 }
 
-/** Loading jupytext takes far longer than a file does, so a command converts all its files at once. */
+/** Loading jupytext takes far longer than a file does, so a command converts all its files at once. Null for one that fails. */
 export function convertAhead(
   files: readonly (readonly [file: string, text: string])[]
-): string[][] {
+): (TextOrigin | null)[] {
   return (files.length ? convert(files) : []).map((result, at) => {
     const [file, text] = files[at];
     converted.set(file, { text, result });
-    return 'error' in result ? [] : [...result.paired];
+    return 'error' in result ? null : result;
   });
 }
 
