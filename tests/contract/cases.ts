@@ -1,5 +1,4 @@
 /**
-import { unread } from '../support/unread';
  * Notebooks and the reports that every host must give for them.
  *
  * A host puts a case's notebook and `files` in a new folder that is a project
@@ -7,6 +6,7 @@ import { unread } from '../support/unread';
  * a run says otherwise, cells without effects need no approval, and local
  * imports are on. No result depends on whether two runs share a kernel.
  */
+import { unread } from '../support/unread';
 
 export interface ContractCell {
   source: string;
