@@ -1,6 +1,7 @@
 """Loads these modules from the text in an install request, and enrols its sender.
 
-The package is named after its sources, so clients of different versions can share a kernel.
+A request without a nonce starts only the history. The package is named after its sources, so
+clients of different versions can share a kernel.
 """
 
 from __future__ import annotations
@@ -46,7 +47,10 @@ def install(kernel: Any) -> None:
     package = "_nbwarden_" + hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()[:12]
     if package not in sys.modules:
         sys.meta_path.append(TextImporter(package, sources))
-    importlib.import_module(f"{package}.warden").enrol(kernel, request["nonce"])
+    if "nonce" in request:
+        importlib.import_module(f"{package}.warden").enrol(kernel, request["nonce"])
+    else:
+        importlib.import_module(f"{package}.history").install(kernel).watch_inputs()
 
 
 if __name__ == "nbwarden_install":

@@ -94,7 +94,7 @@ class Cell:
         }
 
     async def _execute(self, execute: Callable[..., Any], arguments: Json) -> Json:
-        self._history.remove(self._order.get("unbind") or [])
+        self._history.expect(self._order.get("run"), self._order.get("unbind") or [])
         self.limit.resume()
         try:
             pending = execute(**arguments)
@@ -131,6 +131,8 @@ class Cell:
             ipython.fail_at_breakpoint(undo)
         if order["closes"]:
             self._set_up_closing(undo, arguments)
+        elif order.get("run"):
+            self._history.watch_inputs()
         if order["budget"] is not None:
             ipython.keep_no_stream_history(undo, shell)
             cut_streams(undo, shell, self._streams, order["budget"], self._warn)

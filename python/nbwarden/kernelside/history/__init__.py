@@ -1,23 +1,26 @@
 """Records each cell that the kernel runs, whoever sends it, and tells any client that asks.
 
-It imports none of our modules, so that JupyterLab can put it into a kernel by itself.
+It needs no order and no guard, so JupyterLab can start it in a kernel by itself.
 """
 
 from __future__ import annotations
 
 import itertools
 import re
-import sys
 import threading
 import uuid
 from collections import deque
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .inputs import Inputs
 
 Json = dict[str, Any]
 
-ATTRIBUTE = "_nbwarden_history"
+ATTRIBUTE = "_nbwarden_executions"
 MOST_ENTRIES = 10_000
 NAME = re.compile(r"[^\W\d]\w*")
+OUTPUTS = ("stream", "display_data", "execute_result", "error")
 
 
 class History:
@@ -31,15 +34,29 @@ class History:
         self._open: Json | None = None
         self._info: Any = None
         self._removed: list[str] = []
+        self._run: Json | None = None
+        self._last: Json = {}
+        self._inputs: Inputs | None = None
         # Addresses, since a reference would keep alive what the cell means to free.
         self._before: dict[str, int] = {}
         kernel.shell.events.register("pre_run_cell", self._begin)
         kernel.shell.events.register("post_run_cell", self._end)
         self._wrap_control()
 
-    def remove(self, names: list[str]) -> None:
-        """Removes variables for the cell that is about to start."""
-        self._removed = names
+    def watch_inputs(self) -> None:
+        """From now on. A kernel that serves one run has no use for this."""
+        if self._inputs is None:
+            from .inputs import Inputs
+
+            self._inputs = Inputs(self._kernel.shell)
+            self._inputs.adopt(list(self._entries), self._total - len(self._entries))
+            self._watch_outputs()
+            # The entries have gained fields, so every client reads them anew.
+            self._token = uuid.uuid4().hex
+
+    def expect(self, run: Json | None, names: list[str]) -> None:
+        """Notes the run of the cell that is about to start, and removes these variables for it."""
+        self._run, self._removed = run, names
         for name in names:
             self._kernel.shell.user_ns.pop(name, None)
 
@@ -64,10 +81,15 @@ class History:
         cell_id = (request.get("metadata") or {}).get("cellId")
         self._request, self._info = request_id, info
         self._open = {"id": cell_id, "source": info.raw_cell, "ending": "ok", "count": None}
+        self._last = self._open
         removed, self._removed = self._removed, []
+        run, self._run = self._run, None
         self._open["bindings"] = {"bound": [], "removed": removed}
         names = {*NAME.findall(info.raw_cell), *removed}
         self._before = {name: self._address(name) for name in names}
+        if self._inputs:
+            self._open["shows"] = False
+            self._inputs.begin(self._total, info.raw_cell, run)
 
     def _end(self, result: Any) -> None:
         if self._open is None or result is None:
@@ -85,18 +107,39 @@ class History:
             self._open["bindings"]["bound"] = sorted(
                 name for name, old in self._before.items() if self._address(name) != old
             )
+            self._open.update(self._inputs.end() if self._inputs else {}, ending=ending)
             with self._lock:
-                self._entries.append({**self._open, "ending": ending})
+                if len(self._entries) == MOST_ENTRIES:
+                    self._drop_oldest()
+                self._entries.append(self._open)
                 self._total += 1
         self._open = self._info = None
 
+    def _drop_oldest(self) -> None:
+        """The modules that it loaded stay in force."""
+        loaded = self._entries.popleft().get("modules", {})
+        self._entries[0]["modules"] = {**loaded, **self._entries[0].get("modules", {})}
+
     def _answer(self, args: Json) -> Json:
         """The entries that a client lacks, which has read `total` under this `token`."""
+        known = args if args.get("token") == self._token else {}
         with self._lock:
-            known = args.get("total", 0) if args.get("token") == self._token else 0
-            skipped = max(0, len(self._entries) - (self._total - known))
+            skipped = max(0, len(self._entries) - (self._total - known.get("total", 0)))
             entries = list(itertools.islice(self._entries, skipped, None))
-            return {"token": self._token, "total": self._total, "entries": entries}
+            answer = {"token": self._token, "total": self._total, "entries": entries}
+        return {**answer, **(self._inputs.answer(known.get("versions", 0)) if self._inputs else {})}
+
+    def _watch_outputs(self) -> None:
+        session = self._kernel.session
+        make = session.msg
+
+        def msg(msg_type: str, content: Any = None, parent: Any = None, *a: Any, **k: Any) -> Any:
+            message = make(msg_type, content, parent, *a, **k)
+            if msg_type in OUTPUTS and message["parent_header"].get("msg_id") == self._request:
+                self._last["shows"] = True
+            return message
+
+        session.msg = msg
 
     def _wrap_control(self) -> None:
         kernel = self._kernel
@@ -140,7 +183,3 @@ def install(kernel: Any) -> History:
         setattr(kernel, ATTRIBUTE, History(kernel))
     history: History = getattr(kernel, ATTRIBUTE)
     return history
-
-
-if __name__ == "nbwarden_install":
-    install(sys.modules["IPython"].get_ipython().kernel)
