@@ -1,5 +1,7 @@
-// Reads what an IPython kernel has run, from kernelside/history.py.
+// Reads what an IPython kernel has run, from kernelside/history/.
 import type { Kernel } from '@jupyterlab/services';
+import { JSONExt } from '@lumino/coreutils';
+import { type DiskState, type Observed, UNWATCHED } from '../core/stale/inputs';
 import type { Bindings, Execution } from '../core/stale/record';
 import type { Clock } from '../core/util/clock';
 import { KernelMonitor } from './monitor';
@@ -14,6 +16,8 @@ export interface HistoryEntry {
   /** Its execution count. */
   readonly count: number | null;
   readonly bindings?: Bindings;
+  readonly observed?: Observed;
+  readonly shows?: boolean;
   /** It ran before the record began, and comes from IPython's own history. */
   readonly isEarly?: true;
 }
@@ -24,9 +28,61 @@ export interface KernelHistory {
   /** How many there have been; the oldest may be gone. */
   readonly total: number;
   readonly entries: readonly HistoryEntry[];
+  /** The same object until a file changes. */
+  readonly disk: DiskState;
+  /** Any file may change what the kernel says. */
+  readonly isWatching: boolean;
+  /** A large file is being compared, and counts as changed meanwhile. */
+  readonly isPending: boolean;
+}
+
+/** `modules` has only the versions that came into force with it. */
+type SentEntry = Omit<HistoryEntry, 'observed'> &
+  Partial<Omit<Observed, 'modules'>> & { modules?: Record<string, number> };
+
+interface Answer
+  extends
+    Pick<KernelHistory, 'token' | 'total'>,
+    Partial<Pick<KernelHistory, 'isWatching' | 'isPending'>> {
+  readonly entries: readonly SentEntry[];
+  /** Those that are new. */
+  readonly versions?: DiskState['versions'];
+  readonly changes?: Omit<DiskState, 'versions'>;
 }
 
 const MOST_ENTRIES = 10_000;
+const PENDING_SECONDS = 0.1;
+
+function entriesOf(
+  { entries, total }: Answer,
+  known: readonly HistoryEntry[]
+): readonly HistoryEntry[] {
+  let modules = known.at(-1)?.observed?.modules ?? new Map<string, number>();
+  const added = entries.map((entry, at): HistoryEntry => {
+    const { loaded = [], unpickled = [] } = entry;
+    const { isWatched = false, isRemote = false } = entry;
+    if (entry.modules) {
+      modules = new Map([...modules, ...Object.entries(entry.modules)]);
+    }
+    const number = total - entries.length + at;
+    const seen = { loaded, unpickled, isWatched, isRemote };
+    return { ...entry, observed: { number, modules, ...seen } };
+  });
+  return added.length ? [...known, ...added].slice(-MOST_ENTRIES) : known;
+}
+
+function diskOf(
+  { versions = [], changes }: Answer,
+  known: DiskState
+): DiskState {
+  const { disk, files, modules } = known;
+  const isSame =
+    !versions.length &&
+    JSONExt.deepEqual(changes as never, { files, modules, disk } as never);
+  return !changes || isSame
+    ? known
+    : { ...changes, versions: [...known.versions, ...versions] };
+}
 
 /** Asks only for what `known` lacks, and passes the kernel's queue. Undefined if the kernel keeps no history yet. */
 export async function readHistory(
@@ -34,25 +90,42 @@ export async function readHistory(
   clock: Clock,
   known?: KernelHistory
 ): Promise<KernelHistory | undefined> {
-  const args = { token: known?.token, total: known?.total };
+  const versions = known?.disk.versions.length;
+  const args = { token: known?.token, total: known?.total, versions };
   const answer = (await KernelMonitor.of(kernel, clock).query(
     'history',
     args
-  )) as KernelHistory | undefined;
-  return answer && answer.token === known?.token
-    ? {
-        ...answer,
-        entries: [...known.entries, ...answer.entries].slice(-MOST_ENTRIES)
-      }
-    : answer;
+  )) as Answer | undefined;
+  const before = answer?.token === known?.token ? known : undefined;
+  return (
+    answer && {
+      token: answer.token,
+      total: answer.total,
+      entries: entriesOf(answer, before?.entries ?? []),
+      disk: diskOf(answer, before?.disk ?? UNWATCHED),
+      isWatching: answer.isWatching ?? false,
+      isPending: answer.isPending ?? false
+    }
+  );
 }
 
-/** Only this one small module goes in, so that no cell waits for it long. */
-export async function startHistory(
-  kernel: Kernel.IKernelConnection
+/** Waits for the kernel to compare its large files, so that a run repeats nothing for a `touch`. */
+export async function untilCompared(
+  clock: Clock,
+  read: () => Promise<KernelHistory | undefined>,
+  signal?: AbortSignal
 ): Promise<void> {
-  const { SOURCES } = await import('./sources.generated');
-  await kernel.requestExecute(
+  while ((await read())?.isPending && !signal?.aborted) {
+    await new Promise<void>(done => clock.after(PENDING_SECONDS, done));
+  }
+}
+
+/** The kernel compiles only the modules that this needs, so that no cell waits for it long. */
+export function startHistory(
+  kernel: Kernel.IKernelConnection,
+  sources: Record<string, string>
+): Promise<unknown> {
+  return kernel.requestExecute(
     {
       code: INSTALL_CODE,
       silent: true,
@@ -61,6 +134,6 @@ export async function startHistory(
       stop_on_error: false
     },
     true,
-    { [INSTALL_KEY]: { sources: { boot: SOURCES.history } } }
+    { [INSTALL_KEY]: { sources } }
   ).done;
 }

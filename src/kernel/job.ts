@@ -23,6 +23,8 @@ export interface ExecuteJob
   extends
     Omit<CellRequest, 'cell'>,
     Pick<Order, 'budget' | 'stdin' | 'snippet' | 'closes' | 'closing'> {
+  /** The same for all the cells of one run; null for a snippet. */
+  readonly run: string | null;
   /** The key of the cell that an earlier request ran. */
   keyOf(request: string): string | null;
   send(metadata: JSONObject): Sent;
@@ -63,6 +65,7 @@ export function orderOf(
     guard,
     imports,
     unbind: job.unbind,
+    run: job.run === null ? null : { id: job.run, renew: job.renew ?? [] },
     budget,
     stdin,
     snippet,

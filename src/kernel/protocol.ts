@@ -33,6 +33,11 @@ export interface Order {
   readonly seal: string;
   readonly imports: Places | null;
   readonly unbind?: readonly string[];
+  /** The kernel brings the project's modules up to date once for each run. Null for a snippet. */
+  readonly run: {
+    readonly id: string;
+    readonly renew: readonly string[];
+  } | null;
   readonly budget: number | null;
   readonly stdin: boolean;
   /** Runs in place of the request's code, and leaves no history. */

@@ -32,7 +32,10 @@ export interface QueueOptions {
   readonly alone: boolean;
   readonly cells: readonly Cell[];
   /** What every request of this runner has in common. */
-  readonly common: Pick<ExecuteJob, 'budget' | 'stdin' | 'closes' | 'keyOf'>;
+  readonly common: Pick<
+    ExecuteJob,
+    'budget' | 'stdin' | 'closes' | 'keyOf' | 'run'
+  >;
   send(cell: Cell, metadata: JSONObject): Sent;
   start(job: ExecuteJob): Execution;
 }

@@ -1,6 +1,6 @@
 // The engine's `Runner` for a Jupyter kernel connection.
 import type { Kernel } from '@jupyterlab/services';
-import type { JSONObject } from '@lumino/coreutils';
+import { type JSONObject, UUID } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import type { Cell } from '../core/notebook/notebook';
 import {
@@ -55,6 +55,7 @@ export class KernelRunner implements Runner {
   private prepared: Prepared | undefined;
   private execution: KernelExecution | undefined;
   private abandoned: Loss | undefined;
+  private runId = '';
   /** By request. */
   private readonly keys = new Map<string, string>();
 
@@ -64,6 +65,7 @@ export class KernelRunner implements Runner {
     const { clock } = this.options;
     const kernel = this.options.kernel();
     this.prepared = undefined;
+    this.runId = UUID.uuid4();
     if (request.signal.aborted) {
       return { kind: 'cancelled' };
     }
@@ -155,12 +157,16 @@ export class KernelRunner implements Runner {
     });
   }
 
-  private common(): Pick<ExecuteJob, 'budget' | 'stdin' | 'closes' | 'keyOf'> {
+  private common(): Pick<
+    ExecuteJob,
+    'budget' | 'stdin' | 'closes' | 'keyOf' | 'run'
+  > {
     const { options } = this;
     return {
       budget: options.outputBudget ?? null,
       stdin: options.canAnswer?.() ?? true,
       closes: options.closes ?? false,
+      run: options.snippets ? null : this.runId,
       keyOf: request => this.keys.get(request) ?? null
     };
   }

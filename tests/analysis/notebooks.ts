@@ -73,22 +73,30 @@ const PRELUDE = [
 ];
 
 /** Expands a form, taking each decision from a list of numbers, so that shrinking them simplifies it. */
-function expand(form: string, choices: number[], depth = 0): string {
+function expand(
+  grammar: typeof FORMS,
+  form: string,
+  choices: number[],
+  depth = 0
+): string {
   return form.replace(/\$([A-Z])/g, (_, symbol: string) => {
     if (symbol === 'B') {
-      return `\n${expand('$S', choices, depth + 1)}`.replaceAll('\n', '\n    ');
+      const body = expand(grammar, '$S', choices, depth + 1);
+      return `\n${body}`.replaceAll('\n', '\n    ');
     }
-    const forms =
-      depth < DEEPEST ? FORMS[symbol] : FORMS[symbol].slice(0, ENDING_FORMS);
+    const all = grammar[symbol];
+    const forms = depth < DEEPEST ? all : all.slice(0, ENDING_FORMS);
     const chosen = forms[(choices.shift() ?? 0) % forms.length];
-    return expand(chosen, choices, symbol === 'E' ? depth + 2 : depth);
+    return expand(grammar, chosen, choices, symbol === 'E' ? depth + 2 : depth);
   });
 }
 
-const expansions = (form: string) =>
+export const expansionsOf = (grammar: typeof FORMS) => (form: string) =>
   fc
     .array(fc.noBias(fc.nat(9999)), { minLength: 12, maxLength: 24 })
-    .map(choices => expand(form, [...choices]));
+    .map(choices => expand(grammar, form, [...choices]));
+
+const expansions = expansionsOf(FORMS);
 
 export const cell = expansions('$C');
 export const branchingCell = expansions('$L');

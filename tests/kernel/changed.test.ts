@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Cell } from '../../src/core/notebook/notebook';
 import { systemClock } from '../../src/core/util/clock';
 import { readHistory, startHistory } from '../../src/kernel/history';
+import { SOURCES } from '../../src/kernel/sources.generated';
 import { act, codeCell, sessions } from '../analysis/sessions';
 import { startServer } from '../support/server';
 import { LiveNotebook } from './liveNotebook';
@@ -44,8 +45,8 @@ test('the kernel tells what it ran, before the record began too', async () => {
     ).done;
   await send('a = 1\n', 'first');
   expect(await readHistory(fresh, systemClock)).toBeUndefined();
-  await startHistory(fresh);
-  await startHistory(fresh);
+  await startHistory(fresh, SOURCES);
+  await startHistory(fresh, SOURCES);
   const early = await readHistory(fresh, systemClock);
   await send('%%capture\nb = 2', 'captured');
   await send('1 / 0', 'failed');

@@ -6,8 +6,14 @@ import { staleCells } from '../../src/core/stale/staleCells';
 import { describeCause } from '../../src/core/stale/wording';
 import { systemClock } from '../../src/core/util/clock';
 import { ENGLISH } from '../../src/core/util/translator';
-import { readHistory } from '../../src/kernel/history';
+import {
+  type KernelHistory,
+  readHistory,
+  startHistory,
+  untilCompared
+} from '../../src/kernel/history';
 import { KernelRunner } from '../../src/kernel/runner';
+import { SOURCES } from '../../src/kernel/sources.generated';
 import { analyzer } from '../analysis/analyzer';
 
 const NAMES = `[n for n in globals() if n[0] != '_' and n not in get_ipython().user_ns_hidden]`;
@@ -22,6 +28,7 @@ export class LiveNotebook {
   readonly shown = new Map<string, string>();
   private readonly memory = new RunMemory();
   private start = 0;
+  private history: KernelHistory | undefined;
 
   private constructor(
     private readonly kernel,
@@ -38,6 +45,7 @@ export class LiveNotebook {
       signal: new AbortController().signal,
       onPhase() {}
     });
+    await startHistory(kernel, SOURCES);
     notebook.start = (await readHistory(kernel, systemClock))!.total;
     return notebook;
   }
@@ -102,6 +110,13 @@ export class LiveNotebook {
     );
   }
 
+  async forgetModules(...names: string[]): Promise<void> {
+    const modules = "__import__('sys').modules";
+    await this.execute(
+      `[${modules}.pop(n, 0) for n in ${JSON.stringify(names)}]`
+    );
+  }
+
   async variables(): Promise<string[]> {
     const names = await this.execute(`' '.join(${NAMES})`);
     return names.slice(1, -1).split(' ').filter(Boolean).sort();
@@ -162,7 +177,16 @@ export class LiveNotebook {
   }
 
   private async readRecord(): Promise<void> {
-    const { entries, total } = (await readHistory(this.kernel, systemClock))!;
+    await untilCompared(
+      systemClock,
+      async () =>
+        (this.history = await readHistory(
+          this.kernel,
+          systemClock,
+          this.history
+        ))
+    );
+    const { entries, total, disk } = this.history!;
     this.memory.record.replace(
       entries
         .slice(entries.length - (total - this.start))
@@ -170,7 +194,8 @@ export class LiveNotebook {
           ...entry,
           key: id,
           ending: ending!
-        }))
+        })),
+      disk
     );
   }
 }

@@ -6,7 +6,7 @@ import {
   type StepFlow,
   UNNAMED
 } from '../../core/facts/lineage';
-import { FILE } from './state/files';
+import { ANY_FILE, FILE } from './state/files';
 import {
   type Binding,
   isVariable,
@@ -109,8 +109,10 @@ function summarize(trace: Trace): Summary {
         )
       })),
       mutates: objectsChanged.length > 0 || trace.neededByAll,
-      varies:
-        trace.varies || trace.inputs.size > 0 || stateReads.has(STATES.servers),
+      varies: trace.varies,
+      readsServer: stateReads.has(STATES.servers),
+      readsFiles: trace.inputs.size > 0,
+      writesFiles: trace.neededByAll || stateWrites.includes(ANY_FILE),
       needsAll: trace.needsAll,
       ignores: trace.onlyImports ? [STATES.interpreter] : [],
       stateReads,

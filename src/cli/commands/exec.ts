@@ -182,8 +182,8 @@ export function execJob(
         );
       }
     },
-    onProgress: ({ current }) =>
-      log.onCurrent(isInjectedKey(current) ? null : current),
+    onProgress: ({ current, ranBecause }) =>
+      log.onCurrent(isInjectedKey(current) ? null : current, ranBecause),
     onForeseen: cells => printForeseen(screen, file.name, cells, kernels.local),
     onCell: cell => log.onCell(cell)
   };

@@ -1,9 +1,12 @@
-// `nbwarden exec --watch`: keeps its kernel, and runs what changed at each save.
+// `nbwarden exec --watch`: keeps its kernel, and runs what changed at each save of the notebook or of a file that it reads.
 import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeUnwatched } from '../../core/stale/wording';
 import { InputError } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
+import { ENGLISH } from '../../core/util/translator';
 import { findOpenNotebook } from '../beside/openNotebook';
+import { FileChanges } from '../kept/fileChanges';
 import { describeRenewal, KeptNotebook } from '../kept/keptNotebook';
 import { publishDuring, type Outlet } from '../kept/publishing';
 import { openKernels, type Kernels } from '../kernels/kernels';
@@ -11,6 +14,7 @@ import { Recording } from '../notebook/recording';
 import { wasRefused } from '../notebook/save';
 import { absolute } from '../system/files';
 import { catchInterrupts } from '../system/interrupts';
+import { canAsk } from '../terminal/ask';
 import { CellLog } from '../terminal/cellLog';
 import { inline, Screen } from '../terminal/screen';
 import { printWarnings } from '../terminal/summary';
@@ -25,6 +29,9 @@ import {
 
 /** Polling sees a save that replaces the file, and works on mounted and network disks. */
 const POLL_MS = 150;
+/** The kernel spends no more than one part in this many on looking at its files. */
+const FILES_RATIO = 20;
+const LEAST_FILES_MS = 400;
 
 function stampOf(file: string): string {
   try {
@@ -52,6 +59,12 @@ function contentsOf(recording: Recording): string {
 class Watch {
   private readonly _kept = new KeptNotebook();
   private readonly _screen: Screen;
+  private readonly _files: FileChanges;
+  private _recording: Recording | undefined;
+  private _filesDue = 0;
+  /** Stops listening for the Enter that reruns the cells which read a server. */
+  private _withdrawOffer: (() => void) | undefined;
+  private _withRemote = false;
   /** The notebook as the last run read it. */
   private _ran: string | undefined;
   /** The project file as the last run left it, if that run was short of an approval. */
@@ -65,6 +78,7 @@ class Watch {
     private readonly _signal: AbortSignal
   ) {
     this._screen = Screen.beside(_flags.json);
+    this._files = new FileChanges(this._kept, _flags);
   }
 
   /** Only the first run throws `InputError`: after it, the next save may mend the fault. */
@@ -81,8 +95,10 @@ class Watch {
         const isAtRest = stamp === polled;
         polled = stamp;
         if (
-          this._awaited &&
-          this._awaited.stamp !== stampOf(this._awaited.path)
+          this._withRemote ||
+          (this._awaited &&
+            this._awaited.stamp !== stampOf(this._awaited.path)) ||
+          (await this._hasChangedFile())
         ) {
           this._ran = this._awaited = undefined;
           seen = 'unread';
@@ -93,7 +109,33 @@ class Watch {
         }
       }
     } finally {
+      this._withdrawOffer?.();
       this._kept.end('restarted');
+    }
+  }
+
+  private async _hasChangedFile(): Promise<boolean> {
+    const start = performance.now();
+    if (!this._recording || start < this._filesDue) {
+      return false;
+    }
+    const hasChanged = await this._files.hasChanged(
+      this._recording,
+      this._signal
+    );
+    const rest = (performance.now() - start) * FILES_RATIO;
+    this._filesDue = start + Math.min(Math.max(LEAST_FILES_MS, rest), 10_000);
+    return hasChanged;
+  }
+
+  private _offerRemote(indexes: readonly number[]): void {
+    const { stdin } = process;
+    const offer = canAsk() ? ' Press Enter to run that again.' : '';
+    this._screen.line(describeUnwatched(ENGLISH, indexes) + offer);
+    if (offer) {
+      const accept = (): void => void (this._withRemote = true);
+      stdin.once('data', accept).resume();
+      this._withdrawOffer = () => stdin.off('data', accept).pause();
     }
   }
 
@@ -108,6 +150,8 @@ class Watch {
 
   private async _runIfChanged(): Promise<void> {
     const { _flags: flags, _screen: screen, _kept: kept } = this;
+    const withRemote = this._withRemote;
+    this._withRemote = false;
     const read: Outlet['read'] = () => openSource(this._path, flags);
     const { file, dest } = await read();
     const recording = new Recording(file);
@@ -116,11 +160,13 @@ class Watch {
       return;
     }
     const saves = destinationOf(file, dest, flags) !== undefined;
-    const wasNew = !kept.hasKernel;
-    if (wasNew) {
+    if (!kept.hasKernel) {
       warnIfUnsaved(file, flags);
     }
     this._ran = contents;
+    this._recording = recording;
+    this._withdrawOffer?.();
+    await this._files.beforeRun(recording);
     const log = new CellLog(screen, recording, flags);
     const run = { recording, flags, kernels: this._kernels, screen, log };
     const job = execJob(run, this._signal);
@@ -129,7 +175,7 @@ class Watch {
         ...job,
         options: {
           ...job.options,
-          choice: { kind: 'changed', cell: flags.needed }
+          choice: { kind: 'changed', cell: flags.needed, withRemote }
         },
         onRenewal: renewal =>
           renewal !== 'first' && screen.line(describeRenewal(renewal))
@@ -140,7 +186,8 @@ class Watch {
     const saved = saves
       ? await publishDuring(running, kept.results, recording, {
           read,
-          findOpen
+          findOpen,
+          refills: true
         })
       : undefined;
     const ran = await running;
@@ -158,15 +205,8 @@ class Watch {
         wasRefused(recording, ran) ? undefined : saved
       );
     }
-    // No cell can take such a setting back.
-    if (
-      ran.reason?.kind === 'leftover-setting' &&
-      !wasNew &&
-      !this._signal.aborted
-    ) {
-      kept.end('restarted');
-      this._ran = undefined;
-      return this._runIfChanged();
+    if (ran.unwatched) {
+      this._offerRemote(ran.unwatched);
     }
     const { path } = job.project;
     const isShort = ran.cells.some(

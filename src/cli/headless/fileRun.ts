@@ -119,7 +119,11 @@ export class FileRun {
         }
         this._syncWidgets();
         const content = { code, allow_stdin: false, stop_on_error: false };
-        const future = connection.requestExecute(content, true, metadata);
+        const future = connection.requestExecute(content, true, {
+          ...metadata,
+          // The kernel's record knows a cell by this.
+          ...(_kept && { cellId: key })
+        });
         let undo = (): void => undefined;
         const begin = ({ source }: Cell): void => {
           const forget = _recording.begin(

@@ -41,7 +41,9 @@ export async function evaluateKept(
           kept: { confined: Boolean(landlock?.ruleset) }
         });
         // Run Changed then puts right what it did to the variables.
-        if (!job.readOnly && !['not-run', 'refused'].includes(result.status)) {
+        if (job.readOnly) {
+          kept.leaveOutOfRecord(job.code);
+        } else if (!['not-run', 'refused'].includes(result.status)) {
           const ending =
             result.status === 'ok' || result.status === 'error'
               ? result.status

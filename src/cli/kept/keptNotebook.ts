@@ -19,6 +19,7 @@ import {
 import type { FreshKernel } from '../kernels/kernels';
 import type { Landlock } from '../kernels/ruleset';
 import type { Recording } from '../notebook/recording';
+import { KeptRecord } from './keptRecord';
 import { Results } from './results';
 
 /** Why a notebook's kernel is a new one. */
@@ -29,6 +30,7 @@ export type Renewal =
   | 'restarted'
   | 'died'
   | 'stuck'
+  | 'leftover'
   | 'landlock'
   | 'kernelspec';
 
@@ -39,6 +41,8 @@ const RENEWALS: Record<Renewal, string> = {
   restarted: 'the last one was restarted',
   died: 'the last one died',
   stuck: 'a cell of the last one ignored its interrupt',
+  leftover:
+    'the last one kept a setting or a module that no cell can take back',
   landlock: 'Landlock could not give the last one what has been approved since',
   kernelspec: 'the notebook now asks for another kernel'
 };
@@ -84,6 +88,7 @@ export class KeptNotebook {
   /** When its last turn began or ended. */
   lastUsed = 0;
   private _kernel: FreshKernel | null = null;
+  private _record: KeptRecord | null = null;
   private _wish: KernelWish | undefined;
   private _isStarting = false;
   private _renewal: Renewal = 'first';
@@ -133,12 +138,41 @@ export class KeptNotebook {
     }
   }
 
+  /** Brings `memory.record` up to date with the kernel and its files, unless a run is under way. */
+  async syncRecord(signal: AbortSignal): Promise<void> {
+    if (!this._run) {
+      await this._record?.sync(signal);
+    }
+  }
+
+  leaveOutOfRecord(snippet: string): void {
+    this._record?.readOnly.add(snippet);
+  }
+
   /** Like `runFile`, on the kernel that stays. Call it in turn. */
   async run(recording: Recording, job: FileJob & KeptJob): Promise<FileReport> {
     if (!plan(recording.cells(), job.options.choice).length) {
       return emptyReport(recording.path, 'passed');
     }
+    const wasWarm = this.hasKernel;
+    const report = await this._runOnce(recording, job);
+    if (
+      report.reason?.kind !== 'leftover-setting' ||
+      !wasWarm ||
+      job.signal.aborted
+    ) {
+      return report;
+    }
+    this.end('leftover');
+    return this._runOnce(recording, job);
+  }
+
+  private async _runOnce(
+    recording: Recording,
+    job: FileJob & KeptJob
+  ): Promise<FileReport> {
     const report = await this.use(recording, job, async kernel => {
+      await this.syncRecord(job.signal);
       const notebook = this.results.begin(recording);
       const { storedKey } = notebook;
       const run = new FileRun(recording, kernel, job, {
@@ -192,7 +226,7 @@ export class KeptNotebook {
       return false;
     }
     const isBusy = this._monitor()!.isBusyBeside();
-    this._kernel = null;
+    this._kernel = this._record = null;
     this._renewal = why;
     this.memory = new RunMemory();
     clearTimeout(this._idle);
@@ -235,6 +269,7 @@ export class KeptNotebook {
     );
     if (kernel) {
       this._kernel = kernel;
+      this._record = new KeptRecord(kernel, this.memory.record);
       this.results.clear();
       void kernel.lost.then(loss => {
         if (this._kernel === kernel) {

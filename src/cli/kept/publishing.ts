@@ -15,6 +15,8 @@ const SAVE_EVERY_MS = 5000;
 /** Asked anew each time: a person may edit, open or close the notebook during a run. */
 export interface Outlet {
   findOpen(): Promise<OpenNotebook | null>;
+  /** Cells that were cleared get their results again, as after Run Changed. */
+  readonly refills?: boolean;
   read(): Promise<{ file: NotebookFile; dest?: string }>;
 }
 
@@ -24,12 +26,17 @@ const shown = new WeakSet<Result>();
 async function show(
   results: Results,
   open: OpenNotebook,
-  file: NotebookFile
+  file: NotebookFile,
+  refills: boolean
 ): Promise<Saved | undefined> {
   const content = await open.read();
   const standing = results.standing(new Recording({ ...file, content }));
-  const news = standing.filter(([, { result }]) => !shown.has(result));
   const stored = asObjects(content.cells);
+  const wasCleared = ({ key }: Cell): boolean =>
+    stored[Number(key)].execution_count === null;
+  const news = standing.filter(
+    ([cell, { result }]) => !shown.has(result) || (refills && wasCleared(cell))
+  );
   const isStillShown = ([{ key }, { result }]: [Cell, KeptResult]): boolean =>
     stored[Number(key)].execution_count === result.executionCount;
   // The person has edited, cleared or run those cells since, so there is nothing of ours to save.
@@ -59,7 +66,12 @@ export async function publishDuring(
     try {
       const open = await outlet.findOpen();
       if (open) {
-        return await show(results, open, recording.file);
+        return await show(
+          results,
+          open,
+          recording.file,
+          Boolean(outlet.refills)
+        );
       }
       if (!isLast && performance.now() < savedAt + SAVE_EVERY_MS) {
         return undefined;

@@ -8,13 +8,20 @@ import { analyzerFor } from '../headless/analyzer';
 import type { Recording } from '../notebook/recording';
 import type { KeptNotebook } from './keptNotebook';
 
+/** A thread in compiled code can keep the kernel from answering. */
+const PATIENCE_MS = 3000;
+
 /** None if the kernel has run no cell. */
 export async function staleNow(
   kept: KeptNotebook,
   recording: Recording,
   flags: RunFlags,
-  record = kept.memory.record
+  given?: KernelRecord
 ): Promise<StaleCell[]> {
+  if (!given) {
+    await kept.syncRecord(AbortSignal.timeout(PATIENCE_MS));
+  }
+  const record = given ?? kept.memory.record;
   const metadata = recording.metadata();
   return staleCells({
     cells: kept.results.keyed(recording).cells(),

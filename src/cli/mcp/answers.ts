@@ -88,20 +88,36 @@ function failureOf(
   };
 }
 
-/** Cells with one status and reason share an entry. */
-function grouped(reports: readonly CellReport[]): JsonObject[] {
+function groupedBy(
+  reports: readonly CellReport[],
+  keyOf: (report: CellReport) => string
+): CellReport[][] {
   const groups = new Map<string, CellReport[]>();
   for (const report of reports) {
-    const key = report.status + report.message;
+    const key = keyOf(report);
     groups
       .set(key, groups.get(key) ?? [])
       .get(key)!
       .push(report);
   }
-  return [...groups.values()].slice(0, MOST_CELLS).map(group => {
+  return [...groups.values()].slice(0, MOST_CELLS);
+}
+
+/** Cells with one status and reason share an entry. */
+function grouped(reports: readonly CellReport[]): JsonObject[] {
+  return groupedBy(reports, one => one.status + one.message).map(group => {
     const [{ status, message }] = group;
     return { cells: nameCells(group), status, message };
   });
+}
+
+/** Why the cells ran that nobody named. Those with one cause share an entry. */
+function causesOf(reports: readonly CellReport[]): JsonObject[] {
+  const caused = reports.filter(({ ranBecause }) => ranBecause);
+  return groupedBy(caused, ({ ranBecause }) => ranBecause!).map(group => ({
+    cells: nameCells(group),
+    because: group[0].ranBecause
+  }));
 }
 
 export function shortReport(
@@ -137,6 +153,7 @@ export function shortReport(
       (report.cells.every(isSettled) && digest.text(report.message)) ||
       undefined,
     passed: passed.length,
+    why: unlessEmpty(causesOf(report.cells)),
     // The last cells are what the others were run for, so they get room first.
     results: unlessEmpty(
       shown

@@ -2,7 +2,9 @@
 import { z } from 'zod';
 import type { Choice } from '../../core/run/host';
 import type { NotebookReport } from '../../core/run/report';
+import { describeUnwatched } from '../../core/stale/wording';
 import { InputError } from '../../core/util/errors';
+import { ENGLISH } from '../../core/util/translator';
 import { describeRenewal } from '../kept/keptNotebook';
 import { publishDuring } from '../kept/publishing';
 import { Recording } from '../notebook/recording';
@@ -17,11 +19,13 @@ import { cellInput, pathInput, RUNS, tool } from './tool';
 function choiceOf({
   cells,
   changed,
-  alone
+  alone,
+  reread_servers: withRemote
 }: {
   cells?: string[];
   changed: boolean;
   alone: boolean;
+  reread_servers: boolean;
 }): Choice {
   if (!changed && cells) {
     return { kind: 'cells', cells, withNeeded: alone ? false : undefined };
@@ -34,7 +38,7 @@ function choiceOf({
       'Give `cells`, or `changed: true`, or both with one cell to run only what that cell needs.'
     );
   }
-  return { kind: 'changed', cell: cells?.[0] };
+  return { kind: 'changed', cell: cells?.[0], withRemote };
 }
 
 /** The cells that ran only because the named ones needed them. */
@@ -63,7 +67,18 @@ export const runCells = tool({
       .describe(
         'These cells, in notebook order. If the kernel lacks something that they need, the cells that give it run first. With `changed`, one cell: only what is out of date for it.'
       ),
-    changed: z.boolean().default(false).describe('Run what is out of date.'),
+    changed: z
+      .boolean()
+      .default(false)
+      .describe(
+        "Run what is out of date, also through a change to a data file or to one of the project's modules."
+      ),
+    reread_servers: z
+      .boolean()
+      .default(false)
+      .describe(
+        'With `changed`: also run the cells that read a server or a database, which cannot be watched.'
+      ),
     alone: z
       .boolean()
       .default(false)
@@ -98,12 +113,10 @@ export const runCells = tool({
           onRenewal: renewal => (newKernel = describeRenewal(renewal))
         });
         const saved = input.write_outputs
-          ? await publishDuring(
-              running,
-              kept.results,
-              recording,
-              outletOf(found.file, context)
-            )
+          ? await publishDuring(running, kept.results, recording, {
+              ...outletOf(found.file, context),
+              refills: input.changed
+            })
           : undefined;
         const report = withSaved(await running, saved);
         const named = namedBy(choice, recording.cells());
@@ -118,6 +131,9 @@ export const runCells = tool({
           ),
           ranFirst:
             choice.kind === 'cells' ? ranFirst(named, report) : undefined,
+          unwatched:
+            report.unwatched &&
+            `${describeUnwatched(ENGLISH, report.unwatched)} Pass reread_servers: true to run that again.`,
           newKernel,
           kernelEnded:
             kept.hasKernel || !report.cells.length

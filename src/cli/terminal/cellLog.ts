@@ -63,12 +63,16 @@ export class CellLog {
     }
   }
 
-  onCurrent(key: string | null): void {
+  /** `cause` says why the cell runs, if nobody chose it. */
+  onCurrent(key: string | null, cause?: string): void {
     if (key !== null && key !== this._current) {
       this._current = key;
       this.flush();
       if (this._verbosity.verbose) {
         this._heading(key);
+        if (cause) {
+          this._screen.line(this._screen.paint('dim', inline(`why: ${cause}`)));
+        }
       }
     }
   }

@@ -46,6 +46,9 @@ export const NO_ORIGIN: Origin = {
 /** The input that stands for objects which a step reaches through no variable. */
 export const UNNAMED = '';
 
+/** With a module's name, the state that the module keeps in its own variables. */
+export const MODULE_STATE = ' module ';
+
 /** An option that a step sets, and that stays in force until a restart. */
 export interface Setting {
   /** The state that it is part of. */
@@ -95,8 +98,12 @@ export interface StepFlow {
   readonly loops: readonly Loop[];
   /** Whether it may change an object that an earlier step made. */
   readonly mutates: boolean;
-  /** It may give another result each time: it reads a file or the clock, or draws with no seed. */
+  /** It may give another result each time: it reads the clock, or draws with no seed. */
   readonly varies: boolean;
+  /** A reader that takes a path or a URL counts as both. */
+  readonly readsServer: boolean;
+  readonly readsFiles: boolean;
+  readonly writesFiles: boolean;
   /** It may read anything. */
   readonly needsAll: boolean;
   /** The state outside variables that it reads, such as files and the seed, each with a name for a person. */

@@ -32,7 +32,12 @@ export type Choice =
   | (Part & { readonly kind: 'tag'; readonly tags: readonly string[] })
   | { readonly kind: 'needed'; readonly cell: string }
   /** The fewest cells that bring the notebook up to date, or with `cell` only that cell. */
-  | { readonly kind: 'changed'; readonly cell?: string }
+  | {
+      readonly kind: 'changed';
+      readonly cell?: string;
+      /** Also those that read a server or a database. */
+      readonly withRemote?: boolean;
+    }
   /** Those cells, in notebook order. */
   | (Part & { readonly kind: 'cells'; readonly cells: readonly string[] })
   /** One cell, for Retry and Run Anyway. */
@@ -109,7 +114,7 @@ export interface Host {
   readonly memory: RunMemory;
   /** nbwarden started the kernel, which is guarded for its life and ends with this run. */
   readonly ownsKernel?: boolean;
-  /** With `ownsKernel`: later runs will use it too, so it is not closed. */
+  /** With `ownsKernel`: later runs will use it too, so it is not closed, and the host restarts it if a run could not pass on it. */
   readonly keepsKernel?: boolean;
   /** Without this, each cell is sent when the one before has ended. */
   readonly queue?: {
@@ -135,6 +140,8 @@ export interface Host {
     block: Block,
     signal: AbortSignal
   ): Promise<readonly Right[]>;
+  /** Whether the cell shows no sign of having run. A host that keeps outputs itself puts them back, and has no need of this. */
+  isBlank?(key: string): boolean;
   /** How long this source last took to finish, if that is known. */
   lastDuration?(cell: Cell): number | undefined;
   /** Called before the first cell of a run that goes ahead although safe mode is sure to stop it, with each cell's blocks. */

@@ -58,6 +58,8 @@ export interface CellReport {
   /** On a `held` cell: the index of the cell that holds it. */
   heldBy?: number;
   failure?: Failure;
+  /** Why it ran, if nobody chose it: under Run Changed, or to give a chosen cell its input. */
+  ranBecause?: string;
   /** On a cell whose output differs from the saved one: the first lines that do. */
   diff?: string;
   /** In a text notebook: the line of the file that failed, or else the cell's first. */
@@ -85,6 +87,8 @@ export interface NotebookReport {
   /** One for each of `warnings`. */
   warningReasons: Warning[];
   cells: CellReport[];
+  /** Under Run Changed: the indexes of the cells that it left alone, and that read a server. */
+  unwatched?: number[];
   /** With `verify --cache`: it passed before, and did not run. */
   cached?: true;
   /** With `verify --cache`: why it ran, and why a pass was not kept. */

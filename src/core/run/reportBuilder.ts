@@ -3,6 +3,7 @@ import { magicBelowOptions } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { ENGLISH, type Translator } from '../util/translator';
 import type { Block } from '../safety/policy';
+import { describeCause } from '../stale/wording';
 import type { AnalysisCache } from './analysisCache';
 import type { Host } from './host';
 import type { Reason, Warning } from './reasons';
@@ -15,6 +16,7 @@ import {
   type NotebookReport
 } from './report';
 import type { CellResult } from './verdicts';
+import { NOT_WIDENED } from './widen';
 import { describeReason, describeWarning } from './wording';
 
 /** The report of a notebook in which no cell was looked at. */
@@ -47,6 +49,7 @@ export class ReportBuilder {
   unfinished: Reason | null = null;
   /** By cell: what safe mode would stop in it. */
   readonly foreseen = new Map<string, readonly Block[]>();
+  widened = NOT_WIDENED;
   /** By their JSON, so that each is given once. */
   private readonly _warnings = new Map<string, Warning>();
   private readonly _entries = new Map<string, CellReport>();
@@ -94,6 +97,11 @@ export class ReportBuilder {
     const report = this._report(cell, { ...earlier, ...result }, index);
     this._entries.set(cell.key, report);
     this._host.onCell?.(cell.key, report);
+  }
+
+  causeOf(key: string): string | undefined {
+    const cause = this.widened.causes.get(key);
+    return cause && describeCause(this._trans, cause);
   }
 
   statusOf(key: string): CellStatus | undefined {
@@ -152,8 +160,12 @@ export class ReportBuilder {
   }
 
   private _frame(cells: CellReport[]): NotebookReport {
+    const unwatched = this.widened.unwatched
+      .map(key => this._analysis.index(key))
+      .filter(index => index >= 0);
     const report = {
       ...emptyReport(this._host.notebook.path, 'running'),
+      ...(unwatched.length > 0 && { unwatched }),
       seconds: roundSeconds(this._host.clock.now() - this._startedAt),
       cells
     };
@@ -167,6 +179,7 @@ export class ReportBuilder {
   ): CellReport {
     const now = this._analysis.index(cell.key);
     const index = now < 0 ? earlierIndex : now;
+    const ranBecause = this.causeOf(cell.key);
     const foreseen =
       ['not-run', 'held', 'blocked'].includes(result.status) &&
       this.foreseen.get(cell.key);
@@ -180,6 +193,7 @@ export class ReportBuilder {
       chapter: this._analysis.now().chapter(cell.key),
       ...(this._withOutputs && { outputs: [] }),
       ...(foreseen && { foreseen }),
+      ...(ranBecause && { ranBecause }),
       ...result,
       ...(reason && { reason }),
       message: this.message(reason, index),

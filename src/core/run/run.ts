@@ -38,6 +38,8 @@ export interface Progress {
   /** The cell that has been sent, if any. */
   readonly current: string | null;
   readonly chapter: string | null;
+  /** Why the current cell runs, if nobody chose it. */
+  readonly ranBecause?: string;
   /** The current cell's limit, extensions included. */
   readonly limit: number | null;
   readonly phase: Phase | { readonly kind: 'reviewing' | 'asking' | 'done' };
@@ -256,8 +258,10 @@ export class Run {
     );
     if (widened) {
       this._gate.widened = widened;
+      this._reports.widened = widened;
       this._reports.unfinished = widened.doubt;
-      this._update({ turns: widened.turns });
+      const isFutile = widened.doubt && this._host.keepsKernel;
+      this._update({ turns: isFutile ? [] : widened.turns });
     }
     return this._host.ask ? this._ask() : this._refuseAtStart();
   }
@@ -478,6 +482,7 @@ export class Run {
           position,
           current: key,
           chapter: step.snapshot.chapter(key),
+          ranBecause: this._reports.causeOf(key),
           limit
         };
       }

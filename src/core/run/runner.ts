@@ -60,6 +60,8 @@ export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly imports: Places | null;
   /** Variables to remove as the cell starts. */
   readonly unbind?: readonly string[];
+  /** Modules that the run imports afresh, beside those whose files have changed. */
+  readonly renew?: readonly string[];
   /** Absent when there is nobody to ask about an effect. */
   askEffect?(block: Block, signal: AbortSignal): Promise<readonly Right[]>;
 }

@@ -186,6 +186,7 @@ export class Scheduler {
         busyLimit: gate.busyLimit(cell),
         guard,
         unbind: gate.widened.unbind.get(cell.key),
+        renew: gate.widened.renew,
         imports: this._options.localImports ? host.places : null,
         askEffect:
           host.askEffect && !staleInput

@@ -2,6 +2,8 @@
 import type { RunMemory } from './memory';
 import type { Cell } from '../notebook/notebook';
 import { recordedDuration } from '../notebook/timings';
+import { hasModuleChanges } from '../stale/inputs';
+import { staleCells } from '../stale/staleCells';
 import type { AnalysisCache } from './analysisCache';
 import type { Host, RunOptions, SlowCell } from './host';
 import type { Limit } from './limits';
@@ -41,6 +43,26 @@ export class SlowCells {
     return counts ? seconds : undefined;
   }
 
+  private async _hasChangedFile(among: readonly Cell[]): Promise<boolean> {
+    const { notebook, memory } = this._host;
+    const { record } = memory;
+    if (!record.disk.files.length && !hasModuleChanges(record.disk)) {
+      return false;
+    }
+    const { cells, analyzer } = this._analysis.now();
+    const { skipTags } = this._options;
+    const metadata = notebook.metadata();
+    const stale = await staleCells({
+      cells,
+      metadata,
+      skipTags,
+      analyzer,
+      record
+    });
+    const keys = new Set(among.map(({ key }) => key));
+    return stale.some(({ key, reason }) => reason === 'file' && keys.has(key));
+  }
+
   private async _isHeldByKernel(
     cell: Cell,
     memory: RunMemory,
@@ -51,7 +73,11 @@ export class SlowCells {
       return false;
     }
     const snapshot = this._analysis.now();
-    const inputsStand = (await snapshot.inputs(cell.key)).every(
+    const inputs = await snapshot.inputs(cell.key);
+    if (await this._hasChangedFile([cell, ...inputs])) {
+      return false;
+    }
+    const inputsStand = inputs.every(
       input => (memory.ranSince(input) ?? Infinity) < result
     );
     const waiting = new Set(before.map(({ key }) => key));

@@ -1,6 +1,20 @@
 // Turns a choice that depends on analysis into the cells that it runs.
-import { changedCells, type ChangedRequest } from '../stale/changedCells';
-import { cellsForMissingInputs } from '../stale/missingInputs';
+import {
+  changedCells,
+  type ChangedPlan,
+  type ChangedRequest,
+  type PlanCause
+} from '../stale/changedCells';
+import {
+  type Leftover,
+  moduleLeftover,
+  outlastingModule
+} from '../stale/leftover';
+import {
+  isInputMissing,
+  oldModuleBehind,
+  planForTargets
+} from '../stale/missingInputs';
 import type { Unbinding } from '../stale/oldValues';
 import { isSameSource } from '../stale/record';
 import type { Snapshot } from './analysisCache';
@@ -19,6 +33,10 @@ export interface Widened extends Unbinding {
   readonly held: ReadonlyMap<string, Reason>;
   /** Why the run cannot pass, even if all its cells do. */
   readonly doubt: Reason | null;
+  /** By cell, why it runs although nobody chose it. */
+  readonly causes: ReadonlyMap<string, PlanCause>;
+  readonly renew: ChangedPlan['renew'];
+  readonly unwatched: ChangedPlan['unwatched'];
 }
 
 export const NOT_WIDENED: Omit<Widened, 'turns'> = {
@@ -26,7 +44,10 @@ export const NOT_WIDENED: Omit<Widened, 'turns'> = {
   held: new Map(),
   unbind: new Map(),
   mustBind: new Map(),
-  doubt: null
+  doubt: null,
+  causes: new Map(),
+  renew: [],
+  unwatched: []
 };
 
 /** A part of the notebook, of which nobody has said whether it runs with the cells that it needs. */
@@ -49,13 +70,14 @@ export function mayWiden(choice: Choice): boolean {
   );
 }
 
-/** The cells that must run before the chosen ones, because the kernel lacks what they give. */
-async function missingCells(
+/** Adds the cells that must run before the chosen ones: the kernel lacks what they give, or has it from an old module. */
+async function withInputs(
   chosen: readonly string[],
   snapshot: Snapshot,
   memory: RunMemory,
-  request: ChangedRequest
-): Promise<string[]> {
+  request: ChangedRequest,
+  hasOldModule: boolean
+): Promise<Widened | null> {
   const { cells } = snapshot;
   const isEdited = (key: string): boolean => {
     const ran = memory.record.latest(key);
@@ -80,16 +102,31 @@ async function missingCells(
     const hold = holds && snapshot.position(key) >= 0 && holds.on(key);
     return !hold || !staysFailed(cells[hold.index].key);
   });
-  const missing = await cellsForMissingInputs({
+  const partial = {
     ...request,
     targets,
     // After a reload, only the page remembers what a kernel other than IPython has run.
-    lacksResult: key =>
+    lacksResult: (key: string) =>
       !(memory.record.latest(key) || memory.moment(key)) ||
       memory.unfinished.get(key) === 'held' ||
       isEdited(key)
-  });
-  return missing.filter(key => !staysFailed(key));
+  };
+  if (!hasOldModule && !(await isInputMissing(partial))) {
+    return null;
+  }
+  const plan = await planForTargets(partial);
+  const added = plan.cells.filter(
+    ({ key }) => !own.has(key) && !staysFailed(key)
+  );
+  return {
+    ...withSupporting(
+      snapshot,
+      chosen,
+      added.map(({ key }) => key)
+    ),
+    causes: new Map(added.map(({ key, cause }) => [key, cause])),
+    renew: plan.renew
+  };
 }
 
 function withSupporting(
@@ -105,19 +142,33 @@ function withSupporting(
   return { ...NOT_WIDENED, turns, supporting };
 }
 
+function doubtOf(leftover: Leftover | null): Reason | null {
+  return leftover && { kind: 'leftover-setting', ...leftover };
+}
+
+function ofPlan(plan: ChangedPlan): Widened {
+  const { cells, unbind, mustBind, renew, unwatched } = plan;
+  const held = new Map<string, Reason>();
+  plan.undefinedNames.forEach((name, key) =>
+    held.set(key, { kind: 'undefined-name', name })
+  );
+  return {
+    ...NOT_WIDENED,
+    ...{ held, unbind, mustBind, renew, unwatched },
+    turns: cells.map(({ key }) => key),
+    causes: new Map(cells.map(({ key, cause }) => [key, cause])),
+    doubt: doubtOf(plan.leftover)
+  };
+}
+
 /** `chosen` is what `plan` gave. Null if the choice is just those cells. */
 export async function widen(
   { choice, skipTags, hold }: Pick<RunOptions, 'choice' | 'skipTags' | 'hold'>,
   chosen: readonly string[],
   snapshot: Snapshot,
-  { notebook, memory }: Pick<Host, 'notebook' | 'memory'>
+  { notebook, memory, isBlank }: Pick<Host, 'notebook' | 'memory' | 'isBlank'>
 ): Promise<Widened | null> {
   const { cells, analyzer } = snapshot;
-  if (wantsNeeded(choice)) {
-    const needed = withNeeded(cells, await snapshot.graph(), chosen);
-    const keys = needed.map(({ key }) => key);
-    return withSupporting(snapshot, chosen, keys);
-  }
   const request: ChangedRequest = {
     cells,
     metadata: notebook.metadata(),
@@ -126,30 +177,45 @@ export async function widen(
     record: memory.record,
     isUnfinished: key => memory.unfinished.has(key)
   };
-  // Run Anyway asks for the values as they are.
-  if (wantsMissing(choice) && hold) {
-    const missing = await missingCells(chosen, snapshot, memory, request);
-    return missing.length ? withSupporting(snapshot, chosen, missing) : null;
+  if (choice.kind === 'changed') {
+    const targets = choice.cell === undefined ? undefined : chosen.slice(-1);
+    const { withRemote } = choice;
+    return ofPlan(
+      await changedCells({ ...request, targets, isBlank, withRemote })
+    );
   }
-  if (choice.kind !== 'changed') {
-    return null;
+  let widened: Widened | null = null;
+  let leftover = outlastingModule(memory.record.disk);
+  if (wantsNeeded(choice)) {
+    const needed = withNeeded(cells, await snapshot.graph(), chosen);
+    widened = withSupporting(
+      snapshot,
+      chosen,
+      needed.map(({ key }) => key)
+    );
+  } else {
+    const old = await oldModuleBehind({ ...request, targets: chosen });
+    // Run Anyway asks for the values as they are.
+    const isAlone =
+      !hold || ('withNeeded' in choice && choice.withNeeded === false);
+    if (isAlone) {
+      leftover ??= old ? moduleLeftover(old.path) : null;
+    } else if (old || wantsMissing(choice)) {
+      widened = await withInputs(
+        chosen,
+        snapshot,
+        memory,
+        request,
+        Boolean(old)
+      );
+    }
   }
-  const plan = await changedCells({
-    ...request,
-    targets: choice.cell === undefined ? undefined : chosen.slice(-1)
-  });
-  const held = new Map<string, Reason>();
-  plan.undefinedNames.forEach((name, key) =>
-    held.set(key, { kind: 'undefined-name', name })
-  );
-  return {
-    ...NOT_WIDENED,
-    turns: plan.cells.map(({ key }) => key),
-    held,
-    unbind: plan.unbind,
-    mustBind: plan.mustBind,
-    doubt: plan.leftover && { kind: 'leftover-setting', ...plan.leftover }
-  };
+  return leftover
+    ? {
+        ...(widened ?? { ...NOT_WIDENED, turns: chosen }),
+        doubt: doubtOf(leftover)
+      }
+    : widened;
 }
 
 /** Why the run cannot pass, if a cell's loop was to bind a variable again and did not. */

@@ -47,6 +47,8 @@ export class Audit {
   readonly oldValues: OldValues;
   /** By execution, its cell if it is current. */
   private readonly _current: number[] = [];
+  /** By execution, whether it had its cell's present source. */
+  private readonly _same: boolean[] = [];
   /** By state, how many of its writers have run in order, with no other write since. */
   private readonly _written = new Map<string, number>();
   private readonly _lastWriters = new Map<string, number>();
@@ -60,7 +62,10 @@ export class Audit {
   private _orderBefore = 0;
   private _lastFlow: StepFlow | undefined;
 
-  constructor(private readonly _run: FullRun) {
+  constructor(
+    private readonly _run: FullRun,
+    private readonly _isObsolete: (execution: number, module: string) => boolean
+  ) {
     this.mismatches = new Array(_run.cells.length);
     this._replayed = new Int32Array(_run.cells.length);
     this.oldValues = new OldValues(_run);
@@ -102,10 +107,15 @@ export class Audit {
     this._inOrder = isCurrent && cell === this._inOrder ? cell + 1 : -1;
     this._current.push(isCurrent ? cell : ASTRAY);
     this.cells.push(cell);
+    this._same.push(isSame);
     this._lastFlow = flow;
     if (!isCurrent) {
       this._stretch++;
     }
+  }
+
+  isSame(execution: number): boolean {
+    return this._same[execution];
   }
 
   isCurrent(execution: number): boolean {
@@ -129,7 +139,12 @@ export class Audit {
   }
 
   matches(expected: Origin, actual: Origin): boolean {
-    if (expected.module !== null && expected.module === actual.module) {
+    const { module } = expected;
+    if (
+      module !== null &&
+      module === actual.module &&
+      !actual.binders.some(binder => this._isObsolete(binder, module))
+    ) {
       return true;
     }
     return (

@@ -1,8 +1,10 @@
 // Plans Run Changed: the fewest cells after which outputs and variables are those of a restart and a full run.
 import type { Origin } from '../facts/lineage';
-import { Comparison, type Subject } from './comparison';
+import { withImporters } from './changedInputs';
+import { Comparison, type Judged, type Subject } from './comparison';
 import { type FullRun, stepsBehind } from './fullRun';
 import { findLeftover, type Leftover } from './leftover';
+import { spoiltModules } from './moduleState';
 import type { Unbinding } from './oldValues';
 import { Repairs } from './repairs';
 import { type StaleCause, staleIn } from './staleCells';
@@ -11,6 +13,8 @@ export type PlanCause =
   | StaleCause
   /** It is up to date, and its error stands. */
   | { readonly kind: 'failed' }
+  /** It is up to date as far as anybody can see. */
+  | { readonly kind: 'cleared' | 'remote' }
   /** It runs to give another cell, or the end of the run, these variables. */
   | { readonly kind: 'needed'; readonly names: readonly string[] };
 
@@ -23,11 +27,19 @@ export interface ChangedPlan extends Unbinding {
   /** By cell, a variable that it reads, which the kernel has and no cell above it defines. */
   readonly undefinedNames: ReadonlyMap<string, string>;
   readonly leftover: Leftover | null;
+  /** The modules to import afresh, although their files are the same. */
+  readonly renew: readonly string[];
+  /** The cells that it leaves alone, and that read what cannot be watched. */
+  readonly unwatched: readonly string[];
 }
 
 export interface ChangedRequest extends Subject {
   /** The cells that a run left unfinished, which get another turn as failed ones do. */
   isUnfinished(key: string): boolean;
+  /** The cell shows no sign of having run. */
+  isBlank?(key: string): boolean;
+  /** Also runs the cells that read a server or a database. */
+  readonly withRemote?: boolean;
   /** Plans only for these cells. */
   readonly targets?: readonly string[];
 }
@@ -35,23 +47,63 @@ export interface ChangedRequest extends Subject {
 /** A plan that is still growing after this many rounds takes all that its cells depend on. */
 const MOST_ROUNDS = 16;
 
-/** Starts from the stale cells, tries the plan on the record, and adds what its cells would lack. */
 export async function changedCells(
   request: ChangedRequest
 ): Promise<ChangedPlan> {
-  const comparison = await Comparison.of(request);
+  let comparison = await Comparison.of(request);
+  let renewed = new Set<string>();
+  for (;;) {
+    const now = comparison.now();
+    const plan = await planFor(request, comparison, now);
+    const { positions } = comparison.run;
+    const planned = plan.cells.map(({ key }) => positions.get(key)!);
+    const spoilt = spoiltModules(comparison, now, planned);
+    if (spoilt.every(name => renewed.has(name))) {
+      return { ...plan, renew: [...renewed] };
+    }
+    renewed = withImporters(comparison.state, [...renewed, ...spoilt]);
+    comparison = comparison.renewing(renewed);
+  }
+}
+
+/** Why a cell runs that is not out of date, if it does. */
+function otherCause(
+  request: ChangedRequest,
+  comparison: Comparison,
+  cell: number
+): PlanCause | null {
+  const { key, ending, mayRaise } = comparison.run.steps[cell];
+  if ((ending === 'failed' && !mayRaise) || request.isUnfinished(key)) {
+    return { kind: 'failed' };
+  }
+  if (comparison.latest[cell]?.shows !== false && request.isBlank?.(key)) {
+    return { kind: 'cleared' };
+  }
+  return request.withRemote && isRemote(comparison, cell)
+    ? { kind: 'remote' }
+    : null;
+}
+
+function isRemote({ run, latest }: Comparison, cell: number): boolean {
+  const { readsServer, readsFiles } = run.flows[cell];
+  return latest[cell]?.observed?.isRemote || (readsServer && !readsFiles);
+}
+
+/** Starts from the stale cells, tries the plan on the record, and adds what its cells would lack. */
+async function planFor(
+  request: ChangedRequest,
+  comparison: Comparison,
+  now: Judged
+): Promise<Omit<ChangedPlan, 'renew'>> {
   const { run } = comparison;
-  const now = comparison.now();
   const causes = new Map<number, PlanCause>();
   staleIn(request, comparison, now.audit).forEach(({ cause }, cell) =>
     causes.set(cell, cause())
   );
-  run.cells.forEach(({ key }, cell) => {
-    const { ending, mayRaise } = run.steps[cell];
-    const hasFailed =
-      (ending === 'failed' && !mayRaise) || request.isUnfinished(key);
-    if (hasFailed && !causes.has(cell)) {
-      causes.set(cell, { kind: 'failed' });
+  run.cells.forEach((_, cell) => {
+    const cause = !causes.has(cell) && otherCause(request, comparison, cell);
+    if (cause) {
+      causes.set(cell, cause);
     }
   });
   const isInScope = scopeOf(run, request.targets);
@@ -104,6 +156,13 @@ export async function changedCells(
           }
         })),
         undefinedNames,
+        unwatched: run.cells.flatMap(({ key }, cell) =>
+          isRemote(comparison, cell) &&
+          isInScope(cell) &&
+          !planned.includes(cell)
+            ? key
+            : []
+        ),
         unbind: audit.oldValues.unbind,
         mustBind: audit.oldValues.mustBind,
         leftover: findLeftover(request, comparison, now, planned, isInScope)

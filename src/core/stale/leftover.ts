@@ -1,6 +1,7 @@
 // Finds a setting that only a restart can undo: one from a cell below, from further down in the cell, or from code that is gone.
 import type { Setting } from '../facts/lineage';
 import type { Comparison, Judged, Subject } from './comparison';
+import type { DiskState } from './inputs';
 
 /** A setting that a cell feels, although a full run would not have made it by then. */
 export interface Leftover {
@@ -11,6 +12,18 @@ export interface Leftover {
   readonly from: number | null;
   /** It is no setting, but a variable that the cell's loop did not bind. */
   readonly isUnbound?: true;
+  /** It is no setting, but the file of a module. */
+  readonly isModule?: true;
+}
+
+export function moduleLeftover(path: string, index = 0): Leftover {
+  return { name: path, index, from: null, isModule: true };
+}
+
+/** A changed module whose import did something that a new import does not undo. */
+export function outlastingModule({ modules }: DiskState): Leftover | null {
+  const change = Object.values(modules).find(({ outlasts }) => outlasts);
+  return change ? moduleLeftover(change.path) : null;
 }
 
 interface Setter {
@@ -25,7 +38,7 @@ const GONE: Setter = { cell: null, lastWithout: Infinity };
 /** Looks at each cell's last execution, which for a planned cell is yet to come. */
 export function findLeftover(
   { cells }: Subject,
-  { run, turns, latest }: Comparison,
+  { run, turns, latest, state: disk }: Comparison,
   { audit, lineage }: Judged,
   planned: readonly number[],
   isInScope: (cell: number) => boolean
@@ -93,7 +106,7 @@ export function findLeftover(
     return cells.find(({ cell }) => cell === own) ?? cells[0] ?? GONE;
   };
 
-  let found: Leftover | null = null;
+  let found = outlastingModule(disk);
   turns.forEach(({ turn, ending }, at) => {
     const cell = audit.cells[at];
     if (

@@ -1,6 +1,12 @@
-// Finds the cells that must run first, when some are chosen whose inputs the kernel lacks.
-import { changedCells, type ChangedRequest } from './changedCells';
+// Finds the cells that must run first, when some are chosen whose inputs the kernel lacks or has from an old module.
+import {
+  changedCells,
+  type ChangedPlan,
+  type ChangedRequest
+} from './changedCells';
+import type { InputChange } from './changedInputs';
 import { Comparison } from './comparison';
+import { hasModuleChanges } from './inputs';
 
 export interface PartialRequest extends ChangedRequest {
   readonly targets: readonly string[];
@@ -9,7 +15,9 @@ export interface PartialRequest extends ChangedRequest {
 }
 
 /** Whether a cell that the targets need has no result, or a variable that they read is gone. */
-async function isInputMissing(request: PartialRequest): Promise<boolean> {
+export async function isInputMissing(
+  request: PartialRequest
+): Promise<boolean> {
   const comparison = await Comparison.of(request);
   const { run } = comparison;
   const targets = new Set(
@@ -33,20 +41,31 @@ async function isInputMissing(request: PartialRequest): Promise<boolean> {
   );
 }
 
-/**
- * None while the kernel has every input, whatever has changed it since. Otherwise
- * the plan of Run Changed for the targets, which never mixes old values with new.
- */
-export async function cellsForMissingInputs(
-  request: PartialRequest
-): Promise<string[]> {
-  if (!(await isInputMissing(request))) {
-    return [];
+/** The change to a module that has outdated a cell which the targets need, if there is one. */
+export async function oldModuleBehind(
+  request: ChangedRequest & Pick<PartialRequest, 'targets'>
+): Promise<InputChange | undefined> {
+  if (!hasModuleChanges(request.record.disk)) {
+    return undefined;
   }
+  const comparison = await Comparison.of(request);
+  const { run } = comparison;
+  const targets = new Set(
+    request.targets.flatMap(key => run.positions.get(key) ?? [])
+  );
+  const changes = [...run.addWithInputs(new Set(), targets)].flatMap(cell =>
+    targets.has(cell) ? [] : (comparison.changedInput(cell) ?? [])
+  );
+  return changes.find(({ module }) => module !== undefined);
+}
+
+/** The plan of Run Changed for the targets, which never mixes old values with new. */
+export function planForTargets(
+  request: ChangedRequest & Pick<PartialRequest, 'targets'>
+): Promise<ChangedPlan> {
   const targets = new Set(request.targets);
-  const { cells } = await changedCells({
+  return changedCells({
     ...request,
     isUnfinished: key => targets.has(key) || request.isUnfinished(key)
   });
-  return cells.map(({ key }) => key).filter(key => !targets.has(key));
 }

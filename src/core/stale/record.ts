@@ -1,4 +1,5 @@
 // The record of what one kernel process has run.
+import { type DiskState, type Observed, UNWATCHED } from './inputs';
 
 /** What the kernel saw become of the variables that an execution names. */
 export interface Bindings {
@@ -17,6 +18,9 @@ export interface Execution {
   readonly ending: 'ok' | 'error' | 'stopped';
   /** Absent if nobody watched. */
   readonly bindings?: Bindings;
+  readonly observed?: Observed;
+  /** False if it is known to have had no output. */
+  readonly shows?: boolean;
 }
 
 export interface Turn extends Execution {
@@ -35,6 +39,8 @@ export function isSameSource(a: string, b: string): boolean {
 export class KernelRecord {
   /** Changes when the record does. */
   version = 0;
+  /** As the kernel last found its files. */
+  disk: DiskState = UNWATCHED;
   private _turns: Turn[] = [];
   /** By cell, with the turn since which its source has been the same. */
   private readonly _latest = new Map<string, Turn & { since: number }>();
@@ -50,8 +56,9 @@ export class KernelRecord {
     return this._latest.get(key);
   }
 
-  add({ key, source, ending, bindings }: Execution): void {
-    const turn = { key, source, ending, bindings, turn: ++this._count };
+  add({ key, source, ending, bindings, observed, shows }: Execution): void {
+    const seen = { bindings, observed, shows };
+    const turn = { key, source, ending, ...seen, turn: ++this._count };
     this._turns.push(turn);
     if (this._turns.length > MOST_TURNS * 1.1) {
       this._turns = this._turns.slice(-MOST_TURNS);
@@ -74,7 +81,8 @@ export class KernelRecord {
   }
 
   /** Takes the kernel's own account in place of what was noted of it here. */
-  replace(executions: readonly Execution[]): void {
+  replace(executions: readonly Execution[], disk = UNWATCHED): void {
+    this.disk = disk;
     this._turns = [];
     this._latest.clear();
     this._count = 0;

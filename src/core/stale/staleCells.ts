@@ -1,6 +1,7 @@
 // Finds the cells whose output is not that of a restart and a full run, and why.
-import { UNNAMED } from '../facts/lineage';
+import { type Origin, UNNAMED } from '../facts/lineage';
 import type { Audit, Mismatch } from './audit';
+import type { InputChange } from './changedInputs';
 import { Comparison, type Subject } from './comparison';
 import { stepsBehind } from './fullRun';
 import { isSameSource, type Turn } from './record';
@@ -14,6 +15,9 @@ export type StaleCause =
       /** Of the cell that changed it; null if that code is in no cell. */
       readonly index: number | null;
     }
+  /** The cell changes the variable in place, and has done so more than once. */
+  | { readonly kind: 'repeated'; readonly name: string }
+  | InputChange
   | { readonly kind: 'undefined'; readonly name: string }
   /** A branch or a loop in that cell may not have bound the variable. */
   | {
@@ -25,7 +29,7 @@ export type StaleCause =
 export interface StaleCell {
   readonly key: string;
   readonly index: number;
-  readonly reason: 'edited' | 'upstream' | 'not-run';
+  readonly reason: 'edited' | 'file' | 'upstream' | 'not-run';
   /** Worked out on request, since few of a large notebook's causes are ever read. */
   cause(): StaleCause;
 }
@@ -48,7 +52,10 @@ export function staleIn(
   const { run, latest } = comparison;
   const indexes = new Map(cells.map(({ key }, index) => [key, index]));
 
-  const explain = (mismatches: readonly Mismatch[]): StaleCause => {
+  const explain = (
+    cell: number,
+    mismatches: readonly Mismatch[]
+  ): StaleCause => {
     const mismatch =
       mismatches.find(({ kind }) => kind === 'undefined') ??
       mismatches.find(one => 'expected' in one && one.name) ??
@@ -65,6 +72,13 @@ export function staleIn(
     }
     const key = culprit(mismatch, comparison, audit);
     const name = mismatch.name === UNNAMED ? null : mismatch.name;
+    if (
+      name &&
+      mismatch.kind === 'variable' &&
+      hasRepeated(cell, mismatch.actual, audit)
+    ) {
+      return { kind: 'repeated', name };
+    }
     return { kind: 'changed', name, index: indexes.get(key ?? '') ?? null };
   };
 
@@ -74,15 +88,25 @@ export function staleIn(
       stale.set(position, { key, index: indexes.get(key)!, reason, cause });
     const kind = ownCause(source, latest[position]);
     const mismatches = audit.mismatches[position];
-    if (kind || !mismatches) {
+    const change = comparison.changedInput(position);
+    if (change && kind !== 'edited') {
+      mark('file', () => change);
+    } else if (kind || !mismatches) {
       mark(kind === 'edited' ? kind : 'not-run', () => ({
         kind: kind ?? 'never-ran'
       }));
     } else if (mismatches.length) {
-      mark('upstream', () => explain(mismatches));
+      mark('upstream', () => explain(position, mismatches));
     }
   });
   return stale;
+}
+
+/** Whether the input is as an earlier execution of this very cell left it. */
+function hasRepeated(cell: number, actual: Origin, audit: Audit): boolean {
+  return stepsBehind(actual).some(
+    turn => audit.cells[turn] === cell && audit.isSame(turn)
+  );
 }
 
 /** Why a cell is out of date whatever its inputs are, if it is. */

@@ -5,6 +5,11 @@ import type { Leftover } from './leftover';
 
 const MOST_NAMES = 3;
 
+function listed(names: readonly (string | number)[]): string {
+  const more = names.length > MOST_NAMES ? ['…'] : [];
+  return [...names.slice(0, MOST_NAMES), ...more].join(', ');
+}
+
 /** A phrase that follows the cell, such as "rate changed in cell 3". */
 export function describeCause(trans: Translator, cause: PlanCause): string {
   switch (cause.kind) {
@@ -16,6 +21,21 @@ export function describeCause(trans: Translator, cause: PlanCause): string {
       return trans.__('did not finish');
     case 'failed':
       return trans.__('did not succeed last time');
+    case 'cleared':
+      return trans.__('its output was cleared');
+    case 'remote':
+      return trans.__('reads a server or a database');
+    case 'repeated':
+      return trans.__(
+        'has run more than once, and changes %1 each time',
+        cause.name
+      );
+    case 'file':
+      return cause.module === 'renewed'
+        ? trans.__('%1 keeps values from an earlier run', cause.path)
+        : cause.members.length
+          ? trans.__('%1 changed in %2', listed(cause.members), cause.path)
+          : trans.__('%1 has changed', cause.path);
     case 'order':
       return trans.__(
         'may read anything, and the cells above have not run in order since'
@@ -34,23 +54,34 @@ export function describeCause(trans: Translator, cause: PlanCause): string {
         ? trans.__('%1 changed in code that is no longer in the notebook', name)
         : trans.__('%1 changed in cell %2', name, cause.index + 1);
     }
-    case 'needed': {
-      const { names } = cause;
-      const more = names.length > MOST_NAMES ? ['…'] : [];
-      return names.length
-        ? trans.__(
-            'for %1',
-            [...names.slice(0, MOST_NAMES), ...more].join(', ')
-          )
+    case 'needed':
+      return cause.names.length
+        ? trans.__('for %1', listed(cause.names))
         : trans.__('may be needed');
-    }
   }
+}
+
+/** `indexes` are those of the cells that Run Changed left alone. */
+export function describeUnwatched(
+  trans: Translator,
+  indexes: readonly number[]
+): string {
+  const cells = listed(indexes.map(index => index + 1));
+  return indexes.length > 1
+    ? trans.__('Cells %1 read a server, which cannot be watched.', cells)
+    : trans.__('Cell %1 reads a server, which cannot be watched.', cells);
 }
 
 export function describeLeftover(
   trans: Translator,
-  { name, index, from, isUnbound }: Leftover
+  { name, index, from, isUnbound, isModule }: Leftover
 ): string {
+  if (isModule) {
+    return trans.__(
+      'the kernel keeps something of %1 as it was before it changed. Restart the kernel to be sure',
+      name
+    );
+  }
   if (isUnbound) {
     return trans.__(
       'cell %1 did not set %2 this time, and the kernel no longer has its value from the cells above. Run Changed again, or restart the kernel',

@@ -15,6 +15,7 @@ export interface Arguments {
   tag?: string;
   count?: number;
   preview?: boolean;
+  rereadServers?: boolean;
   withNeeded?: boolean;
   runId?: string;
   code?: string;

@@ -132,6 +132,11 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
         type: 'boolean',
         description:
           'Whether to show the cells to a person first. By default, only if one of them is slow.'
+      },
+      rereadServers: {
+        type: 'boolean',
+        description:
+          'True to also run the cells that read a server or a database, which cannot be watched.'
       }
     },
     isEnabled: args =>
@@ -139,6 +144,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     async order(target, args) {
       const { runs } = target;
       const { cellId, from, interactive, preview } = args;
+      const withRemote = args.rereadServers === true;
       const key =
         cellId === undefined && !from
           ? undefined
@@ -146,12 +152,12 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       // During a run the order is refused, whatever the answer.
       if (interactive !== false && preview !== false && !runs.run) {
         const { previewChanged } = await import('../run/preview');
-        if (!(await previewChanged(runs, key, preview === true))) {
+        if (!(await previewChanged(runs, key, preview === true, withRemote))) {
           return null;
         }
       }
       const cell = key && `@${runs.notebook.indexOf(key) + 1}`;
-      return { choice: { kind: 'changed', cell } };
+      return { choice: { kind: 'changed', cell, withRemote } };
     }
   });
   declare(env, Command.listStale, {

@@ -37,6 +37,8 @@ export class LabNotebook implements Notebook {
   private _byKey = new Map<string, Entry>();
   private readonly _byModel = new WeakMap<ICellModel, Entry>();
   private _cells: Cell[] | null = null;
+  /** A cell was cleared, or sent to the kernel. */
+  readonly emptied = new Signal<this, void>(this);
   private readonly _changed = new Signal<this, NotebookChange>(this);
 
   constructor(
@@ -174,6 +176,11 @@ export class LabNotebook implements Notebook {
     const entry = { key, model, index: -1, cell: null };
     this._byModel.set(model, entry);
     model.sharedModel.changed.connect((_, change) => {
+      const { executionCountChange: count, executionStateChange: state } =
+        change;
+      if ((count && !count.newValue) || state?.newValue === 'running') {
+        this.emptied.emit();
+      }
       if (change.sourceChange || change.metadataChange) {
         this._forget(key);
         const kind = change.sourceChange ? 'source' : 'cell-metadata';

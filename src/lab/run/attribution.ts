@@ -55,7 +55,7 @@ export class Attribution {
       }
     }
     return entries.map(entry => {
-      const { id, source, bindings } = entry;
+      const { id, source, bindings, observed, shows } = entry;
       const key =
         this._present(this._byEntry.get(entry)) ??
         this._present(id) ??
@@ -68,6 +68,8 @@ export class Attribution {
         key,
         source,
         bindings,
+        observed,
+        shows,
         ending: entry.ending ?? (hasError ? 'error' : 'ok')
       };
     });

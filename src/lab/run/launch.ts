@@ -23,6 +23,7 @@ import type { NotebookRuns, RunRequest } from './notebookRuns';
 import { overlay } from './overlay';
 import { sendCell } from './sender';
 import { connectSession } from './session';
+import { isBlank } from './subject';
 
 export interface Launched {
   readonly run: Run;
@@ -126,7 +127,7 @@ export function launch(
       !request.signal.aborted
     ) {
       runs.history.setAsideUnfinished(kernel.incarnation);
-      await runs.recordSync.sync();
+      await runs.recordSync.sync(request.signal);
     }
     return kernel;
   }
@@ -196,6 +197,7 @@ export function launch(
       askEffect: interactive
         ? (cell, block, signal) => safety.askEffect(cell, block, signal)
         : undefined,
+      isBlank: key => isBlank(runs, key),
       lastDuration: cell => lastDuration(cell.source)
     },
     options

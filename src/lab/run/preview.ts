@@ -6,10 +6,9 @@ import { isRunnable } from '../../core/notebook/notebook';
 import { recordedDuration } from '../../core/notebook/timings';
 import { formatDuration } from '../../core/run/limits';
 import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
-import { changedCells } from '../../core/stale/changedCells';
 import { describeCause } from '../../core/stale/wording';
 import type { NotebookRuns } from './notebookRuns';
-import { subjectOf } from './subject';
+import { planChanged, subjectOf } from './subject';
 import { gist } from '../safety/excerpts';
 import { element } from '../common/dom';
 
@@ -177,7 +176,8 @@ export async function offerNeeded(
 export async function previewChanged(
   runs: NotebookRuns,
   target: string | undefined,
-  always: boolean
+  always: boolean,
+  withRemote: boolean
 ): Promise<boolean> {
   const {
     notebook,
@@ -185,19 +185,15 @@ export async function previewChanged(
     env: { trans }
   } = runs;
   await runs.recordSync.sync();
-  const subject = await subjectOf(runs);
-  const { cells } = await changedCells({
-    ...subject,
-    targets: target === undefined ? undefined : [target],
-    isUnfinished: key => history.memory.unfinished.has(key)
-  });
+  const targets = target === undefined ? undefined : [target];
+  const { cells } = await planChanged(runs, targets, withRemote);
   const durationOf = runs.store.durations();
   const planned = cells.map(({ key, cause }) => {
     const cell = notebook.cell(key);
     // An edited cell most likely takes as long as it did before.
     const seconds =
       (cell && durationOf(cell.source)) ??
-      durationOf(subject.record.latest(key)?.source ?? '') ??
+      durationOf(history.memory.record.latest(key)?.source ?? '') ??
       (cell && recordedDuration(cell)) ??
       0;
     const isSlow = seconds >= SLOW_SECONDS;

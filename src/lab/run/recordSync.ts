@@ -5,7 +5,12 @@ import { Signal } from '@lumino/signaling';
 import type { Execution, KernelRecord } from '../../core/stale/record';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
-import type { KernelHistory } from '../../kernel/history';
+import {
+  type KernelHistory,
+  readHistory,
+  startHistory,
+  untilCompared
+} from '../../kernel/history';
 import type { LabNotebook } from '../common/labNotebook';
 import { Attribution } from './attribution';
 
@@ -20,16 +25,23 @@ export interface RecordOwner {
 const QUIET_MS = 50;
 /** A cell in compiled code can keep the kernel from answering. */
 const PATIENCE_MS = 3000;
+/** A run rests on the answer, and a network disk can be slow to give it. */
+const RUN_PATIENCE_MS = 120_000;
+/** Between two questions about the files that the kernel has read. */
+const POLL_MS = 800;
+/** A kernel with very many files spends no more than one part in this many on them. */
+const POLL_RATIO = 20;
 
 function isSame(a: readonly Execution[], b: readonly Execution[]): boolean {
   return (
     a.length === b.length &&
     a.every(
-      ({ key, source, ending, bindings }, at) =>
+      ({ key, source, ending, bindings, observed }, at) =>
         key === b[at].key &&
         source === b[at].source &&
         ending === b[at].ending &&
-        bindings === b[at].bindings
+        bindings === b[at].bindings &&
+        observed === b[at].observed
     )
   );
 }
@@ -43,7 +55,9 @@ export class RecordSync {
   private _isBehind = true;
   /** A kernel in which it does not work is not asked over and over. */
   private _wasStarted = false;
-  private _announced = 0;
+  /** Kept, so that the record can start ahead of the cells that follow a restart. */
+  private _sources: Record<string, string> | undefined;
+  private _announced: readonly unknown[] = [];
   private _timer: number | undefined;
   private _work: Promise<void> = Promise.resolve();
 
@@ -63,7 +77,14 @@ export class RecordSync {
       }
     });
     session.statusChanged.connect(() => this._isBehind && this.syncSoon());
-    session.connectionStatusChanged.connect(() => this._fallBehind());
+    session.connectionStatusChanged.connect((_, status) => {
+      if (status === 'connected') {
+        this._startEarly();
+      }
+      this._fallBehind();
+    });
+    session.kernelChanged.connect(() => (this._sources = undefined));
+    this._poll(POLL_MS);
   }
 
   /** The kernel is gone, or is another one. */
@@ -86,16 +107,53 @@ export class RecordSync {
   syncSoon(): void {
     clearTimeout(this._timer);
     this._timer = window.setTimeout(() => {
-      if (this._kernel?.status === 'idle' && !this._owner.isRunning()) {
-        void this.sync();
+      if (this._isQuiet) {
+        void this._catchUp();
       }
     }, QUIET_MS);
   }
 
-  /** Never rejects. Call it in a run only before its first cell. */
-  sync(): Promise<void> {
+  /** With the files as they are now. Never rejects. Call it in a run only before its first cell. */
+  sync(signal?: AbortSignal): Promise<void> {
+    return untilCompared(
+      systemClock,
+      async () => {
+        this._isBehind ||= Boolean(this._history?.isWatching);
+        await this._catchUp(signal ? RUN_PATIENCE_MS : PATIENCE_MS);
+        return this._isBehind ? undefined : this._history;
+      },
+      signal
+    );
+  }
+
+  private _poll(milliseconds: number): void {
+    window.setTimeout(async () => {
+      const start = performance.now();
+      if (this._history?.isWatching && !document.hidden && this._isQuiet) {
+        await this.sync();
+      }
+      if (!this._context.isDisposed) {
+        const spent = performance.now() - start;
+        this._poll(Math.min(Math.max(POLL_MS, spent * POLL_RATIO), 10_000));
+      }
+    }, milliseconds);
+  }
+
+  private get _isQuiet(): boolean {
+    return this._kernel?.status === 'idle' && !this._owner.isRunning();
+  }
+
+  /** Restart and Run All leaves the kernel no idle moment. */
+  private _startEarly(): void {
+    const { _kernel: kernel, _sources: sources } = this;
+    if (kernel && sources && !this._history && kernel.status !== 'dead') {
+      startHistory(kernel, sources).catch(() => undefined);
+    }
+  }
+
+  private _catchUp(patience = PATIENCE_MS): Promise<void> {
     const giveUp = () =>
-      new Promise((_, reject) => setTimeout(reject, PATIENCE_MS));
+      new Promise((_, reject) => setTimeout(reject, patience));
     return (this._work = this._work
       .then(() => Promise.race([this._read(), giveUp()]))
       .then(
@@ -124,13 +182,13 @@ export class RecordSync {
     const record = this._owner.record();
     const { version } = record;
     if (this._isBehind) {
-      const { readHistory, startHistory } =
-        await import('../../kernel/history');
+      const { SOURCES } = await import('../../kernel/sources.generated');
+      this._sources = SOURCES;
       this._isBehind = false;
       let history = await readHistory(kernel, systemClock, this._history);
       if (!history && !this._wasStarted) {
         this._wasStarted = true;
-        await startHistory(kernel);
+        await startHistory(kernel, SOURCES);
         history = await readHistory(kernel, systemClock);
       }
       // The answer may be older than what the page has noted meanwhile.
@@ -141,13 +199,19 @@ export class RecordSync {
       this._wasStarted &&= !history;
     }
     if (this._history) {
-      const executions = this._attribution.of(this._history.entries);
+      const { entries, disk, isPending } = this._history;
+      const executions = this._attribution.of(entries);
       if (!isSame(executions, record.turns)) {
-        record.replace(executions);
+        record.replace(executions, disk);
+      } else if (isPending && record.disk.versions === disk.versions) {
+        // Marks would come and go for a file that was only touched.
+        return;
       }
+      record.disk = disk;
     }
-    if (this._announced !== record.version) {
-      this._announced = record.version;
+    const state = [record.version, record.disk];
+    if (state.some((part, at) => part !== this._announced[at])) {
+      this._announced = state;
       this.changed.emit();
     }
   }

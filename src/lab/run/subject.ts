@@ -1,6 +1,7 @@
 // An open notebook, as the analyses that work outside a run need it.
 import type { Analyzer } from '../../core/facts/facts';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
+import type { ChangedPlan } from '../../core/stale/changedCells';
 import type { Subject } from '../../core/stale/comparison';
 import type { StaleCell } from '../../core/stale/staleCells';
 import { loadAnalyzer } from '../common/analyzer';
@@ -23,6 +24,28 @@ export async function subjectOf(runs: NotebookRuns): Promise<Subject> {
     skipTags: runs.env.settings.current.skipTags,
     record: runs.history.memory.record
   };
+}
+
+/** Whether the cell is as Clear Outputs leaves it. */
+export function isBlank({ notebook }: NotebookRuns, key: string): boolean {
+  const model = notebook.codeModel(key);
+  return model?.executionCount === null && !model.outputs.length;
+}
+
+/** What Run Changed would do now. */
+export async function planChanged(
+  runs: NotebookRuns,
+  targets?: readonly string[],
+  withRemote?: boolean
+): Promise<ChangedPlan> {
+  const { changedCells } = await import('../../core/stale/changedCells');
+  return changedCells({
+    ...(await subjectOf(runs)),
+    targets,
+    withRemote,
+    isBlank: key => isBlank(runs, key),
+    isUnfinished: key => runs.history.memory.unfinished.has(key)
+  });
 }
 
 /** Loads no parser for a notebook that has not run. */

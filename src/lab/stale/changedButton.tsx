@@ -1,4 +1,4 @@
-// The Run Changed button, with the number of cells that are out of date.
+// The Run Changed button, with the number of cells that it will run.
 import { ReactWidget, ToolbarButtonComponent } from '@jupyterlab/ui-components';
 import React from 'react';
 import { Command } from '../common/commandIds';
@@ -17,14 +17,14 @@ export class ChangedButton extends ReactWidget {
   }
 
   protected render(): React.ReactElement {
-    const { runs, cells } = this._model;
+    const { runs } = this._model;
     const { trans, app } = runs.env;
     this._shown = this._state();
-    const count = runs.run ? 0 : cells.size;
+    const count = runs.run ? 0 : this._model.count;
     const tooltip = count
       ? trans._n(
-          'Run Changed: %1 cell is out of date',
-          'Run Changed: %1 cells are out of date',
+          'Run Changed: %1 cell will run',
+          'Run Changed: %1 cells will run',
           count
         )
       : trans.__('Run Changed: bring the notebook up to date');
@@ -47,7 +47,7 @@ export class ChangedButton extends ReactWidget {
   }
 
   private _state(): string {
-    return this._model.runs.run ? 'running' : String(this._model.cells.size);
+    return this._model.runs.run ? 'running' : String(this._model.count);
   }
 
   private _refresh(): void {

@@ -4,19 +4,24 @@ import { isSameSource } from '../../core/stale/record';
 import type { StaleCell } from '../../core/stale/staleCells';
 import type { NotebookChange } from '../common/labNotebook';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
-import { findStale } from '../run/subject';
+import { findStale, planChanged } from '../run/subject';
 
 /** A shorter gap between two keys is no pause in typing. */
 const PAUSE_MS = 150;
 /** Longer than most gaps between keys, so that typing on does not analyse the notebook at each. */
 const REST_MS = 500;
 
+/** Planning costs several times what the marks do, so in a large notebook it waits for a longer pause. */
+const PLAN_DELAY_RATIO = 10;
+
 const models = new WeakMap<NotebookRuns, StaleModel>();
 
 export class StaleModel {
   readonly changed = new Signal<this, void>(this);
   private _cells = new Map<string, StaleCell>();
+  private _count = 0;
   private _timer: number | undefined;
+  private _countTimer: number | undefined;
   private _isUpdating = false;
   private _isDue = false;
 
@@ -34,10 +39,12 @@ export class StaleModel {
       this
     );
     runs.recordSync.changed.connect(() => this._updateIn(0), this);
+    runs.notebook.emptied.connect(() => this._updateIn(PAUSE_MS), this);
     runs.env.settings.changed.connect(() => this._updateIn(0), this);
     runs.events.connect((_, event) => this._followRun(event), this);
     context.disposed.connect(() => {
       clearTimeout(this._timer);
+      clearTimeout(this._countTimer);
       Signal.clearData(this);
     });
   }
@@ -45,6 +52,11 @@ export class StaleModel {
   /** By key. Empty if the setting is off. */
   get cells(): ReadonlyMap<string, StaleCell> {
     return this._cells;
+  }
+
+  /** How many cells Run Changed would run. */
+  get count(): number {
+    return this._count;
   }
 
   /** During a run nothing is analysed: a cell just loses its mark when it starts. */
@@ -71,7 +83,30 @@ export class StaleModel {
 
   private _updateIn(milliseconds: number): void {
     clearTimeout(this._timer);
+    clearTimeout(this._countTimer);
     this._timer = window.setTimeout(() => void this._update(), milliseconds);
+  }
+
+  /** After Shift+Enter, also while it waits in the kernel's queue. */
+  private _isRunning(key: string): boolean {
+    return this.runs.notebook.codeModel(key)?.executionState === 'running';
+  }
+
+  private async _updateCount(): Promise<void> {
+    const { runs, _countTimer: timer } = this;
+    const { record } = runs.history.memory;
+    const hasRun =
+      runs.env.settings.current.staleMarks &&
+      runs.notebook.cells().some(({ key }) => record.latest(key));
+    if (runs.run) {
+      return;
+    }
+    const planned = hasRun ? (await planChanged(runs)).cells : [];
+    const { length } = planned.filter(({ key }) => !this._isRunning(key));
+    if (timer === this._countTimer && length !== this._count) {
+      this._count = length;
+      this.changed.emit();
+    }
   }
 
   private async _update(): Promise<void> {
@@ -82,13 +117,19 @@ export class StaleModel {
     }
     this._isUpdating = true;
     try {
+      const start = performance.now();
       const stale = runs.env.settings.current.staleMarks
-        ? await findStale(runs)
+        ? (await findStale(runs)).filter(({ key }) => !this._isRunning(key))
         : [];
       if (stale.length || this._cells.size) {
         this._cells = new Map(stale.map(cell => [cell.key, cell]));
         this.changed.emit();
       }
+      clearTimeout(this._countTimer);
+      this._countTimer = window.setTimeout(
+        () => void this._updateCount().catch(console.warn),
+        Math.min(REST_MS, (performance.now() - start) * PLAN_DELAY_RATIO)
+      );
     } catch (error) {
       console.warn('nbwarden cannot tell which cells are out of date.', error);
     }

@@ -12,8 +12,10 @@ import {
   isSettled,
   type CellReport
 } from '../../core/run/report';
+import { describeUnwatched } from '../../core/stale/wording';
 import { plain } from '../../core/util/escapes';
 import type { RunReport } from '../../api/tokens';
+import { Command } from '../common/commandIds';
 import type { News } from '../recovery/host';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
 import { notifyDesktop } from './desktop';
@@ -26,6 +28,8 @@ interface Notice {
   readonly type: Notification.TypeOptions;
   readonly text: string;
   readonly actions: readonly Action[];
+  /** Its actions are offers that need no answer. */
+  readonly closes?: true;
   /** Settles when the notice is no longer true. */
   readonly until?: Promise<unknown>;
 }
@@ -103,6 +107,31 @@ function passedNotice(
   return { type: declined ? 'info' : 'success', text, actions };
 }
 
+function withUnwatched(
+  runs: NotebookRuns,
+  { unwatched }: RunReport,
+  notice: Notice
+): Notice {
+  const { trans, app } = runs.env;
+  if (!unwatched) {
+    return notice;
+  }
+  const args = { path: runs.notebook.path, rereadServers: true };
+  const reread = {
+    label: trans.__('Read Again'),
+    caption: trans.__('Run these cells, and those that depend on them'),
+    // The command has shown its refusal.
+    perform: () =>
+      app.commands.execute(Command.runChanged, args).catch(() => undefined)
+  };
+  return {
+    type: 'info',
+    text: `${notice.text} ${describeUnwatched(trans, unwatched)}`,
+    actions: [reread],
+    closes: true
+  };
+}
+
 /** A cell that the person chose to skip has not failed, nor have the cells that it holds. */
 function withoutDeclined(cells: readonly CellReport[]): CellReport[] {
   const leftOut = new Set<number | undefined>();
@@ -139,14 +168,12 @@ function noticeOf(
     return { type: 'warning', text, actions: [restartKernel(runs)] };
   }
   if (!report.cells.length && report.status === 'passed') {
-    return {
-      type: 'success',
-      text: trans.__('nothing had to run.'),
-      actions: []
-    };
+    const text = trans.__('nothing had to run.');
+    return withUnwatched(runs, report, { type: 'success', text, actions: [] });
   }
   if (!cell) {
-    return passedNotice(runs, report, report.cells.length - cells.length);
+    const declined = report.cells.length - cells.length;
+    return withUnwatched(runs, report, passedNotice(runs, report, declined));
   }
   const key = keys.get(cell) ?? '';
   const isOpen = !runs.panel.isDisposed;
@@ -311,7 +338,7 @@ export function showNotices(runs: NotebookRuns): void {
     const name = firstLine(PathExt.basename(runs.notebook.path), NAME_WIDTH);
     const readMs = type === 'success' ? PASSED_MS : OTHER_MS;
     const id = Notification.emit(plain(`${name}: ${text}`), type, {
-      autoClose: actions.length ? false : readMs,
+      autoClose: actions.length && !notice.closes ? false : readMs,
       actions: buttonsOf(actions)
     });
     if (hasEnded) {

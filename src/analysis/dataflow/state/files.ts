@@ -13,7 +13,7 @@ import { type Arguments, ATOM, NOTHING, textOf, type Value } from './values';
 /** Set once a link may give a file a second name. */
 export const LINKED = ' linked';
 export const FILE = ' file ';
-const ANY_FILE = ' any file';
+export const ANY_FILE = ' any file';
 const UNNAMED_FILE = ' unnamed file';
 
 /**

@@ -1,4 +1,5 @@
 /** Abstract values: what analysis takes a Python value to be. One abstract object stands for all that one place in the source makes. */
+import { MODULE_STATE } from '../../../core/facts/lineage';
 import type { Comprehension, Lambda } from '../../syntax/ast';
 import type { FoundCode } from '../../syntax/project';
 import type { ModuleCode } from '../../syntax/moduleCode';
@@ -384,7 +385,7 @@ export class Frame {
   }
 }
 
-export const MODULE_STATE = ' module ';
+export { MODULE_STATE };
 
 /** The top level of a module of the project. */
 export class ModuleFrame extends Frame {
