@@ -15,7 +15,7 @@ from running_server import TOKEN, running_server
 
 NBWARDEN = str(Path(sys.executable).with_name("nbwarden"))
 PROJECT_FILE = ".nbskill-exec-approval.json"
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n").decode()
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
 
 
 def write(path, *sources):

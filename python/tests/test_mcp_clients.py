@@ -49,6 +49,51 @@ def test_images_come_for_the_cells_asked_about_and_without_structured_content(tm
     session(tmp_path, task)
 
 
+def test_large_images_are_scaled_and_damaged_ones_are_named(tmp_path):
+    halves = Image.new("RGB", (3840, 2880), "red")
+    halves.paste("blue", (1920, 0, 3840, 2880))
+    noise = """import io, random
+from PIL import Image
+data = io.BytesIO()
+Image.frombytes('RGB', (1100, 1100), random.Random(1).randbytes(3 * 1100**2)).save(data, 'png')
+from IPython import display as shown
+shown.Image(data.getvalue())"""
+    wide = Image.new("P", (4000, 1))
+    cells = [
+        shows(halves),
+        shows(halves.resize((1000, 2000)), "jpeg").replace("image/jpeg", "image/png"),
+        shows(wide),
+        noise,
+        shows(wide, "gif"),
+        "display({'image/png': 'AAAA'}, raw=True)",
+        shows(halves)[:200] + "'}, raw=True)",
+    ]
+    write(tmp_path / "a.ipynb", *cells)
+
+    async def task(client):
+        arguments = {"path": "a.ipynb", "first": len(cells), "wait": 600}
+        text, *sent = (await client.call_tool("run_notebook", arguments)).content
+        outputs = [cell["outputs"][0] for cell in json.loads(text.text)["cells"]]
+        assert "could not be read" in sent[outputs[6]["image"] - 1].text
+        assert ("too large" in outputs[4]["note"], "not an image" in outputs[5]["note"]) == (
+            True,
+            True,
+        )
+        contents = [sent[output["image"] - 1] for output in outputs[:4]]
+        pictures = [Image.open(io.BytesIO(base64.b64decode(each.data))) for each in contents]
+        assert [(each.format, each.size) for each in pictures] == [
+            ("PNG", (1568, 1176)),
+            ("JPEG", (784, 1568)),
+            ("PNG", (1568, 1)),
+            ("JPEG", (1100, 1100)),
+        ]
+        assert [each.mime_type for each in contents] == ["image/png", "image/jpeg"] * 2
+        corners = [pictures[0].getpixel(at) for at in [(0, 0), (1567, 1175)]]
+        assert corners == [(255, 0, 0, 255), (0, 0, 255, 255)]
+
+    session(tmp_path, task)
+
+
 def test_a_long_call_answers_running_unless_it_is_told_to_wait(tmp_path):
     sleeps = "import time\ntime.sleep(31)"
     write(tmp_path / "a.ipynb", "# Wait", sleeps)

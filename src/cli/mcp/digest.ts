@@ -1,8 +1,6 @@
 // Cuts reports down to what fits an agent's context.
-import type {
-  CallToolResult,
-  ImageContent
-} from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { messageOf } from '../../core/util/errors';
 import { plain } from '../../core/util/escapes';
 import { asObject, type JsonObject } from '../../core/util/json';
 import type { Output } from '../../core/notebook/notebook';
@@ -13,6 +11,7 @@ import {
 } from '../../core/run/report';
 import { hintFor } from '../reports/problems';
 import { visibleText } from '../terminal/cellLog';
+import { contentOf, IMAGE_TYPES, readImage, type Image } from './images';
 
 const LONGEST_TEXT = 8000;
 const ALL_TEXT = 40_000;
@@ -21,11 +20,9 @@ const SHORTEST_TEXT = 120;
 const MOST_CELLS = 100;
 const MOST_OUTPUTS = 10;
 const MOST_IMAGES = 8;
-const LARGEST_IMAGE = 4_000_000;
 const MARKUP_TYPES = ['text/html', 'text/latex', 'application/json'];
 /** Longer markup is mostly a library's scripts and styles. */
 const LONGEST_MARKUP = 4000;
-const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 /** A terminal only names such content, but an agent can read it. */
 function readableText(output: Output): string {
@@ -40,7 +37,7 @@ function readableText(output: Output): string {
 /** Makes one answer fit an agent's context. What it is given first gets the most room. */
 export class Digest {
   private _room = ALL_TEXT;
-  private readonly _images: ImageContent[] = [];
+  private readonly _images: Image[] = [];
 
   get isFull(): boolean {
     return this._room <= 0;
@@ -132,11 +129,20 @@ export class Digest {
   }
 
   async result(answer: JsonObject): Promise<CallToolResult> {
+    const content: CallToolResult['content'] = [
+      { type: 'text', text: JSON.stringify(answer) }
+    ];
+    // One at a time, since a decoded image is large.
+    for (const [at, image] of this._images.entries()) {
+      content.push(
+        await contentOf(image).catch(error => ({
+          type: 'text',
+          text: `Image ${at + 1} could not be read: ${messageOf(error)}`
+        }))
+      );
+    }
     return {
-      content: [
-        { type: 'text', text: JSON.stringify(answer) },
-        ...this._images
-      ],
+      content,
       // Some clients read nothing else when there is this, and would miss the images.
       ...(!this._images.length && { structuredContent: answer })
     };
@@ -150,12 +156,12 @@ export class Digest {
     if (!isWanted) {
       return { note: 'image left out: name this cell to get it' };
     }
-    const data = Buffer.from(bundle[mimeType] as string, 'base64').toString(
-      'base64'
-    );
-    if (data.length > LARGEST_IMAGE || this._images.length >= MOST_IMAGES) {
-      return { note: 'image cut: too large, or one too many' };
-    }
-    return { image: this._images.push({ type: 'image', mimeType, data }) };
+    const image =
+      this._images.length < MOST_IMAGES
+        ? readImage(bundle[mimeType] as string)
+        : `an answer holds at most ${MOST_IMAGES}`;
+    return typeof image === 'string'
+      ? { note: `image left out: ${image}` }
+      : { image: this._images.push(image) };
   }
 }
