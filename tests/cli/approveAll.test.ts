@@ -10,14 +10,13 @@ test('a folder lists what waits first, and --approve-all grants the known target
   expect((await box.run('approvals', 'nbs')).stdout)
     .toBe(`Project file: ${PROJECT_FILE}
 
-Waiting in nbs/a.ipynb
-  1 cell that only \`exec\` needs approved: @2
-
 Waiting in nbs/b.ipynb
   @1  unapproved  !ls | sort
       needs run ls; run sort
   @2  unapproved  import os
       needs delete any file in the project
+
+Only \`exec\` needs an approval of 1 cell with nothing to allow.
 
 To approve what review finds, run: nbwarden approvals nbs --approve-all
 --approve-all leaves out what has no known target. Name one, as in --approve @4:write=out.csv, or allow any with --approve @4.

@@ -15,7 +15,8 @@ interface Row {
 
 interface Section {
   readonly rows: readonly Row[];
-  readonly notes: readonly string[];
+  /** The cells that have no row, since they have no effect of their own. */
+  readonly others: readonly Listed[];
 }
 
 const MOST_NAMED = 5;
@@ -38,11 +39,7 @@ function waitingIn({ cells }: ApprovalListing): Section {
         code: cell.code,
         detail: `needs ${cell.needs.map(describeRight).join('; ')}`
       })),
-    notes: plain.length
-      ? [
-          `${count(plain.length, 'cell')} that only \`exec\` needs approved: ${some(plain.map(nameOf))}`
-        ]
-      : []
+    others: plain
   };
 }
 
@@ -65,19 +62,19 @@ function approvedIn({ cells, functions }: ApprovalListing): Section {
         code,
         detail: `may ${rights.map(describeRight).join('; ')}`
       })),
-    notes: plain.length ? [`${count(plain.length, 'cell')} without rights`] : []
+    others: plain
   };
 }
 
 function printSections(
   screen: Screen,
   title: string,
-  sections: readonly (readonly [path: string, Section])[]
+  sections: readonly (readonly [path: string, Section])[],
+  describeOthers: (cells: string) => string
 ): void {
-  const filled = sections.filter(
-    ([, { rows, notes }]) => rows.length + notes.length
-  );
-  for (const [path, { rows, notes }] of filled) {
+  for (const [path, { rows }] of sections.filter(
+    ([, each]) => each.rows.length
+  )) {
     const width = rows.reduce(
       (most, row) => Math.max(most, row.name.length),
       0
@@ -92,7 +89,12 @@ function printSections(
       screen.line(`  ${name.padEnd(width)}  ${painted}  ${inline(code)}`);
       screen.line(`  ${' '.repeat(width + 2)}${inline(detail)}`);
     }
-    notes.forEach(note => screen.line(`  ${note}`));
+  }
+  const others = sections.flatMap(([, each]) => each.others);
+  if (others.length) {
+    const which = sections.length === 1 ? ` (${some(others.map(nameOf))})` : '';
+    screen.line();
+    screen.line(describeOthers(count(others.length, 'cell') + which));
   }
 }
 
@@ -104,7 +106,13 @@ export function printApprovals(
 ): void {
   const each = (pick: (listing: ApprovalListing) => Section) =>
     listings.map(listing => [listing.path, pick(listing)] as const);
-  printSections(screen, 'Waiting', each(waitingIn));
+  printSections(
+    screen,
+    'Waiting',
+    each(waitingIn),
+    cells =>
+      `Only \`exec\` needs an approval of ${cells} with nothing to allow.`
+  );
   const cells = listings.flatMap(listing => listing.cells);
   const needs = cells.flatMap(cell => cell.needs);
   const isUnknown = ({ target }: Listed['needs'][number]): boolean =>
@@ -125,5 +133,10 @@ export function printApprovals(
   (advice.length ? advice : ['Nothing waits for approval.']).forEach(line =>
     screen.line(inline(line))
   );
-  printSections(screen, 'Approved', each(approvedIn));
+  printSections(
+    screen,
+    'Approved',
+    each(approvedIn),
+    cells => `Approved without rights: ${cells}.`
+  );
 }
