@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Sandbox } from './sandbox';
+import { Sandbox, until } from './sandbox';
 
 /** Tildes stand for backticks. */
 const text = (...lines: string[]) =>
@@ -148,4 +148,15 @@ test('loaded code is kept out of a pair, which would write it back', async () =>
   const { code, stdout } = await box.run('exec', 'a.md', '--allow-new');
   expect([code, box.read('a.ipynb')], stdout).toEqual([0, null]);
   expect(stdout).toMatch(/saved only to --dest[^]*script/);
+});
+
+test('--watch runs again when an included file changes', async () => {
+  const box = new Sandbox({
+    'a.qmd': '{{< include _part.qmd >}}',
+    '_part.qmd': chunk('print(6 * 7)')
+  });
+  const { seen } = box.start(['exec', 'a.qmd', '--watch', '--allow-new']);
+  await until(() => /^42$[^]*Watching/m.test(seen.stdout));
+  box.write('_part.qmd', chunk('print(6 * 8)'));
+  await until(() => /^48$/m.test(seen.stdout));
 });

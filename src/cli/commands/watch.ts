@@ -83,14 +83,13 @@ class Watch {
 
   /** Only the first run throws `InputError`: after it, the next save may mend the fault. */
   async untilStopped(): Promise<void> {
-    const file = absolute(this._path);
-    let seen = stampOf(file);
+    let seen = this._stamp();
     let polled = seen;
     try {
       await this._runIfChanged();
       while (!this._signal.aborted) {
         await sleep(POLL_MS);
-        const stamp = stampOf(file);
+        const stamp = this._stamp();
         // An editor that writes in place is given time to finish.
         const isAtRest = stamp === polled;
         polled = stamp;
@@ -112,6 +111,12 @@ class Watch {
       this._withdrawOffer?.();
       this._kept.end('restarted');
     }
+  }
+
+  /** Of the notebook, and of the files that a text notebook includes. */
+  private _stamp(): string {
+    const included = Object.keys(this._recording?.file.text?.readFiles ?? {});
+    return [absolute(this._path), ...included].map(stampOf).join(' ');
   }
 
   private async _hasChangedFile(): Promise<boolean> {
