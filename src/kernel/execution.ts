@@ -39,6 +39,8 @@ import { judge, outcomeOf, stoppedVerdict } from './verdict';
 const CHECK_SECONDS = 0.25;
 /** Between the reply and `idle`, until the other is looked for. */
 const GRACE_SECONDS = 0.5;
+/** Between two looks at a cell in the debugger, which lets go without a word when it is closed. */
+const BREAKPOINT_SECONDS = 0.5;
 /** For the last messages of a request that has ended. */
 const SILENCE_SECONDS = 30;
 
@@ -48,6 +50,7 @@ type Stage =
   | 'running'
   | 'input'
   | 'approval'
+  | 'debugger'
   /** The kernel is done with it, and the last messages are on their way. */
   | 'closing'
   | 'over';
@@ -159,7 +162,7 @@ export class KernelExecution implements Execution {
   }
 
   private isAtWork(): boolean {
-    return ['running', 'input', 'approval'].includes(this.stage);
+    return ['running', 'input', 'approval', 'debugger'].includes(this.stage);
   }
 
   private hasEnded(): boolean {
@@ -207,10 +210,23 @@ export class KernelExecution implements Execution {
     const type = message.header.msg_type;
     if (type === 'input_reply' && this.stage === 'input') {
       this.enter('running');
+    } else if (type === 'debug_event') {
+      this.onDebugEvent(message as KernelMessage.IDebugEventMsg);
     } else if (parentIdOf(message) === this.id) {
       this.onOwnMessage(message);
     } else if (this.stage === 'queued' && stateOf(message)) {
       this.refresh();
+    }
+  }
+
+  private onDebugEvent({ content }: KernelMessage.IDebugEventMsg): void {
+    if (content.event === 'stopped' && this.stage === 'running') {
+      this.enter('debugger');
+    } else if (
+      ['continued', 'terminated'].includes(content.event) &&
+      this.stage === 'debugger'
+    ) {
+      this.enter('running');
     }
   }
 
@@ -337,6 +353,9 @@ export class KernelExecution implements Execution {
       this.wait('interrupt');
     } else if (this.stage === 'input' || this.stage === 'approval') {
       this.wait(this.stage);
+    } else if (this.stage === 'debugger') {
+      this.alarms.set('limit', BREAKPOINT_SECONDS, () => this.ask({}));
+      this.wait('debugger');
     } else if (this.limit === null) {
       this.job.onPhase({ kind: 'running', deadline: null });
     } else {
@@ -412,7 +431,9 @@ export class KernelExecution implements Execution {
       this.enter(
         this.stage === 'input' || this.stage === 'approval'
           ? this.stage
-          : 'running'
+          : answer.atBreakpoint
+            ? 'debugger'
+            : 'running'
       );
     }
   }

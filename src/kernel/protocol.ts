@@ -162,6 +162,8 @@ export type RequestState =
       readonly stopped: StopReason | null;
       /** The kernel cannot interrupt this cell by itself. */
       readonly needsHelp: boolean;
+      /** A debugger has stopped it, and its clock. */
+      readonly atBreakpoint: boolean;
     }
   | { readonly state: 'ended'; readonly receipt: Receipt };
 

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from . import confinement, history, ipython
+from . import confinement, debugger, history, ipython
 from .failure import Failure
 from .limit import Limit
 from .memory.watch import MemoryWatch
@@ -118,6 +118,7 @@ class Cell:
         ipython.cancel_through(undo, kernel, self.limit)
         watch = partial(self.presence.call, self._request, WAITING_TYPE, {})
         ipython.pause_at_input(undo, kernel, self.limit, watch if "step" in order else None)
+        debugger.make_way(undo, self.limit)
         ipython.watch_shell_commands(undo, self.limit, self._warn)
         ipython.hide_own_frames(undo, shell)
         ipython.escape_surrogates(undo, shell)

@@ -47,6 +47,10 @@ class Limit:
         self._thread = threading.get_ident()
         # Seconds worked and the time since when more count: one value, as three threads read it.
         self._clock: tuple[float, float | None] = (0.0, None)
+        # The clock runs while nothing holds it. At first, the cell's set-up does.
+        self._pauses = 1
+        self._pausing = threading.Lock()
+        self._at_breakpoint: set[int] = set()
         self._owed_since: float | None = None
         self._landed_at: float | None = None
         self._task: asyncio.Future[Any] | None = None
@@ -81,12 +85,27 @@ class Limit:
         """On Windows only the kernel's parent can break into a blocking call."""
         return os.name == "nt" and self._owed_since is not None
 
+    @property
+    def is_at_breakpoint(self) -> bool:
+        return bool(self._at_breakpoint)
+
     def resume(self) -> None:
-        self._clock = (self.elapsed, time.monotonic())
+        """Ends one pause."""
+        self._count_pauses(-1)
         self._news.put(None)
 
     def pause(self) -> None:
-        self._clock = (self.elapsed, None)
+        self._count_pauses(1)
+
+    @contextmanager
+    def at_breakpoint(self) -> Iterator[None]:
+        self.pause()
+        self._at_breakpoint.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._at_breakpoint.discard(threading.get_ident())
+            self.resume()
 
     def change(self, seconds: float | None) -> None:
         self.seconds = seconds
@@ -113,6 +132,11 @@ class Limit:
         """Stands in for ipykernel's handler, which cannot stop a cell between two awaits."""
         self._task = task
         yield
+
+    def _count_pauses(self, change: int) -> None:
+        with self._pausing:
+            self._pauses += change
+            self._clock = (self.elapsed, None if self._pauses else time.monotonic())
 
     def _owns_signal(self) -> bool:
         return signal.getsignal(signal.SIGINT) == self._on_signal

@@ -188,6 +188,7 @@ class Warden:
             "seconds": limit.elapsed,
             "stopped": limit.stopped,
             "needsHelp": limit.needs_help,
+            "atBreakpoint": limit.is_at_breakpoint,
         }
 
 

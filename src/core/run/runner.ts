@@ -16,6 +16,8 @@ export type Wait =
   | 'input'
   /** A person is being asked about an effect. */
   | 'approval'
+  /** The cell rests at a breakpoint. */
+  | 'debugger'
   /** The cell was interrupted and has not stopped yet. */
   | 'interrupt';
 

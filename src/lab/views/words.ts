@@ -19,6 +19,8 @@ export function describeWait(trans: TranslationBundle, on: Wait): string {
       return trans.__('Waiting for your input');
     case 'approval':
       return trans.__('Waiting for your answer');
+    case 'debugger':
+      return trans.__('Paused in the debugger');
     case 'interrupt':
       return trans.__('Waiting for the cell to stop');
   }
