@@ -1,5 +1,10 @@
 // What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
 import type { MemoryExcess, MemorySize } from '../core/run/memoryLimits';
+import type {
+  ResultReceipt,
+  ResultTerms,
+  SaveRequest
+} from '../core/run/resultTerms';
 import type { Fallback } from '../core/run/steps';
 import type { CellResult, Circumstances } from '../core/run/verdicts';
 import type { KernelMessage } from '@jupyterlab/services';
@@ -49,6 +54,8 @@ export interface Order {
   /** Makes this the request that closes the kernel. */
   readonly closing: { readonly waitsForThreads: boolean } | null;
   readonly step?: StepTerms;
+  readonly result?: ResultTerms;
+  readonly save?: SaveRequest;
 }
 
 /** By these, a page that comes later finds a step's cell. */
@@ -135,6 +142,7 @@ export interface Receipt {
   readonly seconds: number;
   /** Null if the cell did not start. */
   readonly bindings?: Bindings | null;
+  readonly result?: ResultReceipt | null;
   /** In bytes. */
   readonly memory: {
     readonly peak: number;
