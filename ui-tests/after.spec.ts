@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { unread } from '../tests/support/unread';
 import { expect, saved, statuses, test } from './support';
 
 test('a notice leads to the cell that failed, and later cells keep their outputs', async ({
@@ -118,7 +119,7 @@ for (const windowingMode of ['full', 'defer']) {
 test('a blocked or refused cell can be allowed, and the run goes on from it', async ({
   lab
 }) => {
-  lab.write('helper.py', 'def save(): open("a.txt", "w").close()');
+  lab.write('helper.py', unread('def save(): open("a.txt", "w").close()'));
   await lab.open([
     'import helper',
     'helper.save()',

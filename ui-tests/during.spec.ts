@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { unread } from '../tests/support/unread';
 import { expect, GATE, markdown, saved, statuses, test } from './support';
 
 test('a run shows its progress, its waiting cells and a countdown @smoke', async ({
@@ -318,7 +319,7 @@ test('a deleted cell that asks for input fails, since nobody can answer', async 
 test('a run shows that it waits for an answer about an effect, and Stop withdraws the question', async ({
   lab
 }) => {
-  lab.write('helper.py', 'def note(name): open(name, "w").close()');
+  lab.write('helper.py', unread('def note(name): open(name, "w").close()'));
   await lab.open([
     'import helper',
     'helper.note("a.txt")',
@@ -330,7 +331,7 @@ test('a run shows that it waits for an answer about an effect, and Stop withdraw
     'Waiting for your answer · Cell 2 · 1 more'
   );
   await expect(lab.mark(1)).toHaveText('Waiting for your answer');
-  await lab.dialog.getByText('Allow once').click();
+  await lab.dialog.getByRole('button', { name: 'Allow once' }).click();
   await expect(lab.dialog).toContainText('b.txt');
   await lab.command('stop');
   await expect(lab.dialog).toHaveCount(0);

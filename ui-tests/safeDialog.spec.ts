@@ -1,3 +1,4 @@
+import { unread } from '../tests/support/unread';
 import { formatSeconds } from '../src/core/run/limits';
 import { expect, saved, statuses, test } from './support';
 import {
@@ -148,7 +149,9 @@ test('the offer after a block can allow the host for good', async ({ lab }) => {
   const host = new URL(lab.server.url).host;
   lab.write(
     'helper.py',
-    `from urllib.request import urlopen\ndef ping(): urlopen('http://${host}/api').close()`
+    unread(
+      `from urllib.request import urlopen\ndef ping(): urlopen('http://${host}/api').close()`
+    )
   );
   await lab.open(['import helper\nhelper.ping()']);
   expect(statuses(await runUnasked(lab))).toEqual(['blocked']);
@@ -225,7 +228,7 @@ test('neither metadata nor an argument approves anything', async ({ lab }) => {
     trusted: true,
     nbwarden: { ...claims, guard: claims }
   };
-  lab.write('helper.py', `def save(): ${writes('a')}`);
+  lab.write('helper.py', unread(`def save(): ${writes('a')}`));
   await lab.open([saved(writes('a'), '', metadata)], 'test.ipynb', {
     metadata
   });

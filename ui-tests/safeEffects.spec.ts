@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { unread } from '../tests/support/unread';
 import { expect, statuses, test, type Lab } from './support';
 import {
   choose,
@@ -96,7 +97,7 @@ for (const [name, cases] of Object.entries(CASES)) {
     // A first import of matplotlib has to build its font cache.
     test.slow();
     await lab.settings({ timeout: 0 });
-    lab.write('helper.py', `def save():\n    ${WRITE}`);
+    lab.write('helper.py', unread(`def save():\n    ${WRITE}`));
     await lab.open([
       `${SQLITE}('old.db')\ndb.execute('create table t(a)')\ndb.close()`
     ]);

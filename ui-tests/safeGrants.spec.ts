@@ -1,6 +1,7 @@
 // A grant is the targets that were shown, and lasts as long as it should.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unread } from '../tests/support/unread';
 import { hashText } from '../src/core/util/hash';
 import { expect, notebookOf, statuses, test } from './support';
 import {
@@ -47,7 +48,7 @@ test('ten edits of a cell that writes one file ask once', async ({ lab }) => {
 test('Review and Allow covers the blocked file, and no other', async ({
   lab
 }) => {
-  lab.write('helper.py', HELPER);
+  lab.write('helper.py', unread(HELPER));
   lab.write('data/raw.csv', 'raw');
   await lab.open([
     "import helper\nhelper.write('report.txt')\nhelper.write('data/raw.csv')"
@@ -65,7 +66,7 @@ test('Review and Allow covers the blocked file, and no other', async ({
 test('a cell waits for each answer, and goes on from there', async ({
   lab
 }) => {
-  lab.write('helper.py', HELPER);
+  lab.write('helper.py', unread(HELPER));
   lab.write('old', '');
   lab.write('out/keep', '');
   await lab.open([

@@ -1,4 +1,5 @@
 import type { Request } from '@playwright/test';
+import { unread } from '../tests/support/unread';
 import { expect, GATE, Lab, markdown, statuses, test } from './support';
 import {
   closePanel,
@@ -72,7 +73,7 @@ test('a function is approved and revoked by keyboard', async ({ lab }) => {
 test('it lists blocks, timeouts and warnings of the last run', async ({
   lab
 }) => {
-  lab.write('helper.py', `def save(): ${writes('a')}`);
+  lab.write('helper.py', unread(`def save(): ${writes('a')}`));
   await lab.open(['def unused(): 1', 'import helper\nhelper.save()']);
   const { click, row, section } = await openPanel(lab);
   await runUnasked(lab);

@@ -1,4 +1,5 @@
 import { readFileSync, rmSync } from 'node:fs';
+import { unread } from '../tests/support/unread';
 import { hashText } from '../src/core/util/hash';
 import { expect, statuses, test } from './support';
 import {
@@ -105,7 +106,7 @@ test("nbskill's file is trusted and bound, and loses nothing", async ({
 test('an automatic allowed: true grants nothing', async ({ lab }) => {
   lab.write(PROJECT_FILE, { version: 1, functions: { clean: true } });
   lab.write('victim', '');
-  lab.write('helper.py', "import os\ndef purge(): os.remove('victim')");
+  lab.write('helper.py', unread("import os\ndef purge(): os.remove('victim')"));
   await lab.open(['import helper\ndef clean(): helper.purge()', 'clean()']);
   expect(statuses(await runUnasked(lab))).toEqual(['ok', 'blocked']);
   expect(projectFile(lab).functions.clean.allowed).toBe(true);

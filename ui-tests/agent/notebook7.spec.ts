@@ -1,3 +1,4 @@
+import { unread } from '../../tests/support/unread';
 import { expect, Lab, notebookOf } from '../support';
 import { exists } from '../support/safe';
 import { test } from './client';
@@ -10,7 +11,7 @@ test("in Notebook 7, Review shows an agent's block, which outlasts a reload", as
   const lab = new Lab(page as any, first.server);
   lab.folder = first.folder;
   // Review cannot see this effect: only the block tells of it.
-  lab.write('helper.py', "import os\ndef tidy(): os.remove('raw.csv')");
+  lab.write('helper.py', unread("import os\ndef tidy(): os.remove('raw.csv')"));
   lab.write('raw.csv', '');
   const path = lab.write(
     'test.ipynb',

@@ -1,5 +1,6 @@
 // A person in JupyterLab and an agent over MCP, in one notebook.
 import { readFileSync } from 'node:fs';
+import { unread } from '../../tests/support/unread';
 import { findOpenNotebook } from '../../src/cli/beside/openNotebook';
 import { runtimeOf, test } from './client';
 import { expect, Lab, markdown, notebookOf } from '../support';
@@ -92,7 +93,7 @@ test("a block waits in the panel, and only the person's approval lifts it", asyn
   lab,
   agent
 }) => {
-  lab.write('helper.py', "import os\ndef tidy(): os.remove('raw.csv')");
+  lab.write('helper.py', unread("import os\ndef tidy(): os.remove('raw.csv')"));
   lab.write('raw.csv', '');
   await lab.open([
     'import helper\nhelper.tidy()',

@@ -15,7 +15,6 @@ import type {
 } from '../../core/run/runner';
 import { mayWiden } from '../../core/run/widen';
 import { KernelRunner } from '../../kernel/runner';
-import { loadAnalyzer } from '../common/analyzer';
 import type { LabNotebook, NotebookChange } from '../common/labNotebook';
 import { cellAdvice } from './advice';
 import { defaultOrigin } from './cellOptions';
@@ -188,7 +187,7 @@ export function launch(
       get places() {
         return safety.places;
       },
-      analyzer: loadAnalyzer,
+      analyzer: () => safety.analyzer(),
       safety: () => safety.inForce(),
       onAnalysed: facts => safety.onAnalysed(facts),
       ask: interactive

@@ -7,7 +7,6 @@ import { remedyOf } from '../../core/run/remedy';
 import { describeReason } from '../../core/run/wording';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
-import { loadAnalyzer } from '../common/analyzer';
 import type { News, Recovered, RecoveryHost } from '../recovery/host';
 import { RecordClient } from '../recovery/record';
 import type { Offer } from '../recovery/recordedOutput';
@@ -178,7 +177,10 @@ export class NotebookRecovery {
       memory: () => history.memory,
       recordsStock: () => env.settings.current.recordAllOutput,
       async snapshot() {
-        const analyzer = await loadAnalyzer().catch(() => opaqueAnalyzer);
+        const analyzer = await runs
+          .safety()
+          .analyzer()
+          .catch(() => opaqueAnalyzer);
         return new Snapshot(notebook.cells(), analyzer, env.settings.current);
       },
       describe(reason) {

@@ -46,7 +46,10 @@ async function findNeeded(
 ): Promise<{ key: string; row: HTMLElement }[]> {
   const { trans } = runs.env;
   const { analyzer, cells, skipTags } = await subjectOf(runs);
-  const graph = await graphOfRun(analyzer, cells, skipTags);
+  const seeing = analyzer.findModules
+    ? await runs.safety().analyzer()
+    : analyzer;
+  const graph = await graphOfRun(seeing, cells, skipTags);
   const needed = withNeeded(cells, graph, chosen);
   const taken = needsAmong(needed, graph);
   const own = new Set(chosen);

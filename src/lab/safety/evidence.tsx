@@ -118,22 +118,22 @@ export function Evidence({
   const isHere = ({ line, through, origin }: Finding): boolean =>
     subject.kind === 'cell' ||
     (through.length
-      ? Boolean(lines[line - 1]?.includes(through[0]))
+      ? Boolean(lines[line - 1]?.includes(through[0].split('.').pop()!))
       : origin.cellKey === subject.cell.key);
   const origin = (finding: Finding): ReactNode => {
     const { cellKey, line } = finding.origin;
     const index = inspection.indexOf(cellKey);
+    const inModule = inspection.review.facts.modules?.sources.get(cellKey);
+    const source = inModule ?? inspection.cells[index]?.source;
     const isElsewhere = index !== subject.index || line !== finding.line;
     return (
       isElsewhere &&
-      index >= 0 && (
+      source !== undefined && (
         <div className="nbwarden-Evidence-origin">
-          {trans.__('Cell %1, line %2:', index + 1, line)}{' '}
-          <code>
-            {statementAt(linesOf(inspection.cells[index].source), line).join(
-              '\n'
-            )}
-          </code>
+          {inModule === undefined
+            ? trans.__('Cell %1, line %2:', index + 1, line)
+            : trans.__('%1, line %2:', cellKey, line)}{' '}
+          <code>{statementAt(linesOf(source), line).join('\n')}</code>
         </div>
       )
     );

@@ -1,5 +1,5 @@
 // A notebook's cells and functions under review, with what a person needs to decide about each.
-import type { Finding } from '../../core/facts/facts';
+import { definitionOf, type Finding } from '../../core/facts/facts';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Block } from '../../core/safety/policy';
 import type { GrantedRight } from '../../core/safety/rights';
@@ -81,7 +81,7 @@ export class Inspection {
     });
   }
 
-  /** The notebook functions on which an approval of it depends. */
+  /** The functions on which an approval of it depends. */
   functionsBehind(subject: Subject): string[] {
     const { facts } = this.review;
     return subject.kind === 'cell'
@@ -112,7 +112,7 @@ export class Inspection {
       }
     }
     for (const name of this.functionsBehind(subject)) {
-      const now = this.review.facts.functions.get(name)?.source ?? '';
+      const now = definitionOf(this.review.facts, name)?.source ?? '';
       changes.push({
         name,
         lines: changedLines(earlierFunction(name) ?? now, now)
@@ -128,7 +128,7 @@ export class Inspection {
       notebook,
       kind: 'function',
       name,
-      source: this.review.facts.functions.get(name)?.source ?? ''
+      source: definitionOf(this.review.facts, name)?.source ?? ''
     }));
     return subject.kind === 'cell'
       ? [{ notebook, kind: 'cell', name, source }, ...functions]

@@ -2,7 +2,7 @@
 import { showErrorMessage } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { Signal } from '@lumino/signaling';
-import type { NotebookFacts } from '../../core/facts/facts';
+import type { Analyzer, NotebookFacts } from '../../core/facts/facts';
 import type { Cell, Notebook } from '../../core/notebook/notebook';
 import type { Answer, Question } from '../../core/run/host';
 import { lastingId } from '../../core/safety/approvals';
@@ -27,7 +27,6 @@ import {
   type UserApprovals
 } from '../../core/safety/userApprovals';
 import { messageOf } from '../../core/util/errors';
-import { loadAnalyzer } from '../common/analyzer';
 import { gist } from './excerpts';
 import { forget, remember, versionsOf } from './history';
 import { Inspection, type Subject } from './inspection';
@@ -88,6 +87,10 @@ export class NotebookSafety implements INotebookSafety {
 
   refresh(): Promise<void> {
     return this.permissions.refresh();
+  }
+
+  analyzer(): Promise<Analyzer> {
+    return this.permissions.analyzerFor(this.notebook.cells());
   }
 
   inForce(): Safety | null {
@@ -197,7 +200,7 @@ export class NotebookSafety implements INotebookSafety {
     if (!this.safety()) {
       return null;
     }
-    const analyzer = await loadAnalyzer();
+    const analyzer = await this.analyzer();
     const cells = this.notebook.cells();
     return this._inspect(cells, analyzer.facts(cells), asksLater);
   }
@@ -284,7 +287,7 @@ export class NotebookSafety implements INotebookSafety {
   async trust(grants: readonly ProjectGrant[]): Promise<void> {
     await this.permissions.trust(grants);
     // An entry counts only once it is bound to a source.
-    await this.onAnalysed((await loadAnalyzer()).facts(this.notebook.cells()));
+    await this.onAnalysed((await this.analyzer()).facts(this.notebook.cells()));
   }
 
   allowUnguarded(allowed: boolean): Promise<void> {

@@ -38,6 +38,9 @@ import {
   readApprovals,
   type UserApprovals
 } from '../../core/safety/userApprovals';
+import { type Analyzer, seeingModules } from '../../core/facts/facts';
+import type { Cell } from '../../core/notebook/notebook';
+import { loadAnalyzer } from '../common/analyzer';
 import type { FoundProject, WardenServer } from './server';
 import type { SharedSettings } from './sharedSettings';
 import { untilSaved } from './writes';
@@ -90,6 +93,18 @@ export class Permissions {
 
   get places(): Places {
     return this.project?.places ?? OWN_FOLDER;
+  }
+
+  /** One that sees through the modules which these cells import, as they are saved now. */
+  async analyzerFor(cells: readonly Cell[]): Promise<Analyzer> {
+    const { path } = this._notebook;
+    const [analyzer, project] = await Promise.all([
+      loadAnalyzer(),
+      // A run reports a project that cannot be read.
+      this.project ?? this._server.project(path).catch(() => null)
+    ]);
+    const files = this._server.filesAround(path, project?.places ?? OWN_FOLDER);
+    return seeingModules(analyzer, cells, files);
   }
 
   get hasServer(): boolean {

@@ -1,10 +1,12 @@
 // The client of the server extension.
-import { PageConfig, URLExt } from '@jupyterlab/coreutils';
+import { PageConfig, PathExt, URLExt } from '@jupyterlab/coreutils';
 import {
   ServerConnection,
   type Kernel,
   type ServiceManager
 } from '@jupyterlab/services';
+import type { ProjectFiles } from '../../core/facts/modules';
+import { filesOnServer, type GetContents } from '../../core/facts/projectFiles';
 import { InputError } from '../../core/util/errors';
 import type { FolderEntry } from '../../core/verify/discovery';
 import type { Places } from '../../core/safety/policy';
@@ -116,6 +118,30 @@ export class WardenServer {
   async entries(folder: string): Promise<FolderEntry[]> {
     return (await this.request<{ entries: FolderEntry[] }>('folder', folder))
       .entries;
+  }
+
+  /** The files around a notebook. `root` is its project's, as `places` has it. */
+  filesAround(notebook: string, { root, folder }: Places): ProjectFiles {
+    const { contents } = this._services;
+    const drive =
+      this.localPath(notebook) === null
+        ? `${contents.driveName(notebook)}:`
+        : '';
+    const get: GetContents = async (path, type) =>
+      // The extension lists a folder of many files far quicker than the Contents API.
+      type === 'directory' && this.reaches(notebook)
+        ? { content: await this.entries(path) }
+        : contents.get(drive + path, {
+            type,
+            content: true,
+            ...(type === 'file' && { format: 'text' })
+          });
+    const way = folder === '.' ? root : PathExt.relative(folder, root) || '.';
+    return filesOnServer(
+      get,
+      PathExt.dirname(contents.localPath(notebook)),
+      way
+    );
   }
 
   /** The nearest ignore file at or above a folder. `path` is null if there is none. */

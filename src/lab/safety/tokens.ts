@@ -1,7 +1,7 @@
 // What the rest of the extension may ask of safe mode.
 import { Token } from '@lumino/coreutils';
 import type { ISignal } from '@lumino/signaling';
-import type { NotebookFacts } from '../../core/facts/facts';
+import type { Analyzer, NotebookFacts } from '../../core/facts/facts';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Answer, Question } from '../../core/run/host';
 import type { Safety } from '../../core/safety/safety';
@@ -13,6 +13,8 @@ export interface INotebookSafety {
   /** Reads the project afresh. Call it before each run; it rejects if the project file is broken. */
   refresh(): Promise<void>;
   readonly places: Places;
+  /** Reads the notebook's modules afresh. */
+  analyzer(): Promise<Analyzer>;
   safety(): Safety | null;
   /** The same, but with safe mode off it still has HTTP replay. */
   inForce(): Safety | null;

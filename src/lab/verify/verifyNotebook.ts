@@ -18,7 +18,6 @@ import {
   VERIFY_OPTIONS
 } from '../../core/verify/verification';
 import { KernelRunner } from '../../kernel/runner';
-import { loadAnalyzer } from '../common/analyzer';
 import type { SafeMode } from '../safety/safeMode';
 import { kernelFor, withFreshKernel } from './freshKernel';
 
@@ -88,7 +87,7 @@ export async function verifyNotebook(job: VerifyJob): Promise<NotebookReport> {
         advice: verifyAdvice(trans),
         trans,
         memory: new RunMemory(),
-        analyzer: loadAnalyzer,
+        analyzer: () => permissions.analyzerFor(notebook.cells()),
         safety: () => permissions.inForce(),
         onProgress: () => job.onProgress(running.progress)
       },
