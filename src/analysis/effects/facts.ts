@@ -4,6 +4,7 @@ import type {
   FunctionFacts,
   NotebookFacts
 } from '../../core/facts/facts';
+import { withoutCacheLine } from '../../core/notebook/cacheLine';
 import { hashText } from '../../core/util/hash';
 import type { Cell } from '../../core/notebook/notebook';
 import { entry, once } from '../util/collections';
@@ -136,17 +137,21 @@ export function notebookFacts(
       const hashes = reached.filter(name => !functions.has(name)).map(hashOf);
       return hashes.length > 0 ? hashText(hashes.join()) : '';
     });
-  const inputs = once(
-    () =>
-      new Inputs(
-        code.map(({ key, source }) => ({
-          outline: outlines.get(key)!,
-          source
-        })),
-        evaluator,
-        names.mutated,
-        moduleHash
-      )
+  const inputsOver = (textOf: (source: string) => string): Inputs =>
+    new Inputs(
+      code.map(({ key, source }) => ({
+        outline: outlines.get(key)!,
+        source: textOf(source)
+      })),
+      evaluator,
+      names.mutated,
+      moduleHash
+    );
+  const inputs = once(() => inputsOver(withoutCacheLine));
+  const verbatimInputs = once(() =>
+    code.every(({ source }) => withoutCacheLine(source) === source)
+      ? inputs()
+      : inputsOver(source => source)
   );
 
   const known = new Map<string, CellFacts>();
@@ -184,14 +189,15 @@ export function notebookFacts(
         ? entry(known, key, () => cellFacts(key, program))
         : NO_FACTS;
     },
-    targetInputs(key, everyName = false) {
+    targetInputs(key, everyName = false, verbatim = false) {
       const cell = indexes.get(key);
       if (cell === undefined) {
         return '';
       }
+      const feeders = verbatim ? verbatimInputs() : inputs();
       return everyName
-        ? inputs().ofCell(cell)
-        : inputs().ofTargets(cell, analysisOf(key).arrivals);
+        ? feeders.ofCell(cell)
+        : feeders.ofTargets(cell, analysisOf(key).arrivals);
     },
     ownFindings(key) {
       const cell = indexes.get(key);

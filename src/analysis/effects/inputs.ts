@@ -215,11 +215,10 @@ export class Inputs {
   }
 
   private whole(cell: number): Input {
-    const { outline, source } = this.cells[cell];
+    const { source } = this.cells[cell];
     return entry(this.inputs, `${cell}`, () => ({
       hash: () =>
-        sourceHash(outline, source.replaceAll('\r\n', '\n')) +
-        this.moduleHash(cell),
+        hashText(source.replaceAll('\r\n', '\n')) + this.moduleHash(cell),
       feeders: () => this.read(cell)
     }));
   }

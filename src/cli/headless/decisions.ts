@@ -8,7 +8,7 @@ import { setProjectFunctions } from '../../core/safety/projectFunctions';
 import { awaitsApproval, type Review } from '../../core/safety/review';
 import { distinctRights, type GrantedRight } from '../../core/safety/rights';
 import { InputError } from '../../core/util/errors';
-import { hashText } from '../../core/util/hash';
+import { hashCode, storedHashes } from '../../core/notebook/cacheLine';
 import type { Decision } from '../flags/flags';
 import type { NotebookReview } from './notebookReview';
 import type { ProjectChange } from './project';
@@ -103,7 +103,7 @@ function decideCells(
     { cell: Cell; rights: GrantedRight[] | null }
   >();
   const before = (cell: Cell): readonly GrantedRight[] =>
-    decided.get(hashText(cell.source))?.rights ??
+    decided.get(hashCode(cell.source))?.rights ??
     review.approval(cell, 'project', []).rights;
   for (const cell of approvesAll ? review.cells.filter(isRunnable) : []) {
     const reviewed = review.cell(cell);
@@ -115,7 +115,7 @@ function decideCells(
   }
   for (const wish of wishes) {
     const { code: cell } = wish;
-    decided.set(hashText(cell.source), {
+    decided.set(hashCode(cell.source), {
       cell,
       rights: granted(review, wish, before(cell))
     });
@@ -154,9 +154,12 @@ export function changeFor(
     return setProjectCells(
       file,
       key,
-      [...cells].map(([hash, { cell, rights }]) => [
-        hash,
-        rights && cellApproval(notebook.facts, cell.key, rights)
+      [...cells].flatMap(([hash, { cell, rights }]) => [
+        ...storedHashes(cell.source).map(each => [each, null] as const),
+        [
+          hash,
+          rights && cellApproval(notebook.facts, cell.key, rights)
+        ] as const
       ])
     );
   };

@@ -22,7 +22,7 @@ import {
   rightOfFinding
 } from '../../core/safety/rights';
 import type { Admission, Safety } from '../../core/safety/safety';
-import { hashText } from '../../core/util/hash';
+import { hashCode } from '../../core/notebook/cacheLine';
 import { reasonOf, shown } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
 import type { FreshKernel, KernelFlags } from '../kernels/kernels';
@@ -195,7 +195,7 @@ export class RunApprovals {
       const approval = this._review().approval(cell, 'project', [right]);
       await this._update(file =>
         setProjectCells(file, this._options.project.notebook, [
-          [hashText(cell.source), approval]
+          [hashCode(cell.source), approval]
         ])
       );
     }

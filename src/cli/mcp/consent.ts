@@ -6,7 +6,7 @@ import type { CellApproval } from '../../core/safety/approvals';
 import type { Block } from '../../core/safety/policy';
 import { isFromReview } from '../../core/safety/review';
 import { messageOf } from '../../core/util/errors';
-import { hashText } from '../../core/util/hash';
+import { hashCode } from '../../core/notebook/cacheLine';
 import { NotebookReview } from '../headless/notebookReview';
 import type { Project } from '../headless/project';
 import { describeRight } from '../terminal/grants';
@@ -127,7 +127,7 @@ export class Consent {
   ): Promise<string> {
     const { index } = report;
     const cell = numberedCells(notebook.cells)[index];
-    const hash = hashText(cell.source);
+    const hash = hashCode(cell.source);
     const review = notebook.review();
     // `wanted` has review's own findings already.
     const wanted = review.wanted(

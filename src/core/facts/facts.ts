@@ -100,8 +100,9 @@ export interface NotebookFacts {
   /**
    * A hash of the code that feeds those of the cell's targets that are not
    * exactly known, or with `everyName` all that it reads; empty if there is none.
+   * It passes over `#| cache:` lines, unless `verbatim`.
    */
-  targetInputs(key: string, everyName?: boolean): string;
+  targetInputs(key: string, everyName?: boolean, verbatim?: boolean): string;
   /** The cell's findings whose target no other cell feeds, except by an import. */
   ownFindings(key: string): readonly Finding[];
   /** Whether a run that passes surely has this finding of the cell, or with null, comes to the cell. */

@@ -1,6 +1,11 @@
 // The record, in a cell's metadata, that it timed out.
 import type { Snapshot } from './analysisCache';
 import { hashOfFunctions } from '../facts/facts';
+import {
+  hashCode,
+  storedHashes,
+  withoutCacheLine
+} from '../notebook/cacheLine';
 import { hashText } from '../util/hash';
 import { asObject } from '../util/json';
 import { patchMetadata, type Cell, type Notebook } from '../notebook/notebook';
@@ -18,7 +23,7 @@ export function fingerprintOf(cell: Cell): Fingerprint | null {
   const { timeout_hash: hash, timeout_seconds: seconds } = asObject(
     cell.metadata.nbskill
   );
-  if (typeof hash !== 'string' || hash !== hashText(cell.source)) {
+  if (typeof hash !== 'string' || !storedHashes(cell.source).includes(hash)) {
     return null;
   }
   const { functions_hash: functionsHash, inputs_hash: inputsHash } = asObject(
@@ -45,7 +50,7 @@ async function inputsHash(cell: Cell, snapshot: Snapshot): Promise<string> {
         .filter(name => !facts.functions.has(name))
     : [];
   return hashText(
-    JSON.stringify(inputs.map(input => input.source)) +
+    JSON.stringify(inputs.map(input => withoutCacheLine(input.source))) +
       hashOfFunctions(facts, inModules)
   );
 }
@@ -84,7 +89,7 @@ export async function writeFingerprint(
 ): Promise<void> {
   const inputs = await inputsHash(cell, snapshot);
   patchMetadata(notebook, cell.key, 'nbskill', {
-    timeout_hash: hashText(cell.source),
+    timeout_hash: hashCode(cell.source),
     timeout_seconds: seconds
   });
   patchMetadata(notebook, cell.key, 'nbwarden', {

@@ -8,6 +8,7 @@ import {
   type NotebookFacts
 } from '../facts/facts';
 import type { Cell } from '../notebook/notebook';
+import { withoutCacheLine } from '../notebook/cacheLine';
 import { hashText } from '../util/hash';
 import { escapePath, liesIn, segments, withContents } from './paths';
 import {
@@ -68,6 +69,8 @@ export interface Needs {
   inputs(effect: Effect): string;
   /** A hash of all the code that feeds it, which a right has if review found no such effect when it was given. */
   allInputs(): string;
+  /** Those two hashes with the `#| cache:` lines in, as earlier versions stored them. */
+  verbatimInputs(effect: Effect): string[];
   /** Whether the approved source decides this target, or with null all that review cannot see. */
   decides(finding: Finding | null): boolean;
   /** The same with no module read; absent if there is none. */
@@ -95,6 +98,10 @@ export function cellNeeds(facts: NotebookFacts, key: string): Needs {
     inputs: effect =>
       facts.targetInputs(key, !findings.some(each => each.effect === effect)),
     allInputs: () => facts.targetInputs(key, true),
+    verbatimInputs: effect =>
+      [true, !findings.some(each => each.effect === effect)].map(everyName =>
+        facts.targetInputs(key, everyName, true)
+      ),
     withoutModules: modules && (() => cellNeeds(modules.without(), key))
   };
 }
@@ -145,16 +152,17 @@ export function functionNeeds(
       );
     return calls.length ? [...new Map(calls).values()] : [own];
   };
-  let inputs: string | undefined;
-  const allInputs = (): string =>
-    (inputs ??= hashText(
+  const hashOfCallers = (verbatim: boolean): string =>
+    hashText(
       JSON.stringify(
         callers.map(({ key, source }) => [
-          source,
-          facts.targetInputs(key, true)
+          verbatim ? source : withoutCacheLine(source),
+          facts.targetInputs(key, true, verbatim)
         ])
       )
-    ));
+    );
+  let inputs: string | undefined;
+  const allInputs = (): string => (inputs ??= hashOfCallers(false));
   const { modules } = facts;
   let spelled: Finding[] | undefined;
   return {
@@ -172,6 +180,7 @@ export function functionNeeds(
     ),
     inputs: allInputs,
     allInputs,
+    verbatimInputs: () => [hashOfCallers(true)],
     withoutModules:
       modules &&
       (() =>
@@ -257,7 +266,9 @@ function isFedAsBefore(
 ): boolean {
   return (
     needs !== undefined &&
-    (inputs === needs.inputs(effect) || inputs === needs.allInputs())
+    (inputs === needs.inputs(effect) ||
+      inputs === needs.allInputs() ||
+      needs.verbatimInputs(effect).some(hash => hash === inputs))
   );
 }
 

@@ -7,7 +7,7 @@ import {
   type CellApproval
 } from './approvals';
 import { asEffects, type NotebookFacts } from '../facts/facts';
-import { hashText } from '../util/hash';
+import { storedHashes } from '../notebook/cacheLine';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import type { ProjectFile } from './projectFile';
@@ -113,15 +113,21 @@ export function recordProjectCells(
   sources: readonly string[]
 ): ProjectFile {
   return edit(file, notebook, cells => {
-    for (const hash of sources.map(hashText)) {
-      cells.set(hash, cells.get(hash) ?? []);
+    for (const hashes of sources.map(storedHashes)) {
+      if (!hashes.some(hash => cells.has(hash))) {
+        cells.set(hashes[0], []);
+      }
     }
   });
 }
 
 const keysByHash = (cells: readonly Cell[]): Map<string, string> =>
   new Map(
-    cells.filter(isRunnable).map(cell => [hashText(cell.source), cell.key])
+    cells
+      .filter(isRunnable)
+      .flatMap(({ key, source }) =>
+        storedHashes(source).map(hash => [hash, key] as const)
+      )
   );
 
 /** Binds effects that name no target, such as those typed in by hand, to the present functions and targets. */

@@ -7,7 +7,7 @@ import {
   type NotebookFacts
 } from '../facts/facts';
 import type { Cell } from '../notebook/notebook';
-import { hashText } from '../util/hash';
+import { hashCode, storedHashes } from '../notebook/cacheLine';
 import {
   cellApproval,
   cellNeeds,
@@ -93,8 +93,8 @@ export class Review {
   }
 
   cell(cell: Cell): CellReview {
-    const hash = hashText(cell.source);
-    const own = this._cellGrants(cell, hash);
+    const hash = hashCode(cell.source);
+    const own = this._cellGrants(cell);
     const grants = [...own, ...this._keptWrites(cell)];
     const grant = rightsIn(grants);
     const missing = this._missing(this.facts.cell(cell.key).findings, grant);
@@ -154,10 +154,9 @@ export class Review {
     added: readonly GrantedRight[]
   ): CellApproval {
     // With the writes that it relies on, so that revoking it can end those too.
-    const own = [
-      ...this._keptWrites(cell),
-      ...this._cellGrants(cell, hashText(cell.source))
-    ].filter(each => each.origin === origin);
+    const own = [...this._keptWrites(cell), ...this._cellGrants(cell)].filter(
+      each => each.origin === origin
+    );
     return cellApproval(this.facts, cell.key, [...rightsIn(own), ...added]);
   }
 
@@ -247,9 +246,10 @@ export class Review {
     return functionNeeds(definition, this.cells, this.facts);
   }
 
-  private _cellGrants({ key }: Cell, hash: string): StoreGrant[] {
+  private _cellGrants({ key, source }: Cell): StoreGrant[] {
+    const hashes = storedHashes(source);
     return this.safety.approvals.flatMap(({ origin, cells }) => {
-      const approval = cells.get(hash);
+      const approval = hashes.map(hash => cells.get(hash)).find(Boolean);
       return approval && hasSameFunctions(approval, this.facts, key)
         ? {
             origin,

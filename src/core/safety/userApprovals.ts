@@ -11,7 +11,7 @@ import {
   type FunctionApproval
 } from './approvals';
 import { asEffects, type NotebookFacts } from '../facts/facts';
-import { hashText } from '../util/hash';
+import { storedHashes } from '../notebook/cacheLine';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
 import type { Right } from './policy';
@@ -198,8 +198,10 @@ export function bindApprovals(
   facts: NotebookFacts
 ): boolean {
   let changed = false;
-  for (const { key, source } of approvals.cells.size ? cells : []) {
-    const hash = hashText(source);
+  const keys = (approvals.cells.size ? cells : []).flatMap(({ key, source }) =>
+    storedHashes(source).map(hash => [hash, key])
+  );
+  for (const [hash, key] of keys) {
     let stored = approvals.cells.get(hash);
     const modulesHash = stored && missingModulesHash(stored, facts, key);
     if (stored && modulesHash) {
@@ -252,7 +254,7 @@ export function pruneApprovals(
   let present: Set<string> | undefined;
   for (const [hash, { at }] of approvals.cells) {
     if (mayGo(hash, at)) {
-      present ??= new Set(cells.map(cell => hashText(cell.source)));
+      present ??= new Set(cells.flatMap(cell => storedHashes(cell.source)));
       if (!present.has(hash)) {
         approvals.cells.delete(hash);
       }

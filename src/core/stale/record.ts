@@ -1,4 +1,5 @@
 // The record of what one kernel process has run.
+import { withoutCacheLine } from '../notebook/cacheLine';
 import { type DiskState, type Observed, UNWATCHED } from './inputs';
 
 /** What the kernel saw become of the variables that an execution names. */
@@ -33,7 +34,9 @@ const MOST_TURNS = 10_000;
 
 /** IPython's own history drops the line breaks at the end of a cell. */
 export function isSameSource(a: string, b: string): boolean {
-  return a === b || a.trimEnd() === b.trimEnd();
+  return (
+    a === b || withoutCacheLine(a).trimEnd() === withoutCacheLine(b).trimEnd()
+  );
 }
 
 export class KernelRecord {

@@ -1,6 +1,6 @@
 // Keeps the blocks of an agent's runs in the approvals panel across a reload.
 import type { Block } from '../../core/safety/policy';
-import { hashText } from '../../core/util/hash';
+import { hashCode } from '../../core/notebook/cacheLine';
 import { asObject } from '../../core/util/json';
 import type { INotebookRuns } from '../common/tokens';
 import { NotebookStore } from '../run/store';
@@ -14,7 +14,7 @@ export function keepWaitingBlocks(
   const store = (): NotebookStore => new NotebookStore(notebook.path);
   const stored = asObject(store().agentBlocks);
   for (const cell of Object.keys(stored).length ? notebook.cells() : []) {
-    const blocks = stored[hashText(cell.source)];
+    const blocks = stored[hashCode(cell.source)];
     if (Array.isArray(blocks)) {
       safety.noteAgentBlocks(cell, blocks as Block[]);
     }
@@ -23,7 +23,7 @@ export function keepWaitingBlocks(
     const waiting = notebook
       .cells()
       .filter(cell => safety.agentBlocks(cell).length)
-      .map(cell => [hashText(cell.source), safety.agentBlocks(cell)]);
+      .map(cell => [hashCode(cell.source), safety.agentBlocks(cell)]);
     store().agentBlocks = Object.fromEntries(waiting);
   });
 }

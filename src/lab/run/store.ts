@@ -1,6 +1,6 @@
 // What the browser remembers of a notebook between page loads.
 import { PageConfig } from '@jupyterlab/coreutils';
-import { hashText } from '../../core/util/hash';
+import { hashCode } from '../../core/notebook/cacheLine';
 import { asObject, type JsonObject } from '../../core/util/json';
 import type { SavedSteps } from '../recovery/host';
 
@@ -68,16 +68,16 @@ export class NotebookStore {
   durations(): (source: string) => number | undefined {
     const known = this._durations();
     return source => {
-      const seconds = known.size ? known.get(hashText(source)) : undefined;
+      const seconds = known.size ? known.get(hashCode(source)) : undefined;
       return typeof seconds === 'number' ? seconds : undefined;
     };
   }
 
   noteDuration(source: string, seconds: number): void {
     const known = this._durations();
-    const wasKnown = known.size > 0 && known.delete(hashText(source));
+    const wasKnown = known.size > 0 && known.delete(hashCode(source));
     if (seconds >= LEAST_SECONDS) {
-      known.set(hashText(source), seconds);
+      known.set(hashCode(source), seconds);
     } else if (!wasKnown) {
       return;
     }
