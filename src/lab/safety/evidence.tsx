@@ -8,7 +8,7 @@ import React, {
   type ReactNode
 } from 'react';
 import type { Effect, Finding } from '../../core/facts/facts';
-import { hashText } from '../../core/util/hash';
+import { storedHashes } from '../../core/notebook/cacheLine';
 
 import type { Right } from '../../core/safety/policy';
 import { rightOfBlock, rightOfFinding } from '../../core/safety/rights';
@@ -207,7 +207,11 @@ function useSources(
   }, [names, permissions]);
   return new Map([
     ...saved,
-    ...notebook.cells().map(({ source }) => [hashText(source), source] as const)
+    ...notebook
+      .cells()
+      .flatMap(({ source }) =>
+        storedHashes(source).map(hash => [hash, source] as const)
+      )
   ]);
 }
 

@@ -1,4 +1,5 @@
 // Safe mode for one open notebook, and the decisions that a person makes about it.
+import { storedHashes } from '../../core/notebook/cacheLine';
 import { showErrorMessage } from '@jupyterlab/apputils';
 import type { TranslationBundle } from '@jupyterlab/translation';
 import { Signal } from '@lumino/signaling';
@@ -261,18 +262,25 @@ export class NotebookSafety implements INotebookSafety {
 
   /** From every store that approves it. */
   async revoke(inspection: Inspection, subject: Subject): Promise<void> {
+    const hashes = storedHashes(subject.cell.source);
     await this.permissions.editUser(approvals => {
       if (subject.kind === 'function') {
         approvals.functions.delete(subject.reviewed.definition.name);
       } else {
-        revokeCell(approvals, subject.reviewed.hash, subject.reviewed.grant);
+        hashes.forEach(hash =>
+          revokeCell(approvals, hash, subject.reviewed.grant)
+        );
       }
     });
     forget(inspection.versionsOf(subject, this.permissions.id)[0]);
     if (subject.reviewed.approvedBy.includes('project')) {
       await this.permissions.amendProject((file, notebook) =>
         subject.kind === 'cell'
-          ? setProjectCells(file, notebook, [[subject.reviewed.hash, null]])
+          ? setProjectCells(
+              file,
+              notebook,
+              hashes.map(hash => [hash, null])
+            )
           : setProjectFunction(
               file,
               notebook,

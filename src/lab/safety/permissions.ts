@@ -3,7 +3,7 @@ import { PathExt } from '@jupyterlab/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
 import pLimit from 'p-limit';
 import { InputError, messageOf } from '../../core/util/errors';
-import { hashText } from '../../core/util/hash';
+import { storedHashes } from '../../core/notebook/cacheLine';
 import {
   withSafeModeOff,
   type Admission,
@@ -228,7 +228,11 @@ export class Permissions {
     const sources = await this._server.cellSources(
       PathExt.join(path, up, notebook)
     );
-    return new Map(sources.map(source => [hashText(source), source]));
+    return new Map(
+      sources.flatMap(source =>
+        storedHashes(source).map(hash => [hash, source] as const)
+      )
+    );
   }
 
   /** Writes a person's own grant, which counts at once. Whatever else the file holds stays as trusted as it was. */
