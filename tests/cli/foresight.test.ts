@@ -86,6 +86,31 @@ test('code that the guard lets be is not stopped ahead', async () => {
   expect(code, stdout).toBe(0);
 });
 
+test('a write through a function or a module is certain only if each step is', async () => {
+  const box = new Sandbox({
+    'plots.py': `import os
+
+def save(name):
+    open(f'{name}.png', 'w').close()
+def cache(name):
+    if not os.path.exists('plots.py'):
+        open(name, 'w').close()
+`
+  });
+  const start = [
+    'import plots',
+    'x = 1\ndef report():\n    plots.save("a")',
+    "plots.cache('c')"
+  ];
+  box.notebook(start);
+  box.notebook([...start, 'report()'], 'b.ipynb');
+  const { notebooks } = await box.report('verify');
+  expect(notebooks.map(statuses)).toEqual([
+    ['ok', 'ok', 'ok'],
+    ['not-run', 'not-run', 'blocked', 'blocked']
+  ]);
+});
+
 test('a block that was not certain is reported with those that would follow it', async () => {
   const box = new Sandbox();
   box.notebook([

@@ -4,13 +4,14 @@ import { entry, once } from '../util/collections';
 import {
   type Block,
   type Expr,
-  type FunctionDefinition,
   lastName,
   partsOf,
   type Program,
   type Statement
 } from '../syntax/ast';
+import type { Sources } from '../syntax/sources';
 import { wordSet } from '../util/words';
+import type { Definition } from './outline';
 import { outlineOf } from './outliner';
 
 /** With one of these, a run may end early and pass, or a call may not do what its name says. */
@@ -37,8 +38,8 @@ class SureCalls {
     return names !== undefined && (name === undefined || names.includes(name));
   }
 
-  lineOf(name: string): number | undefined {
-    return [...this.calls.keys()].find(line => this.has(line, name));
+  hasCallOf(name: string): boolean {
+    return [...this.calls.keys()].some(line => this.has(line, name));
   }
 
   private block(block: Block, isSure: boolean): void {
@@ -137,61 +138,61 @@ const sureCalls = new WeakMap<Block, SureCalls>();
 const callsIn = (body: Block): SureCalls =>
   entry(sureCalls, body, () => new SureCalls(body));
 
+function hasDoubt(program: Program): boolean {
+  const { mentions, definitions } = outlineOf(program);
+  return [mentions, ...definitions.map(one => one.mentions)].some(words =>
+    [...words].some(word => word.split('.').some(part => DOUBTS.has(part)))
+  );
+}
+
+/** The name by which a function of the notebook or of a module is called. */
+const calledAs = (name?: string): string | undefined => name?.split('.').pop();
+
 /** `programs` are the notebook's cells by key, in their order. */
 export function certaintyOf(
-  programs: ReadonlyMap<string, Program>
+  programs: ReadonlyMap<string, Program>,
+  definitions: ReadonlyMap<string, readonly Definition[]>,
+  sources: Sources
 ): (key: string, finding: Finding | null) => boolean {
-  const notebook = once(() => {
-    const trusted = new Set<string>();
-    const functions = new Map<string, FunctionDefinition | null>();
-    let hasDoubt = false;
-    for (const [key, program] of programs) {
-      const { mentions, definitions } = outlineOf(program);
-      hasDoubt ||= [mentions, ...definitions.map(one => one.mentions)].some(
-        words =>
-          [...words].some(word =>
-            word.split('.').some(part => DOUBTS.has(part))
-          )
-      );
-      if (!hasDoubt) {
-        trusted.add(key);
-      }
-      for (const { name } of definitions) {
-        const plain = program.body?.find(
-          (one): one is FunctionDefinition =>
-            one.kind === 'function' &&
-            one.name === name &&
-            !one.async &&
-            !one.decorators.length
-        );
-        functions.set(name, functions.has(name) ? null : (plain ?? null));
-      }
-    }
-    return { trusted, functions };
+  const trusted = once(() => {
+    const doubt = [...programs.values()].findIndex(hasDoubt);
+    return new Set(
+      [...programs.keys()].slice(0, doubt < 0 ? undefined : doubt)
+    );
   });
-  return (key, finding) => {
-    const { trusted, functions } = notebook();
-    const body = programs.get(key)?.body;
-    if (!finding) {
-      return trusted.has(key);
-    }
-    const { line, through, origin, isOptional } = finding;
-    if (isOptional || !body || !trusted.has(key)) {
+  /** Whether calling a plain function surely leads to this line, or to a call of `next`. */
+  const leadsTo = (name: string, line: number, next?: string): boolean => {
+    const [only, other] = definitions.get(name) ?? [];
+    if (!only || other || only.decorated) {
       return false;
     }
+    const { program } = sources.get(only.source);
+    const [statement] = program.body ?? [];
+    if (
+      statement?.kind !== 'function' ||
+      statement.async ||
+      hasDoubt(program)
+    ) {
+      return false;
+    }
+    const calls = callsIn(statement.code.body);
     return (
-      callsIn(body).has(line, through[0]) &&
-      through.every((name, at) => {
-        const definition = functions.get(name);
-        const calls = definition && callsIn(definition.code.body);
-        return (
-          calls &&
-          !calls.isGenerator &&
-          (at + 1 < through.length
-            ? calls.lineOf(through[at + 1]) !== undefined
-            : calls.has(origin.line))
-        );
-      })
+      !calls.isGenerator &&
+      (next ? calls.hasCallOf(next) : calls.has(line - only.line + 1))
+    );
+  };
+  return (key, finding) => {
+    const body = programs.get(key)?.body;
+    if (!finding || !trusted().has(key)) {
+      return trusted().has(key);
+    }
+    const { line, through, origin, isOptional } = finding;
+    return (
+      !isOptional &&
+      Boolean(body && callsIn(body).has(line, calledAs(through[0]))) &&
+      through.every((name, at) =>
+        leadsTo(name, origin.line, calledAs(through[at + 1]))
+      )
     );
   };
 }

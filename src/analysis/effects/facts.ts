@@ -209,7 +209,7 @@ export function notebookFacts(
             )
           );
     },
-    isCertain: certaintyOf(programs),
+    isCertain: certaintyOf(programs, names.definitions, sources),
     readsOnlyImports: key =>
       indexes.has(key) && inputs().isSelfContained(indexes.get(key)!),
     functions,
