@@ -104,6 +104,21 @@ def test_pool_serves_later_cells_only_if_it_was_approved(guarded, start, job, en
     guarded.unguarded(end)
 
 
+def test_memmap_serves_later_cells_only_if_it_was_approved(guarded):
+    path = guarded.root / "data"
+    path.write_bytes(b"11")
+    opening = "import numpy as np; a = np.memmap('data', mode='r+')"
+    guarded.unguarded(opening)
+    for change in ("a[0] = 50", "view = a[1:]; view += 1", "a.fill(50)"):
+        assert guarded.run(change).stopped == [("write", str(path))]
+    harmless = "import pickle; b = a + 1; b[0] = 0; c = pickle.loads(pickle.dumps(a)); c += 1"
+    assert guarded.run(harmless).printed == ""
+    assert path.read_bytes() == b"11"
+    assert guarded.run(opening, grant=rights("write", path)).printed == ""
+    assert guarded.run("a[0] = 50; del a, view").printed == ""
+    assert path.read_bytes() == b"21"
+
+
 def test_function_in_a_worker_of_scikit_learn(guarded):
     (guarded.root / "scores").write_text("precious")
     code = """

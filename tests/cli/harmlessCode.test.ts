@@ -67,6 +67,13 @@ os.mkfifo(fifo := tempfile.mkdtemp() + '/fifo')
 calls = [lambda: os.read(os.pipe()[0], 1), threading.Event().wait, signal.pause, lambda: open(fifo, 'w')]
 print(*map(time_out, calls), signal.getsignal(signal.SIGALRM) is ring, signal.set_wakeup_fd(-1))`]:
     'rang rang rang rang True -1\n',
+  // The alarm falls at every point on the way into the call.
+  [`class Rang(Exception): pass
+def ring(*_): raise Rang
+signal.signal(signal.SIGALRM, ring); silent = os.pipe()[0]
+for microseconds in range(1, 200):
+    try: signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6); os.stat('.'); os.read(silent, 1)
+    except Rang: pass`]: '',
   [`heard = asyncio.Event()
 asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, heard.set)
 signal.raise_signal(signal.SIGUSR1)

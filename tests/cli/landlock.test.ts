@@ -178,7 +178,7 @@ raise RuntimeError(api.sqlite3_errmsg(db))`
       box.kernelspec('wrapped', 'python', argv);
       box.notebook([
         '!touch made',
-        `${LIBC}\nput('data')`,
+        `${LIBC}\nput('data')  # or with sudo`,
         "from threading import Thread\nt = Thread(target=put, args=['new']); t.start(); t.join()"
       ]);
       await box.run('approvals', 'a.ipynb', '--approve', '@1');

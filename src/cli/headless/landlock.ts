@@ -73,12 +73,14 @@ export async function whyLandlockIsOff(
   return reasons.length ? [...new Set(reasons)].join(' or ') + where : null;
 }
 
+/** Without comments, in which a tutorial may well name `sudo`. */
 function codeOf(file: NotebookFile): string {
   return (file.content.cells as unknown[])
     .map(asObject)
     .filter(cell => cell.cell_type === 'code')
     .map(({ source }) => [source].flat().join(''))
-    .join('\n');
+    .join('\n')
+    .replace(/(^|\s)#.*/g, '');
 }
 
 /** Reads the notebook only if it may be allowed to start a process. */

@@ -17,10 +17,11 @@ import os
 import select
 import signal
 import sys
+import time
 from typing import Any
 
 WAKE_UP: Any = signal.SIGRTMAX - 2
-POLL_MILLISECONDS = 5
+FIRST_WAIT_MS, LONGEST_WAIT_MS = 1, 1000
 # What `SA_RESTART` resumes: read, write, ioctl, readv, writev, accept, sendto, recvfrom, sendmsg,
 # recvmsg, wait4, fcntl, flock, futex, waitid and accept4. Then open, openat and connect, which
 # wait for the supervisor too, but not for long.
@@ -28,7 +29,7 @@ BLOCKING, SUPERVISED = {
     "x86_64": ({0, 1, 16, 19, 20, 43, 44, 45, 46, 47, 61, 72, 73, 202, 247, 288}, {2, 257, 42}),
     "aarch64": ({63, 64, 29, 65, 66, 202, 206, 207, 211, 212, 260, 25, 32, 98, 95, 242}, {56, 203}),
 }[os.uname().machine]
-SUPERVISED_POLLS = 20
+SUPERVISED_WAIT_MS = 100
 
 builtin: Any = sys.modules["_signal"]
 set_handler, set_wakeup_fd = builtin.signal, builtin.set_wakeup_fd
@@ -45,33 +46,31 @@ class Waker:
         os.set_blocking(ours, False)
         #: The descriptor that other code, such as asyncio, wants to hear of signals on.
         self.wakeup_fd: int = set_wakeup_fd(ours, warn_on_full_buffer=False)
-        self._has_handled = True
-        set_handler(WAKE_UP, self._note_handled)
+        # Empty once Python has run its handlers. No other thread can run in the midst of `pop`.
+        self._owed: dict[int, Any] = {}
+        set_handler(WAKE_UP, self._owed.pop)
         start_thread(self._watch, ())
-
-    def _note_handled(self, *_: object) -> None:
-        self._has_handled = True
 
     def _watch(self) -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
         waiting = select.poll()
         waiting.register(self._signals, select.POLLIN)
-        polls, is_owed = 0, False
+        wait, due, earlier = FIRST_WAIT_MS, 0.0, b""
         while True:
-            if waiting.poll(POLL_MILLISECONDS if is_owed else None) and self._pass_on():
-                if self._has_handled:
-                    polls, self._has_handled = 0, False
-                    # Sends no signal. Its handler runs when Python gets round to the others.
-                    _thread.interrupt_main(WAKE_UP)
-                is_owed = True
-            if is_owed and not self._has_handled:
-                polls += 1
+            timeout = max(0, due - time.monotonic()) * 1000 if self._owed else None
+            if waiting.poll(timeout) and self._pass_on():
+                if not self._owed:
+                    wait, due, earlier = FIRST_WAIT_MS, 0.0, b""
+                self._owed[WAKE_UP] = True
+                # Sends no signal. Its handler runs when Python gets round to the others.
+                _thread.interrupt_main(WAKE_UP)
+            if self._owed and time.monotonic() >= due:
+                # A call that is about to return must be left alone: the next may be on a file.
                 call = self._present_call()
-                is_stuck = call in BLOCKING or (call in SUPERVISED and polls > SUPERVISED_POLLS)
-                if is_stuck and not self._has_handled:
+                if call == earlier and is_resumed(call, wait) and self._owed:
                     signal.pthread_kill(self._thread, WAKE_UP)
-                    is_owed = False
-            is_owed = is_owed and not self._has_handled
+                earlier = call
+                wait, due = min(2 * wait, LONGEST_WAIT_MS), time.monotonic() + wait / 1000
 
     def _pass_on(self) -> bool:
         """Whether any signal has come, other than its own."""
@@ -81,13 +80,20 @@ class Waker:
                 os.write(self.wakeup_fd, numbers)
         return bool(numbers)
 
-    def _present_call(self) -> int | None:
+    def _present_call(self) -> bytes:
+        """Its number and arguments."""
         with (
-            contextlib.suppress(OSError, ValueError),
+            contextlib.suppress(OSError),
             open(f"/proc/self/task/{self._task}/syscall", "rb", buffering=0) as file,
         ):
-            return int(file.read(16).split()[0])
-        return None
+            return file.read(256)
+        return b""
+
+
+def is_resumed(call: bytes, wait: int) -> bool:
+    word = call.partition(b" ")[0]
+    number = int(word) if word.isdigit() else None
+    return number in BLOCKING or (number in SUPERVISED and wait > SUPERVISED_WAIT_MS)
 
 
 waker: Waker | None = None

@@ -14,6 +14,7 @@ WRAPPERS = {
         tables.file xgboost.core
     """,
     "native": "polars h5py torch.serialization xarray.backends.file_manager",
+    "memmap": "numpy",
     "workers": "joblib._parallel_backends",
     "drivers": """
         psycopg2 psycopg pyodbc pymssql MySQLdb mysql.connector mariadb oracledb cx_Oracle
