@@ -59,13 +59,13 @@ function entriesOf(
 ): readonly HistoryEntry[] {
   let modules = known.at(-1)?.observed?.modules ?? new Map<string, number>();
   const added = entries.map((entry, at): HistoryEntry => {
-    const { loaded = [], unpickled = [] } = entry;
+    const { loaded = [], unpickled = [], settings = [] } = entry;
     const { isWatched = false, isRemote = false } = entry;
     if (entry.modules) {
       modules = new Map([...modules, ...Object.entries(entry.modules)]);
     }
     const number = total - entries.length + at;
-    const seen = { loaded, unpickled, isWatched, isRemote };
+    const seen = { loaded, unpickled, settings, isWatched, isRemote };
     return { ...entry, observed: { number, modules, ...seen } };
   });
   return added.length ? [...known, ...added].slice(-MOST_ENTRIES) : known;

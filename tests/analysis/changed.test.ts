@@ -14,6 +14,11 @@ import { act, branchingSessions, codeCell, sessions } from './sessions';
 const SEED = Number(process.env.NBWARDEN_SEED ?? 1);
 const RUNS = Number(process.env.NBWARDEN_RUNS ?? 25);
 
+async function errorsIn(cells: Cell[]) {
+  const [outputs] = await outputsOf([cells.map(({ source }) => source)]);
+  return outputs.filter(output => output.includes('raised')).length;
+}
+
 // Plain Python gets through many more cases than tests/kernel/changed.test.ts does on kernels.
 test.for([
   { what: 'errors allowed', tags: ['raises-exception'], sessions },
@@ -66,7 +71,15 @@ test.for([
         expect(await staleCells(subject())).toEqual([]);
         for (const actions of rounds) {
           for (const action of actions) {
-            await run([act(cells, action) ?? []].flat());
+            // Most random cells raise, and a run that meets one proves little.
+            const tried = [...cells];
+            act(tried, action);
+            if (
+              action.to % 8 === 0 ||
+              (await errorsIn(tried)) <= (await errorsIn(cells))
+            ) {
+              await run([act(cells, action) ?? []].flat());
+            }
           }
           const plan = await changedCells(subject());
           count.rounds++;
@@ -102,7 +115,7 @@ test.for([
       { seed: SEED, numRuns: RUNS }
     );
     // Holding every run, or running every cell, would pass too.
-    expect(count.compared / count.rounds).toBeGreaterThan(0.2);
+    expect(count.compared / count.rounds).toBeGreaterThan(0.7);
     expect(count.ran / count.cells).toBeLessThan(0.7);
   }
 );

@@ -17,6 +17,11 @@ beforeAll(async () => {
   // The two kernels must agree on the order of sets.
   process.env.PYTHONHASHSEED = '0';
   server = await startServer();
+  fs.cpSync(
+    path.join(CORPUS, 'pydata/examples'),
+    path.join(server.root, 'examples'),
+    { recursive: true }
+  );
   kernels = await Promise.all([server.startKernel(), server.startKernel()]);
 });
 afterAll(() => server.stop());
@@ -34,6 +39,16 @@ function edited(source: string): string {
     String(Number(digit) - 1)
   );
   return lowered === source ? `${source}\n# edited` : lowered;
+}
+
+/** Drops the last row of each data file that the notebook names. */
+function shortenData(sources: string[]): void {
+  for (const name of new Set(sources.join().match(/examples\/\w+\.csv/g))) {
+    const file = path.join(server.root, name);
+    const text = fs.readFileSync(file, 'utf8');
+    fs.rmSync(file);
+    fs.writeFileSync(file, text.replace(/.*\n?$/, ''));
+  }
 }
 
 async function runWhole(kernel, cells): Promise<LiveNotebook> {
@@ -61,7 +76,8 @@ const actions = fc.record({
 
 describe.for([
   { corpus: 'whirlwind', notebooksSampled: 2 },
-  { corpus: 'pytudes', notebooksSampled: 1 }
+  { corpus: 'pytudes', notebooksSampled: 1 },
+  { corpus: 'pydata', notebooksSampled: 1 }
 ])('$corpus', ({ corpus, notebooksSampled }) => {
   const folder = path.join(CORPUS, corpus);
   const notebooks = fs
@@ -92,6 +108,9 @@ describe.for([
         const source = edited(list[1 + (from % (list.length - 1))].source);
         const chosen = act(list, { ...action, source });
         notebook.revision++;
+        if (count.rounds % 2 === 0) {
+          shortenData(sources);
+        }
         if (chosen) {
           await notebook.run(
             {

@@ -124,6 +124,63 @@ test('a run that may not remake an old object, or cannot undo an import, does no
   await own.shutdown();
 });
 
+test.for([
+  ['an identity', 'a = []', 'b = a', 'print(a is b)'],
+  ['a class', 'class K: pass', 'k = K()', 'print(isinstance(k, K))']
+])('%s holds across a cell that ran again', async ([, ...sources]) => {
+  const notebook = await byHand(sources);
+  await notebook.shiftEnter(notebook.list[0]);
+  notebook.edit(3, `${sources[2]} `.replace('print(', 'print(1, '));
+  expect((await notebook.run({ kind: 'changed' })).status).toBe('passed');
+  expect(notebook.shown.get(notebook.list[2].key)).toBe('1 True\n');
+});
+
+test.for([
+  [
+    'that a library makes',
+    "import numpy as np, operator\noperator.methodcaller('set_' + 'printoptions', precision=2)(np)"
+  ],
+  ['that adds to itself', "import os\nos.environ['PATH'] += ':x'"]
+])('a setting %s keeps a rerun from passing', async ([, setter]) => {
+  const own = await server.startKernel();
+  const shows = "print(np.array([1 / 3]), os.environ['PATH'])";
+  const isAbove = setter.includes('operator');
+  const notebook = await byHand(
+    [
+      'import numpy as np, os',
+      ...(isAbove ? [shows, setter] : [setter, shows])
+    ],
+    own
+  );
+  notebook.edit(2, `${notebook.list[1].source}\nn = 1`);
+  const report = await notebook.run({ kind: 'changed' });
+  expect(report.message).toMatch(/Restart the kernel/);
+  await own.shutdown();
+});
+
+test.for([
+  'def click(_):\n    clicks.append(1)\nbutton.on_click(click)',
+  'button.on_click(lambda _: clicks.append(1))'
+])("what a widget's callback changes is put right: %s", async wiring => {
+  const comms = new Map();
+  kernel.registerCommTarget('jupyter.widget', comm =>
+    comms.set(comm.commId, comm)
+  );
+  const notebook = await byHand([
+    'import ipywidgets\nbutton = ipywidgets.Button()\nprint(button.model_id)',
+    'clicks = []',
+    wiring,
+    'print(clicks)'
+  ]);
+  const comm = comms.get(notebook.shown.get(notebook.list[0].key)!.trim());
+  await comm.send({ method: 'custom', content: { event: 'click' } }).done;
+  await notebook.shiftEnter(notebook.list[3]);
+  expect(notebook.shown.get(notebook.list[3].key)).toBe('[1]\n');
+  expect(await notebook.stale()).toEqual([
+    '4 upstream: clicks changed in cell 3'
+  ]);
+});
+
 test('a cell that ran twice is told so', async () => {
   const notebook = await byHand(['xs = []', 'xs.append(1)']);
   await notebook.shiftEnter(notebook.list[1]);
@@ -196,7 +253,6 @@ test(
       }),
       { seed: SEED, numRuns: RUNS, endOnFailure: true }
     );
-    console.log(count);
     expect(count.compared / count.rounds).toBeGreaterThan(0.8);
     expect(count.ran / count.cells).toBeLessThan(0.8);
   }

@@ -46,6 +46,13 @@ export const NO_ORIGIN: Origin = {
 /** The input that stands for objects which a step reaches through no variable. */
 export const UNNAMED = '';
 
+/** The states that hold settings, each under its name for a person. */
+export const SETTINGS = {
+  interpreter: 'interpreter settings',
+  libraries: 'library settings',
+  plots: 'plot settings'
+} as const;
+
 /** With a module's name, the state that the module keeps in its own variables. */
 export const MODULE_STATE = ' module ';
 

@@ -61,6 +61,7 @@ export class Audit {
   /** As it was before the last execution. */
   private _orderBefore = 0;
   private _lastFlow: StepFlow | undefined;
+  private _hasRepeats = false;
 
   constructor(
     private readonly _run: FullRun,
@@ -86,7 +87,9 @@ export class Audit {
     const previous = this._current.at(-1) ?? ASTRAY;
     if (previous >= (cell ?? 0)) {
       this._stretch++;
+      this._hasRepeats = true;
     }
+    this._hasRepeats ||= !isSame;
     this._stepBack(cell);
     const { oldValues } = this;
     const bound = isPlanned ? [] : oldValues.boundBy(flow, seen);
@@ -209,7 +212,7 @@ export class Audit {
     const found: Mismatch[] = unsure
       .filter(name => own.inputs.has(name) || own.assumedReads.includes(name))
       .map(name => ({ kind: 'old-value', name, cell }));
-    const split = own.mutates ? this._madeTwice(flow) : null;
+    const split = this._madeTwice(flow, cell);
     own.inputs.forEach((expected, name) => {
       const actual = flow.inputs.get(name) ?? NO_ORIGIN;
       if (!expected.binders.length && !expected.objects.length) {
@@ -247,8 +250,14 @@ export class Audit {
   /**
    * The executions whose objects reach this one beside those of a later execution of the
    * same cell. In a full run they are one object, so a change to either shows in both.
+   * Unless the cell can tell them apart, only classes count, which any comparison tells apart.
    */
-  private _madeTwice({ inputs }: StepFlow): Set<number> {
+  private _madeTwice({ inputs }: StepFlow, reader: number): Set<number> | null {
+    if (!this._hasRepeats) {
+      return null;
+    }
+    const canTell = () =>
+      this._run.flows[reader].mutates || this._run.comparesIdentity(reader);
     const latest = new Map<number, number>();
     const makers = [...inputs.values()].flatMap(({ objects }) =>
       objects.map(({ maker }) => maker)
@@ -258,7 +267,13 @@ export class Audit {
       latest.set(cell, Math.max(maker, latest.get(cell) ?? 0));
     }
     return new Set(
-      makers.filter(maker => latest.get(this._current[maker]) !== maker)
+      makers.filter(maker => {
+        const cell = this._current[maker];
+        return (
+          latest.get(cell) !== maker &&
+          (canTell() || this._run.definesClass(cell))
+        );
+      })
     );
   }
 

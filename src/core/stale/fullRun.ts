@@ -2,6 +2,9 @@
 import type { Lineage, Origin, Step, StepFlow } from '../facts/lineage';
 import type { Cell } from '../notebook/notebook';
 
+const IDENTITY = /\bis\s+(?!(?:not\s+)?(?:None|True|False)\b)|\bid\(/;
+const CLASS = /^\s*class\s/m;
+
 /** Whether all the steps that a value comes from pass. It makes no list, since it runs for each input of each cell. */
 export function everyStepBehind(
   { binders, objects, barrier }: Origin,
@@ -56,6 +59,14 @@ export class FullRun {
         this.writers.set(state, writers);
       }
     });
+  }
+
+  comparesIdentity(cell: number): boolean {
+    return IDENTITY.test(this.cells[cell].source);
+  }
+
+  definesClass(cell: number): boolean {
+    return CLASS.test(this.cells[cell]?.source ?? '');
   }
 
   /** How many cells above this one write the state. */

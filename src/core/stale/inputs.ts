@@ -1,4 +1,5 @@
 // What the kernel says of the files and modules behind its executions.
+import type { SETTINGS } from '../facts/lineage';
 import type { ProjectModules } from '../facts/modules';
 
 /** What the kernel saw an execution use. */
@@ -11,6 +12,8 @@ export interface Observed {
   readonly loaded: readonly string[];
   /** Those that a pickle named. */
   readonly unpickled: readonly string[];
+  /** The kinds of setting that it changed. */
+  readonly settings: readonly (keyof typeof SETTINGS)[];
   /** It read files, and the kernel saw which. */
   readonly isWatched: boolean;
   /** It read a server, or more files than are watched. */

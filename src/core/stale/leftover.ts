@@ -1,5 +1,5 @@
 // Finds a setting that only a restart can undo: one from a cell below, from further down in the cell, or from code that is gone.
-import type { Setting } from '../facts/lineage';
+import { type Setting, SETTINGS } from '../facts/lineage';
 import type { Comparison, Judged, Subject } from './comparison';
 import type { DiskState } from './inputs';
 
@@ -106,8 +106,14 @@ export function findLeftover(
     return cells.find(({ cell }) => cell === own) ?? cells[0] ?? GONE;
   };
 
+  const note = (state: string, name: string, setter: Setter): void => {
+    if (setter.lastWithout >= (setters.get(state)?.lastWithout ?? 0)) {
+      setters.set(state, { ...setter, name });
+    }
+  };
+
   let found = outlastingModule(disk);
-  turns.forEach(({ turn, ending }, at) => {
+  turns.forEach(({ turn, ending, observed }, at) => {
     const cell = audit.cells[at];
     if (
       cell !== undefined &&
@@ -117,14 +123,17 @@ export function findLeftover(
     ) {
       found ??= feltBy(cell);
     }
-    for (const setting of lineage.steps[at].settings) {
-      const { state, name, isLast } = setting;
-      if (!isLast || ending !== 'error') {
-        const setter = setterOf(setting, at);
-        if (setter.lastWithout >= (setters.get(state)?.lastWithout ?? 0)) {
-          setters.set(state, { ...setter, name });
-        }
+    const { settings } = lineage.steps[at];
+    for (const setting of settings) {
+      if (!setting.isLast || ending !== 'error') {
+        note(setting.state, setting.name, setterOf(setting, at));
       }
+    }
+    // Code that analysis cannot read has made these.
+    for (const kind of settings.length ? [] : (observed?.settings ?? [])) {
+      const setter =
+        cell === undefined ? GONE : { cell, lastWithout: cell - 1 };
+      note(SETTINGS[kind], SETTINGS[kind], setter);
     }
   });
   planned.forEach(cell => (found ??= feltBy(cell)));

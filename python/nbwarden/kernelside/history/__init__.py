@@ -36,6 +36,7 @@ class History:
         self._removed: list[str] = []
         self._run: Json | None = None
         self._last: Json = {}
+        self._callbacks: dict[str, None] = {}
         self._inputs: Inputs | None = None
         # Addresses, since a reference would keep alive what the cell means to free.
         self._before: dict[str, int] = {}
@@ -46,11 +47,13 @@ class History:
     def watch_inputs(self) -> None:
         """From now on. A kernel that serves one run has no use for this."""
         if self._inputs is None:
+            from .callbacks import watch_callbacks
             from .inputs import Inputs
 
             self._inputs = Inputs(self._kernel.shell)
             self._inputs.adopt(list(self._entries), self._total - len(self._entries))
             self._watch_outputs()
+            watch_callbacks(self._kernel, self._note_callback)
             # The entries have gained fields, so every client reads them anew.
             self._token = uuid.uuid4().hex
 
@@ -65,7 +68,7 @@ class History:
         if request_id != self._request:
             return None
         self._close()
-        bindings: Json = self._entries[-1]["bindings"]
+        bindings: Json = self._last["bindings"]
         return bindings
 
     def _address(self, name: str) -> int:
@@ -109,11 +112,26 @@ class History:
             )
             self._open.update(self._inputs.end() if self._inputs else {}, ending=ending)
             with self._lock:
-                if len(self._entries) == MOST_ENTRIES:
-                    self._drop_oldest()
-                self._entries.append(self._open)
-                self._total += 1
+                self._append(self._open)
         self._open = self._info = None
+        self._note_callback(None)
+
+    def _note_callback(self, source: str | None) -> None:
+        """One that comes during a cell, on another thread, is entered after that cell."""
+        with self._lock:
+            if source is not None:
+                self._callbacks[source] = None
+            while self._callbacks and self._open is None:
+                source = self._callbacks.popitem()[0]
+                # A slider calls it for every step.
+                if not self._entries or self._entries[-1]["source"] != source:
+                    self._append({"id": None, "source": source, "ending": "ok", "count": None})
+
+    def _append(self, entry: Json) -> None:
+        if len(self._entries) == MOST_ENTRIES:
+            self._drop_oldest()
+        self._entries.append(entry)
+        self._total += 1
 
     def _drop_oldest(self) -> None:
         """The modules that it loaded stay in force."""

@@ -6,8 +6,10 @@ import logging
 import os
 from typing import Any
 
-from . import places, readers
+from . import places, readers, settings
+from .events import Events
 from .files import Files
+from .importing import Importing
 from .modules import Modules
 from .observer import Observer
 from .places import Places
@@ -28,10 +30,12 @@ class Inputs:
         self._files = Files()
         self._modules = Modules(self._files)
         self._reloader = Reloader(self._modules, self._files)
-        self._observer = Observer(self._files, self._modules, self._reloader, self._places)
+        self._observer = Observer(self._files, self._modules, self._places)
+        self._importing = Importing(self._observer, self._reloader)
         self._has_written = False
+        self._settings: settings.Snapshot = {}
         self._modules.adopt_loaded(_kernel_started())
-        self._observer.install()
+        Events(self._observer).install(self._importing)
         readers.install(self._observer, shell.user_ns)
 
     def adopt(self, entries: list[Json], first: int) -> None:
@@ -54,10 +58,12 @@ class Inputs:
                 self._reloader.show_hidden()
                 if self._is_autoreloading():
                     self._reloader.swap(self._modules.loads.values())
+        self._settings = settings.snapshot()
         self._observer.begin(number, source)
 
     def end(self) -> Json:
         """The fields that the execution's entry gains."""
+        self._observer.note(self._importing.finish, self._observer.now)
         seen = self._observer.end(self._shell.user_ns)
         if seen is None:
             return {}
@@ -68,6 +74,7 @@ class Inputs:
             "loaded": seen.loaded,
             "unpickled": sorted(seen.unpickled),
             "isWatched": is_whole or seen.has_declared,
+            "settings": settings.changed_since(self._settings),
             "isRemote": seen.is_remote,
         }
         return {name: value for name, value in fields.items() if value}
