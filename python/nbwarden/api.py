@@ -27,6 +27,8 @@ LAUNCH = (
 )
 BAD_INPUT = 2
 FAILURES = ("error", "timed-out", "blocked", "refused", "kernel-died")
+LISTS = ("allow", "ok_writes", "ok_dests", "cache_domains", "tag", "secrets")
+ON_BY_DEFAULT = ("safe", "show_output")
 MOST_CELLS_NAMED = 5
 LONGEST_MESSAGE = 400
 
@@ -63,35 +65,16 @@ def exec_nb(
     secrets: Items = None,
     tag: Items = None,
     memory_limit: str | int | None = None,
+    **options: object,
 ) -> Report:
     """Runs a notebook as `nbwarden exec` does, and returns its report even if it failed.
 
     An int `up2id` is a number of cells. A `timeout` of None or 0 means no limit.
     `secrets` names the parameters whose values are in the environment.
     `memory_limit` is a size such as "2GB", or a number of bytes.
+    `options` are further flags, such as `total_timeout=600` or `hold=False`.
     """
-    flags = {
-        "dest": dest,
-        "exc-stop": exc_stop,
-        **_up_to(up2id),
-        "chapter": chapter,
-        "timeout": timeout or 0,
-        "no-show-output": not show_output,
-        "verbose": verbose,
-        "no-safe": not safe,
-        "allow": _as_json_list(allow),
-        "ok-writes": _as_json_list(ok_writes),
-        "ok-dests": _as_json_list(ok_dests),
-        "cache-httpx2": cache_httpx2,
-        "cache-dir": cache_dir,
-        "cache-domains": _as_json_list(cache_domains),
-        "allow-new": allow_new,
-        "check-only": check_only,
-        "tag": _as_json_list(tag),
-        "memory-limit": memory_limit,
-        "secret": _as_json_list(secrets),
-    }
-    return _report_of("exec", path, flags, parameters, echo=show_output or verbose)
+    return _report_of("exec", path, _flags(locals()), parameters, echo=show_output or verbose)
 
 
 def verify_notebook(
@@ -104,20 +87,12 @@ def verify_notebook(
     secrets: Items = None,
     tag: Items = None,
     memory_limit: str | int | None = None,
+    **options: object,
 ) -> Report:
     """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing."""
     if os.path.isdir(path):
         raise InputError(f"{os.fspath(path)} is a folder, not a notebook.")
-    flags = {
-        **_up_to(up2id),
-        "timeout": timeout or 0,
-        "no-safe": not safe,
-        "ok-writes": _as_json_list(ok_writes),
-        "local-imports": True,
-        "tag": _as_json_list(tag),
-        "memory-limit": memory_limit,
-        "secret": _as_json_list(secrets),
-    }
+    flags = {"local-imports": True, **_flags(locals())}
     return _report_of("verify", path, flags, parameters, echo=False)
 
 
@@ -128,17 +103,12 @@ def run_notebook_test(
     parameters: Parameters = None,
     secrets: Items = None,
     memory_limit: str | int | None = None,
+    **options: object,
 ) -> None:
     """Verifies a notebook, and raises `NotebookFailed` unless it passes or skips itself."""
+    arguments = dict(locals())
     __tracebackhide__ = True
-    report = verify_notebook(
-        path,
-        timeout=timeout,
-        ok_writes=ok_writes,
-        parameters=parameters,
-        secrets=secrets,
-        memory_limit=memory_limit,
-    )
+    report = verify_notebook(**arguments.pop("options"), **arguments)
     if report["status"] not in ("passed", "skipped"):
         failure = NotebookFailed(_summary(report))
         failure.report = report
@@ -161,8 +131,21 @@ def _describe(cell: Report) -> Iterator[str]:
         yield "  Its saved output shows the same error. If that is meant, tag it raises-exception."
 
 
-def _up_to(up2id: int | str | None) -> dict[str, object]:
-    return {"first" if isinstance(up2id, int) else "up2id": up2id}
+def _flags(arguments: Mapping[str, Any]) -> dict[str, object]:
+    """The flags for all of a function's arguments, by name. False and None give no flag."""
+    named = {**arguments, "timeout": arguments["timeout"] or 0}
+    del named["path"], named["parameters"]
+    options = named.pop("options")
+    flags: dict[str, object] = {}
+    for name, value in {**named, **options}.items():
+        flag = "secret" if name == "secrets" else name.replace("_", "-")
+        if name in ON_BY_DEFAULT or (name in options and value is False):
+            flags[f"no-{flag}"] = not value
+        elif name in LISTS or isinstance(value, list | tuple):
+            flags[flag] = _as_json_list(value)
+        else:
+            flags["first" if name == "up2id" and isinstance(value, int) else flag] = value
+    return flags
 
 
 def _as_json_list(items: Items) -> str | None:

@@ -39,6 +39,14 @@ def test_exec_nb_returns_the_report_and_shows_output(write_notebook, capsys):
     assert "\né\n" in capsys.readouterr().out
 
 
+def test_any_run_option_is_taken_by_name(write_notebook):
+    path = write_notebook("x = 1/0", "x")
+    report = nbwarden.verify_notebook(path, keep_going=True, hold=False, skip_tag=["a"])
+    assert statuses(report) == ["error", "error"]
+    with pytest.raises(nbwarden.InputError, match="--keep-goin"):
+        nbwarden.run_notebook_test(path, keep_goin=True)
+
+
 def test_an_int_is_a_count_even_if_a_cell_has_that_id(write_notebook, capsys):
     path = write_notebook("1", "2")
     content = json.loads(path.read_text())

@@ -3,6 +3,7 @@ import { Token } from '@lumino/coreutils';
 import type { ISignal } from '@lumino/signaling';
 import type { ChapterSummary } from '../core/notebook/chapters';
 import type { Choice } from '../core/run/host';
+import type { WrittenOptions } from '../core/run/options';
 import type { CellReport, NotebookReport } from '../core/run/report';
 import type { Progress } from '../core/run/run';
 import type { Evaluation } from '../kernel/evaluate';
@@ -16,17 +17,12 @@ export type {
   Progress
 };
 
-export interface IRunRequest {
+/** It also takes the options of the run commands, such as `timeout`. See docs/extensions.md. */
+export interface IRunRequest extends WrittenOptions<'command'> {
   /** Which cells to run. A cell is named by its id, or by `@N` counting from 1. */
   readonly choice: Choice;
   /** The notebook, which is opened if need be. By default, the current one. */
   readonly path?: string;
-  /** Seconds for each cell that has no limit of its own or its notebook's. Zero means none. */
-  readonly timeout?: number;
-  /** For each cell that has no `#| memory:` line: `500MB`, `2GB`, bytes, `auto`, or 0 for none. */
-  readonly memoryLimit?: string | number;
-  /** Whether to go on after a failure. By default, as in the settings. */
-  readonly keepGoing?: boolean;
   /** False if there is nobody to ask: no dialog opens, and `input()` fails at once. */
   readonly interactive?: boolean;
   /** Whether a person first sees which cells a `needed` choice comes to. */

@@ -12,7 +12,11 @@ import { ENGLISH } from '../core/util/translator';
 import type { Safety } from '../core/safety/safety';
 import { asObject, asStrings } from '../core/util/json';
 import { DEFAULT_TIMEOUT } from '../core/run/limits';
-import type { MemorySize } from '../core/run/memoryLimits';
+import {
+  DEFAULT_OPTIONS,
+  readOptions,
+  type Options
+} from '../core/run/options';
 import { RunMemory } from '../core/run/memory';
 import type { Output } from '../core/notebook/notebook';
 import { OutputArea, STREAM_BUDGET } from '../core/notebook/outputArea';
@@ -24,10 +28,8 @@ import type { Runner } from '../core/run/runner';
 import { StoredNotebook } from '../core/notebook/storedNotebook';
 import { KernelRunner, type Sent } from './runner';
 
-export interface EvaluateRequest extends Pick<
-  Host,
-  'ownsKernel' | 'keepsKernel'
-> {
+export interface EvaluateRequest
+  extends Pick<Host, 'ownsKernel' | 'keepsKernel'>, Options<'command'> {
   readonly code: string;
   readonly kernel: Kernel.IKernelConnection | null;
   readonly clock: Clock;
@@ -35,7 +37,6 @@ export interface EvaluateRequest extends Pick<
   readonly timeout?: number;
   /** No `timeout`, nor a `#| timeout` line, goes above this. */
   readonly ceiling?: number;
-  readonly memoryLimit?: MemorySize;
   /** Null with safe mode off. Only policy grants a snippet anything: approvals belong to cells. */
   readonly safety: Pick<
     Safety,
@@ -101,14 +102,12 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
       safety: () => terms
     },
     {
+      ...DEFAULT_OPTIONS,
+      ...readOptions('command', request),
       choice: { kind: 'all' },
-      timeout: request.timeout,
       defaultTimeout: DEFAULT_TIMEOUT,
       ceiling: request.ceiling,
-      memoryLimit: request.memoryLimit,
       localImports: request.localImports,
-      keepGoing: false,
-      skipTags: [],
       fingerprints: 'ignore',
       hold: false,
       outputs: false

@@ -47,7 +47,7 @@ brand-new = 7
 
 test("a command gets the keys that it has flags for, and its own table's first", async () => {
   const shared = {
-    skipTag: ['slow', 'a,b'],
+    skipTags: ['slow', 'a,b'],
     hold: false,
     python: 'python3',
     safe: true
@@ -78,7 +78,7 @@ test('the command line wins, also over a default that it conflicts with', async 
   const flags = await flagsOf(TOML, 'verify', ...typed.split(' '));
   expect(flags).toMatchObject({
     timeout: 5,
-    skipTag: ['x'],
+    skipTags: ['x'],
     hold: true,
     keepGoing: false
   });

@@ -18,6 +18,7 @@ import { distinctRights, rightOfFinding } from '../../core/safety/rights';
 import { messageOf } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import { skippedByVerify } from '../../core/verify/verification';
+import type { Options } from '../../core/run/options';
 import { openComparison } from '../compare/comparison';
 import { compares, type CompareFlags } from '../compare/flags';
 import { tagSkipped } from '../compare/marks';
@@ -33,9 +34,7 @@ import type { RowRun } from '../parameters/rows';
 import { describeRight } from '../terminal/grants';
 import { count, inline, Screen } from '../terminal/screen';
 
-interface DryRunFlags extends ChoiceFlags, CompareFlags, SafeFlags {
-  readonly skipTag?: readonly string[];
-  readonly retry?: boolean;
+interface DryRunFlags extends ChoiceFlags, CompareFlags, SafeFlags, Options {
   readonly server?: string;
   readonly json?: boolean;
 }
@@ -106,8 +105,8 @@ async function planOf(
   honoursTimeouts: boolean
 ): Promise<NotebookPlan> {
   const notebook = new Recording(file);
-  const { skipTag: given = [] } = flags;
-  const skipTag = compares(flags) ? tagSkipped(notebook, given) : given;
+  const { skipTags: given = [] } = flags;
+  const skipTags = compares(flags) ? tagSkipped(notebook, given) : given;
   const cells = notebook.cells();
   const choice = choiceOf(flags, file);
   const chosen = new Set(plan(cells, choice).map(cell => cell.key));
@@ -121,7 +120,7 @@ async function planOf(
         server: flags.server
       })
     : opaqueAnalyzer;
-  const graph = await graphOfRun(analyzer, cells, skipTag);
+  const graph = await graphOfRun(analyzer, cells, skipTags);
   const planned = wantsNeeded(choice)
     ? withNeeded(cells, graph, chosen)
     : cells.filter(cell => chosen.has(cell.key));
@@ -134,7 +133,7 @@ async function planOf(
     injected: file.injection?.source,
     codeCells: numbered.filter(isRunnable).length,
     cells: numberedCells(planned).map(cell => {
-      const mark = skipMark(cell, skipTag);
+      const mark = skipMark(cell, skipTags);
       const by = needs
         .get(cell.key)!
         .map(({ by, name }) => ({ index: indexes.get(by)!, name }));

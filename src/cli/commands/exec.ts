@@ -6,8 +6,9 @@ import {
   isSettled,
   type NotebookReport
 } from '../../core/run/report';
+import { DEFAULT_OPTIONS, readOptions } from '../../core/run/options';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
-import { runOptionsOf, type RunFlags } from '../flags/flags';
+import type { RunFlags } from '../flags/flags';
 import type { ParameterFlags } from '../flags/parameters';
 import { destFor, distinctDests } from '../parameters/destName';
 import { givenInFlags } from '../parameters/given';
@@ -49,7 +50,6 @@ export interface ExecFlags
   readonly dest?: string;
   readonly checkOnly?: boolean;
   readonly stopOnError?: boolean;
-  readonly retry?: boolean;
   readonly allowNew?: boolean;
   readonly json?: boolean;
 }
@@ -120,14 +120,14 @@ function termsOf(
   return {
     project: new Project(file.path, !flags.checkOnly),
     options: {
-      ...runOptionsOf(flags),
+      ...DEFAULT_OPTIONS,
+      ...readOptions('exec', flags),
       choice: choiceOf(flags, file),
       defaultTimeout: DEFAULT_TIMEOUT,
       keepGoing: !flags.stopOnError,
       // Every row would pay for the same block.
       stopsAhead: Boolean(flags.stopOnError || flags.each),
-      fingerprints: flags.retry ? 'retry' : 'honour',
-      localImports: true,
+      fingerprints: 'honour',
       outputs: true
     },
     admission: flags.allowNew ? 'guarded' : 'approved',

@@ -1,5 +1,7 @@
 // Declares each command's flags. Its code is loaded only when it runs.
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import { VERIFY_DEFAULTS } from '../../core/run/options';
 import { withCompareFlags } from '../compare/flags';
 import { parseTags } from '../flags/choice';
 import {
@@ -87,7 +89,6 @@ export function execCommand(): Command {
         stopOnError: true
       })
     )
-    .option('--retry', 'run cells that timed out before')
     .option('--allow-new', 'run unapproved cells under the guard')
     .option('--no-show-output', "do not print cells' output")
     .option('--verbose', 'name every cell, and print output as it comes')
@@ -95,7 +96,7 @@ export function execCommand(): Command {
     .option('--json', JSON_HELP);
   choiceOptions().forEach(option => command.addOption(option));
   withParameterFlags(command);
-  return withRunFlags(command, 'limit for each cell (default: 30)').action(
+  return withRunFlags(command, 'exec', { timeout: DEFAULT_TIMEOUT }).action(
     async (notebook, flags) => {
       const run = flags.watch
         ? (await import('./watch')).watch
@@ -127,8 +128,6 @@ export function verifyCommand(): Command {
         .argParser(parseName)
         .conflicts(['shard', 'cache', 'lastFailed', 'serve'])
     )
-    .option('--keep-going', 'go on after a cell fails')
-    .option('--local-imports', 'let cells import from the project')
     .option('--shard <i/n>', 'take the i-th of n shares', parseShard)
     .option('--cache', 'skip a notebook that passed, if nothing has changed')
     .option('--last-failed', 'take only those that did not pass last time')
@@ -140,7 +139,7 @@ export function verifyCommand(): Command {
   choiceOptions().forEach(option => command.addOption(option));
   withCompareFlags(command);
   withParameterFlags(command);
-  return withRunFlags(command, 'limit for each cell (default: 120)').action(
+  return withRunFlags(command, 'verify', VERIFY_DEFAULTS).action(
     async (paths, flags) => {
       const verify = flags.serve
         ? (await import('./serve')).serve
@@ -247,8 +246,13 @@ export function mcpCommand(): Command {
         '--idle-timeout <s>',
         'end a kept kernel that is unused for this long (default: 1800)',
         parseSeconds
+      )
+      .option(
+        '--timeout <s>',
+        'the highest limit that a call or cell can have (default: 600)',
+        parseSeconds
       ),
-    'the highest limit that a call or cell can have (default: 600)'
+    'mcp'
   ).action(async flags => {
     process.exitCode = await (await import('../mcp/server')).serve(flags);
   });

@@ -10,6 +10,7 @@ import {
   type Ignored
 } from '../../core/verify/discovery';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
+import { readOptions } from '../../core/run/options';
 import { openComparison } from '../compare/comparison';
 import type { CompareFlags } from '../compare/flags';
 import { LastFailed } from '../cache/lastFailed';
@@ -24,7 +25,7 @@ import {
   shown,
   writeWhole
 } from '../system/files';
-import { runOptionsOf, type RunFlags } from '../flags/flags';
+import type { RunFlags } from '../flags/flags';
 import { catchInterrupts } from '../system/interrupts';
 import { whyLandlockIsOff } from '../headless/landlock';
 import { landlockNote } from '../kernels/ruleset';
@@ -59,8 +60,6 @@ export interface VerifyFlags
   readonly jobs?: number;
   readonly listOnly?: boolean;
   readonly dryRun?: boolean;
-  readonly keepGoing?: boolean;
-  readonly localImports?: boolean;
   readonly shard?: { readonly index: number; readonly total: number };
   readonly cache?: boolean;
   readonly lastFailed?: boolean;
@@ -161,10 +160,8 @@ export async function verificationOf(
     projectFile: root => projects.get(root) ?? noProjectFile(),
     optionsFor: file => ({
       ...VERIFY_OPTIONS,
-      ...runOptionsOf(flags),
-      choice: choiceOf(flags, file),
-      keepGoing: flags.keepGoing ?? false,
-      localImports: flags.localImports ?? false
+      ...readOptions('verify', flags),
+      choice: choiceOf(flags, file)
     })
   };
 }

@@ -1,12 +1,17 @@
 // The flags that several commands share, and how their values are read.
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EFFECTS, isEffect, type Effect } from '../../core/facts/facts';
-import type { RunOptions } from '../../core/run/host';
 import {
   readMemorySize,
   SIZE_HINT,
   type MemorySize
 } from '../../core/run/memoryLimits';
+import {
+  declaredAt,
+  spelled,
+  type Options,
+  type OptionType
+} from '../../core/run/options';
 import type { Right } from '../../core/safety/policy';
 import type { KernelFlags } from '../kernels/kernels';
 
@@ -24,13 +29,7 @@ export interface SafeFlags {
 }
 
 /** What `exec`, `verify` and `mcp` share. */
-export interface RunFlags extends SafeFlags, KernelFlags {
-  readonly timeout?: number;
-  readonly totalTimeout?: number;
-  readonly memoryLimit?: MemorySize;
-  readonly skipTag?: readonly string[];
-  readonly hold: boolean;
-}
+export type RunFlags = SafeFlags & KernelFlags & Options;
 
 export function parseSeconds(text: string): number {
   const match = /^\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*s?\s*$/i.exec(
@@ -150,18 +149,33 @@ export function withSafeFlags(command: Command): Command {
     .optionsGroup('Options:');
 }
 
-export function withRunFlags(command: Command, timeoutHelp: string): Command {
+const VALUES: Record<OptionType, [string, Option['parseArg']?]> = {
+  switch: [''],
+  seconds: [' <s>', parseSeconds as Option['parseArg']],
+  size: [' <size>', parseSize as Option['parseArg']],
+  tags: [' <tag>', parseList as Option['parseArg']]
+};
+
+/** `usual` names the defaults that are the command's own. */
+export function withRunFlags(
+  command: Command,
+  place: 'exec' | 'verify' | 'mcp',
+  usual: Options = {}
+): Command {
+  command.optionsGroup('Running:');
+  for (const [name, declared] of declaredAt(place)) {
+    const { type, help, flag = spelled(name, '-') } = declared;
+    const [value, parseArg] = VALUES[type];
+    const note = value && name in usual ? ` (default: ${usual[name]})` : '';
+    const option = new Option(
+      `--${(usual[name] ?? declared.default) === true ? 'no-' : ''}${flag}${value}`,
+      help[0].toLowerCase() + help.slice(1) + note
+    );
+    command.addOption(
+      Object.assign(option, { parseArg, attributeName: () => name })
+    );
+  }
   command
-    .optionsGroup('Running:')
-    .option('--timeout <s>', timeoutHelp, parseSeconds)
-    .option('--total-timeout <s>', 'limit for each notebook', parseSeconds)
-    .option(
-      '--memory-limit <size>',
-      'for each kernel, such as 2GB (default: just under what is free)',
-      parseSize
-    )
-    .option('--skip-tag <tag>', 'also skip cells with this tag', parseList)
-    .option('--no-hold', 'run cells that depend on an unfinished one')
     .option('--kernel <name>', 'the kernelspec to use', parseName)
     .addOption(
       new Option('--python <file>', 'the Python to use')
@@ -174,14 +188,4 @@ export function withRunFlags(command: Command, timeoutHelp: string): Command {
       parseName
     );
   return withSafeFlags(command);
-}
-
-export function runOptionsOf(
-  flags: RunFlags
-): Pick<
-  RunOptions,
-  'timeout' | 'totalTimeout' | 'memoryLimit' | 'skipTags' | 'hold'
-> {
-  const { timeout, totalTimeout, memoryLimit, skipTag = [], hold } = flags;
-  return { timeout, totalTimeout, memoryLimit, skipTags: skipTag, hold };
 }

@@ -3,7 +3,7 @@ import { skipMark } from '../../core/notebook/marks';
 import { isRunnable } from '../../core/notebook/notebook';
 import { KernelRecord } from '../../core/stale/record';
 import { staleCells, type StaleCell } from '../../core/stale/staleCells';
-import { runOptionsOf, type RunFlags } from '../flags/flags';
+import type { RunFlags } from '../flags/flags';
 import { analyzerFor } from '../headless/analyzer';
 import type { Recording } from '../notebook/recording';
 import type { KeptNotebook } from './keptNotebook';
@@ -26,7 +26,7 @@ export async function staleNow(
   return staleCells({
     cells: kept.results.keyed(recording).cells(),
     metadata,
-    skipTags: runOptionsOf(flags).skipTags,
+    skipTags: flags.skipTags ?? [],
     analyzer: await analyzerFor(metadata),
     record
   });
@@ -44,7 +44,7 @@ export function staleAfterEdit(
     return staleNow(kept, after, flags);
   }
   const record = new KernelRecord();
-  const { skipTags } = runOptionsOf(flags);
+  const { skipTags = [] } = flags;
   cells
     .filter(cell => isRunnable(cell) && !skipMark(cell, skipTags))
     .forEach(({ key, source }) => record.add({ key, source, ending: 'ok' }));

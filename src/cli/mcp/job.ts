@@ -4,8 +4,15 @@ import { z } from 'zod';
 import { numberedCells } from '../../core/notebook/injected';
 import type { Choice, RunOptions } from '../../core/run/host';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
+import {
+  declaredAt,
+  readOptions,
+  requireOptions,
+  spelled,
+  type OptionType
+} from '../../core/run/options';
+import type { JsonObject } from '../../core/util/json';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
-import { runOptionsOf } from '../flags/flags';
 import type { FileJob } from '../headless/fileRun';
 import type { Recording } from '../notebook/recording';
 import { visibleText } from '../terminal/cellLog';
@@ -17,33 +24,52 @@ import { timeoutInput, type Context } from './tool';
 /** Of the running cell's output, in an answer of `running`. */
 const LAST_CHARACTERS = 500;
 
-export const commonInput = {
-  timeout: timeoutInput(DEFAULT_TIMEOUT),
-  keep_going: z.boolean().default(false).describe('Go on after a cell fails.')
+const SCHEMAS: Record<OptionType, z.ZodType> = {
+  switch: z.boolean(),
+  seconds: z.number().positive(),
+  size: z.union([z.string(), z.number()]),
+  tags: z.array(z.string())
 };
 
+/** The run options that a tool takes. Where the server has a flag for one, that is its default. */
+export function optionInputs(isVerify: boolean): object {
+  const inputs = declaredAt('tool')
+    .filter(([, { places }]) => !isVerify || places.includes('verify'))
+    .map(([name, { type, help, places, default: usual }]) => [
+      spelled(name, '_'),
+      (usual === undefined || places.includes('mcp')
+        ? SCHEMAS[type].optional()
+        : SCHEMAS[type].default(usual)
+      ).describe(`${help}.`)
+    ]);
+  return Object.fromEntries(inputs);
+}
+
 export const runInput = {
-  ...commonInput,
-  retry: z
-    .boolean()
-    .default(false)
-    .describe('Also run cells that the file marks as having timed out.'),
+  timeout: timeoutInput(DEFAULT_TIMEOUT),
+  ...optionInputs(false),
   write_outputs: z
     .boolean()
     .default(false)
     .describe('Save the outputs in the notebook.')
 };
 
+/** `flagsOf` says which of the server's flags count. Its `--timeout` is the ceiling. */
 export function optionsFrom(
-  { timeout, keep_going }: z.infer<z.ZodObject<typeof commonInput>>,
-  { flags, ceiling }: Context
+  input: JsonObject & { timeout?: number },
+  { flags, ceiling }: Context,
+  flagsOf: 'mcp' | 'verify'
 ): RunOptions {
+  const given = declaredAt('tool').map(([name]) => [
+    name,
+    input[spelled(name, '_')]
+  ]);
   return {
     ...VERIFY_OPTIONS,
-    ...runOptionsOf(flags),
-    timeout,
-    ceiling,
-    keepGoing: keep_going
+    ...readOptions(flagsOf, flags),
+    ...requireOptions('tool', Object.fromEntries(given)),
+    timeout: input.timeout,
+    ceiling
   };
 }
 
@@ -60,10 +86,10 @@ export async function jobOf(
     flags,
     project: await consent.project(found, context),
     options: {
-      ...optionsFrom(input, context),
+      ...optionsFrom(input, context, 'mcp'),
       choice,
       defaultTimeout: DEFAULT_TIMEOUT,
-      fingerprints: input.retry ? 'retry' : 'honour',
+      fingerprints: 'honour',
       localImports: true,
       outputs: true
     },

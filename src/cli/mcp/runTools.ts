@@ -32,7 +32,7 @@ import {
   withPairInside,
   type Found
 } from './documents';
-import { commonInput, jobOf, optionsFrom, runInput } from './job';
+import { jobOf, optionInputs, optionsFrom, runInput } from './job';
 import {
   cellInput,
   pathInput,
@@ -222,7 +222,7 @@ export const verifyFolder = tool({
   mayTakeLong: true,
   input: {
     path: pathInput.default('.'),
-    ...commonInput,
+    ...optionInputs(true),
     ...parameterInput,
     timeout: timeoutInput(VERIFY_OPTIONS.defaultTimeout)
   },
@@ -246,7 +246,7 @@ export const verifyFolder = tool({
       signal: call.signal,
       advice: file => agentAdvice(kernels.local ? dirname(file.path) : null),
       projectFile: workspace.projectFile,
-      optionsFor: () => optionsFrom(input, context),
+      optionsFor: () => optionsFrom(input, context, 'verify'),
       onFinished: ({ path, status }) =>
         call.progress(++finished, inside.length, `${path} ${status}`)
     });

@@ -251,6 +251,7 @@ export class Gate {
     }
     const fingerprint =
       this._options.fingerprints === 'honour' &&
+      !this._options.retry &&
       (await standingFingerprint(
         cell,
         this.limit(cell).seconds,

@@ -6,6 +6,7 @@ import type { Analyzer, NotebookFacts } from '../facts/facts';
 import type { Limit } from './limits';
 import type { MemorySize } from './memoryLimits';
 import type { RunMemory } from './memory';
+import type { Defaults, Options } from './options';
 import type { Cell, Notebook } from '../notebook/notebook';
 import type { Block, Places, Right } from '../safety/policy';
 import type { Safety } from '../safety/safety';
@@ -44,30 +45,22 @@ export type Choice =
   | (Part & { readonly kind: 'cell'; readonly cell: string })
   | { readonly kind: 'resume' };
 
-export interface RunOptions {
+/** The declared options, with their defaults filled in, and what only a host decides. */
+export type RunOptions = Options & Defaults & HostOptions;
+
+interface HostOptions {
   readonly choice: Choice;
-  /** The run's own limit per cell, if the caller gave one. */
-  readonly timeout?: number;
   readonly defaultTimeout: number;
   /** `settings` if the user chose `defaultTimeout`. */
   readonly defaultOrigin?: 'settings' | 'default';
-  /** The run's own memory limit, if the caller gave one. */
-  readonly memoryLimit?: MemorySize;
   /** Default: `auto`. */
   readonly defaultMemoryLimit?: MemorySize;
-  /** No cell gets longer than this, whatever it or its notebook says; nor, then, more than `memoryLimit`. */
+  /** No cell gets longer than this, whatever it or its notebook says; nor, then, more memory than the run's limit. */
   readonly ceiling?: number;
-  /** For the whole run, from when the kernel is ready. */
-  readonly totalTimeout?: number;
-  readonly keepGoing: boolean;
-  /** Whether no cell runs if safe mode is sure to stop one. Default: unless `keepGoing`. */
+  /** Whether no cell runs if safe mode is sure to stop one. Default: unless the run goes on after a failure. */
   readonly stopsAhead?: boolean;
-  /** Tags that skip a cell, beside `skip-execution`. */
-  readonly skipTags: readonly string[];
-  /** `retry` runs fingerprinted cells; `ignore` also writes no fingerprint. */
-  readonly fingerprints: 'honour' | 'retry' | 'ignore';
-  readonly hold: boolean;
-  readonly localImports: boolean;
+  /** `ignore` neither reads nor writes them. */
+  readonly fingerprints: 'honour' | 'ignore';
   /** Whether cell reports carry `outputs`. */
   readonly outputs: boolean;
 }

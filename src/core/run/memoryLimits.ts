@@ -1,7 +1,6 @@
 // Works out which memory limit applies to a cell, and reads and writes sizes.
 import { directive } from '../notebook/marks';
 import type { Cell } from '../notebook/notebook';
-import { InputError } from '../util/errors';
 import type { RunOptions } from './host';
 
 /** Bytes; `auto` for what the machine or container can give; or `none`. */
@@ -46,17 +45,6 @@ export function readMemorySize(value: unknown): MemorySize | undefined {
     return 'none';
   }
   return bytes >= MEGABYTE && Number.isSafeInteger(bytes) ? bytes : undefined;
-}
-
-/** For a limit that a caller may have given. Throws `InputError`. */
-export function requireMemorySize(value: unknown): MemorySize | undefined {
-  const size = readMemorySize(value);
-  if (size === undefined && value !== undefined) {
-    throw new InputError(
-      `The memory limit cannot be ${JSON.stringify(value)}. ${SIZE_HINT}`
-    );
-  }
-  return size;
 }
 
 export function memoryLimitOf(

@@ -7,6 +7,7 @@ import type { Gate } from './gate';
 import type { Host, RunOptions } from './host';
 import type { RunMemory } from './memory';
 import { memoryLimitOf } from './memoryLimits';
+import { readOptions } from './options';
 import { isFailure } from './report';
 import type { Ending, Fallback, Step, StepQueue } from './steps';
 import type { CellResult } from './verdicts';
@@ -171,7 +172,8 @@ export class Scheduler {
       memoryLimit: memoryLimitOf(cell, this._options),
       mayRaise: mayRaise(cell, notebook.metadata()),
       savedErrors: notebook.savedOutline(cell.key).errors,
-      staleInput
+      staleInput,
+      terms: readOptions('resume', this._options)
     };
     return {
       kind: 'run',

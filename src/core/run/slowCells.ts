@@ -38,6 +38,7 @@ export class SlowCells {
     const counts =
       seconds !== undefined &&
       this._options.fingerprints === 'honour' &&
+      !this._options.retry &&
       !memory.result(cell) &&
       (ask || notebook.savedOutline(cell.key).hasOutput);
     return counts ? seconds : undefined;

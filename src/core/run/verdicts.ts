@@ -2,6 +2,7 @@
 import type { Output } from '../notebook/notebook';
 import type { Limit } from './limits';
 import type { MemoryLimit } from './memoryLimits';
+import type { Options } from './options';
 import type { UnfinishedStatus } from './memory';
 import type { HoldCause, Reason } from './reasons';
 import type { CellReport } from './report';
@@ -19,6 +20,8 @@ export interface CellResult {
 export interface Circumstances {
   readonly limit: Limit;
   readonly memoryLimit: MemoryLimit;
+  /** For a page that comes later, and resumes the run. */
+  readonly terms?: Options<'resume'>;
   readonly mayRaise: boolean;
   /** The names of the errors that the cell showed before this run. */
   readonly savedErrors: readonly string[];

@@ -3,19 +3,18 @@ import { emptyReport } from '../run/reportBuilder';
 import { reasonIn } from '../run/reasons';
 import pLimit from 'p-limit';
 import type { RunOptions } from '../run/host';
+import { DEFAULT_OPTIONS, VERIFY_DEFAULTS } from '../run/options';
 import { skipsExec } from '../notebook/marks';
 import type { Notebook } from '../notebook/notebook';
 import { type NotebookReport } from '../run/report';
 
 /** How `verify` runs a notebook unless it is told otherwise. Its admission is `guarded`. */
 export const VERIFY_OPTIONS: RunOptions = {
+  ...DEFAULT_OPTIONS,
   choice: { kind: 'all' },
-  defaultTimeout: 120,
-  keepGoing: false,
-  skipTags: [],
+  defaultTimeout: VERIFY_DEFAULTS.timeout,
+  localImports: VERIFY_DEFAULTS.localImports,
   fingerprints: 'ignore',
-  hold: true,
-  localImports: false,
   outputs: false
 };
 

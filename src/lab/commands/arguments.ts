@@ -1,13 +1,16 @@
 // Checks the arguments of commands.
+import {
+  declaredAt,
+  type OptionType,
+  type WrittenOptions
+} from '../../core/run/options';
 import { InputError } from '../../core/util/errors';
 import type { JsonObject } from '../../core/util/json';
 
 /** Every argument of every command, once it has been checked. */
-export interface Arguments {
+export interface Arguments extends Omit<WrittenOptions<'command'>, 'timeout'> {
   path?: string;
   timeout?: number | null;
-  memoryLimit?: string | number;
-  keepGoing?: boolean;
   interactive?: boolean;
   wait?: boolean;
   cellId?: string;
@@ -22,7 +25,7 @@ export interface Arguments {
   from?: 'cell' | 'heading' | 'toc';
 }
 
-type JsonType = 'string' | 'number' | 'integer' | 'boolean' | 'null';
+type JsonType = 'string' | 'number' | 'integer' | 'boolean' | 'array' | 'null';
 
 export type Property = {
   type: JsonType | JsonType[];
@@ -67,19 +70,21 @@ export const CHAPTER: Properties = {
   }
 };
 
+const OPTION_TYPES: Record<OptionType, Property['type']> = {
+  switch: 'boolean',
+  seconds: 'number',
+  size: ['string', 'number'],
+  tags: 'array'
+};
+
 export const RUN: Properties = {
   ...PATH,
-  timeout: {
-    type: 'number',
-    description:
-      "Seconds for each cell that has no limit of its own or its notebook's. 0 means none."
-  },
-  memoryLimit: {
-    type: ['string', 'number'],
-    description:
-      'For each cell that has no #| memory: line: a size such as 500MB or 2GB, auto for just under what is free, or 0 for none.'
-  },
-  keepGoing: { type: 'boolean', description: 'Go on after a failure.' },
+  ...Object.fromEntries(
+    declaredAt('command').map(([name, { type, help }]) => [
+      name,
+      { type: OPTION_TYPES[type], description: `${help}.` }
+    ])
+  ),
   interactive: {
     type: 'boolean',
     description:
@@ -100,6 +105,7 @@ const TYPES: Record<JsonType, [string, (value: unknown) => boolean]> = {
   number: ['a number', Number.isFinite],
   integer: ['a whole number', Number.isInteger],
   boolean: ['true or false', value => typeof value === 'boolean'],
+  array: ['a list', Array.isArray],
   null: ['null', value => value === null]
 };
 

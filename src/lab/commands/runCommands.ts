@@ -1,5 +1,6 @@
 // Commands that start and stop runs.
 import { stopIcon } from '@jupyterlab/ui-components';
+import { requireOptions } from '../../core/run/options';
 import { InputError } from '../../core/util/errors';
 import type { Environment } from '../run/environment';
 import { runToHereIcon } from '../common/icons';
@@ -66,25 +67,18 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
       ...rest,
       takes: { ...RUN, ...takes },
       async execute(args) {
-        const {
-          timeout,
-          memoryLimit,
-          keepGoing,
-          interactive,
-          wait = true
-        } = args;
+        const { interactive, wait = true } = args;
+        const options = requireOptions('command', args);
         const target = await targets.resolve(args);
         const ordered = await order(target, args);
         if (!ordered) {
           return null;
         }
-        const terms = {
-          timeout: timeout ?? undefined,
-          memoryLimit,
-          keepGoing,
+        const run = await target.runs.start({
+          ...options,
+          ...ordered,
           interactive
-        };
-        const run = await target.runs.start({ ...ordered, ...terms });
+        });
         return wait ? run.done : run.report();
       }
     });

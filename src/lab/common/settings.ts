@@ -11,6 +11,7 @@ import { Token } from '@lumino/coreutils';
 import { Signal, type ISignal } from '@lumino/signaling';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import { readMemorySize, type MemorySize } from '../../core/run/memoryLimits';
+import type { Options } from '../../core/run/options';
 import type { JsonObject } from '../../core/util/json';
 import type { Policy } from '../../core/safety/policy';
 
@@ -18,18 +19,15 @@ export const SETTINGS_ID = 'nbwarden:plugin';
 const TYPING_MS = 2000;
 
 /** As described in `schema/plugin.json`, which the registry has checked them against. */
-export interface Settings extends Policy {
+export interface Settings extends Policy, Required<Options<'settings'>> {
   readonly timeout: number;
   readonly memoryLimit: MemorySize;
-  readonly keepGoing: boolean;
   readonly staleMarks: boolean;
-  readonly skipTags: readonly string[];
   readonly safeMode: boolean;
   readonly blockMagics: boolean;
   readonly httpReplay: boolean;
   readonly cacheDir: string;
   readonly cacheDomains: readonly string[];
-  readonly localImports: boolean;
   readonly recordAllOutput: boolean;
   readonly desktopNotifications: boolean;
   readonly approvals: JsonObject;

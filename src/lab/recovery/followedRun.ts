@@ -84,20 +84,11 @@ export class FollowedRun implements RunControls {
 
   get terms(): Terms {
     const { ended, recorded } = this.account;
-    const limit = ended
-      .map(({ note }) => note.circumstances?.limit)
-      .find(each => each?.origin === 'run');
-    const memoryLimit = ended
-      .map(({ note }) => note.circumstances?.memoryLimit)
-      .find(each => each?.origin === 'run');
-    const keepGoing = [...recorded.values()].some(({ step }) =>
-      step!.goesOnAfter.includes('failure')
-    );
-    return {
-      ...(limit && { timeout: limit.seconds ?? 0 }),
-      ...(memoryLimit && { memoryLimit: memoryLimit.size }),
-      ...(recorded.size > 0 && { keepGoing })
-    };
+    const notes = [
+      ...ended.map(({ note }) => note),
+      ...[...recorded.values()].map(({ step }) => step!.note)
+    ];
+    return notes.find(note => note?.circumstances)?.circumstances?.terms ?? {};
   }
 
   /** Whether any of its cells is in this notebook. Several notebooks may share a kernel. */

@@ -2,6 +2,7 @@
 import type { Notebook, Output } from '../../core/notebook/notebook';
 import type { Snapshot } from '../../core/run/analysisCache';
 import type { RunMemory } from '../../core/run/memory';
+import type { Options } from '../../core/run/options';
 import type { Reason } from '../../core/run/reasons';
 import type { CellReport } from '../../core/run/report';
 import type { Clock } from '../../core/util/clock';
@@ -14,11 +15,7 @@ export interface Recovered {
 }
 
 /** What Resume takes over from the run that it goes on with. */
-export interface Terms {
-  readonly timeout?: number;
-  readonly memoryLimit?: string | number;
-  readonly keepGoing?: boolean;
-}
+export type Terms = Options<'resume'>;
 
 /** What became of a cell in a run. */
 export interface Outcome extends CellReport {

@@ -4,6 +4,7 @@ import { withWarnings } from '../../core/run/reportBuilder';
 import { UUID } from '@lumino/coreutils';
 import type { CellReport } from '../../core/run/report';
 import type { Run } from '../../core/run/run';
+import { readOptions } from '../../core/run/options';
 import type { IRun, RunReport } from '../../api/tokens';
 import type { launch } from './launch';
 import type { NotebookRuns, RunRequest } from './notebookRuns';
@@ -90,13 +91,11 @@ export class ActiveRun {
   }
 
   private _begin(): void {
-    const { choice, timeout, memoryLimit, keepGoing } = this.order;
-    if (!this._hasBegun && choice.kind !== 'cell') {
-      this._runs.history.beginRun(this._turns, {
-        timeout,
-        memoryLimit,
-        keepGoing
-      });
+    if (!this._hasBegun && this.order.choice.kind !== 'cell') {
+      this._runs.history.beginRun(
+        this._turns,
+        readOptions('resume', this.order)
+      );
       this._runs.marked.emit(null);
     }
     this._hasBegun = true;

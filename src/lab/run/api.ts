@@ -2,6 +2,7 @@
 import { Signal } from '@lumino/signaling';
 import { asObject } from '../../core/util/json';
 import { StoredNotebook } from '../../core/notebook/storedNotebook';
+import { requireOptions } from '../../core/run/options';
 import type {
   CellReport,
   ChapterSummary,
@@ -35,12 +36,12 @@ export class Nbwarden implements INbwarden {
   }
 
   async run(request: IRunRequest): Promise<IRun> {
-    const { path, choice, timeout, keepGoing, interactive, preview } = request;
-    const { memoryLimit } = request;
+    const { path, choice, interactive, preview } = request;
+    const options = requireOptions('command', request);
     const panel = await openPanel(this._registry.env, path);
     return this._registry
       .forPanel(panel)
-      .start({ choice, timeout, memoryLimit, keepGoing, interactive, preview });
+      .start({ ...options, choice, interactive, preview });
   }
 
   getRun(id: string): IRun | undefined {

@@ -14,6 +14,7 @@ import {
   type Outcomes
 } from './savedOutcomes';
 import { isSlowOrLarge, type Usage } from '../../core/run/usage';
+import { readOptions } from '../../core/run/options';
 import type { NotebookStore } from './store';
 
 /** One that was recovered was not timed. */
@@ -77,16 +78,7 @@ export class History {
   }
 
   get terms(): Terms {
-    const { timeout, memoryLimit, keepGoing } =
-      this._terms ?? asObject(this._store.unfinished);
-    return {
-      timeout: typeof timeout === 'number' ? timeout : undefined,
-      memoryLimit:
-        typeof memoryLimit === 'string' || typeof memoryLimit === 'number'
-          ? memoryLimit
-          : undefined,
-      keepGoing: typeof keepGoing === 'boolean' ? keepGoing : undefined
-    };
+    return this._terms ?? readOptions('resume', this._store.unfinished);
   }
 
   /** The cell with which Resume would begin, if there is one. */

@@ -6,7 +6,7 @@ import { messageOf } from '../../core/util/errors';
 import type { Choice, Host, RunOptions } from '../../core/run/host';
 import type { StepQueue } from '../../core/run/steps';
 import type { Cell, Output } from '../../core/notebook/notebook';
-import { requireMemorySize } from '../../core/run/memoryLimits';
+import { DEFAULT_OPTIONS, readOptions } from '../../core/run/options';
 import { Run } from '../../core/run/run';
 import type {
   Execution,
@@ -56,12 +56,11 @@ export function launch(
 ): Launched {
   const { env, notebook, renderQueue } = runs;
   const { interactive = true } = order;
-  const settings = env.settings.current;
   const options: RunOptions = {
+    ...DEFAULT_OPTIONS,
+    ...readOptions('settings', env.settings.current),
+    ...order,
     choice: byPosition(notebook, order.choice),
-    timeout: order.timeout,
-    memoryLimit: requireMemorySize(order.memoryLimit),
-    keepGoing: order.keepGoing ?? settings.keepGoing,
     // A change of these in the Settings Editor counts from the next cell on.
     get defaultTimeout() {
       return env.settings.current.timeout;
@@ -75,9 +74,7 @@ export function launch(
     get skipTags() {
       return env.settings.current.skipTags;
     },
-    fingerprints: order.retry ? 'retry' : 'honour',
-    hold: !order.anyway,
-    localImports: settings.localImports,
+    fingerprints: 'honour',
     outputs: true
   };
   const safety = runs.safety();

@@ -6,6 +6,7 @@ import { InputError } from '../../core/util/errors';
 import { clearStaleFingerprint } from '../../core/run/fingerprint';
 import { isRunnable } from '../../core/notebook/notebook';
 import type { CellReport, NotebookReport } from '../../core/run/report';
+import type { Options } from '../../core/run/options';
 import type { IRun, IRunRequest } from '../../api/tokens';
 import type { Environment } from './environment';
 import { LabNotebook, type NotebookChange } from '../common/labNotebook';
@@ -17,7 +18,7 @@ import { EarlierOutputs } from './earlierOutputs';
 import { RecordSync } from './recordSync';
 import { RenderQueue } from './renderQueue';
 import type { RunControls } from '../recovery/followedRun';
-import type { News, Outcome, Terms } from '../recovery/host';
+import type { News, Outcome } from '../recovery/host';
 import { History, type CellExecution } from './history';
 import { NotebookRecovery } from './notebookRecovery';
 import { connectSession } from './session';
@@ -25,14 +26,8 @@ import { KernelWatch, type StockExecution } from './kernelWatch';
 import { announceRunEnded } from './stockSignals';
 import { NotebookStore } from './store';
 
-export interface RunRequest extends Omit<IRunRequest, 'path'> {
-  /** Runs a cell in spite of its fingerprint. */
-  readonly retry?: boolean;
-  /** Runs a cell in spite of a hold. */
-  readonly anyway?: boolean;
-}
-
-type Override = Pick<RunRequest, 'retry' | 'anyway'>;
+export type RunRequest = Options &
+  Pick<IRunRequest, 'choice' | 'interactive' | 'preview'>;
 
 export type RunEvent =
   | { readonly kind: 'started' | 'progressed'; readonly run: IRun }
@@ -48,7 +43,6 @@ export type RunEvent =
       readonly isLeft: boolean;
     };
 
-const NO_TERMS: Terms = {};
 /** How long a new run waits to learn what happened while the page was away. */
 const CATCH_UP_SECONDS = 10;
 
@@ -71,7 +65,7 @@ export class NotebookRuns implements INotebookRuns {
   /** Null until the notebook has loaded. */
   recovery: NotebookRecovery | null = null;
   /** Cells that were told to run during a run, and wait for its end. */
-  readonly queued = new Map<string, Override>();
+  readonly queued = new Map<string, Options>();
   lastReport: NotebookReport | null = null;
   private _panels: NotebookPanel[] = [];
   private _active: ActiveRun | null = null;
@@ -187,14 +181,8 @@ export class NotebookRuns implements INotebookRuns {
     this._checkIdle();
     await this._catchUp(asked);
     this._checkIdle();
-    const { history } = this;
-    const inherited = asked.choice.kind === 'resume' ? history.terms : NO_TERMS;
-    const order = {
-      ...asked,
-      timeout: asked.timeout ?? inherited.timeout,
-      memoryLimit: asked.memoryLimit ?? inherited.memoryLimit,
-      keepGoing: asked.keepGoing ?? inherited.keepGoing
-    };
+    const isResume = asked.choice.kind === 'resume';
+    const order = { ...(isResume && this.history.terms), ...asked };
     const active: ActiveRun = new ActiveRun(this, order, launch, () =>
       this._finish(active)
     );
@@ -210,7 +198,7 @@ export class NotebookRuns implements INotebookRuns {
   }
 
   /** Runs one cell, on the terms of the run that left it unfinished. During a run, it follows that run. */
-  async runAlone(key: string, how: Override): Promise<void> {
+  async runAlone(key: string, how: Options): Promise<void> {
     if (this.run) {
       if (this.run.progress.current !== key) {
         this.queued.set(key, how);
@@ -219,13 +207,9 @@ export class NotebookRuns implements INotebookRuns {
       return;
     }
     const cell = `@${this.notebook.indexOf(key) + 1}`;
-    const { timeout, memoryLimit } = this.outcomes.has(key)
-      ? this.history.terms
-      : NO_TERMS;
     return this.attempt({
+      ...(this.outcomes.has(key) && this.history.terms),
       ...how,
-      timeout,
-      memoryLimit,
       choice: { kind: 'cell', cell }
     });
   }

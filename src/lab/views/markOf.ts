@@ -161,7 +161,7 @@ function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
     {
       label: trans.__('Run Anyway'),
       caption: trans.__('Run this cell on the values as they are now'),
-      perform: () => runs.runAlone(key, { anyway: true })
+      perform: () => runs.runAlone(key, { hold: false })
     }
   ]);
 }
