@@ -91,6 +91,15 @@ test('each way to say which cells run is read, and code that cannot run fails', 
       ['skipped', 'chosen']
     ],
     'only.qmd': ['{{< include parts/_inner.qmd >}}', ['chosen']],
+    'plain.md': [
+      text(
+        '---\njupyter:\n  kernelspec:\n    name: python3\n---',
+        '~~~python\n1\n~~~',
+        '',
+        '    ~~~{code-cell}\n    2\n    ~~~'
+      ),
+      ['chosen']
+    ],
     'bare.md': [myst('1'), ['chosen']],
     'space.md': [text('~~~ {code-cell}\n1\n~~~'), ['chosen']],
     'script.py': [

@@ -38,7 +38,7 @@ def read(document: Document, config: Any) -> tuple[Any, list[Placed]]:
     if form["extension"] in (".qmd", ".rmd"):
         return quarto.read(document, config)
     is_markdown = form["extension"] in (".md", ".myst", ".markdown")
-    if is_markdown and myst.CODE_CELL.search(document.text):
+    if is_markdown and myst.has_cells(document):
         # Without front matter, jupytext would read it as plain Markdown.
         form = {"extension": ".myst" if suffix == ".myst" else ".md", "format_name": "myst"}
     notebook = jupytext.reads(document.text, form, config=config)

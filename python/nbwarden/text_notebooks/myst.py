@@ -13,7 +13,6 @@ from mdit_py_plugins.colon_fence import colon_fence_plugin
 
 from .document import Document, Line, Placed, Unrunnable, own_lines, text_of, with_source
 
-CODE_CELL = re.compile(r"^[ \t>*+\d.)-]*[`~:]{3,}[ \t]*\{code-cell\}", re.MULTILINE)
 DIRECTIVE = re.compile(r"\s*\{([\w:-]+)\}\s*(.*)")
 #: What a directive that starts so holds is not Markdown.
 LITERAL = re.compile(r"code|eval-rst|literal|math|mermaid|myst|raw|sourcecode")
@@ -23,6 +22,12 @@ PARSER = get_parser().use(colon_fence_plugin)
 
 Found = tuple[int, int, list[Placed]]
 """The lines from the first to before the second are these cells."""
+
+
+def has_cells(document: Document) -> bool:
+    """Plain Markdown may only show such a cell."""
+    trial = Document(document.path, document.text, has_pair=True)
+    return "{code-cell}" in trial.text and any(code_in(trial, trial.lines()))
 
 
 def all_cells(document: Document, placed: list[Placed]) -> list[Placed]:
