@@ -1,12 +1,47 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+
+const TESTS = readdirSync('tests', { recursive: true, encoding: 'utf8' })
+  .filter(name => name.endsWith('.test.ts'))
+  .map(name => join('tests', name));
+
+/** Too slow for every change: .ci/full runs them. */
+const isCampaign = (file: string) => /campaign\.test/.test(file);
+
+/** Itself, or through a helper of the tests. */
+function startsProcess(file: string, seen = new Set<string>()): boolean {
+  const source = readFileSync(file, 'utf8');
+  seen.add(file);
+  return (
+    source.includes('node:child_process') ||
+    [...source.matchAll(/from '(\.[^']+)'/g)]
+      .map(([, name]) => `${join(dirname(file), name)}.ts`)
+      .filter(helper => helper.startsWith('tests') && existsSync(helper))
+      .some(helper => !seen.has(helper) && startsProcess(helper, seen))
+  );
+}
+
+const project = (name: string, include: string[], more = {}) => ({
+  test: { name, include, testTimeout: 120_000, hookTimeout: 120_000, ...more }
+});
 
 export default defineConfig({
   test: {
-    include: ['tests/**/*.test.ts'],
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    globalSetup: 'tests/support/build.ts',
     // One more than CI's cores, since tests of limits mostly wait.
     maxWorkers: 3,
-    silent: 'passed-only'
+    silent: 'passed-only',
+    projects: [
+      project(
+        'unit',
+        TESTS.filter(file => !startsProcess(file))
+      ),
+      project(
+        'kernels',
+        TESTS.filter(file => startsProcess(file) && !isCampaign(file))
+      ),
+      project('campaign', TESTS.filter(isCampaign))
+    ]
   }
 });

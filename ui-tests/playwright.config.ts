@@ -13,10 +13,11 @@ const executablePath = (process.env.PATH ?? '')
   .find(existsSync);
 
 /** Each of these needs something that the other tests do not, and is a project of its own. */
-const APART = ['beside', 'corpus', 'screenshots'];
+const APART = ['beside', 'corpus', 'hub', 'screenshots'];
 
 export default defineConfig({
   outputDir: '../test-results',
+  globalSetup: join(__dirname, 'support/build.ts'),
   reporter: 'list',
   workers: 1,
   timeout: 120_000,

@@ -4,21 +4,61 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 3 * * *'
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 jobs:
-  check:
+  wheel:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 10
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: ./.github/actions/tools
+      - run: pipx run build --wheel
+      - uses: actions/upload-artifact@v4
         with:
-          node-version: 20
-          cache: npm
-      - uses: actions/setup-python@v5
+          name: wheel
+          path: dist/*.whl
+
+  check:
+    needs: wheel
+    runs-on: ubuntu-latest
+    timeout-minutes: 25
+    strategy:
+      fail-fast: false
+      matrix:
+        command:
+          - npm run lint
+          - npm run test:engine
+          - npm run test:python
+          - npm run test:ui -- --shard 1/2
+          - npm run test:ui -- --shard 2/2
+          - scripts/test-install wheel
+    env:
+      NBWARDEN_WHEEL: dist
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/tools
+      - uses: actions/download-artifact@v4
         with:
-          python-version: '3.11'
-      - run: bash .ci/run
+          name: wheel
+          path: dist
+      - run: scripts/setup --tests
+      - run: ${{ matrix.command }}
+
+  full:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [random, hub, git, pythons, corpus]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/tools
+      - run: .ci/full ${{ matrix.part }}
