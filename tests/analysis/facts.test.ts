@@ -68,7 +68,8 @@ test('a cell that is not code, or not there, has no facts', () => {
     findings: [],
     hasMagics: false,
     reaches: [],
-    onlyFunctions: null
+    onlyFunctions: null,
+    onlyFrees: false
   };
   expect([facts.cell('1'), facts.cell('2')]).toEqual([empty, empty]);
 });

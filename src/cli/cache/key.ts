@@ -5,7 +5,6 @@ import type { Cell } from '../../core/notebook/notebook';
 import type { RunOptions } from '../../core/run/host';
 import type { Safety } from '../../core/safety/safety';
 import { asObject, type JsonObject } from '../../core/util/json';
-import type { ApprovalListing } from '../headless/notebookReview';
 import type { KernelLaunch } from '../kernels/kernels';
 import type { NotebookFile } from '../notebook/file';
 import { canonical, digestOf, slowDigestOf } from './digests';
@@ -38,8 +37,8 @@ export interface CacheJob {
   readonly flags: object;
   readonly options: RunOptions;
   readonly safety: Safety | null;
-  /** Null without safe mode. */
-  review(): Promise<ApprovalListing | null>;
+  /** How its cells and functions stand with review. Null without safe mode. */
+  review(): Promise<Record<'cells' | 'functions', object[]> | null>;
   /** What the kernel gets on top of this process's variables. */
   readonly env: Readonly<Record<string, string>>;
   /** With `--compare`: its mode and rules. */
