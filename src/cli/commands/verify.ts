@@ -68,11 +68,18 @@ export interface VerifyFlags
   readonly json?: boolean;
 }
 
-function checkJunit(file: string): void {
+function prepareJunit(file: string, { dryRun }: VerifyFlags): void {
   if (/\.ipynb$/i.test(file)) {
     throw new InputError(`--junit takes the XML file to write, not ${file}.`);
   }
   checkWritable(file, true);
+  try {
+    if (!dryRun) {
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+    }
+  } catch (error) {
+    throw new InputError(`Cannot write ${shown(file)}: ${reasonOf(error)}.`);
+  }
 }
 
 function writeJunit(
@@ -81,7 +88,6 @@ function writeJunit(
   seconds: number
 ): boolean {
   try {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
     writeWhole(file, junitXml(reports, seconds));
     return true;
   } catch (error) {
@@ -189,7 +195,7 @@ export async function verify(
   }
   const junit = flags.junit && absolute(flags.junit);
   if (junit) {
-    checkJunit(junit);
+    prepareJunit(junit, flags);
   }
   if (flags.each) {
     return verifyEach(found[0], flags, junit);
