@@ -1,8 +1,7 @@
 // `nbwarden verify --serve`: verifies notebooks one by one for the pytest plugin, which so pays for one start-up.
 // Each line of standard input is a request, and each line of standard output its answer.
 import { createInterface } from 'node:readline';
-import { InputError } from '../../core/util/errors';
-import { findNotebooks } from '../headless/discovery';
+import { findNotebooks, NoNotebookError } from '../headless/discovery';
 import { verifyFiles } from '../headless/verifyFiles';
 import { openKernels } from '../kernels/kernels';
 import { describeProblems } from '../reports/problems';
@@ -21,10 +20,7 @@ async function notebooksAt(
   try {
     return (await findNotebooks(paths, flags)).found;
   } catch (error) {
-    if (
-      error instanceof InputError &&
-      error.message.startsWith('There is no notebook')
-    ) {
+    if (error instanceof NoNotebookError) {
       return [];
     }
     throw error;

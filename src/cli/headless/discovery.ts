@@ -25,6 +25,8 @@ import {
 import { isTextNotebook, oncePerPair } from '../notebook/pairs';
 import { ignoredLines } from '../terminal/ignored';
 
+export class NoNotebookError extends InputError {}
+
 export interface DiscoveryFlags {
   readonly ignoreFile?: string;
   /** Applies the rules to notebooks that are named, too. */
@@ -131,7 +133,7 @@ export async function findNotebooks(
       .map(target => (target === process.cwd() ? 'this folder' : shown(target)))
       .join(', ');
     const but = ignored.length ? `, apart from ${ignored.length} ignored` : '';
-    throw new InputError(
+    throw new NoNotebookError(
       [
         `There is no notebook in ${where}${but}.`,
         ...ignoredLines(ignored)

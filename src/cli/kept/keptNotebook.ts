@@ -1,6 +1,7 @@
 // One notebook's kept kernel: started at first use, and used by one run or snippet at a time.
 import { isDeepStrictEqual } from 'node:util';
 import { PromiseDelegate } from '@lumino/coreutils';
+import pLimit from 'p-limit';
 import { RunMemory } from '../../core/run/memory';
 import { plan } from '../../core/run/plan';
 import { reasonIn } from '../../core/run/reasons';
@@ -93,7 +94,7 @@ export class KeptNotebook {
   private _isStarting = false;
   private _renewal: Renewal = 'first';
   private _run: FileRun | null = null;
-  private _queue: Promise<void> = Promise.resolve();
+  private readonly _queue = pLimit(1);
   private _users = 0;
   private _idle: NodeJS.Timeout | undefined;
 
@@ -114,22 +115,19 @@ export class KeptNotebook {
   /** Does the work once all earlier work has ended. Rejects with the signal's reason if that comes first. */
   async inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     signal.throwIfAborted();
-    const turn = new PromiseDelegate<void>();
-    const done = new PromiseDelegate<void>();
-    const leave = (): void => turn.reject(signal.reason);
+    const left = new PromiseDelegate<never>();
+    const leave = (): void => left.reject(signal.reason);
     signal.addEventListener('abort', leave);
-    this._queue = this._queue.then(() => {
-      turn.resolve();
-      return done.promise;
+    const done = this._queue(() => {
+      signal.removeEventListener('abort', leave);
+      signal.throwIfAborted();
+      return work();
     });
     this._users++;
     clearTimeout(this._idle);
     try {
-      await turn.promise;
-      return await work();
+      return await Promise.race([done, left.promise]);
     } finally {
-      signal.removeEventListener('abort', leave);
-      done.resolve();
       this.lastUsed = performance.now();
       const seconds = this._keeper?.idleSeconds;
       if (!--this._users && seconds && this._kernel) {

@@ -10,6 +10,7 @@ import {
   deserialize,
   serialize
 } from '@jupyterlab/services/lib/kernel/serialize';
+import { validateMessage } from '@jupyterlab/services/lib/kernel/validate';
 import { asObject } from '../../core/util/json';
 import { memberAt, membersAt, RawJson } from '../notebook/jsonBytes';
 
@@ -59,6 +60,19 @@ function deserializeExactly(
   return message;
 }
 
+class InvalidMessageError extends Error {}
+
+/** `KernelConnection` validates too, but throws a plain error. */
+function read(data: ArrayBuffer, protocol?: string): KernelMessage.IMessage {
+  try {
+    const message = deserializeExactly(data, protocol);
+    validateMessage(message);
+    return message;
+  } catch (cause) {
+    throw new InvalidMessageError(undefined, { cause });
+  }
+}
+
 /** All that `KernelConnection` asks of the kernels API, for a kernel that is never restarted. */
 export type KernelApi = Pick<Kernel.IKernelAPIClient, 'interrupt' | 'getModel'>;
 
@@ -74,7 +88,7 @@ export function connect(
     WebSocket,
     token: '',
     appendToken: false,
-    serializer: { serialize, deserialize: deserializeExactly }
+    serializer: { serialize, deserialize: read }
   } as ServerConnection.ISettings;
   return new KernelConnection({
     model: { id, name: '' },
@@ -92,7 +106,7 @@ export function deliver(receive: () => void): void {
   try {
     receive();
   } catch (error) {
-    if (!String(error).includes('Kernel message validation error')) {
+    if (!(error instanceof InvalidMessageError)) {
       throw error;
     }
   }

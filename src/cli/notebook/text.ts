@@ -38,10 +38,15 @@ const CELL_MARKS: [extension: RegExp, mark: RegExp, example: string][] = [
     '```{python}'
   ]
 ];
+const NO_JUPYTEXT = 3;
 /** Neither optional package is needed to read a file, and loading them takes most of the time. */
 const CONVERT = `import sys
 sys.path[:] = filter(None, sys.path)
 sys.modules.update(rfc3987_syntax=None, jupyter_server=None)
+try:
+    import jupytext
+except ModuleNotFoundError:
+    sys.exit(${NO_JUPYTEXT})
 from nbwarden.text_notebooks import main
 main()`;
 const LONGEST_CONVERSION_MS = 600_000;
@@ -75,7 +80,7 @@ function convert(files: readonly (readonly [string, string])[]): Conversion[] {
     return JSON.parse(stdout);
   }
   throw new InputError(
-    /No module named 'jupytext'/.test(stderr)
+    status === NO_JUPYTEXT
       ? `Text notebooks need jupytext. Install it with: ${python} -m pip install jupytext`
       : `jupytext did not run: ${stderr?.trim().split('\n').at(-1) || messageOf(error ?? 'it was stopped')}`
   );

@@ -99,7 +99,8 @@ function groupBy(
 /** Notebooks share a cause if their first problems say the same. An error without words, as from `assert`, also needs the same line. */
 function causeOf(report: NotebookReport): string {
   const [first] = problemsOf(report);
-  const isBare = first && /^\w+:?\s*$/.test(first.message);
+  const reason = first?.cell?.reason;
+  const isBare = reason?.kind === 'raised' && !reason.value.trim();
   return JSON.stringify(
     first
       ? [report.status, first.message, isBare && first.cell?.failure?.source]

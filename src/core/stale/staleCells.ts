@@ -86,15 +86,13 @@ export function staleIn(
   run.cells.forEach(({ key, source }, position) => {
     const mark = (reason: StaleCell['reason'], cause: () => StaleCause) =>
       stale.set(position, { key, index: indexes.get(key)!, reason, cause });
-    const kind = ownCause(source, latest[position]);
-    const mismatches = audit.mismatches[position];
+    const mismatches = audit.mismatches[position] ?? [];
+    const kind = ownCause(source, latest[position], audit.mismatches[position]);
     const change = comparison.changedInput(position);
     if (change && kind !== 'edited') {
       mark('file', () => change);
-    } else if (kind || !mismatches) {
-      mark(kind === 'edited' ? kind : 'not-run', () => ({
-        kind: kind ?? 'never-ran'
-      }));
+    } else if (kind) {
+      mark(kind === 'edited' ? kind : 'not-run', () => ({ kind }));
     } else if (mismatches.length) {
       mark('upstream', () => explain(position, mismatches));
     }
@@ -112,7 +110,8 @@ function hasRepeated(cell: number, actual: Origin, audit: Audit): boolean {
 /** Why a cell is out of date whatever its inputs are, if it is. */
 function ownCause(
   source: string,
-  last: Turn | undefined
+  last: Turn | undefined,
+  mismatches: Audit['mismatches'][number]
 ): 'never-ran' | 'edited' | 'unfinished' | null {
   if (!last) {
     return 'never-ran';
@@ -120,7 +119,11 @@ function ownCause(
   if (!isSameSource(last.source, source)) {
     return 'edited';
   }
-  return last.ending === 'stopped' ? 'unfinished' : null;
+  return last.ending === 'stopped'
+    ? 'unfinished'
+    : mismatches
+      ? null
+      : 'never-ran';
 }
 
 /** The key of the cell that should have given the input and did not, or else of one that had no business with it. */

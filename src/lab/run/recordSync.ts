@@ -2,6 +2,7 @@
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Kernel } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
+import pLimit from 'p-limit';
 import type { Execution, KernelRecord } from '../../core/stale/record';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
@@ -59,7 +60,7 @@ export class RecordSync {
   private _sources: Record<string, string> | undefined;
   private _announced: readonly unknown[] = [];
   private _timer: number | undefined;
-  private _work: Promise<void> = Promise.resolve();
+  private readonly _queue = pLimit(1);
 
   constructor(
     private readonly _context: NotebookPanel['context'],
@@ -153,13 +154,10 @@ export class RecordSync {
 
   private _catchUp(patience = PATIENCE_MS): Promise<void> {
     const giveUp = () =>
-      new Promise((_, reject) => setTimeout(reject, patience));
-    return (this._work = this._work
-      .then(() => Promise.race([this._read(), giveUp()]))
-      .then(
-        () => undefined,
-        () => void (this._isBehind = true)
-      ));
+      new Promise<never>((_, reject) => setTimeout(reject, patience));
+    return this._queue(() => Promise.race([this._read(), giveUp()])).catch(
+      () => void (this._isBehind = true)
+    );
   }
 
   private _fallBehind(): void {

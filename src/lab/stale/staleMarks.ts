@@ -5,22 +5,14 @@ import { Signal } from '@lumino/signaling';
 import type { StaleCell } from '../../core/stale/staleCells';
 import { describeCause } from '../../core/stale/wording';
 import { element, oncePerFrame, setText } from '../common/dom';
+import { NearScreen } from '../common/nearScreen';
 import type { StaleModel } from './staleModel';
 
 /** A cell that is up to date costs no DOM, and one that is off the screen is drawn when it comes on. */
 export class StaleMarks {
   private readonly _marks = new WeakMap<CellWidget, HTMLElement>();
   private readonly _drawSoon = oncePerFrame(() => this._draw());
-  /** The cells that are still to be drawn, by their nodes. */
-  private readonly _deferred = new WeakMap<Element, CellWidget>();
-  private readonly _screen = new IntersectionObserver(entries => {
-    for (const { target, isIntersecting } of entries) {
-      const widget = this._deferred.get(target);
-      if (isIntersecting && widget && !widget.isDisposed) {
-        this._drawCell(widget);
-      }
-    }
-  });
+  private readonly _screen: NearScreen;
   private _hasMarked = false;
 
   constructor(
@@ -29,13 +21,11 @@ export class StaleMarks {
     /** Called when a mark names another cell by its number. */
     private readonly _onNumber: () => void
   ) {
+    this._screen = new NearScreen(_panel, widget => this._drawCell(widget));
     _model.changed.connect(this._schedule, this);
     _model.runs.widgetsChanged.connect(this._schedule, this);
     _panel.content.cellInViewportChanged.connect(this._schedule, this);
-    _panel.disposed.connect(() => {
-      this._screen.disconnect();
-      Signal.clearData(this);
-    });
+    _panel.disposed.connect(() => Signal.clearData(this));
     this._schedule();
   }
 
@@ -49,17 +39,11 @@ export class StaleMarks {
   private _draw(): void {
     const { content, isDisposed } = this._panel;
     for (const widget of isDisposed ? [] : content.widgets) {
-      const { node } = widget;
-      if (!widget.inViewport) {
-        continue;
-      }
-      // By default JupyterLab counts every cell as in view, and has the browser skip those that are not.
-      const isOffScreen = node.style.contentVisibility === 'auto';
-      if (!isOffScreen || !(this._staleOf(widget) || this._marks.has(widget))) {
-        this._drawCell(widget);
-      } else if (!this._deferred.has(node)) {
-        this._deferred.set(node, widget);
-        this._screen.observe(node);
+      if (
+        widget.inViewport &&
+        (this._staleOf(widget) || this._marks.has(widget))
+      ) {
+        this._screen.draw(widget);
       }
     }
   }
@@ -70,9 +54,6 @@ export class StaleMarks {
   }
 
   private _drawCell(widget: CellWidget): void {
-    if (this._deferred.delete(widget.node)) {
-      this._screen.unobserve(widget.node);
-    }
     const { trans } = this._model.runs.env;
     const stale = this._staleOf(widget);
     let mark = this._marks.get(widget);

@@ -4,6 +4,7 @@ import type { NotebookPanel } from '@jupyterlab/notebook';
 import { Signal } from '@lumino/signaling';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { oncePerFrame } from '../common/dom';
+import { NearScreen } from '../common/nearScreen';
 import { markOf } from './markOf';
 import { MarkView } from './markView';
 
@@ -15,6 +16,7 @@ export class CellMarks {
   private readonly _views = new WeakMap<CellWidget, MarkView>();
   private readonly _stale = new Set<CellWidget>();
   private readonly _schedule = oncePerFrame(() => this._draw());
+  private readonly _screen: NearScreen;
   private _allAreStale = true;
   /** Marks and notices name cells by number, so the numbers come with the first of those. */
   private _showsNumbers = false;
@@ -25,6 +27,7 @@ export class CellMarks {
     private readonly _runs: NotebookRuns,
     private readonly _panel: NotebookPanel
   ) {
+    this._screen = new NearScreen(_panel, widget => this._drawCell(widget));
     _runs.marked.connect((_, key) => this._touch(key), this);
     _runs.changed.connect(this._followRun, this);
     _runs.widgetsChanged.connect(() => this._touch(null), this);
@@ -96,7 +99,7 @@ export class CellMarks {
     }
     for (const widget of this._allAreStale ? widgets : this._stale) {
       if (widget.inViewport && !widget.isDisposed) {
-        this._drawCell(widget);
+        this._screen.draw(widget);
       }
     }
     this._allAreStale = false;
