@@ -45,7 +45,9 @@ describe('a gateway for one kernel, with listing off', () => {
     // The gateway's own folder has this name too.
     box.notebook(['import os; print(os.getcwd())'], 'nbs/a.ipynb');
     const { notebooks } = await box.report(
-      ...['verify', '--ok-dests', 'wé "ek"/1/out.txt', '--server', gateway.url]
+      'verify',
+      '--keep-going',
+      ...['--ok-dests', 'wé "ek"/1/out.txt', '--server', gateway.url]
     );
     expect(notebooks, JSON.stringify(notebooks)).toMatchObject([
       {
