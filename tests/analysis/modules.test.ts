@@ -6,6 +6,7 @@ import {
   type ProjectModules
 } from '../../src/core/facts/modules';
 import { analyzer, cellsOf, needs } from './analyzer';
+import { EditedNotebook } from './editedNotebook';
 import { outputsOf } from './isolated';
 import { modulesOf, projectFixtures, writing } from './projects';
 import { FUNCTIONS, reportCalling } from './reportModule';
@@ -46,6 +47,70 @@ test('a cell of the report needs the same cells whether its functions are in the
     await needsOfEach(new Map(), reportCalling('', FUNCTIONS))
   );
   expect(needed[28 - 1].join(' ')).toBe('1 2 3 7 19 20 22');
+});
+
+describe('after an edit to one cell, Run Changed runs that cell alone', () => {
+  test.for<[string, Record<string, string>, string[], number, string, string]>([
+    [
+      'a plot below a pure function',
+      { 'helper.py': 'def clean(frame):\n    return frame.dropna()' },
+      [
+        'import helper\nimport numpy as np, pandas as pd',
+        "raw = pd.DataFrame({'x': [1, 2, 3], 'y': [1, None, 4]})",
+        'df = helper.clean(raw)',
+        'fit = np.polyfit(df.x, df.y, 1)',
+        "df.y.plot(title='Fit')"
+      ],
+      5,
+      'Fit',
+      'Line'
+    ],
+    [
+      'a call below an import that sets an option',
+      {
+        'helper.py':
+          'import numpy as np\nnp.set_printoptions(precision=2)\ndef f(a):\n    return a * 2'
+      },
+      [
+        'import numpy as np',
+        'a = np.array([1/3]); print(a)',
+        'import helper',
+        "print(helper.f(a), 'x')"
+      ],
+      4,
+      "'x'",
+      "'y'"
+    ],
+    [
+      'an import that is added beside a module',
+      { 'helper.py': 'def f():\n    return 1' },
+      ['import helper', 'helper.f()'],
+      1,
+      'helper',
+      'helper, math'
+    ],
+    [
+      'a plot of the report',
+      {},
+      reportCalling('', FUNCTIONS),
+      13,
+      'by plan',
+      'per plan'
+    ],
+    [
+      'a plot of the report, with its functions in a module',
+      { 'helper.py': FUNCTIONS },
+      reportCalling('helper.', 'import helper'),
+      13,
+      'by plan',
+      'per plan'
+    ]
+  ])('%s', { timeout: 0 }, async ([, files, sources, number, from, to]) => {
+    const notebook = new EditedNotebook(sources, files);
+    await notebook.run(notebook.cells);
+    notebook.edit(number, sources[number - 1].replace(from, to));
+    expect(await notebook.runChanged()).toEqual([number]);
+  });
 });
 
 describe('a module that cannot be read', () => {

@@ -6,6 +6,7 @@ import {
   type StepFlow,
   UNNAMED
 } from '../../core/facts/lineage';
+import { type Access, KeySetters } from './keySetters';
 import { ANY_FILE, FILE } from './state/files';
 import {
   type Binding,
@@ -108,7 +109,10 @@ function summarize(trace: Trace): Summary {
           around.includes(statement) ? name : []
         )
       })),
-      mutates: objectsChanged.length > 0 || trace.neededByAll,
+      mutates:
+        objectsChanged.length > 0 ||
+        [...trace.keyed.values()].some(({ sets }) => sets.size > 0) ||
+        trace.neededByAll,
       varies: trace.varies,
       readsServer: stateReads.has(STATES.servers),
       readsFiles: trace.inputs.size > 0,
@@ -153,6 +157,7 @@ export class Origins {
   private readonly bound = new Map<string, Bound>();
   private readonly makers = new Map<PassId, number>();
   private readonly changers = new Map<Heap | Frame, number>();
+  private readonly keys = new KeySetters();
   private barrier: number | null = null;
   private count = 0;
 
@@ -164,7 +169,7 @@ export class Origins {
     const inputs = new Map<string, Origin>();
     const named = new Set<Heap | Frame>();
     for (const name of summary.variables) {
-      inputs.set(name, this.of(name, named));
+      inputs.set(name, this.of(name, named, this.accessTo(name, trace)));
     }
     const others = summary.objectsRead.filter(obj => !named.has(obj));
     if (others.length) {
@@ -179,6 +184,10 @@ export class Origins {
     const { bindings, objectsChanged } = summaryOf(trace);
     trace.passIds.forEach(passId => this.makers.set(passId, step));
     objectsChanged.forEach(obj => this.changers.set(obj, step));
+    const accesses = [...trace.keyed.keys()].map(name =>
+      this.accessTo(name, trace)!
+    );
+    this.keys.add(step, trace, accesses, objectsChanged);
     for (const [name, binding] of bindings) {
       const before = binding ? undefined : this.bound.get(name);
       this.bound.set(name, {
@@ -196,46 +205,93 @@ export class Origins {
   }
 
   /** Adds the objects that the variable leads to to `reached`. */
-  of(name: string, reached?: Set<Heap | Frame>): Origin {
+  of(name: string, reached?: Set<Heap | Frame>, access?: Access): Origin {
     const bound = this.bound.get(name);
     if (!bound) {
       return NO_ORIGIN;
     }
     const value = (this.store.get(name) as Binding | undefined)?.value ?? [];
     const [only] = value.length === 1 ? value : [];
-    const objects = value.some(obj => isHeap(obj) || obj.kind === 'bound')
+    let objects = value.some(obj => isHeap(obj) || obj.kind === 'bound')
       ? this.reach(value)
       : [];
     objects.forEach(obj => reached?.add(obj));
+    if (access || !this.keys.isEmpty) {
+      // A dictionary that holds itself shows all its keys through any one.
+      const own = access?.use.object;
+      access =
+        own && !this.reach(this.held(own.contents)).includes(own)
+          ? access
+          : undefined;
+      objects = this.reach(
+        value,
+        (obj, part) => this.keys.view(obj, access)?.holds(part) ?? true
+      );
+    }
     return {
       binders: bound.binders,
       binding: bound.binding,
-      module: only?.kind === 'library' ? only.path : null,
-      objects: this.statesOf(objects),
+      module:
+        only?.kind === 'library'
+          ? only.path
+          : only?.kind === 'namespace'
+            ? only.frame.name
+            : null,
+      objects: this.statesOf(objects, access),
       barrier: (this.barrier ?? -1) > bound.binders[0] ? this.barrier : null
     };
   }
 
-  private statesOf(objects: readonly (Heap | Frame)[]): ObjectState[] {
+  private accessTo(variable: string, trace: Trace): Access | undefined {
+    const use = trace.keyed.get(variable);
+    return (
+      use && {
+        use,
+        variable,
+        owner: `${variable} ${this.bound.get(variable)?.binders} `
+      }
+    );
+  }
+
+  private statesOf(
+    objects: readonly (Heap | Frame)[],
+    access?: Access
+  ): ObjectState[] {
     const states: ObjectState[] = [];
+    const add = (maker: number, changer: number, order?: string): void => {
+      if (
+        !states.some(
+          one =>
+            one.maker === maker &&
+            one.changer === changer &&
+            one.order === order
+        )
+      ) {
+        states.push({ maker, changer, order });
+      }
+    };
     for (const obj of objects) {
       const maker = this.makers.get(obj.passId)!;
-      const changer = this.changers.get(obj) ?? maker;
-      if (!states.some(one => one.maker === maker && one.changer === changer)) {
-        states.push({ maker, changer });
-      }
+      const view = this.keys.view(obj, access);
+      add(maker, this.changers.get(obj) ?? maker, view?.order);
+      view?.changers.forEach(changer => add(maker, changer));
     }
     return states;
   }
 
+  private held(slot: Slot): Value {
+    return (this.store.get(slot) as Value | undefined) ?? slot.value;
+  }
+
   /** All that the value holds, with the variables that its functions enclose. */
-  private reach(value: Value): (Heap | Frame)[] {
+  private reach(
+    value: Value,
+    holds?: (obj: Heap, part: AbstractObject) => boolean
+  ): (Heap | Frame)[] {
     const seen = new Set<AbstractObject | Frame>(value);
     const found: (Heap | Frame)[] = [];
     const follow = (slot: Slot): void =>
-      ((this.store.get(slot) as Value | undefined) ?? slot.value).forEach(obj =>
-        seen.add(obj)
-      );
+      this.held(slot).forEach(obj => seen.add(obj));
     for (const obj of seen) {
       if (obj instanceof Frame) {
         if (obj.kind !== 'cell' && !moduleStates.has(obj)) {
@@ -252,7 +308,11 @@ export class Origins {
           continue;
         }
         found.push(obj);
-        follow(obj.contents);
+        for (const part of this.held(obj.contents)) {
+          if (!isHeap(part) || (holds?.(obj, part) ?? true)) {
+            seen.add(part);
+          }
+        }
         if ('frame' in obj) {
           seen.add(obj.frame);
         }

@@ -19,6 +19,11 @@ export interface ObjectState {
   readonly maker: number;
   /** The maker, if no later step did. */
   readonly changer: number;
+  /**
+   * A table or a dictionary has one more state for each key that was set since. For a step
+   * that sees all of it, this stands for the order of those keys.
+   */
+  readonly order?: string;
 }
 
 /** Where a variable's value comes from. */

@@ -182,7 +182,8 @@ export class Audit {
   private _isState(expected: ObjectState, actual: ObjectState): boolean {
     return (
       this._current[actual.maker] === expected.maker &&
-      this._current[actual.changer] === expected.changer
+      this._current[actual.changer] === expected.changer &&
+      actual.order === expected.order
     );
   }
 

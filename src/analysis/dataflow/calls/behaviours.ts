@@ -1,5 +1,6 @@
 /** The calls whose behaviour is known exactly, such as `len`, `zip` and `heappush`. */
 import { type Behaviour, DIMENSIONS, KNOWN, prefixIn } from '../../libraries';
+import { READS_TABLE } from '../../libraries/tables';
 import { identifiers } from '../../util/words';
 import { instantiate } from '../objects/classes';
 import {
@@ -10,9 +11,9 @@ import {
   setPart
 } from '../objects/operations';
 import { consume, look, mutate } from '../objects/uses';
-import { type Context, make, makeIterator } from '../state/pass';
+import { type Context, make, makeIterator, type Pass } from '../state/pass';
 import { reachable } from '../state/reach';
-import { elementsOf, keptInCopy } from '../state/sharing';
+import { elementsOf, keptInCopy, unpacked } from '../state/sharing';
 import {
   allOf,
   anyOf,
@@ -21,6 +22,7 @@ import {
   ATOM,
   gather,
   isHeap,
+  isTable,
   joinTexts,
   NOTHING,
   textOf,
@@ -133,6 +135,27 @@ export function special(
     default:
       return undefined;
   }
+}
+
+/** A DataFrame with no rows does not count as a table: its first column decides its index. */
+export function dataKind(
+  pass: Pass,
+  path: string,
+  args: Arguments
+): 'table' | 'data' {
+  const [given = args.keywords.get('data') ?? NOTHING] = args.positional;
+  const hasRows = () =>
+    given.some(isHeap) &&
+    reachable(pass, given).every(
+      obj => obj.kind !== 'container' || pass.get(obj.contents).length > 0
+    );
+  const givesTable =
+    path === 'pandas.DataFrame'
+      ? hasRows()
+      : path === 'pandas.concat'
+        ? hasRows() && unpacked(pass, given).every(isTable)
+        : READS_TABLE.has(path);
+  return givesTable ? 'table' : 'data';
 }
 
 /** What the data that the call returns holds of the value without copying it. */
@@ -276,7 +299,7 @@ export function behave(
             ? make(ctx, 'object', keptInCopy(pass, given))
             : make(
                 ctx,
-                'data',
+                dataKind(pass, path, args),
                 union(
                   keptInCopy(pass, given),
                   elementsKept(ctx, path, args, given)

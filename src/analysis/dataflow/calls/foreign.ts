@@ -16,6 +16,7 @@ import {
   STARTS_PATCH
 } from '../../libraries/conventions';
 import { LOGS } from '../../libraries/logging';
+import { KEEPS_TABLE } from '../../libraries/tables';
 import { inside, isCode } from '../objects/operations';
 import { alter, callBack, consume, mutate } from '../objects/uses';
 import { applyRules, readFile, touchNamedFiles } from '../state/files';
@@ -39,6 +40,7 @@ import {
   gather,
   type Heap,
   isHeap,
+  isTable,
   isVisible,
   NOTHING,
   PATCHES,
@@ -252,7 +254,11 @@ function read(
       KNOWN.takeColumns.has(name) ? elementsOf(ctx, allOf(args), 1) : NOTHING,
       KNOWN.holdLists.has(name) ? make(ctx, 'elements', NOTHING) : NOTHING
     ]);
-    return union(make(ctx, 'data', contents), outputs);
+    const givesTable =
+      name === 'reset_index' && allOf(args).length === 0
+        ? kind === 'data'
+        : KEEPS_TABLE.has(name) && owners.every(isTable);
+    return union(make(ctx, givesTable ? 'table' : 'data', contents), outputs);
   }
   // The result may be a part of the object.
   const isSame = kind === 'object' && results.length === 0;

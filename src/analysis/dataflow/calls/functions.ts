@@ -24,6 +24,7 @@ import { applyRules, isOpen, readFile, touchNamedFiles } from '../state/files';
 import { type Context, make, makeIterator } from '../state/pass';
 import { depend, reachable, useDefinition } from '../state/reach';
 import {
+  ACCESSORS,
   changeState,
   draw,
   FIGURES_STAY,
@@ -47,7 +48,7 @@ import {
   WORKS_IN_PLACE
 } from '../state/values';
 import { shared } from '../state/variables';
-import { behave, elementsKept, special } from './behaviours';
+import { behave, dataKind, elementsKept, special } from './behaviours';
 import { fillOutputs, isStateful, mayShare, plainData } from './foreign';
 import { callLogging } from './logging';
 import { callMethod } from './methods';
@@ -220,6 +221,7 @@ function byFamily(ctx: Context, call: Call): Value {
   const files = touchFiles(ctx, call);
   touchState(ctx, call);
   if (name.startsWith('register')) {
+    pass.mark(ACCESSORS, ATOM);
     // It may be a decorator, or return one.
     return union([{ kind: 'library', path }], given.filter(isHeap));
   }
@@ -299,7 +301,7 @@ function resultOf(
         union(figures, name === 'PdfPages' ? files : NOTHING)
       );
       return name === 'load_dataset' || name === 'imread'
-        ? make(ctx, 'data', NOTHING)
+        ? make(ctx, dataKind(pass, path, args), NOTHING)
         : figure;
     }
     case 'random':
@@ -311,7 +313,7 @@ function resultOf(
         ? make(ctx, 'object', kept)
         : make(
             ctx,
-            'data',
+            dataKind(pass, path, args),
             unionOf([
               name.startsWith('read_') ? results : unpacked(pass, kept),
               elementsKept(ctx, path, args, kept),

@@ -47,6 +47,7 @@ export function evaluateCall(ctx: Context, expr: Call): Value {
       evaluateArguments(ctx, expr)
     );
   }
+  pass.chained.add(owner);
   const receiver = evaluate(pass, frame, owner);
   const args = evaluateArguments(ctx, expr);
   // The `query` of a table marks its variables with `@`; any other takes SQL.

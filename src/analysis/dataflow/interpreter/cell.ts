@@ -7,6 +7,7 @@ import { identifiers } from '../../util/words';
 import { callForeign } from '../calls/foreign';
 import { log } from '../calls/logging';
 import { callBack, iterate, mutate } from '../objects/uses';
+import { settleKeys } from '../state/keys';
 import type { Store, Trace } from '../state/memory';
 import { make, Pass, type Precision, TooCostly } from '../state/pass';
 import { depend, reachable } from '../state/reach';
@@ -80,6 +81,7 @@ export function traceCell(
         } else if (!isSafe) {
           risks = null;
         }
+        pass.statement = statement;
         pass.optionUses.begin(statement);
         execute(pass, pass.top, [statement]);
       }
@@ -101,6 +103,7 @@ export function traceCell(
     pass.trace.needsAll ||= pass.marker(PATCHED) !== undefined;
     publish(pass);
     widen(pass);
+    settleKeys(pass);
     if (earlier) {
       reuseObjects(pass, earlier);
     }

@@ -8,6 +8,7 @@ import {
 } from '../../syntax/ast';
 import { attribute, compute, setPart, subscript } from '../objects/operations';
 import { iterate, look } from '../objects/uses';
+import { loadOwnerOfKeys, setKey } from '../state/keys';
 import { type Context, make, type Pass } from '../state/pass';
 import { reachable } from '../state/reach';
 import { elementsOf } from '../state/sharing';
@@ -67,12 +68,17 @@ function valueOf(ctx: Context, expr: Expr): Value {
         ''
       );
     case 'attribute':
-      return attribute(ctx, of(expr.value), expr.name);
+      pass.chained.add(expr.value);
+      return attribute(
+        ctx,
+        loadOwnerOfKeys(ctx, expr) ?? of(expr.value),
+        expr.name
+      );
     case 'subscript': {
       const { index } = expr;
       return subscript(
         ctx,
-        of(expr.value),
+        loadOwnerOfKeys(ctx, expr) ?? of(expr.value),
         of(index),
         isSlice(index) ? 'slice' : isSelection(index) ? 'selection' : 'item'
       );
@@ -327,6 +333,9 @@ export function assign(
         value
       );
     case 'subscript': {
+      if (setKey(ctx, target, value)) {
+        return;
+      }
       const { index } = target;
       const owner = evaluate(pass, frame, target.value);
       const key = inspect(pass, frame, index).filter(

@@ -28,6 +28,7 @@ import {
   gather,
   isForeign,
   isHeap,
+  isTable,
   isVisible,
   NOTHING,
   union,
@@ -71,7 +72,7 @@ export function inside(ctx: Context, obj: AbstractObject): Value {
         )
       : contents;
   return union(
-    [obj],
+    isTable(obj) ? [obj, ...make(ctx, 'data', NOTHING)] : [obj],
     parts.filter(
       part => (isHeap(part) && isVisible(part)) || part.kind === 'anything'
     )
@@ -185,7 +186,11 @@ export function subscript(
       return [obj];
     }
     if (how === 'selection' && obj.kind === 'data') {
-      return make(ctx, 'data', keptInCopy(pass, [obj]));
+      return make(
+        ctx,
+        isTable(obj) ? 'table' : 'data',
+        keptInCopy(pass, [obj])
+      );
     }
     const items = inside(ctx, obj);
     if (obj.kind === 'instance') {

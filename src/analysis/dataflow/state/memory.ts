@@ -47,6 +47,23 @@ export function isVariable(resource: string): boolean {
   return !resource.includes(' ');
 }
 
+/** The keys that a cell reads and sets through one variable, in a table or a dictionary. */
+export interface KeyedUse {
+  readonly object: Heap;
+  /** Null if it may read any. */
+  reads: Set<string> | null;
+  readonly sets: Map<
+    string,
+    {
+      /** False in a cell that failed. */
+      readonly isSure: boolean;
+      /** It surely sets the key, before it can have read it. */
+      readonly replaces: boolean;
+      held: Value;
+    }
+  >;
+}
+
 /** What a pass over one cell found. It holds again wherever the store has what it observed. */
 export interface Trace {
   /** Those of the objects that it makes: its own, and any that it reuses. */
@@ -67,6 +84,10 @@ export interface Trace {
     Resource,
     'replaces' | 'replaces unless it fails' | 'adds'
   >;
+  /** By variable. An object that it changes only in this way is not among `writes`. */
+  readonly keyed: Map<string, KeyedUse>;
+  /** Widening has merged objects. */
+  hasMerged: boolean;
   /** The files whose contents it uses: a later cell that writes one must wait for it. */
   readonly inputs: Map<Resource, string | null>;
   /** The settings that it is known to change, and not merely may. */
@@ -158,6 +179,8 @@ export class Memory {
     reads: new Map(),
     leftovers: new Map(),
     writes: new Map(),
+    keyed: new Map(),
+    hasMerged: false,
     inputs: new Map(),
     settings: new Map(),
     assumed: new Set(),

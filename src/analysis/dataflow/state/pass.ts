@@ -1,5 +1,11 @@
 /** One pass of analysis over a cell: what is surely assigned, how much work is left, and the objects that it makes. */
-import type { Block, Branch, Expr, LoopStatement } from '../../syntax/ast';
+import type {
+  Block,
+  Branch,
+  Expr,
+  LoopStatement,
+  Statement
+} from '../../syntax/ast';
 import type { Project } from '../../syntax/project';
 import { Memory, type Store } from './memory';
 import {
@@ -81,6 +87,10 @@ export class Pass extends Memory {
   readonly surelyLoading = new Set<ModuleFrame>();
   /** The cell's statements. */
   body: Block = [];
+  /** The one of them that is being followed. */
+  statement: Statement | undefined;
+  /** The attributes of which another is taken, as `df.a` in `df.a.sum()`. */
+  readonly chained = new Set<Expr>();
   /** The branches and loops that the code being followed is in, each as the tests that lead into it. */
   readonly guards: { branches: readonly Branch[]; index: number }[] = [];
   /** The cell's own loops among those. */
@@ -235,6 +245,7 @@ export function make(
     | 'container'
     | 'non-list'
     | 'data'
+    | 'table'
     | 'object'
     | 'defaults'
     | 'borrowed'
@@ -250,7 +261,9 @@ export function make(
         ? { kind: 'object' as const, category: kind, ...base }
         : kind === 'non-list'
           ? { kind: 'container' as const, category: kind, ...base }
-          : { kind, ...base }
+          : kind === 'table'
+            ? { kind: 'data' as const, isTable: true as const, ...base }
+            : { kind, ...base }
     )
   ]) as Heap[];
   pass.grow(obj.contents, contents);

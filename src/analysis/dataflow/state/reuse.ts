@@ -8,6 +8,7 @@ import {
   type Heap,
   isForeign,
   isHeap,
+  isTable,
   isVisible,
   same,
   type Value
@@ -25,6 +26,7 @@ function isAlike(a: Heap, b: Heap): boolean {
   return a.kind === 'iterator'
     ? b.kind === 'iterator' && a.yieldsTuples === b.yieldsTuples
     : categoryOf(a) === categoryOf(b) &&
+        isTable(a) === isTable(b) &&
         (a.kind === 'container' || isForeign(a) || !isVisible(a));
 }
 
@@ -107,6 +109,9 @@ export function reuseObjects(pass: Pass, earlier: Trace): void {
           }
         : replaceIn(known)
     )
+  );
+  pass.trace.keyed.forEach(({ sets }) =>
+    sets.forEach(set => (set.held = replaceIn(set.held)))
   );
   matches.forEach((old, obj) => {
     const how = writes.get(obj as Heap);

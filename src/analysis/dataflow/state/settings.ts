@@ -16,6 +16,8 @@ export const STATES = {
 export type State = keyof typeof STATES;
 
 export const SEEDED = ' seeded';
+/** Set once a package may have given tables attributes of its own. */
+export const ACCESSORS = ' accessors';
 export const FIGURES_STAY = ' figures stay';
 /** Set once a patch may stand in for any name. */
 export const PATCHED = ' patched';
@@ -75,6 +77,7 @@ export function seed(memory: Memory): void {
 /** Code that analysis cannot read may set a seed, or any library's settings. */
 export function runUnknownCode(memory: Memory): void {
   seed(memory);
+  memory.mark(ACCESSORS, ATOM);
   mayChangeState(memory, 'libraries');
   mayChangeState(memory, 'plots');
 }

@@ -72,6 +72,8 @@ export interface Foreign extends Mutable {
     /** A module that the tables do not know. */
     | 'module';
   readonly category?: Category;
+  /** Surely a DataFrame whose rows are set. A part of it is this object and another beside it. */
+  readonly isTable?: true;
 }
 
 /** Its contents are what it draws from. */
@@ -205,6 +207,10 @@ export function isForeign(obj: AbstractObject): obj is Foreign {
     kind === 'defaults' ||
     kind === 'module'
   );
+}
+
+export function isTable(obj: AbstractObject): boolean {
+  return obj.kind === 'data' && obj.isTable === true;
 }
 
 /** Its category if it has one, else its kind. */

@@ -8,6 +8,7 @@ import {
   gather,
   type Heap,
   isHeap,
+  isTable,
   type Value
 } from './values';
 
@@ -16,6 +17,7 @@ const KINDS = [
   'container',
   'non-list',
   'data',
+  'table',
   'object',
   'random',
   'figure',
@@ -50,7 +52,11 @@ export function widen(pass: Pass): void {
   for (const group of toWiden) {
     for (const kind of KINDS) {
       const members = [
-        ...new Set(group.filter(obj => categoryOf(obj) === kind).map(now))
+        ...new Set(
+          group
+            .filter(obj => (isTable(obj) ? 'table' : categoryOf(obj)) === kind)
+            .map(now)
+        )
       ].filter((obj): obj is Heap => !moduleStates.has(obj as Heap));
       if (members.length > 1) {
         // Merging into the oldest keeps the way to it short.
@@ -63,6 +69,7 @@ export function widen(pass: Pass): void {
           gather(members, obj => contentsOf(obj).map(now))
         );
         writes.set(into, 'replaces');
+        pass.trace.hasMerged = true;
       }
     }
   }
