@@ -18,7 +18,6 @@ import type { FreshKernel, Kernels } from '../kernels/kernels';
 import type { Recording } from '../notebook/recording';
 import { hiddenIn, reported, reportedCell } from '../notebook/reported';
 import { terminalAdvice } from '../terminal/advice';
-import { loadAnalyzer } from './analyzer';
 import { RunApprovals, type ApprovalOptions } from './runApprovals';
 
 /** After an abort, until a cell that has not stopped is given up. */
@@ -157,7 +156,6 @@ export class FileRun {
       queue: canQueue(notebook)
         ? { ahead: CELLS_AHEAD, alone: false }
         : undefined,
-      analyzer: loadAnalyzer,
       ...this._approvals.host,
       onProgress: () => {
         const { progress } = this._run;

@@ -70,8 +70,10 @@ export class RunApprovals {
   }
 
   /** The part of a `Host` that concerns approvals. */
-  get host(): Pick<Host, 'safety' | 'onAnalysed' | 'ask' | 'askEffect'> &
-    Partial<Pick<Host, 'analyzer'>> {
+  get host(): Pick<
+    Host,
+    'safety' | 'onAnalysed' | 'ask' | 'askEffect' | 'analyzer'
+  > {
     const { ask, askEffect } = this._options;
     return {
       analyzer: () =>

@@ -50,7 +50,7 @@ interface Kept {
 const kept = new WeakMap<KernelRecord, Kept>();
 
 function keptFor({ record, analyzer }: Subject): Kept {
-  if (kept.get(record)?.analyzer !== analyzer) {
+  if (kept.get(record)?.analyzer.tracer !== analyzer.tracer) {
     const [notebook, kernel] = [analyzer.tracer(), analyzer.tracer()];
     kept.set(record, { analyzer, notebook, kernel });
   }

@@ -87,11 +87,12 @@ export function sourcesOf(
   const sources = new Map(found);
   for (const number of numbers) {
     const { name, path, source } = versions[number];
-    if (source === null) {
-      sources.delete(name);
-    } else {
-      sources.set(name, { path, source });
-    }
+    sources.set(
+      name,
+      source === null
+        ? { path, source: '', isUncertain: true }
+        : { path, source }
+    );
   }
   return sources;
 }
