@@ -148,7 +148,7 @@ export const COMMON_CASES: ProjectCase[] = [
       "df['gross'] = df.units * rate",
       'print(df.gross.sum())'
     ],
-    changes: [{ edit: [2, 'rate = .5'], shows: { 6: '3.5' } }]
+    changes: [{ edit: [2, 'rate = .5'], ran: [2, 5, 6], shows: { 6: '3.5' } }]
   },
   {
     name: 'a module that sets an option as it is imported',
@@ -312,6 +312,18 @@ export const KERNEL_CASES: ProjectCase[] = [
     files: { 'log.py': 'seen = []\ndef add(x):\n    seen.append(x)\n' },
     cells: ['import log', SLOW, 'log.add(1)', 'print(log.seen)'],
     changes: [{ edit: [3, 'log.add(2)'], ran: [1, 3, 4], shows: { 4: '[2]' } }]
+  },
+  {
+    name: 'a seed that a module sets as it is imported',
+    files: { 'helper.py': 'import random\nrandom.seed(0)\n' },
+    cells: ['import random, helper', SLOW, 'print(random.randrange(100))'],
+    changes: [
+      {
+        edit: [3, "print(random.randrange(100), 'x')"],
+        ran: [1, 3],
+        shows: { 3: '49 x' }
+      }
+    ]
   },
   {
     name: 'an old function that changed its argument',

@@ -1,10 +1,10 @@
 // Plans Run Changed: the fewest cells after which outputs and variables are those of a restart and a full run.
-import type { Origin } from '../facts/lineage';
+import type { Origin, StepFlow } from '../facts/lineage';
 import { withImporters } from './changedInputs';
 import { Comparison, type Judged, type Subject } from './comparison';
 import { type FullRun, stepsBehind } from './fullRun';
 import { findLeftover, type Leftover } from './leftover';
-import { spoiltModules } from './moduleState';
+import { spoiltModules, unrepeatedImports } from './moduleState';
 import type { Unbinding } from './oldValues';
 import { Repairs } from './repairs';
 import { type StaleCause, staleIn } from './staleCells';
@@ -54,10 +54,13 @@ export async function changedCells(
   let renewed = new Set<string>();
   for (;;) {
     const now = comparison.now();
-    const plan = await planFor(request, comparison, now);
+    const { flows, ...plan } = await planFor(request, comparison, now);
     const { positions } = comparison.run;
     const planned = plan.cells.map(({ key }) => positions.get(key)!);
-    const spoilt = spoiltModules(comparison, now, planned);
+    const spoilt = [
+      ...spoiltModules(comparison, now, planned),
+      ...unrepeatedImports(comparison, planned, flows)
+    ];
     if (spoilt.every(name => renewed.has(name))) {
       return { ...plan, renew: [...renewed] };
     }
@@ -94,7 +97,7 @@ async function planFor(
   request: ChangedRequest,
   comparison: Comparison,
   now: Judged
-): Promise<Omit<ChangedPlan, 'renew'>> {
+): Promise<Omit<ChangedPlan, 'renew'> & { flows: readonly StepFlow[] }> {
   const { run } = comparison;
   const causes = new Map<number, PlanCause>();
   staleIn(request, comparison, now.audit).forEach(({ cause }, cell) =>
@@ -155,6 +158,7 @@ async function planFor(
             names: repairs.namesFrom(cell)
           }
         })),
+        flows: lineage.steps.slice(comparison.turns.length),
         undefinedNames,
         unwatched: run.cells.flatMap(({ key }, cell) =>
           isRemote(comparison, cell) &&

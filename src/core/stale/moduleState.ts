@@ -1,5 +1,5 @@
-// Finds the modules whose own variables a plan cannot put right, so that they must be imported afresh.
-import { MODULE_STATE } from '../facts/lineage';
+// Finds the modules that a plan must import afresh, although their files are the same.
+import { MODULE_STATE, SETTINGS, type StepFlow } from '../facts/lineage';
 import type { Comparison, Judged } from './comparison';
 
 /** Running `import` again leaves a counter or a cache in the module as it is. */
@@ -34,4 +34,29 @@ export function spoiltModules(
     });
     return isSpoilt ? [name] : [];
   });
+}
+
+/** A setting stays in force, but a seed or a file is used up. */
+function mustBeRepeated(state: string): boolean {
+  const settings: readonly string[] = Object.values(SETTINGS);
+  return !settings.includes(state) && !state.startsWith(MODULE_STATE);
+}
+
+/** A second `import` does not set the seed that the first one set. `flows` are those of the planned cells. */
+export function unrepeatedImports(
+  { run, state }: Comparison,
+  planned: readonly number[],
+  flows: readonly StepFlow[]
+): string[] {
+  const loaded = state.disk.map(number => state.versions[number].name);
+  return planned.flatMap((cell, at) =>
+    run.flows[cell].stateWrites.some(
+      key => mustBeRepeated(key) && !flows[at].stateWrites.includes(key)
+    )
+      ? loaded.filter(
+          name =>
+            run.flows.findIndex(({ modules }) => modules.has(name)) === cell
+        )
+      : []
+  );
 }
