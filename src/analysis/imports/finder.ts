@@ -63,7 +63,13 @@ export async function findModules(
       importsOf(outline).map(name => finder.follow(name, cell))
     )
   );
-  return new Map([...finder.modules].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const found = [...finder.modules].sort(([a], [b]) => (a < b ? -1 : 1));
+  // Which modules a search has reached when it gives up is a matter of chance.
+  return new Map(
+    finder.hasGivenUp
+      ? found.map(([name, module]) => [name, { ...module, isUncertain: true }])
+      : found
+  );
 }
 
 class Finder {
@@ -78,6 +84,11 @@ class Finder {
     private readonly files: ProjectFiles,
     private readonly sources: Sources
   ) {}
+
+  /** Far beyond the bound, analysis would read hardly anything. */
+  get hasGivenUp(): boolean {
+    return this.size > 4 * MOST_MODULE_SOURCE;
+  }
 
   /** `cell` is the one whose import leads there. */
   async follow(dotted: string, cell: number): Promise<void> {
@@ -126,10 +137,8 @@ class Finder {
       ...(isUncertain && { isUncertain })
     };
     this.modules.set(name, module);
-    // Far beyond the bound, analysis would read none of what this leads to.
     this.size += module.source.length;
-    const code =
-      this.size <= 4 * MOST_MODULE_SOURCE && parseModule(module, this.sources);
+    const code = !this.hasGivenUp && parseModule(module, this.sources);
     if (code) {
       const outline = moduleOutlineOf(code, name, packageOf(name, path));
       await Promise.all(importsOf(outline).map(one => this.follow(one, cell)));

@@ -8,11 +8,12 @@ import { callForeign } from '../calls/foreign';
 import { log } from '../calls/logging';
 import { callBack, iterate, mutate } from '../objects/uses';
 import { settleKeys } from '../state/keys';
-import type { Store, Trace } from '../state/memory';
+import { MODULES_UNREAD, type Store, type Trace } from '../state/memory';
 import { make, Pass, type Precision, TooCostly } from '../state/pass';
 import { depend, reachable } from '../state/reach';
 import { reuseObjects } from '../state/reuse';
 import { hooksOf, PATCHED, readState, STATES } from '../state/settings';
+import { ATOM } from '../state/values';
 import {
   isCertain,
   LOST,
@@ -23,7 +24,7 @@ import {
 import { widen } from '../state/widening';
 import { loadMentioned } from './arguments';
 import { call, callFunction, resume } from './calls';
-import { loadModule } from './imports';
+import { loadModule, mayLeaveModulesUnread } from './imports';
 import { execute, pairsOf } from './statements';
 
 /** In a cell that did not parse, these mean that its words do not tell all that it touches. */
@@ -40,6 +41,7 @@ interface TraceOptions {
   readonly finishes?: boolean;
   /** It is known to have raised one. */
   readonly hasFailed?: boolean;
+  readonly leavesModulesUnread?: boolean;
 }
 
 /** Finds what a cell reads and changes, given what the cells above it left. */
@@ -58,6 +60,18 @@ export function traceCell(
     resume,
     loadModule
   });
+  const again = (changed: TraceOptions, how: Precision): Trace => {
+    const trace = traceCell(program, source, above, changed, how);
+    // What made this pass fail is part of why that one stands.
+    const { observed, observedCode, observedProject } = pass.trace;
+    observed.forEach((seen, key) => trace.observed.set(key, seen));
+    observedCode.forEach((seen, name) => trace.observedCode.set(name, seen));
+    trace.observedProject ??= observedProject;
+    return trace;
+  };
+  if (options.leavesModulesUnread) {
+    pass.mark(MODULES_UNREAD, ATOM);
+  }
   try {
     if (program.body) {
       pass.body = program.body;
@@ -112,15 +126,7 @@ export function traceCell(
       throw error;
     }
     if (precision === 'fine' && program.body) {
-      const coarse = traceCell(program, source, above, options, 'coarse');
-      // What made the first pass fail is part of why this one stands.
-      pass.trace.observed.forEach((seen, key) =>
-        coarse.observed.set(key, seen)
-      );
-      pass.trace.observedCode.forEach((seen, name) =>
-        coarse.observedCode.set(name, seen)
-      );
-      return coarse;
+      return again(options, 'coarse');
     }
     pass.loseTrack();
     pass.trace.forgets = 'everything';
@@ -128,7 +134,9 @@ export function traceCell(
       pass.trace.written.set(defined ?? assigned, UNKNOWN_BINDING);
     }
   }
-  return pass.trace;
+  return mayLeaveModulesUnread(pass, above)
+    ? again({ ...options, leavesModulesUnread: true }, 'fine')
+    : pass.trace;
 }
 
 /** It is most likely a typing slip, but the parser may be wrong: it may use and rebind any name in it. */

@@ -9,7 +9,7 @@ import {
   withPackages
 } from '../../syntax/project';
 import { needFile } from '../state/files';
-import { moduleStates } from '../state/memory';
+import { moduleStates, type Store } from '../state/memory';
 import {
   adoptObjects,
   loadMember,
@@ -37,6 +37,25 @@ import {
 } from '../state/values';
 import { importAll, shared, store } from '../state/variables';
 import { execute } from './statements';
+
+const ANY_LOADED = ' any module loaded';
+
+/**
+ * Whether the cell had better take the project's modules for unknown code than lose track of the
+ * whole notebook. That is sound only while none is loaded, and none reaches into the notebook.
+ */
+export function mayLeaveModulesUnread(pass: Pass, above: Store): boolean {
+  if (!pass.wasLostInImport && pass.loading.length === 0) {
+    return false;
+  }
+  pass.trace.observed.set(ANY_LOADED, above.get(ANY_LOADED));
+  return (
+    !above.has(ANY_LOADED) &&
+    !pass
+      .moduleNames()
+      .some(name => REACHES_THE_NOTEBOOK.test(pass.moduleSource(name)))
+  );
+}
 
 export function importModule(
   pass: Pass,
@@ -175,6 +194,7 @@ function newNamespace(pass: Pass, name: string, code: ModuleCode): Namespace {
   };
   moduleStates.set(frame, frame.state).set(namespace, frame.state);
   pass.change(frame.state, name);
+  pass.mark(ANY_LOADED, ATOM);
   return namespace;
 }
 
@@ -185,7 +205,9 @@ function runTopLevel(pass: Pass, frame: ModuleFrame, isSure: boolean): void {
   }
   pass.loading.push(frame);
   pass.useModule(frame.name);
+  const wasLost = pass.trace.needsAll;
   execute(pass, frame, (pass.moduleCode(frame.name) ?? frame.code).body);
+  pass.wasLostInImport ||= pass.trace.needsAll && !wasLost;
   pass.loading.pop();
   adoptObjects(pass, frame);
 }

@@ -43,6 +43,9 @@ export type Resource = string | Heap | Frame;
 /** For each object that a module of the project made as it was imported, the resource that stands for it. */
 export const moduleStates = new WeakMap<Heap | Frame, string>();
 
+/** Set once the project's modules have proved too tangled to follow. */
+export const MODULES_UNREAD = ' modules unread';
+
 export function isVariable(resource: string): boolean {
   return !resource.includes(' ');
 }
@@ -210,7 +213,7 @@ export class Memory {
   moduleCode(name: string): FoundCode {
     const code = this.project.find(name);
     this.trace.observedCode.set(name, code);
-    return code;
+    return code && this.marker(MODULES_UNREAD) ? null : code;
   }
 
   moduleNames(): string[] {

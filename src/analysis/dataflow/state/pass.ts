@@ -83,6 +83,8 @@ export class Pass extends Memory {
   hasInstances = false;
   /** The modules whose top-level code it has followed. */
   readonly followed = new Set<ModuleFrame>();
+  /** It lost track in the top-level code of one. */
+  wasLostInImport = false;
   /** Those among them that it imports in any case. */
   readonly surelyLoading = new Set<ModuleFrame>();
   /** The cell's statements. */
