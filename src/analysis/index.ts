@@ -27,6 +27,7 @@ export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
       return buildGraph(cells, sources, projectOf(modules, sources));
     },
     tracer,
+    modules,
     withModules,
     findModules(cells, files) {
       const outlines = cells

@@ -395,9 +395,9 @@ export const KERNEL_CASES: ProjectCase[] = [
   },
   {
     name: 'a file that is read again for a change in place',
-    files: { 'data.csv': '[1, 2]' },
+    files: { 'data.csv': '1 2' },
     cells: [
-      "import json\nxs = json.load(open('data.csv'))",
+      "xs = open('data.csv').read().split()",
       'n = len(xs)',
       "xs.append('a')",
       'print(xs, n)'
@@ -406,7 +406,7 @@ export const KERNEL_CASES: ProjectCase[] = [
       {
         edit: [3, "xs.append('b')"],
         ran: [1, 3, 4],
-        shows: { 4: "[1, 2, 'b'] 2" }
+        shows: { 4: "['1', '2', 'b'] 2" }
       }
     ]
   },

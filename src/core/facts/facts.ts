@@ -149,6 +149,8 @@ export interface Analyzer {
   /** Asynchronous so that a large notebook does not freeze a page. */
   graph(cells: readonly Cell[]): Promise<Graph>;
   tracer(): LineageTracer;
+  /** Those that it sees through. */
+  readonly modules: ProjectModules;
   /** One whose facts and graphs see through these modules. It shares all that this one keeps. */
   withModules(modules: ProjectModules): Analyzer;
   /** Those of the project's modules that the cells import, at any depth. Absent if the language is not known. */

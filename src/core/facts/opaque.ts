@@ -1,6 +1,7 @@
 /** The analyzer for languages other than Python. */
 import type { Analyzer, CellFacts } from './facts';
 import { NO_ORIGIN, type StepFlow } from './lineage';
+import { NO_MODULES } from './modules';
 import { isRunnable } from '../notebook/notebook';
 
 const NOTHING_KNOWN: CellFacts = {
@@ -59,5 +60,6 @@ export const opaqueAnalyzer: Analyzer = {
     variables: () => [],
     origin: () => NO_ORIGIN
   }),
+  modules: NO_MODULES,
   withModules: () => opaqueAnalyzer
 };

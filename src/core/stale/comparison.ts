@@ -23,8 +23,6 @@ export interface Subject {
   readonly skipTags: readonly string[];
   readonly analyzer: Analyzer;
   readonly record: KernelRecord;
-  /** Those that the host has found, for the imports that the kernel has yet to make. */
-  readonly modules?: ProjectModules;
 }
 
 /** What is kept from one comparison to the next, so that an edit costs little. */
@@ -65,7 +63,11 @@ export interface Judged {
 
 /** The modules that a run would use now. */
 function presentModules(own: Kept, subject: Subject): ProjectModules {
-  const { record, modules: found = NO_MODULES } = subject;
+  const { record, analyzer } = subject;
+  // What a run has found on disk serves for the imports that the kernel has yet to make.
+  const found = analyzer.modules.size
+    ? analyzer.modules
+    : (own.present?.found ?? NO_MODULES);
   const versions = record.disk.disk.map(at => record.disk.versions[at]);
   const { present } = own;
   if (

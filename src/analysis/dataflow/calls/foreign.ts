@@ -19,7 +19,7 @@ import { LOGS } from '../../libraries/logging';
 import { KEEPS_TABLE } from '../../libraries/tables';
 import { inside, isCode } from '../objects/operations';
 import { alter, callBack, consume, mutate } from '../objects/uses';
-import { applyRules, readFile, touchNamedFiles } from '../state/files';
+import { applyRules, isOpen, readFile, touchNamedFiles } from '../state/files';
 import { noteModuleCall } from '../state/options';
 import { type Context, make, makeIterator } from '../state/pass';
 import { reachable } from '../state/reach';
@@ -57,6 +57,11 @@ import {
 import { log } from './logging';
 import { runUnpickled } from './pickles';
 import { generate, methodDraws } from './random';
+
+/** Of a file or a database that is open. */
+const USES_FILE =
+  /^(?:read|write|seek|flush|close|execute|fetch|cursor|commit)/;
+const READS_CONTENTS = /^read(?:lines?)?$/;
 
 /** Lists and dictionaries, nested to any depth. */
 export function plainData(ctx: Context, items: Value = NOTHING): Value {
@@ -102,7 +107,13 @@ export function callForeign(
       runUnpickled(ctx);
     }
     const results = callBack(ctx, known).filter(isHeap);
-    return (onlyReads ? read : change)(ctx, use, results);
+    const value = (onlyReads ? read : change)(ctx, use, results);
+    // What an open file gives is text or an array, and no part of the file.
+    return READS_CONTENTS.test(name) && isOpen(ctx.pass, alike)
+      ? name === 'readlines'
+        ? make(ctx, 'container', ATOM)
+        : union(ATOM, make(ctx, 'data', NOTHING))
+      : value;
   });
 }
 
@@ -194,7 +205,11 @@ function touchOutside(
     (kind === 'module' && SETTER.test(name))
   ) {
     runUnknownCode(pass);
-  } else if ((mayAct || DRAWS.test(name)) && methodDraws(owners, known, args)) {
+  } else if (
+    (mayAct || DRAWS.test(name)) &&
+    !(USES_FILE.test(name) && isOpen(pass, owners)) &&
+    methodDraws(owners, known, args)
+  ) {
     draw(pass);
   }
   if (STARTS_PATCH.test(name) && known.includes(PATCHES)) {

@@ -1,13 +1,12 @@
 /** State that lives in no variable: settings, the random state and the current figure. No name of a resource here is a Python name. */
+import { SETTINGS } from '../../../core/facts/lineage';
 import type { Memory } from './memory';
 import { noteOptions } from './options';
 import type { Context } from './pass';
 import { ATOM, gather, NOTHING, union, type Value } from './values';
 
 export const STATES = {
-  interpreter: 'interpreter settings',
-  libraries: 'library settings',
-  plots: 'plot settings',
+  ...SETTINGS,
   figure: 'the current figure',
   random: 'the random state',
   background: 'work in the background',
