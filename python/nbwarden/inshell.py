@@ -17,11 +17,11 @@ from typing import Any
 from IPython.utils.capture import capture_output
 
 from .api import InputError
-from .kernelside import ipython
 from .kernelside.cell import CELL_MARK, Json
-from .kernelside.limit import Limit
-from .kernelside.patching import override
-from .kernelside.streams import cut_streams
+from .kernelside.cell.limit import Limit
+from .kernelside.output.streams import cut_streams
+from .kernelside.runtime import ipython
+from .kernelside.runtime.patching import override
 from .policy import read_policy
 from .root import PROJECT_FILE, find_root
 

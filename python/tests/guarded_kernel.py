@@ -24,7 +24,9 @@ boot = {'__name__': 'boot'}
 exec(sources['boot'], boot)
 sys.meta_path.append(boot['TextImporter']('_guard_under_test', sources))
 guard = importlib.import_module('_guard_under_test.guard')
-importlib.import_module('_guard_under_test.ipython').reply_through_stream(shell.kernel)
+importlib.import_module('_guard_under_test.runtime.shell_stream').reply_through_stream(
+    shell.kernel
+)
 execute = shell.kernel.do_execute
 
 @functools.wraps(execute)

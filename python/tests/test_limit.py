@@ -4,7 +4,7 @@ import asyncio
 import signal
 from unittest.mock import patch
 
-from nbwarden.kernelside.limit import Limit
+from nbwarden.kernelside.cell.limit import Limit
 
 
 def test_second_signal_inside_the_handler_is_dropped():

@@ -10,9 +10,11 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from . import history, ipython, plan
+from . import history, plan
 from .cell import Cell, Json
 from .presence import Presence
+from .runtime import ipython
+from .runtime.shell_stream import reply_through_stream
 
 KEY = "nbwarden_order"
 QUERY_KEY = "nbwarden_query"
@@ -39,7 +41,7 @@ class Warden:
         self._amendments: dict[str, Json] = {}
         self._last_work = 0.0
         kernel.shell.events.register("post_execute", self._note_work)
-        ipython.reply_through_stream(kernel)
+        reply_through_stream(kernel)
         self._wrap_request()
         self._wrap_execute()
         self._wrap_control()

@@ -25,6 +25,7 @@ from typing import Any
 
 RESTRICT = os.path.join(os.path.dirname(__file__), "confinement", "restrict.py")
 NOTES = os.path.join(os.path.dirname(__file__), "tracing", "notes.py")
+SHELL_STREAM = os.path.join(os.path.dirname(__file__), "../kernelside/runtime/shell_stream.py")
 
 # What a kernel goes on to import as it starts.
 PRELOADED = [
@@ -93,6 +94,7 @@ def installed() -> set[str]:
 
 def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: bool) -> None:
     lifeline, log, *supervisors = descriptors
+    reply_through_stream = runpy.run_path(SHELL_STREAM)["reply_through_stream"]
     os.setsid()
     os.dup2(log, 1)
     os.dup2(log, 2)
@@ -124,10 +126,8 @@ def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: boo
     app.initialize()
     # Its logger builds a debug record for every message, only for the handler to drop it.
     app.log.setLevel(app.log_level)
-    # As `reply_through_stream` in the kernel side, but in time for the first requests.
-    manager: Any = getattr(getattr(app, "shell_channel_thread", None), "manager", None)
-    if hasattr(manager, "_shell_socket"):
-        manager._shell_socket = app.kernel.shell_stream
+    # A run would do this too late for the first requests.
+    reply_through_stream(app.kernel)
     app.start()
 
 

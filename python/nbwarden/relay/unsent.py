@@ -1,6 +1,6 @@
 """Recovers what a kernel printed, but had not sent when it died.
 
-The kernel copies each text that a cell writes into a journal (see kernelside/unsent.py). Each
+The kernel copies each text that a cell writes into a journal (kernelside/output/unsent.py). Each
 half of it is a run of records, then zeros. A record is `RECORD_HEAD`, then the text in UTF-8.
 """
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from ..authorship import is_own
+from ..runtime.authorship import is_own
 from . import places
 from .importing import Importing, refuse_old_bytecode
 from .observer import Observer, is_importer, package_of, stack_from

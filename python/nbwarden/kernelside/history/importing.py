@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
-from ..authorship import is_users, is_users_file
+from ..runtime.authorship import is_users, is_users_file
 from .modules import is_project_module
 from .observer import Observation, Observer, OldBytecode, is_importer
 from .reloading import Reloader

@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..authorship import is_users_file
+from ..runtime.authorship import is_users_file
 from .files import Files
 from .watches import State, Watch
 

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ..authorship import is_users
+from ..runtime.authorship import is_users
 from . import digests, places
 from .files import Files, TooManyFiles
 from .modules import Load, Modules

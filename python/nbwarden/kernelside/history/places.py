@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..authorship import is_users_file
+from ..runtime.authorship import is_users_file
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/bin", "/run", "/System", "/Library")
 _DEPENDS = re.compile(r"#\s*\|\s*depends\s*:(.*)", re.I)

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from types import FrameType, ModuleType
 from typing import Any
 
-from ..authorship import is_users
-from ..wrapping import AfterImport, Function, argument, call_from, replace
+from ..runtime.authorship import is_users
+from ..runtime.wrapping import AfterImport, Function, argument, call_from, replace
 from .observer import Observer
 
 Args = tuple[Any, ...]

@@ -59,7 +59,7 @@ WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _IO_URING_SETUP, _CLONE3, _OPENAT2 = 425, 435, 437
 _RESTRICT_SELF = 446
 _CLONE_THREAD = 0x10000
-#: `UNSUPERVISED` of kernelside/confinement.py, which this file cannot import.
+#: `UNSUPERVISED` of kernelside/runtime/confinement.py, which this file cannot import.
 _UNSUPERVISED = 0x6E627764
 _PR_SET_NO_NEW_PRIVS = 38
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_SET, _RETURN = 0x20, 0x15, 0x45, 0x06

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class Supervisor:
-    """kernelside/confinement.py is the other end of its two files."""
+    """kernelside/runtime/confinement.py is the other end of its two files."""
 
     def __init__(
         self,

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from ...runtime.authorship import is_standard, is_users_file
+from ...runtime.wrapping import Function
 from ..rules import scope
-from ..rules.stack import is_standard, is_users_file
+from ..rules.judge import bequest
 from .events import on_event
 from .threads import Carried
-from .wrap import Function, around
+from .wrap import around
 
 
 def install() -> None:
@@ -42,7 +44,7 @@ def _note_finalizers(event: str, args: tuple[Any, ...]) -> None:
     code = args[0]
     if isinstance(code, CodeType) and is_users_file(code.co_filename):
         for finalizer in _finalizers_in(code):
-            if (inherited := scope.bequest()).watch is not None:
+            if (inherited := bequest()).watch is not None:
                 scope.finalizers[id(finalizer)] = (finalizer, inherited)
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from ..rules.judge import judge_of
 from ..rules.rights import Right
 from ..rules.scope import Watch
 
@@ -28,7 +29,7 @@ importlib.import_module(guard).arm(order, vars(sys.modules["__main__"]), start_d
 
 def names_to_arm(watch: Watch, more: Iterable[Right] = ()) -> dict[str, Any]:
     """The copy grants what the running code holds, and `more`."""
-    rights = [right for permit in watch.judge.permits() for right in permit.rights]
+    rights = [right for permit in judge_of(watch).permits() for right in permit.rights]
     return {
         "top": _TOP,
         "guard": GUARD,

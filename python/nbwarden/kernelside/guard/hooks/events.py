@@ -9,15 +9,14 @@ import tempfile
 from contextlib import suppress
 from contextvars import ContextVar
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...runtime.wrapping import Function, argument
 from ..rules import scope, temporary
+from ..rules.judge import Judge, judge_of
 from ..rules.paths import resolve
 from . import handles, processes, sockets, unsupervised
-from .wrap import Function, argument, around, before
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
+from .wrap import around, before
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 
@@ -83,7 +82,7 @@ def check_event(name: str, check: Function) -> None:
 
     def handle(event: str, args: tuple[Any, ...]) -> None:
         if not _is_bytecode() and (watch := scope.guarded()) is not None:
-            check(watch.judge, *args)
+            check(judge_of(watch), *args)
 
     on_event(name, handle)
 
@@ -108,7 +107,7 @@ def _open(event: str, args: tuple[Any, ...]) -> None:
     if _is_temporary(path, _folder.get(), follow=not flags & os.O_EXCL) or _is_bytecode():
         return
     if (watch := scope.guarded()) is not None:
-        place = watch.judge.write(path, _folder.get())
+        place = judge_of(watch).write(path, _folder.get())
         if place is not None:
             handles.allowed_openings.add(place)
 
@@ -117,7 +116,7 @@ def _remove(event: str, args: tuple[Any, ...]) -> None:
     if unsupervised.is_under_way.get() or _is_temporary(*args, follow=False) or _is_bytecode():
         return
     if (watch := scope.guarded()) is not None:
-        watch.judge.delete(*args)
+        judge_of(watch).delete(*args)
 
 
 def _is_temporary(path: Any, dir_fd: int | None = None, *, follow: bool) -> bool:

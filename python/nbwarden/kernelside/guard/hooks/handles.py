@@ -13,15 +13,14 @@ import sys
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...runtime.wrapping import Function
+from ..rules.judge import Judge, judge_of
 from ..rules.paths import of_descriptor
 from ..rules.scope import Watch
 from ..rules.stack import frames
-from .wrap import Function, checked
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
+from .wrap import checked
 
 _FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom, io.FileIO)
 _WRITERS = ("write", "writelines", "truncate")
@@ -58,9 +57,9 @@ def cover(watch: Watch) -> None:
     for file, path in list(_files.items()) if _files else ():
         if not _is_writable(file):
             del _files[file]
-        elif file in _serving or watch.judge.is_approved_to_write(path):
+        elif file in _serving or judge_of(watch).is_approved_to_write(path):
             _serving.add(file)
-        elif not watch.judge.may_write_throughout(path):
+        elif not judge_of(watch).may_write_throughout(path):
             _cover(file, path, file)
             if isinstance(file, io.TextIOWrapper) and isinstance(file.buffer, _FILE_TYPES):
                 # A `csv.writer` has taken its file's `write` already, so is stopped one layer down.

@@ -5,9 +5,10 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any
 
+from ...runtime.wrapping import Function
 from ..rules import scope
 from .copies import ARM, GUARD, names_to_arm
-from .wrap import Function, around
+from .wrap import around
 
 _DISARM = f"(guard := __import__('sys').modules[{GUARD!r}]).disarm() + guard.late_blocks()"
 

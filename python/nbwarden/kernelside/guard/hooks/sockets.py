@@ -5,13 +5,12 @@ from __future__ import annotations
 import socket
 from contextlib import suppress
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...runtime.wrapping import Function, argument
 from ..rules import scope
-from .wrap import Function, argument, around, before
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
+from ..rules.judge import Judge, judge_of
+from .wrap import around, before
 
 _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
@@ -78,7 +77,7 @@ def _send(judge: Judge, args: tuple[Any, ...], _: object) -> None:
 def _connect(original: Function, sock: socket.socket, address: Any) -> Any:
     # The audit event comes only after a name was resolved.
     if (watch := scope.guarded()) is not None:
-        reach(watch.judge, sock, address)
+        reach(judge_of(watch), sock, address)
     result = original(sock, address)
     if sock.family in _INTERNET:
         with suppress(OSError):

@@ -10,11 +10,13 @@ from concurrent.futures.thread import _WorkItem
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from ...runtime.wrapping import Function
 from ..rules import scope
 from ..rules.block import Blocked, Halted
-from ..rules.scope import THREAD_ORIGIN, UNGUARDED, bequest, job_of, task_origin
+from ..rules.judge import bequest
+from ..rules.scope import THREAD_ORIGIN, UNGUARDED, job_of, task_origin
 from ..rules.stack import frames, package_of
-from .wrap import Function, around, before
+from .wrap import around, before
 
 if TYPE_CHECKING:
     from ..rules.judge import Judge

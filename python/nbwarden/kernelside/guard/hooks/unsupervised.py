@@ -15,10 +15,10 @@ import tempfile
 from contextvars import ContextVar
 from typing import Any
 
-from ... import confinement
-from ...confinement import UNSUPERVISED
+from ...runtime import confinement
+from ...runtime.confinement import UNSUPERVISED
+from ...runtime.wrapping import Function
 from ..rules import temporary
-from .wrap import Function
 
 # Until then Python's own functions stay in place, and most notebooks never get this far.
 CALLS_BEFORE = 50

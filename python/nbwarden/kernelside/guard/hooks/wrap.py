@@ -8,13 +8,11 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from ...authorship import is_users_file
-from ...wrapping import AfterImport
-from ...wrapping import Function as Function
-from ...wrapping import argument as argument
-from ...wrapping import replace as replace
+from ...runtime.authorship import is_users_file
+from ...runtime.wrapping import AfterImport, Function, replace
 from ..rules import scope
 from ..rules.block import refuse
+from ..rules.judge import judge_of
 
 
 def around(owner: Any, name: str, handler: Function) -> None:
@@ -37,7 +35,7 @@ def checked(original: Function, check: Function) -> Function:
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         watch = scope.guarded()
         if watch is not None:
-            check(watch.judge, args, kwargs)
+            check(judge_of(watch), args, kwargs)
         return original(*args, **kwargs)
 
     return stand_in

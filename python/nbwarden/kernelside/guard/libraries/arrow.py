@@ -6,7 +6,8 @@ import os
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..hooks.wrap import Function, argument, before
+from ...runtime.wrapping import Function, argument
+from ..hooks.wrap import before
 from .checks import Args, Kwargs, is_writing_mode, local_path, opens, write_folder, writes
 from .extension_types import before_creation, before_methods
 

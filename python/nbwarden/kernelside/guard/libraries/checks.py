@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..hooks.wrap import Function, argument
+from ...runtime.wrapping import Function, argument
 
 if TYPE_CHECKING:
     from ..rules.judge import Judge

@@ -7,7 +7,8 @@ import re
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..hooks.wrap import Function, around, before, checked
+from ...runtime.wrapping import Function
+from ..hooks.wrap import around, before, checked
 from .extension_types import before_methods
 
 if TYPE_CHECKING:

@@ -7,17 +7,15 @@ import re
 import sys
 from contextlib import suppress
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..hooks.wrap import Function, argument, around, before
+from ...runtime.wrapping import Function, argument, call_from
+from ..hooks.wrap import around, before
 from ..rules import scope
+from ..rules.judge import Judge, judge_of
 from .checks import Args, Kwargs, write_folder, writes
 from .sql import statements, unquoted
 
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
-
-_CALL = compile("_nbwarden_call(*_nbwarden_args, **_nbwarden_kwargs)", "<duckdb>", "eval")
 # With these, the destination is a folder.
 _FOLDER_OPTIONS = {"FILE_SIZE_BYTES", "PARTITION_BY", "PER_THREAD_OUTPUT"}
 # Each names a file that later queries write.
@@ -40,13 +38,13 @@ def patch(duckdb: ModuleType) -> None:
 
     def on_module(original: Function, /, *args: Any, **kwargs: Any) -> Any:
         if (watch := scope.guarded()) is not None:
-            _check_script(watch.judge, default(kwargs), args, kwargs)
-        return _call_as_caller(original, args, kwargs)
+            _check_script(judge_of(watch), default(kwargs), args, kwargs)
+        return call_from(sys._getframe(2), original, args, kwargs)
 
     def on_connection(original: Function, /, *args: Any, **kwargs: Any) -> Any:
         if (watch := scope.guarded()) is not None:
-            _check_script(watch.judge, args[0], args[1:], kwargs)
-        return _call_as_caller(original, args, kwargs)
+            _check_script(judge_of(watch), args[0], args[1:], kwargs)
+        return call_from(sys._getframe(2), original, args, kwargs)
 
     for name in ("execute", "executemany", "sql", "query", "from_query"):
         around(duckdb, name, on_module)
@@ -57,14 +55,6 @@ def patch(duckdb: ModuleType) -> None:
     before(relation, "to_csv write_csv to_parquet write_parquet", _check_export)
     before(relation, "create to_table insert insert_into update", _check_relation)
     before(relation, "create_view to_view", _check_relation)
-
-
-def _call_as_caller(original: Function, args: Args, kwargs: Kwargs) -> Any:
-    """`SELECT * FROM df` finds `df` among the variables of the frame that calls DuckDB."""
-    caller = sys._getframe(3)
-    names = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
-    names.update(_nbwarden_call=original, _nbwarden_args=args, _nbwarden_kwargs=kwargs)
-    return eval(_CALL, caller.f_globals, names)
 
 
 def _check_relation(judge: Judge, args: Args, _: Kwargs) -> None:

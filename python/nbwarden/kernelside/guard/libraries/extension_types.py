@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
-from ..hooks.wrap import Function, checked, replace
+from ...runtime.wrapping import Function, replace
+from ..hooks.wrap import checked
 
 
 def replace_methods(kind: type, names: Iterable[str], make: Callable[[str, Any], Any]) -> None:

@@ -6,8 +6,9 @@ import os
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ...confinement import announce_replacement
-from ..hooks.wrap import Function, argument, before
+from ...runtime.confinement import announce_replacement
+from ...runtime.wrapping import Function, argument
+from ..hooks.wrap import before
 from ..rules.paths import resolve
 from .checks import Args, Kwargs, is_writing_mode, local_path, write_folder
 

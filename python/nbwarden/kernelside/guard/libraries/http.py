@@ -10,9 +10,11 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..hooks.wrap import Function, around, replace
+from ...runtime.wrapping import Function, replace
+from ..hooks.wrap import around
 from ..rules import scope
 from ..rules.hosts import DEFAULT_PORTS
+from ..rules.judge import judge_of
 from ..rules.rights import Permit
 from ..rules.scope import Origin, Watch, task_origin
 from . import replaying
@@ -95,8 +97,8 @@ def _live(watch: Watch | None, library: str, request: Any) -> Iterator[None]:
     if watch is None:
         yield
         return
-    watch.judge.network(*_endpoint(request), what=f"live {library} call")
-    with _holding(task_origin, Origin(watch, watch.judge.permits() | {_NETWORK})):
+    judge_of(watch).network(*_endpoint(request), what=f"live {library} call")
+    with _holding(task_origin, Origin(watch, judge_of(watch).permits() | {_NETWORK})):
         yield
 
 

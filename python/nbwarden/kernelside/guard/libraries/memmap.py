@@ -6,8 +6,10 @@ import weakref
 from types import ModuleType
 from typing import Any
 
-from ..hooks.wrap import Function, around
+from ...runtime.wrapping import Function
+from ..hooks.wrap import around
 from ..rules import scope
+from ..rules.judge import judge_of
 
 _CHANGERS = """
     __setitem__ __iadd__ __isub__ __imul__ __itruediv__ __ifloordiv__ __imod__ __ipow__ __iand__
@@ -39,7 +41,7 @@ def _change(change: Function, array: Any, /, *args: Any, **kwargs: Any) -> Any:
     if is_shared and array._mmap not in _approved:
         watch = scope.guarded()
         if watch is not None and _cleared.get(array._mmap) is not watch:
-            path = watch.judge.write(array.filename)
-            if path is not None and watch.judge.may_write_throughout(path):
+            path = judge_of(watch).write(array.filename)
+            if path is not None and judge_of(watch).may_write_throughout(path):
                 _cleared[array._mmap] = watch
     return change(array, *args, **kwargs)

@@ -7,7 +7,8 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ..hooks.wrap import Function, argument, around, before
+from ...runtime.wrapping import Function, argument
+from ..hooks.wrap import around, before
 from .checks import Args, Kwargs, write_folder, writes
 
 if TYPE_CHECKING:

@@ -11,10 +11,12 @@ from contextlib import suppress
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from ...runtime.wrapping import Function, argument
 from ..hooks import handles
 from ..hooks.events import check_event
-from ..hooks.wrap import Function, argument, around
+from ..hooks.wrap import around
 from ..rules import scope
+from ..rules.judge import judge_of
 from .extension_types import before_methods, replace_methods
 from .sql import statements
 from .sqlite_text import changeable_file, check_script, database_files, is_stored_pragma
@@ -70,7 +72,7 @@ def _asking(is_cursor: bool, _: str, original: Function) -> Function:
         if authorizer := _authorizers.get(id(connection)):
             authorizer.script = script
         elif (watch := scope.guarded()) is not None:
-            check_script(watch.judge, connection, script, argument(args, {}, 1))
+            check_script(judge_of(watch), connection, script, argument(args, {}, 1))
         return original(self, *args, **kwargs)
 
     return stand_in
@@ -137,7 +139,7 @@ class _Authorizer:
                 from ..rules.block import Blocked, Halted, raise_again
 
                 try:
-                    watch.judge.write(path)
+                    judge_of(watch).write(path)
                 except (Blocked, Halted) as error:
                     # sqlite3 drops a callback's exception, and would say only "not authorized".
                     raise_again(sys._getframe(2), "exception", error.with_traceback(None))

@@ -8,8 +8,9 @@ import weakref
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from ...runtime.wrapping import Function, argument
 from ..hooks.copies import ARM, GUARD, names_to_arm
-from ..hooks.wrap import Function, argument, around, before
+from ..hooks.wrap import around, before
 from ..rules import harmless, scope, temporary
 from ..rules.block import Blocked
 from ..rules.stack import calls

@@ -5,7 +5,8 @@ from __future__ import annotations
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from ..hooks.wrap import Function, argument, before
+from ...runtime.wrapping import Function, argument
+from ..hooks.wrap import before
 from .checks import Args, Kwargs, is_writing_mode, opens, writes
 from .extension_types import before_creation, before_methods
 

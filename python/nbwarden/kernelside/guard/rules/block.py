@@ -8,8 +8,9 @@ import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
+from ...runtime.authorship import is_users
 from . import scope
-from .stack import frames, is_users
+from .stack import frames
 
 MAX_BLOCKS = 20
 MAX_TEXT = 1000

@@ -7,10 +7,10 @@ import re
 import threading
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote, urlsplit
 
-from . import created, harmless, scope
+from . import harmless, scope
 from .block import MAX_BLOCKS, Blocked, describe, stop
 from .hosts import DEFAULT_PORTS, address, is_listed, split_host
 from .paths import is_within, resolve
@@ -29,7 +29,6 @@ class Judge:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
         self._order = watch.order
-        self.created = created.in_run(watch.order.get("run"))
         self._replaced: set[str] = set()
         self._functions: dict[str, Permit] = {}
         self._denied: set[tuple[str, str]] = set()
@@ -99,9 +98,9 @@ class Judge:
         try:
             self.delete(old)
         finally:
-            if old not in self.created and not harmless.is_scratch(old):
+            if old not in self.watch.created and not harmless.is_scratch(old):
                 # It is an older file under its new name too.
-                self.created.discard(new)
+                self.watch.created.discard(new)
                 self._replaced.discard(new)
 
     def delete(self, path: Any, dir_fd: int | None = None) -> None:
@@ -233,10 +232,10 @@ class Judge:
         if not is_allowed() and not (is_new and self._databases.covers("write", path)):
             block = describe("write", path, "write", self._shown(path))
             self._ask(block, escape(path), is_allowed)
-        self.created.note_write(path, is_new)
+        self.watch.created.note_write(path, is_new)
 
     def _is_own(self, path: str) -> bool:
-        return path in self.created or path in self._replaced
+        return path in self.watch.created or path in self._replaced
 
     def _may_run(self, name: str) -> bool:
         return any(
@@ -306,3 +305,15 @@ def _tree(path: str) -> Iterator[str]:
 
 def _is_empty_file(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) == 0
+
+
+def judge_of(watch: Watch) -> Judge:
+    return cast(Judge, watch.judge)
+
+
+def bequest() -> scope.Origin:
+    """The origin of work that the running code starts."""
+    inherited = scope.origin()
+    if inherited is None or inherited.watch is None:
+        return scope.UNGUARDED
+    return scope.Origin(inherited.watch, judge_of(scope.active or inherited.watch).permits())

@@ -9,13 +9,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from . import created
 from .rights import Permit, Right
 from .stack import frames, is_housekeeping
-
-if TYPE_CHECKING:
-    from .judge import Judge
 
 Block = dict[str, Any]
 Ask = Callable[[Block], list[Right]]
@@ -29,7 +27,8 @@ def key_of(block: Block) -> tuple[str, str]:
 class Watch:
     """One guarded cell. It goes on judging the work that the cell leaves behind."""
 
-    judge: Judge
+    judge: object
+    """See `judge_of`. The judge knows its cell, and nothing here knows the judge."""
 
     def __init__(
         self,
@@ -46,6 +45,7 @@ class Watch:
         self.ask = ask
         self.permits = frozenset({Permit(order["grant"], start_dir)})
         """The cell's grant, and what the person has allowed since it started."""
+        self.created = created.in_run(order.get("run"))
         self.thread = threading.get_ident()
         self.blocks: dict[tuple[str, str], Block] = {}
         self.attempts: dict[tuple[str, str], int] = {}
@@ -108,7 +108,7 @@ def end() -> list[Block]:
         if watch is None:
             return []
         watch.ask = None
-        watch.judge.created.settle()
+        watch.created.settle()
         blocks, watch.blocks, watch.attempts, watch.halts = watch.blocks, {}, {}, 0
     return list(blocks.values())
 
@@ -162,14 +162,6 @@ def guarded() -> Watch | None:
     if _lasting is not None and not is_housekeeping(_lasting.user_ns):
         return _lasting
     return None
-
-
-def bequest() -> Origin:
-    """The origin of work that the running code starts."""
-    inherited = origin()
-    if inherited is None or inherited.watch is None:
-        return UNGUARDED
-    return Origin(inherited.watch, (active or inherited.watch).judge.permits())
 
 
 def blamed(watch: Watch) -> Watch:

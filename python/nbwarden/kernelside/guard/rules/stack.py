@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from ...authorship import OWN_PACKAGE, STANDARD_LIBRARY, is_installed, is_own
-from ...authorship import is_standard as is_standard
-from ...authorship import is_users as is_users
-from ...authorship import is_users_file as is_users_file
+from ...runtime.authorship import (
+    OWN_PACKAGE,
+    STANDARD_LIBRARY,
+    is_installed,
+    is_own,
+    is_standard,
+)
 
 # These run every cell and every thread, so their `run` and `start` are nobody's callers.
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}

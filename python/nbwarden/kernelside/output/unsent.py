@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from .patching import override
+from ..runtime.patching import override
 
 #: Before each text: the time, the stream's number and the length in bytes.
 RECORD_HEAD = struct.Struct("<dBI")

@@ -6,7 +6,6 @@ import asyncio
 import atexit
 import gc
 import math
-import os
 import sys
 import threading
 import time
@@ -16,12 +15,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .ipython import Warn, is_block
+from ..runtime.authorship import is_users_file
+from ..runtime.ipython import Warn, is_block
 
 # For threads that were granted nothing. They lose nothing when ended, but may yet be blocked.
 GRACE_SECONDS = 3.0
 POLL_SECONDS = 0.002
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 _own_threads: set[threading.Thread] = set()
 _hooks: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
@@ -126,6 +125,4 @@ def _run_finalizers() -> None:
 def _finalizer_owner(kind: type) -> type | None:
     owner = next((base for base in kind.__mro__ if "__del__" in vars(base)), None)
     code = getattr(vars(owner)["__del__"], "__code__", None) if owner else None
-    if code is None or code.co_filename.startswith((_STANDARD_LIBRARY, "<frozen")):
-        return None
-    return None if "-packages" in code.co_filename else owner
+    return owner if code is not None and is_users_file(code.co_filename) else None

@@ -6,8 +6,9 @@ import sys
 from contextlib import ExitStack
 from typing import Any
 
+from ..runtime.authorship import OWN_PACKAGE
+from ..runtime.patching import override
 from .limit import Limit
-from .patching import override
 
 
 def make_way(undo: ExitStack, limit: Limit) -> None:
@@ -22,8 +23,9 @@ def make_way(undo: ExitStack, limit: Limit) -> None:
 def _hide_own_frames(debugger: Any) -> None:
     """They are then neither listed nor stepped into, and the clock's thread is never stopped."""
     is_hidden = debugger.dont_trace_external_files
-    if not is_hidden(f"{__package__}/"):
-        debugger.dont_trace_external_files = lambda path: __package__ in path or is_hidden(path)
+    own = OWN_PACKAGE.removesuffix(".")
+    if not is_hidden(f"{own}/"):
+        debugger.dont_trace_external_files = lambda path: own in path or is_hidden(path)
         debugger.clear_dont_trace_start_end_patterns_caches()
 
 

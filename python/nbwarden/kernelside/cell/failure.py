@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from . import ipython
+from ..runtime import ipython
 
 Json = dict[str, Any]
 

@@ -7,7 +7,7 @@ from types import FrameType
 
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 _STANDARD = (STANDARD_LIBRARY, "<frozen ")
-OWN_PACKAGE = f"{__package__}."
+OWN_PACKAGE = __name__.removesuffix("runtime.authorship")
 
 
 def is_installed(file: str) -> bool:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from .ipython import Warn, watched_descriptor
-from .patching import override
+from ..runtime.ipython import Warn, watched_descriptor
+from ..runtime.patching import override
 
 #: A progress bar's line. Redrawing a longer one without end could fill the kernel's buffers.
 LONGEST_REDRAW = 1000

@@ -13,15 +13,17 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from . import confinement, debugger, history, ipython
+from .. import history
+from ..memory.watch import MemoryWatch
+from ..output.streams import cut_streams, drain_descriptors
+from ..output.unsent import keep_unsent
+from ..presence import WAITING_TYPE, Presence
+from ..runtime import confinement, ipython
+from ..runtime.patching import override
+from . import debugger
 from .failure import Failure
 from .limit import Limit
-from .memory.watch import MemoryWatch
-from .patching import override
-from .presence import WAITING_TYPE, Presence
 from .questions import Questions
-from .streams import cut_streams, drain_descriptors
-from .unsent import keep_unsent
 
 Json = dict[str, Any]
 
@@ -115,7 +117,7 @@ class Cell:
     def _set_up(self, undo: ExitStack, arguments: Json) -> None:
         kernel, shell, order = self._kernel, self._kernel.shell, self._order
         override(undo, kernel, CELL_MARK, True)
-        ipython.cancel_through(undo, kernel, self.limit)
+        ipython.cancel_through(undo, kernel, self.limit.awaiting)
         watch = partial(self.presence.call, self._request, WAITING_TYPE, {})
         ipython.pause_at_input(undo, kernel, self.limit, watch if "step" in order else None)
         debugger.make_way(undo, self.limit)
@@ -154,7 +156,7 @@ class Cell:
         if "memory" in order:
             self._watch_memory(order["memory"])
         if order["guard"]:
-            guard = importlib.import_module(".guard", __package__)
+            guard = importlib.import_module("..guard", __package__)
             undo.callback(self._disarm, guard)
             ask = self.questions.ask if order["asks"] else None
             guard.arm(order["guard"], shell.user_ns, shell.starting_dir, self._id, ask)

@@ -1,4 +1,4 @@
-"""Changes how IPython behaves during a request. Only this module touches its private parts."""
+"""Changes how IPython behaves during a request. Only this folder touches its private parts."""
 
 from __future__ import annotations
 
@@ -8,15 +8,22 @@ from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from functools import partial
 from types import SimpleNamespace, TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from .authorship import OWN_PACKAGE, is_own
 from .patching import override
-
-if TYPE_CHECKING:
-    from .limit import Limit
 
 Warn = Callable[..., None]
 """Takes a warning's kind, and its fields by name."""
+
+
+class Clock(Protocol):
+    """A cell's time limit."""
+
+    stopped: str | None
+
+    def pause(self) -> None: ...
+    def resume(self) -> None: ...
 
 
 def own_streams(kernel: Any) -> list[Any]:
@@ -33,21 +40,14 @@ def interrupt_children(kernel: Any) -> None:
     kernel._send_interrupt_children()
 
 
-def reply_through_stream(kernel: Any) -> None:
-    """Before 7.4, ipykernel 7 replies past its stream, which then misses a request for good."""
-    manager: Any = getattr(getattr(kernel, "shell_channel_thread", None), "manager", None)
-    if hasattr(manager, "_shell_socket"):
-        manager._shell_socket = kernel.shell_stream
-
-
 def reply_at_once(undo: ExitStack, kernel: Any) -> None:
     """ipykernel sleeps before each reply for clients that do not wait for `idle`."""
     undo.callback(setattr, kernel, "_execute_sleep", kernel._execute_sleep)
     kernel._execute_sleep = 0
 
 
-def cancel_through(undo: ExitStack, kernel: Any, limit: Limit) -> None:
-    override(undo, kernel, "_cancel_on_sigint", limit.awaiting)
+def cancel_through(undo: ExitStack, kernel: Any, awaiting: Callable[[Any], Any]) -> None:
+    override(undo, kernel, "_cancel_on_sigint", awaiting)
 
 
 def divert_errors(undo: ExitStack, shell: Any, on_error: Callable[..., None]) -> None:
@@ -84,7 +84,7 @@ class _Unattended(BaseException):
 
 
 def pause_at_input(
-    undo: ExitStack, kernel: Any, limit: Limit, watch: Callable[[], Callable[[], bool]] | None
+    undo: ExitStack, kernel: Any, limit: Clock, watch: Callable[[], Callable[[], bool]] | None
 ) -> None:
     """`watch` gives a function that says whether anybody is still there to answer."""
     ask = kernel._input_request
@@ -115,7 +115,7 @@ def pause_at_input(
     override(undo, kernel, "_input_request", ask_off_the_clock)
 
 
-def watch_shell_commands(undo: ExitStack, limit: Limit, warn: Warn) -> None:
+def watch_shell_commands(undo: ExitStack, limit: Clock, warn: Warn) -> None:
     module = sys.modules["ipykernel.zmqshell"]
     system = module.system
 
@@ -202,7 +202,7 @@ def exit_as_in_python(undo: ExitStack, shell: Any) -> None:
 
 def is_block(kind: type) -> bool:
     """The guard reports its own blocks. It is not imported here, since it may be off."""
-    return str(kind.__module__).startswith(f"{__package__}.guard.")
+    return str(kind.__module__).startswith(f"{OWN_PACKAGE}guard.")
 
 
 def watch_threads(undo: ExitStack, warn: Warn) -> None:
@@ -236,14 +236,10 @@ def sendable(text: str) -> str:
 def drop_own_frames(entry: TracebackType | None) -> None:
     while entry is not None:
         following = entry.tb_next
-        while following and _is_own(following):
+        while following and is_own(following.tb_frame):
             following = following.tb_next
         entry.tb_next = following
         entry = following
-
-
-def _is_own(entry: TracebackType) -> bool:
-    return f"{entry.tb_frame.f_globals.get('__package__')}.".startswith(f"{__package__}.")
 
 
 def keep_no_stream_history(undo: ExitStack, shell: Any) -> None:

@@ -20,8 +20,8 @@ from queue import Empty, SimpleQueue
 from types import FrameType
 from typing import Any
 
-from .ipython import interrupt_children
-from .memory.watch import MemoryWatch
+from ..memory.watch import MemoryWatch
+from ..runtime.ipython import interrupt_children
 
 RETRY_SECONDS = 0.02
 # For this long, an interrupt waits for the user's code rather than break IPython's own.

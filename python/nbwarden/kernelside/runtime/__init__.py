@@ -1,0 +1,1 @@
+"""What the rest needs of Python, IPython and the process that they run in."""
