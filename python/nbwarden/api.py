@@ -26,7 +26,7 @@ LAUNCH = (
     "from nbwarden.launcher import main; sys.exit(main())"
 )
 BAD_INPUT = 2
-FAILURES = ("error", "timed-out", "blocked", "refused", "kernel-died")
+NOT_FAILURES = ("ok", "cancelled", "skipped", "held", "not-run")
 LISTS = ("allow", "ok_writes", "ok_dests", "cache_domains", "tag", "secrets")
 ON_BY_DEFAULT = ("safe", "show_output")
 MOST_CELLS_NAMED = 5
@@ -116,7 +116,7 @@ def run_notebook_test(
 
 
 def _summary(report: Report) -> str:
-    failures = [cell for cell in report["cells"] if cell["status"] in FAILURES]
+    failures = [cell for cell in report["cells"] if cell["status"] not in NOT_FAILURES]
     lines = [line for cell in failures[:MOST_CELLS_NAMED] for line in _describe(cell)]
     shown = (line[:LONGEST_MESSAGE] for line in lines or [report["message"]])
     return "\n  ".join([f"{report['path']} {report['status']}", *shown])

@@ -4,12 +4,12 @@ import { PromiseDelegate } from '@lumino/coreutils';
 import type { Clock } from '../core/util/clock';
 import { faultOf, type Reason } from '../core/run/reasons';
 import {
-  NOT_RUN,
   type Execution,
   type Outcome,
   type Verdict,
   type Wait
 } from '../core/run/runner';
+import { VERDICTS } from '../core/run/statuses';
 import { Alarms } from './alarms';
 import { Interrupter, STUCK_SECONDS } from './interrupter';
 import { orderOf, sendOrder, type ExecuteJob, type Sent } from './job';
@@ -499,7 +499,7 @@ export class KernelExecution implements Execution {
     if (this.job.queued?.mayLackOutput() ?? this.hadGap) {
       transcript.warnings.push({ kind: 'connection-gap' });
     }
-    const hasRun = !NOT_RUN.includes(verdict.kind);
+    const hasRun = VERDICTS[verdict.kind].ran;
     if (cell === 'done' && !(hasRun && transcript.reply && transcript.idle)) {
       sent?.future.dispose();
     }

@@ -1,10 +1,13 @@
 // Follows a run that another page began, and left to the kernel.
 import type { Kernel } from '@jupyterlab/services';
-import { heldAlone, resultOf, type CellResult } from '../core/run/verdicts';
+import type { CellPlace } from '../core/notebook/identity';
+import type { StepEnd } from '../core/run/account';
+import { resultOf, type CellResult } from '../core/run/verdicts';
 import type { Clock } from '../core/util/clock';
 import { KernelMonitor } from './monitor';
-import type { CellPlace, PlanWord, Receipt, StepNote } from './protocol';
-import { judgeReceipt, memoryIn } from './verdict';
+import type { PlanNote, PlanWord, Receipt, StepNote } from './protocol';
+import { Transcript } from './transcript';
+import { judgeReceipt, outcomeOf } from './verdict';
 
 export interface EndedStep {
   readonly note: StepNote;
@@ -14,6 +17,7 @@ export interface EndedStep {
 export interface PlanState {
   readonly id: string;
   readonly outline: readonly CellPlace[];
+  readonly start?: PlanNote | null;
   /** By position. */
   readonly results: readonly EndedStep[];
   readonly running: {
@@ -27,35 +31,43 @@ export interface PlanState {
   readonly isAttended: boolean;
 }
 
+/** A step's end, by its receipt alone. `keyOf` gives the cell that sent a request. */
+export function endOf(
+  receipt: Receipt,
+  keyOf: (request: string) => string | null = () => null
+): Pick<StepEnd, 'outcome' | 'stopCause'> {
+  const { limit, stopped } = receipt;
+  const verdict = judgeReceipt(receipt, {
+    stopped: undefined,
+    limit,
+    wantsGuard: false
+  });
+  const transcript = Object.assign(new Transcript(), { receipt });
+  const late = receipt.late.map(({ request, ...block }) => ({
+    key: keyOf(request),
+    block
+  }));
+  return {
+    outcome: { ...outcomeOf(verdict, transcript, 0), late, stuck: false },
+    stopCause: stopped === 'stop' ? { kind: 'stopped' } : null
+  };
+}
+
 /** Null for a cell that had been deleted, or that the run did not come to. `earlier` has the steps before it. */
 export function resultOfStep(
   note: StepNote | null,
   receipt: Receipt,
   earlier: readonly EndedStep[] = []
 ): CellResult | null {
-  const verdict = judgeReceipt(receipt, {
-    stopped: undefined,
-    limit: receipt.limit,
-    wantsGuard: false
-  });
-  if (!note || verdict.kind === 'unreached') {
-    return null;
-  }
-  if (verdict.kind === 'withheld') {
-    return note.result ?? null;
-  }
-  if (verdict.kind === 'held') {
-    const holder = earlier[verdict.position];
-    const cause = holder && resultOfStep(holder.note, holder.receipt);
-    return heldAlone(holder?.note.index ?? -1, cause?.unfinishedAs);
-  }
-  const stopCause =
-    receipt.stopped === 'stop' ? ({ kind: 'stopped' } as const) : null;
-  const result = resultOf(verdict, note.circumstances!, stopCause);
-  return {
-    ...result,
-    report: { ...result.report, seconds: receipt.seconds, ...memoryIn(receipt) }
-  };
+  const { outcome, stopCause } = endOf(receipt);
+  return (
+    note &&
+    resultOf(note, outcome, stopCause, position => {
+      const holder = earlier[position];
+      const cause = holder && resultOfStep(holder.note, holder.receipt);
+      return { ...cause, index: holder?.note.index ?? -1 };
+    })
+  );
 }
 
 /** A kernel whose native code holds the GIL answers only when that lets go, so any call may take long. */
@@ -77,12 +89,17 @@ export class PlanFollower {
 
   /** False once the plan is gone: dismissed by another page, or lost with its kernel. */
   async refresh(): Promise<boolean> {
-    const { outline, results } = this.state;
+    const { outline, start, results } = this.state;
     const news = (await this.tell({
       from: results.length
     })) as PlanState | null;
     if (news) {
-      this.state = { ...news, outline, results: [...results, ...news.results] };
+      this.state = {
+        ...news,
+        outline,
+        start,
+        results: [...results, ...news.results]
+      };
     }
     return Boolean(news);
   }

@@ -5,8 +5,10 @@ import type {
   ResultTerms,
   SaveRequest
 } from '../core/run/resultTerms';
-import type { Fallback } from '../core/run/steps';
-import type { CellResult, Circumstances } from '../core/run/verdicts';
+import type { CellPlace } from '../core/notebook/identity';
+import type { RunStart } from '../core/run/account';
+import type { Ending, Fallback } from '../core/run/steps';
+import type { StepBasis } from '../core/run/verdicts';
 import type { KernelMessage } from '@jupyterlab/services';
 import type { Reason, Warning } from '../core/run/reasons';
 import { asObject, asObjects } from '../core/util/json';
@@ -58,21 +60,13 @@ export interface Order {
   readonly save?: SaveRequest;
 }
 
-/** By these, a page that comes later finds a step's cell. */
-export interface CellPlace {
-  readonly key: string;
-  readonly id: string | null;
-  readonly index: number;
-  /** Of its source. */
-  readonly hash: string;
-}
+/** What the kernel keeps with a step for a page that comes later, and never reads. */
+export interface StepNote extends CellPlace, StepBasis {}
 
-/** What the kernel keeps with a step, and never reads. */
-export interface StepNote extends CellPlace {
-  /** If it runs. */
-  readonly circumstances?: Circumstances;
-  /** If it is withheld. */
-  readonly result?: CellResult;
+/** The same for a whole plan. */
+export interface PlanNote extends RunStart {
+  /** The cells that it names or that Resume must know of, beside those of its steps. */
+  readonly others: readonly CellPlace[];
 }
 
 /** What makes a request a step of a plan. */
@@ -84,12 +78,14 @@ export interface StepTerms extends Fallback {
   /** The kernel goes on if the client does not answer. */
   readonly alone: boolean;
   readonly runs: boolean;
+  readonly goesOnAfter: readonly Ending[];
   /** Null if the run ends before it. */
   readonly note: StepNote | object | null;
   /** In an amendment: runs in place of the request's code. */
   readonly code?: string;
   /** In the first step. */
   readonly outline?: readonly CellPlace[];
+  readonly start?: PlanNote;
 }
 
 /** What a client says about a plan. */

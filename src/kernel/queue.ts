@@ -1,7 +1,9 @@
 // Keeps a run's steps in the kernel's own queue, and amends them over the control channel.
 import type { KernelMessage } from '@jupyterlab/services';
 import { UUID, type JSONObject } from '@lumino/coreutils';
-import type { Cell } from '../core/notebook/notebook';
+import { CellFinder, type CellPlace } from '../core/notebook/identity';
+import { isRunnable, type Cell } from '../core/notebook/notebook';
+import type { Snapshot } from '../core/run/analysisCache';
 import { faultOf, type Reason } from '../core/run/reasons';
 import { endedExecution, type Execution, type Phase } from '../core/run/runner';
 import type { Step, StepQueue } from '../core/run/steps';
@@ -12,7 +14,6 @@ import { orderOf, sendOrder, type ExecuteJob, type Sent } from './job';
 import type { MonitorEvent } from './monitor';
 import { lossOf, type Prepared } from './preparation';
 import {
-  type CellPlace,
   type Order,
   ORDER_KEY,
   parentIdOf,
@@ -57,13 +58,43 @@ interface Entry {
   readonly changesAt: { sent: number; busy?: number; idle?: number };
 }
 
-function placeOf(cell: Cell, index: number): CellPlace {
-  return { key: cell.key, id: cell.id, index, hash: hashText(cell.source) };
+const finders = new WeakMap<Snapshot, CellFinder>();
+
+function placeOf(cell: Cell, snapshot: Snapshot): CellPlace {
+  const { key, id, source } = cell;
+  const index = snapshot.position(key);
+  if (snapshot.cells[index]?.source !== source) {
+    return { key, id, index, hash: hashText(source) };
+  }
+  const finder = finders.get(snapshot) ?? new CellFinder(snapshot.cells);
+  finders.set(snapshot, finder);
+  return finder.placeAt(index);
+}
+
+/** What a page that comes later needs of the whole plan. */
+function outlineOf(
+  cells: readonly Cell[],
+  { start, snapshot }: Step
+): Pick<StepTerms, 'outline' | 'start'> {
+  const own = new Set(cells.map(({ key }) => key));
+  const { scope } = start;
+  const others = snapshot.cells.filter(
+    cell =>
+      scope &&
+      !own.has(cell.key) &&
+      (isRunnable(cell) || cell.key === scope.endsBefore)
+  );
+  const place = (cell: Cell): CellPlace => placeOf(cell, snapshot);
+  return {
+    outline: cells.map(place),
+    start: { ...start, others: others.map(place) }
+  };
 }
 
 function noteOf(step: Step): StepNote {
   return {
-    ...placeOf(step.cell, step.snapshot.index(step.cell.key)),
+    ...placeOf(step.cell, step.snapshot),
+    goesOnAfter: step.goesOnAfter,
     ...(step.kind === 'run' && { circumstances: step.circumstances }),
     ...(step.kind === 'withhold' && { result: step.result })
   };
@@ -218,9 +249,8 @@ export class KernelQueue implements StepQueue {
       runs: step.kind === 'run',
       // Only a page that comes later reads a note.
       note: step.kind === 'unreached' ? null : alone ? noteOf(step) : {},
-      ...(step.kind === 'run'
-        ? step.fallback
-        : { forgiven: [], goesOnAfter: [], needs: [] })
+      goesOnAfter: step.goesOnAfter,
+      ...(step.kind === 'run' ? step.fallback : { forgiven: [], needs: [] })
     };
     return {
       ...orderOf(this.job(step), prepared, null),
@@ -237,10 +267,8 @@ export class KernelQueue implements StepQueue {
     if (position === 0) {
       // The others wait for their own run, however long that takes.
       const { expires } = orderOf(job, prepared, clock.now());
-      const outline = alone
-        ? cells.map(cell => placeOf(cell, step.snapshot.index(cell.key)))
-        : undefined;
-      whole = { ...order, expires, step: { ...order.step!, outline } };
+      const outline = alone && outlineOf(cells, step);
+      whole = { ...order, expires, step: { ...order.step!, ...outline } };
     }
     try {
       const sent = sendOrder(job, prepared, whole);

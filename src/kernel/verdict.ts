@@ -1,6 +1,7 @@
 // Decides how a request ended.
 import type { Reason } from '../core/run/reasons';
 import type { Outcome, Verdict } from '../core/run/runner';
+import { VERDICTS } from '../core/run/statuses';
 import {
   type CellError,
   type PlanRefusal,
@@ -116,7 +117,7 @@ function finished(error: CellError | undefined, exited: boolean): Verdict {
   return { kind: 'error', name: error.name || 'Error', value: error.value };
 }
 
-export function memoryIn(
+function memoryIn(
   receipt: Receipt | undefined
 ): Pick<Outcome, 'peakMemory' | 'addedMemory'> {
   const memory = receipt?.memory;
@@ -130,8 +131,7 @@ export function outcomeOf(
 ): Omit<Outcome, 'late' | 'stuck'> {
   const { line = null, source = '' } = receipt?.place ?? {};
   const hasFailed =
-    ['error', 'blocked', 'timed-out', 'out-of-memory'].includes(verdict.kind) &&
-    (line !== null || traceback !== '');
+    VERDICTS[verdict.kind].hasLine && (line !== null || traceback !== '');
   const unreported = verdict.kind === 'blocked' ? [] : (receipt?.blocks ?? []);
   return {
     verdict,

@@ -1,5 +1,6 @@
 // A notebook's page without a DOM: the real engine and the real recovery, on a real connection.
 import { KernelConnection } from '@jupyterlab/services';
+import { outlineOf } from '../../src/core/notebook/notebook';
 import { OutputArea } from '../../src/core/notebook/outputArea';
 import { OutputRouter } from '../../src/core/notebook/outputMessages';
 import { Snapshot } from '../../src/core/run/analysisCache';
@@ -8,6 +9,7 @@ import { Run } from '../../src/core/run/run';
 import { systemClock, type Clock } from '../../src/core/util/clock';
 import { KernelRunner } from '../../src/kernel/runner';
 import { RecordClient } from '../../src/lab/recovery/record';
+import type { News } from '../../src/lab/recovery/host';
 import { Recovery } from '../../src/lab/recovery/recovery';
 import { analyzer } from '../core/analysed';
 
@@ -15,6 +17,10 @@ export interface SavedCell {
   source: string;
   outputs: any[];
   count: number | null;
+  /** Default: code, with its index for an id. */
+  type?: any;
+  id?: string;
+  metadata?: any;
 }
 
 /** Recovery's pauses are for a person's patience and a server's load. */
@@ -41,6 +47,8 @@ export class Page {
   run: Run | null = null;
   /** How each of its runs ended. */
   readonly endings: string[] = [];
+  /** What recovery has had to tell. */
+  readonly news: News[] = [];
   private readonly _notebook;
   private _runner?: KernelRunner;
   /** The request that writes to each cell. */
@@ -51,7 +59,12 @@ export class Page {
 
   /** `remembered` is what `close` returned in the same browser. */
   constructor(
-    private readonly _file: { path: string; root: string; cells: SavedCell[] },
+    private readonly _file: {
+      path: string;
+      root: string;
+      cells: SavedCell[];
+      metadata?: any;
+    },
     model: { id: string; name: string },
     serverSettings,
     remembered?: unknown
@@ -60,20 +73,21 @@ export class Page {
     const cell = (key: string) =>
       cells[key] && {
         key,
-        id: key,
-        type: 'code' as const,
+        id: cells[key].id ?? key,
+        type: cells[key].type ?? 'code',
         source: cells[key].source,
-        metadata: {}
+        metadata: cells[key].metadata ?? {}
       };
     const notebook = (this._notebook = {
       path: _file.path,
       revision: 0,
-      metadata: () => ({}),
+      metadata: () => _file.metadata ?? {},
       cells: () => Object.keys(cells).map(cell),
       cell,
-      setCellMetadata: () => undefined,
+      setCellMetadata: (key, name, value) =>
+        void (cells[key].metadata = { ...cells[key].metadata, [name]: value }),
       outputs: key => cells[key].outputs,
-      savedOutline: () => ({ errors: [], hasOutput: false }),
+      savedOutline: key => outlineOf(cells[key].outputs),
       appendOutput: (key, output) => void cells[key].outputs.push(output)
     });
     this.memory = RunMemory.restore(remembered, notebook.cells());
@@ -91,7 +105,7 @@ export class Page {
         recordsStock: () => true,
         snapshot: async () =>
           new Snapshot(notebook.cells(), analyzer, { skipTags: [] }),
-        describe: reason => reason.kind,
+        advice: () => '',
         indexOf: Number,
         countOf: key => cells[key].count,
         show: (key, { outputs, count }) => {
@@ -104,10 +118,11 @@ export class Page {
         showBusy: nothing,
         onKernel: nothing,
         onRun: nothing,
+        onRunEnded: nothing,
         onCell: nothing,
         onExecuted: nothing,
         onChange: nothing,
-        onNews: nothing
+        onNews: news => void this.news.push(news)
       },
       new RecordClient(serverSettings, () => _file.path)
     );
@@ -119,7 +134,7 @@ export class Page {
   }
 
   /** Does nothing where JupyterLab would refuse. */
-  async start(kind: 'all' | 'resume') {
+  async start(kind: 'all' | 'resume', options = {}, host = {}) {
     this._starting++;
     const isKnown = await this.recovery.catchUp(300, async () => undefined);
     this._starting--;
@@ -150,7 +165,8 @@ export class Page {
         memory: this.memory,
         analyzer: async () => analyzer,
         safety: () => null,
-        onCell: key => this._finished.add(key)
+        onCell: key => this._finished.add(key),
+        ...host
       },
       {
         choice: { kind },
@@ -160,7 +176,8 @@ export class Page {
         fingerprints: 'honour',
         hold: true,
         localImports: false,
-        outputs: false
+        outputs: false,
+        ...options
       }
     );
     this.recovery.onRunStarted();
@@ -168,6 +185,7 @@ export class Page {
     this.run = null;
     this.endings.push(report.message || report.status);
     this.recovery.onRunEnded(report);
+    return report;
   }
 
   /** As JupyterLab's own Run All. */
@@ -214,11 +232,11 @@ export class Page {
 
   private _send(index: number, code: string, metadata: object) {
     const future = this.kernel.requestExecute(
-      { code, stop_on_error: false },
+      { code, stop_on_error: false, allow_stdin: false },
       false,
       {
         ...metadata,
-        cellId: String(index)
+        cellId: this.cells[index].id ?? String(index)
       }
     );
     const cell = this.cells[index];

@@ -30,6 +30,7 @@ class Plan:
         self._lock = threading.Lock()
         self._news = threading.Event()
         self._outline: list[Json] | None = None
+        self._start: Json | None = None
         self._amended: dict[int, Json] = {}
         self._results: list[Json] = []
         self._step: Json | None = None
@@ -48,6 +49,7 @@ class Plan:
         """The step's terms as they now stand, and why it may not start, if it may not."""
         position, alone = order["step"]["position"], order["step"]["alone"]
         self._outline = order["step"].get("outline", self._outline)
+        self._start = order["step"].get("start", self._start)
         if position != self._next:
             self._has_ended = True
         terms = self._amended.get(position, order)
@@ -91,7 +93,7 @@ class Plan:
             self.is_stopped |= args.get("stop", False)
             self._has_ended |= any(args.get(word) for word in ("end", "stop", "dismiss"))
             if args.get("dismiss"):
-                self._outline, self._results = None, []
+                self._outline, self._start, self._results = None, None, []
         self._news.set()
         if (cell := self.cell) is not None:
             if args.get("stop"):
@@ -134,6 +136,7 @@ class Plan:
         return {
             "id": self._id,
             "outline": outline if start == 0 else None,
+            "start": self._start if start == 0 else None,
             "results": self._results[start:],
             "running": running
             and {
@@ -148,6 +151,7 @@ class Plan:
 
 
 def _ending(receipt: Json) -> str:
+    """As core/run/account.ts has it. tests/core/endingCases.json holds the two together."""
     refusal, limit = receipt["refusal"], receipt["limit"]
     if refusal:
         return {"withheld": "ok", "held-alone": "held"}.get(refusal["kind"], "cancelled")
@@ -157,9 +161,9 @@ def _ending(receipt: Json) -> str:
         return "failure"
     if receipt["stopped"] or receipt["blocks"] or (limit and receipt["seconds"] > limit):
         return "failure"
-    if receipt["exited"] or (receipt["error"] or {}).get("name") == "SystemExit":
-        return "exit"
-    return "error" if receipt["error"] else "ok"
+    if error := receipt["error"]:
+        return "failed-exit" if error["name"] == "SystemExit" else "error"
+    return "exit" if receipt["exited"] else "ok"
 
 
 _plans: dict[str, Plan] = {}

@@ -1,4 +1,5 @@
 // Tells which cell is which from one version of a notebook file to the next.
+import { CellFinder, type CellPlace } from '../../core/notebook/identity';
 import type {
   Cell,
   Notebook,
@@ -10,46 +11,24 @@ import type { Recording } from '../notebook/recording';
 
 /** Gives each cell a key that outlasts edits, moves and insertions, with or without ids. */
 export class CellKeys {
-  private _known: readonly Cell[] = [];
+  private _known: readonly { key: string; place: CellPlace }[] = [];
   private _count = 0;
 
   /** The cells of the newest version, under those keys. */
   track(cells: readonly Cell[]): Cell[] {
-    const known = this._known;
-    const free = new Set(known.keys());
-    const earlier: (number | undefined)[] = [];
-    const pairBy = (feature: (cell: Cell) => string | null): void => {
-      const waiting = new Map<string | null, number[]>();
-      for (const at of [...free].reverse()) {
-        const value = feature(known[at]);
-        waiting
-          .set(value, waiting.get(value) ?? [])
-          .get(value)!
-          .push(at);
-      }
-      waiting.delete(null);
-      cells.forEach((cell, at) =>
-        free.delete((earlier[at] ??= waiting.get(feature(cell))?.pop()) ?? -1)
-      );
-    };
-    pairBy(cell => cell.id);
-    pairBy(cell => cell.source);
-    // An edited cell without an id is known by the cell above it.
-    cells.forEach((cell, at) => {
-      const next = at ? (earlier[at - 1] ?? NaN) + 1 : 0;
-      if (
-        earlier[at] === undefined &&
-        !(cell.id && known[next]?.id) &&
-        free.delete(next)
-      ) {
-        earlier[at] = next;
-      }
-    });
-    this._known = cells.map((cell, at) => ({
-      ...cell,
-      key: known[earlier[at] ?? -1]?.key ?? `cell-${++this._count}`
+    // The keys that a file's reader gives are positions, which say nothing here.
+    const nameless = cells.map(cell => ({ ...cell, key: '' }));
+    const finder = new CellFinder(nameless);
+    const found = finder.find(
+      this._known.map(({ place }) => place),
+      true
+    );
+    const keys = new Map(found.map((cell, at) => [cell, this._known[at].key]));
+    this._known = nameless.map((cell, at) => ({
+      key: keys.get(cell) ?? `cell-${++this._count}`,
+      place: finder.placeAt(at)
     }));
-    return [...this._known];
+    return cells.map((cell, at) => ({ ...cell, key: this._known[at].key }));
   }
 }
 

@@ -10,6 +10,7 @@ import { evaluateSnippet, type Snippet } from '../headless/evaluateLive';
 import type { NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import type { KeptJob, KeptNotebook } from './keptNotebook';
+import { CELL_STATUSES } from '../../core/run/statuses';
 
 export interface KeptSnippet extends Snippet, Omit<KeptJob, 'flags'> {
   /** The notebook's; null if the kernel is on another machine. */
@@ -43,16 +44,15 @@ export async function evaluateKept(
         // Run Changed then puts right what it did to the variables.
         if (job.readOnly) {
           kept.leaveOutOfRecord(job.code);
-        } else if (!['not-run', 'refused'].includes(result.status)) {
+        } else if (CELL_STATUSES[result.status].started) {
           const ending =
             result.status === 'ok' || result.status === 'error'
               ? result.status
               : 'stopped';
           kept.memory.record.add({ key: null, source: job.code, ending });
         }
-        const wasStopped = ['timed-out', 'cancelled'].includes(result.status);
         if (
-          wasStopped &&
+          CELL_STATUSES[result.status].interrupted &&
           KernelMonitor.of(connection, systemClock).isBusyBeside()
         ) {
           kept.end('stuck');

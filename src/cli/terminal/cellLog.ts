@@ -4,6 +4,7 @@ import { firstLine } from '../../core/notebook/naming';
 import type { Output } from '../../core/notebook/notebook';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import type { CellReport } from '../../core/run/report';
+import { closingOutput } from '../../core/run/verdicts';
 import { describeUsage, isSlowOrLarge } from '../../core/run/usage';
 import { ENGLISH } from '../../core/util/translator';
 import type { Recording } from '../notebook/recording';
@@ -88,14 +89,10 @@ export class CellLog {
     this._reported.add(index);
     this.flush();
     // The status line says all that the closing output of a stopped cell does.
+    const closing = closingOutput(report, () => []);
     const own = outputs.filter(
       ({ evalue, ename }) =>
-        !(
-          status === 'timed-out' ||
-          status === 'kernel-died' ||
-          report.reason?.kind === 'out-of-memory' ||
-          ename === 'Blocked'
-        ) || !String(evalue).endsWith(message)
+        !closing || ename !== closing.ename || !String(evalue).endsWith(message)
     );
     if (isFirst && !verbose && showOutput && own.length) {
       this._heading(String(index));

@@ -1,19 +1,26 @@
 // Writes text for people, with colours where they work.
 import { ESCAPE, plain } from '../../core/util/escapes';
 import type { CellStatus, RunStatus } from '../../core/run/report';
+import { CELL_STATUSES } from '../../core/run/statuses';
 
 const COLOURS = { red: 31, green: 32, yellow: 33, bold: 1, dim: 2 };
 export type Colour = keyof typeof COLOURS;
 
-const STATUS_COLOURS: Partial<Record<CellStatus | RunStatus, Colour>> = {
-  ok: 'green',
+const RUN_COLOURS: Record<RunStatus, Colour> = {
   passed: 'green',
   incomplete: 'yellow',
-  cancelled: 'yellow',
-  held: 'yellow',
   skipped: 'yellow',
-  'not-run': 'yellow'
+  running: 'red',
+  failed: 'red'
 };
+
+function colourOf(status: CellStatus | RunStatus): Colour {
+  if (status in RUN_COLOURS) {
+    return RUN_COLOURS[status as RunStatus];
+  }
+  const { fails } = CELL_STATUSES[status as CellStatus];
+  return fails ? 'red' : status === 'ok' ? 'green' : 'yellow';
+}
 
 // eslint-disable-next-line no-control-regex
 const COLOUR_ESCAPE = /^\x1b\[[\d;]*m$/;
@@ -64,7 +71,7 @@ export class Screen {
   }
 
   status(status: CellStatus | RunStatus, text: string = status): string {
-    return this.paint(STATUS_COLOURS[status] ?? 'red', text);
+    return this.paint(colourOf(status), text);
   }
 
   /** Whatever the text holds, it can change nothing on a terminal but the colour. */

@@ -2,31 +2,11 @@
 import { ENGLISH } from '../util/translator';
 import { describeReason } from './wording';
 import { InputError } from '../util/errors';
-import { hashText } from '../util/hash';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import { type Bindings, isSameSource, KernelRecord } from '../stale/record';
+import { CellFinder, storedPlace } from '../notebook/identity';
 import type { Cell } from '../notebook/notebook';
-
-const UNFINISHED_STATUSES = [
-  'timed-out',
-  'refused',
-  'blocked',
-  'cancelled',
-  'error',
-  /** An error that the cell's saved output already showed. */
-  'saved-error',
-  'out-of-memory',
-  'held'
-] as const;
-
-/** How a cell failed to finish. */
-export type UnfinishedStatus = (typeof UNFINISHED_STATUSES)[number];
-
-const RAISED: readonly UnfinishedStatus[] = [
-  'error',
-  'saved-error',
-  'out-of-memory'
-];
+import { UNFINISHED_STATUSES, type UnfinishedStatus } from './statuses';
 
 /** What tells Resume which cells were added to a run's part of the notebook. */
 export interface RunScope {
@@ -101,7 +81,8 @@ export class RunMemory {
     bindings?: Bindings
   ): void {
     if (source !== undefined) {
-      const ending = RAISED.includes(unfinishedAs) ? 'error' : 'stopped';
+      const { raised } = UNFINISHED_STATUSES[unfinishedAs];
+      const ending = raised ? 'error' : 'stopped';
       this.record.add({ key, source, ending, bindings });
     }
     // That a run has saved a new error does not make it a known one.
@@ -192,6 +173,7 @@ export class RunMemory {
       ...(scope?.known ?? []),
       scope?.endsBefore
     ]);
+    const finder = new CellFinder(cells);
     return {
       incarnation: this._incarnation,
       lostToRestart: this._lostToRestart,
@@ -200,16 +182,24 @@ export class RunMemory {
       moments: Object.fromEntries(this._moments),
       setbacks: Object.fromEntries(this._unfinished),
       cells: Object.fromEntries(
-        cells.flatMap(({ key, source }, index) =>
-          mentioned.has(key) ? [[key, { index, hash: hashText(source) }]] : []
-        )
+        cells.flatMap(({ key }, at) => {
+          if (!mentioned.has(key)) {
+            return [];
+          }
+          const { index, hash, twin } = finder.placeAt(at);
+          return [[key, { index, hash, twin }]];
+        })
       )
     };
   }
 
   static restore(saved: unknown, cells: readonly Cell[]): RunMemory {
     const data = asObject(saved);
-    const keyNow = matchCells(asObject(data.cells), cells);
+    const keyNow = new CellFinder(cells).keysNow(
+      Object.entries(asObject(data.cells)).map(([key, place]) =>
+        storedPlace({ ...asObject(place), key })
+      )
+    );
     const memory = new RunMemory();
     memory._turns = asStrings(data.left).flatMap(key => keyNow.get(key) ?? []);
     if (data.scope) {
@@ -224,11 +214,11 @@ export class RunMemory {
       memory._incarnation = data.incarnation;
     }
     for (const [key, value] of Object.entries(asObject(data.setbacks))) {
-      const unfinishedAs = UNFINISHED_STATUSES.find(
-        candidate => candidate === value
-      );
-      if (unfinishedAs && keyNow.has(key)) {
-        memory.noteUnfinished(keyNow.get(key)!, unfinishedAs);
+      if (
+        Object.hasOwn(UNFINISHED_STATUSES, String(value)) &&
+        keyNow.has(key)
+      ) {
+        memory.noteUnfinished(keyNow.get(key)!, value as UnfinishedStatus);
       }
     }
     for (const [old, key] of keyNow) {
@@ -240,30 +230,4 @@ export class RunMemory {
     }
     return memory;
   }
-}
-
-/** Old keys to new. A file without ids gets new keys at each opening, so source and position help. */
-function matchCells(
-  saved: JsonObject,
-  cells: readonly Cell[]
-): Map<string, string> {
-  const keys = new Set(cells.map(cell => cell.key));
-  const matches = new Map<string, string>();
-  let hashes: string[] | undefined;
-  let byHash: Map<unknown, number> | undefined;
-  for (const [key, value] of Object.entries(saved)) {
-    if (keys.has(key)) {
-      matches.set(key, key);
-      continue;
-    }
-    hashes ??= cells.map(cell => hashText(cell.source));
-    byHash ??= new Map(hashes.map((hash, index) => [hash, index]));
-    const { index, hash } = asObject(value);
-    const found =
-      hashes[Number(index)] === hash ? Number(index) : byHash.get(hash);
-    if (found !== undefined && found in cells) {
-      matches.set(key, cells[found].key);
-    }
-  }
-  return matches;
 }

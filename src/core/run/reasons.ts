@@ -5,7 +5,7 @@ import type { Leftover } from '../stale/leftover';
 import { messageOf } from '../util/errors';
 import type { LimitOrigin } from './limits';
 import type { MemoryExcess, MemoryOrigin } from './memoryLimits';
-import type { UnfinishedStatus } from './memory';
+import type { UnfinishedStatus } from './statuses';
 
 /** The unfinished cell that another one depends on. */
 export interface HoldCause {

@@ -2,18 +2,9 @@
 import type { Reason, Warning } from './reasons';
 import type { Output } from '../notebook/notebook';
 import type { Block } from '../safety/policy';
+import { CELL_STATUSES, type CellStatus } from './statuses';
 
-export type CellStatus =
-  | 'ok'
-  | 'error'
-  | 'timed-out'
-  | 'blocked'
-  | 'cancelled'
-  | 'kernel-died'
-  | 'skipped'
-  | 'refused'
-  | 'held'
-  | 'not-run';
+export type { CellStatus };
 
 export type RunStatus =
   'running' | 'passed' | 'failed' | 'incomplete' | 'skipped';
@@ -102,16 +93,8 @@ export interface Report {
   notebooks: NotebookReport[];
 }
 
-const FAILURES: readonly CellStatus[] = [
-  'error',
-  'timed-out',
-  'blocked',
-  'refused',
-  'kernel-died'
-];
-
 export function isFailure(status: CellStatus): boolean {
-  return FAILURES.includes(status);
+  return CELL_STATUSES[status].fails;
 }
 
 /** Whether the cell leaves a run free to pass. */

@@ -3,7 +3,14 @@ import { magicBelowOptions } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { ENGLISH, type Translator } from '../util/translator';
 import type { Block } from '../safety/policy';
-import { describeCause } from '../stale/wording';
+import {
+  afterStep,
+  NO_STEPS,
+  PLAIN_START,
+  remember,
+  type RunStart,
+  type StepEnd
+} from './account';
 import type { AnalysisCache } from './analysisCache';
 import type { Host } from './host';
 import type { Reason, Warning } from './reasons';
@@ -12,11 +19,11 @@ import {
   decisiveCell,
   statusOfCells,
   type CellReport,
-  type CellStatus,
   type NotebookReport
 } from './report';
-import type { CellResult } from './verdicts';
-import { NOT_WIDENED } from './widen';
+import type { LateBlock } from './runner';
+import { CELL_STATUSES } from './statuses';
+import { resultOf, warningsOf, type CellResult } from './verdicts';
 import { describeReason, describeWarning } from './wording';
 
 /** The report of a notebook in which no cell was looked at. */
@@ -44,12 +51,38 @@ export function withWarnings<T extends NotebookReport>(
   };
 }
 
+/** What happened, and what the host's user can do about it. */
+export function messageFor(
+  {
+    trans = ENGLISH,
+    advice,
+    notebook: { path }
+  }: Pick<Host, 'trans' | 'advice' | 'notebook'>,
+  reason: Reason | undefined,
+  index: number
+): string {
+  if (!reason) {
+    return '';
+  }
+  const text = describeReason(trans, reason);
+  const remedy = remedyOf(reason);
+  const more =
+    remedy && advice(remedy, path ? { notebook: path, index } : undefined);
+  return more ? `${text}. ${more}` : text;
+}
+
+/** Both a run and a page that follows it from afar feed their steps to one of these. */
 export class ReportBuilder {
-  /** Why the run is incomplete even if all its cells pass, such as work that they left behind. */
-  unfinished: Reason | null = null;
+  account = NO_STEPS;
   /** By cell: what safe mode would stop in it. */
   readonly foreseen = new Map<string, readonly Block[]>();
-  widened = NOT_WIDENED;
+  private _start = PLAIN_START;
+  private _causes = new Map<string, string>();
+  private _mustBind = new Map<string, readonly string[]>();
+  /** By position. */
+  private readonly _steps: (Pick<CellResult, 'unfinishedAs'> & {
+    key: string;
+  })[] = [];
   /** By their JSON, so that each is given once. */
   private readonly _warnings = new Map<string, Warning>();
   private readonly _entries = new Map<string, CellReport>();
@@ -57,8 +90,11 @@ export class ReportBuilder {
   private readonly _trans: Translator;
 
   constructor(
-    private readonly _host: Host,
-    private readonly _analysis: AnalysisCache,
+    private readonly _host: Pick<
+      Host,
+      'notebook' | 'memory' | 'clock' | 'trans' | 'advice' | 'onCell'
+    >,
+    private readonly _analysis: Pick<AnalysisCache, 'now'>,
     private readonly _withOutputs: boolean
   ) {
     this._startedAt = _host.clock.now();
@@ -71,24 +107,67 @@ export class ReportBuilder {
   /** `key` is the cell that it is about, if any. */
   warn(warning: Warning, key?: string): void {
     const placed =
-      key === undefined
-        ? warning
-        : { ...warning, index: this._analysis.index(key) };
+      key === undefined ? warning : { ...warning, index: this._index(key) };
     this._warnings.set(JSON.stringify(placed), placed);
   }
 
-  /** What happened, and what the host's user can do about it. */
-  message(reason: Reason | undefined, index: number): string {
-    if (!reason) {
-      return '';
+  begin(start: RunStart): void {
+    this._start = start;
+    this._causes = new Map(start.causes);
+    this._mustBind = new Map(start.mustBind);
+    start.warnings.forEach(warning => this.warn(warning));
+    this.doubt(start.doubt);
+  }
+
+  /** Leaves the run incomplete even if all its cells pass. The first reason counts. */
+  doubt(reason: Reason | null): void {
+    this.account = { ...this.account, doubt: this.account.doubt ?? reason };
+  }
+
+  /** Null for a cell that was deleted or emptied. */
+  resultOf({ basis, outcome, stopCause }: StepEnd): CellResult | null {
+    return resultOf(basis, outcome, stopCause, position => {
+      const { key = '', unfinishedAs } = this._steps[position] ?? {};
+      return { index: this._index(key), unfinishedAs };
+    });
+  }
+
+  /** Takes a step into the account, the host's memory and the report. */
+  enterStep(step: StepEnd, result: CellResult | null): void {
+    const { position, cell, index, basis, outcome } = step;
+    const { key } = cell;
+    this.enterLateBlocks(outcome.late);
+    this._steps[position] = { key, unfinishedAs: result?.unfinishedAs };
+    this.account = afterStep(
+      this.account,
+      step,
+      result,
+      this._mustBind.get(key)
+    );
+    if (basis.circumstances) {
+      warningsOf(basis.circumstances, outcome, this._index(key)).forEach(each =>
+        this.warn(each)
+      );
     }
-    const text = describeReason(this._trans, reason);
-    const remedy = remedyOf(reason);
-    const notebook = this._host.notebook.path;
-    const advice =
-      remedy &&
-      this._host.advice(remedy, notebook ? { notebook, index } : undefined);
-    return advice ? `${text}. ${advice}` : text;
+    if (result) {
+      remember(this._host.memory, cell, result, outcome.bindings);
+      this.enter(cell, result.report, index);
+    }
+  }
+
+  /** A block that comes after its cell fails that cell. If that was in another run, it is a warning. */
+  enterLateBlocks(late: readonly LateBlock[]): void {
+    for (const key of new Set(late.map(each => each.key))) {
+      const blocks = late.flatMap(each => (each.key === key ? each.block : []));
+      const cell = key === null ? undefined : this._host.notebook.cell(key);
+      if (cell && this._entries.get(cell.key)?.status === 'ok') {
+        const reason = { kind: 'blocked', blocks, afterCell: true } as const;
+        this.enter(cell, { status: 'blocked', reason, blocks });
+        this._host.memory.noteUnfinished(cell.key, 'blocked');
+      } else {
+        blocks.forEach(block => this.warn({ kind: 'late-block', block }));
+      }
+    }
   }
 
   /** A cell that has a report already keeps what is not given. `index` is for one that is deleted while it runs. */
@@ -100,12 +179,7 @@ export class ReportBuilder {
   }
 
   causeOf(key: string): string | undefined {
-    const cause = this.widened.causes.get(key);
-    return cause && describeCause(this._trans, cause);
-  }
-
-  statusOf(key: string): CellStatus | undefined {
-    return this._entries.get(key)?.status;
+    return this._causes.get(key);
   }
 
   /** The report so far. */
@@ -126,26 +200,36 @@ export class ReportBuilder {
   /** Enters the cells that the run never came to. `ending` says why, if no cell's report does. */
   close(keys: readonly string[], ending: Reason | null): NotebookReport {
     const index = [...this._entries.values()].at(-1)?.index ?? 0;
-    const reason = ending ?? { kind: 'ended-at', index };
     const left = keys
       .flatMap(key =>
         this._entries.has(key) ? [] : (this._host.notebook.cell(key) ?? [])
       )
       .filter(isRunnable);
-    left.forEach(cell => this.enter(cell, { status: 'not-run', reason }));
+    const { end, doubt } = this.account;
+    if (end?.isExit && left.length) {
+      const { key } = this._steps[end.position];
+      const reason = { kind: 'exited', index: this._index(key) } as const;
+      left.forEach(cell =>
+        this.enter(cell, { status: 'skipped', skipped: 'author', reason })
+      );
+      this.warn({ kind: 'called-exit' }, key);
+    } else {
+      const reason = ending ?? { kind: 'ended-at', index };
+      left.forEach(cell => this.enter(cell, { status: 'not-run', reason }));
+    }
     const cells = keys.flatMap(key => this._entries.get(key) ?? []);
     const report = { ...this._frame(cells), status: statusOfCells(cells) };
     const decisive = decisiveCell(report);
     const own = decisive
       ? left.length && decisive.status === 'not-run' && ending
-      : this.unfinished;
+      : doubt;
     if (own) {
       const status = decisive ? report.status : 'incomplete';
       return {
         ...report,
         status,
         reason: own,
-        message: this.message(own, index)
+        message: messageFor(this._host, own, index)
       };
     }
     if (!decisive) {
@@ -159,9 +243,13 @@ export class ReportBuilder {
     return { ...report, reason: decisive.reason, message };
   }
 
+  private _index(key: string): number {
+    return this._analysis.now().index(key);
+  }
+
   private _frame(cells: CellReport[]): NotebookReport {
-    const unwatched = this.widened.unwatched
-      .map(key => this._analysis.index(key))
+    const unwatched = this._start.unwatched
+      .map(key => this._index(key))
       .filter(index => index >= 0);
     const report = {
       ...emptyReport(this._host.notebook.path, 'running'),
@@ -177,12 +265,11 @@ export class ReportBuilder {
     result: CellResult['report'],
     earlierIndex = -1
   ): CellReport {
-    const now = this._analysis.index(cell.key);
+    const now = this._index(cell.key);
     const index = now < 0 ? earlierIndex : now;
     const ranBecause = this.causeOf(cell.key);
     const foreseen =
-      ['not-run', 'held', 'blocked'].includes(result.status) &&
-      this.foreseen.get(cell.key);
+      CELL_STATUSES[result.status].foresees && this.foreseen.get(cell.key);
     const reason = withMisplacedMagic(result.reason, cell);
     return {
       index,
@@ -196,7 +283,7 @@ export class ReportBuilder {
       ...(ranBecause && { ranBecause }),
       ...result,
       ...(reason && { reason }),
-      message: this.message(reason, index),
+      message: messageFor(this._host, reason, index),
       seconds: roundSeconds(result.seconds ?? 0)
     };
   }

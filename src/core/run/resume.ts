@@ -37,16 +37,6 @@ export function scopeOf(
   return { known: keysOf(cells), endsBefore };
 }
 
-/** For a run of which only the cells are known. */
-export function scopeOfTurns(
-  cells: readonly Cell[],
-  turns: readonly string[]
-): RunScope {
-  const known = keysOf(cells);
-  const reachesEnd = turns.at(-1) === [...known].at(-1);
-  return { known, endsBefore: reachesEnd ? null : undefined };
-}
-
 /** In notebook order: the cells that the run left, and those added among them since. Throws `InputError`. */
 export function cellsToResume(
   cells: readonly Cell[],

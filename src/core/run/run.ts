@@ -1,34 +1,27 @@
 // Conducts one run of one notebook.
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { grantsAnything } from '../safety/policy';
+import { describeCause } from '../stale/wording';
+import { ENGLISH } from '../util/translator';
+import { PLAIN_START, type RunStart, type StepEnd } from './account';
 import { AnalysisCache } from './analysisCache';
 import { Gate } from './gate';
 import type { Host, RunOptions } from './host';
-import { noteLateBlocks } from './leftovers';
 import type { RunScope } from './memory';
 import { OneAtATime } from './oneAtATime';
+import { readOptions } from './options';
 import { plan } from './plan';
-import { leftUnbound, widen } from './widen';
+import { widen } from './widen';
 import { ReasonError, reasonIn, type Reason } from './reasons';
 import type { NotebookReport } from './report';
-import { ReportBuilder } from './reportBuilder';
+import { messageFor, ReportBuilder } from './reportBuilder';
 import { scopeOf } from './resume';
-import {
-  NOT_RUN,
-  type Execution,
-  type Outcome,
-  type Phase,
-  type Verdict
-} from './runner';
-import { remember, Scheduler } from './scheduler';
+import type { Execution, Outcome, Phase } from './runner';
+import { Scheduler } from './scheduler';
+import { faultTraits, VERDICTS } from './statuses';
 import type { Step, StepQueue } from './steps';
 import { appendClosingOutput, updateTimingMetadata } from './traces';
-import {
-  heldAlone,
-  resultOf,
-  unfinishedWork,
-  type CellResult
-} from './verdicts';
+import { unfinishedWork, type CellResult } from './verdicts';
 
 export interface Progress {
   /** The keys of the chosen cells, in the order of their turns. */
@@ -49,25 +42,6 @@ export interface Progress {
 /** Closing has work of its own, which a short cell limit must not fail. */
 const LEAST_CLOSING_SECONDS = 5;
 
-/** After any other verdict, nothing more can be learnt from the kernel. */
-const KERNEL_IS_FIT: readonly Verdict['kind'][] = [
-  'ok',
-  'exited',
-  'error',
-  'blocked',
-  'timed-out',
-  'out-of-memory',
-  'withheld',
-  'held',
-  'cancelled'
-];
-
-const OUT_OF_REACH: readonly Reason['kind'][] = [
-  'connection-lost',
-  'connection-closed',
-  'unreachable'
-];
-
 const STOPPED: Reason = { kind: 'stopped' };
 
 /** One run of one notebook. It starts when it is made. */
@@ -83,6 +57,7 @@ export class Run {
   private readonly _reports: ReportBuilder;
   private readonly _abort = new AbortController();
   private _progress: Progress;
+  private _start = PLAIN_START;
   private _queue: StepQueue | null = null;
   private _scheduler: Scheduler | null = null;
   private _isLeft = false;
@@ -245,9 +220,6 @@ export class Run {
       const facts = this._analysis.now().facts();
       await this._unlessStopped(this._host.onAnalysed?.(facts));
     }
-    for (const { name, place } of this._analysis.now().facts().unused) {
-      this._reports.warn({ kind: 'unused-function', name }, place.cellKey);
-    }
     const widened = await this._unlessStopped(
       widen(
         this._options,
@@ -258,12 +230,39 @@ export class Run {
     );
     if (widened) {
       this._gate.widened = widened;
-      this._reports.widened = widened;
-      this._reports.unfinished = widened.doubt;
+    }
+    this._start = this._describeStart();
+    this._reports.begin(this._start);
+    if (widened) {
       const isFutile = widened.doubt && this._host.keepsKernel;
       this._update({ turns: isFutile ? [] : widened.turns });
     }
     return this._host.ask ? this._ask() : this._refuseAtStart();
+  }
+
+  private _describeStart(): RunStart {
+    const { choice } = this._options;
+    const { doubt, causes, mustBind, unwatched } = this._gate.widened;
+    const { trans = ENGLISH } = this._host;
+    const snapshot = this._analysis.now();
+    return {
+      terms: readOptions('resume', this._options),
+      // Retrying one cell leaves the run that it belongs to open for Resume.
+      scope:
+        choice.kind === 'cell' ? null : { endsBefore: this._scope.endsBefore },
+      doubt,
+      warnings: snapshot.facts().unused.map(({ name, place }) => ({
+        kind: 'unused-function',
+        name,
+        index: snapshot.index(place.cellKey)
+      })),
+      causes: [...causes].map(([key, cause]) => [
+        key,
+        describeCause(trans, cause)
+      ]),
+      mustBind: [...mustBind],
+      unwatched
+    };
   }
 
   private async _refuseAtStart(): Promise<Reason | null> {
@@ -362,6 +361,7 @@ export class Run {
     const queue = (this._queue = queued ?? new OneAtATime(host.runner));
     const schedule = {
       cells,
+      start: this._start,
       supporting: this._gate.widened.supporting,
       ahead: queued ? host.queue!.ahead : 0
     };
@@ -389,18 +389,17 @@ export class Run {
     queue: StepQueue,
     scheduler: Scheduler
   ): Promise<void> {
-    const { memory } = this._host;
+    const { _reports: reports } = this;
     const { turns } = this._progress;
-    // Retrying one cell leaves the run that it belongs to open for Resume.
-    const advance = (next: number): void =>
-      this._options.choice.kind === 'cell'
-        ? undefined
-        : memory.advance(turns, next, this._scope);
-    let hasEnded = false;
-    for (let position = 0; position < turns.length; position++) {
-      if (!hasEnded) {
-        advance(position);
+    const advance = (): void => {
+      const { end, resumesAt } = reports.account;
+      if (this._start.scope && (!end || end.isExit)) {
+        this._host.memory.advance(turns, resumesAt, this._scope);
       }
+    };
+    for (let position = 0; position < turns.length; position++) {
+      const hasEnded = reports.account.end !== null;
+      advance();
       if (!hasEnded && !this._stopCause) {
         await scheduler.update();
       }
@@ -421,47 +420,41 @@ export class Run {
       ) {
         return;
       }
-      const { bindings, ...reportable } = outcome;
-      const result = await this._resultOf(step, reportable);
-      if (result) {
-        remember(memory, step.cell, result, bindings);
-      }
+      const { cell, snapshot } = step;
+      const ended: StepEnd = {
+        position,
+        cell,
+        index: snapshot.index(cell.key),
+        basis: step,
+        outcome,
+        stopCause: this._stopCause
+      };
+      const result = await this._leaveTraces(
+        step,
+        outcome,
+        reports.resultOf(ended)
+      );
       // A callback may ask for new terms, which must start behind this step.
       scheduler.position = position + 1;
-      const { key } = step.cell;
-      this._reports.unfinished ??= leftUnbound(
-        this._gate.widened,
-        { key, index: step.snapshot.index(key) },
-        outcome
-      );
       const wasForeseen =
         step.kind !== 'run' || (kind === 'ok' && !outcome.late.length);
       if (!wasForeseen || queue.wasAmendedLate(position)) {
         scheduler.invalidate();
       }
-      if (result) {
-        this._reports.enter(
-          step.cell,
-          result.report,
-          step.snapshot.index(step.cell.key)
-        );
-      }
+      reports.enterStep(ended, result);
       this._update({ position: position + 1, current: null });
-      if (result?.next === 'skip-rest' && !hasEnded) {
-        this._skipAfter(position);
+      const { end } = reports.account;
+      if (end?.isExit) {
         break;
       }
       if (!isFit) {
         return;
       }
-      if (result && !hasEnded && scheduler.endsRun(step.cell, result)) {
-        hasEnded = true;
+      if (end && !hasEnded) {
         queue.end(false);
       }
     }
-    if (!hasEnded) {
-      advance(turns.length);
-    }
+    advance();
   }
 
   private async _follow(
@@ -511,93 +504,51 @@ export class Run {
     const { verdict, stuck } = outcome;
     this.stuck = stuck;
     // Even a Stop is only on its way then, so what the kernel does next is unknown.
-    if (verdict.kind === 'lost' && OUT_OF_REACH.includes(verdict.reason.kind)) {
+    if (verdict.kind === 'lost' && faultTraits(verdict.reason).outOfReach) {
       this._leaveToKernel();
     }
     const step = queue.step(position)!;
-    const isFit = !stuck && KERNEL_IS_FIT.includes(verdict.kind);
-    if (!NOT_RUN.includes(verdict.kind) || verdict.kind === 'not-started') {
+    const isFit = !stuck && VERDICTS[verdict.kind].leavesKernelFit;
+    if (VERDICTS[verdict.kind].ran || verdict.kind === 'not-started') {
       this._lastStarted = isFit ? step.cell : null;
     }
     return { step, outcome, isFit };
   }
 
-  /** Null for a cell that was deleted or emptied. */
-  private async _resultOf(
+  /** Gives a cell that ran its closing output and its fingerprint. Returns the result with its outputs. */
+  private async _leaveTraces(
     step: Step,
-    outcome: Omit<Outcome, 'bindings'>
+    { verdict }: Outcome,
+    result: CellResult | null
   ): Promise<CellResult | null> {
-    const { notebook, memory } = this._host;
-    const { verdict, warnings, stuck, late, ...measured } = outcome;
-    const { key } = step.cell;
-    noteLateBlocks(late, this._host, this._reports);
-    if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {
-      return step.kind === 'withhold' ? step.result : null;
+    if (step.kind !== 'run' || !result || !VERDICTS[verdict.kind].ran) {
+      return result;
     }
-    if (verdict.kind === 'held') {
-      const holder = this._progress.turns[verdict.position];
-      return heldAlone(
-        this._analysis.index(holder),
-        memory.unfinished.get(holder)
-      );
-    }
-    if (step.kind !== 'run') {
-      const reason =
-        this._stopCause ?? ('reason' in verdict ? verdict.reason : STOPPED);
-      return { report: { status: 'not-run', reason }, next: 'end' };
-    }
-    const { circumstances, request } = step;
+    const { notebook } = this._host;
+    const { cell, snapshot, request } = step;
+    const { key } = cell;
+    const { report } = result;
     // A question may have been answered with yes.
     this._hasGranted ||=
       !request.guard ||
       grantsAnything(request.guard) ||
       Boolean(request.askEffect);
-    for (const each of circumstances.limit.unreadable) {
-      this._reports.warn({ kind: 'unreadable-limit', ...each });
+    if (!notebook.cell(key)) {
+      return result;
     }
-    const { unreadable: value } = circumstances.memoryLimit;
-    if (value !== undefined) {
-      this._reports.warn({ kind: 'unreadable-memory-limit', value }, key);
-    }
-    warnings.forEach(warning => this._reports.warn(warning, key));
-    if (stuck) {
-      this._reports.warn({ kind: 'ignored-interrupt' }, key);
-    }
-    const result = resultOf(verdict, circumstances, this._stopCause);
-    const report = { ...result.report, ...measured };
-    if (verdict.kind === 'not-started' || !notebook.cell(key)) {
-      return { ...result, report };
-    }
-    const message = this._reports.message(
-      report.reason,
-      step.snapshot.index(key)
-    );
+    const message = messageFor(this._host, report.reason, snapshot.index(key));
     appendClosingOutput(notebook, key, { ...report, message });
     if (this._options.fingerprints !== 'ignore') {
-      await updateTimingMetadata(notebook, step, report, request.limit);
+      await updateTimingMetadata(
+        notebook,
+        cell,
+        () => snapshot,
+        report,
+        request.limit
+      );
     }
     const outputs = this._options.outputs && { outputs: notebook.outputs(key) };
     return { ...result, report: { ...report, ...outputs } };
-  }
-
-  private _skipAfter(position: number): void {
-    const [key, ...rest] = this._progress.turns.slice(position);
-    const reason = {
-      kind: 'exited',
-      index: this._analysis.index(key)
-    } as const;
-    const later = new Set(rest);
-    const skipped = this._waiting().filter(cell => later.has(cell.key));
-    for (const cell of skipped) {
-      this._reports.enter(cell, {
-        status: 'skipped',
-        skipped: 'author',
-        reason
-      });
-    }
-    if (skipped.length) {
-      this._reports.warn({ kind: 'called-exit' }, key);
-    }
   }
 
   /** Lets threads and exit hooks finish under the last cell's limit, so that their fate is in the report. */
@@ -627,7 +578,7 @@ export class Run {
     warnings.forEach(warning => this._reports.warn(warning));
     const own = verdict.kind === 'blocked' ? verdict.blocks : [];
     const blocks = own.map(block => ({ key: cell.key, block }));
-    noteLateBlocks([...late, ...blocks], host, this._reports);
-    this._reports.unfinished ??= unfinishedWork(verdict, this._stopCause);
+    this._reports.enterLateBlocks([...late, ...blocks]);
+    this._reports.doubt(unfinishedWork(verdict, this._stopCause));
   }
 }

@@ -103,13 +103,6 @@ export type Verdict =
   /** It never started and never will, and the cell is as it was. */
   | { readonly kind: 'not-started'; readonly reason: Reason };
 
-export const NOT_RUN: readonly Verdict['kind'][] = [
-  'withheld',
-  'unreached',
-  'held',
-  'not-started'
-];
-
 /** An effect of work that outlasted its cell. */
 export interface LateBlock {
   /** Null if this runner did not send that cell. */
@@ -140,10 +133,15 @@ export interface Execution {
   setLimit(seconds: number | null): void;
 }
 
-export function endedExecution(verdict: Verdict): Execution {
+/** Of a request that took no time and printed nothing. */
+export function silentOutcome(verdict: Verdict): Outcome {
   const nothing = { stdout: '', stderr: '', warnings: [], late: [] };
+  return { verdict, seconds: 0, stuck: false, ...nothing };
+}
+
+export function endedExecution(verdict: Verdict): Execution {
   return {
-    outcome: Promise.resolve({ verdict, seconds: 0, stuck: false, ...nothing }),
+    outcome: Promise.resolve(silentOutcome(verdict)),
     stop: () => undefined,
     setLimit: () => undefined
   };

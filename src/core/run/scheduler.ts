@@ -1,16 +1,14 @@
 // Decides on a run's cells ahead of time, as if each that starts will succeed, and again when that proves wrong.
 import { mayRaise } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
-import type { Bindings } from '../stale/record';
+import { endsRun, remember, type RunStart } from './account';
 import type { AnalysisCache, Snapshot } from './analysisCache';
 import type { Gate } from './gate';
 import type { Host, RunOptions } from './host';
 import type { RunMemory } from './memory';
 import { memoryLimitOf } from './memoryLimits';
-import { readOptions } from './options';
-import { isFailure } from './report';
-import type { Ending, Fallback, Step, StepQueue } from './steps';
-import type { CellResult } from './verdicts';
+import type { Fallback, Step, StepQueue } from './steps';
+import { endingsOf, type CellResult } from './verdicts';
 
 interface Forecast {
   readonly revision: number;
@@ -24,29 +22,11 @@ interface Forecast {
 export interface Schedule {
   /** The chosen cells, as they were at the start. */
   readonly cells: readonly Cell[];
+  readonly start: RunStart;
   /** Those that run only because a chosen one needs them. */
   readonly supporting: ReadonlySet<string>;
   /** How many steps wait behind the current one. */
   readonly ahead: number;
-}
-
-export function remember(
-  memory: RunMemory,
-  cell: Cell,
-  { unfinishedAs, report, next }: CellResult,
-  bindings?: Bindings
-): void {
-  if (unfinishedAs) {
-    const hasStarted = !['held', 'refused', 'skipped'].includes(report.status);
-    memory.noteUnfinished(
-      cell.key,
-      unfinishedAs,
-      hasStarted ? cell.source : undefined,
-      bindings
-    );
-  } else if (report.status === 'ok') {
-    memory.finished(cell, !report.reason && next !== 'skip-rest', bindings);
-  }
 }
 
 export class Scheduler {
@@ -80,23 +60,6 @@ export class Scheduler {
   /** Resolves once the queue has present terms for the steps within reach. */
   update(): Promise<void> {
     return (this._work = this._work.then(() => this._fill()));
-  }
-
-  endsRun(cell: Cell, { report, next }: CellResult): boolean {
-    const isError =
-      report.status === 'error' && report.reason?.kind !== 'out-of-memory';
-    return next
-      ? next !== 'go-on'
-      : isFailure(report.status) &&
-          !this._goesOnAfter(cell).includes(isError ? 'error' : 'failure');
-  }
-
-  private _goesOnAfter({ key }: Cell): Ending[] {
-    return this._options.keepGoing
-      ? ['held', 'error', 'failure']
-      : this._schedule.supporting.has(key)
-        ? ['held', 'error']
-        : ['held'];
   }
 
   private _current(): Forecast {
@@ -143,7 +106,7 @@ export class Scheduler {
     if (step.kind === 'run' || step.kind === 'withhold') {
       const result: CellResult =
         step.kind === 'run' ? { report: { status: 'ok' } } : step.result;
-      forecast.hasEnded = this.endsRun(step.cell, result);
+      forecast.hasEnded = endsRun(result, step.goesOnAfter);
       if (forecast.memory !== this._host.memory) {
         remember(forecast.memory, step.cell, result);
       }
@@ -155,32 +118,40 @@ export class Scheduler {
     const { notebook } = host;
     const snapshot = this._analysis.now();
     const cell = notebook.cell(chosen.key);
+    const { start, supporting } = this._schedule;
     if (forecast.hasEnded || !cell || !isRunnable(cell)) {
       const kind = forecast.hasEnded ? 'unreached' : 'leave-out';
-      return { kind, cell: chosen, snapshot };
+      return { kind, cell: chosen, snapshot, start, goesOnAfter: [] };
     }
     const decision = gate.decide(
       cell,
       await gate.assess(cell, forecast.memory)
     );
+    const errors = {
+      mayRaise: mayRaise(cell, notebook.metadata()),
+      savedErrors: notebook.savedOutline(cell.key).errors
+    };
+    const { forgiven, goesOnAfter } = endingsOf(
+      errors,
+      this._options.keepGoing,
+      supporting.has(cell.key)
+    );
+    const common = { cell, snapshot, start, goesOnAfter };
     if (decision.kind === 'withhold') {
-      return { ...decision, cell, snapshot };
+      return { ...decision, ...common };
     }
     const { limit, guard, staleInput } = decision;
     const circumstances = {
       limit,
       memoryLimit: memoryLimitOf(cell, this._options),
-      mayRaise: mayRaise(cell, notebook.metadata()),
-      savedErrors: notebook.savedOutline(cell.key).errors,
-      staleInput,
-      terms: readOptions('resume', this._options)
+      ...errors,
+      staleInput
     };
     return {
       kind: 'run',
-      cell,
-      snapshot,
+      ...common,
       circumstances,
-      fallback: await this._fallback(cell, circumstances.mayRaise, snapshot),
+      fallback: { forgiven, needs: await this._holders(cell, snapshot) },
       request: {
         cell,
         limit: limit.seconds,
@@ -198,19 +169,14 @@ export class Scheduler {
     };
   }
 
-  private async _fallback(
+  private async _holders(
     cell: Cell,
-    isErrorMeant: boolean,
     snapshot: Snapshot
-  ): Promise<Fallback> {
+  ): Promise<Fallback['needs']> {
     const { keepGoing, hold } = this._options;
     const { supporting } = this._schedule;
     const mayHold = this._host.queue?.alone && (keepGoing || supporting.size);
-    return {
-      forgiven: isErrorMeant ? ['error', 'exit'] : [],
-      goesOnAfter: this._goesOnAfter(cell),
-      needs: !hold ? [] : mayHold ? await this._needsOf(cell, snapshot) : null
-    };
+    return !hold ? [] : mayHold ? this._needsOf(cell, snapshot) : null;
   }
 
   /** The nearest steps that a cell depends on, also by way of cells that this run leaves alone. */

@@ -1,18 +1,17 @@
 // What a run has decided for one of its cells, ahead of that cell's start.
 import type { Cell } from '../notebook/notebook';
+import type { RunStart } from './account';
 import type { Snapshot } from './analysisCache';
 import type { CellRequest, Execution, Phase } from './runner';
 import type { CellResult, Circumstances } from './verdicts';
 
 /** How a kernel tells apart the ways in which a step does not simply succeed. */
-export type Ending = 'error' | 'exit' | 'failure' | 'held';
+export type Ending = 'error' | 'exit' | 'failed-exit' | 'failure' | 'held';
 
 /** What a kernel does about a step when its client does not answer. */
 export interface Fallback {
   /** Endings that count as success. */
   readonly forgiven: readonly Ending[];
-  /** Endings that do not end the run. */
-  readonly goesOnAfter: readonly Ending[];
   /** The earlier steps that hold this one if they do not finish; null for all. */
   readonly needs: readonly number[] | null;
 }
@@ -21,6 +20,9 @@ export type Step = {
   /** As it was judged. For a cell that is gone, as it last was. */
   readonly cell: Cell;
   readonly snapshot: Snapshot;
+  readonly start: RunStart;
+  /** Endings that do not end the run. */
+  readonly goesOnAfter: readonly Ending[];
 } & (
   | {
       readonly kind: 'run';

@@ -21,15 +21,16 @@ export function appendClosingOutput(
   }
 }
 
-/** `cell` and `snapshot` are as they were when the cell was sent. */
+/** `cell` is as it was when it was sent. */
 export async function updateTimingMetadata(
   notebook: Notebook,
-  { cell, snapshot }: { cell: Cell; snapshot: Snapshot },
+  cell: Cell,
+  snapshot: () => Snapshot | Promise<Snapshot>,
   { status, reason, seconds = 0 }: Partial<CellReport>,
   limit: number | null
 ): Promise<void> {
   if (reason?.kind === 'timed-out') {
-    await writeFingerprint(notebook, cell, reason.seconds, snapshot);
+    await writeFingerprint(notebook, cell, reason.seconds, await snapshot());
   } else if (status === 'ok' || status === 'error') {
     clearFingerprint(notebook, cell.key);
   }

@@ -2,11 +2,11 @@
 import type { Output } from '../notebook/notebook';
 import type { Limit } from './limits';
 import type { MemoryLimit } from './memoryLimits';
-import type { Options } from './options';
-import type { UnfinishedStatus } from './memory';
-import type { HoldCause, Reason } from './reasons';
+import type { HoldCause, Reason, Warning } from './reasons';
 import type { CellReport } from './report';
-import type { Verdict } from './runner';
+import type { Outcome, Verdict } from './runner';
+import type { UnfinishedStatus } from './statuses';
+import type { Ending } from './steps';
 
 /** What became of a cell, and what follows for the run. */
 export interface CellResult {
@@ -20,8 +20,6 @@ export interface CellResult {
 export interface Circumstances {
   readonly limit: Limit;
   readonly memoryLimit: MemoryLimit;
-  /** For a page that comes later, and resumes the run. */
-  readonly terms?: Options<'resume'>;
   readonly mayRaise: boolean;
   /** The names of the errors that the cell showed before this run. */
   readonly savedErrors: readonly string[];
@@ -29,8 +27,88 @@ export interface Circumstances {
   readonly staleInput?: HoldCause;
 }
 
-/** `stopCause` is why the run stopped the cell, if it did. */
+/** All that a step's meaning rests on, beside its outcome. It is plain data. */
+export interface StepBasis {
+  /** If it runs. */
+  readonly circumstances?: Circumstances;
+  /** If it is withheld. */
+  readonly result?: CellResult;
+  readonly goesOnAfter?: readonly Ending[];
+}
+
+/** An earlier step, for one that it holds. */
+export type Holder = Pick<HoldCause, 'index'> &
+  Pick<CellResult, 'unfinishedAs'>;
+
+/** Null for a cell that was deleted or emptied. `stopCause` is why the run stopped the cell, if it did. */
 export function resultOf(
+  { circumstances, result }: StepBasis,
+  outcome: Outcome,
+  stopCause: Reason | null,
+  holderAt: (position: number) => Holder
+): CellResult | null {
+  const { verdict, warnings, stuck, late, bindings, ...measured } = outcome;
+  if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {
+    return result ?? null;
+  }
+  if (verdict.kind === 'held') {
+    // The kernel does not know what links the two.
+    const { index, unfinishedAs = 'error' } = holderAt(verdict.position);
+    const reason = { kind: 'held', index, unfinishedAs, name: null } as const;
+    const report = { status: 'held', reason, heldBy: index } as const;
+    return { report, unfinishedAs: 'held' };
+  }
+  if (!circumstances) {
+    const reason =
+      stopCause ?? ('reason' in verdict ? verdict.reason : { kind: 'stopped' });
+    return { report: { status: 'not-run', reason }, next: 'end' };
+  }
+  const own = resultOfRequest(verdict, circumstances, stopCause);
+  return { ...own, report: { ...own.report, ...measured } };
+}
+
+/** Of the cell at `index`, which was sent to run. */
+export function warningsOf(
+  { limit, memoryLimit: { unreadable: value } }: Circumstances,
+  { warnings, stuck }: Outcome,
+  index: number
+): Warning[] {
+  const own: Warning[] = [
+    ...(value === undefined
+      ? []
+      : [{ kind: 'unreadable-memory-limit', value } as const]),
+    ...warnings,
+    ...(stuck ? [{ kind: 'ignored-interrupt' } as const] : [])
+  ];
+  return [
+    ...limit.unreadable.map(each => ({
+      kind: 'unreadable-limit' as const,
+      ...each
+    })),
+    ...own.map(warning => ({ ...warning, index }))
+  ];
+}
+
+/** Which endings a kernel that is alone takes for success, and after which it goes on. */
+export function endingsOf(
+  { mayRaise, savedErrors }: Pick<Circumstances, 'mayRaise' | 'savedErrors'>,
+  keepGoing: boolean,
+  isSupporting: boolean
+): Record<'forgiven' | 'goesOnAfter', Ending[]> {
+  const errors: Ending[] = savedErrors.includes('SystemExit')
+    ? ['error', 'failed-exit']
+    : ['error'];
+  return {
+    forgiven: mayRaise ? ['error', 'exit', 'failed-exit'] : [],
+    goesOnAfter: keepGoing
+      ? ['held', ...errors, 'failure']
+      : isSupporting
+        ? ['held', ...errors]
+        : ['held']
+  };
+}
+
+function resultOfRequest(
   verdict: Exclude<Verdict, { kind: 'withheld' | 'unreached' | 'held' }>,
   { limit, memoryLimit, mayRaise, savedErrors, staleInput }: Circumstances,
   stopCause: Reason | null
@@ -106,18 +184,6 @@ export function resultOf(
         next: 'end'
       };
   }
-}
-
-/** For a cell that the kernel held on its own, which does not know what links the two. */
-export function heldAlone(
-  index: number,
-  unfinishedAs: UnfinishedStatus = 'error'
-): CellResult {
-  const reason = { kind: 'held', index, unfinishedAs, name: null } as const;
-  return {
-    report: { status: 'held', reason, heldBy: index },
-    unfinishedAs: 'held'
-  };
 }
 
 function cancelled(reason: Reason): CellResult {

@@ -23,7 +23,7 @@ import type { Choice, Host, RunOptions } from './host';
 import type { RunMemory } from './memory';
 import { wantsNeeded, withNeeded } from './plan';
 import type { Reason } from './reasons';
-import type { Outcome } from './runner';
+import { UNFINISHED_STATUSES } from './statuses';
 
 export interface Widened extends Unbinding {
   readonly turns: readonly string[];
@@ -87,7 +87,8 @@ async function withInputs(
   // It would only fail again, so it holds its dependants until somebody runs it.
   const own = new Set(chosen);
   const staysFailed = (key: string): boolean =>
-    ![undefined, 'held', 'saved-error'].includes(memory.unfinished.get(key)) &&
+    memory.unfinished.has(key) &&
+    !UNFINISHED_STATUSES[memory.unfinished.get(key)!].retried &&
     !own.has(key) &&
     !isEdited(key);
   const holds =
@@ -216,20 +217,4 @@ export async function widen(
         doubt: doubtOf(leftover)
       }
     : widened;
-}
-
-/** Why the run cannot pass, if a cell's loop was to bind a variable again and did not. */
-export function leftUnbound(
-  { mustBind }: Unbinding,
-  { key, index }: { key: string; index: number },
-  { bindings }: Outcome
-): Reason | null {
-  const name = mustBind
-    .get(key)
-    ?.find(
-      one => bindings?.removed.includes(one) && !bindings.bound.includes(one)
-    );
-  return name === undefined
-    ? null
-    : { kind: 'leftover-setting', name, index, from: null, isUnbound: true };
 }

@@ -6,7 +6,7 @@ import type { Refusal } from '../safety/review';
 import type { Translator } from '../util/translator';
 import { formatOverrun, formatSeconds, type LimitOrigin } from './limits';
 import { formatBytes } from './memoryLimits';
-import type { UnfinishedStatus } from './memory';
+import type { UnfinishedStatus } from './statuses';
 import type { HoldCause, Reason, Warning } from './reasons';
 
 /** In one cell's message. */

@@ -1,18 +1,19 @@
 // A run that the kernel conducts alone, or for another page: its progress, its controls and its marks.
-import { isRunnable, type Cell } from '../../core/notebook/notebook';
-import { clearFingerprint, writeFingerprint } from '../../core/run/fingerprint';
-import type { Reason } from '../../core/run/reasons';
-import { isFailure } from '../../core/run/report';
-import { scopeOfTurns } from '../../core/run/resume';
+import { CellFinder, liveId } from '../../core/notebook/identity';
+import type { Cell } from '../../core/notebook/notebook';
+import { opaqueAnalyzer } from '../../core/facts/opaque';
+import type { StepEnd } from '../../core/run/account';
+import { Snapshot } from '../../core/run/analysisCache';
+import { RunMemory, type RunScope } from '../../core/run/memory';
+import type { NotebookReport } from '../../core/run/report';
+import { ReportBuilder } from '../../core/run/reportBuilder';
 import type { Progress, Run } from '../../core/run/run';
-import { remember } from '../../core/run/scheduler';
-import type { CellResult } from '../../core/run/verdicts';
+import { silentOutcome } from '../../core/run/runner';
+import { updateTimingMetadata } from '../../core/run/traces';
 import { hashText } from '../../core/util/hash';
 import { asObject } from '../../core/util/json';
-import { resultOfStep, type PlanFollower } from '../../kernel/follow';
-import type { Outcome, RecoveryHost, Terms } from './host';
-import { outcomeOf } from './outcome';
-import { Placement } from './placement';
+import { endOf, type PlanFollower } from '../../kernel/follow';
+import type { Outcome, RecoveryHost } from './host';
 import { PlanAccount } from './planAccount';
 import { isOpen } from './record';
 import { KERNEL_LOST } from './recordedOutput';
@@ -38,7 +39,7 @@ function termsOf(cell: Cell | undefined): string {
 
 export class FollowedRun implements RunControls {
   readonly account: PlanAccount;
-  /** By key. */
+  /** By key. A cell that is not in this notebook has a key that no other has. */
   readonly outcomes = new Map<string, Outcome>();
   follower: PlanFollower | null = null;
   /** Null if it has died, or is no longer the notebook's. */
@@ -58,14 +59,16 @@ export class FollowedRun implements RunControls {
   };
   waiting = new Set<string>();
   /** By position. */
-  private readonly _keys: (string | undefined)[] = [];
+  private _keys: (string | undefined)[] = [];
+  private readonly _reports: ReportBuilder;
+  /** The cells that have another source than the kernel ran. */
+  private readonly _edited = new Set<string>();
+  private _scope: RunScope | null = null;
   private readonly _before: Map<string, Cell>;
   private _isPlaced = false;
   private _hasBegun = false;
-  private _setAside: readonly string[] = [];
   /** The first step whose result is not in the marks. */
   private _next = 0;
-  private _last: { position: number; result: CellResult } | null = null;
   private _ending: 'stop' | 'after-cell' | 'edit' | null = null;
   /** When the running cell started, and its limit. The kernel's word on it may be out of date. */
   private _timing: { position: number; since: number } | null = null;
@@ -80,15 +83,44 @@ export class FollowedRun implements RunControls {
   ) {
     this.account = new PlanAccount(plan);
     this._before = new Map(before.map(cell => [cell.key, cell]));
+    const { notebook, clock, trans, advice } = _host;
+    const memory = (): RunMemory =>
+      this.kernel ? _host.memory() : new RunMemory();
+    const host = {
+      notebook,
+      clock,
+      trans,
+      advice,
+      get memory() {
+        return memory();
+      },
+      onCell: (key: string, outcome: Outcome) => this._mark(key, outcome)
+    };
+    let known: { revision: number; snapshot: Snapshot } | undefined;
+    const now = (): Snapshot => {
+      const { revision } = notebook;
+      if (known?.revision !== revision) {
+        known = {
+          revision,
+          snapshot: new Snapshot(notebook.cells(), opaqueAnalyzer, {
+            skipTags: []
+          })
+        };
+      }
+      return known.snapshot;
+    };
+    this._reports = new ReportBuilder(host, { now }, false);
   }
 
-  get terms(): Terms {
-    const { ended, recorded } = this.account;
-    const notes = [
-      ...ended.map(({ note }) => note),
-      ...[...recorded.values()].map(({ step }) => step!.note)
-    ];
-    return notes.find(note => note?.circumstances)?.circumstances?.terms ?? {};
+  /** Whether cells are left only because it was ended so that an edit would count. */
+  get wasEndedForEdit(): boolean {
+    const { end, resumesAt } = this._reports.account;
+    return (
+      this._ending === 'edit' &&
+      !end &&
+      this.kernel !== null &&
+      this._turns(resumesAt).length > 0
+    );
   }
 
   /** Whether any of its cells is in this notebook. Several notebooks may share a kernel. */
@@ -149,12 +181,8 @@ export class FollowedRun implements RunControls {
       if (request && isOpen(request)) {
         break;
       }
-      const step = ended[position];
-      const result = step
-        ? resultOfStep(step.note, step.receipt, ended)
-        : request?.started && KERNEL_LOST;
-      if (step || result) {
-        await this._conclude(position, result || null);
+      if (ended[position] || request?.started) {
+        await this._conclude(position);
       } else if (!recorded.size) {
         break;
       }
@@ -163,42 +191,32 @@ export class FollowedRun implements RunControls {
     this.noticeEdits();
   }
 
-  /** Marks what the run did not come to. True if it was ended only so that an edit would count. */
-  async finish(): Promise<boolean> {
-    const { places, running } = this.account;
-    if (running && !this.kernel && running.position >= this._next) {
-      await this._conclude(running.position, KERNEL_LOST);
+  /** Marks what the run did not come to. */
+  async finish(): Promise<NotebookReport> {
+    const { _host: host, _reports: reports, kernel } = this;
+    const { places, running, ended } = this.account;
+    if (running && !kernel && running.position >= this._next) {
+      await this._conclude(running.position);
     }
-    const last = this._last;
-    const isExit = last?.result.next === 'skip-rest';
-    const hasFailed = last !== null && !isExit && this._endsRun(last);
-    const index = this._host.indexOf(this._keys[last?.position ?? 0] ?? '');
-    const reason: Reason =
-      hasFailed || isExit
-        ? { kind: isExit ? 'exited' : 'ended-at', index: Math.max(index, 0) }
-        : { kind: this.kernel ? 'stopped' : 'kernel-gone' };
-    for (let position = this._next; position < places.length; position++) {
-      const cell = this._cellAt(position);
-      if (cell && isRunnable(cell)) {
-        this._enter(
-          cell,
-          isExit
-            ? { status: 'skipped', skipped: 'author', reason }
-            : { status: 'not-run', reason }
+    const { end, resumesAt } = reports.account;
+    const wasStopped = !end || ended[end.position]?.receipt.stopped === 'stop';
+    const report = reports.close(
+      [...places.keys()].map(position => this._keyAt(position)),
+      wasStopped ? { kind: kernel ? 'stopped' : 'kernel-gone' } : null
+    );
+    if (this.ownsResume && kernel) {
+      const { turns } = this.progress;
+      host
+        .memory()
+        .advance(
+          turns,
+          turns.length - this._turns(resumesAt).length,
+          this._scope
         );
-      }
-    }
-    const next = isExit
-      ? places.length
-      : hasFailed
-        ? last.position
-        : this._next;
-    if (this.ownsResume && this.kernel) {
-      this._resumeAt(next);
+      host.onRunEnded(turns);
     }
     this.waiting = new Set();
-    const isLeft = this.kernel !== null && this._turns(next).length > 0;
-    return this._ending === 'edit' && !hasFailed && isLeft;
+    return report;
   }
 
   private _end(how: NonNullable<FollowedRun['_ending']>): void {
@@ -235,31 +253,51 @@ export class FollowedRun implements RunControls {
     }
   }
 
+  /** Finds its cells in this notebook, and puts what it knew at its start in terms of those. */
   private _place(): void {
-    const { places, hasOutline } = this.account;
+    const { places, hasOutline, start } = this.account;
     if (this._isPlaced) {
       return;
     }
     this._isPlaced = hasOutline;
-    const placement = new Placement([...this._before.values()]);
-    const hasSameIds = placement.sharesIds(
-      places.map(({ id, key }) => id ?? key)
+    const finder = new CellFinder([...this._before.values()]);
+    // Until the outline comes, some positions have no place.
+    const all = [...places.filter(Boolean), ...start.others];
+    const hasSameIds = all.some(place => finder.hasId(liveId(place)));
+    const keys = finder.keysNow(
+      hasSameIds ? all.map(place => ({ ...place, index: null })) : all
     );
-    places.forEach(({ id, key, index, hash }, position) => {
-      this._keys[position] = placement.find(
-        { id: id ?? key, index, hash },
-        hasSameIds
-      )?.key;
-    });
+    const here = <T>(
+      entries: readonly (readonly [string, T])[]
+    ): [string, T][] =>
+      entries.flatMap(([key, value]) =>
+        keys.has(key) ? [[keys.get(key)!, value]] : []
+      );
+    const isCode = (key = ''): boolean =>
+      this._before.get(key)?.type === 'code';
+    this._keys = places.map(({ key }) =>
+      isCode(keys.get(key)) ? keys.get(key) : undefined
+    );
     this.progress = { ...this.progress, turns: this._turns() };
+    const endsBefore = start.scope?.endsBefore;
+    this._scope = start.scope && {
+      known: new Set(keys.values()),
+      endsBefore: endsBefore && keys.get(endsBefore)
+    };
+    this._reports.begin({
+      ...start,
+      causes: here(start.causes),
+      mustBind: here(start.mustBind),
+      unwatched: start.unwatched.flatMap(key => keys.get(key) ?? [])
+    });
   }
 
   private _turns(from = 0): string[] {
     return this._keys.slice(from).filter(key => key !== undefined);
   }
 
-  private _cellAt(position: number): Cell | undefined {
-    return this._host.notebook.cell(this._keys[position] ?? '');
+  private _keyAt(position: number): string {
+    return this._keys[position] ?? `${this.account.id} ${position}`;
   }
 
   private _begin(): void {
@@ -269,119 +307,76 @@ export class FollowedRun implements RunControls {
     }
     this._hasBegun = true;
     host.onKernel(kernel.id);
-    const memory = host.memory();
     if (kernel.session) {
-      memory.enter(kernel.session);
+      host.memory().enter(kernel.session);
     }
-    this._setAside = memory.canResume ? memory.leftToResume() : [];
-    // Retrying one cell leaves the run that it belongs to open for Resume.
-    this.ownsResume =
-      account.hasOutline && (account.places.length > 1 || !memory.canResume);
+    this.ownsResume = this._scope !== null;
     if (this.ownsResume) {
-      host.onRun(this.progress.turns, this.terms);
+      host.onRun(this.progress.turns, account.start.terms);
     }
   }
 
-  /** A run that reached its end gives Resume back to the unfinished one before it. */
-  private _resumeAt(position: number): void {
-    const { turns } = this.progress;
-    const left = this._turns(position).length;
-    const done = new Set(turns);
-    const earlier = this._setAside.findIndex(key => !done.has(key));
-    if (!left && earlier >= 0) {
-      this._host.memory().advance(this._setAside, earlier);
-    } else {
-      const scope = scopeOfTurns([...this._before.values()], turns);
-      this._host.memory().advance(turns, turns.length - left, scope);
-    }
-  }
-
-  private _endsRun({
-    position,
-    result
-  }: NonNullable<FollowedRun['_last']>): boolean {
-    const { status } = result.report;
-    const goesOnAfter = this.account.recorded.get(position)?.step!.goesOnAfter;
-    return result.next
-      ? result.next !== 'go-on'
-      : isFailure(status) &&
-          !goesOnAfter?.includes(status === 'error' ? 'error' : 'failure');
-  }
-
-  private async _conclude(
-    position: number,
-    result: CellResult | null
-  ): Promise<void> {
-    const { _host: host, account } = this;
-    const step = account.ended[position];
-    const request = account.recorded.get(position);
-    const cell = this._cellAt(position);
+  /** For a step that has ended, or was lost with its kernel. */
+  private async _conclude(position: number): Promise<void> {
+    const { _host: host, _reports: reports } = this;
+    const { ended, recorded, places } = this.account;
+    const { note, receipt } = ended[position] ?? {};
+    const request = recorded.get(position);
+    const key = this._keyAt(position);
+    const here = host.notebook.cell(key);
+    const { id = null, index = null, hash = '' } = places[position] ?? {};
+    const isSame = here !== undefined && hashText(here.source) === hash;
+    const source = isSame ? here.source : (request?.source ?? '');
+    const keyOf = (sender: string): string | null =>
+      this._keys[
+        [...recorded].find(([, each]) => each.id === sender)?.[0] ?? -1
+      ] ?? null;
+    const step: StepEnd = {
+      position,
+      cell: { key, id, type: 'code', metadata: {}, ...here, source },
+      index: index ?? -1,
+      basis: { goesOnAfter: request?.step!.goesOnAfter, ...note },
+      ...(receipt
+        ? endOf(receipt, keyOf)
+        : {
+            outcome: silentOutcome({
+              kind: 'kernel-died',
+              reason: { kind: 'kernel-gone' }
+            }),
+            stopCause: null
+          })
+    };
+    const result = receipt ? reports.resultOf(step) : KERNEL_LOST;
+    const hasRun = !receipt?.refusal;
     this._next = position + 1;
-    if (!result) {
-      return;
-    }
-    this._last = { position, result };
-    this._noteLateBlocks(position);
-    if (!cell) {
-      return;
-    }
-    const { report } = result;
-    const isSame = hashText(cell.source) === account.places[position].hash;
-    const hasRun = !step?.receipt.refusal;
-    if (this.kernel) {
-      const source = isSame ? cell.source : (request?.source ?? '');
-      remember(host.memory(), { ...cell, source }, result);
+    if (hasRun && !isSame) {
+      this._edited.add(key);
     }
     // Once a step is saved, so is its fingerprint.
-    if (isSame && request?.source !== null) {
-      if (report.reason?.kind === 'timed-out') {
-        const { seconds } = report.reason;
-        await writeFingerprint(
-          host.notebook,
-          cell,
-          seconds,
-          await host.snapshot()
-        );
-      } else if (report.status === 'ok' || report.status === 'error') {
-        clearFingerprint(host.notebook, cell.key);
-      }
+    if (result && hasRun && isSame && request?.source !== null) {
+      await updateTimingMetadata(
+        host.notebook,
+        here,
+        () => host.snapshot(),
+        result.report,
+        receipt?.limit ?? null
+      );
     }
-    const isMissing = hasRun && !request && position >= this._seen;
-    this._enter(
-      cell,
-      { ...report, ...(isMissing && { outputMissing: true }) },
-      isSame || !hasRun
+    const missing = here &&
+      hasRun &&
+      !request &&
+      position >= this._seen && { outputMissing: true };
+    reports.enterStep(
+      step,
+      result && { ...result, report: { ...result.report, ...missing } }
     );
   }
 
-  /** A block in work that outlasted its cell fails that cell. */
-  private _noteLateBlocks(position: number): void {
-    const { ended, recorded } = this.account;
-    for (const block of ended[position]?.receipt.late ?? []) {
-      const request = [...recorded.values()].find(
-        ({ id }) => id === block.request
-      );
-      const cell = request && this._cellAt(request.step!.position);
-      if (cell && this.outcomes.get(cell.key)?.status === 'ok') {
-        const blocks = [block];
-        const reason = { kind: 'blocked', blocks, afterCell: true } as const;
-        this._enter(cell, { status: 'blocked', reason, blocks });
-        if (this.kernel) {
-          this._host.memory().noteUnfinished(cell.key, 'blocked');
-        }
-      }
+  private _mark(key: string, outcome: Outcome): void {
+    this.outcomes.set(key, outcome);
+    if (this._host.notebook.cell(key)) {
+      this._host.onCell(key, this._edited.has(key) ? null : outcome);
     }
-  }
-
-  private _enter(
-    cell: Cell,
-    report: CellResult['report'] & Partial<Outcome>,
-    isMarked = true
-  ): void {
-    const { _host: host } = this;
-    const outcome = outcomeOf(host, cell, report);
-    this.outcomes.set(cell.key, outcome);
-    host.onCell(cell.key, isMarked ? outcome : null);
   }
 
   private _showProgress(): void {
@@ -406,6 +401,7 @@ export class FollowedRun implements RunControls {
       ...this.progress,
       position: turns.length - this._turns(at ?? this._next).length,
       current: this._keys[at ?? -1] ?? null,
+      ranBecause: this._reports.causeOf(this._keys[at ?? -1] ?? ''),
       limit,
       phase: { kind: 'running', deadline },
       stopping: isStopping

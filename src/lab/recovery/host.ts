@@ -1,11 +1,10 @@
 // What recovery needs from an open notebook. Nothing in this folder touches the DOM.
-import type { Notebook, Output } from '../../core/notebook/notebook';
+import type { Output } from '../../core/notebook/notebook';
 import type { Snapshot } from '../../core/run/analysisCache';
+import type { Host } from '../../core/run/host';
 import type { RunMemory } from '../../core/run/memory';
 import type { Options } from '../../core/run/options';
-import type { Reason } from '../../core/run/reasons';
-import type { CellReport } from '../../core/run/report';
-import type { Clock } from '../../core/util/clock';
+import type { CellReport, NotebookReport } from '../../core/run/report';
 
 /** All that one request has given a cell so far. */
 export interface Recovered {
@@ -36,11 +35,14 @@ export interface News {
   readonly isRunning: boolean;
   /** By key, for the latest run that has ended. */
   readonly outcomes: ReadonlyMap<string, Outcome> | null;
+  /** Of that run. Its cells lack what they printed. */
+  readonly report: NotebookReport | null;
 }
 
-export interface RecoveryHost {
-  readonly notebook: Notebook;
-  readonly clock: Clock;
+export interface RecoveryHost extends Pick<
+  Host,
+  'notebook' | 'clock' | 'trans' | 'advice'
+> {
   /** Other pages edit the same document, as with jupyter-collaboration. */
   readonly isShared: boolean;
   /** When the file that this page opened was written, in seconds on the server's clock. */
@@ -51,8 +53,6 @@ export interface RecoveryHost {
   memory(): RunMemory;
   recordsStock(): boolean;
   snapshot(): Promise<Snapshot>;
-  /** With advice, as in a report. */
-  describe(reason: Reason): string;
   indexOf(key: string): number;
   countOf(key: string): number | null;
   /** Replaces all that the cell shows. No live request may write to it afterwards. */
@@ -63,7 +63,9 @@ export interface RecoveryHost {
   isInOwnRun(key: string): boolean;
   /** What is about to be remembered happened on this kernel. */
   onKernel(id: string): void;
+  /** A run is about to take Resume over. */
   onRun(turns: readonly string[], terms: Terms): void;
+  onRunEnded(turns: readonly string[]): void;
   /** Null if the kernel ran another source than the cell has. */
   onCell(key: string, outcome: Outcome | null): void;
   /** A cell ended that was not sent as a step of a run. */

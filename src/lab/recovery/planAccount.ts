@@ -1,6 +1,8 @@
 // What is known of a run that this page does not conduct, from the record, the kernel and IOPub together.
+import type { CellPlace } from '../../core/notebook/identity';
+import { PLAIN_START } from '../../core/run/account';
 import type { EndedStep, PlanState } from '../../kernel/follow';
-import type { CellPlace, StepNote } from '../../kernel/protocol';
+import type { PlanNote, StepNote } from '../../kernel/protocol';
 import { isOpen, type RecordedRequest } from './record';
 
 export class PlanAccount {
@@ -11,6 +13,7 @@ export class PlanAccount {
   readonly recorded = new Map<number, RecordedRequest>();
   /** Whether `places` has all the chosen cells. */
   hasOutline = false;
+  start: PlanNote = { ...PLAIN_START, others: [] };
   /** As the kernel last gave it. */
   state: PlanState | null = null;
 
@@ -34,13 +37,13 @@ export class PlanAccount {
 
   takeRequest(request: RecordedRequest): void {
     this.recorded.set(request.step!.position, request);
-    this._takeOutline(request.step!.outline);
+    this._takeOutline(request.step!);
     this.takeStep(request.step!);
   }
 
   takeState(state: PlanState): void {
     this.state = state;
-    this._takeOutline(state.outline);
+    this._takeOutline(state);
     state.results.forEach((step, position) =>
       this.takeStep({ ...step, position })
     );
@@ -66,9 +69,13 @@ export class PlanAccount {
     }
   }
 
-  private _takeOutline(outline: readonly CellPlace[] | undefined): void {
+  private _takeOutline({
+    outline,
+    start
+  }: Partial<Pick<PlanState, 'outline' | 'start'>>): void {
     if (outline && !this.hasOutline) {
       this.hasOutline = true;
+      this.start = start ?? this.start;
       outline.forEach((place, position) => (this.places[position] ??= place));
     }
   }

@@ -38,6 +38,10 @@ export class PlanWatch {
     });
   }
 
+  get kernelId(): string {
+    return this._kernel.id;
+  }
+
   /** Whether the kernel has said if it holds a run. */
   get hasSettled(): boolean {
     return this._hasAnswered || !this._host.mayHavePlan;

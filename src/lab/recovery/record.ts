@@ -1,8 +1,9 @@
 // The client of the server's record of output: python/nbwarden/server/record.
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
+import type { CellPlace } from '../../core/notebook/identity';
 import type { Ending } from '../../core/run/steps';
-import type { CellPlace, Receipt, StepNote } from '../../kernel/protocol';
+import type { PlanNote, Receipt, StepNote } from '../../kernel/protocol';
 
 /** A request to run a cell, as the server saw it. */
 export interface RecordedRequest {
@@ -36,6 +37,7 @@ export interface RecordedRequest {
     readonly position: number;
     readonly goesOnAfter: readonly Ending[];
     readonly outline?: readonly CellPlace[];
+    readonly start?: PlanNote;
     readonly note?: StepNote | null;
     readonly receipt?: Receipt;
   };

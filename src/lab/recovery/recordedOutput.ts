@@ -1,15 +1,16 @@
 // Brings recorded output to the cell and source that made it. It always replaces, so nothing shows twice.
 import { JSONExt, type JSONArray } from '@lumino/coreutils';
+import { CellFinder, liveId } from '../../core/notebook/identity';
 import type { Cell, Output } from '../../core/notebook/notebook';
 import { OutputArea } from '../../core/notebook/outputArea';
 import { OutputRouter } from '../../core/notebook/outputMessages';
+import { messageFor } from '../../core/run/reportBuilder';
 import { closingOutput, type CellResult } from '../../core/run/verdicts';
 import { hashText } from '../../core/util/hash';
 import { asObject, type JsonObject } from '../../core/util/json';
 import { resultOfStep } from '../../kernel/follow';
 import type { Recovered, RecoveryHost } from './host';
 import type { OwnRequests } from './ownRequests';
-import { liveId, Placement } from './placement';
 import {
   isOpen,
   type Chunk,
@@ -29,6 +30,8 @@ export interface Offer {
   /** The cell after which it would stand as a new one. */
   readonly after: string | undefined;
   readonly source: string;
+  /** The name of the error that it raised, if no run's report has that. */
+  readonly error?: string;
 }
 
 interface Entry {
@@ -85,7 +88,15 @@ export class RecordedOutput {
   ) {}
 
   get offers(): Offer[] {
-    return [...this._entries.values()].flatMap(({ offer }) => offer ?? []);
+    return [...this._entries.values()].flatMap(
+      ({ offer, request: { step, error } }) =>
+        offer &&
+        offer.key === undefined &&
+        !step &&
+        error !== 'KeyboardInterrupt'
+          ? { ...offer, error }
+          : (offer ?? [])
+    );
   }
 
   has(id: string): boolean {
@@ -197,12 +208,12 @@ export class RecordedOutput {
 
   show(): void {
     const latest = new Map<string, Entry>();
-    let placement: Placement | undefined;
+    let finder: CellFinder | undefined;
     let after: string | undefined;
     for (const entry of this._entries.values()) {
       if (!entry.isDropped && entry.key === undefined && !entry.offer) {
-        placement ??= new Placement(this._host.notebook.cells());
-        this._place(entry, placement, after);
+        finder ??= new CellFinder(this._host.notebook.cells());
+        this._place(entry, finder, after);
       }
       after = entry.key ?? entry.offer?.key ?? after;
       if (entry.key !== undefined && this._isWanted(entry)) {
@@ -278,17 +289,23 @@ export class RecordedOutput {
     }
   }
 
-  private _place(entry: Entry, placement: Placement, after?: string): void {
+  private _place(entry: Entry, finder: CellFinder, after?: string): void {
     const { id, cell: cellId, index, firstCell, step } = entry.request;
     if (step && !entry.request.started) {
       // Which source it runs is not known yet.
       return;
     }
     const source = entry.request.source!;
-    const cell = placement.find(
-      { id: cellId, index, hash: step?.note?.hash ?? hashText(source) },
-      placement.sharesIds([firstCell])
-    );
+    const [found] = finder.find([
+      {
+        ...step?.note,
+        key: cellId,
+        id: null,
+        index: finder.hasId(firstCell) ? null : index,
+        hash: step?.note?.hash ?? hashText(source)
+      }
+    ]);
+    const cell = found?.type === 'code' ? found : undefined;
     const { notebook } = this._host;
     const key = cell?.key;
     entry.sender = senderOf(cell);
@@ -375,7 +392,7 @@ export class RecordedOutput {
         : step?.receipt && resultOfStep(step.note ?? null, step.receipt);
     if (result) {
       const { status, reason } = result.report;
-      const message = reason ? this._host.describe(reason) : '';
+      const message = messageFor(this._host, reason, step?.note?.index ?? -1);
       const closing = closingOutput({ status, message, reason }, () => outputs);
       outputs.push(...(closing ? [closing] : []));
     }

@@ -2,8 +2,8 @@
 import { mayRaise } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Reason } from '../../core/run/reasons';
+import { messageFor } from '../../core/run/reportBuilder';
 import type { Outcome, RecoveryHost } from './host';
-import { outcomeOf } from './outcome';
 import type { RecordedRequest } from './record';
 import type { RecordMirror } from './recordMirror';
 
@@ -26,8 +26,18 @@ export function stockOutcome(
   errorValue: string
 ): Outcome | null {
   const { state, started, error } = request;
-  const outcome = (status: Outcome['status'], reason: Reason): Outcome =>
-    outcomeOf(host, cell, { status, reason });
+  const index = host.indexOf(cell.key);
+  const outcome = (status: Outcome['status'], reason: Reason): Outcome => ({
+    index,
+    id: cell.id,
+    status,
+    reason,
+    message: messageFor(host, reason, index),
+    seconds: 0,
+    stdout: '',
+    stderr: '',
+    chapter: null
+  });
   if (state === 'lost') {
     return outcome(wasAtWork(request, mirror) ? 'kernel-died' : 'not-run', {
       kind: 'kernel-gone'

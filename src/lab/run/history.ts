@@ -202,8 +202,10 @@ export class History {
   }
 
   /** Call it when a new run has its kernel, before that run takes Resume over. */
-  setAsideUnfinished(incarnation: string): void {
-    this.memory.enter(incarnation);
+  setAsideUnfinished(incarnation?: string): void {
+    if (incarnation) {
+      this.memory.enter(incarnation);
+    }
     const left = this._left();
     this._setAside = left.length
       ? {

@@ -3,8 +3,6 @@ import { PageConfig } from '@jupyterlab/coreutils';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
 import { outlineOf } from '../../core/notebook/notebook';
 import { Snapshot } from '../../core/run/analysisCache';
-import { remedyOf } from '../../core/run/remedy';
-import { describeReason } from '../../core/run/wording';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
 import type { News, Recovered, RecoveryHost } from '../recovery/host';
@@ -156,10 +154,11 @@ export class NotebookRecovery {
     const { _runs: runs } = this;
     const { notebook, history, earlier, store, env } = runs;
     const { model, contentsModel } = runs.panel.context;
-    const advice = cellAdvice(env.trans);
     return {
       notebook,
       clock: systemClock,
+      trans: env.trans,
+      advice: cellAdvice(env.trans),
       isShared: Boolean(model.collaborative),
       savedAt: Date.parse(contentsModel?.last_modified ?? '') / 1000,
       get mayHavePlan() {
@@ -183,12 +182,6 @@ export class NotebookRecovery {
           .catch(() => opaqueAnalyzer);
         return new Snapshot(notebook.cells(), analyzer, env.settings.current);
       },
-      describe(reason) {
-        const remedy = remedyOf(reason);
-        return [describeReason(env.trans, reason), remedy && advice(remedy)]
-          .filter(Boolean)
-          .join('. ');
-      },
       indexOf: key => notebook.indexOf(key),
       countOf: key => notebook.codeModel(key)?.executionCount ?? null,
       show: (key, result, isStep) => this._show(key, result, isStep),
@@ -200,7 +193,11 @@ export class NotebookRecovery {
       },
       isInOwnRun: key => runs.isInOwnRun(key),
       onKernel: id => history.noteRecovered(id),
-      onRun: (turns, terms) => history.beginRun(turns, terms),
+      onRun(turns, terms) {
+        history.setAsideUnfinished();
+        history.beginRun(turns, terms);
+      },
+      onRunEnded: turns => history.endRun(turns),
       onCell(key, outcome) {
         history.recovered(key, outcome);
         if (outcome) {

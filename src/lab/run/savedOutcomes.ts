@@ -1,4 +1,9 @@
 // The marks of a notebook's cells as plain data, to show them again after a reload.
+import {
+  CellFinder,
+  SHORT_HASH,
+  storedPlace
+} from '../../core/notebook/identity';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { hashText } from '../../core/util/hash';
@@ -21,19 +26,19 @@ export const BLANK_REPORT = {
   chapter: null
 };
 
-/** Local storage is small, and a run can leave thousands of cells unrun. */
-const shortHash = (cell: Cell): string => hashText(cell.source).slice(0, 12);
-
 export function saveOutcomes(
   { reports, holders }: Outcomes,
   cells: readonly Cell[]
 ): JsonObject[] {
   const indexOf = new Map(cells.map(({ key }, index) => [key, index]));
+  const finder = new CellFinder(cells);
   const locate = (key = ''): JsonObject | undefined => {
-    const index = indexOf.get(key);
-    return index === undefined
-      ? undefined
-      : { key, index, hash: shortHash(cells[index]) };
+    if (!indexOf.has(key)) {
+      return undefined;
+    }
+    const { index, hash, twin } = finder.placeAt(indexOf.get(key)!);
+    // Local storage is small, and a run can leave thousands of cells unrun.
+    return { key, index, hash: hash.slice(0, SHORT_HASH), twin };
   };
   return [...reports].map(([key, report]) => ({
     cell: locate(key),
@@ -54,15 +59,16 @@ export function restoreOutcomes(
   cells: readonly Cell[]
 ): Outcomes {
   const outcomes: Outcomes = { reports: new Map(), holders: new Map() };
-  const byKey = new Map<unknown, Cell>(cells.map(cell => [cell.key, cell]));
-  // A file without ids gets new keys at each opening.
-  const find = ({ key, index }: JsonObject): Cell | undefined =>
-    byKey.get(key) ?? cells[Number(index)];
-  for (const entry of asObjects(saved)) {
-    const place = asObject(entry.cell);
-    const cell = find(place);
-    const holder = find(asObject(entry.holder));
-    if (cell && shortHash(cell) === place.hash) {
+  const entries = asObjects(saved);
+  const finder = new CellFinder(cells);
+  const places = entries.map(({ cell }) => storedPlace(cell));
+  const found = finder.find(places);
+  for (const [at, entry] of entries.entries()) {
+    const cell = found[at];
+    const [holder] = entry.holder
+      ? finder.find([storedPlace(entry.holder)])
+      : [];
+    if (cell && hashText(cell.source).startsWith(places[at].hash)) {
       const report = { ...BLANK_REPORT, ...asObject(entry.report) };
       outcomes.reports.set(cell.key, report as CellReport);
       if (holder) {

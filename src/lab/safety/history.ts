@@ -1,4 +1,6 @@
 // The sources as they were approved, to show what has changed since.
+import { CellFinder } from '../../core/notebook/identity';
+import { hashText } from '../../core/util/hash';
 import { asObject } from '../../core/util/json';
 
 /** A source as it was when it was approved. */
@@ -94,7 +96,10 @@ export function earlierCell(
   isInNotebook: (version: Version) => boolean
 ): string | null {
   const cells = versions.filter(version => version.kind === 'cell');
-  const same = cells.find(old => old.name === key || old.source === source);
+  const finder = new CellFinder(
+    cells.map(old => ({ ...old, key: old.name, id: null }))
+  );
+  const [same] = finder.find([{ key, index: -1, hash: hashText(source) }]);
   if (same) {
     return same.source;
   }

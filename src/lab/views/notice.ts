@@ -226,11 +226,16 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
   const cells = withoutDeclined(outcomes.map(([, outcome]) => outcome));
   const failure = cells.find(({ status }) => isFailure(status));
   const cell = failure ?? cells.find(each => !isSettled(each));
+  const unsavedError = offers.find(({ error }) => error)?.error;
   const missing = outcomes.filter(([, each]) => each.outputMissing).length;
   const ran = cells.filter(({ status }) => status === 'ok').length;
+  const doubt = cell ? undefined : news.report?.reason;
+  const isDoubted = doubt?.kind === 'leftover-setting';
+  const unwatched = news.report?.unwatched;
   const sentences = [
     isRunning && trans.__('still running.'),
     !cell &&
+      !isDoubted &&
       cells.length &&
       trans._n(
         'the run ended, and its %1 cell passed.',
@@ -255,13 +260,18 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
         '%1 cells ran that were not saved.',
         offers.length
       ),
+    !failure &&
+      unsavedError &&
+      trans.__('unsaved code failed with %1.', unsavedError),
     // Last, since JupyterLab cuts a long notice.
-    cell && describeCell(trans, cell)
+    cell && describeCell(trans, cell),
+    isDoubted && describeReason(trans, doubt),
+    unwatched && describeUnwatched(trans, unwatched)
   ].filter(sentence => typeof sentence === 'string');
   if (!sentences.length) {
     return null;
   }
-  const actions: Action[] = [];
+  const actions = isDoubted ? [restartKernel(runs)] : [];
   const [key] = outcomes.find(([, each]) => each === cell) ?? [];
   if (cell && key !== undefined && runs.notebook.model(key)) {
     const remedies = allow(runs, key, cell);
@@ -295,15 +305,16 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
       perform: () => recovery?.undo()
     });
   }
-  const isAmiss = cell || missing || offers.length;
+  const isAmiss = cell || isDoubted || missing || offers.length;
   return {
-    type: failure
-      ? 'error'
-      : isAmiss
-        ? 'warning'
-        : isRunning
-          ? 'info'
-          : 'success',
+    type:
+      failure || unsavedError
+        ? 'error'
+        : isAmiss
+          ? 'warning'
+          : isRunning || unwatched
+            ? 'info'
+            : 'success',
     text: sentences.map((each, at) => (at ? capitalise(each) : each)).join(' '),
     actions
   };

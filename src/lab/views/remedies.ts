@@ -3,6 +3,7 @@ import { fingerprintOf } from '../../core/run/fingerprint';
 import { formatSeconds } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
+import { CELL_STATUSES } from '../../core/run/statuses';
 import { revealCell } from '../common/reveal';
 import type { Offer } from '../recovery/recordedOutput';
 import {
@@ -113,10 +114,7 @@ export function resume(runs: NotebookRuns): Action[] {
     caption: trans.__('Go on from the cell where the run ended'),
     perform: () => runs.attempt({ choice: { kind: 'resume' } })
   };
-  return key === undefined ||
-    ['blocked', 'refused', 'kernel-died'].includes(status)
-    ? []
-    : [action];
+  return key === undefined || !CELL_STATUSES[status].resumable ? [] : [action];
 }
 
 export function restore(runs: NotebookRuns, key: string): Action[] {

@@ -22,7 +22,7 @@ CHECK_SECONDS = 2
 #: How long a page stays the one that writes to a shared document, after it last asked.
 WRITER_SECONDS = 10
 
-STEP_KEYS = ("plan", "position", "outline", "goesOnAfter")
+STEP_KEYS = ("plan", "position", "outline", "start", "goesOnAfter")
 
 T = TypeVar("T")
 
