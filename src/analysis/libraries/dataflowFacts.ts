@@ -70,8 +70,6 @@ export interface NameLists {
   cloners: NameList;
   /** Calls that return nested lists and dictionaries of plain values. */
   parsers: NameList;
-  /** Modules whose arrays hold a dictionary or a set as it is. */
-  keepDictionaries: NameList;
   /** Calls that write a pickle. */
   picklers: NameList;
   /** Calls that load one. */
@@ -106,14 +104,21 @@ export interface NameLists {
   startWork: NameList;
 }
 
+export interface Copying {
+  /** How many levels of nested lists a call copies into its result. */
+  dimensions: number;
+  /** Its result holds a dictionary or a set as it is. */
+  keepsDictionaries?: boolean;
+}
+
 export interface DataflowFacts extends Partial<NameLists> {
   /** By module; the longest dotted prefix counts. A module that has none may do anything. */
   families?: Partial<Record<Family, NameList>>;
   behaviours?: Partial<Record<Behaviour, NameList>>;
   /** The position at which a call takes its output when that is not given as `out=`. */
   outputPositions?: Record<number, NameList>;
-  /** How many levels of nested lists a call copies into its result, if not one. */
-  dimensions?: Record<number, NameList>;
+  /** Calls that copy more than one level of what they are given. */
+  copies?: [NameList, Copying];
   /** Calls that map a file into an array, which writes to it unless the mode is `r`. */
   mapFiles?: Record<string, { mode: [number, string]; byDefault: string }>;
 }

@@ -24,7 +24,7 @@ export const geopandas: Library = {
   ],
   dataflow: {
     families: { data: 'geopandas' },
-    dimensions: { 2: 'geopandas' },
+    copies: ['geopandas', { dimensions: 2 }],
     registerOnImport: 'geopandas'
   }
 };

@@ -8,7 +8,7 @@ export const images: Library = {
   ],
   dataflow: {
     families: { data: 'skimage', object: 'PIL' },
-    dimensions: { 32: 'skimage' },
+    copies: ['skimage', { dimensions: 32 }],
     samplers: 'skimage'
   }
 };

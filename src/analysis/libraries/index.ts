@@ -44,8 +44,10 @@ export const BEHAVIOURS = byName<Behaviour>(
 export const OUTPUT_POSITIONS = byName<string>(
   DATAFLOW.map(one => one.outputPositions ?? {})
 );
-export const DIMENSIONS = byName<string>(
-  DATAFLOW.map(one => one.dimensions ?? {})
+export const COPIES = new Map(
+  DATAFLOW.flatMap(({ copies }) =>
+    copies ? paths(copies[0]).map(name => [name, copies[1]] as const) : []
+  )
 );
 export const MAPS_FILES = new Map(
   DATAFLOW.flatMap(one => Object.entries(one.mapFiles ?? {}))

@@ -33,8 +33,7 @@ export const numpy: Library = {
         minimum,dot,matmul,round,logical_and,logical_or} .clip`,
       3: 'numpy.clip'
     },
-    dimensions: { 32: 'numpy' },
-    keepDictionaries: 'numpy',
+    copies: ['numpy', { dimensions: 32, keepsDictionaries: true }],
     constants: 'numpy.{nan,inf,pi,e}',
     readOnly: `sum mean std var min max argmin argmax any all round prod cumsum cumprod clip dot flatten
       tolist item nonzero argsort`,

@@ -39,7 +39,10 @@ export const pandas: Library = {
       fresh: `pandas.{concat,merge,get_dummies,crosstab,pivot_table,to_datetime,cut,to_timedelta,
         qcut,melt,isna,notna,merge_asof}`
     },
-    dimensions: { 2: 'pandas.{DataFrame,crosstab,pivot_table,MultiIndex}' },
+    copies: [
+      'pandas.{DataFrame,crosstab,pivot_table,MultiIndex}',
+      { dimensions: 2 }
+    ],
     constants: 'pandas.{NA,NaT}',
     picklers: 'pandas.to_pickle',
     unpicklers: 'pandas.read_pickle',

@@ -19,7 +19,7 @@ export const polars: Library = {
   ],
   dataflow: {
     families: { data: 'polars' },
-    dimensions: { 2: 'polars' },
+    copies: ['polars', { dimensions: 2 }],
     readOnly: 'clone select filter with_columns collect',
     readOnlyOnData: `group_by sort_by alias cast glimpse n_unique null_count drop_nulls fill_null
       unpivot to_pandas`,

@@ -44,5 +44,8 @@ export const pyarrow: Library = {
     ['pyarrow.parquet.read_table', READS_URL]
   ],
   results: { scratch: 'pyarrow.BufferOutputStream()' },
-  dataflow: { families: { data: 'pyarrow' }, dimensions: { 32: 'pyarrow' } }
+  dataflow: {
+    families: { data: 'pyarrow' },
+    copies: ['pyarrow', { dimensions: 32 }]
+  }
 };

@@ -9,7 +9,7 @@ export const scipy: Library = {
   ],
   dataflow: {
     families: { data: 'scipy' },
-    dimensions: { 32: 'scipy' },
+    copies: ['scipy', { dimensions: 32 }],
     samplers: 'scipy',
     notSamplers: `scipy.{linalg,special,signal,interpolate,integrate} scipy.stats.{ttest_ind,
       ttest_rel,ttest_1samp,pearsonr,spearmanr,chi2_contingency,f_oneway,linregress,zscore}`,

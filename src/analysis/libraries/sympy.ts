@@ -4,7 +4,7 @@ import type { Library } from './library';
 export const sympy: Library = {
   dataflow: {
     families: { data: 'sympy' },
-    dimensions: { 32: 'sympy' },
+    copies: ['sympy', { dimensions: 32 }],
     readOnlyOnData: 'subs evalf expand'
   }
 };

@@ -1,5 +1,5 @@
 /** The calls whose behaviour is known exactly, such as `len`, `zip` and `heappush`. */
-import { type Behaviour, DIMENSIONS, KNOWN, prefixIn } from '../../libraries';
+import { type Behaviour, COPIES, prefixIn } from '../../libraries';
 import { READS_TABLE } from '../../libraries/tables';
 import { identifiers } from '../../util/words';
 import { instantiate } from '../objects/classes';
@@ -172,12 +172,9 @@ export function elementsKept(
         type.kind === 'library' ? type.path : (textOf([type]) ?? '')
       )
     );
-  const dimensions = holdsObjects
-    ? 1
-    : Number(DIMENSIONS.get(prefixIn(DIMENSIONS, path) ?? '') ?? 1);
-  const keepsDictionaries =
-    prefixIn(KNOWN.keepDictionaries, path) !== undefined;
-  return elementsOf(ctx, value, dimensions, keepsDictionaries);
+  const copying = COPIES.get(prefixIn(COPIES, path) ?? '');
+  const dimensions = holdsObjects ? 1 : (copying?.dimensions ?? 1);
+  return elementsOf(ctx, value, dimensions, copying?.keepsDictionaries);
 }
 
 export function behave(
