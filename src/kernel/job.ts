@@ -65,6 +65,8 @@ export function orderOf(
     guard,
     imports,
     unbind: job.unbind,
+    result: job.result,
+    save: job.save,
     run: job.run === null ? null : { id: job.run, renew: job.renew ?? [] },
     budget,
     stdin,

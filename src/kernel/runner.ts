@@ -12,6 +12,11 @@ import {
   type PrepareRequest,
   type Runner
 } from '../core/run/runner';
+import {
+  RESULTS_TOPIC,
+  type ResultsListing,
+  type ResultsQuery
+} from '../core/run/resultTerms';
 import type { StepQueue } from '../core/run/steps';
 import type { Probe, Prober } from '../core/safety/foresight';
 import type { GuardOrder } from '../core/safety/policy';
@@ -26,8 +31,8 @@ export type { Sent };
 
 const lastPrepared = new WeakMap<KernelMonitor, Prepared>();
 
-/** After this the run starts without an answer, and the guard blocks as it goes. */
-const PROBE_SECONDS = 20;
+/** After this a run does without the answer to a question. */
+const ANSWER_SECONDS = 20;
 
 const NO_KERNEL: Reason = { kind: 'no-kernel' };
 
@@ -124,15 +129,26 @@ export class KernelRunner implements Runner {
       : null;
   }
 
-  probe(order: GuardOrder, probes: readonly Probe[]): ReturnType<Prober> {
-    const answer = this.prepared?.monitor.query('foresight', { order, probes });
+  async probe(order: GuardOrder, probes: readonly Probe[]): ReturnType<Prober> {
+    const blocked = await this.ask('foresight', { order, probes });
+    return Array.isArray(blocked) ? blocked : null;
+  }
+
+  async results(query: ResultsQuery): Promise<ResultsListing | null> {
+    const listing =
+      this.prepared?.guardable && (await this.ask(RESULTS_TOPIC, query));
+    return (listing as ResultsListing | undefined) || null;
+  }
+
+  private ask(topic: string, args: object): Promise<unknown> {
+    const answer = this.prepared?.monitor.query(topic, args);
     return new Promise(resolve => {
-      const cancel = this.options.clock.after(PROBE_SECONDS, () =>
+      const cancel = this.options.clock.after(ANSWER_SECONDS, () =>
         resolve(null)
       );
-      void Promise.resolve(answer).then(blocked => {
+      void Promise.resolve(answer).then(given => {
         cancel();
-        resolve(Array.isArray(blocked) ? blocked : null);
+        resolve(given);
       });
     });
   }

@@ -138,6 +138,7 @@ export function outcomeOf(
     seconds: receipt?.seconds ?? clientSeconds,
     ...memoryIn(receipt),
     bindings: receipt?.bindings ?? undefined,
+    ...(receipt?.result && { result: receipt.result }),
     stdout: stdout.toString(),
     stderr: stderr.toString(),
     warnings: [

@@ -3,6 +3,7 @@ import { injectedKey } from '../../core/notebook/injected';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { emptyReport } from '../../core/run/reportBuilder';
+import { isSameSource } from '../../core/stale/record';
 import { asObject, asObjects, type JsonObject } from '../../core/util/json';
 import type { NotebookFile } from '../notebook/file';
 import { Recording, type Result } from '../notebook/recording';
@@ -80,7 +81,9 @@ export class Results {
       .cells()
       .flatMap(({ key, source }, at) => {
         const kept = all.get(key);
-        return kept?.source === source ? [[recording.cells()[at], kept]] : [];
+        return kept && isSameSource(kept.source, source)
+          ? [[recording.cells()[at], kept]]
+          : [];
       });
   }
 

@@ -1,5 +1,6 @@
 // The `#| cache:` line, which says whether a cell's result is saved and is no part of what the cell does.
 import { hashText } from '../util/hash';
+import { asObject, type JsonObject } from '../util/json';
 import { directive, magicBelowOptions } from './marks';
 
 /** Blank lines, and the magics whose body is Python. Under another, such as `%%writefile`, a line is data. */
@@ -15,6 +16,11 @@ const CACHE_LINE = new RegExp(
 export function asksToSave(source: string): boolean | undefined {
   const value = directive(source, 'cache');
   return value === 'true' ? true : value === 'false' ? false : undefined;
+}
+
+/** The notebook's switch, which stands for the line in each slow cell that has none. */
+export function savesResults(metadata: JsonObject): boolean {
+  return asObject(metadata.nbwarden).save_results === true;
 }
 
 export function withoutCacheLine(source: string): string {

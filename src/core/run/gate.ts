@@ -1,4 +1,5 @@
 // Decides whether a cell may start, and on what terms.
+import { SavedResults } from './savedResults';
 import type { RunMemory } from './memory';
 import { standingFingerprint } from './fingerprint';
 import type { CellResult } from './verdicts';
@@ -47,6 +48,7 @@ export class Gate {
   /** The sources that a person saw in the run's question, by cell. */
   private readonly _shown = new Map<string, string>();
 
+  readonly results: SavedResults;
   private readonly _slow: SlowCells;
   /** Tells this run from others on its kernel. */
   private readonly _run = Math.random().toString(36).slice(2);
@@ -56,7 +58,13 @@ export class Gate {
     private readonly _options: RunOptions,
     private readonly _analysis: AnalysisCache
   ) {
-    this._slow = new SlowCells(_host, _options, _analysis);
+    this.results = new SavedResults(
+      _host,
+      _options,
+      _analysis,
+      () => this.widened
+    );
+    this._slow = new SlowCells(_host, _options, _analysis, this.results);
   }
 
   limit(cell: Cell): Limit {

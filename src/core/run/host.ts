@@ -61,6 +61,8 @@ interface HostOptions {
   readonly stopsAhead?: boolean;
   /** `ignore` neither reads nor writes them. */
   readonly fingerprints: 'honour' | 'ignore';
+  /** Without this no result is saved or restored, whatever the notebook says. */
+  readonly usesResults?: true;
   /** Whether cell reports carry `outputs`. */
   readonly outputs: boolean;
 }
@@ -109,6 +111,8 @@ export interface Host {
   readonly ownsKernel?: boolean;
   /** With `ownsKernel`: later runs will use it too, so it is not closed, and the host restarts it if a run could not pass on it. */
   readonly keepsKernel?: boolean;
+  /** The kernel's environment variables that hold secrets. */
+  readonly secrets?: readonly string[];
   /** Without this, each cell is sent when the one before has ended. */
   readonly queue?: {
     /** How many cells wait in the kernel behind the running one. */

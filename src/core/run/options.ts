@@ -77,6 +77,18 @@ const OPTIONS = {
     help: 'Also run cells that timed out before',
     places: ['exec', 'tool']
   },
+  saveResults: {
+    type: 'switch',
+    default: false,
+    help: 'Save and restore the result of every slow cell, not only of those with #| cache: true',
+    places: []
+  },
+  refresh: {
+    type: 'switch',
+    default: false,
+    help: 'Run the cells that have a saved result, and replace it',
+    places: []
+  },
   localImports: {
     type: 'switch',
     default: true,

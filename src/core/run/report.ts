@@ -51,6 +51,15 @@ export interface CellReport {
   failure?: Failure;
   /** Why it ran, if nobody chose it: under Run Changed, or to give a chosen cell its input. */
   ranBecause?: string;
+  /** On an `ok` cell: a saved result took the place of running it. */
+  restored?: true;
+  /** On a restored cell: when that result was computed, in ISO 8601, and how long that took. */
+  computedAt?: string;
+  computedSeconds?: number;
+  resultSaved?: true;
+  notSavedBecause?: string;
+  /** Why an earlier result of this code and these inputs was not used. */
+  notRestoredBecause?: string;
   /** On a cell whose output differs from the saved one: the first lines that do. */
   diff?: string;
   /** In a text notebook: the line of the file that failed, or else the cell's first. */

@@ -21,6 +21,7 @@ import {
   type CellReport,
   type NotebookReport
 } from './report';
+import { resultReport } from './resultWording';
 import type { LateBlock } from './runner';
 import { CELL_STATUSES } from './statuses';
 import { resultOf, warningsOf, type CellResult } from './verdicts';
@@ -151,7 +152,11 @@ export class ReportBuilder {
     }
     if (result) {
       remember(this._host.memory, cell, result, outcome.bindings);
-      this.enter(cell, result.report, index);
+      const saved =
+        outcome.result &&
+        result.report.status === 'ok' &&
+        resultReport(this._trans, outcome.result, cell.source, outcome.seconds);
+      this.enter(cell, { ...result.report, ...saved }, index);
     }
   }
 

@@ -1,4 +1,11 @@
 // What the engine needs from a kernel.
+import type {
+  ResultReceipt,
+  ResultsListing,
+  ResultsQuery,
+  ResultTerms,
+  SaveRequest
+} from './resultTerms';
 import type { MemoryExcess, MemorySize } from './memoryLimits';
 import type { StepQueue } from './steps';
 import type { Cell } from '../notebook/notebook';
@@ -64,6 +71,8 @@ export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly unbind?: readonly string[];
   /** Modules that the run imports afresh, beside those whose files have changed. */
   readonly renew?: readonly string[];
+  readonly result?: ResultTerms;
+  readonly save?: SaveRequest;
   /** Absent when there is nobody to ask about an effect. */
   askEffect?(block: Block, signal: AbortSignal): Promise<readonly Right[]>;
 }
@@ -116,6 +125,7 @@ export interface Outcome {
   readonly peakMemory?: number;
   readonly addedMemory?: number;
   readonly bindings?: Bindings;
+  readonly result?: ResultReceipt;
   readonly stdout: string;
   readonly stderr: string;
   readonly warnings: readonly Warning[];
@@ -156,6 +166,8 @@ export interface Runner {
   queue?(cells: readonly Cell[], alone: boolean): StepQueue | null;
   /** Asks the kernel's guard about effects that have not happened. */
   probe?: Prober;
+  /** Asks about the store of saved results. Null if the kernel does not answer. */
+  results?(query: ResultsQuery): Promise<ResultsListing | null>;
   /** Needed where `Host.ownsKernel` is set. */
   close?(request: ClosingRequest): Execution;
 }

@@ -160,6 +160,9 @@ export class Scheduler {
         guard,
         unbind: gate.widened.unbind.get(cell.key),
         renew: gate.widened.renew,
+        result: gate.guardable
+          ? await gate.results.terms(cell, forecast.memory)
+          : undefined,
         imports: this._options.localImports ? host.places : null,
         askEffect:
           host.askEffect && !staleInput

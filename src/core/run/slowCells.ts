@@ -7,12 +7,14 @@ import { staleCells } from '../stale/staleCells';
 import type { AnalysisCache } from './analysisCache';
 import type { Host, RunOptions, SlowCell } from './host';
 import type { Limit } from './limits';
+import type { SavedResults } from './savedResults';
 
 export class SlowCells {
   constructor(
     private readonly _host: Host,
     private readonly _options: RunOptions,
-    private readonly _analysis: AnalysisCache
+    private readonly _analysis: AnalysisCache,
+    private readonly _results: SavedResults
   ) {}
 
   /** `before` has the cells that are yet to run ahead of this one. */
@@ -23,7 +25,11 @@ export class SlowCells {
     before: () => readonly Cell[] = () => []
   ): Promise<SlowCell | null> {
     const seconds = this._host.lastDuration?.(cell) ?? this._recorded(cell);
-    if (seconds === undefined || seconds <= (limit.seconds ?? Infinity)) {
+    if (
+      seconds === undefined ||
+      seconds <= (limit.seconds ?? Infinity) ||
+      (await this._results.isLikelyRestored(cell))
+    ) {
       return null;
     }
     const index = this._analysis.index(cell.key);

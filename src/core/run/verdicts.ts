@@ -47,7 +47,15 @@ export function resultOf(
   stopCause: Reason | null,
   holderAt: (position: number) => Holder
 ): CellResult | null {
-  const { verdict, warnings, stuck, late, bindings, ...measured } = outcome;
+  const {
+    verdict,
+    warnings,
+    stuck,
+    late,
+    bindings,
+    result: receipt,
+    ...measured
+  } = outcome;
   if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {
     return result ?? null;
   }
