@@ -1,4 +1,5 @@
 // Decides on a run's cells ahead of time, as if each that starts will succeed, and again when that proves wrong.
+import pLimit from 'p-limit';
 import { mayRaise } from '../notebook/marks';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import { endsRun, remember, type RunStart } from './account';
@@ -33,7 +34,7 @@ export class Scheduler {
   /** The first step whose result is not in the host's memory yet. */
   position = 0;
   private _forecast: Forecast | null = null;
-  private _work: Promise<void> = Promise.resolve();
+  private readonly _updates = pLimit(1);
   private readonly _positions: Map<string, number>;
   private readonly _needs = new WeakMap<Snapshot, Map<string, number[]>>();
 
@@ -59,7 +60,7 @@ export class Scheduler {
 
   /** Resolves once the queue has present terms for the steps within reach. */
   update(): Promise<void> {
-    return (this._work = this._work.then(() => this._fill()));
+    return this._updates(() => this._fill());
   }
 
   private _current(): Forecast {
