@@ -65,7 +65,7 @@ test('files are watched after Restart and Run All, and after a reload', async ({
   await lab.open(["name = 'n'", "print(open(f'{name}.txt').read())"]);
   await lab.command('list-stale');
   const restarted = lab.command('notebook:restart-run-all');
-  await lab.choose('Restart');
+  await lab.dialog.locator('.jp-mod-accept').click();
   await restarted;
   await expect.poll(async () => (await lab.texts())[1]).toBe('1');
   await lab.reopen();

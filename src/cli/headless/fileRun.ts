@@ -160,7 +160,8 @@ export class FileRun {
       onProgress: () => {
         const { progress } = this._run;
         const current = progress.current && storedKey(progress.current);
-        _job.onProgress?.({ ...progress, current });
+        const ranBecause = hiddenIn(_recording.file, progress.ranBecause);
+        _job.onProgress?.({ ...progress, current, ranBecause });
       },
       onForeseen: cells => _job.onForeseen?.(hiddenIn(_recording.file, cells)),
       onCell: (_, report) => {

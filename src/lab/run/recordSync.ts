@@ -84,7 +84,9 @@ export class RecordSync {
       }
       this._fallBehind();
     });
-    session.kernelChanged.connect(() => (this._sources = undefined));
+    session.kernelChanged.connect(
+      () => void this._meet().catch(() => undefined)
+    );
     this._poll(POLL_MS);
   }
 
@@ -142,6 +144,20 @@ export class RecordSync {
 
   private get _isQuiet(): boolean {
     return this._kernel?.status === 'idle' && !this._owner.isRunning();
+  }
+
+  /** Cells can wait for a kernel that is still starting, so its kernelspec must say what it is. */
+  private async _meet(): Promise<void> {
+    this._sources = undefined;
+    const kernel = this._context.sessionContext.session?.kernel;
+    const spec = await kernel?.spec;
+    if (spec?.argv.some(word => /^ipykernel(_launcher)?$/.test(word))) {
+      const { SOURCES } = await import('../../kernel/sources.generated');
+      if (kernel === this._kernel && kernel?.status !== 'idle') {
+        this._sources = SOURCES;
+        this._startEarly();
+      }
+    }
   }
 
   /** Restart and Run All leaves the kernel no idle moment. */

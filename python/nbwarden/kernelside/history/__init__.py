@@ -145,7 +145,10 @@ class History:
             skipped = max(0, len(self._entries) - (self._total - known.get("total", 0)))
             entries = list(itertools.islice(self._entries, skipped, None))
             answer = {"token": self._token, "total": self._total, "entries": entries}
-        return {**answer, **(self._inputs.answer(known.get("versions", 0)) if self._inputs else {})}
+            numbers = range(self._total - len(self._entries), self._total)
+        if self._inputs:
+            answer.update(self._inputs.answer(known.get("versions", 0), numbers))
+        return answer
 
     def _watch_outputs(self) -> None:
         session = self._kernel.session

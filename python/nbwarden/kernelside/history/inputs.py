@@ -79,7 +79,20 @@ class Inputs:
         }
         return {name: value for name, value in fields.items() if value}
 
-    def answer(self, known_versions: int) -> Json:
+    def answer(self, known_versions: int, executions: range) -> Json:
+        try:
+            return self._compare(known_versions)
+        except Exception:
+            # A client waits for an answer, and must not take this one for "nothing has changed".
+            change = {"path": os.curdir, "readers": [*executions], "writers": None, "makers": []}
+            changes = {"files": [change], "modules": {}, "disk": []}
+            return {
+                "versions": self._modules.describe(known_versions),
+                "changes": changes,
+                "isWatching": True,
+            }
+
+    def _compare(self, known_versions: int) -> Json:
         with self._observer.quiet():
             modules = self._modules
             comparison = Comparison(modules, self._files)
