@@ -73,23 +73,25 @@ test.each([
   }
 );
 
-/** What a cell may do under an approval that names only these effects. */
-function unbound(sources: string[], effects: string[], binding) {
+/** What a cell may do under a stored approval that names only these effects. */
+function unbound(sources: string[], effects: string[]) {
   const cells = cellsOf(...sources);
   const file = {
     cells: { 'a.ipynb': { [hashText(sources.at(-1)!)]: effects } }
   };
-  const bound = bindProject(
-    file,
-    'a.ipynb',
-    cells,
-    analyzer.facts(cells),
-    binding
-  );
+  const bound = bindProject(file, 'a.ipynb', cells, analyzer.facts(cells));
   const { review } = reviewOf(sources, {
     approvals: [projectApprovals(bound, 'a.ipynb')]
   });
   return review.cell(review.cells.at(-1)!).grant.map(({ target }) => target);
+}
+
+/** What it may do once a person names them, as in `--approve @2:write`. */
+function named(sources: string[], effects) {
+  const { review, cells } = reviewOf(sources, {});
+  return review
+    .rightsOfEffects(cells.at(-1)!, effects)
+    .map(({ target }) => target);
 }
 
 const ABOVE = `import os, shutil, helper, requests, pandas as pd
@@ -100,11 +102,11 @@ df = pd.DataFrame()
 def pick(): return 'data'`;
 
 test.each([
-  ['delete', 'shutil.rmtree(work)', [], []],
-  ['delete', 'shutil.rmtree(pick())', [], []],
-  ['delete', "print('data'); shutil.rmtree(work)", [], []],
-  ['delete', 'helper.clean(work)', [], []],
-  ['delete', "os.remove('a'); os.remove(work)", ['a'], ['a']],
+  ['delete', 'shutil.rmtree(work)', [], ['data/**']],
+  ['delete', 'shutil.rmtree(pick())', [], ['data/**']],
+  ['delete', "print('data'); shutil.rmtree(work)", [], ['data/**']],
+  ['delete', 'helper.clean(work)', [], [null]],
+  ['delete', "os.remove('a'); os.remove(work)", ['a'], ['a', 'data']],
   ['delete', "own = 'tmp'\nshutil.rmtree(own)", ['tmp/**'], ['tmp/**']],
   ['write', "df.to_csv(Path('out') / 'a.csv')", ['out/a.csv'], ['out/a.csv']],
   ['write', "df.to_csv(f'{work}/a.csv')", [], ['data/a.csv']],
@@ -113,10 +115,10 @@ test.each([
   ['process', '!head -1 a.csv', ['head'], ['head']],
   ['network', 'requests.get(url)', [], ['example.org']]
 ])(
-  'a bare "%s" for `%s` covers %j, and once written down %j',
-  (effect, source, passing, lasting) => {
-    expect(unbound([ABOVE, source], [effect], 'passing')).toEqual(passing);
-    expect(unbound([ABOVE, source], [effect], 'lasting')).toEqual(lasting);
+  'a bare "%s" for `%s` covers %j, and once a person names it %j',
+  (effect, source, stored, asked) => {
+    expect(unbound([ABOVE, source], [effect])).toEqual(stored);
+    expect(named([ABOVE, source], [effect])).toEqual(asked);
   }
 );
 
@@ -133,13 +135,7 @@ test.each([
     const sources = [ABOVE, definition, call];
     const cells = cellsOf(...sources);
     const file = { functions: { f: true } };
-    const bound = bindProject(
-      file,
-      'a.ipynb',
-      cells,
-      analyzer.facts(cells),
-      'passing'
-    );
+    const bound = bindProject(file, 'a.ipynb', cells, analyzer.facts(cells));
     const { review } = reviewOf(sources, {
       approvals: [projectApprovals(bound, 'a.ipynb')]
     });

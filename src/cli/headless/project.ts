@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Approvals, Binding } from '../../core/safety/approvals';
+import type { Approvals } from '../../core/safety/approvals';
 import type { Policy } from '../../core/safety/policy';
 import {
   EMPTY_PROJECT,
@@ -95,10 +95,6 @@ export class Project {
     this.root = findRoot(path.dirname(notebookPath));
     this.notebook = withSlashes(path.relative(this.root, notebookPath));
     this.file = read(this.root);
-  }
-
-  get binding(): Binding {
-    return this._writes ? 'lasting' : 'passing';
   }
 
   get path(): string {

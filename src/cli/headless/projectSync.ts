@@ -25,6 +25,5 @@ export async function syncOf(
         .facts(cells);
     }
   }
-  return file =>
-    syncProject(file, project.notebook, cells, facts, project.binding);
+  return file => syncProject(file, project.notebook, cells, facts);
 }

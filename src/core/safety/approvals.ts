@@ -10,13 +10,8 @@ import {
 import type { Cell } from '../notebook/notebook';
 import { withoutCacheLine } from '../notebook/cacheLine';
 import { hashText } from '../util/hash';
-import { escapePath, liesIn, segments, withContents } from './paths';
-import {
-  distinctRights,
-  rightOfFinding,
-  touchesFiles,
-  type GrantedRight
-} from './rights';
+import { liesIn, segments } from './paths';
+import { distinctRights, rightOfFinding, type GrantedRight } from './rights';
 
 export type ApprovalOrigin = 'user' | 'project';
 
@@ -29,7 +24,7 @@ interface BoundToModules {
 }
 
 export interface CellApproval extends BoundToModules {
-  /** One that has no right was typed in by hand, or stored by version 0.1.0: see `rightsOf`. */
+  /** One that has no right was typed in by hand, or stored by version 0.1.0: see `withTargets`. */
   readonly effects: readonly Effect[];
   readonly rights: readonly GrantedRight[];
   /** The paths that blocks showed, as version 0.1.0 stored them. */
@@ -205,60 +200,8 @@ export function rightsFor(
   );
 }
 
-type Approved = Pick<FunctionApproval, 'effects' | 'rights'> &
+export type Approved = Pick<FunctionApproval, 'effects' | 'rights'> &
   Pick<CellApproval, 'targets'>;
-
-/** The effects that an approval names without saying where. */
-function effectsWithoutTargets(
-  { effects, rights }: Approved,
-  needs: Needs
-): Effect[] {
-  return (effects ?? (rights.length ? [] : effectsOf(needs.findings))).filter(
-    effect => !rights.some(right => right.effect === effect)
-  );
-}
-
-/**
- * How an effect that names no target gets some. Another cell may have changed
- * since it was approved, so it always gets those that its own source decides.
- */
-export type Binding =
-  /** It gets no others: nothing is written down, so it would follow every edit. */
-  | 'passing'
-  /** It is written down once, with all that review finds, unless it deletes. */
-  | 'lasting'
-  /** A person names it now, and means all that review finds. */
-  | 'asked';
-
-/** All of an approval's rights. */
-export function rightsOf(
-  approval: Approved,
-  needs: Needs,
-  binding: Binding
-): GrantedRight[] {
-  const { effects, rights, targets = [] } = approval;
-  const narrowed = effectsWithoutTargets(approval, needs).flatMap(effect => {
-    const isMeant = (finding: Finding | null): boolean =>
-      binding === 'asked' ||
-      (binding === 'lasting' && effect !== 'delete') ||
-      needs.decides(finding);
-    const found = needs.findings.filter(each => each.effect === effect);
-    const known = [
-      ...rightsFor(found.filter(isMeant), needs),
-      ...(touchesFiles(effect) ? targets : []).map(path => ({
-        effect,
-        target: withContents(escapePath(path))
-      }))
-    ];
-    return known.length || found.length || !isMeant(null)
-      ? known
-      : { effect, target: null, inputs: needs.inputs(effect) };
-  });
-  return [
-    ...rights.filter(({ effect }) => effects?.includes(effect) ?? true),
-    ...narrowed
-  ];
-}
 
 function isFedAsBefore(
   { effect, inputs }: GrantedRight,
@@ -274,15 +217,17 @@ function isFedAsBefore(
 
 /** Without the rights that ended when the code that feeds their target changed. */
 export function standingRights(
-  approval: Approved,
+  { effects, rights }: Approved,
   needs: Needs
 ): GrantedRight[] {
-  return rightsOf(approval, needs, 'passing').filter(
-    right =>
-      right.inputs === undefined ||
-      isFedAsBefore(right, needs) ||
-      isFedAsBefore(right, needs.withoutModules?.())
-  );
+  return rights
+    .filter(({ effect }) => effects?.includes(effect) ?? true)
+    .filter(
+      right =>
+        right.inputs === undefined ||
+        isFedAsBefore(right, needs) ||
+        isFedAsBefore(right, needs.withoutModules?.())
+    );
 }
 
 /**
@@ -391,28 +336,4 @@ export function cellApproval(
     rights: distinctRights(granted),
     functionsHash: approvalHash(facts, key, effects)
   };
-}
-
-/** The approval with targets written into it, so that it cannot follow a later edit. Null if it gains none, or no longer stands. */
-export function withTargets(
-  approval: CellApproval,
-  facts: NotebookFacts,
-  key: string,
-  binding: Binding
-): CellApproval | null {
-  const rights = boundRights(approval, cellNeeds(facts, key), binding);
-  return rights && hasSameFunctions(approval, facts, key)
-    ? { ...approval, rights }
-    : null;
-}
-
-/** Null if none of its effects without a target gains one. */
-export function boundRights(
-  approval: Approved,
-  needs: Needs,
-  binding: Binding
-): GrantedRight[] | null {
-  const open = effectsWithoutTargets(approval, needs);
-  const rights = open.length ? rightsOf(approval, needs, binding) : [];
-  return rights.some(({ effect }) => open.includes(effect)) ? rights : null;
 }

@@ -1,5 +1,5 @@
 // Keeps one notebook's entries in the project file up to date, and reads them.
-import type { Approvals, Binding } from './approvals';
+import type { Approvals } from './approvals';
 import type { NotebookFacts } from '../facts/facts';
 import type { Cell } from '../notebook/notebook';
 import {
@@ -24,16 +24,14 @@ export function syncProject(
   file: ProjectFile,
   notebook: string,
   cells: readonly Cell[],
-  facts: NotebookFacts,
-  binding: Binding = 'lasting'
+  facts: NotebookFacts
 ): ProjectFile {
   const synced = syncProjectFunctions(file, notebook, cells, facts);
   return bindProject(
     pruneProjectCells(synced, notebook, cells),
     notebook,
     cells,
-    facts,
-    binding
+    facts
   );
 }
 
@@ -45,11 +43,10 @@ export function bindProject(
   file: ProjectFile,
   notebook: string,
   cells: readonly Cell[],
-  facts: NotebookFacts,
-  binding: Binding = 'lasting'
+  facts: NotebookFacts
 ): ProjectFile {
-  const bound = bindProjectFunctions(file, notebook, cells, facts, binding);
-  return bindProjectCells(bound, notebook, cells, facts, binding);
+  const bound = bindProjectFunctions(file, notebook, cells, facts);
+  return bindProjectCells(bound, notebook, cells, facts);
 }
 
 /** Sync first, if only in memory: an entry that is bound to no source counts for nothing. */

@@ -1,15 +1,16 @@
 // The project file's approvals of cells.
 import {
   approvalHash,
+  cellNeeds,
+  hasSameFunctions,
   missingModulesHash,
-  withTargets,
-  type Binding,
   type CellApproval
 } from './approvals';
 import { asEffects, type NotebookFacts } from '../facts/facts';
 import { storedHashes } from '../notebook/cacheLine';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import { isRunnable, type Cell } from '../notebook/notebook';
+import { withTargets } from './migration';
 import type { ProjectFile } from './projectFile';
 import { asRights } from './rights';
 
@@ -135,8 +136,7 @@ export function bindProjectCells(
   file: ProjectFile,
   notebook: string,
   notebookCells: readonly Cell[],
-  facts: NotebookFacts,
-  binding: Binding
+  facts: NotebookFacts
 ): ProjectFile {
   return edit(file, notebook, (cells, details) => {
     for (const [hash, key] of cells.size ? keysByHash(notebookCells) : []) {
@@ -145,17 +145,15 @@ export function bindProjectCells(
         functions_hash: approvalHash(facts, key, effects)
       };
       const approval = approvalIn(effects, stored);
-      const bound = withTargets(approval, facts, key, binding);
+      const { rights } = withTargets(approval, cellNeeds(facts, key));
       const modulesHash = missingModulesHash(approval, facts, key);
-      const added = {
-        ...(bound && { rights: bound.rights }),
-        ...(modulesHash && { modules_hash: modulesHash })
-      };
       if (effects.length) {
-        details.set(
-          hash,
-          bound || modulesHash ? { ...asObject(stored), ...added } : stored
-        );
+        details.set(hash, {
+          ...asObject(stored),
+          ...(rights !== approval.rights &&
+            hasSameFunctions(approval, facts, key) && { rights }),
+          ...(modulesHash && { modules_hash: modulesHash })
+        });
       }
     }
   });

@@ -1,9 +1,7 @@
 // The project file's approvals of functions and classes.
 import {
-  boundRights,
   functionNeeds,
   isSameFunction,
-  type Binding,
   type FunctionApproval
 } from './approvals';
 import {
@@ -14,6 +12,7 @@ import {
 } from '../facts/facts';
 import { asObject, isObject, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
+import { withTargets } from './migration';
 import type { ProjectFile } from './projectFile';
 import { asRights, type GrantedRight } from './rights';
 
@@ -133,8 +132,7 @@ export function bindProjectFunctions(
   file: ProjectFile,
   notebook: string,
   cells: readonly Cell[],
-  facts: NotebookFacts,
-  binding: Binding
+  facts: NotebookFacts
 ): ProjectFile {
   const entries = entriesOf(file);
   for (const definition of facts.functions.values()) {
@@ -152,8 +150,8 @@ export function bindProjectFunctions(
     const approval = approvalIn(entry);
     if (approval && isSameFunction(approval, definition, facts)) {
       const needs = functionNeeds(definition, cells, facts);
-      const rights = boundRights(approval, needs, binding);
-      if (rights) {
+      const { rights } = withTargets(approval, needs);
+      if (rights !== approval.rights) {
         entries.set(key, { ...entry, rights });
       }
     }

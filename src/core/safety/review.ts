@@ -16,13 +16,14 @@ import {
   isSameFunction,
   lastingId,
   rightsFor,
-  rightsOf,
   standingRights,
   type ApprovalOrigin,
+  type Approved,
   type CellApproval,
   type FunctionApproval,
   type Needs
 } from './approvals';
+import { withTargets } from './migration';
 import type { Block, GuardOrder, Places, Right } from './policy';
 import {
   covers,
@@ -73,6 +74,16 @@ const ANY_PROGRAM: Right = { effect: 'process', target: null };
 
 const rightsIn = (grants: readonly StoreGrant[]): GrantedRight[] =>
   distinctRights(grants.flatMap(({ rights }) => rights));
+
+/** A store that cannot be written still has approvals without targets. */
+const grantOf = (
+  origin: ApprovalOrigin,
+  approval: Approved,
+  needs: Needs
+): StoreGrant => ({
+  origin,
+  rights: standingRights(withTargets(approval, needs), needs)
+});
 
 /** Judges a notebook's cells and functions as they are at one moment. */
 export class Review {
@@ -179,7 +190,12 @@ export class Review {
       'findings' in code
         ? this._needsOf(code)
         : cellNeeds(this.facts, code.key);
-    return rightsOf({ effects, rights: [] }, needs, 'asked');
+    return effects.flatMap(effect => {
+      const found = needs.findings.filter(each => each.effect === effect);
+      return found.length
+        ? rightsFor(found, needs)
+        : { effect, target: null, inputs: needs.inputs(effect) };
+    });
   }
 
   /** Of the blocks that the guard made in a cell, those that it would make again. */
@@ -251,10 +267,7 @@ export class Review {
     return this.safety.approvals.flatMap(({ origin, cells }) => {
       const approval = hashes.map(hash => cells.get(hash)).find(Boolean);
       return approval && hasSameFunctions(approval, this.facts, key)
-        ? {
-            origin,
-            rights: standingRights(approval, cellNeeds(this.facts, key))
-          }
+        ? grantOf(origin, approval, cellNeeds(this.facts, key))
         : [];
     });
   }
@@ -287,10 +300,7 @@ export class Review {
         return definition &&
           approval &&
           isSameFunction(approval, definition, this.facts)
-          ? {
-              origin,
-              rights: standingRights(approval, this._needsOf(definition))
-            }
+          ? grantOf(origin, approval, this._needsOf(definition))
           : [];
       });
       this._functionGrants.set(name, grants);

@@ -1,11 +1,11 @@
 // A person's own approvals, as JSON with one entry for each notebook.
 import {
-  boundRights,
+  cellNeeds,
   functionNeeds,
+  hasSameFunctions,
   isSameFunction,
   lastingId,
   missingModulesHash,
-  withTargets,
   type Approvals,
   type CellApproval,
   type FunctionApproval
@@ -14,6 +14,7 @@ import { asEffects, type NotebookFacts } from '../facts/facts';
 import { storedHashes } from '../notebook/cacheLine';
 import { asObject, asStrings, type JsonObject } from '../util/json';
 import type { Cell } from '../notebook/notebook';
+import { withTargets } from './migration';
 import type { Right } from './policy';
 import { asRights } from './rights';
 
@@ -191,7 +192,7 @@ export function revokeCell(
   approvals.cells.delete(hash);
 }
 
-/** Writes the targets that review finds now into approvals that name none. True if there were any. */
+/** Writes down the targets and modules that older approvals lack. True if there were any. */
 export function bindApprovals(
   approvals: UserApprovals,
   cells: readonly Cell[],
@@ -202,18 +203,17 @@ export function bindApprovals(
     storedHashes(source).map(hash => [hash, key])
   );
   for (const [hash, key] of keys) {
-    let stored = approvals.cells.get(hash);
-    const modulesHash = stored && missingModulesHash(stored, facts, key);
-    if (stored && modulesHash) {
-      approvals.cells.set(hash, (stored = { ...stored, modulesHash }));
-      changed = true;
+    const stored = approvals.cells.get(hash);
+    if (!stored || !hasSameFunctions(stored, facts, key)) {
+      continue;
     }
-    const bound = stored && withTargets(stored, facts, key, 'lasting');
-    if (stored && bound) {
+    const bound = withTargets(stored, cellNeeds(facts, key));
+    const modulesHash = missingModulesHash(stored, facts, key);
+    if (bound !== stored || modulesHash) {
       approvals.cells.set(hash, {
-        ...stored,
-        rights: bound.rights,
-        targets: []
+        ...bound,
+        targets: [],
+        ...(modulesHash && { modulesHash })
       });
       changed = true;
     }
@@ -223,13 +223,11 @@ export function bindApprovals(
     if (!definition || !isSameFunction(stored, definition, facts)) {
       continue;
     }
-    const needs = functionNeeds(definition, cells, facts);
-    const rights = boundRights(stored, needs, 'lasting');
+    const bound = withTargets(stored, functionNeeds(definition, cells, facts));
     const isUnbound = stored.hash !== definition.hash && !stored.modulesHash;
-    if (rights || isUnbound) {
+    if (bound !== stored || isUnbound) {
       approvals.functions.set(name, {
-        ...stored,
-        rights: rights ?? stored.rights,
+        ...bound,
         ...(isUnbound && { modulesHash: definition.hash })
       });
       changed = true;
