@@ -13,7 +13,7 @@ import time
 from typing import Any
 
 from .cell import Cell
-from .presence import POLL_SECONDS, WAITING_TYPE, Json, Presence
+from .cell.presence import POLL_SECONDS, WAITING_TYPE, Json, Presence
 
 # After a cell this long, a person may have edited the next one or pressed Stop.
 HUMAN_SECONDS = 0.1

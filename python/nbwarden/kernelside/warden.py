@@ -12,7 +12,7 @@ from typing import Any
 
 from . import history, plan
 from .cell import Cell, Json
-from .presence import Presence
+from .cell.presence import Presence
 from .runtime import ipython
 from .runtime.shell_stream import reply_through_stream
 

@@ -17,12 +17,12 @@ from .. import history
 from ..memory.watch import MemoryWatch
 from ..output.streams import cut_streams, drain_descriptors
 from ..output.unsent import keep_unsent
-from ..presence import WAITING_TYPE, Presence
 from ..runtime import confinement, ipython
 from ..runtime.patching import override
 from . import debugger
 from .failure import Failure
 from .limit import Limit
+from .presence import WAITING_TYPE, Presence
 from .questions import Questions
 
 Json = dict[str, Any]

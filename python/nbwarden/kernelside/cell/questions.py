@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 
-from ..presence import POLL_SECONDS, Json, Presence
 from .limit import Limit
+from .presence import POLL_SECONDS, Json, Presence
 
 MESSAGE_TYPE = "nbwarden_question"
 
