@@ -21,6 +21,7 @@ const ROOT = join(import.meta.dirname, '..');
 const SHARED = [
   'src',
   'python/nbwarden/kernelside',
+  'python/nbwarden/shared_rules.json',
   'scripts',
   'package.json',
   'package-lock.json'

@@ -1,15 +1,14 @@
 import { defineConfig } from '@playwright/test';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
+const BROWSERS = readFileSync(join(__dirname, 'browsers.txt'), 'utf8')
+  .trim()
+  .split(/\s+/);
 // Without one on PATH, Playwright uses its own.
 const executablePath = (process.env.PATH ?? '')
   .split(delimiter)
-  .flatMap(folder =>
-    ['chromium-headless-shell', 'chromium', 'chromium-browser'].map(name =>
-      join(folder, name)
-    )
-  )
+  .flatMap(folder => BROWSERS.map(name => join(folder, name)))
   .find(existsSync);
 
 /** Each of these needs something that the other tests do not, and is a project of its own. */

@@ -24,9 +24,9 @@ from .kernelside.runtime import ipython
 from .kernelside.runtime.patching import override
 from .policy import read_policy
 from .root import PROJECT_FILE, find_root
+from .shared_rules import OUTPUT
 
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
-STREAM_BUDGET = 10_000_000
 WARNINGS = {
     "output-cut": "output cut after {characters:,} characters",
     "shell-failed": "`!{command}` exited with code {code}",
@@ -128,7 +128,7 @@ class _Snippet:
         """The enclosing cell shows none of the snippet's output, and does not fail with it."""
         shell, kernel = self._shell, self._shell.kernel
         ipython.keep_no_stream_history(undo, shell)
-        cut_streams(undo, shell, [sys.stdout, sys.stderr], STREAM_BUDGET, self._warn)
+        cut_streams(undo, shell, [sys.stdout, sys.stderr], OUTPUT["streamBudget"], self._warn)
         ipython.watch_shell_commands(undo, self.limit, self._warn)
         ipython.hide_own_frames(undo, shell)
         override(undo, kernel, CELL_MARK, True)

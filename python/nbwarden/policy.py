@@ -7,18 +7,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .api import InputError
+from .shared_rules import PROJECT
 
-VERSION = 1
-EFFECTS = ("write", "delete", "process", "network")
-SECTIONS = ("cells", "cell_details", "functions", "policy")
-# Each list's key in the file, and in an order for the guard.
-LISTS = {
-    "allow": "allow",
-    "ok_writes": "okWrites",
-    "ok_dests": "okDests",
-    "ok_effects": "okEffects",
-    "ok_hosts": "okHosts",
-}
+VERSION = PROJECT["version"]
 
 
 def read_policy(file: Path) -> dict[str, list[str]]:
@@ -40,19 +31,20 @@ def _policy_in(text: str) -> dict[str, list[str]]:
     if type(version) not in (int, float) or version > VERSION:
         shown = json.dumps(version)
         raise ValueError(f"has version {shown}, and this nbwarden reads version {VERSION}")
-    for section in SECTIONS:
+    for section in PROJECT["sections"]:
         if not isinstance(_get(content, section, {}), dict):
             raise ValueError(f'has a "{section}" that is not an object')
     policy = {}
-    for key, name in LISTS.items():
-        items = policy[name] = _get(_get(content, "policy", {}), key, [])
+    for key, name in PROJECT["policyLists"].items():
+        items = _get(_get(content, "policy", {}), key, [])
         if not (isinstance(items, list) and all(isinstance(item, str) for item in items)):
             raise ValueError(f'has a "policy.{key}" that is not a list of strings')
-    policy["okEffects"] = [effect.strip().lower() for effect in policy["okEffects"]]
+        policy[name] = [item.strip() for item in items]
+    policy["okEffects"] = [effect.lower() for effect in policy["okEffects"]]
     for effect in policy["okEffects"]:
-        if effect not in EFFECTS:
+        if effect not in PROJECT["effects"]:
             raise ValueError(f'has the unknown effect "{effect}" in "policy.ok_effects"')
-    return policy
+    return {name: list(filter(None, items)) for name, items in policy.items()}
 
 
 def _parse(text: str) -> Any:

@@ -3,14 +3,15 @@
 import os
 from pathlib import Path
 
-PROJECT_FILE = ".nbskill-exec-approval.json"
-ROOT_MARKERS = ("pyproject.toml", "settings.ini", "nbdev.yml", ".git")
-NOTEBOOK_FOLDERS = ("nbs", "notebooks")
+from .shared_rules import PROJECT
+
+PROJECT_FILE: str = PROJECT["file"]
 
 
 def find_root(folder: Path) -> Path:
     lineage = [folder, *folder.parents]
     for candidate in lineage:
-        if any(os.path.exists(candidate / marker) for marker in ROOT_MARKERS):
+        if any(os.path.exists(candidate / marker) for marker in PROJECT["rootMarkers"]):
             return candidate
-    return next((each.parent for each in lineage if each.name in NOTEBOOK_FOLDERS), folder)
+    named = (each for each in lineage if each.name in PROJECT["notebookFolders"])
+    return next((each.parent for each in named), folder)

@@ -6,6 +6,7 @@ import sys
 import pytest
 from guarded_kernel import rights, snapshot
 from nbwarden.kernelside.guard.rules.rights import Pattern, escape
+from shared_cases import cases
 
 
 @pytest.fixture
@@ -17,19 +18,7 @@ def project(guarded):
     return lambda effect, *targets: rights(effect, *(guarded.root / each for each in targets))
 
 
-@pytest.mark.parametrize(
-    ("pattern", "inside", "outside"),
-    [
-        ("data", "data", "data/x data2 ."),
-        ("data/**", "data data/x data/a/b", "data2 ."),
-        ("figs/plot_*.png", "figs/plot_.png figs/plot_1.png", "figs/plot_a/b.png figs/plot_1Xpng"),
-        ("*/a?", "x/ab", "x/a x/a/b x/y/ab"),
-        ("**/*.csv", "a.csv x/y/a.csv", "a.csv/x ../a.csv"),
-        ("a[[]1]/[*]", "a[1]/*", "a1/* a[1]/x"),
-        ("run[0-9]/[!a]", "run1/b", "runs/b run1/a"),
-        ("x/../out/./*", "out/a", "x/a out"),
-    ],
-)
+@pytest.mark.parametrize(("pattern", "inside", "outside"), cases("pathPatterns"))
 def test_pattern(tmp_path, pattern, inside, outside):
     folder = tmp_path / "odd [name]*"
     for text in (pattern, f"{escape(str(folder))}/{pattern}"):

@@ -1,14 +1,13 @@
 """`execute_cell` reads a project file as the engine does, which is tested on the same cases."""
 
-import json
 import re
 
 import pytest
-from guarded_kernel import REPOSITORY
 from nbwarden.api import InputError
 from nbwarden.policy import read_policy
+from shared_cases import cases
 
-CASES = json.loads((REPOSITORY / "tests/core/projectFileCases.json").read_bytes())
+CASES = cases("projectFiles")
 NOTHING = {"allow": [], "okWrites": [], "okDests": [], "okHosts": [], "okEffects": []}
 
 

@@ -9,6 +9,7 @@ import pytest
 import requests
 import websocket
 from running_server import TOKEN, running_server
+from shared_cases import cases
 from waiting import until
 
 PROJECT_FILE = ".nbskill-exec-approval.json"
@@ -111,19 +112,7 @@ def make(folder, *names):
         (folder / name).touch()
 
 
-@pytest.mark.parametrize(
-    ("markers", "notebook", "root"),
-    [
-        (["pyproject.toml"], "a/b/n.ipynb", "."),
-        (["settings.ini"], "a/n.ipynb", "."),
-        (["nbdev.yml"], "a/n.ipynb", "."),
-        ([".git/HEAD", "a/pyproject.toml"], "a/b/n.ipynb", "a"),
-        ([".git"], "a/nbs/n.ipynb", "."),
-        ([], "a/nbs/b/n.ipynb", "a"),
-        ([], "notebooks/n.ipynb", "."),
-        ([], "é 100% #1/ n.ipynb", "é 100% #1"),
-    ],
-)
+@pytest.mark.parametrize(("markers", "notebook", "root"), cases("projectRoots"))
 def test_finds_the_project_root(server, folder, markers, notebook, root):
     make(folder, *markers, notebook)
     assert server.project(folder / notebook).json() == {

@@ -15,13 +15,13 @@ from pathlib import Path
 from jupyter_server.auth.decorator import authorized
 from tornado.web import HTTPError, authenticated
 
+from ..shared_rules import BACKUPS
 from .handlers import ConfinedHandler, Reply
 
-FOLDER = ".ipynb_checkpoints"
-BACKUPS_KEPT = 5
+FOLDER: str = BACKUPS["folder"]
 #: A server's root may be a whole home folder.
 MOST_FOLDERS_SEARCHED = 5000
-BACKUP_NAME = re.compile(r"(.*)\.\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}Z\.ipynb", re.DOTALL)
+BACKUP_NAME = re.compile(rf"(.*)\.{BACKUPS['datePattern']}\.ipynb", re.DOTALL)
 
 
 def _stem_of_backup(name: str) -> str | None:
@@ -45,7 +45,7 @@ def _folders_around(start: Path, root: Path) -> Iterator[Path]:
         seen.update(near)
 
 
-def _write_backup(folder: Path, notebook: Path, data: bytes) -> str:
+def write_backup(folder: Path, notebook: Path, data: bytes) -> str:
     """Returns the name of the new file, which is as private as the notebook."""
     # A file name has at most 255 bytes.
     stem = notebook.stem[:55] if len(notebook.stem.encode()) > 220 else notebook.stem
@@ -67,6 +67,21 @@ def _write_backup(folder: Path, notebook: Path, data: bytes) -> str:
         file.unlink()
         raise
     return file.name
+
+
+def make_room_for(kept: Path) -> None:
+    """The latest with the fewest errors stays, or a row of failures would push it out."""
+    stem = _stem_of_backup(kept.name)
+    others = (file for file in kept.parent.iterdir() if file != kept and file.is_file())
+    backups = [*sorted(file for file in others if _stem_of_backup(file.name) == stem), kept]
+    if len(backups) > BACKUPS["kept"]:
+        backups.remove(min(reversed(backups), key=_count_errors))
+        for file in backups[: 1 - BACKUPS["kept"]]:
+            file.unlink(missing_ok=True)
+
+
+def _count_errors(file: Path) -> int:
+    return len(re.findall(BACKUPS["errorPattern"].encode(), file.read_bytes()))
 
 
 class BackupHandler(ConfinedHandler):
@@ -116,18 +131,10 @@ class BackupHandler(ConfinedHandler):
         return self._backup_in(folder / FOLDER for folder in islice(around, MOST_FOLDERS_SEARCHED))
 
     def _write(self) -> Reply:
-        return {"name": _write_backup(self._folder(), self.requested_path(), self.request.body)}
+        return {"name": write_backup(self._folder(), self.requested_path(), self.request.body)}
 
     def _keep(self) -> Reply:
-        kept = self._backup()
-        stem = _stem_of_backup(kept.name)
-        others = sorted(
-            file
-            for file in kept.parent.iterdir()
-            if file != kept and _stem_of_backup(file.name) == stem
-        )
-        for file in others[: 1 - BACKUPS_KEPT]:
-            file.unlink(missing_ok=True)
+        make_room_for(self._backup())
         return {}
 
     def _remove(self) -> Reply:

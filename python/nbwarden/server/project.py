@@ -11,9 +11,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..root import PROJECT_FILE
+from ..shared_rules import PROJECT
 
 LARGEST_FILE = 16 * 2**20
-STALE_LOCK_SECONDS = 10
+STALE_LOCK_SECONDS = PROJECT["staleLockSeconds"]
 
 
 class UnreadableError(Exception):
@@ -76,7 +77,7 @@ def _locked(lock: Path) -> Iterator[None]:
                 raise TimeoutError(f"{lock} is held by another program") from None
             with suppress(FileNotFoundError):
                 if abs(time.time() - lock.lstat().st_mtime) > STALE_LOCK_SECONDS:
-                    lock.rmdir()
+                    shutil.rmtree(lock)
             time.sleep(0.02)
     try:
         yield

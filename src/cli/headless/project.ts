@@ -11,6 +11,7 @@ import {
   PROJECT_FILE,
   type ProjectFile
 } from '../../core/safety/projectFile';
+import { PROJECT } from '../../core/util/sharedRules';
 import {
   checkWritable,
   readText,
@@ -19,9 +20,7 @@ import {
   writeWhole
 } from '../system/files';
 
-const ROOT_MARKS = ['pyproject.toml', 'settings.ini', 'nbdev.yml', '.git'];
-const NOTEBOOK_FOLDERS = ['nbs', 'notebooks'];
-const STALE_LOCK_MS = 10_000;
+const STALE_LOCK_MS = PROJECT.staleLockSeconds * 1000;
 const LOCK_RETRY_MS = 20;
 
 /** The project root of a notebook in this folder. */
@@ -33,10 +32,10 @@ export function findRoot(folder: string): string {
     }
   }
   const marked = upwards.find(candidate =>
-    ROOT_MARKS.some(mark => fs.existsSync(path.join(candidate, mark)))
+    PROJECT.rootMarkers.some(mark => fs.existsSync(path.join(candidate, mark)))
   );
   const named = upwards.find(candidate =>
-    NOTEBOOK_FOLDERS.includes(path.basename(candidate))
+    PROJECT.notebookFolders.includes(path.basename(candidate))
   );
   return marked ?? (named ? path.dirname(named) : folder);
 }

@@ -5,6 +5,7 @@ import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { InputError } from '../../core/util/errors';
 import { hashText } from '../../core/util/hash';
 import type { JsonObject } from '../../core/util/json';
+import { BACKUPS } from '../../core/util/sharedRules';
 import { Backup } from '../notebook/backup';
 import type { NotebookFile } from '../notebook/file';
 import { reasonOf, shown } from '../system/files';
@@ -43,7 +44,7 @@ export class EditBackups {
     // `Backup` would cut the label off a very long name.
     const stem =
       Buffer.byteLength(name) > 205 ? [...name].slice(0, 50).join('') : name;
-    this._workspace.resolve(path.join(dir, '.ipynb_checkpoints'));
+    this._workspace.resolve(path.join(dir, BACKUPS.folder));
     // Each name keeps its own last five, so neither failed runs nor later copies push the first one out.
     const label = this._left.has(file.path) ? 'between-edits' : 'before-edit';
     const backup = new Backup(path.join(dir, `${stem}.${label}.ipynb`));

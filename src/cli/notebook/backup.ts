@@ -10,13 +10,13 @@ import {
   asStrings,
   type JsonObject
 } from '../../core/util/json';
+import { BACKUPS } from '../../core/util/sharedRules';
 import { shortened, writeWhole } from '../system/files';
 import { INJECTED_TAG, type NotebookFile } from './file';
 import type { Recording } from './recording';
 import { savedOutputs, type Results } from './render';
 
-const BACKUPS_KEPT = 5;
-const DATED = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}Z\.ipynb$/;
+const DATED = new RegExp(`^${BACKUPS.datePattern}\\.ipynb$`);
 
 /** `name.2026-01-31T12-00-00.000Z.ipynb`, which sorts by date. */
 export function dated(file: string): string {
@@ -76,17 +76,17 @@ export function losesGoodOutput(
 
 function countErrors(file: string): number {
   const text = fs.readFileSync(file, 'utf8');
-  return text.match(/"output_type":\s*"error"/g)?.length ?? 0;
+  return text.match(new RegExp(BACKUPS.errorPattern, 'g'))?.length ?? 0;
 }
 
 /** The oldest backups. The latest with the fewest errors stays, or a row of failures would push it out. */
 function surplus(backups: readonly string[]): string[] {
-  if (backups.length <= BACKUPS_KEPT) {
+  if (backups.length <= BACKUPS.kept) {
     return [];
   }
   const errors = backups.map(countErrors);
   const best = errors.lastIndexOf(Math.min(...errors));
-  return backups.filter((_, at) => at !== best).slice(0, 1 - BACKUPS_KEPT);
+  return backups.filter((_, at) => at !== best).slice(0, 1 - BACKUPS.kept);
 }
 
 /** One run's backup. It is made while a cell may still fail, and taken back if none does. */
@@ -96,7 +96,7 @@ export class Backup {
   private _madeFolder = false;
 
   constructor(private readonly _notebook: string) {
-    this._folder = path.join(path.dirname(_notebook), '.ipynb_checkpoints');
+    this._folder = path.join(path.dirname(_notebook), BACKUPS.folder);
   }
 
   /** Does nothing the second time. */

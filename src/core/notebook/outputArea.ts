@@ -1,12 +1,13 @@
 // Holds the outputs of one cell within bounds: of too much, the start and the end.
 import type { JsonObject } from '../util/json';
+import { OUTPUT } from '../util/sharedRules';
 import type { Output } from './notebook';
 import { StreamText } from './streamText';
 
 /** Characters that one cell may print before the middle is left out. */
-export const STREAM_BUDGET = 10_000_000;
+export const STREAM_BUDGET = OUTPUT.streamBudget;
 /** Characters that are kept from the end of a text that is cut. */
-const TEXT_END = 100_000;
+const TEXT_END = OUTPUT.textEnd;
 /** A kernel that makes the cut itself sends its notes and the end as well. */
 const TEXT_ROOM = STREAM_BUDGET + TEXT_END + 1000;
 /** Bytes that the rest of what one cell shows may take in memory. */

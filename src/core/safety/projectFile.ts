@@ -2,11 +2,12 @@
 import { InputError, messageOf } from '../util/errors';
 import { isEffect } from '../facts/facts';
 import { asObject, asStrings, isObject, type JsonObject } from '../util/json';
+import { PROJECT } from '../util/sharedRules';
 import { tidyPolicy, type Policy } from './policy';
 import type { Allowance } from './remedies';
 
-export const PROJECT_FILE = '.nbskill-exec-approval.json';
-const VERSION = 1;
+export const PROJECT_FILE = PROJECT.file;
+const VERSION = PROJECT.version;
 
 /** The project file as parsed, with every key that we do not know. Never changed in place. */
 export type ProjectFile = Readonly<JsonObject>;
@@ -42,18 +43,12 @@ export function parseProjectFile(
       `has version ${JSON.stringify(version)}, and this nbwarden reads version ${VERSION}`
     );
   }
-  for (const section of ['cells', 'cell_details', 'functions', 'policy']) {
+  for (const section of PROJECT.sections) {
     if (!isObject(file[section] ?? {})) {
       throw refuse(`has a "${section}" that is not an object`);
     }
   }
-  for (const key of [
-    'allow',
-    'ok_writes',
-    'ok_dests',
-    'ok_effects',
-    'ok_hosts'
-  ]) {
+  for (const key of Object.keys(PROJECT.policyLists)) {
     const list = asObject(file.policy)[key] ?? [];
     if (!Array.isArray(list) || asStrings(list).length < list.length) {
       throw refuse(`has a "policy.${key}" that is not a list of strings`);

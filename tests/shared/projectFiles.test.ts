@@ -8,7 +8,7 @@ import {
 } from '../../src/core/safety/projectFile';
 
 const CASES = JSON.parse(
-  readFileSync(new URL('projectFileCases.json', import.meta.url), 'utf8')
+  readFileSync(new URL('projectFiles.json', import.meta.url), 'utf8')
 ) as { name: string; text: string; policy?: Policy; problem?: string }[];
 const NOTHING = {
   allow: [],
