@@ -37,14 +37,12 @@ export class EditedNotebook {
   /** The numbers of the cells that ran, or null if one failed or was held. */
   async runChanged(): Promise<number[] | null> {
     const { cells, record } = this;
-    const modules = modulesOf(this.files);
     const subject = {
       cells,
       metadata: {},
       skipTags: [],
-      analyzer,
-      record,
-      modules
+      analyzer: analyzer.withModules(modulesOf(this.files)),
+      record
     };
     const plan = await changedCells({ ...subject, isUnfinished: () => false });
     const chosen = cells.filter(({ key }) =>
