@@ -22,6 +22,7 @@ QUERY_KEY = "nbwarden_query"
 TOPICS: tuple[str, ...] = (
     "foresight",
     "plan",
+    "results",
 )
 # Enough for every step that ends while a connection is down.
 RECEIPTS_KEPT = 10_000

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import history
 from ..memory.watch import MemoryWatch
@@ -24,6 +24,9 @@ from .failure import Failure
 from .limit import Limit
 from .presence import WAITING_TYPE, Presence
 from .questions import Questions
+
+if TYPE_CHECKING:
+    from ..results.attempt import Attempt
 
 Json = dict[str, Any]
 
@@ -53,6 +56,8 @@ class Cell:
         self._blocks: list[Json] = []
         self._late: list[Json] = []
         self._warnings: list[Json] = []
+        self._attempt: Attempt | None = None
+        self._result: Json | None = None
 
     def refuse(self, kind: str, **fields: Any) -> Json:
         self._refusal = {"kind": kind, **fields}
@@ -90,6 +95,7 @@ class Cell:
             "place": self._failure.place,
             "exited": self._failure.exited,
             "bindings": self._history.bindings(self._id),
+            "result": self._result,
             "blocks": self._blocks,
             "late": self._late,
             "warnings": self._warnings,
@@ -104,6 +110,8 @@ class Cell:
         except (KeyboardInterrupt, asyncio.CancelledError) as error:
             reply = self._error_reply(type(error).__name__, "")
             self._failure.note(error)
+        if reply["status"] == "ok" and self._has_gone_well():
+            self._save_result()
         for payload in reply.get("payload", ()):
             if payload.get("source") == "ask_exit" and not payload.get("keepkernel"):
                 self._failure.exited = True
@@ -117,6 +125,8 @@ class Cell:
     def _set_up(self, undo: ExitStack, arguments: Json) -> None:
         kernel, shell, order = self._kernel, self._kernel.shell, self._order
         override(undo, kernel, CELL_MARK, True)
+        if order.get("result"):
+            self._set_up_result(undo, arguments["code"])
         ipython.cancel_through(undo, kernel, self.limit.awaiting)
         watch = partial(self.presence.call, self._request, WAITING_TYPE, {})
         ipython.pause_at_input(undo, kernel, self.limit, watch if "step" in order else None)
@@ -160,6 +170,33 @@ class Cell:
             undo.callback(self._disarm, guard)
             ask = self.questions.ask if order["asks"] else None
             guard.arm(order["guard"], shell.user_ns, shell.starting_dir, self._id, ask)
+
+    def _set_up_result(self, undo: ExitStack, code: str) -> None:
+        from ..results.attempt import Attempt
+        from ..results.context import context_of
+
+        context, terms = context_of(self._kernel), self._order["result"]
+        if terms["choice"] != "none":
+            self._attempt = Attempt(context, self._id, code, terms, self.limit)
+            # This comes after the guard has said what it blocked.
+            undo.callback(self._finish_result, self._attempt)
+            self._attempt.set_up(undo)
+
+    def _has_gone_well(self) -> bool:
+        return not (self._failure.error or self._failure.exited or self.limit.stopped)
+
+    def _save_result(self) -> None:
+        if self._attempt:
+            self._attempt.save()
+        elif self._order.get("save"):
+            from ..results import afterwards
+
+            self.limit.pause()
+            self._result = afterwards.save(self._kernel, self._order["save"])
+
+    def _finish_result(self, attempt: Attempt) -> None:
+        attempt.finish(self._has_gone_well() and not self._blocks, self._warnings)
+        self._result = attempt.receipt
 
     def _watch_memory(self, setting: int | str) -> None:
         try:

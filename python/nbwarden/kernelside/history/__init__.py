@@ -10,6 +10,7 @@ import re
 import threading
 import uuid
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -38,14 +39,15 @@ class History:
         self._last: Json = {}
         self._callbacks: dict[str, None] = {}
         self._inputs: Inputs | None = None
+        self.on_unbind: Callable[[list[str]], None] = lambda names: None
         # Addresses, since a reference would keep alive what the cell means to free.
         self._before: dict[str, int] = {}
         kernel.shell.events.register("pre_run_cell", self._begin)
         kernel.shell.events.register("post_run_cell", self._end)
         self._wrap_control()
 
-    def watch_inputs(self) -> None:
-        """From now on. A kernel that serves one run has no use for this."""
+    def watch_inputs(self) -> Inputs:
+        """From now on. A kernel that serves one run needs this only to save results."""
         if self._inputs is None:
             from .callbacks import watch_callbacks
             from .inputs import Inputs
@@ -56,12 +58,27 @@ class History:
             watch_callbacks(self._kernel, self._note_callback)
             # The entries have gained fields, so every client reads them anew.
             self._token = uuid.uuid4().hex
+        return self._inputs
+
+    def numbered_entries(self) -> dict[int, Json]:
+        with self._lock:
+            return dict(enumerate(self._entries, self._total - len(self._entries)))
+
+    def sources(self) -> list[str]:
+        """With that of the running cell."""
+        entries = [*self.numbered_entries().values(), self._open]
+        return [entry["source"] for entry in entries if entry]
+
+    def count_as_bound(self, names: list[str], is_bound: bool) -> None:
+        """For variables whose values come from disk later than the cell that bound them."""
+        self._before.update({name: 0 if is_bound else self._address(name) for name in names})
 
     def expect(self, run: Json | None, names: list[str]) -> None:
         """Notes the run of the cell that is about to start, and removes these variables for it."""
         self._run, self._removed = run, names
         for name in names:
             self._kernel.shell.user_ns.pop(name, None)
+        self.on_unbind(names)
 
     def bindings(self, request_id: str) -> Json | None:
         """Of the last cell, if that request ran it."""

@@ -104,6 +104,7 @@ class Events:
     def _remove_tree(self, _: FrameType, given: Any, *rest: Any) -> None:
         if path := self._places.resolve(given):
             self._files.will_remove_tree(path)
+            self._observer.write(path)
 
     def _connect(self, frame: FrameType, connection: socket.socket, _: Any) -> None:
         if connection.family in (socket.AF_INET, socket.AF_INET6):

@@ -140,7 +140,7 @@ class Files:
         """Each state that was read and is gone, and whether the hashing of any is under way."""
         found: list[Json] = []
         is_pending = False
-        for watch in self._used():
+        for watch in self.used():
             now = self.look(watch)
             for state, writers in self._earlier(watch, now):
                 differs = self._differs(watch, state, now)
@@ -149,7 +149,7 @@ class Files:
                     found.append(self._describe(watch, state, now, writers))
         return found, is_pending
 
-    def _used(self) -> list[Watch]:
+    def used(self) -> list[Watch]:
         kinds = list(self._watches.values())
         return [watch for kind in kinds for watch in list(kind.values()) if watch.is_used]
 

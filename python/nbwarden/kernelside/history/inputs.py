@@ -11,11 +11,14 @@ from .events import Events
 from .files import Files
 from .importing import Importing
 from .modules import Modules
-from .observer import Observer
+from .observer import Observation, Observer
 from .places import Places
 from .reloading import Comparison, Reloader
 
 Json = dict[str, Any]
+
+# An execution's result can be saved afterwards until so many others have followed it.
+_MOST_OBSERVATIONS = 100
 
 
 def _kernel_started() -> float:
@@ -30,13 +33,14 @@ class Inputs:
         self._files = Files()
         self._modules = Modules(self._files)
         self._reloader = Reloader(self._modules, self._files)
-        self._observer = Observer(self._files, self._modules, self._places)
-        self._importing = Importing(self._observer, self._reloader)
+        self.observer = Observer(self._files, self._modules, self._places)
+        self._importing = Importing(self.observer, self._reloader)
+        self.observations: dict[int, Observation] = {}
         self._has_written = False
         self._settings: settings.Snapshot = {}
         self._modules.adopt_loaded(_kernel_started())
-        Events(self._observer).install(self._importing)
-        readers.install(self._observer, shell.user_ns)
+        Events(self.observer).install(self._importing)
+        readers.install(self.observer, shell.user_ns)
 
     def adopt(self, entries: list[Json], first: int) -> None:
         """Of what ran unobserved, only the files that the source names are known."""
@@ -51,7 +55,7 @@ class Inputs:
 
     def begin(self, number: int, source: str, run: Json | None) -> None:
         """`run` is None for code that nbwarden did not send."""
-        with self._observer.quiet():
+        with self.observer.quiet():
             if run is not None:
                 self._reloader.before_step(run["id"], run["renew"], self._has_written)
             else:
@@ -59,14 +63,17 @@ class Inputs:
                 if self._is_autoreloading():
                     self._reloader.swap(self._modules.loads.values())
         self._settings = settings.snapshot()
-        self._observer.begin(number, source)
+        self.observer.begin(number, source)
 
     def end(self) -> Json:
         """The fields that the execution's entry gains."""
-        self._observer.note(self._importing.finish, self._observer.now)
-        seen = self._observer.end(self._shell.user_ns)
+        self.observer.note(self._importing.finish, self.observer.now)
+        seen = self.observer.end(self._shell.user_ns)
         if seen is None:
             return {}
+        self.observations[seen.number] = seen
+        if len(self.observations) > _MOST_OBSERVATIONS:
+            del self.observations[next(iter(self.observations))]
         self._has_written = seen.has_written
         is_whole = bool(seen.watches) and not seen.is_partial
         fields = {
@@ -93,7 +100,7 @@ class Inputs:
             }
 
     def _compare(self, known_versions: int) -> Json:
-        with self._observer.quiet():
+        with self.observer.quiet():
             modules = self._modules
             comparison = Comparison(modules, self._files)
             disk = [modules.number(load, source) for load, source in comparison.disk.items()]

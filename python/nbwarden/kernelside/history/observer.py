@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..runtime.authorship import is_users
-from . import digests, places
+from . import digests, generators, places
 from .files import Files, TooManyFiles
 from .modules import Load, Modules
 from .places import Places
@@ -36,6 +36,8 @@ class Observation:
         self.wanted: set[str] = set()
         self.sources: set[str] = set()
         self.patterns: frozenset[str] = frozenset()
+        self.written: set[str] = set()
+        self.generators_before = self.generators_after = generators.states()
         self.has_written = False
         # It may have read more than was seen, as another process does.
         self.is_partial = False
@@ -115,6 +117,7 @@ class Observer:
         now = self.now
         if now is not None:
             self.note(self._read_named, now.source, variables)
+            now.generators_after = generators.states()
             self.now = None
             self.files.end()
         return now
@@ -177,6 +180,7 @@ class Observer:
     def write(self, given: Any, is_sure: bool = True, stays_open: bool = False) -> None:
         if self.now and (path := self.places.resolve(given)):
             self.now.has_written = True
+            self.now.written.update([path] if is_sure else [])
             self.files.will_write(path, is_sure, stays_open)
 
     def database(self, frame: FrameType, given: Any, log_suffix: str) -> None:

@@ -1,4 +1,4 @@
-"""Wrappers for the functions that read a file or a server, and raise no audit event."""
+"""Wrappers for the functions that use a file or a server, and raise no audit event."""
 
 from __future__ import annotations
 
@@ -39,6 +39,13 @@ def _paths(observer: Observer, frame: FrameType, args: Args, kwargs: Kwargs) -> 
                 observer.read_all(frame, path)
             if mode not in ("r", "rb"):
                 observer.write(path, stays_open=True)
+
+
+def _target(observer: Observer, frame: FrameType, args: Args, kwargs: Kwargs) -> None:
+    """Of a function or a method that writes to the first path among its arguments."""
+    named = [value for key, value in kwargs.items() if _PATH_KEYWORDS.fullmatch(key)]
+    for path in [it for it in (*args[:2], *named) if isinstance(it, str | os.PathLike)][:1]:
+        observer.write(path)
 
 
 def _query(observer: Observer, frame: FrameType, args: Args, kwargs: Kwargs) -> None:
@@ -91,16 +98,20 @@ _READERS: dict[str, list[tuple[Note, str]]] = {
     "polars": [
         (_paths, "read_avro read_csv* read_delta read_excel read_ipc* read_*json read_ods"),
         (_paths, "read_parquet* scan_csv scan_delta scan_ipc scan_ndjson scan_parquet"),
-        (_server, "read_database_uri"),
+        (_server, "read_database_uri DataFrame.write_database"),
+        (_target, "DataFrame.write_[acijnp]* DataFrame.write_delta LazyFrame.sink_*"),
     ],
     "pyarrow": [(_paths, "memory_map input_stream")],
-    "pyarrow.csv": [(_paths, "read_csv open_csv")],
+    "pyarrow.csv": [(_paths, "read_csv open_csv"), (_target, "write_csv")],
     "pyarrow.json": [(_paths, "read_json open_json")],
     "pyarrow.ipc": [(_paths, "open_file open_stream")],
-    "pyarrow.feather": [(_paths, "read_table read_feather")],
+    "pyarrow.feather": [(_paths, "read_table read_feather"), (_target, "write_feather")],
     "pyarrow.orc": [(_paths, "read_table ORCFile.__init__")],
     "pyarrow.dataset": [(_paths, "dataset")],
-    "pyarrow.parquet": [(_paths, "read_* ParquetFile.__init__ ParquetDataset.__init__")],
+    "pyarrow.parquet": [
+        (_paths, "read_* ParquetFile.__init__ ParquetDataset.__init__"),
+        (_target, "ParquetWriter.__init__"),
+    ],
     "duckdb": [
         (_duckdb, "connect"),
         (_query, f"{_SQL} " + " ".join(f"DuckDBPyConnection.{it}" for it in _SQL.split())),
@@ -110,12 +121,13 @@ _READERS: dict[str, list[tuple[Note, str]]] = {
     "h5py": [(_paths, "File.__init__")],
     "tables.file": [(_paths, "open_file")],
     "xarray": [(_paths, "open_dataset open_dataarray open_mfdataset")],
-    "cv2": [(_paths, "imread")],
+    "cv2": [(_paths, "imread"), (_target, "imwrite")],
     "lxml.etree": [(_paths, "parse")],
     "rasterio": [(_paths, "open")],
     "geopandas": [(_paths, "read_file")],
     "soundfile": [(_paths, "SoundFile.__init__")],
-    "xgboost.core": [(_paths, "Booster.load_model")],
+    "xgboost.core": [(_paths, "Booster.load_model"), (_target, "Booster.save_model")],
+    "torch.serialization": [(_target, "save")],
     "sqlalchemy.engine.base": [(_engine, "Connection.__init__")],
     # A client that keeps its connection makes no new one for a later cell.
     **{name: [(_server, "Client.send")] for name in ("httpx", "httpx2")},

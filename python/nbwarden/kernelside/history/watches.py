@@ -25,6 +25,10 @@ class Signature(NamedTuple):
     modified: int = 0
     changed: int = 0
 
+    def has_settled(self) -> bool:
+        """Whether any further change would give the file another signature."""
+        return time.time_ns() - self.changed >= _TIME_STEP_NS
+
 
 ABSENT = Signature(0)
 
@@ -43,7 +47,7 @@ class State:
         self.readers: list[int] = []
         self.is_used = False
         self.is_hashing = False
-        self.is_recent = time.time_ns() - signature.changed < _TIME_STEP_NS
+        self.is_recent = not signature.has_settled()
 
     def equals(self, other: State) -> bool:
         return self is other or (self.contents is not None and self.contents == other.contents)
@@ -93,7 +97,7 @@ class Watch:
     def _was_rewritten(self, state: State) -> bool:
         if not state.is_recent or state.contents is None or not self.is_quick(state):
             return False
-        state.is_recent = time.time_ns() - state.signature.changed < _TIME_STEP_NS
+        state.is_recent = not state.signature.has_settled()
         return self._contents(state.signature) != state.contents
 
     def _signature(self) -> Signature:
@@ -131,7 +135,7 @@ class FolderWatch(Watch):
 
     def __init__(self, path: str, digests: Digests, patterns: frozenset[str]) -> None:
         super().__init__(path, digests)
-        self._patterns = patterns
+        self.patterns = patterns
 
     def is_quick(self, state: State) -> bool:
         return True
@@ -148,7 +152,7 @@ class FolderWatch(Watch):
         # Jupyter, git, editors and Python keep these beside a user's files.
         if name.startswith(".") or name.endswith("~") or name == "__pycache__":
             return False
-        return not self._patterns or any(
+        return not self.patterns or any(
             fnmatch.fnmatch(name, pattern.rstrip("/")) and (pattern[-1] != "/" or entry.is_dir())
-            for pattern in self._patterns
+            for pattern in self.patterns
         )

@@ -8,10 +8,11 @@ import stat
 from itertools import takewhile
 from typing import Any
 
+from ...runtime.authorship import OWN_PACKAGE, is_standard
 from . import temporary
 from .library_files import CACHE_HOMES, CACHES, folders
 from .paths import is_within, of_descriptor
-from .stack import Call
+from .stack import Call, frames
 
 _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/(?:self|thread-self|\d+))/fd/\d+")
@@ -65,6 +66,8 @@ def is_scratch(path: str) -> bool:
 
 def is_cache(path: str, is_folder: bool, stack: list[Call], root: str) -> bool:
     own = _below_user_code(stack)
+    if _is_store_of_results():
+        return True
     if any(call.module in _BOOKKEEPERS or (call.module, call.name) in _BOOKKEEPING for call in own):
         return True
     libraries = [call for call in own if call.is_installed]
@@ -104,6 +107,15 @@ def is_plumbing(stack: list[Call]) -> bool:
     return any(
         call.is_standard and call.name.endswith(("socketpair", "._write_to_self")) for call in stack
     )
+
+
+def _is_store_of_results() -> bool:
+    """Whether the store itself acts, and not an object that is being saved or loaded."""
+    for frame in frames():
+        module = str(frame.f_globals.get("__name__"))
+        if not is_standard(frame.f_code.co_filename) and f"{OWN_PACKAGE}guard" not in module:
+            return module == f"{OWN_PACKAGE}results.store"
+    return False
 
 
 def _below_user_code(stack: list[Call]) -> list[Call]:

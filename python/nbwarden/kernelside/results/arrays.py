@@ -1,0 +1,164 @@
+"""The memory behind NumPy arrays, and the arrays inside pandas objects."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import sys
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from .reasons import Outdated
+
+Array = Any
+
+# A smaller array is copied out of its entry, so that it owns its memory as a new one does.
+_OWNING_BYTES = 64 << 10
+
+
+def is_array(value: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and type(value) is numpy.ndarray
+
+
+def root_of(array: Array) -> Array:
+    """The array whose memory this one shows."""
+    root, base = array, array.base
+    while base is not None:
+        root = base if isinstance(base, sys.modules["numpy"].ndarray) else root
+        base = base.base if base is root else getattr(base, "__dict__", {}).get("base")
+    return root
+
+
+def address_of(array: Array) -> int:
+    return int(array.__array_interface__["data"][0])
+
+
+def strides_of(array: Array) -> list[int]:
+    """Without those that no element depends on."""
+    pairs = zip(array.shape, array.strides, strict=True)
+    return [stride if size > 1 and array.size else 0 for size, stride in pairs]
+
+
+def covers(array: Array, view: Array) -> bool:
+    def bounds(each: Array) -> tuple[int, int]:
+        steps = [(size - 1) * step for size, step in zip(each.shape, each.strides, strict=True)]
+        start = address_of(each)
+        low, high = (sum(it for it in steps if it * sign > 0) for sign in (-1, 1))
+        return start + low, start + high + each.itemsize
+
+    (low, high), (first, last) = bounds(array), bounds(view)
+    return low <= first and last <= high
+
+
+def axis_order(array: Array) -> list[int]:
+    strides = strides_of(array)
+    return sorted(range(array.ndim), key=lambda axis: -abs(strides[axis]))
+
+
+def is_dense(array: Array) -> bool:
+    return bool(array.transpose(axis_order(array)).flags.c_contiguous)
+
+
+def bytes_of(array: Array) -> memoryview:
+    """In the order of its memory, and with no copy unless it has gaps."""
+    if not array.nbytes:
+        return memoryview(b"")
+    ordered = sys.modules["numpy"].ascontiguousarray(array.transpose(axis_order(array)))
+    return memoryview(ordered.reshape(-1).view("u1"))
+
+
+def has_padding(array: Array) -> bool:
+    """Whether its records have bytes that belong to no field, and may hold anything."""
+    dtype = array.dtype
+    return bool(dtype.names) and sum(dtype[it].itemsize for it in dtype.names) < dtype.itemsize
+
+
+def without_padding(array: Array) -> Array:
+    return array.astype([(name, array.dtype[name]) for name in array.dtype.names])
+
+
+def from_bytes(buffer: Any, dtype: Any, shape: Any, order: list[int], is_writeable: bool) -> Array:
+    import numpy
+
+    strides, step = [0] * len(shape), dtype.itemsize
+    for axis in reversed(order):
+        strides[axis], step = step, step * max(shape[axis], 1)
+    if not step or not all(shape):
+        array = numpy.empty(shape, dtype)
+    else:
+        array = numpy.ndarray(shape, dtype, buffer, strides=strides)
+    if array.nbytes < _OWNING_BYTES or (is_writeable and not array.flags.writeable):
+        array = array.copy("K")
+    array.flags.writeable = is_writeable
+    return array
+
+
+def view_of(
+    base: Array, base_strides: list[int], offset: int, dtype: Any, shape: Any, strides: Any, w: bool
+) -> Array:
+    import numpy
+
+    if strides_of(base) != base_strides:
+        raise Outdated("damaged")
+    if base.flags.forc and not dtype.hasobject and (base.flags.writeable or not w):
+        view = numpy.ndarray(shape, dtype, base, offset, strides)
+    else:
+        typestr = "|O" if dtype.hasobject else f"|V{dtype.itemsize}"
+        data = (address_of(base) + offset, False)
+        terms = {"version": 3, "typestr": typestr, "data": data, "shape": shape, "strides": strides}
+        view = numpy.asarray(SimpleNamespace(__array_interface__=terms, base=base)).view(dtype)
+    view.flags.writeable = w
+    return view
+
+
+def as_subclass(array: Array, kind: type, attributes: dict[str, Any]) -> Array:
+    view = array.view(kind)
+    getattr(view, "__dict__", {}).update(attributes)
+    return view
+
+
+def is_table(value: object) -> bool:
+    """A pandas object that holds arrays. Which of its inner objects it shares is its own affair."""
+    pandas = sys.modules.get("pandas")
+    return hasattr(pandas, "Series") and issubclass(
+        type(value),
+        (pandas.DataFrame, pandas.Series, pandas.Index, pandas.api.extensions.ExtensionArray),  # type: ignore[union-attr]
+    )
+
+
+def copies_on_write() -> bool:
+    """Whether tables that share memory behave as if they did not."""
+    pandas = sys.modules["pandas"]
+    return int(pandas.__version__.split(".")[0]) >= 3 or (
+        getattr(pandas.options.mode, "copy_on_write", False) is True
+    )
+
+
+def split_table(table: Any, is_users: Callable[[Any], bool]) -> tuple[bytes, list[Any]]:
+    """A pickle of its structure, and the arrays and foreign objects that this refers to."""
+    parts: list[Any] = []
+
+    class Splitter(pickle.Pickler):
+        def persistent_id(self, value: Any) -> int | None:
+            is_part = is_array(value) or type(value) is pickle.PickleBuffer or is_users(value)
+            if not is_part or value is table:
+                return None
+            parts.append(value)
+            return len(parts) - 1
+
+    stream = io.BytesIO()
+    splitter = Splitter(stream, 5)
+    # With no memo, equal tables give equal bytes.
+    splitter.fast = True
+    splitter.dump(table)
+    return stream.getvalue(), parts
+
+
+def join_table(structure: bytes, parts: list[Any]) -> Any:
+    class Joiner(pickle.Unpickler):
+        def persistent_load(self, index: int) -> Any:
+            return parts[index]
+
+    return Joiner(io.BytesIO(structure)).load()

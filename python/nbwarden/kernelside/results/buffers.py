@@ -1,0 +1,79 @@
+"""Digests of blocks of memory."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterable
+
+from .reasons import NotSaved
+
+_PIECE = 16 << 20
+_REMEMBERED = 64 << 10
+_MOST_THREADS = 8
+
+
+def digest_of(data: bytes | memoryview) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def digest_of_text(text: str) -> str:
+    return digest_of(text.encode(errors="surrogatepass"))
+
+
+def _digest_in_pieces(buffer: memoryview) -> str:
+    if len(buffer) <= _PIECE:
+        return digest_of(buffer)
+    starts = range(0, len(buffer), _PIECE)
+    pending, found = iter(starts), dict[int, str]()
+
+    def work() -> None:
+        for start in pending:
+            found[start] = digest_of(buffer[start : start + _PIECE])
+
+    count = min(len(starts), os.cpu_count() or 1, _MOST_THREADS) - 1
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(count)]
+    for thread in threads:
+        thread.start()
+    work()
+    for thread in threads:
+        thread.join()
+    return digest_of_text("".join(found[start] for start in starts))
+
+
+class BufferDigests:
+    """Hashes each large block once, so it must not outlive a change to any."""
+
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._known: dict[tuple[int, int], tuple[str, memoryview]] = {}
+        forms = [secret.encode(code) for secret in secrets for code in ("utf-8", "utf-32-le")]
+        self._secrets = [re.compile(re.escape(form)) for form in forms]
+
+    def of(self, data: bytes | bytearray | memoryview, is_kept: bool = True) -> str:
+        buffer = memoryview(data)
+        place = self._place(buffer)
+        if place in self._known:
+            return self._known[place][0]
+        self.refuse_secrets(buffer)
+        digest = _digest_in_pieces(buffer)
+        if is_kept:
+            self.note(buffer, digest)
+        return digest
+
+    def note(self, buffer: memoryview, digest: str) -> None:
+        if place := self._place(buffer):
+            self._known[place] = digest, buffer
+
+    def refuse_secrets(self, data: bytes | memoryview) -> None:
+        if any(secret.search(data) for secret in self._secrets):
+            raise NotSaved("secret")
+
+    @staticmethod
+    def _place(buffer: memoryview) -> tuple[int, int] | None:
+        numpy = sys.modules.get("numpy")
+        if numpy is None or len(buffer) < _REMEMBERED:
+            return None
+        return numpy.frombuffer(buffer, "u1").__array_interface__["data"][0], len(buffer)

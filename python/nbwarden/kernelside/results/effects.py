@@ -1,0 +1,197 @@
+"""Sees what a cell does that the record leaves out, and that a restore would have to do too."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from types import FrameType
+from typing import Any
+
+from ..guard.rules.harmless import is_probe
+from ..guard.rules.stack import calls
+from ..history.observer import Observer, is_importer, package_of, stack_from
+from ..runtime.authorship import is_own, is_users, is_users_file
+from ..runtime.patching import override
+from . import settings
+from .buffers import digest_of_text
+from .files import signature_of
+from .reasons import Json, NotSaved, Outdated
+
+_PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.forkpty")
+_NO_FILES = ("/proc/", "/sys/", "/dev/")
+_WRITES = os.O_WRONLY | os.O_RDWR
+# They copy the whole environment for a child, and use none of it.
+_LAUNCHERS = ("joblib", "multiprocessing", "subprocess", "pexpect", "ptyprocess")
+# These differ for each kernel.
+_OWN_VARIABLES = re.compile(r"(JPY|NBWARDEN|PYDEVD)_.*|_")
+
+_active: Effects | None = None
+_is_hooked = False
+
+
+def _audit_hook(event: str, args: tuple[Any, ...]) -> None:
+    if _active is not None and event in _EVENTS:
+        _active.observer.note(_EVENTS[event], _active, sys._getframe(1), *args)
+
+
+def variable_digest(name: str) -> str | None:
+    value = os.environ.get(name)
+    return value and digest_of_text(value)
+
+
+def check_environment(variables: Json, files: Json) -> None:
+    for name, digest in variables.items():
+        if variable_digest(name) != digest:
+            raise Outdated("setting", name=f"${name}")
+    for path, signature in files.items():
+        if signature_of(path) != signature:
+            raise Outdated("file", path=path)
+
+
+def has_background_work() -> bool:
+    """Whether the user's code runs, or waits to run, in another thread or a task."""
+    own = threading.get_ident()
+    frames = [frame for thread, frame in sys._current_frames().items() if thread != own]
+    if any(isinstance(thread, threading.Timer) for thread in threading.enumerate()):
+        return True
+    with suppress(RuntimeError):
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        frames += [frame for task in tasks for frame in task.get_stack(limit=1)]
+    return any(_is_notebooks(each) for frame in frames for each in stack_from(frame))
+
+
+def _is_notebooks(frame: FrameType) -> bool:
+    return is_users(frame) and not frame.f_code.co_filename.startswith("<")
+
+
+class Effects:
+    def __init__(self, observer: Observer, user_ns: Json, on_import: Callable[[], None]) -> None:
+        self.observer = observer
+        self.imports: list[str] = []
+        self.variables: Json = {}
+        # Those that the record does not watch, as in a hidden folder of the user's home.
+        self.other_files: dict[str, None] = {}
+        self.has_program = False
+        self.has_workers = False
+        self.is_remote = False
+        self.obstacle: NotSaved | None = None
+        self._user_ns = user_ns
+        self._on_import = on_import
+        self._settings = settings.snapshot()
+        self._thread = threading.get_ident()
+        self._is_importing = False
+
+    def watch(self, undo: ExitStack) -> None:
+        global _active, _is_hooked
+        if not _is_hooked:
+            sys.addaudithook(_audit_hook)
+            _is_hooked = True
+        _active = self
+        undo.callback(globals().__setitem__, "_active", None)
+        self._watch_imports(undo)
+        self._watch_environment(undo)
+
+    def check_settings(self) -> None:
+        if name := settings.first_changed(self._settings):
+            self.obstacle = self.obstacle or NotSaved("setting", name=name)
+
+    def has_used_workers(self) -> bool:
+        processes = sys.modules.get("multiprocessing")
+        return self.has_workers or bool(processes and processes.active_children())
+
+    def _watch_imports(self, undo: ExitStack) -> None:
+        """What an import sets, a restore sets too, by importing the same module."""
+        machinery: Any = importlib._bootstrap
+        find_and_load = machinery._find_and_load
+
+        def outermost(name: str, *args: Any) -> Any:
+            is_other = self._is_importing or threading.get_ident() != self._thread
+            if is_other or name in sys.modules:
+                return find_and_load(name, *args)
+            self._is_importing = True
+            try:
+                self._quietly(self.check_settings)
+                module = find_and_load(name, *args)
+                self.imports.append(name)
+                self._quietly(self._after_import)
+                return module
+            finally:
+                self._is_importing = False
+
+        # Warnings and tracebacks pass over the frames of this file.
+        outermost.__code__ = outermost.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+        override(undo, machinery, "_find_and_load", outermost)
+
+    def _after_import(self) -> None:
+        self._settings = settings.snapshot()
+        self._on_import()
+
+    def _quietly(self, work: Callable[[], None]) -> None:
+        try:
+            with self.observer.quiet():
+                work()
+        except NotSaved as obstacle:
+            self.obstacle = self.obstacle or obstacle
+        except Exception as error:
+            self.obstacle = self.obstacle or NotSaved("opaque", name=type(error).__name__)
+
+    def _watch_environment(self, undo: ExitStack) -> None:
+        kind: Any = type(os.environ)
+        look_up = kind.__getitem__
+
+        def get_item(environment: Any, name: Any) -> Any:
+            self.observer.note(self._note_variable, sys._getframe(1), os.fsdecode(name))
+            return look_up(environment, name)
+
+        kind.__getitem__ = get_item
+        undo.callback(setattr, kind, "__getitem__", look_up)
+
+    def _note_variable(self, frame: FrameType, name: str) -> None:
+        if name in self.variables or _OWN_VARIABLES.fullmatch(name):
+            return
+        reader = next(it for it in stack_from(frame) if not _is_mapping_code(it))
+        is_use = package_of(reader) not in _LAUNCHERS and not is_own(reader)
+        if is_use and self.observer.holders(frame) is not None:
+            self.variables[name] = variable_digest(name)
+
+    def _open(self, frame: FrameType, given: Any, mode: str | None, flags: int) -> None:
+        if isinstance(given, int) or is_importer(frame) or self.observer.holders(frame) is None:
+            return
+        path = os.path.abspath(os.fsdecode(given))
+        if path.startswith(_NO_FILES) or not is_users_file(path) or "__pycache__" in path:
+            return
+        if flags & os.O_APPEND and flags & _WRITES:
+            appended = NotSaved("file", path=self.observer.places.shown(path))
+            self.obstacle = self.obstacle or appended
+        elif self.observer.places.resolve(path) is None:
+            self.other_files[path] = None
+
+    def _start(self, frame: FrameType, *_: Any) -> None:
+        if self.observer.holders(frame) is not None and not is_probe(calls(self._user_ns)):
+            self.has_program = True
+
+    def _fork(self, frame: FrameType) -> None:
+        self.has_workers = True
+
+    def _connect(self, frame: FrameType, *_: Any) -> None:
+        callers = {package_of(it) for it in stack_from(frame)}
+        if self.observer.holders(frame) is not None and "multiprocessing" not in callers:
+            self.is_remote = True
+
+
+def _is_mapping_code(frame: FrameType) -> bool:
+    return package_of(frame) in ("os", "collections", "_collections_abc") and bool(frame.f_back)
+
+
+_EVENTS: dict[str, Callable[..., None]] = {
+    "open": Effects._open,
+    "os.fork": Effects._fork,
+    "socket.connect": Effects._connect,
+    **dict.fromkeys(_PROGRAMS, Effects._start),
+}

@@ -1,0 +1,249 @@
+"""Writes the result of a cell that has run, if loading it gives the same again."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import re
+import sys
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..history.observer import Observation
+from ..history.watches import Watch
+from . import changes, connections, files, pickling, settings
+from .buffers import BufferDigests, digest_of_text
+from .context import Context
+from .draws import Draws
+from .effects import Effects
+from .graph import Graph
+from .outputs import Output
+from .reading import MODULE, Reading
+from .reasons import Json, NotSaved, Unsupported
+from .store import Entry, Store
+
+# Beside the variables, an entry holds these two values.
+SHOWN = "<shown>"
+CHANGES = "<changes>"
+
+# Under the switch, a cell is worth saving if it takes this long, and so many times its loading.
+SLOW_SECONDS = 1.0
+LEAST_GAIN = 4
+_BYTES_A_SECOND = 1e9
+_TABLE_MAKERS = re.compile(r"\b(create|register|attach|insert)(\b|_)", re.I)
+
+
+@dataclass
+class Run:
+    """What is known of an execution that ended well."""
+
+    source: str
+    terms: Json
+    reading: Reading
+    seen: Observation
+    effects: Effects
+    draws: Draws
+    # Of each path that the code names, as it was before.
+    named_files: Json
+    seconds: float = 0.0
+    checking_seconds: float = 0.0
+    values: Json = field(default_factory=dict)
+    removed: list[str] = field(default_factory=list)
+    shown: list[Any] = field(default_factory=list)
+    outputs: list[Output] = field(default_factory=list)
+
+
+def named_files(context: Context, reading: Reading) -> Json:
+    """Compiled code reads and writes unseen, and most likely what it is given by name."""
+    texts = (text for text in reading.texts if len(text) < 1024 and "." in text[1:])
+    paths = filter(None, map(context.observer.places.resolve, texts))
+    return {path: files.signature_of(path) for path in paths}
+
+
+class Saving:
+    def __init__(self, context: Context, store: Store, run: Run) -> None:
+        self._context = context
+        self._store = store
+        self._run = run
+        self._before = run.reading.graph
+        self._is_own_line = run.terms["choice"] == "line"
+        self._first_changed = ""
+
+    def write(self) -> Entry:
+        """The entry has yet to be published."""
+        run = self._run
+        generators = run.draws.finish(run.seen.generators_after)
+        conditions = self._conditions()
+        digests = run.reading.new_digests()
+        after = Graph(digests, self._before.nodes)
+        values = {**run.values, SHOWN: run.shown, CHANGES: self._changes(after)}
+        self._walk(after, values)
+        if module := next(after.of_kind("module"), None):
+            raise NotSaved("module-state", name=module.value.__name__)
+        pickled = pickling.dump(values, self._before, after)
+        buffers = [*pickled.buffers, memoryview(pickle.dumps((run.outputs, generators), 5))]
+        self._check_worth(sum(map(len, buffers)) / _BYTES_A_SECOND)
+        variant = digest_of_text(json.dumps(_without_signatures(conditions)))
+        name = f"{run.reading.key}-{variant}"
+        entry = self._store.write(digest_of_text(run.source), name, buffers, digests)
+        try:
+            self._check_round_trip(entry, after, values)
+            is_alone = not (after.is_linked or after.functions or after.is_lazy or run.shown)
+            is_alone = is_alone and not (pickled.refers_to or values[CHANGES])
+            entry.manifest.update(
+                conditions,
+                **self._description(),
+                removed=run.removed,
+                refersTo=pickled.refers_to,
+                digests={name: after.digests[name] for name in run.values} if is_alone else None,
+            )
+            digests.refuse_secrets(
+                json.dumps(entry.manifest, ensure_ascii=False).encode(errors="replace")
+            )
+        except BaseException:
+            entry.remove_data()
+            raise
+        return entry
+
+    def _description(self) -> Json:
+        run = self._run
+        lines = (line.strip() for line in run.source.splitlines())
+        return {
+            "notebook": run.terms.get("notebook"),
+            "title": next((line[:100] for line in lines if line and line[0] not in "#%"), ""),
+            "variables": list(run.values),
+            "seconds": run.seconds,
+            "computedAt": time.time(),
+        }
+
+    def _conditions(self) -> Json:
+        run, observer = self._run, self._context.observer
+        effects, seen = run.effects, run.seen
+        if effects.obstacle:
+            raise effects.obstacle
+        if effects.variables.keys() & set(run.terms.get("secrets", ())):
+            raise NotSaved("secret")
+        has_hidden_reads = effects.has_used_workers() and self._may_read_files()
+        if (effects.has_program or has_hidden_reads) and not seen.has_declared:
+            raise NotSaved("process")
+        self._check_duckdb()
+        watched = self._files()
+        is_remote = seen.is_remote or effects.is_remote or bool(self._before.inspector.addresses)
+        is_remote = is_remote or any(it["kind"] == "database" for it in watched)
+        varies = run.draws.varies or bool(run.terms.get("varies"))
+        if (is_remote or varies) and not self._is_own_line:
+            raise NotSaved("server" if is_remote else "varies")
+        modules = {
+            node.value.__name__: node.value.__file__ for node in self._before.of_kind("module")
+        }
+        named = (name.removeprefix(MODULE) for name in run.reading.conditions if MODULE in name)
+        imports = (*effects.imports, *run.reading.names.imports, *named, *run.draws.generators)
+        return {
+            "needsLine": is_remote or varies,
+            "isRemote": seen.is_remote,
+            "inputs": run.reading.conditions,
+            "files": watched,
+            "otherFiles": {path: files.signature_of(path) for path in effects.other_files},
+            "environment": effects.variables,
+            "draws": run.draws.conditions,
+            "imports": [name for name in dict.fromkeys(imports) if name in sys.modules],
+            # An import may have seeded or drawn, which it does only once.
+            "importsAnew": seen.loaded if run.draws.generators else [],
+            "modules": {
+                name: [path, files.module_version(observer, name, path)]
+                for name, path in modules.items()
+            },
+            "packages": files.packages(),
+            "settings": settings.conditions(),
+        }
+
+    def _may_read_files(self) -> bool:
+        reading = self._run.reading
+        readers = re.compile(
+            r"(read|scan|load)(_\w+)?|(im|h5)?(open|read)|load(txt|mat)|genfromtxt"
+        )
+        is_named = any(map(readers.fullmatch, reading.words | reading.reads))
+        return is_named or bool(self._run.terms.get("readsFiles"))
+
+    def _check_duckdb(self) -> None:
+        """Its functions share one database in memory, whose tables no variable holds."""
+        module, run = sys.modules.get("duckdb"), self._run
+        is_used = id(module) in self._before.nodes or "duckdb" in run.reading.words
+        if module and is_used and any(map(_TABLE_MAKERS.search, self._context.history.sources())):
+            raise NotSaved("module-state", name="duckdb")
+
+    def _files(self) -> list[Json]:
+        run, known = self._run, self._context.observer.files
+        written, read = set(run.seen.written), list[Watch]()
+        for path, earlier in run.named_files.items():
+            if files.signature_of(path) != earlier:
+                written.add(path)
+            elif earlier:
+                read.append(known.file(path))
+        for node in self._before.of_kind("connection"):
+            address = self._before.inspector.addresses[id(node.value)]
+            if connections.address_of(node.value) != address:
+                raise NotSaved("change", name=node.place[0], type=type(node.value).__name__)
+            for path in map(os.path.abspath, address.files):
+                read += known.database(path), known.database(f"{path}-wal")
+                if path in written:
+                    raise NotSaved("change", name=node.place[0], type=type(node.value).__name__)
+        # A lazy table reads the files that an earlier cell named.
+        read += known.used() if self._before.is_lazy else ()
+        return self._context.files.of(run.seen, read, written)
+
+    def _changes(self, after: Graph) -> list[Any]:
+        found = list(changes.Comparison(self._before, after.inspector).changes())
+        for node, change in found:
+            try:
+                changes.check([change], self._context.variables)
+            except Unsupported as error:
+                raise NotSaved("change", name=node.place[0], type=error.kind) from error
+        self._first_changed = next((node.place[0] for node, _ in found), "")
+        return [tuple(change) for _, change in found]
+
+    def _name_of(self, name: str) -> str:
+        return {SHOWN: "_", CHANGES: self._first_changed}.get(name, name)
+
+    def _walk(self, graph: Graph, values: Json) -> None:
+        for name, value in values.items():
+            try:
+                graph.add(name, value)
+            except (Unsupported, RecursionError) as error:
+                kind = getattr(error, "kind", type(value).__name__)
+                raise NotSaved("value", name=self._name_of(name), type=kind) from error
+
+    def _check_round_trip(self, entry: Entry, after: Graph, values: Json) -> None:
+        digests, started = BufferDigests(), time.perf_counter()
+        buffers = entry.buffers(is_just_written=True)
+        for buffer, (*_, digest) in zip(buffers, entry.manifest["buffers"], strict=True):
+            digests.note(buffer, digest)
+        copies: Json = {}
+        try:
+            for name, value in pickling.load(buffers, len(values), self._before):
+                copies[name] = value
+        except Exception as error:
+            raise self._lost(list(values)[len(copies)], values) from error
+        self._check_worth(time.perf_counter() - started)
+        again = Graph(digests, self._before.nodes)
+        self._walk(again, copies)
+        for name in values:
+            if again.digests[name] != after.digests[name] and name not in after.unstable:
+                raise self._lost(name, values)
+
+    def _lost(self, name: str, values: Json) -> NotSaved:
+        value = {SHOWN: values[SHOWN][:1], CHANGES: [it[0] for it in values[CHANGES]]}.get(name)
+        kind = type(value[0] if value else values[name]).__name__
+        return NotSaved("value", name=self._name_of(name), type=kind)
+
+    def _check_worth(self, loading_seconds: float) -> None:
+        cost = loading_seconds + self._run.checking_seconds
+        if not self._is_own_line and cost * LEAST_GAIN > self._run.seconds:
+            raise NotSaved("not-worth-it")
+
+
+def _without_signatures(conditions: Json) -> Json:
+    """A file that was only touched makes no other result."""
+    return {**conditions, "files": [{**it, "signature": None} for it in conditions["files"]]}
