@@ -2,7 +2,7 @@
 import { effectsOf, type Effect } from '../facts/facts';
 import { rightsFor, type Approved, type Needs } from './approvals';
 import { escapePath, withContents } from './paths';
-import { touchesFiles, type GrantedRight } from './rights';
+import { touchesFiles, withoutRights, type GrantedRight } from './rights';
 
 /** Another cell may have changed since the approval, so only what the approved source spells out counts. */
 function spelledOut(
@@ -26,9 +26,10 @@ function spelledOut(
 /** The very same object if it gains no right. */
 export function withTargets<T extends Approved>(approval: T, needs: Needs): T {
   const { effects, rights, targets = [] } = approval;
-  const gained = (effects ?? (rights.length ? [] : effectsOf(needs.findings)))
-    .filter(effect => !rights.some(right => right.effect === effect))
-    .flatMap(effect => spelledOut(effect, targets, needs));
+  const named = effects ?? (rights.length ? [] : effectsOf(needs.findings));
+  const gained = withoutRights(named, rights).flatMap(effect =>
+    spelledOut(effect, targets, needs)
+  );
   return gained.length
     ? { ...approval, rights: [...rights, ...gained] }
     : approval;

@@ -158,3 +158,9 @@ export function isAllowedAnywhere(
     )
   );
 }
+
+export const withoutRights = (
+  effects: readonly Effect[],
+  rights: readonly GrantedRight[]
+): Effect[] =>
+  effects.filter(effect => !rights.some(right => right.effect === effect));

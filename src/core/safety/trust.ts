@@ -6,7 +6,12 @@ import { withinRoot } from './paths';
 import { projectCellApprovals, setProjectCells } from './projectCells';
 import type { ProjectFile } from './projectFile';
 import { nameIn, ownerOf } from './projectFunctions';
-import { asRights, touchesFiles, type GrantedRight } from './rights';
+import {
+  asRights,
+  touchesFiles,
+  withoutRights,
+  type GrantedRight
+} from './rights';
 
 const POLICY_LISTS = [
   'ok_effects',
@@ -97,12 +102,6 @@ function rightDigests(
     return [exact, ...(staysInProject(right, notebook) ? forms : [])];
   });
 }
-
-const withoutRights = (
-  effects: readonly Effect[],
-  rights: readonly GrantedRight[]
-): Effect[] =>
-  effects.filter(effect => !rights.some(right => right.effect === effect));
 
 function cellGrants(file: ProjectFile): ProjectGrant[] {
   return Object.keys(asObject(file.cells)).flatMap(notebook => {

@@ -71,7 +71,7 @@ def _install(user_ns: dict[str, Any]) -> wrap.Finder:
         for ours, names in table.items()
         for name in names.split()
     }
-    finder = wrap.install(wrappers, user_ns)
+    finder = wrap.Finder(wrappers, user_ns)
     for hooks in (threads, cleanup, sockets, events):
         hooks.install()
     if hasattr(os, "register_at_fork"):

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..rules.judge import Judge
 from ..rules.stack import frames
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 # Functions that fork or start a shell before they say what will run, and where they hold that.
 _LAUNCHERS = {

@@ -8,18 +8,15 @@ from asyncio import BaseEventLoop
 from concurrent.futures import Future
 from concurrent.futures.thread import _WorkItem
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.wrapping import Function
 from ..rules import scope
 from ..rules.block import Blocked, Halted
-from ..rules.judge import bequest
+from ..rules.judge import Judge, bequest
 from ..rules.scope import THREAD_ORIGIN, UNGUARDED, job_of, task_origin
 from ..rules.stack import frames, package_of
 from .wrap import around, before
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 _IS_GUARDED = "_nbwarden_guarded"
 

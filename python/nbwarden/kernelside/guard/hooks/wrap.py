@@ -46,15 +46,11 @@ def before(owner: Any, names: str, check: Function) -> None:
         replace(owner, name, lambda original: checked(original, check))
 
 
-def install(wrappers: dict[str, str], user_ns: dict[str, Any]) -> Finder:
-    """`wrappers` maps a library's module to the module of ours whose `patch` covers it."""
-    return Finder(wrappers, user_ns)
-
-
 class Finder:
     """Wraps each library as it is imported. One that cannot be wrapped stops guarded code."""
 
     def __init__(self, wrappers: dict[str, str], user_ns: dict[str, Any]) -> None:
+        """`wrappers` maps a library's module to the module of ours whose `patch` covers it."""
         self._wrappers = wrappers
         self._seen: set[str] = set()
         self._failures: dict[str, str] = {}

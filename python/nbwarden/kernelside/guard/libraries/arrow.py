@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.wrapping import Function, argument
 from ..hooks.wrap import before
+from ..rules.judge import Judge
 from .checks import Args, Kwargs, is_writing_mode, local_path, opens, write_folder, writes
 from .extension_types import before_creation, before_methods
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 
 def patch(module: ModuleType) -> None:

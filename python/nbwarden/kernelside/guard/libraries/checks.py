@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.wrapping import Function, argument
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
+from ..rules.judge import Judge
 
 Args = tuple[Any, ...]
 Kwargs = dict[str, Any]

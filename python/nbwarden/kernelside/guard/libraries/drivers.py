@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 import re
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.wrapping import Function
 from ..hooks.wrap import around, before, checked
+from ..rules.judge import Judge
 from .extension_types import before_methods
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 _HOST = r"(?i)(?:^|[\s;])(?:host|hostaddr|server)\s*=\s*['{]?(?:tcp:)?([\w./-]+)(?:[,:](\d+))?"
 _PORT = r"(?i)(?:^|[\s;])port\s*=\s*'?(\d+)"

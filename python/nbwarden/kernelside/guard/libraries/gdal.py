@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.confinement import announce_replacement
 from ...runtime.wrapping import Function, argument
 from ..hooks.wrap import before
+from ..rules.judge import Judge
 from ..rules.paths import resolve
 from .checks import Args, Kwargs, is_writing_mode, local_path, write_folder
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 
 def patch(module: ModuleType) -> None:

@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.wrapping import Function, argument
 from ..hooks.wrap import around, before
+from ..rules.judge import Judge
 from .checks import Args, Kwargs, write_folder, writes
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
-
 
 _POLARS_FORMATS = ("avro", "csv", "delta", "ipc", "ipc_stream", "json", "ndjson", "parquet")
 

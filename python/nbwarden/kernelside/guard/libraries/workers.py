@@ -6,18 +6,16 @@ import functools
 import importlib
 import weakref
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...runtime.wrapping import Function, argument
 from ..hooks.copies import ARM, GUARD, names_to_arm
 from ..hooks.wrap import around, before
 from ..rules import harmless, scope, temporary
 from ..rules.block import Blocked
+from ..rules.judge import Judge
 from ..rules.stack import calls
 from .checks import Args, Kwargs
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 _RUN = f"exec(arm, globals()) or importlib.import_module({__name__!r}).run(job, cell, temporary)"
 

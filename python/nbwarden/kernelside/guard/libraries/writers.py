@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from ...runtime.wrapping import Function, argument
 from ..hooks.wrap import before
+from ..rules.judge import Judge
 from .checks import Args, Kwargs, is_writing_mode, opens, writes
 from .extension_types import before_creation, before_methods
-
-if TYPE_CHECKING:
-    from ..rules.judge import Judge
 
 # OpenCV's FILE_STORAGE_WRITE and _APPEND, and _MEMORY.
 _STORAGE = opens(1, "filename", "flags", lambda flags: flags & 3 and not flags & 4)

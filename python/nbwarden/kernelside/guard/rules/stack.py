@@ -8,13 +8,7 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from ...runtime.authorship import (
-    OWN_PACKAGE,
-    STANDARD_LIBRARY,
-    is_installed,
-    is_own,
-    is_standard,
-)
+from ...runtime.authorship import OWN_PACKAGE, STANDARD_LIBRARY, is_installed, is_own, is_standard
 
 # These run every cell and every thread, so their `run` and `start` are nobody's callers.
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}
