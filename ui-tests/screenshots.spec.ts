@@ -14,6 +14,12 @@ const CHANGED = [
   'print(f"The fares come to {sum(fares):.2f} euros")'
 ];
 
+const SAVED = [
+  'import statistics, time\nrides = [12, 7, 31, 18, 9, 24]  # minutes',
+  '#| cache: true\ntime.sleep(6)  # stands for a long fit\nquartiles = statistics.quantiles(rides)\nprint(quartiles)',
+  'time.sleep(5)\nspread = quartiles[2] - quartiles[0]'
+];
+
 async function useTheme(lab: Lab, theme: string) {
   const { page } = lab;
   await lab.command('apputils:change-theme', {
@@ -92,5 +98,23 @@ for (const theme of ['Light', 'Dark']) {
     await expect(lab.cell(3).locator('.nbwarden-Stale')).toContainText('rate');
     await lab.cell(3).locator('.jp-InputPrompt').hover();
     await takePicture(lab, 'changed', theme);
+  });
+
+  test(`Saved results, ${theme}`, async ({ lab }) => {
+    await lab.page.setViewportSize({ width: 1200, height: 560 });
+    await useTheme(lab, theme);
+    await lab.open(SAVED, 'fit.ipynb');
+    await lab.page.evaluate(
+      `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose()); jupyterapp.shell.collapseLeft()`
+    );
+    await lab.command('run-to-cell', { cellId: '@2', refresh: true });
+    await lab.inPanel(panel => panel.sessionContext.restartKernel());
+    await lab.command('run-all');
+    await lab.command('apputils:dismiss-notification');
+    await openPanel(lab);
+    await expect(lab.mark(1)).toContainText('Restored');
+    await expect(lab.page.getByText('Clear for All Notebooks')).toBeVisible();
+    await takePicture(lab, 'restored', theme);
+    await closePanel(lab);
   });
 }

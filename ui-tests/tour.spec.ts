@@ -31,4 +31,20 @@ test('the tour does what it says', async ({ lab }) => {
   });
   expect(changed.cells.map(({ id }: any) => id)).toEqual(['rate', 'fares']);
   expect(changed.status).toBe('passed');
+
+  await lab.inPanel(panel => panel.content.scrollToItem(18));
+  await lab.shiftEnter(18);
+  await lab.note(18).getByText('Save This Result').click();
+  await expect(lab.mark(18)).toContainText('Result saved');
+  await lab.inPanel(panel => panel.sessionContext.restartKernel());
+  const needed = await lab.command('run-needed', {
+    cellId: 'decile',
+    preview: false
+  });
+  expect(needed.cells.map(({ id, restored }: any) => [id, restored])).toEqual([
+    ['rides', undefined],
+    ['fit', true],
+    ['decile', undefined]
+  ]);
+  expect(needed.status).toBe('passed');
 });

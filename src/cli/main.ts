@@ -8,6 +8,7 @@ import {
   execCommand,
   mcpCommand,
   parametersCommand,
+  resultsCommand,
   verifyCommand
 } from './commands';
 import { runProgram } from './commands/program';
@@ -25,5 +26,6 @@ void runProgram(program, [
   chaptersCommand(),
   parametersCommand(),
   approvalsCommand(),
+  resultsCommand(),
   evalCommand()
 ]);

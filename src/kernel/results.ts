@@ -1,14 +1,16 @@
 // Asks a kernel about its store of saved results, outside a run.
 import type { Kernel } from '@jupyterlab/services';
-import type {
-  ResultReceipt,
-  ResultsListing,
-  ResultsQuery,
-  SaveRequest
+import {
+  RESULTS_TOPIC,
+  type ResultReceipt,
+  type ResultsListing,
+  type ResultsQuery,
+  type SaveRequest
 } from '../core/run/resultTerms';
 import { describeReason } from '../core/run/wording';
 import type { Clock } from '../core/util/clock';
 import { ENGLISH } from '../core/util/translator';
+import { KernelMonitor } from './monitor';
 import { KernelRunner } from './runner';
 
 const EMPTY_REQUEST = {
@@ -49,7 +51,16 @@ export async function askStore(
   clock: Clock,
   query: ResultsQuery
 ): Promise<ResultsListing | null> {
-  return (await readyRunner(kernel, clock))?.results(query) ?? null;
+  // A kernel that has our code answers even while it is busy.
+  const listing = await KernelMonitor.of(kernel, clock).query(
+    RESULTS_TOPIC,
+    query
+  );
+  return (
+    (listing as ResultsListing | undefined) ??
+    (await readyRunner(kernel, clock))?.results(query) ??
+    null
+  );
 }
 
 /** Saves what a cell's last execution left. `request` is called once the kernel is free, and gives null to call it off. */

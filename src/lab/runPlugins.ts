@@ -21,6 +21,7 @@ import { INbwarden } from '../api/tokens';
 import { Command } from './common/commandIds';
 import { addOptionCommands } from './commands/optionCommands';
 import { addProgramCommands } from './commands/programCommands';
+import { addResultCommands } from './commands/resultCommands';
 import { addRunCommands } from './commands/runCommands';
 import { Targets } from './commands/targets';
 import { Nbwarden } from './run/api';
@@ -127,6 +128,7 @@ const commandsPlugin: JupyterFrontEndPlugin<void> = {
     const targets = new Targets(registry, contents);
     addRunCommands(registry, targets);
     addOptionCommands(registry.env, targets);
+    addResultCommands(registry.env, targets);
     addNotificationCommand(registry.env);
     addProgramCommands(registry.env, api);
     Object.values(Command)

@@ -74,6 +74,7 @@ export async function startServer(
         JUPYTER_CONFIG_DIR: folder('config'),
         JUPYTER_DATA_DIR: folder('data'),
         JUPYTER_RUNTIME_DIR: folder('runtime'),
+        XDG_CACHE_HOME: folder('cache'),
         IPYTHONDIR: folder('ipython'),
         TMPDIR: folder('tmp')
       }

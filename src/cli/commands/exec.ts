@@ -128,6 +128,7 @@ function termsOf(
       // Every row would pay for the same block.
       stopsAhead: Boolean(flags.stopOnError || flags.each),
       fingerprints: 'honour',
+      usesResults: true,
       outputs: true
     },
     admission: flags.allowNew ? 'guarded' : 'approved',

@@ -194,6 +194,19 @@ export function approvalsCommand(): Command {
     });
 }
 
+export function resultsCommand(): Command {
+  return new Command('results')
+    .description(
+      'List or clear the cell results that are saved on this machine.'
+    )
+    .argument('[paths...]', 'notebooks or folders (default: all)')
+    .option('--clear', 'remove them')
+    .option('--json', 'print JSON')
+    .action(async (paths, flags) =>
+      (await import('./results')).results(paths, flags)
+    );
+}
+
 export function evalCommand(): Command {
   const command = new Command('eval')
     .description(

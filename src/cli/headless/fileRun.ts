@@ -152,6 +152,7 @@ export class FileRun {
       advice: (remedy, cell) => advice(hiddenIn(_recording.file, remedy), cell),
       memory: _kept?.memory ?? new RunMemory(),
       ownsKernel: true,
+      secrets: Object.keys(_recording.file.secrets?.variables ?? {}),
       keepsKernel: Boolean(_kept),
       queue: canQueue(notebook)
         ? { ahead: CELLS_AHEAD, alone: false }

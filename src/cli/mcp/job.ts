@@ -90,6 +90,7 @@ export async function jobOf(
       choice,
       defaultTimeout: DEFAULT_TIMEOUT,
       fingerprints: 'honour',
+      usesResults: true,
       localImports: true,
       outputs: true
     },

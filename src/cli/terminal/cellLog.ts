@@ -9,6 +9,7 @@ import { describeUsage, isSlowOrLarge } from '../../core/run/usage';
 import { ENGLISH } from '../../core/util/translator';
 import type { Recording } from '../notebook/recording';
 import { detailsOf } from '../reports/problems';
+import { resultLine } from './results';
 import { duration, inline, type Screen } from './screen';
 
 /** More than one cell may print. */
@@ -98,8 +99,13 @@ export class CellLog {
       this._heading(String(index));
       own.forEach(output => this._screen.write(visibleText(output)));
     }
+    const result = resultLine(report, describeUsage(ENGLISH, report));
     if (status !== 'ok') {
       this._status(`cell ${index + 1}`, report);
+    } else if (result) {
+      this._screen.line(
+        this._screen.paint('dim', `cell ${index + 1} ${result}`)
+      );
     } else if (isSlowOrLarge(report)) {
       const text = `cell ${index + 1} ok in ${describeUsage(ENGLISH, report)}`;
       this._screen.line(this._screen.paint('dim', text));

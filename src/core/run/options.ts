@@ -81,13 +81,13 @@ const OPTIONS = {
     type: 'switch',
     default: false,
     help: 'Save and restore the result of every slow cell, not only of those with #| cache: true',
-    places: []
+    places: ['exec', 'mcp', 'command', 'resume']
   },
   refresh: {
     type: 'switch',
     default: false,
     help: 'Run the cells that have a saved result, and replace it',
-    places: []
+    places: ['exec', 'tool', 'command']
   },
   localImports: {
     type: 'switch',

@@ -13,6 +13,8 @@ export const Command = {
   stop: 'nbwarden:stop',
   stopAfterCell: 'nbwarden:stop-after-cell',
   toggleSkip: 'nbwarden:toggle-skip',
+  saveResult: 'nbwarden:save-result',
+  toggleSaveResults: 'nbwarden:toggle-save-results',
   retryCell: 'nbwarden:retry-cell',
   setCellTimeout: 'nbwarden:set-cell-timeout',
   setNotebookTimeout: 'nbwarden:set-notebook-timeout',

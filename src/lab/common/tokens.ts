@@ -18,6 +18,12 @@ export interface INotebookRuns {
   readonly outcomes: ReadonlyMap<string, CellReport>;
   /** Fires several times for each cell of a run: coalesce drawing. */
   readonly changed: ISignal<INotebookRuns, void>;
+  readonly results: {
+    /** The store may have other entries. */
+    readonly stored: ISignal<unknown, void>;
+    /** Call it when entries have been removed. */
+    cleared(): void;
+  };
   /** Runs one cell in spite of its fingerprint. A refusal is shown, not thrown. */
   retry(key: string): Promise<void>;
 }

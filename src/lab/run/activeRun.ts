@@ -111,6 +111,9 @@ export class ActiveRun {
     if (this._hasBegun) {
       const source = this.sent?.key === key ? this.sent.source : undefined;
       history.ranInRun(key, cell, source);
+      if (source !== undefined) {
+        this._runs.results.ran(key, source, cell);
+      }
     }
     if (this.sent?.key === key || cell.status === 'ok') {
       earlier.ended(key, cell.status === 'ok');

@@ -264,7 +264,10 @@ export class History {
       holders.set(key, holder.key);
     }
     if (report.status === 'ok' && source !== undefined) {
-      this._store.noteDuration(source, report.seconds);
+      this._store.noteDuration(
+        source,
+        report.computedSeconds ?? report.seconds
+      );
     }
   }
 

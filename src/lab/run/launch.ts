@@ -75,6 +75,7 @@ export function launch(
       return env.settings.current.skipTags;
     },
     fingerprints: 'honour',
+    usesResults: true,
     outputs: true
   };
   const safety = runs.safety();
@@ -178,6 +179,7 @@ export function launch(
             );
           }),
         run: request => drawnOnFailure(runner.run(request)),
+        results: query => runner.results(query),
         queue
       },
       queue: { ahead: Infinity, alone: true },

@@ -201,6 +201,8 @@ export class NotebookRecovery {
       onCell(key, outcome) {
         history.recovered(key, outcome);
         if (outcome) {
+          const source = history.memory.record.latest(key)?.source ?? '';
+          runs.results.ran(key, source, outcome);
           earlier.ended(key, outcome.status === 'ok');
         }
         runs.marked.emit(key);

@@ -14,6 +14,7 @@ import type { INotebookSafety } from '../safety/tokens';
 import type { INotebookRuns } from '../common/tokens';
 import { showRefusal } from '../common/refusal';
 import { ActiveRun } from './activeRun';
+import { CellResults } from './cellResults';
 import { EarlierOutputs } from './earlierOutputs';
 import { RecordSync } from './recordSync';
 import { RenderQueue } from './renderQueue';
@@ -54,6 +55,7 @@ export class NotebookRuns implements INotebookRuns {
   readonly earlier: EarlierOutputs;
   readonly kernelWatch: KernelWatch;
   readonly recordSync: RecordSync;
+  readonly results: CellResults = new CellResults(this);
   readonly renderQueue = new RenderQueue();
   readonly changed: Signal<this, void> = new Signal(this);
   readonly events = new Signal<this, RunEvent>(this);
@@ -252,8 +254,10 @@ export class NotebookRuns implements INotebookRuns {
     const { memory, outcomes } = this.history;
     const { version } = memory;
     const hadOutcome = outcomes.has(key);
+    const { source, ending, seconds = 0 } = execution;
     this.history.ranOutside(key, execution);
-    this.earlier.ended(key, execution.ending === 'ok');
+    this.results.ran(key, source, { status: ending, seconds });
+    this.earlier.ended(key, ending === 'ok');
     // A hold on any cell may have ended.
     this.marked.emit(version === memory.version ? key : null);
     if (hadOutcome) {
@@ -386,6 +390,7 @@ export class NotebookRuns implements INotebookRuns {
     // A run has yet to note its last cell, which the new kernel knows nothing of.
     this._lostInRun = Boolean(this._active?.sent);
     this.history.restarted();
+    this.results.restarted();
     this.recordSync.forget();
     this._redraw();
   }

@@ -28,6 +28,7 @@ import {
   retry,
   type Action
 } from './remedies';
+import { resultMark, withSaveOffer } from './resultMark';
 import { capitalise, describeCellReason, describeWait } from './words';
 
 /** What is drawn on a cell. */
@@ -37,10 +38,12 @@ export type Mark =
       readonly shape: 'note';
       readonly kind: 'waiting' | 'not-run' | 'limit' | 'usage';
       readonly text: string;
+      readonly actions?: readonly Action[];
     }
   | {
       readonly shape: 'bar';
-      readonly kind: CellReport['status'] | 'running' | 'replaced' | 'recovery';
+      readonly kind:
+        CellReport['status'] | 'running' | 'replaced' | 'recovery' | 'result';
       readonly title: string;
       readonly text: string;
       readonly actions: readonly Action[];
@@ -396,6 +399,7 @@ export function markOf(
         recoveryMark(runs, cell) ??
           lasting ??
           outcomeMark(runs, cell) ??
-          usageMark(runs, cell)
+          resultMark(runs, cell) ??
+          withSaveOffer(runs, cell, usageMark(runs, cell))
       );
 }

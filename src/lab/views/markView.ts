@@ -52,7 +52,7 @@ export class MarkView {
     style.setProperty('--nbwarden-used', bar?.used?.toFixed(3) ?? null);
     setText(this._title, bar?.title ?? '');
     setText(this._text, mark.text);
-    this._showActions(bar?.actions ?? []);
+    this._showActions(mark.actions ?? []);
   }
 
   remove(): void {

@@ -23,7 +23,12 @@ const MENU = [
     Command.runChapter
   ],
   [Command.pick, Command.runFirst, Command.runAll, Command.resume],
-  [Command.setCellTimeout, Command.setNotebookTimeout, Command.toggleKeepGoing],
+  [
+    Command.setCellTimeout,
+    Command.setNotebookTimeout,
+    Command.toggleKeepGoing,
+    Command.toggleSaveResults
+  ],
   [Command.toggleNotifications, Command.openSettings]
 ];
 const MENU_IN_A_RUN = [[Command.stop, Command.stopAfterCell], ...MENU.slice(2)];

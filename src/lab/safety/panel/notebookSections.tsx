@@ -10,6 +10,7 @@ import { scope, subjectName } from '../words';
 import { Action, Note, Row, Section } from '../controls';
 import type { Overview } from './overview';
 import { projectHindrance, ProjectSection } from './projectSection';
+import { ResultsSection } from './resultsSection';
 
 interface Props {
   overview: Overview;
@@ -207,6 +208,7 @@ export function NotebookSections({ overview, jump }: Props): ReactElement {
           </Row>
         ))}
       </Section>
+      {isPython && <ResultsSection overview={overview} />}
       <Section
         title={trans.__('Warnings')}
         count={warnings.length}
