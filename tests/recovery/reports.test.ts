@@ -42,13 +42,14 @@ function safetyFor({
   blockMagics = false,
   httpReplay,
   cacheDomains = [],
-  skipTags,
-  ...policy
+  allow = [],
+  okDests = [],
+  okEffects = []
 }: NonNullable<ContractRun['settings']>) {
   const replay = httpReplay ? { folder: '.', domains: cacheDomains } : null;
   return safeMode === false
     ? withSafeModeOff(replay)
-    : safetyOf({ policy, blockMagics, replay });
+    : safetyOf({ policy: { allow, okDests, okEffects }, blockMagics, replay });
 }
 
 /** A notebook in a folder of its own, on a kernel that has forgotten the last one. */
@@ -88,7 +89,7 @@ class Notebook {
 
   /** `meanwhile` changes the file while no page is open. */
   async run(
-    { choice = { kind: 'all' }, settings = {}, expect, ...terms }: any,
+    { choice = { kind: 'all' }, settings = {}, ...terms }: any,
     meanwhile = (cells: any[]): unknown => cells
   ) {
     const safety = safetyFor(settings);
@@ -167,6 +168,15 @@ function onBoth<T>(given, use: (notebook: Notebook) => Promise<T>) {
   );
 }
 
+const UNCOMPARED = [
+  'seconds',
+  'peakMemory',
+  'addedMemory',
+  'stdout',
+  'stderr',
+  'message'
+];
+
 /** Without what is measured or printed, and without what a kernel cannot know: why it died, and the name behind a hold. */
 function accountOf(notebook: Notebook, report) {
   const reasonOf = reason =>
@@ -181,19 +191,12 @@ function accountOf(notebook: Notebook, report) {
     status: report.status,
     reason: reasonOf(report.reason),
     warnings: report.warnings,
-    cells: report.cells.map(
-      ({
-        seconds,
-        peakMemory,
-        addedMemory,
-        stdout,
-        stderr,
-        message,
-        reason,
-        failure,
-        ...cell
-      }) => ({ ...cell, reason: reasonOf(reason), line: failure?.line })
-    ),
+    cells: report.cells.map(cell => ({
+      ...cell,
+      ...Object.fromEntries(UNCOMPARED.map(name => [name])),
+      reason: reasonOf(cell.reason),
+      failure: cell.failure?.line
+    })),
     // What a dead kernel leaves is the business of the page's history.
     resumes: report.cells.some(cell => cell.status === 'kernel-died')
       ? null
@@ -246,6 +249,11 @@ describe('after a closed tab', { timeout: 120_000 }, () => {
         'print(np.pi * np.ones(1))'
       ],
       'import numpy as np'
+    ],
+    [
+      'a loop binds nothing',
+      ['xs = [1]', 'for x in [5]: pass', 'for x in xs: pass'],
+      'xs = []'
     ]
   ] as const)(
     'Run Changed stays incomplete if %s',

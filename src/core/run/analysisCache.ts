@@ -100,8 +100,11 @@ export class AnalysisCache {
   };
 
   constructor(
-    private readonly _host: Host,
-    private readonly _options: RunOptions
+    private readonly _host: Pick<
+      Host,
+      'notebook' | 'places' | 'safety' | 'askEffect'
+    >,
+    private readonly _options: Pick<RunOptions, 'skipTags'>
   ) {}
 
   analyseWith(analyzer: Analyzer): void {

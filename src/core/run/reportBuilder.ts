@@ -95,7 +95,7 @@ export class ReportBuilder {
       Host,
       'notebook' | 'memory' | 'clock' | 'trans' | 'advice' | 'onCell'
     >,
-    private readonly _analysis: Pick<AnalysisCache, 'now'>,
+    private readonly _analysis: AnalysisCache,
     private readonly _withOutputs: boolean
   ) {
     this._startedAt = _host.clock.now();
@@ -108,7 +108,9 @@ export class ReportBuilder {
   /** `key` is the cell that it is about, if any. */
   warn(warning: Warning, key?: string): void {
     const placed =
-      key === undefined ? warning : { ...warning, index: this._index(key) };
+      key === undefined
+        ? warning
+        : { ...warning, index: this._analysis.index(key) };
     this._warnings.set(JSON.stringify(placed), placed);
   }
 
@@ -129,7 +131,7 @@ export class ReportBuilder {
   resultOf({ basis, outcome, stopCause }: StepEnd): CellResult | null {
     return resultOf(basis, outcome, stopCause, position => {
       const { key = '', unfinishedAs } = this._steps[position] ?? {};
-      return { index: this._index(key), unfinishedAs };
+      return { index: this._analysis.index(key), unfinishedAs };
     });
   }
 
@@ -146,9 +148,11 @@ export class ReportBuilder {
       this._mustBind.get(key)
     );
     if (basis.circumstances) {
-      warningsOf(basis.circumstances, outcome, this._index(key)).forEach(each =>
-        this.warn(each)
-      );
+      warningsOf(
+        basis.circumstances,
+        outcome,
+        this._analysis.index(key)
+      ).forEach(each => this.warn(each));
     }
     if (result) {
       remember(this._host.memory, cell, result, outcome.bindings);
@@ -213,7 +217,10 @@ export class ReportBuilder {
     const { end, doubt } = this.account;
     if (end?.isExit && left.length) {
       const { key } = this._steps[end.position];
-      const reason = { kind: 'exited', index: this._index(key) } as const;
+      const reason = {
+        kind: 'exited',
+        index: this._analysis.index(key)
+      } as const;
       left.forEach(cell =>
         this.enter(cell, { status: 'skipped', skipped: 'author', reason })
       );
@@ -248,13 +255,9 @@ export class ReportBuilder {
     return { ...report, reason: decisive.reason, message };
   }
 
-  private _index(key: string): number {
-    return this._analysis.now().index(key);
-  }
-
   private _frame(cells: CellReport[]): NotebookReport {
     const unwatched = this._start.unwatched
-      .map(key => this._index(key))
+      .map(key => this._analysis.index(key))
       .filter(index => index >= 0);
     const report = {
       ...emptyReport(this._host.notebook.path, 'running'),
@@ -270,7 +273,7 @@ export class ReportBuilder {
     result: CellResult['report'],
     earlierIndex = -1
   ): CellReport {
-    const now = this._index(cell.key);
+    const now = this._analysis.index(cell.key);
     const index = now < 0 ? earlierIndex : now;
     const ranBecause = this.causeOf(cell.key);
     const foreseen =

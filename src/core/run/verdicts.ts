@@ -47,15 +47,8 @@ export function resultOf(
   stopCause: Reason | null,
   holderAt: (position: number) => Holder
 ): CellResult | null {
-  const {
-    verdict,
-    warnings,
-    stuck,
-    late,
-    bindings,
-    result: receipt,
-    ...measured
-  } = outcome;
+  const { verdict, seconds, stdout, stderr, failure } = outcome;
+  const { peakMemory, addedMemory } = outcome;
   if (verdict.kind === 'withheld' || verdict.kind === 'unreached') {
     return result ?? null;
   }
@@ -72,6 +65,14 @@ export function resultOf(
     return { report: { status: 'not-run', reason }, next: 'end' };
   }
   const own = resultOfRequest(verdict, circumstances, stopCause);
+  const memory = peakMemory !== undefined && { peakMemory, addedMemory };
+  const measured = {
+    seconds,
+    ...memory,
+    stdout,
+    stderr,
+    ...(failure && { failure })
+  };
   return { ...own, report: { ...own.report, ...measured } };
 }
 

@@ -1,9 +1,8 @@
 // A run that the kernel conducts alone, or for another page: its progress, its controls and its marks.
 import { CellFinder, liveId } from '../../core/notebook/identity';
 import type { Cell } from '../../core/notebook/notebook';
-import { opaqueAnalyzer } from '../../core/facts/opaque';
 import type { StepEnd } from '../../core/run/account';
-import { Snapshot } from '../../core/run/analysisCache';
+import { AnalysisCache } from '../../core/run/analysisCache';
 import { RunMemory, type RunScope } from '../../core/run/memory';
 import type { NotebookReport } from '../../core/run/report';
 import { ReportBuilder } from '../../core/run/reportBuilder';
@@ -29,6 +28,14 @@ export interface LiveKernel {
   readonly id: string;
   readonly session: string | undefined;
 }
+
+const NO_RECEIPT = {
+  outcome: silentOutcome({
+    kind: 'kernel-died',
+    reason: { kind: 'kernel-gone' }
+  }),
+  stopCause: null
+};
 
 /** All of a cell that decides whether it runs, what runs, and for how long. */
 function termsOf(cell: Cell | undefined): string {
@@ -96,20 +103,12 @@ export class FollowedRun implements RunControls {
       },
       onCell: (key: string, outcome: Outcome) => this._mark(key, outcome)
     };
-    let known: { revision: number; snapshot: Snapshot } | undefined;
-    const now = (): Snapshot => {
-      const { revision } = notebook;
-      if (known?.revision !== revision) {
-        known = {
-          revision,
-          snapshot: new Snapshot(notebook.cells(), opaqueAnalyzer, {
-            skipTags: []
-          })
-        };
-      }
-      return known.snapshot;
-    };
-    this._reports = new ReportBuilder(host, { now }, false);
+    // It only numbers cells and names their chapters.
+    const analysis = new AnalysisCache(
+      { notebook, places: { root: '', folder: '' }, safety: () => null },
+      { skipTags: [] }
+    );
+    this._reports = new ReportBuilder(host, analysis, false);
   }
 
   /** Whether cells are left only because it was ended so that an edit would count. */
@@ -206,13 +205,8 @@ export class FollowedRun implements RunControls {
     );
     if (this.ownsResume && kernel) {
       const { turns } = this.progress;
-      host
-        .memory()
-        .advance(
-          turns,
-          turns.length - this._turns(resumesAt).length,
-          this._scope
-        );
+      const next = turns.length - this._turns(resumesAt).length;
+      host.memory().advance(turns, next, this._scope);
       host.onRunEnded(turns);
     }
     this.waiting = new Set();
@@ -336,15 +330,7 @@ export class FollowedRun implements RunControls {
       cell: { key, id, type: 'code', metadata: {}, ...here, source },
       index: index ?? -1,
       basis: { goesOnAfter: request?.step!.goesOnAfter, ...note },
-      ...(receipt
-        ? endOf(receipt, keyOf)
-        : {
-            outcome: silentOutcome({
-              kind: 'kernel-died',
-              reason: { kind: 'kernel-gone' }
-            }),
-            stopCause: null
-          })
+      ...(receipt ? endOf(receipt, keyOf) : NO_RECEIPT)
     };
     const result = receipt ? reports.resultOf(step) : KERNEL_LOST;
     const hasRun = !receipt?.refusal;

@@ -301,7 +301,7 @@ export class RecordedOutput {
         ...step?.note,
         key: cellId,
         id: null,
-        index: finder.hasId(firstCell) ? null : index,
+        index: finder.hasId(firstCell) && !finder.hasId(cellId) ? null : index,
         hash: step?.note?.hash ?? hashText(source)
       }
     ]);

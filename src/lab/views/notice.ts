@@ -242,7 +242,9 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
         'the run ended, and its %1 cells passed.',
         ran
       ),
+    // The doubt needs all the room.
     restored &&
+      !isDoubted &&
       trans._n(
         'the output of %1 cell is back.',
         'the output of %1 cells is back.',
