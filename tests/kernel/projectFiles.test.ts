@@ -95,6 +95,19 @@ test('watching a database leaves its locks in place', async () => {
   expect([...second.shown.values()]).toEqual(['OperationalError']);
 });
 
+test('a wrapped reader can be pickled, and its warning names the cell', async () => {
+  write('dates.csv', 'a\n1\n');
+  const notebook = await byHand([
+    'import os, pickle, polars, warnings',
+    'for f in os.path.getsize, polars.read_csv:\n    print(pickle.loads(pickle.dumps(f)) is f)',
+    "import pyarrow.feather\nclass Old:\n    def __fspath__(self):\n        warnings.warn('old', stacklevel=3)\n        return 'dates.csv'\nwith warnings.catch_warnings(record=True) as seen:\n    warnings.simplefilter('always')\n    pyarrow.input_stream(Old()).close()\nprint(seen[-1].lineno, 'nbwarden_' in seen[-1].filename)"
+  ]);
+  expect([...notebook.shown.values()].slice(1)).toEqual([
+    'True\nTrue\n',
+    '8 False\n'
+  ]);
+});
+
 test("a wrapped reader's error has no frame of ours", async () => {
   const notebook = await byHand([
     'import polars, traceback',

@@ -12,7 +12,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from ..runtime.authorship import is_users
-from ..runtime.wrapping import AfterImport, Function, argument, call_from, replace
+from ..runtime.wrapping import AfterImport, Function, argument, call_from, drop_frames, replace
 from .observer import Observer
 
 Args = tuple[Any, ...]
@@ -158,17 +158,16 @@ def _wrap(owner: Any, name: str, observer: Observer, note: Note) -> None:
             caller = sys._getframe(1)
             observer.note(note, observer, caller, args, kwargs)
             try:
-                if note is _query:
-                    return call_from(caller, original, args, kwargs)
-                return original(*args, **kwargs)
+                if note in (_presence, _details):
+                    return original(*args, **kwargs)
+                return call_from(caller, original, args, kwargs, with_locals=note is _query)
             except BaseException as error:
-                # The traceback is as it would be without us.
-                inner = error.__traceback__ and error.__traceback__.tb_next
-                while inner and note is _query and _is_go_between(inner.tb_frame):
-                    inner = inner.tb_next
-                error.__traceback__ = inner
+                drop_frames(error, 1)
                 raise
 
+        # So that pickle finds it, as for `pool.map(os.path.getsize, paths)`.
+        if isinstance(owner, ModuleType):
+            stand_in.__module__, stand_in.__qualname__ = owner.__name__, name
         return stand_in
 
     if callable(getattr(owner, name)) and not isinstance(getattr(owner, name), type):
@@ -176,7 +175,3 @@ def _wrap(owner: Any, name: str, observer: Observer, note: Note) -> None:
             replace(owner, name, make)
         except (TypeError, AttributeError):
             return
-
-
-def _is_go_between(frame: FrameType) -> bool:
-    return frame.f_code is call_from.__code__ or frame.f_code.co_filename == "<nbwarden>"

@@ -36,11 +36,25 @@ def replace(owner: Any, name: str, make: Callable[[Any], Any], package_too: bool
                 namespace[key] = replacement
 
 
-def call_from(caller: FrameType, original: Function, args: Any, kwargs: dict[str, Any]) -> Any:
-    """For a library that looks among the variables of its caller, as `SELECT * FROM df` does."""
-    names = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+def call_from(
+    caller: FrameType, original: Function, args: Any, kwargs: Any, with_locals: bool = True
+) -> Any:
+    """For a library that looks at its caller: a warning names the line, and DuckDB finds `df`."""
+    is_function = with_locals and caller.f_locals is not caller.f_globals
+    names = dict(caller.f_locals) if is_function else {}
     names.update(_nbwarden_call=original, _nbwarden_args=args, _nbwarden_kwargs=kwargs)
-    return eval(_CALL, caller.f_globals, names)
+    place = {"co_filename": caller.f_code.co_filename, "co_firstlineno": caller.f_lineno or 1}
+    try:
+        return eval(_CALL.replace(**place), caller.f_globals, names)  # type: ignore[arg-type]
+    except BaseException as error:
+        drop_frames(error, 2)
+        raise
+
+
+def drop_frames(error: BaseException, count: int) -> None:
+    """The outermost so far. With a bare `raise`, the traceback is as it would be without them."""
+    for _ in range(count):
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
 
 
 def _importers(package: str | None) -> Iterator[dict[str, Any]]:
