@@ -1,6 +1,7 @@
 // Works out which time limit applies to a cell.
 import type { RunOptions } from './host';
 import { asObject, type JsonObject } from '../util/json';
+import type { Translator } from '../util/translator';
 import { directive } from '../notebook/marks';
 import { patchMetadata, type Cell, type Notebook } from '../notebook/notebook';
 
@@ -79,6 +80,18 @@ export function setCellLimit(
   seconds: number | undefined
 ): void {
   patchMetadata(notebook, key, 'nbwarden', { timeout: seconds });
+}
+
+export function describeOrigin(trans: Translator, origin: LimitOrigin): string {
+  return {
+    cell: trans.__("the cell's own limit"),
+    directive: trans.__("the cell's #| timeout line"),
+    notebook: trans.__("the notebook's limit"),
+    run: trans.__("this run's limit"),
+    settings: trans.__('the limit in your settings'),
+    default: trans.__('the default limit'),
+    ceiling: trans.__('the highest limit allowed')
+  }[origin];
 }
 
 /** For a time that was measured. */

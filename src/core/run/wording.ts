@@ -4,25 +4,13 @@ import { describeBlock } from '../safety/blockWording';
 import type { Block } from '../safety/policy';
 import type { Refusal } from '../safety/review';
 import type { Translator } from '../util/translator';
-import { formatOverrun, formatSeconds, type LimitOrigin } from './limits';
+import { describeOrigin, formatOverrun, formatSeconds } from './limits';
 import { formatBytes } from './memoryLimits';
 import type { UnfinishedStatus } from './statuses';
 import type { HoldCause, Reason, Warning } from './reasons';
 
 /** In one cell's message. */
 const MOST_BLOCKS_NAMED = 3;
-
-function describeOrigin(trans: Translator, origin: LimitOrigin): string {
-  return {
-    cell: trans.__("the cell's own limit"),
-    directive: trans.__("the cell's #| timeout line"),
-    notebook: trans.__("the notebook's limit"),
-    run: trans.__("this run's limit"),
-    settings: trans.__('the limit in your settings'),
-    default: trans.__('the default limit'),
-    ceiling: trans.__('the highest limit allowed')
-  }[origin];
-}
 
 function describeExcess(
   trans: Translator,

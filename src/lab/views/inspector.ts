@@ -1,5 +1,6 @@
 // Run Options in the property inspector.
 import { NotebookTools } from '@jupyterlab/notebook';
+import { describeOrigin } from '../../core/run/limits';
 import type { Cell } from '../../core/notebook/notebook';
 import {
   isSkipped,
@@ -12,7 +13,7 @@ import {
 import type { NotebookRuns } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
 import { element } from '../common/dom';
-import { describeLimit, describeOrigin } from './words';
+import { describeLimit } from './words';
 
 /** Skip and a limit for the active cell, in the property inspector. */
 export class CellOptionsTool extends NotebookTools.Tool {

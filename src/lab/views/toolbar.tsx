@@ -8,11 +8,12 @@ import {
   ToolbarButtonComponent
 } from '@jupyterlab/ui-components';
 import React from 'react';
+import { describeOrigin } from '../../core/run/limits';
 import { Command } from '../common/commandIds';
 import { runToHereIcon } from '../common/icons';
 import { limitInForce } from '../run/cellOptions';
 import type { NotebookRuns } from '../run/notebookRuns';
-import { describeLimit, describeOrigin, shortcutHint } from './words';
+import { describeLimit, shortcutHint } from './words';
 
 const MENU = [
   [

@@ -4,7 +4,7 @@ import type { CellReport } from '../../core/run/report';
 import { describeReason } from '../../core/run/wording';
 import { plain } from '../../core/util/escapes';
 import type { TranslationBundle } from '@jupyterlab/translation';
-import { formatSeconds, type LimitOrigin } from '../../core/run/limits';
+import { formatSeconds } from '../../core/run/limits';
 import type { Wait } from '../../core/run/runner';
 
 export function describeWait(trans: TranslationBundle, on: Wait): string {
@@ -31,27 +31,6 @@ export function describeLimit(
   seconds: number | null
 ): string {
   return seconds === null ? trans.__('No limit') : formatSeconds(seconds);
-}
-
-export function describeOrigin(
-  trans: TranslationBundle,
-  origin: LimitOrigin
-): string {
-  switch (origin) {
-    case 'cell':
-      return trans.__('set for this cell');
-    case 'directive':
-      return trans.__('set by its #| timeout line');
-    case 'notebook':
-      return trans.__('set for this notebook');
-    case 'run':
-    case 'ceiling':
-      return trans.__('set for this run');
-    case 'settings':
-      return trans.__('from your settings');
-    case 'default':
-      return trans.__('the default');
-  }
 }
 
 export function capitalise(text: string): string {
