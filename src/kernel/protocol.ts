@@ -88,11 +88,16 @@ export interface StepTerms extends Fallback {
   readonly start?: PlanNote;
 }
 
+/** The content of a `comm_msg`. */
+export type CommContent = KernelMessage.ICommMsgMsg['content'];
+
 /** What a client says about a plan. */
 export interface PlanWord {
   readonly steps?: readonly Order[];
   /** The terms from this position on take all earlier steps into account. */
   readonly release?: number;
+  /** For widgets, before the next step. */
+  readonly comms?: readonly CommContent[];
   readonly end?: true;
   readonly stop?: true;
   readonly leave?: true;

@@ -14,6 +14,7 @@ import { orderOf, sendOrder, type ExecuteJob, type Sent } from './job';
 import type { MonitorEvent } from './monitor';
 import { lossOf, type Prepared } from './preparation';
 import {
+  type CommContent,
   type Order,
   ORDER_KEY,
   parentIdOf,
@@ -39,6 +40,7 @@ export interface QueueOptions {
   >;
   send(cell: Cell, metadata: JSONObject): Sent;
   start(job: ExecuteJob): Execution;
+  takeComms?(): CommContent[];
 }
 
 interface Entry {
@@ -372,7 +374,11 @@ export class KernelQueue implements StepQueue {
     const { entry, confirm } = this.followed!;
     // If the steps cannot be brought up to date, the run ends for that reason.
     confirm().then(
-      () => this.tell({ release: entry.position }),
+      () =>
+        this.tell({
+          release: entry.position,
+          comms: this.options.takeComms?.()
+        }),
       () => this.end(false)
     );
   }

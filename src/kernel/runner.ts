@@ -25,6 +25,7 @@ import type { Reason } from '../core/run/reasons';
 import { KernelExecution } from './execution';
 import type { ExecuteJob, Sent } from './job';
 import { KernelMonitor, type Loss } from './monitor';
+import type { CommContent } from './protocol';
 import { type Prepared, Preparing } from './preparation';
 
 export type { Sent };
@@ -42,6 +43,8 @@ export interface KernelRunnerOptions {
   kernel(): Kernel.IKernelConnection | null;
   /** Sends the execute request with this metadata, and `stop_on_error` false. */
   send(cell: Cell, metadata: JSONObject): Sent;
+  /** What widgets must be told before the next cell, if that waits in the kernel's queue. */
+  takeComms?(): CommContent[];
   /** Characters of stream text that a cell may send before the kernel cuts it. */
   outputBudget?: number;
   /** False makes `input()` fail at once, even if the request allows stdin. */
@@ -124,7 +127,8 @@ export class KernelRunner implements Runner {
           cells,
           common: this.common(),
           send: (cell, metadata) => this.send(cell, metadata),
-          start: job => this.start(job)
+          start: job => this.start(job),
+          takeComms: options.takeComms
         })
       : null;
   }

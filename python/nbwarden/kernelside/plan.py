@@ -14,6 +14,7 @@ from typing import Any
 
 from .cell import Cell
 from .cell.presence import POLL_SECONDS, WAITING_TYPE, Json, Presence
+from .output import widgets
 
 # After a cell this long, a person may have edited the next one or pressed Stop.
 HUMAN_SECONDS = 0.1
@@ -26,7 +27,9 @@ class Plan:
         self.presence = Presence(kernel)
         self.is_stopped = False
         self.cell: Cell | None = None
+        self._kernel = kernel
         self._id = name
+        self._comm_messages: list[Json] = []
         self._lock = threading.Lock()
         self._news = threading.Event()
         self._outline: list[Json] | None = None
@@ -53,8 +56,12 @@ class Plan:
         if position != self._next:
             self._has_ended = True
         terms = self._amended.get(position, order)
+        # An Output widget learns what it shows from the client. A page tells it in its own time.
+        self._must_wait |= position > 0 and not alone and widgets.are_open(self._kernel)
         if self._must_wait or not terms["step"]["runs"]:
             self._wait(request, position, alone)
+        while self._comm_messages:
+            widgets.deliver(self._kernel, self._comm_messages.pop(0))
         with self._lock:
             terms = self._amended.pop(position, order)
             self._next, self._must_wait = position + 1, False
@@ -86,6 +93,7 @@ class Plan:
                 # One that comes too late has put the terms after it in doubt.
                 self._must_wait |= position < self._next
                 self._amended[position] = order
+            self._comm_messages += args.get("comms", ())
             if "release" in args and args["release"] == self._next:
                 self._released = args["release"]
                 self._unfinished.clear()

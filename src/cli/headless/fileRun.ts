@@ -12,7 +12,9 @@ import type { CellReport, NotebookReport } from '../../core/run/report';
 import { withWarnings } from '../../core/run/reportBuilder';
 import { Run, type Progress } from '../../core/run/run';
 import { systemClock } from '../../core/util/clock';
+import { asObject } from '../../core/util/json';
 import { KernelMonitor, type Loss } from '../../kernel/monitor';
+import { ORDER_KEY } from '../../kernel/protocol';
 import { KernelRunner } from '../../kernel/runner';
 import type { FreshKernel, Kernels } from '../kernels/kernels';
 import type { Recording } from '../notebook/recording';
@@ -25,13 +27,6 @@ const ABORT_SECONDS = 1;
 
 /** Enough to keep a kernel busy, and few enough to be cheap to take back. */
 const CELLS_AHEAD = 64;
-
-/** An Output widget learns what it shows between two cells, so those cannot wait in the kernel's queue. */
-function canQueue(notebook: Notebook): boolean {
-  return !notebook
-    .cells()
-    .some(({ source }) => /widgets|interact|\.outputs\b/.test(source));
-}
 
 export interface FileJob extends ApprovalOptions {
   readonly kernels: Kernels;
@@ -111,12 +106,15 @@ export class FileRun {
       canAnswer: () => false,
       closes: !_kept,
       sole: true,
+      takeComms: () => _recording.widgets.takeChanges(),
       send: ({ key, source: code, injected }, metadata) => {
         // A kernel drops such a request without a word.
         if (/\p{Surrogate}/u.test(code)) {
           throw new Error('its source holds half of a UTF-16 surrogate pair');
         }
-        this._syncWidgets();
+        if (!asObject(metadata[ORDER_KEY]).step) {
+          this._syncWidgets();
+        }
         const content = { code, allow_stdin: false, stop_on_error: false };
         const future = connection.requestExecute(content, true, {
           ...metadata,
@@ -154,9 +152,7 @@ export class FileRun {
       ownsKernel: true,
       secrets: Object.keys(_recording.file.secrets?.variables ?? {}),
       keepsKernel: Boolean(_kept),
-      queue: canQueue(notebook)
-        ? { ahead: CELLS_AHEAD, alone: false }
-        : undefined,
+      queue: { ahead: CELLS_AHEAD, alone: false },
       ...this._approvals.host,
       onProgress: () => {
         const { progress } = this._run;
@@ -222,16 +218,16 @@ export class FileRun {
     return { report: whole, stuck: run.stuck };
   }
 
+  /** For a kernel that gets one cell at a time. */
   private _syncWidgets(): void {
     const { connection } = this._kernel;
-    for (const [id, outputs] of this._recording.widgets.takeChanges()) {
-      const data = { method: 'update', state: { outputs }, buffer_paths: [] };
+    for (const content of this._recording.widgets.takeChanges()) {
       connection.sendShellMessage(
         createMessage({
           msgType: 'comm_msg',
           channel: 'shell',
           session: connection.clientId,
-          content: { comm_id: id, data: data as never }
+          content
         })
       );
     }

@@ -1,9 +1,9 @@
 // Keeps the state of a kernel's widgets, as a notebook's metadata stores it.
 import type { KernelMessage } from '@jupyterlab/services';
 import { asObject, type JsonObject } from '../../core/util/json';
-import type { Output } from '../../core/notebook/notebook';
 import { OutputArea } from '../../core/notebook/outputArea';
 import { WIDGET_VIEW } from '../../core/notebook/outputMessages';
+import type { CommContent } from '../../kernel/protocol';
 
 export const WIDGET_STATE = 'application/vnd.jupyter.widget-state+json';
 const REFERENCE = /IPY_MODEL_([\w-]+)/g;
@@ -103,12 +103,14 @@ export class Widgets {
   }
 
   /** What Output widgets took since the last call. The kernel knows it only from us. */
-  takeChanges(): [id: string, outputs: Output[]][] {
+  takeChanges(): CommContent[] {
     const ids = [...this._changed];
     this._changed.clear();
     return ids.flatMap(id => {
       const area = this._models.get(id)?.area;
-      return area ? [[id, area.outputs()] as [string, Output[]]] : [];
+      const state = { outputs: area?.outputs() };
+      const data = { method: 'update', state, buffer_paths: [] };
+      return area ? [{ comm_id: id, data } as CommContent] : [];
     });
   }
 
