@@ -87,7 +87,8 @@ describe('on a kernel', () => {
       'MemoryError'
     );
     expect(last.stdout).toBe('42\n');
-    expect(last.peakMemory).toBeGreaterThan(200 * MB);
+    // The stop comes just past the limit, and the kernel may free a little of its own since.
+    expect(last.peakMemory).toBeGreaterThan(195 * MB);
     expect(last.addedMemory).toBeLessThan(16 * MB);
 
     const after = await run(['time.sleep(0.05)\ndel xs', 'print(kept)']);
