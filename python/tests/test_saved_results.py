@@ -62,6 +62,13 @@ def value(name, kind):
             "p.write_text(p.read_text() + '1')",
             {"why": "file", "path": "n.txt"},
         ),
+        (
+            "import logging; log = logging.Logger('l')\n"
+            "log.addHandler(logging.FileHandler('l.log'))\n"
+            "logging.note = log.error",
+            "logging.note('x')",
+            {"why": "file", "path": "l.log"},
+        ),
         ("import ipywidgets", "display(ipywidgets.IntSlider());", {"why": "output"}),
     ],
 )
@@ -119,6 +126,14 @@ def test_a_lazy_table_rests_on_its_file(kernel):
         (kernel.folder / "l.csv").write_text(f"a\n{number}")
         kernel.plain("import polars as pl; lazy = pl.scan_csv('l.csv')")
         assert kernel.run("print(lazy.collect().item())").printed == number
+
+
+def test_a_plot_style_counts_only_for_a_cell_that_draws(kernel):
+    cells = ("x = plt.__name__", "plt.figure(figsize=(1, 1)).add_subplot().plot([1, 2]);")
+    for width in (9, 1.5):
+        kernel.plain(f"import matplotlib.pyplot as plt; plt.rc('lines', linewidth={width})")
+        kinds = [kernel.run(cell).kind for cell in cells]
+    assert kinds == ["restored", "saved"]
 
 
 def test_a_module_counts_by_its_source_and_its_state(kernel):

@@ -136,29 +136,39 @@ def copies_on_write() -> bool:
     )
 
 
+class _Splitter(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, table: Any, is_users: Callable[[Any], bool]) -> None:
+        super().__init__(stream, 5)
+        # With no memo, equal tables give equal bytes.
+        self.fast = True
+        self.parts: list[Any] = []
+        self._table = table
+        self._is_users = is_users
+
+    def persistent_id(self, value: Any) -> int | None:
+        is_part = is_array(value) or type(value) is pickle.PickleBuffer or self._is_users(value)
+        if not is_part or value is self._table:
+            return None
+        self.parts.append(value)
+        return len(self.parts) - 1
+
+
+class _Joiner(pickle.Unpickler):
+    parts: list[Any]
+
+    def persistent_load(self, index: int) -> Any:
+        return self.parts[index]
+
+
 def split_table(table: Any, is_users: Callable[[Any], bool]) -> tuple[bytes, list[Any]]:
     """A pickle of its structure, and the arrays and foreign objects that this refers to."""
-    parts: list[Any] = []
-
-    class Splitter(pickle.Pickler):
-        def persistent_id(self, value: Any) -> int | None:
-            is_part = is_array(value) or type(value) is pickle.PickleBuffer or is_users(value)
-            if not is_part or value is table:
-                return None
-            parts.append(value)
-            return len(parts) - 1
-
     stream = io.BytesIO()
-    splitter = Splitter(stream, 5)
-    # With no memo, equal tables give equal bytes.
-    splitter.fast = True
+    splitter = _Splitter(stream, table, is_users)
     splitter.dump(table)
-    return stream.getvalue(), parts
+    return stream.getvalue(), splitter.parts
 
 
 def join_table(structure: bytes, parts: list[Any]) -> Any:
-    class Joiner(pickle.Unpickler):
-        def persistent_load(self, index: int) -> Any:
-            return parts[index]
-
-    return Joiner(io.BytesIO(structure)).load()
+    joiner = _Joiner(io.BytesIO(structure))
+    joiner.parts = parts
+    return joiner.load()

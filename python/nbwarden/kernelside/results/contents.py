@@ -356,6 +356,9 @@ class Inspector:
     def _instance(self, value: Any) -> Contents:
         kind, numpy = type(value), sys.modules.get("numpy")
         is_own = is_users(kind)
+        # Holding or copying such an object would change when its `__del__` runs.
+        if is_own and is_users(getattr(kind, "__del__", None)):
+            raise Unsupported(value)
         is_plain = kind not in copyreg.dispatch_table and not any(
             hook in vars(base) for base in kind.__mro__[:-1] for hook in _PICKLE_HOOKS
         )

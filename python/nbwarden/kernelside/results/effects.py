@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import importlib
+import logging
 import os
 import re
 import sys
@@ -66,6 +67,13 @@ def has_background_work() -> bool:
     return any(_is_notebooks(each) for frame in frames for each in stack_from(frame))
 
 
+def _log_files() -> Json:
+    """They were opened earlier, so no event tells of a write."""
+    handlers = (reference() for reference in vars(logging)["_handlerList"])
+    paths = [it.baseFilename for it in handlers if isinstance(it, logging.FileHandler)]
+    return {path: signature_of(path) for path in paths}
+
+
 def _is_notebooks(frame: FrameType) -> bool:
     return is_users(frame) and not frame.f_code.co_filename.startswith("<")
 
@@ -80,6 +88,7 @@ class Effects:
         self.has_program = False
         self.has_workers = False
         self.is_remote = False
+        self.may_have_plotted = True
         self.obstacle: NotSaved | None = None
         self._user_ns = user_ns
         self._on_import = on_import
@@ -96,6 +105,8 @@ class Effects:
         undo.callback(globals().__setitem__, "_active", None)
         self._watch_imports(undo)
         self._watch_environment(undo)
+        self._watch_plot_options(undo)
+        undo.callback(self._check_logs, _log_files())
 
     def check_settings(self) -> None:
         if name := settings.first_changed(self._settings):
@@ -152,6 +163,29 @@ class Effects:
         kind.__getitem__ = get_item
         undo.callback(setattr, kind, "__getitem__", look_up)
 
+    def _watch_plot_options(self, undo: ExitStack) -> None:
+        """A new style must not cost the result of a cell that draws nothing."""
+        kind: Any = getattr(sys.modules.get("matplotlib"), "RcParams", None)
+        if kind is None:
+            return
+        look_up = kind.__getitem__
+
+        def get_item(options: Any, name: str) -> Any:
+            self.may_have_plotted = True
+            return look_up(options, name)
+
+        self.may_have_plotted = False
+        kind.__getitem__ = get_item
+        undo.callback(setattr, kind, "__getitem__", look_up)
+
+    def _check_logs(self, before: Json) -> None:
+        for path, signature in before.items():
+            if signature_of(path) != signature:
+                self._note_append(path)
+
+    def _note_append(self, path: str) -> None:
+        self.obstacle = self.obstacle or NotSaved("file", path=self.observer.places.shown(path))
+
     def _note_variable(self, frame: FrameType, name: str) -> None:
         if name in self.variables or _OWN_VARIABLES.fullmatch(name):
             return
@@ -167,8 +201,7 @@ class Effects:
         if path.startswith(_NO_FILES) or not is_users_file(path) or "__pycache__" in path:
             return
         if flags & os.O_APPEND and flags & _WRITES:
-            appended = NotSaved("file", path=self.observer.places.shown(path))
-            self.obstacle = self.obstacle or appended
+            self._note_append(path)
         elif self.observer.places.resolve(path) is None:
             self.other_files[path] = None
 

@@ -10,6 +10,7 @@ import copy
 import hashlib
 import types
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from . import arrays
@@ -38,7 +39,7 @@ class Node(NamedTuple):
 class Graph:
     def __init__(self, digests: BufferDigests, known: dict[int, Node] | None = None) -> None:
         """The walk stops at the objects in `known`."""
-        self.inspector = Inspector(digests, self._order_key)
+        self.inspector = Inspector(digests, partial(_order_key, digests))
         self.known = known or {}
         self.nodes: dict[int, Node] = {}
         self.digests: dict[str, str] = {}
@@ -52,7 +53,6 @@ class Graph:
         self._name = ""
         self._count = 0
         self._hash = hashlib.sha256()
-        self._is_sorting = False
 
     def fork(self) -> Graph:
         other = copy.copy(self)
@@ -64,7 +64,7 @@ class Graph:
     def look_afresh(self, digests: BufferDigests) -> None:
         """For a walk that goes on after code has run."""
         addresses = self.inspector.addresses
-        self.inspector = Inspector(digests, self._order_key)
+        self.inspector = Inspector(digests, partial(_order_key, digests))
         self.inspector.addresses = addresses
 
     def add(self, name: str, value: Any) -> str:
@@ -75,14 +75,6 @@ class Graph:
 
     def of_kind(self, *kinds: str) -> Iterator[Node]:
         return (node for node in self.nodes.values() if node.contents.kind in kinds)
-
-    def _order_key(self, item: Any) -> str:
-        """For a set, whose order differs from kernel to kernel."""
-        if self._is_sorting:
-            return ""
-        graph = Graph(self.inspector.digests)
-        graph._is_sorting = type(item) not in (tuple, frozenset)
-        return graph.add("", item)
 
     def _write(self, *parts: object) -> None:
         self._hash.update(repr(parts).encode(errors="backslashreplace"))
@@ -150,3 +142,12 @@ class Graph:
             offset = arrays.address_of(array) - arrays.address_of(first)
             self._refer(self.nodes[id(first)].place, offset)
         users.append((array, None))
+
+
+def _order_key(digests: BufferDigests, item: Any) -> str:
+    """For a set, whose order differs from kernel to kernel."""
+    graph = Graph(digests)
+    if type(item) not in (tuple, frozenset):
+        # The item may lead back to the set.
+        graph.inspector = Inspector(digests, lambda _: "")
+    return graph.add("", item)

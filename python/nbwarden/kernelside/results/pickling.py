@@ -171,8 +171,6 @@ class _Pickler(pickle.Pickler):
             return self._class(value)
         if found.kind == "connection" or kind is functools._lru_cache_wrapper:
             raise Unsupported(value)
-        if contents.is_users(kind) and hasattr(kind, "__del__"):
-            raise Unsupported(value)
         if found.kind == "instance":
             state = (contents.attributes_of(value), contents.slots_of(value))
             return _new_instance, (kind,), state, None, None, changes.set_attributes
@@ -284,17 +282,17 @@ def dump(values: Mapping[str, Any], before: Graph, after: Graph) -> Pickled:
     return Pickled([stream.getbuffer(), *buffers], sorted(pickler.refers_to))
 
 
+class _Unpickler(pickle.Unpickler):
+    places: dict[Place, Any]
+
+    def persistent_load(self, name: str) -> Any:
+        kind, owner, key = name.split(" ")
+        if kind == "place":
+            return self.places[owner, int(key)]
+        return getattr(importlib.import_module(f"{_OWN}.{owner}" if kind == "own" else owner), key)
+
+
 def load(buffers: list[memoryview], count: int, before: Graph | None) -> Iterator[tuple[str, Any]]:
-    places = {node.place: node.value for node in before.nodes.values()} if before else {}
-
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, name: str) -> Any:
-            kind, owner, key = name.split(" ")
-            if kind == "place":
-                return places[owner, int(key)]
-            return getattr(
-                importlib.import_module(f"{_OWN}.{owner}" if kind == "own" else owner), key
-            )
-
-    unpickler = Unpickler(io.BytesIO(buffers[0]), buffers=buffers[1:])
+    unpickler = _Unpickler(io.BytesIO(buffers[0]), buffers=buffers[1:])
+    unpickler.places = {node.place: node.value for node in before.nodes.values()} if before else {}
     return (unpickler.load() for _ in range(count))

@@ -156,7 +156,7 @@ class Saving:
                 for name, path in modules.items()
             },
             "packages": files.packages(),
-            "settings": settings.conditions(),
+            "settings": settings.conditions(effects.may_have_plotted),
         }
 
     def _may_read_files(self) -> bool:

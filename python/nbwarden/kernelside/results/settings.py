@@ -130,8 +130,13 @@ def has_open_figures() -> bool:
     return bool(helpers and helpers.Gcf.figs)
 
 
-def conditions() -> dict[str, str]:
-    return {name: digest for name, digest in snapshot().items() if _SETTINGS[name].is_compared}
+def conditions(has_plotted: bool) -> dict[str, str]:
+    return {
+        name: digest
+        for name, digest in snapshot().items()
+        if _SETTINGS[name].is_compared
+        and (has_plotted or not _SETTINGS[name].module.startswith("matplotlib"))
+    }
 
 
 def check(saved: dict[str, str]) -> None:

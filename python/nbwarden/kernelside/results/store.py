@@ -123,12 +123,18 @@ class Store:
 
     def open(self) -> None:
         """Loading an entry runs its code, so nobody else may be able to write one."""
+        home = Path.home()
+        for folder in self.root.parents:
+            if not home.is_relative_to(folder) and (folder / ".git").exists():
+                raise NotSaved("store", error=f"{self.root} lies in a repository")
         os.makedirs(self.root, 0o700, exist_ok=True)
         status = os.stat(self.root)
-        if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-            raise NotSaved("store", error=f"{self.root} is not private to this user")
-        if sys.platform != "win32" and status.st_mode & 0o077:
-            os.chmod(self.root, 0o700)
+        if sys.platform != "win32":
+            if status.st_uid != os.getuid() or status.st_mode & 0o002:
+                raise NotSaved("store", error=f"{self.root} is not private to this user")
+            # Kubernetes opens a volume to its group each time that it mounts it.
+            if status.st_mode & 0o077:
+                os.chmod(self.root, 0o700)
 
     def entries(self, source: str, key: str) -> Iterator[Entry | None]:
         """The last used comes first, and a damaged one is None."""

@@ -9,9 +9,11 @@ from contextlib import suppress
 from typing import Any
 
 from ..history import History
-from .names import OPAQUE, WORD, globals_of, nested_code
+from .names import EVALUATORS, OPAQUE, WORD, globals_of, nested_code
 
-_ANY = OPAQUE | {"locals", "vars", "dir", "user_ns", "who", "whos", "run", "store", "__main__"}
+# Code with one of these words may reach a variable that it does not name.
+_ANY = OPAQUE | EVALUATORS | {"locals", "vars", "dir", "user_ns", "__main__"}
+_ANY |= {"who", "whos", "run", "store", "reset"}
 
 
 class Unloaded:

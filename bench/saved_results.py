@@ -1,0 +1,137 @@
+"""Times saving and restoring beside cash and marimo, each in a new kernel of one environment.
+
+Usage: npm run bench:results -- [--environment FOLDER] [--quick]
+"""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "python/tests"))
+from saving_kernel import SavingKernel
+
+PACKAGES = "cash-lib marimo ipykernel numpy pandas pyarrow scikit-learn"
+OPENING = """
+import time, numpy as np, pandas as pd
+from sklearn.ensemble import RandomForestRegressor
+def memory(field): return int(open('/proc/self/status').read().split(field)[1].split()[1]) * 1024
+"""
+DECORATORS = {"cash": "cash.cache", "marimo": "marimo.persistent_cache"}
+
+
+class Value(NamedTuple):
+    making: str
+    first_read: str
+    size: str
+
+
+def values(scale: float) -> dict[str, Value]:
+    draw = "np.random.default_rng(0).random"
+    rows, samples = int(1_250_000 * scale), int(20_000 * scale)
+    return {
+        "100 MB DataFrame": Value(
+            f"pd.DataFrame({draw}(({rows}, 10)))", "value.to_numpy().sum()", "value.size * 8"
+        ),
+        "1 GB array": Value(f"{draw}({rows * 100})", "value.sum()", "value.nbytes"),
+        "forest": Value(
+            f"RandomForestRegressor(50, random_state=0)"
+            f".fit({draw}(({samples}, 2)), {draw}({samples + 7})[7:])",
+            "value.predict([[0.5, 0.5]])",
+            "sum(it.tree_.node_count for it in value.estimators_) * 72",
+        ),
+    }
+
+
+class Figures(NamedTuple):
+    saving: float
+    restoring: float
+    memory: float
+
+
+def measure(tool: str, value: Value, python: Path) -> Figures:
+    """Each pause is there so that a tool which skips quick work saves this."""
+    body = [
+        "began = time.perf_counter(); time.sleep(1.5)",
+        f"value = {value.making}",
+        "print('made in', time.perf_counter() - began)",
+    ]
+    choice, opening, cell = "line", OPENING, "\n".join(body)
+    if tool in DECORATORS:
+        definition = "\n    ".join([f"@{DECORATORS[tool]}\ndef make():", *body, "return value"])
+        choice, opening, cell = None, f"{OPENING}import {tool}\n{definition}", "value = make()"
+    with tempfile.TemporaryDirectory() as temporary:
+        home = Path(temporary)
+        (home / "project").mkdir()
+        seconds = []
+        for is_restore in (False, True):
+            with SavingKernel(home / "project", home / "cache", python) as kernel:
+                kernel.manager.shutdown_wait_time = 60
+                kernel.plain(opening)
+                kernel.run("warm = len('')")
+                kernel.plain(
+                    "open('/proc/self/clear_refs', 'w').write('5'); base = memory('VmRSS')"
+                )
+                began = time.perf_counter()
+                done = kernel.run(cell, choice, {"guard": None})
+                if is_restore:
+                    kernel.run(f"{value.first_read};", None, {"guard": None})
+                seconds.append(time.perf_counter() - began)
+                if not is_restore:
+                    seconds[0] -= float(done.printed.split("made in")[1].split()[0])
+                    # cash writes in the background, which is not counted.
+                    kernel.manager.shutdown_kernel()
+                elif seconds[1] > 1.5 and "made in" in done.printed:
+                    sys.exit(f"{tool} did not restore: {done}")
+                else:
+                    memory = float(
+                        kernel.plain(f"print((memory('VmHWM') - base) / ({value.size}))")
+                    )
+    return Figures(seconds[0], seconds[1], memory)
+
+
+def quick_cell_cost(python: Path) -> float:
+    with tempfile.TemporaryDirectory() as temporary:
+        home = Path(temporary)
+        with SavingKernel(home, home / "cache", python) as kernel:
+            kernel.plain(OPENING + "table = pd.DataFrame(np.ones((10**6, 10)))")
+            times: dict[str, list[float]] = {"switch": [], "none": []}
+            for choice in [*times] * 200:
+                began = time.perf_counter()
+                kernel.run("n = int(table.size)", choice)
+                times[choice].append(time.perf_counter() - began)
+    return statistics.median(times["switch"]) - statistics.median(times["none"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--environment", type=Path, help=f"one that has {PACKAGES}")
+    parser.add_argument("--quick", action="store_true", help="values of a hundredth the size")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        python = (options.environment or Path(temporary)) / "bin/python"
+        if not options.environment:
+            uv = [sys.executable, "-m", "uv"]
+            subprocess.run([*uv, "venv", "-q", "--python", sys.executable, temporary], check=True)
+            subprocess.run(
+                [*uv, "pip", "install", "-q", "-p", python, *PACKAGES.split()], check=True
+            )
+        for name, value in values(0.01 if options.quick else 1).items():
+            for tool in ("nbwarden", *DECORATORS):
+                saving, restoring, memory = measure(tool, value, python)
+                print(
+                    f"{name}, {tool}: saves in {saving:.3f} s, restores in {restoring:.3f} s,"
+                    f" with {memory:.2f}x its size in memory",
+                    flush=True,
+                )
+        print(f"a quick cell pays {quick_cell_cost(python) * 1000:.2f} ms under the switch")
+
+
+if __name__ == "__main__":
+    main()
