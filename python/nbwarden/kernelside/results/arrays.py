@@ -152,6 +152,22 @@ class _Splitter(pickle.Pickler):
         self.parts.append(value)
         return len(self.parts) - 1
 
+    def reducer_override(self, value: Any) -> Any:
+        """Leaves out what pandas has only cached, so that reading a table does not change it."""
+        if not (is_table(value) and "_cache" in vars(value)):
+            return NotImplemented
+        maker, arguments, *rest = value.__reduce_ex__(5)
+        return maker, arguments, *map(_without_cache, rest)
+
+
+def _without_cache(state: Any) -> Any:
+    if type(state) is tuple and state and type(state[-1]) is dict:
+        rest = _without_cache(state[-1])
+        return (*state[:-1], rest) if rest else state[:-1]
+    return (
+        {key: it for key, it in state.items() if key != "_cache"} if type(state) is dict else state
+    )
+
 
 class _Joiner(pickle.Unpickler):
     parts: list[Any]

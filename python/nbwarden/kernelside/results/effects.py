@@ -109,7 +109,7 @@ class Effects:
         undo.callback(self._check_logs, _log_files())
 
     def check_settings(self) -> None:
-        if name := settings.first_changed(self._settings):
+        for name in settings.changed(self._settings):
             self.obstacle = self.obstacle or NotSaved("setting", name=name)
 
     def has_used_workers(self) -> bool:
@@ -127,10 +127,10 @@ class Effects:
                 return find_and_load(name, *args)
             self._is_importing = True
             try:
-                self._quietly(self.check_settings)
+                changed = self._quietly(lambda: settings.changed(self._settings)) or []
                 module = find_and_load(name, *args)
                 self.imports.append(name)
-                self._quietly(self._after_import)
+                self._quietly(lambda: self._after_import(changed))
                 return module
             finally:
                 self._is_importing = False
@@ -139,18 +139,20 @@ class Effects:
         outermost.__code__ = outermost.__code__.replace(co_filename="<frozen importlib._bootstrap>")
         override(undo, machinery, "_find_and_load", outermost)
 
-    def _after_import(self) -> None:
-        self._settings = settings.snapshot()
+    def _after_import(self, changed: list[str]) -> None:
+        """Those that the cell had changed by then, it may yet change back."""
+        self._settings = {**settings.snapshot(), **{it: self._settings[it] for it in changed}}
         self._on_import()
 
-    def _quietly(self, work: Callable[[], None]) -> None:
+    def _quietly(self, work: Callable[[], Any]) -> Any:
         try:
             with self.observer.quiet():
-                work()
+                return work()
         except NotSaved as obstacle:
             self.obstacle = self.obstacle or obstacle
         except Exception as error:
             self.obstacle = self.obstacle or NotSaved("opaque", name=type(error).__name__)
+        return None
 
     def _watch_environment(self, undo: ExitStack) -> None:
         kind: Any = type(os.environ)

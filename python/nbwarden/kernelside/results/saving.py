@@ -228,9 +228,9 @@ class Saving:
             raise self._lost(list(values)[len(copies)], values) from error
         self._check_worth(time.perf_counter() - started)
         again = Graph(digests, self._before.nodes)
-        self._walk(again, copies)
-        for name in values:
-            if again.digests[name] != after.digests[name] and name not in after.unstable:
+        self._walk(again, {name: it for name, it in copies.items() if name not in after.unstable})
+        for name, digest in again.digests.items():
+            if digest != after.digests[name]:
                 raise self._lost(name, values)
 
     def _lost(self, name: str, values: Json) -> NotSaved:

@@ -120,8 +120,8 @@ def snapshot() -> dict[str, str]:
     return {name: _digest(it) for name, it in _SETTINGS.items() if it.module in sys.modules}
 
 
-def first_changed(before: dict[str, str]) -> str | None:
-    return next((name for name, now in snapshot().items() if before.get(name, now) != now), None)
+def changed(before: dict[str, str]) -> list[str]:
+    return [name for name, now in snapshot().items() if before.get(name, now) != now]
 
 
 def has_open_figures() -> bool:
