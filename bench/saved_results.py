@@ -63,12 +63,15 @@ def measure(tool: str, value: Value, python: Path) -> Figures:
         "print('made in', time.perf_counter() - began)",
     ]
     choice, opening, cell = "line", OPENING, "\n".join(body)
+    module = ""
     if tool in DECORATORS:
         definition = "\n    ".join([f"@{DECORATORS[tool]}\ndef make():", *body, "return value"])
-        choice, opening, cell = None, f"{OPENING}import {tool}\n{definition}", "value = make()"
+        module = f"{OPENING}import {tool}\n{definition}"
+        choice, opening, cell = None, f"{OPENING}from peer import make", "value = make()"
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)
         (home / "project").mkdir()
+        (home / "project/peer.py").write_text(module)
         seconds = []
         for is_restore in (False, True):
             with SavingKernel(home / "project", home / "cache", python) as kernel:
