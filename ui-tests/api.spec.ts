@@ -67,6 +67,8 @@ test('every command declares its arguments, and refuses others', async ({
     'timeout',
     'memoryLimit',
     'keepGoing',
+    'saveResults',
+    'refresh',
     'interactive',
     'wait',
     'count'

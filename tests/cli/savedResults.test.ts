@@ -19,7 +19,7 @@ test('a cell with the line is restored until it is refreshed or cleared, and nev
   const box = withOwnStore();
   const cells = (n: number) => [
     `n = ${n}`,
-    `${LINE}squares = [i * i for i in range(n)]\n${STAMP}`,
+    `${LINE}squares = [i * i for i in range(n)]\n${STAMP}\nn`,
     'print(squares)',
     `${LINE}lazy = (i for i in squares)`
   ];
@@ -44,7 +44,7 @@ test('a cell with the line is restored until it is refreshed or cleared, and nev
   });
   expect(undone.cells[2].stdout).toBe('[0, 1, 4]\n');
   expect(undone.text).toMatch(/cell 2 restored in .*: computed \d{4}-/);
-  expect(box.outputs()[1][0].text).toEqual([first.cells[1].stdout]);
+  expect(undone.cells[1].outputs).toEqual(first.cells[1].outputs);
 
   const [verified] = (await box.report('verify', 'a.ipynb')).notebooks;
   expect([verified.status, restored(verified)]).toEqual(['passed', []]);
@@ -112,7 +112,14 @@ class Rows:
   const needed = await box.exec('--needed=@4', '--check-only');
   expect(restored(needed)).toEqual([1, 2]);
   expect(needed.cells.map((cell: any) => cell.stdout).join('')).toBe('Rows\n');
-  expect(statuses(await box.exec('--refresh'))[2]).toBe('not-run');
+  expect(statuses(await box.exec('--refresh', '--check-only'))[2]).toBe(
+    'not-run'
+  );
+  box.write(
+    'a.ipynb',
+    box.read('a.ipynb')!.replace('__name__', '__name__\\nname')
+  );
+  expect(statuses(await box.exec())[2]).toBe('not-run');
 });
 
 test('rows share a result that their parameters do not reach, and a secret is not stored', async () => {

@@ -99,7 +99,7 @@ export class CellLog {
       this._heading(String(index));
       own.forEach(output => this._screen.write(visibleText(output)));
     }
-    const result = resultLine(report, describeUsage(ENGLISH, report));
+    const result = resultLine(report);
     if (status !== 'ok') {
       this._status(`cell ${index + 1}`, report);
     } else if (result) {

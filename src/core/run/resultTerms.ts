@@ -112,6 +112,8 @@ export interface SaveRequest extends ResultFacts {
 export const RESULTS_TOPIC = 'results';
 
 export interface ResultsQuery {
+  /** Lists only the results of a cell with this source. */
+  readonly of?: string;
   /** First removes the results with these ids, or all. */
   readonly clear?: readonly string[] | 'all';
 }

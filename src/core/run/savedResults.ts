@@ -24,7 +24,11 @@ interface Known {
 export class SavedResults {
   private readonly _known = new WeakMap<Snapshot, Known>();
   private readonly _hasLine = new WeakMap<Snapshot, boolean>();
-  private _listing?: Promise<ResultsListing | null>;
+  /** By source. A busy kernel may be slow to answer, so each is asked for once. */
+  private readonly _listings = new Map<
+    string,
+    Promise<ResultsListing | null> | undefined
+  >();
 
   constructor(
     private readonly _host: Host,
@@ -57,15 +61,16 @@ export class SavedResults {
     };
   }
 
-  /** Whether the store lists a result under a line of this cell. Only the cell's turn can tell whether that holds. */
+  /** Whether the store has a result of this code. Only the cell's turn can tell whether that holds. */
   async isLikelyRestored(cell: Cell): Promise<boolean> {
+    const { source } = cell;
     if (!this._mayRestore(cell)) {
       return false;
     }
-    const listing = await (this._listing ??= this._host.runner.results?.({}));
-    return (listing?.results ?? []).some(({ title }) =>
-      cell.source.includes(title)
-    );
+    if (!this._listings.has(source)) {
+      this._listings.set(source, this._host.runner.results?.({ of: source }));
+    }
+    return Boolean((await this._listings.get(source))?.results.length);
   }
 
   private get _isSwitchedOn(): boolean {

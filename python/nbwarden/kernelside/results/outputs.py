@@ -23,12 +23,13 @@ class Recorder:
         self._messages: list[Json] = []
         self._streams = streams
         self._flush()
-        make, hook = kernel.session.msg, kernel.shell.displayhook
+        send_message, hook = kernel.session.send, kernel.shell.displayhook
         keep = hook.update_user_ns
 
-        def msg(*args: Any, **kwargs: Any) -> Any:
-            message = make(*args, **kwargs)
-            if message["parent_header"].get("msg_id") == request_id:
+        # The message of a cell's value is made before its printed text is sent.
+        def send(*args: Any, **kwargs: Any) -> Any:
+            message = send_message(*args, **kwargs)
+            if message and message["parent_header"].get("msg_id") == request_id:
                 self._messages.append(message)
             return message
 
@@ -36,7 +37,7 @@ class Recorder:
             self.values.append(value)
             keep(value)
 
-        override(undo, kernel.session, "msg", msg)
+        override(undo, kernel.session, "send", send)
         override(undo, hook, "update_user_ns", update_user_ns)
 
     def outputs(self) -> list[Output]:

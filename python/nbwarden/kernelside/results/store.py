@@ -232,9 +232,9 @@ class Store:
             entry.remove()
             total -= entry.manifest["bytes"] + status.st_size
 
-    def listing(self, clear: Sequence[str] | str | None) -> Json:
+    def listing(self, clear: Sequence[str] | str | None, source: str = "*") -> Json:
         results, cleared = [], {"count": 0, "bytes": 0}
-        for entry, status in self._all():
+        for entry, status in self._all(source):
             manifest = entry.manifest
             name = digest_of(f"{entry.path.parent.name}/{entry.path.name}".encode())[:12]
             if clear == "all" or name in (clear or ()):
@@ -253,9 +253,9 @@ class Store:
         about = {"folder": str(self.root), "mostBytes": self.most_bytes}
         return {**about, "results": results, "cleared": cleared}
 
-    def _all(self) -> list[tuple[Entry, os.stat_result]]:
+    def _all(self, source: str = "*") -> list[tuple[Entry, os.stat_result]]:
         found = []
-        for path in self.folder.glob("*/*.entry"):
+        for path in self.folder.glob(f"{source}/*.entry"):
             with suppress(OSError):
                 if entry := Entry.read(path):
                     found.append((entry, path.stat()))
