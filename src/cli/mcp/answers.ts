@@ -111,12 +111,15 @@ function grouped(reports: readonly CellReport[]): JsonObject[] {
   });
 }
 
-/** Why the cells ran that nobody named. Those with one cause share an entry. */
-function causesOf(reports: readonly CellReport[]): JsonObject[] {
-  const caused = reports.filter(({ ranBecause }) => ranBecause);
-  return groupedBy(caused, ({ ranBecause }) => ranBecause!).map(group => ({
+/** The cells that give a cause in this field. Those with one cause share an entry. */
+function causesOf(
+  reports: readonly CellReport[],
+  field: 'ranBecause' | 'notSavedBecause'
+): JsonObject[] {
+  const caused = reports.filter(report => report[field]);
+  return groupedBy(caused, report => report[field]!).map(group => ({
     cells: nameCells(group),
-    because: group[0].ranBecause
+    because: group[0][field]
   }));
 }
 
@@ -153,7 +156,9 @@ export function shortReport(
       (report.cells.every(isSettled) && digest.text(report.message)) ||
       undefined,
     passed: passed.length,
-    why: unlessEmpty(causesOf(report.cells)),
+    why: unlessEmpty(causesOf(report.cells, 'ranBecause')),
+    restored: nameCells(passed.filter(cell => cell.restored)) || undefined,
+    resultNotSaved: unlessEmpty(causesOf(passed, 'notSavedBecause')),
     // The last cells are what the others were run for, so they get room first.
     results: unlessEmpty(
       shown

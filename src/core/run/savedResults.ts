@@ -4,7 +4,7 @@ import type { Cell } from '../notebook/notebook';
 import type { AnalysisCache, Snapshot } from './analysisCache';
 import type { Host, RunOptions } from './host';
 import type { RunMemory } from './memory';
-import { needsAmong, type Need } from './plan';
+import { needsAmong, wantsNeeded, type Need } from './plan';
 import { NotebookFlows } from './resultFacts';
 import type { ResultsListing, ResultTerms } from './resultTerms';
 import type { Widened } from './widen';
@@ -103,12 +103,12 @@ export class SavedResults {
     return this._choiceOf(cell) !== 'none' && !this._refreshes(cell.key);
   }
 
-  /** Recompute means its one cell. Run Changed takes a cell that reads a server only to read it again. */
+  /** A cell that runs only to give a missing input is not refreshed. Run Changed takes a cell that reads a server only to read it again. */
   private _refreshes(key: string): boolean {
     const { refresh = false, choice } = this._options;
     const { supporting, causes } = this._plan();
     return (
-      (refresh && !(choice.kind === 'cell' && supporting.has(key))) ||
+      (refresh && (wantsNeeded(choice) || !supporting.has(key))) ||
       causes.get(key)?.kind === 'remote'
     );
   }
