@@ -63,6 +63,12 @@ PYTHON = {
         "d['k'].append(1); o.move_to_end('a'); q.extend([2, 3]); s.add('z'); n.update('aab')",
         "print(all_[:3], sorted(all_[3]), all_[4])",
     ),
+    "type with no name": ("pass", "t = type(len)", "print(t is type(abs))"),
+    "named tuple": (
+        "from collections import namedtuple\nfrom enum import Enum\nE = Enum('E', 'a b')",
+        "N = namedtuple('N', 'x y'); n = N(E.a, [1])",
+        "print(n, n.x is E.a, n._replace(y=2), type(n) is N)",
+    ),
     "cycle": ("pass", "a = []; b = {'a': a}; a.append(b)", "print(a[0] is b, b['a'] is a)"),
     "closed file": (
         "open('in.txt', 'w').write('text')",

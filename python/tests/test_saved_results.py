@@ -52,6 +52,13 @@ def value(name, kind):
         (TABLE, "pd.options.display.width += 1", {"why": "setting", "name": "pandas options"}),
         ("import os", "os.environ['SET_HERE'] = '1'", {"why": "setting", "name": "os.environ"}),
         ("import string", "string.added = 1", {"why": "module-state", "name": "string"}),
+        ("import csv; csv.known = []", "csv.known.append(1)", {"why": "module-state"}),
+        (
+            "from fractions import Fraction",
+            "Fraction.half = lambda s: s / 2",
+            {"why": "module-state", "name": "Fraction"},
+        ),
+        ("class T:\n    def __del__(s): pass", "t = T()", value("t", "T")),
         ("", "exec('y = 1')", {"why": "opaque", "name": "exec"}),
         ("def f(): return globals()['k']\nk = 1", "y = f()", {"why": "opaque", "name": "globals"}),
         ("", "%precision", {"why": "opaque", "name": "%precision"}),

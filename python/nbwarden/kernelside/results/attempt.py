@@ -64,7 +64,7 @@ class Attempt:
         self._held = ExitStack()
         self._lock: Json = {}
         self._has_begun = False
-        self._seconds: float | None = None
+        self._started: float | None = None
         self._reason: Json | None = None
         self._outdated: Json | None = None
         self._run: Run | None = None
@@ -96,16 +96,18 @@ class Attempt:
     def save(self) -> None:
         """For a cell that ended well, while the guard is still on."""
         run, recorder = self._run, self._recorder
-        if self._seconds is None:
+        if self._started is None:
             return
-        is_quick = self._terms["choice"] == "switch" and self._seconds < SLOW_SECONDS
+        # A figure is drawn after the cell's last statement.
+        seconds = self._limit.elapsed - self._started
+        is_quick = self._terms["choice"] == "switch" and seconds < SLOW_SECONDS
         with self._off_the_clock(), self._context.observer.quiet(), self._noting_reason():
             if is_quick:
                 self._reason = NotSaved("not-worth-it").fields
             elif run and recorder and not self._reason:
                 if settings.has_open_figures():
                     raise NotSaved("setting", name="pyplot's open figures")
-                run.seconds, run.outputs = self._seconds, recorder.outputs()
+                run.seconds, run.outputs = seconds, recorder.outputs()
                 run.shown = recorder.values
                 self._entry = Saving(self._context, self._store, run).write()
             if self._terms["choice"] == "switch" and (run or not is_quick):
@@ -248,14 +250,13 @@ class Attempt:
 
     @contextmanager
     def _watching(self) -> Iterator[None]:
-        run, started = self._run, self._limit.elapsed
+        run, self._started = self._run, self._limit.elapsed
         with ExitStack() as undo:
             if run:
                 undo.enter_context(self._noting_bindings(run))
                 run.effects.watch(undo)
                 override(undo, self._context.seeds, "draws", run.draws)
             yield
-        self._seconds = self._limit.elapsed - started
 
     @contextmanager
     def _noting_bindings(self, run: Run) -> Iterator[None]:

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from ..runtime.authorship import is_users_file
 from . import arrays, connections
 from .buffers import BufferDigests, digest_of_text
+from .names import globals_of
 from .reasons import Unsupported
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
@@ -142,6 +143,17 @@ def cell_contents(cell: Any) -> list[Any]:
     return gc.get_referents(cell)
 
 
+def own_globals(function: Any) -> dict[str, Any] | None:
+    """The globals that it reads, if they are no module's, as for a named tuple's `__new__`."""
+    space = function.__globals__
+    if getattr(sys.modules.get(space.get("__name__")), "__dict__", None) is space:
+        return None
+    reads, binds = globals_of(function.__code__)
+    if binds:
+        raise Unsupported(function)
+    return {name: space[name] for name in sorted(reads & space.keys())}
+
+
 def reduction_of(value: Any) -> Any:
     """As pickle asks for it, with the items in lists."""
     kind: Any = type(value)
@@ -257,7 +269,8 @@ class Inspector:
         if arrays.has_padding(array):
             packed = arrays.bytes_of(arrays.without_padding(array))
             return Contents("array", (tag, sizes, self.digests.of(packed, is_kept=False)))
-        return Contents("array", (tag, sizes, self.digests.of(arrays.bytes_of(array))))
+        digest = self.digests.of(arrays.bytes_of(array), is_kept=arrays.is_dense(array))
+        return Contents("array", (tag, sizes, digest))
 
     def _module(self, module: Any) -> Contents:
         space = vars(module)
@@ -277,6 +290,8 @@ class Inspector:
             is_option = type(member) in (bool, int, float, str) and not key.startswith("_")
             if is_option or (type(member) is types.FunctionType and is_users(member)):
                 added += key, member
+            elif type(member) in (list, dict, set) and key[:1] != "_" and name != "warnings":
+                added += key, len(member)
             elif issubclass(type(member), type) and member.__flags__ & _HEAP_TYPE:
                 added += self._patches_in(member)
         return self._of_items("library", name, added)
@@ -295,7 +310,7 @@ class Inspector:
         name = (kind.__module__, kind.__qualname__)
         if not is_users(kind):
             patches = [it for base in kind.__mro__ for it in self._patches_in(base)]
-            return Contents("library" if patches else "value", name, patches)
+            return Contents("library" if kind.__flags__ & _HEAP_TYPE else "value", name, patches)
         members = dict(sorted(members_of(kind).items()))
         home = None if kind.__module__ == "__main__" else sys.modules[kind.__module__]
         children = [home, type(kind), kind.__bases__, *members.values()]
@@ -313,7 +328,9 @@ class Inspector:
             module = sys.modules[home] if home != "__main__" and is_users(value) else None
             parts = (value.__defaults__, value.__kwdefaults__, value.__closure__, value.__dict__)
             tag = (value.__qualname__, value.__doc__, _code_tag(value.__code__))
-            return Contents("function", tag, [module, *parts])
+            return Contents(
+                "function", tag, [module, *parts, tuple((own_globals(value) or {}).items())]
+            )
         if kind is types.CellType:
             return Contents("cell", "cell", cell_contents(value))
         if kind in (staticmethod, classmethod):
@@ -345,6 +362,7 @@ class Inspector:
             )
         if arrays.is_table(value):
             structure, parts = arrays.split_table(value, is_users)
+            self.digests.refuse_secrets(structure)
             added = [(key, it) for key, it in vars(value).items() if not key.startswith("_")]
             added = added if hasattr(kind, "attrs") else []
             return Contents("table", structure, [kind, tuple(added), *parts])

@@ -24,6 +24,8 @@ from .reasons import NotSaved, Unsupported
 # Memory that other objects than arrays can write to.
 _FOREIGN_MEMORY = ("bytearray", "mmap", "array", "Tensor")
 _OWN = str(__package__)
+# Such as the type of functions, which `builtins` does not name.
+_TYPES = {id(it): ("types", name) for name, it in vars(types).items() if type(it) is type}
 
 
 class _Column:
@@ -46,12 +48,13 @@ class Pickled(NamedTuple):
     refers_to: list[str]
 
 
-def _new_function(code: bytes, home: str, closure: Any, lines: list[str] | None) -> Any:
+def _new_function(code: bytes, home: Any, closure: Any, lines: list[str] | None) -> Any:
+    """`home` is the name of its module, or else its globals."""
     loaded = marshal.loads(code)
     if lines:
         name = loaded.co_filename
         linecache.cache.setdefault(name, (sum(map(len, lines)), None, lines, name))
-    space = vars(importlib.import_module(home)) if home else {"__builtins__": __builtins__}
+    space = vars(importlib.import_module(home)) if isinstance(home, str) else home
     return types.FunctionType(loaded, space, None, None, closure)
 
 
@@ -105,7 +108,7 @@ class _Pickler(pickle.Pickler):
         self.refers_to: set[str] = set()
         self.last: Any = None
         self._before, self._after = before, after
-        self._globals = dict(after.inspector.shared)
+        self._globals = {**_TYPES, **after.inspector.shared}
         for node in (*before.of_kind("library"), *after.of_kind("library")):
             self._name_globals(node.value)
 
@@ -187,10 +190,8 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
     def _function(self, function: Any) -> Any:
-        home = function.__globals__.get("__name__")
-        home = (
-            home if getattr(sys.modules.get(home), "__dict__", None) is function.__globals__ else ""
-        )
+        space = contents.own_globals(function)
+        home = function.__globals__["__name__"] if space is None else space
         code = function.__code__
         lines = linecache.getlines(code.co_filename) if home == "__main__" else None
         names = "__name__ __qualname__ __module__ __doc__ __dict__ __defaults__ __kwdefaults__"

@@ -82,7 +82,11 @@ class Saving:
         self._walk(after, values)
         if module := next(after.of_kind("module"), None):
             raise NotSaved("module-state", name=module.value.__name__)
-        pickled = pickling.dump(values, self._before, after)
+        try:
+            pickled = pickling.dump(values, self._before, after)
+        except NotSaved as reason:
+            reason.fields["name"] = self._name_of(reason.fields["name"])
+            raise
         buffers = [*pickled.buffers, memoryview(pickle.dumps((run.outputs, generators), 5))]
         self._check_worth(sum(map(len, buffers)) / _BYTES_A_SECOND)
         variant = digest_of_text(json.dumps(_without_signatures(conditions)))
@@ -129,6 +133,8 @@ class Saving:
         if (effects.has_program or has_hidden_reads) and not seen.has_declared:
             raise NotSaved("process")
         self._check_duckdb()
+        if "atexit" in run.reading.reads | run.reading.words:
+            raise NotSaved("setting", name="the exit hooks")
         watched = self._files()
         is_remote = seen.is_remote or effects.is_remote or bool(self._before.inspector.addresses)
         is_remote = is_remote or any(it["kind"] == "database" for it in watched)
