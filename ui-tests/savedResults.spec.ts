@@ -49,3 +49,25 @@ test('after a restart, the plot is back without the slow cell', async ({
   await closePanel(lab);
   expect(restored(await lab.command('run-all'))).toEqual([]);
 });
+
+test("a cell that changes an object is saved by a run, and the notebook's switch saves a slow one", async ({
+  lab
+}) => {
+  await lab.open([
+    'import time\nxs = []',
+    'xs.append(1)',
+    'time.sleep(1.1)\ntotal = sum(xs)',
+    'print(xs, total)'
+  ]);
+  await lab.command('run-to-cell', { cellId: '@2' });
+  expect(await lab.command('save-result', { cellId: '@2' })).toBe(false);
+  await lab.mark(1).getByText('Run and Save').click();
+  await expect(lab.mark(1)).toContainText('Result saved');
+  await lab.toolbarMenu('Save Slow Results in This Notebook');
+  await lab.command('run-all');
+  await lab.inPanel(panel => panel.sessionContext.restartKernel());
+  expect(restored(await lab.command('run-all'))).toEqual([1, 2]);
+  expect((await lab.texts())[3]).toBe('[1] 1');
+  expect(await lab.command('toggle-save-results')).toBe(false);
+  expect(restored(await lab.command('run-all'))).toEqual([1]);
+});
