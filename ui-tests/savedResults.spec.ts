@@ -63,6 +63,8 @@ test("a cell that changes an object is saved by a run, and the notebook's switch
   expect(await lab.command('save-result', { cellId: '@2' })).toBe(false);
   await lab.mark(1).getByText('Run and Save').click();
   await expect(lab.mark(1)).toContainText('Result saved');
+  const xs = await lab.command('execute-code', { code: 'xs' });
+  expect(xs.result).toBe('[1]');
   await lab.toolbarMenu('Save Slow Results in This Notebook');
   await lab.command('run-all');
   await lab.inPanel(panel => panel.sessionContext.restartKernel());

@@ -76,7 +76,7 @@ async function withInputs(
   snapshot: Snapshot,
   memory: RunMemory,
   request: ChangedRequest,
-  hasOldModule: boolean
+  mendsInputs: boolean
 ): Promise<Widened | null> {
   const { cells } = snapshot;
   const isEdited = (key: string): boolean => {
@@ -112,7 +112,7 @@ async function withInputs(
       memory.unfinished.get(key) === 'held' ||
       isEdited(key)
   };
-  if (!hasOldModule && !(await isInputMissing(partial))) {
+  if (!mendsInputs && !(await isInputMissing(partial))) {
     return null;
   }
   const plan = await planForTargets(partial);
@@ -164,7 +164,12 @@ function ofPlan(plan: ChangedPlan): Widened {
 
 /** `chosen` is what `plan` gave. Null if the choice is just those cells. */
 export async function widen(
-  { choice, skipTags, hold }: Pick<RunOptions, 'choice' | 'skipTags' | 'hold'>,
+  {
+    choice,
+    skipTags,
+    hold,
+    refresh
+  }: Pick<RunOptions, 'choice' | 'skipTags' | 'hold' | 'refresh'>,
   chosen: readonly string[],
   snapshot: Snapshot,
   { notebook, memory, isBlank }: Pick<Host, 'notebook' | 'memory' | 'isBlank'>
@@ -207,7 +212,8 @@ export async function widen(
         snapshot,
         memory,
         request,
-        Boolean(old)
+        // A cell that changed its input in place would otherwise be saved as changing it twice.
+        Boolean(old) || refresh
       );
     }
   }
