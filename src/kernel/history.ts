@@ -75,13 +75,12 @@ function diskOf(
   { versions = [], changes }: Answer,
   known: DiskState
 ): DiskState {
-  const { disk, files, modules } = known;
+  const { versions: before, ...last } = known;
   const isSame =
-    !versions.length &&
-    JSONExt.deepEqual(changes as never, { files, modules, disk } as never);
+    !versions.length && JSONExt.deepEqual(changes as never, last as never);
   return !changes || isSame
     ? known
-    : { ...changes, versions: [...known.versions, ...versions] };
+    : { ...changes, versions: [...before, ...versions] };
 }
 
 /** Asks only for what `known` lacks, and passes the kernel's queue. Undefined if the kernel keeps no history yet. */

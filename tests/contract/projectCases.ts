@@ -199,6 +199,10 @@ const account = (rate: number, more = '') =>
   `class Account:\n${more}    def __init__(self, n):\n        self.n = n\n    @property\n    def fee(self):\n        return self.n * ${rate}\n`;
 const cached = (rate: number) =>
   `import functools\n${fee(rate)}@functools.lru_cache\ndef load():\n    return fee(int(open('n.txt').read()))\n`;
+const saving = (text: string) =>
+  `print((helper.OUT / 'a.txt').write_text('${text}'))`;
+const logged = (rate: number) =>
+  `import logging\nlog = logging.getLogger('h')\nlog.addHandler(logging.FileHandler('run.log'))\ndef fit():\n    log.warning('fit')\ndef price(n):\n    log.warning('price')\n    return n * ${rate}\n`;
 
 /** Of the kernel's side, which is the same under every host. */
 export const KERNEL_CASES: ProjectCase[] = [
@@ -305,6 +309,80 @@ export const KERNEL_CASES: ProjectCase[] = [
       { files: { 'n.txt': '5' }, shows: { 2: '10 kg' } },
       { files: { 'helper.py': cached(3) }, shows: { 2: '15 kg' } },
       { files: { 'unit.txt': 'lb' }, shows: { 2: '15 lb' } }
+    ]
+  },
+  {
+    name: 'a cached file that the cell read first',
+    files: { 'helper.py': cached(2), 'n.txt': '1' },
+    cells: ['import helper', "print(open('n.txt').read(), helper.load())"],
+    changes: [{ files: { 'n.txt': '5' }, shows: { 2: '5 10' } }]
+  },
+  {
+    name: 'a module that makes its folder, and reads in a comprehension',
+    files: {
+      'helper.py': `import os\nif not os.path.exists('out'):\n    os.mkdir('out')\n${fee(2)}def load(names):\n    return [open(name).read() for name in names]\n`,
+      'n.txt': '1'
+    },
+    cells: [
+      'import helper',
+      'model = helper.fee(1)',
+      "print(helper.load(['n.txt']))"
+    ],
+    changes: [
+      { ran: [], shows: {} },
+      { files: { 'n.txt': '2' }, ran: [3], shows: { 3: "['2']" } }
+    ]
+  },
+  {
+    name: 'a module that makes the folder into which a cell saves',
+    files: {
+      'helper.py': `from pathlib import Path\nOUT = Path(__file__).parent / 'out'\nOUT.mkdir(exist_ok=True)\n${fee(2)}`
+    },
+    cells: ['import helper', 'model = helper.fee(1)', saving('a')],
+    changes: [
+      { edit: [3, saving('bb')], ran: [1, 3], shows: { 3: '2' } },
+      {
+        outside: "import shutil; shutil.rmtree('out')",
+        edit: [3, saving('c')],
+        shows: { 3: '1' }
+      }
+    ]
+  },
+  {
+    name: 'a module that keeps a log',
+    files: { 'helper.py': logged(2) },
+    cells: ['import helper', 'model = helper.fit()', 'print(helper.price(1))'],
+    changes: [
+      { edit: [3, 'print(helper.price(2))'], ran: [3], shows: { 3: '4' } },
+      { files: { 'helper.py': logged(3) }, ran: [3], shows: { 3: '6' } }
+    ]
+  },
+  {
+    name: 'a file that two modules read as they are imported',
+    files: {
+      'one.py': "UNIT = open('unit.txt').read()",
+      'two.py': "UNIT = open('unit.txt').read()",
+      'unit.txt': 'kg'
+    },
+    cells: ['import one, two', 'print(one.UNIT, two.UNIT)'],
+    changes: [{ files: { 'unit.txt': 'lb' }, shows: { 2: 'lb lb' } }]
+  },
+  {
+    name: 'an import that is added beside a module',
+    files: { 'helper.py': fee(2) },
+    cells: ['import helper', 'model = helper.fee(1)'],
+    changes: [{ edit: [1, 'import helper, math'], ran: [1], shows: {} }]
+  },
+  {
+    name: 'a setting that a module reads as it is imported',
+    files: { 'helper.py': "import os\nUNIT = os.environ['UNIT']" },
+    cells: [
+      "import os\nos.environ['UNIT'] = 'kg'",
+      'import helper',
+      'print(helper.UNIT)'
+    ],
+    changes: [
+      { edit: [1, "import os\nos.environ['UNIT'] = 'lb'"], shows: { 3: 'lb' } }
     ]
   },
   {

@@ -83,6 +83,7 @@ function summarize(trace: Trace): Summary {
       stateWrites.push(key);
     }
   });
+  const files = stateWrites.filter(key => key.startsWith(FILE));
   return {
     variables,
     bindings: [...binds].map(([name, isSure]) => {
@@ -127,7 +128,8 @@ function summarize(trace: Trace): Summary {
         const name = key?.replace(/^ module /, 'settings of ') ?? '';
         return key === undefined ? [] : { ...setting, state: key, name };
       }),
-      files: stateWrites.filter(key => key.startsWith(FILE)),
+      files,
+      logs: files.filter(key => trace.writes.get(key) === 'adds'),
       modules: modulesOf(trace)
     }
   };

@@ -61,6 +61,14 @@ export const SETTINGS = {
 /** With a module's name, the state that the module keeps in its own variables. */
 export const MODULE_STATE = ' module ';
 
+/** The states of files. A name follows `named` and `under`. */
+export const FILE_STATES = {
+  named: ' file ',
+  under: ' under ',
+  unnamed: ' unnamed file',
+  any: ' any file'
+} as const;
+
 /** An option that a step sets, and that stays in force until a restart. */
 export interface Setting {
   /** The state that it is part of. */
@@ -125,6 +133,8 @@ export interface StepFlow {
   readonly stateWrites: readonly string[];
   /** Among those, the files that it names. */
   readonly files: readonly string[];
+  /** Those among them that it only logs to. */
+  readonly logs: readonly string[];
   /** The options that it is known to set. */
   readonly settings: readonly Setting[];
   /**

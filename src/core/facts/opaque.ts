@@ -30,6 +30,7 @@ const READS_ALL: StepFlow = {
   stateWrites: [],
   settings: [],
   files: [],
+  logs: [],
   modules: new Map()
 };
 

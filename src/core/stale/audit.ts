@@ -135,7 +135,10 @@ export class Audit {
         found.push({ kind: 'variable', name, expected, actual });
       }
     }
-    for (const file of new Set(flows.flatMap(({ files }) => files))) {
+    const files = new Set(flows.flatMap(flow => flow.files));
+    // Running its writers again would only make a log longer.
+    flows.forEach(({ logs }) => logs.forEach(log => files.delete(log)));
+    for (const file of files) {
       found.push(...this._judgeState(file, null, flows.length));
     }
     return found;

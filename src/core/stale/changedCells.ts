@@ -59,7 +59,7 @@ export async function changedCells(
     const planned = plan.cells.map(({ key }) => positions.get(key)!);
     const spoilt = [
       ...spoiltModules(comparison, now, planned),
-      ...unrepeatedImports(comparison, planned, flows)
+      ...unrepeatedImports(comparison, now, planned, flows)
     ];
     if (spoilt.every(name => renewed.has(name))) {
       return { ...plan, renew: [...renewed] };

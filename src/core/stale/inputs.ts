@@ -65,6 +65,8 @@ export interface DiskState {
   readonly files: readonly FileChange[];
   /** By version. */
   readonly modules: Readonly<Record<number, ModuleChange>>;
+  /** The modules whose import wrote nothing but folders and logs, all still there. */
+  readonly intact?: readonly string[];
 }
 
 export const UNWATCHED: DiskState = {

@@ -1,6 +1,15 @@
 // Finds the modules that a plan must import afresh, although their files are the same.
-import { MODULE_STATE, SETTINGS, type StepFlow } from '../facts/lineage';
+import {
+  FILE_STATES,
+  MODULE_STATE,
+  SETTINGS,
+  type StepFlow
+} from '../facts/lineage';
 import type { Comparison, Judged } from './comparison';
+
+function lastLoad(turns: Comparison['turns'], name: string): number {
+  return turns.findLastIndex(({ observed }) => observed?.loaded.includes(name));
+}
 
 /** Running `import` again leaves a counter or a cache in the module as it is. */
 export function spoiltModules(
@@ -19,9 +28,7 @@ export function spoiltModules(
     if (firstUser === undefined) {
       return [];
     }
-    const loadedAt = turns.findLastIndex(({ observed }) =>
-      observed?.loaded.includes(name)
-    );
+    const loadedAt = lastLoad(turns, name);
     const writers = new Set<number | undefined>();
     const isSpoilt = turns.some((_, at) => {
       if (at <= loadedAt || !lineage.steps[at].stateWrites.includes(key)) {
@@ -42,21 +49,42 @@ function mustBeRepeated(state: string): boolean {
   return !settings.includes(state) && !state.startsWith(MODULE_STATE);
 }
 
-/** A second `import` does not set the seed that the first one set. `flows` are those of the planned cells. */
+function isOfFiles(state: string): boolean {
+  return Object.values(FILE_STATES).some(start => state.startsWith(start));
+}
+
+/**
+ * A second `import` neither sets the seed that the first one set, nor reads the
+ * files and settings that it read. `flows` are those of the planned cells.
+ */
 export function unrepeatedImports(
-  { run, state }: Comparison,
+  { run, turns, state }: Comparison,
+  { audit, lineage }: Judged,
   planned: readonly number[],
   flows: readonly StepFlow[]
 ): string[] {
-  const loaded = state.disk.map(number => state.versions[number].name);
-  return planned.flatMap((cell, at) =>
-    run.flows[cell].stateWrites.some(
-      key => mustBeRepeated(key) && !flows[at].stateWrites.includes(key)
-    )
-      ? loaded.filter(
-          name =>
-            run.flows.findIndex(({ modules }) => modules.has(name)) === cell
-        )
-      : []
-  );
+  return state.disk.flatMap(number => {
+    const { name } = state.versions[number];
+    const cell = run.flows.findIndex(({ modules }) => modules.has(name));
+    const at = planned.indexOf(cell);
+    if (at < 0) {
+      return [];
+    }
+    const { stateReads, stateWrites } = run.flows[cell];
+    const loadedAt = lastLoad(turns, name);
+    const aboveSince = lineage.steps.filter(
+      (_, turn) => turn > loadedAt && (audit.cells[turn] ?? cell) <= cell
+    );
+    const hasNewInput = [...aboveSince, ...flows.slice(0, at + 1)].some(flow =>
+      flow.stateWrites.some(
+        key => stateReads.has(key) && !key.startsWith(MODULE_STATE)
+      )
+    );
+    const isMissed = (key: string): boolean =>
+      mustBeRepeated(key) &&
+      !flows[at].stateWrites.includes(key) &&
+      !(isOfFiles(key) && state.intact?.includes(name)) &&
+      run.flows.some(flow => flow.stateReads.has(key));
+    return hasNewInput || stateWrites.some(isMissed) ? [name] : [];
+  });
 }

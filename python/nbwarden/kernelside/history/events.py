@@ -44,7 +44,7 @@ class Events:
             "pathlib.Path.glob": lambda _, path, pattern: self._glob(pattern),
             "pathlib.Path.rglob": lambda _, path, pattern: self._glob(f"**/{pattern}"),
             "os.remove": lambda _, path, *rest: observer.write(path),
-            "os.mkdir": lambda _, path, *rest: observer.write(path),
+            "os.mkdir": lambda _, path, *rest: observer.write(path, only_adds=True),
             "os.rmdir": lambda _, path, *rest: observer.write(path),
             "os.truncate": lambda _, path, *rest: observer.write(path),
             "os.rename": self._move,
@@ -81,7 +81,8 @@ class Events:
         if not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL) and not os.path.isdir(path):
             self._observer.read(frame, self._files.file(path))
         if flags & _WRITES:
-            self._observer.write(path, stays_open=bool(flags & os.O_APPEND))
+            appends = bool(flags & os.O_APPEND)
+            self._observer.write(path, stays_open=appends, only_adds=appends)
         return None
 
     def _list(self, frame: FrameType, given: Any) -> None:

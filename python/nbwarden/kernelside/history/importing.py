@@ -62,6 +62,8 @@ class Importing:
                 self._await_module(name)
             elif is_project_module(name, file) and not str(file).endswith(".py"):
                 loads.append(self._modules.begin_load(module, name, str(file)))
+        for load in loads:
+            load.made = None if now.has_overwritten or now.is_partial else now.written
         self._modules.end_loads(loads)
         now.loaded = [load.name for load in loads]
         # A module that failed to load is a file like any other.

@@ -105,13 +105,14 @@ class Inputs:
             comparison = Comparison(modules, self._files)
             disk = [modules.number(load, source) for load, source in comparison.disk.items()]
             changed = comparison.changes()
+            intact = modules.with_intact_files()
             files, is_pending = self._files.changes()
         versions = modules.describe(known_versions)
         for each in (*files, *versions, *changed.values()):
             each["path"] = self._places.shown(each["path"])
         return {
             "versions": versions,
-            "changes": {"files": files, "modules": changed, "disk": disk},
+            "changes": {"files": files, "modules": changed, "disk": disk, "intact": intact},
             "isPending": is_pending,
             "isWatching": self._files.is_watching,
         }

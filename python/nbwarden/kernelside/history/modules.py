@@ -60,6 +60,8 @@ class Load:
         self.earlier: list[dict[str, Any]] = []
         # By the function that read it, or `<module>`.
         self.reads: dict[tuple[str, Watch], State] = {}
+        # The folders and logs that its import made. None if that may have written anything else.
+        self.made: set[str] | None = None
 
     def imports(self, other: Load) -> bool:
         is_parent = self.name.startswith(f"{other.name}.")
@@ -138,6 +140,12 @@ class Modules:
                     load.source = Source(None, None)
                 loads.append(load)
         self.end_loads(loads)
+
+    def with_intact_files(self) -> list[str]:
+        """The modules whose import would find nothing on disk to put right."""
+        exists = functools.cache(os.path.lexists)
+        loads = list(self.loads.values())
+        return [it.name for it in loads if it.made is not None and all(map(exists, it.made))]
 
     def with_importers(self, loads: list[Load]) -> list[Load]:
         found = dict.fromkeys(loads)

@@ -16,7 +16,9 @@ from . import digests, generators, places
 from .files import Files, TooManyFiles
 from .modules import Load, Modules
 from .places import Places
-from .watches import Watch
+from .watches import PresenceWatch, Watch
+
+_UNNAMED_CODE = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>", "<lambda>")
 
 
 class OldBytecode(OSError):
@@ -39,6 +41,10 @@ class Observation:
         self.written: set[str] = set()
         self.generators_before = self.generators_after = generators.states()
         self.has_written = False
+        # It did more than make folders and append to files.
+        self.has_overwritten = False
+        # The paths that a module's function asked for, and may then have made.
+        self.asked: set[tuple[Load, str, Watch]] = set()
         # It may have read more than was seen, as another process does.
         self.is_partial = False
         self.has_declared = False
@@ -56,9 +62,8 @@ def package_of(frame: FrameType) -> str:
 
 
 def is_importer(frame: FrameType) -> bool:
-    return (
-        frame.f_code.co_filename.startswith("<frozen importlib") or package_of(frame) == "importlib"
-    )
+    is_frozen = frame.f_code.co_filename.startswith("<frozen importlib")
+    return is_frozen or package_of(frame) in ("importlib", "importlib_metadata")
 
 
 class Observer:
@@ -117,6 +122,9 @@ class Observer:
         now = self.now
         if now is not None:
             self.note(self._read_named, now.source, variables)
+            for load, function, watch in list(now.asked):
+                if self.files.is_written(watch.path):
+                    load.reads[function, watch] = self.files.use(watch)
             now.generators_after = generators.states()
             self.now = None
             self.files.end()
@@ -124,14 +132,17 @@ class Observer:
 
     def read(self, frame: FrameType | None, watch: Watch) -> None:
         now = self.now
-        if now is None or watch in now.watches:
+        if now is None:
             return
         holders = self.holders(frame)
         if holders is not None:
             now.watches.add(watch)
             state = self.files.read(watch, now.number)
             for load, function in holders:
-                load.reads.setdefault((function, watch), state)
+                if (function, watch) not in load.reads:
+                    load.reads[function, watch] = state
+                    if isinstance(watch, PresenceWatch):
+                        now.asked.add((load, function, watch))
 
     def read_all(self, frame: FrameType | None, given: Any) -> None:
         """A file, all the files in a folder, or those that a pattern finds."""
@@ -152,7 +163,7 @@ class Observer:
         elif os.path.isdir(path):
             self.read(frame, self.files.folder(path))
             for name in os.listdir(path):
-                if not name.startswith(".") and not os.path.islink(os.path.join(path, name, "")):
+                if not name.startswith("."):
                     self.read_all(frame, os.path.join(path, name))
         else:
             self.read(frame, self.files.file(path))
@@ -177,9 +188,12 @@ class Observer:
         if path := self.places.resolve(given):
             self.read(frame, self.files.file(path))
 
-    def write(self, given: Any, is_sure: bool = True, stays_open: bool = False) -> None:
+    def write(
+        self, given: Any, is_sure: bool = True, stays_open: bool = False, only_adds: bool = False
+    ) -> None:
         if self.now and (path := self.places.resolve(given)):
             self.now.has_written = True
+            self.now.has_overwritten |= not only_adds
             self.now.written.update([path] if is_sure else [])
             self.files.will_write(path, is_sure, stays_open)
 
@@ -207,7 +221,9 @@ class Observer:
                 is_library = False
             elif is_library and code.co_name == "<module>" and is_importer(each.f_back or each):
                 return None
-        return holders
+        # A comprehension or a lambda is part of the function that it runs under.
+        named = [it for it in holders if it[1] not in _UNNAMED_CODE]
+        return named + [it for it in holders if all(it[0] is not load for load, _ in named)]
 
     def _read_named(self, source: str, variables: dict[str, Any]) -> None:
         for given in places.read_by_name(source, variables):

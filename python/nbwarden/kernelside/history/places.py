@@ -12,6 +12,8 @@ from typing import Any
 from ..runtime.authorship import is_users_file
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/bin", "/run", "/System", "/Library")
+# Cloud folders on macOS, and removable disks on Linux.
+_DRIVES = ("~/Library/CloudStorage/", "~/Library/Mobile Documents/", "/run/media/")
 _DEPENDS = re.compile(r"#\s*\|\s*depends\s*:(.*)", re.I)
 _ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))""")
 # The first argument of a call that, by its name, reads it.
@@ -32,6 +34,7 @@ class Places:
         others += [os.path.join(os.path.expanduser("~"), name) for name in (".", "Library")]
         # A project can lie inside any of them, as one in /usr/src does.
         self._others = tuple(path for path in others if not self._own.startswith(path))
+        self._drives = tuple(map(os.path.expanduser, _DRIVES))
         if folder == os.sep:
             self._others = tuple(others)
 
@@ -41,7 +44,8 @@ class Places:
             return None
         path = os.path.abspath(os.fsdecode(given))
         is_work = is_users_file(path) and "__pycache__" not in path and "\0" not in path
-        return path if is_work and not path.startswith(self._others) else None
+        is_other = path.startswith(self._others) and not path.startswith(self._drives)
+        return path if is_work and not is_other else None
 
     def shown(self, path: str) -> str:
         """From the notebook's folder, unless it is far from there."""

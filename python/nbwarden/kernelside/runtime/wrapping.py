@@ -44,6 +44,7 @@ def call_from(
     names = dict(caller.f_locals) if is_function else {}
     names.update(_nbwarden_call=original, _nbwarden_args=args, _nbwarden_kwargs=kwargs)
     place = {"co_filename": caller.f_code.co_filename, "co_firstlineno": caller.f_lineno or 1}
+    place["co_name"] = caller.f_code.co_name
     try:
         return eval(_CALL.replace(**place), caller.f_globals, names)  # type: ignore[arg-type]
     except BaseException as error:

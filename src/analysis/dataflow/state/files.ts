@@ -1,4 +1,5 @@
 /** The files that a cell reads and writes. */
+import { FILE_STATES } from '../../../core/facts/lineage';
 import type { Rule, Slot } from '../../libraries';
 import {
   FILE_NAME,
@@ -12,9 +13,9 @@ import { type Arguments, ATOM, NOTHING, textOf, type Value } from './values';
 
 /** Set once a link may give a file a second name. */
 export const LINKED = ' linked';
-export const FILE = ' file ';
-export const ANY_FILE = ' any file';
-const UNNAMED_FILE = ' unnamed file';
+export const FILE = FILE_STATES.named;
+export const ANY_FILE = FILE_STATES.any;
+const UNNAMED_FILE = FILE_STATES.unnamed;
 
 /**
  * Two paths are taken to meet if the last part of one is a part of the other,
@@ -32,7 +33,11 @@ function partsOf(path: string | null): string[] | null {
 function resourcesOf(path: string | null): string[] {
   const parts = partsOf(path);
   return parts
-    ? [FILE + parts.pop(), ...parts.map(part => ` under ${part}`), ANY_FILE]
+    ? [
+        FILE + parts.pop(),
+        ...parts.map(part => FILE_STATES.under + part),
+        ANY_FILE
+      ]
     : [UNNAMED_FILE, ANY_FILE];
 }
 
@@ -48,7 +53,7 @@ export function needFile(
   if (parts) {
     const name = `the file ${path}`;
     parts.forEach(part => found.set(FILE + part, name));
-    found.set(` under ${parts[parts.length - 1]}`, name);
+    found.set(FILE_STATES.under + parts[parts.length - 1], name);
   }
   readState(memory, 'libraries');
   found.forEach((name, resource) => memory.read(resource, name));
