@@ -122,6 +122,7 @@ class Attempt:
                 self._reason = NotSaved("output" if is_cut else "background").fields
             if entry and has_ended_well and not self._reason:
                 with self._noting_reason():
+                    self._remove_refreshed()
                     entry.publish()
                     self.receipt = {"kind": "saved", "bytes": entry.manifest["bytes"]}
             if entry and not self.receipt:
@@ -132,6 +133,13 @@ class Attempt:
         if self.receipt and self._outdated and self.receipt["kind"] != "restored":
             self.receipt["outdated"] = self._outdated
         self._run = self._recorder = None
+
+    def _remove_refreshed(self) -> None:
+        """One that was saved under other conditions could come back after a restart."""
+        if self._run and self._terms.get("refresh"):
+            for earlier in self._store.entries(self._folder, self._run.reading.key):
+                if earlier:
+                    earlier.remove()
 
     @contextmanager
     def _noting_reason(self) -> Iterator[None]:
