@@ -440,6 +440,21 @@ export const KERNEL_CASES: ProjectCase[] = [
     ]
   },
   {
+    name: 'a file of environment variables',
+    files: { '.env': 'REGION=north' },
+    cells: [
+      "import os\nlist(map(lambda line: os.environ.setdefault(*line.split('=')), open('.env')));",
+      "print(os.environ['REGION'])"
+    ],
+    changes: [
+      {
+        files: { '.env': 'REGION=south' },
+        ran: 'restart',
+        shows: { 2: 'south' }
+      }
+    ]
+  },
+  {
     name: 'folders that were listed, and paths that were looked for',
     files: { 'data/a.csv': '', 'data/deep/b.csv': '' },
     cells: [

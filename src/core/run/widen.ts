@@ -8,7 +8,7 @@ import {
 import {
   type Leftover,
   moduleLeftover,
-  outlastingModule
+  outlastingFile
 } from '../stale/leftover';
 import {
   isInputMissing,
@@ -191,7 +191,7 @@ export async function widen(
     );
   }
   let widened: Widened | null = null;
-  let leftover = outlastingModule(memory.record.disk);
+  let leftover = outlastingFile(memory.record.disk);
   if (wantsNeeded(choice)) {
     const needed = withNeeded(cells, await snapshot.graph(), chosen);
     widened = withSupporting(

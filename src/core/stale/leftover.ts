@@ -20,9 +20,14 @@ export function moduleLeftover(path: string, index = 0): Leftover {
   return { name: path, index, from: null, isModule: true };
 }
 
-/** A changed module whose import did something that a new import does not undo. */
-export function outlastingModule({ modules }: DiskState): Leftover | null {
-  const change = Object.values(modules).find(({ outlasts }) => outlasts);
+/** Its loaders leave alone the variables that are set already. */
+const ENVIRONMENT_FILE = /\.env(\.\w+)?$/;
+
+/** A changed file whose loading did something that loading it again does not undo. */
+export function outlastingFile({ modules, files }: DiskState): Leftover | null {
+  const change =
+    Object.values(modules).find(({ outlasts }) => outlasts) ??
+    files.find(({ path, writers }) => !writers && ENVIRONMENT_FILE.test(path));
   return change ? moduleLeftover(change.path) : null;
 }
 
@@ -112,7 +117,7 @@ export function findLeftover(
     }
   };
 
-  let found = outlastingModule(disk);
+  let found = outlastingFile(disk);
   turns.forEach(({ turn, ending, observed }, at) => {
     const cell = audit.cells[at];
     if (
