@@ -23,7 +23,7 @@ async function confirm(lab: Lab, command: string) {
   await done;
 }
 
-test('what is cleared, deleted, reverted or reloaded leaves the record, and a move keeps it', async ({
+test('what is cleared, deleted, reverted or reloaded leaves the log, and a move keeps it', async ({
   lab
 }) => {
   const path = await lab.open(['1', '2', '3', '4']);

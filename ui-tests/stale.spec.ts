@@ -111,7 +111,7 @@ test('a distant cell is marked and cleared as it comes into view', async ({
   await expect(mark(lab, last)).toBeInViewport();
 });
 
-test('the record is the same in another tab, and ends with the kernel', async ({
+test('the log is the same in another tab, and ends with the kernel', async ({
   lab
 }) => {
   const path = await lab.open(CELLS);

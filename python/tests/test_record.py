@@ -7,9 +7,9 @@ import uuid
 import pytest
 import requests
 import websocket
-from nbwarden.server.record import store as store_module
-from nbwarden.server.record.request import Request
-from nbwarden.server.record.store import CUT_NOTE, Store
+from nbwarden.server.output_log import store as store_module
+from nbwarden.server.output_log.request import Request
+from nbwarden.server.output_log.store import CUT_NOTE, Store
 from running_server import TOKEN, running_server
 from waiting import until
 

@@ -153,7 +153,7 @@ def test_a_module_counts_by_its_source_and_its_state(kernel):
     source = "K = 1\ndef f(): return K"
     assert run(source)[0]["kind"] == "saved"
     assert run(source)[0]["kind"] == "restored"
-    assert kernel.query("history")["entries"][-2]["loaded"] == ["helper"]
+    assert kernel.query("executions")["entries"][-2]["loaded"] == ["helper"]
     outdated = {"why": "module", "name": "helper"}
     for (result, printed), expected in (
         (run(source + " + 1"), "2"),
@@ -180,9 +180,9 @@ def test_the_record_has_a_restored_cell_as_if_it_had_run(pair):
         done = kernel.run("#| cache: true\nname = 'data' + '.txt'; text = open(name).read()")
     assert (done.kind, done.receipt["bindings"]["bound"]) == ("restored", ["name", "text"])
     (kernel.folder / "data.txt").write_text("22")
-    history = kernel.query("history")
-    change = next(it for it in history["changes"]["files"] if it["path"] == "data.txt")
-    assert change["readers"] == [history["total"] - 1]
+    log = kernel.query("executions")
+    change = next(it for it in log["changes"]["files"] if it["path"] == "data.txt")
+    assert change["readers"] == [log["total"] - 1]
 
 
 def test_another_version_of_a_package_is_a_change(kernel):

@@ -17,7 +17,7 @@ import {
   readOptions,
   type Options
 } from '../core/run/options';
-import { RunMemory } from '../core/run/memory';
+import { RunState } from '../core/run/runState';
 import type { Output } from '../core/notebook/notebook';
 import { OutputArea, STREAM_BUDGET } from '../core/notebook/outputArea';
 import { OutputRouter } from '../core/notebook/outputMessages';
@@ -98,7 +98,7 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
       ...request,
       notebook: new StoredNotebook('', { cells }),
       runner: snippetRunner(request, area, reasons),
-      memory: new RunMemory(),
+      runState: new RunState(),
       safety: () => terms
     },
     {

@@ -13,7 +13,7 @@ import type { KernelMessage } from '@jupyterlab/services';
 import type { Reason, Warning } from '../core/run/reasons';
 import { asObject, asObjects } from '../core/util/json';
 import type { Block, GuardOrder, Places, Right } from '../core/safety/policy';
-import type { Bindings } from '../core/stale/record';
+import type { Bindings } from '../core/stale/executionLog';
 
 export const ORDER_KEY = 'nbwarden_order';
 export const QUERY_KEY = 'nbwarden_query';

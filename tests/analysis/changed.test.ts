@@ -5,7 +5,7 @@ import {
   type ChangedPlan,
   changedCells
 } from '../../src/core/stale/changedCells';
-import { KernelRecord } from '../../src/core/stale/record';
+import { ExecutionLog } from '../../src/core/stale/executionLog';
 import { staleCells } from '../../src/core/stale/staleCells';
 import { analyzer } from './analyzer';
 import { outputsOf, resultsOf } from './python';
@@ -38,7 +38,7 @@ test.for([
               !trial[at].includes('raised') || (tags.length && at % 6 === 0)
           )
           .map(codeCell);
-        const record = new KernelRecord();
+        const executionLog = new ExecutionLog();
         const shown = new Map<string, string>();
         const code: [string, readonly string[]][] = [];
         async function run(
@@ -52,18 +52,18 @@ test.for([
           chosen.forEach(({ key, source }, at) => {
             const { output, bindings } = results.at(at - chosen.length)!;
             const ending = output.includes('raised') ? 'error' : 'ok';
-            record.add({ key, source, ending, bindings });
+            executionLog.add({ key, source, ending, bindings });
             shown.set(key, output);
           });
         }
         const hasFailed = (key: string) =>
-          !tags.length && record.latest(key)?.ending === 'error';
+          !tags.length && executionLog.latest(key)?.ending === 'error';
         const subject = () => ({
           cells: cells.map(cell => ({ ...cell, metadata: { tags } })),
           metadata: {},
           skipTags: [],
           analyzer,
-          record,
+          executionLog,
           isUnfinished: () => false
         });
 
@@ -93,14 +93,14 @@ test.for([
           );
           const isUnbound = [...plan.mustBind].some(([key, names]) =>
             names.some(
-              name => !record.latest(key)!.bindings!.bound.includes(name)
+              name => !executionLog.latest(key)!.bindings!.bound.includes(name)
             )
           );
           if (isUnbound || keys.some(hasFailed)) {
             continue;
           }
           const [full] = await outputsOf([cells.map(({ source }) => source)]);
-          const story = `${cells.map(({ key, source }) => `${key}: ${source}`).join('\n')}\nran ${record.turns.map(({ key, source }) => (cells.some(c => c.key === key && c.source === source) ? key : `${key}<${source}>`)).join(' ')}\nplan ${keys}`;
+          const story = `${cells.map(({ key, source }) => `${key}: ${source}`).join('\n')}\nran ${executionLog.executions.map(({ key, source }) => (cells.some(c => c.key === key && c.source === source) ? key : `${key}<${source}>`)).join(' ')}\nplan ${keys}`;
           expect(
             cells.map(({ key }) => `${key}: ${shown.get(key)}`),
             story

@@ -1,17 +1,17 @@
 import { expect } from 'vitest';
 import type { Cell } from '../../src/core/notebook/notebook';
 import { changedCells } from '../../src/core/stale/changedCells';
-import { KernelRecord } from '../../src/core/stale/record';
+import { ExecutionLog } from '../../src/core/stale/executionLog';
 import { staleCells } from '../../src/core/stale/staleCells';
 import { analyzer } from './analyzer';
 import { outputsOf } from './isolated';
 import { modulesOf, writing } from './projects';
 import { codeCell } from './sessions';
 
-/** A notebook that is run and edited in plain Python, with its record. */
+/** A notebook that is run and edited in plain Python, with its log. */
 export class EditedNotebook {
   readonly cells: Cell[];
-  private readonly record = new KernelRecord();
+  private readonly executionLog = new ExecutionLog();
   private readonly ran: Cell[] = [];
 
   constructor(
@@ -27,7 +27,11 @@ export class EditedNotebook {
     const outputs = await this.outputsOf(this.ran);
     cells.forEach(({ key, source }, at) => {
       const hasFailed = outputs.at(at - cells.length)!.includes('raised');
-      this.record.add({ key, source, ending: hasFailed ? 'error' : 'ok' });
+      this.executionLog.add({
+        key,
+        source,
+        ending: hasFailed ? 'error' : 'ok'
+      });
     });
     return this.cells.map(
       ({ key }) => outputs[this.ran.findLastIndex(one => one.key === key)]
@@ -36,13 +40,13 @@ export class EditedNotebook {
 
   /** The numbers of the cells that ran, or null if one failed or was held. */
   async runChanged(): Promise<number[] | null> {
-    const { cells, record } = this;
+    const { cells, executionLog } = this;
     const subject = {
       cells,
       metadata: {},
       skipTags: [],
       analyzer: analyzer.withModules(modulesOf(this.files)),
-      record
+      executionLog
     };
     const plan = await changedCells({ ...subject, isUnfinished: () => false });
     const chosen = cells.filter(({ key }) =>

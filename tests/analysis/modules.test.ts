@@ -1,6 +1,6 @@
 // Dataflow through the modules of a project.
 import { describe, expect, test } from 'vitest';
-import type { Step } from '../../src/core/facts/lineage';
+import type { Invocation } from '../../src/core/facts/lineage';
 import {
   MOST_MODULE_SOURCE,
   type ProjectModules
@@ -165,7 +165,7 @@ class Money:
 
   async function flowsOf(steps: (string | [string, ProjectModules])[]) {
     const lineage = await analyzer.tracer()(
-      steps.map((step, at): Step => {
+      steps.map((step, at): Invocation => {
         const [source, own] = typeof step === 'string' ? [step, modules] : step;
         return {
           key: `${at}`,
@@ -176,7 +176,7 @@ class Money:
         };
       })
     );
-    return lineage.steps;
+    return lineage.flows;
   }
 
   test.for([

@@ -10,7 +10,7 @@ import { fingerprintOf } from '../../src/core/run/fingerprint';
 import { projectApprovals, syncProject } from '../../src/core/safety/project';
 import { setProjectCells } from '../../src/core/safety/projectCells';
 import { parseProjectFile } from '../../src/core/safety/projectFile';
-import { KernelRecord } from '../../src/core/stale/record';
+import { ExecutionLog } from '../../src/core/stale/executionLog';
 import { staleCells } from '../../src/core/stale/staleCells';
 import { hashText } from '../../src/core/util/hash';
 import { analyzer, reviewOf, safetyOf } from './analysed';
@@ -89,12 +89,18 @@ test('a fingerprint of either form stands', () => {
 });
 
 test('no cell is out of date for it', async () => {
-  const record = new KernelRecord();
+  const executionLog = new ExecutionLog();
   for (const { key, source } of cellsOf('x = 1', 'y = x')) {
-    record.add({ key, source, ending: 'ok' });
+    executionLog.add({ key, source, ending: 'ok' });
   }
   const cells = cellsOf(`${LINE}x = 1`, 'y = x');
   expect(
-    await staleCells({ cells, metadata: {}, skipTags: [], analyzer, record })
+    await staleCells({
+      cells,
+      metadata: {},
+      skipTags: [],
+      analyzer,
+      executionLog
+    })
   ).toEqual([]);
 });

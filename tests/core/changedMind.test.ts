@@ -1,6 +1,6 @@
 // What holds and Resume do when a person changes the notebook after a run has ended early.
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { RunMemory } from '../../src/core/run/memory';
+import { RunState } from '../../src/core/run/runState';
 import { shiftEnter } from '../kernel/driver';
 import { startServer } from '../support/server';
 import { analyzer } from './analysed';
@@ -92,8 +92,8 @@ test('Resume runs the cells that were added or moved after a stop, also after a 
   insert(1, 'print("fix")');
   insert(0, 'print("above what ran")');
   const cells = host.notebook.cells();
-  const saved = JSON.parse(JSON.stringify(host.memory.save(cells)));
-  host.memory = RunMemory.restore(saved, cells);
+  const saved = JSON.parse(JSON.stringify(host.runState.save(cells)));
+  host.runState = RunState.restore(saved, cells);
   host.onCell = undefined;
   expect(printed(await start(resume).done)).toBe('fix\nb\n10\nlast\n');
 });

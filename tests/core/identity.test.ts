@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { CellKeys } from '../../src/cli/kept/cellKeys';
 import { CellFinder } from '../../src/core/notebook/identity';
-import { RunMemory } from '../../src/core/run/memory';
+import { RunState } from '../../src/core/run/runState';
 import { restoreOutcomes, saveOutcomes } from '../../src/lab/run/savedOutcomes';
 
 /** Each letter is a cell's source. A file without ids has other keys at each opening. */
@@ -36,9 +36,9 @@ test.for([
     expected
   );
 
-  const memory = new RunMemory();
-  memory.noteUnfinished(key, 'error');
-  const { unfinished } = RunMemory.restore(stored(memory.save(before)), after);
+  const runState = new RunState();
+  runState.noteUnfinished(key, 'error');
+  const { unfinished } = RunState.restore(stored(runState.save(before)), after);
   expect([...unfinished.keys()]).toEqual(expected);
 
   const reports = new Map([[key, { status: 'error' } as any]]);

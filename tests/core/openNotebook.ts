@@ -1,5 +1,5 @@
 import { vi } from 'vitest';
-import { RunMemory } from '../../src/core/run/memory';
+import { RunState } from '../../src/core/run/runState';
 import { Run } from '../../src/core/run/run';
 import { systemClock } from '../../src/core/util/clock';
 import { KernelRunner } from '../../src/kernel/runner';
@@ -58,7 +58,7 @@ export function openOn(kernel, root, sources, overrides = {}) {
     clock: systemClock,
     places: { root, folder: root },
     advice: () => 'Mend it.',
-    memory: new RunMemory(),
+    runState: new RunState(),
     analyzer: async () => analyzer,
     safety: () => safety,
     ...overrides

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { InputError } from '../../src/core/util/errors';
-import { RunMemory } from '../../src/core/run/memory';
+import { RunState } from '../../src/core/run/runState';
 import { plan } from '../../src/core/run/plan';
 import { cellsOf, code, md } from './notebooks';
 
@@ -14,8 +14,8 @@ const cells = cellsOf(
   md('# C'),
   code('three', {}, { id: '12' })
 );
-const sources = (choice, memory?) =>
-  plan(cells, choice, memory).map(cell => cell.source);
+const sources = (choice, runState?) =>
+  plan(cells, choice, runState).map(cell => cell.source);
 
 test.each([
   [{ kind: 'all' }, ['one', 'two', 'three']],
@@ -53,11 +53,11 @@ test('a whole notebook without code is no error', () => {
 describe('resume', () => {
   const resume = { kind: 'resume' };
   const endedAtTwo = () => {
-    const memory = new RunMemory();
-    memory.enter('first kernel');
-    memory.advance(['1', '4', '7'], 1);
-    memory.noteUnfinished('4', 'timed-out');
-    return memory;
+    const runState = new RunState();
+    runState.enter('first kernel');
+    runState.advance(['1', '4', '7'], 1);
+    runState.noteUnfinished('4', 'timed-out');
+    return runState;
   };
 
   test('starts at the cell where the run ended', () => {
@@ -65,17 +65,17 @@ describe('resume', () => {
   });
 
   test('starts after that cell if it has finished since', () => {
-    const memory = endedAtTwo();
-    memory.finished({ key: '4', source: 'two' });
-    expect(sources(resume, memory)).toEqual(['three']);
+    const runState = endedAtTwo();
+    runState.finished({ key: '4', source: 'two' });
+    expect(sources(resume, runState)).toEqual(['three']);
   });
 
   test('is refused with no run, and after a restart', () => {
-    expect(() => sources(resume, new RunMemory())).toThrow(/no unfinished run/);
-    const memory = endedAtTwo();
-    expect(memory.enter('second kernel')).toBe(false);
-    expect(memory.unfinished.size).toBe(0);
-    expect(() => sources(resume, memory)).toThrow(/restarted/);
+    expect(() => sources(resume, new RunState())).toThrow(/no unfinished run/);
+    const runState = endedAtTwo();
+    expect(runState.enter('second kernel')).toBe(false);
+    expect(runState.unfinished.size).toBe(0);
+    expect(() => sources(resume, runState)).toThrow(/restarted/);
   });
 
   test('survives a reload that gives every cell a new key', () => {
@@ -84,16 +84,16 @@ describe('resume', () => {
       ...cell,
       key: `new${at}`
     }));
-    const memory = RunMemory.restore(saved, reopened);
-    expect(memory.leftToResume()).toEqual(['new5', 'new8']);
-    expect([...memory.unfinished]).toEqual([['new5', 'timed-out']]);
-    expect(memory.enter('first kernel')).toBe(true);
+    const runState = RunState.restore(saved, reopened);
+    expect(runState.leftToResume()).toEqual(['new5', 'new8']);
+    expect([...runState.unfinished]).toEqual([['new5', 'timed-out']]);
+    expect(runState.enter('first kernel')).toBe(true);
   });
 
   test.each([null, 7, { left: 3, cells: { a: null }, setbacks: { a: 'x' } }])(
-    'reads %j as no memory',
+    'reads %j as no runState',
     saved => {
-      expect(RunMemory.restore(saved, cells).canResume).toBe(false);
+      expect(RunState.restore(saved, cells).canResume).toBe(false);
     }
   );
 });

@@ -1,15 +1,15 @@
 // What analysis tells the kernel about a result, and when one can be saved afterwards.
 import { expect, test } from 'vitest';
 import { isStillHeld, NotebookFlows } from '../../src/core/run/resultFacts';
-import { KernelRecord } from '../../src/core/stale/record';
+import { ExecutionLog } from '../../src/core/stale/executionLog';
 import { analyzer } from './analysed';
 import { cellsOf } from './notebooks';
 
 function afterRunning(...sources: string[]) {
   const cells = cellsOf(...sources);
-  const record = new KernelRecord();
-  cells.forEach(cell => record.add({ ...cell, ending: 'ok' }));
-  return { cells, record, analyzer, metadata: {}, skipTags: [] };
+  const executionLog = new ExecutionLog();
+  cells.forEach(cell => executionLog.add({ ...cell, ending: 'ok' }));
+  return { cells, executionLog, analyzer, metadata: {}, skipTags: [] };
 }
 
 const NUMPY = 'import numpy as np\nxs = [1]';
@@ -41,9 +41,9 @@ test('the context changes with what feeds a setting, and with nothing else', asy
       'np.set_printoptions(precision=digits)',
       'print(np.sqrt(xs))'
     );
-    const { cells, record } = subject;
+    const { cells, executionLog } = subject;
     const flows = await NotebookFlows.of(subject, undefined);
-    return flows.facts(cells[4].key, key => record.latest(key)?.source);
+    return flows.facts(cells[4].key, key => executionLog.latest(key)?.source);
   };
   const facts = await factsWith(2, 0);
   expect(facts.reads).toEqual(expect.arrayContaining(['np', 'xs']));

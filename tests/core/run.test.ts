@@ -98,7 +98,7 @@ describe('while a cell runs', () => {
       'ok',
       'not-run'
     ]);
-    expect(host.memory.leftToResume()).toEqual(['1']);
+    expect(host.runState.leftToResume()).toEqual(['1']);
   });
 });
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Cell } from '../../src/core/notebook/notebook';
 import { systemClock } from '../../src/core/util/clock';
-import { readHistory, startHistory } from '../../src/kernel/history';
+import { readLog, startLog } from '../../src/kernel/kernelLog';
 import { SOURCES } from '../../src/kernel/sources.generated';
 import { act, codeCell, sessions } from '../analysis/sessions';
 import { startServer } from '../support/server';
@@ -35,7 +35,7 @@ async function ran(...sources: string[]) {
 
 const numbers = report => report.cells.map(({ index }) => index + 1);
 
-test('the kernel tells what it ran, before the record began too', async () => {
+test('the kernel tells what it ran, before the log began too', async () => {
   const fresh = await server.startKernel();
   const send = (code: string, cellId?: string) =>
     fresh.requestExecute(
@@ -44,17 +44,17 @@ test('the kernel tells what it ran, before the record began too', async () => {
       cellId && { cellId }
     ).done;
   await send('a = 1\n', 'first');
-  expect(await readHistory(fresh, systemClock)).toBeUndefined();
-  await startHistory(fresh, SOURCES);
-  await startHistory(fresh, SOURCES);
-  const early = await readHistory(fresh, systemClock);
+  expect(await readLog(fresh, systemClock)).toBeUndefined();
+  await startLog(fresh, SOURCES);
+  await startLog(fresh, SOURCES);
+  const early = await readLog(fresh, systemClock);
   await send('%%capture\nb = 2', 'captured');
   await send('1 / 0', 'failed');
   await send('raise KeyboardInterrupt');
   await send('import asyncio\nawait asyncio.sleep(0)', 'awaited');
   await send('def f(:', 'unparsed');
-  const history = await readHistory(fresh, systemClock, early);
-  expect(history!.entries).toMatchObject([
+  const kernelLog = await readLog(fresh, systemClock, early);
+  expect(kernelLog!.entries).toMatchObject([
     { id: null, source: 'a = 1', count: 1, isEarly: true },
     { id: 'captured', source: '%%capture\nb = 2', ending: 'ok', count: 2 },
     { id: 'failed', ending: 'error', count: 3 },
@@ -62,7 +62,7 @@ test('the kernel tells what it ran, before the record began too', async () => {
     { id: 'awaited', ending: 'ok' },
     { id: 'unparsed', ending: 'error' }
   ]);
-  expect(await readHistory(fresh, systemClock)).toEqual(history);
+  expect(await readLog(fresh, systemClock)).toEqual(kernelLog);
   await fresh.shutdown();
 });
 

@@ -1,17 +1,17 @@
 import type { Cell } from '../../src/core/notebook/notebook';
 import type { Choice, RunOptions } from '../../src/core/run/host';
-import { RunMemory } from '../../src/core/run/memory';
+import { RunState } from '../../src/core/run/runState';
 import { Run } from '../../src/core/run/run';
 import { staleCells } from '../../src/core/stale/staleCells';
 import { describeCause } from '../../src/core/stale/wording';
 import { systemClock } from '../../src/core/util/clock';
 import { ENGLISH } from '../../src/core/util/translator';
 import {
-  type KernelHistory,
-  readHistory,
-  startHistory,
+  type KernelLog,
+  readLog,
+  startLog,
   untilCompared
-} from '../../src/kernel/history';
+} from '../../src/kernel/kernelLog';
 import { KernelRunner } from '../../src/kernel/runner';
 import { SOURCES } from '../../src/kernel/sources.generated';
 import { analyzer } from '../analysis/analyzer';
@@ -19,16 +19,16 @@ import { analyzer } from '../analysis/analyzer';
 const NAMES = `[n for n in globals() if n[0] != '_' and n not in get_ipython().user_ns_hidden]`;
 const ADDRESS = /0x[0-9a-f]+/g;
 
-/** A notebook on a real kernel, which a test edits and runs as a person would. It goes by the kernel's own record. */
+/** A notebook on a real kernel, which a test edits and runs as a person would. It goes by the kernel's own log. */
 export class LiveNotebook {
   readonly path = 'a.ipynb';
   revision = 0;
   allowsErrors = false;
   /** By cell, what it shows. */
   readonly shown = new Map<string, string>();
-  private readonly memory = new RunMemory();
+  private readonly runState = new RunState();
   private start = 0;
-  private history: KernelHistory | undefined;
+  private kernelLog: KernelLog | undefined;
 
   private constructor(
     private readonly kernel,
@@ -45,8 +45,8 @@ export class LiveNotebook {
       signal: new AbortController().signal,
       onPhase() {}
     });
-    await startHistory(kernel, SOURCES);
-    notebook.start = (await readHistory(kernel, systemClock))!.total;
+    await startLog(kernel, SOURCES);
+    notebook.start = (await readLog(kernel, systemClock))!.total;
     return notebook;
   }
 
@@ -68,7 +68,7 @@ export class LiveNotebook {
   }
 
   async run(choice: Choice, options: Partial<RunOptions> = {}) {
-    await this.readRecord();
+    await this.readExecutionLog();
     const host = {
       notebook: this,
       runner: this.runner(),
@@ -76,7 +76,7 @@ export class LiveNotebook {
       clock: systemClock,
       places: { root: this.root, folder: this.root },
       advice: () => '',
-      memory: this.memory,
+      runState: this.runState,
       analyzer: async () => analyzer,
       safety: () => null
     };
@@ -95,14 +95,14 @@ export class LiveNotebook {
 
   /** Each as its number, its reason and its cause. */
   async stale(): Promise<string[]> {
-    await this.readRecord();
-    const { record } = this.memory;
+    await this.readExecutionLog();
+    const { executionLog } = this.runState;
     const subject = {
       cells: this.list,
       metadata: this.metadata(),
       skipTags: [],
       analyzer,
-      record
+      executionLog
     };
     return (await staleCells(subject)).map(
       ({ index, reason, cause }) =>
@@ -164,7 +164,7 @@ export class LiveNotebook {
     return future;
   }
 
-  /** Silently, so that it is in no record. Gives the value of an expression, or its error's name. */
+  /** Silently, so that it is in no log. Gives the value of an expression, or its error's name. */
   private async execute(code: string): Promise<string> {
     const content = { code: '', user_expressions: { value: code } };
     const reply = await this.kernel.requestExecute({
@@ -176,18 +176,18 @@ export class LiveNotebook {
     return value?.data?.['text/plain'] ?? value?.ename;
   }
 
-  private async readRecord(): Promise<void> {
+  private async readExecutionLog(): Promise<void> {
     await untilCompared(
       systemClock,
       async () =>
-        (this.history = await readHistory(
+        (this.kernelLog = await readLog(
           this.kernel,
           systemClock,
-          this.history
+          this.kernelLog
         ))
     );
-    const { entries, total, disk } = this.history!;
-    this.memory.record.replace(
+    const { entries, total, disk } = this.kernelLog!;
+    this.runState.executionLog.replace(
       entries
         .slice(entries.length - (total - this.start))
         .map(({ id, ending, ...entry }) => ({

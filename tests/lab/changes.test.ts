@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changedLines } from '../../src/lab/safety/diff';
 import { gist, statementAt } from '../../src/lab/safety/excerpts';
-import { earlierCell } from '../../src/lab/safety/history';
+import { earlierCell } from '../../src/lab/safety/approvedSources';
 
 test('only the lines that differ are shown, whatever ends them', () => {
   expect(changedLines('a\r\nb\r\nc\r\nd', 'a\nB\nc\nd\ne')).toEqual([

@@ -181,7 +181,7 @@ class Play {
       return;
     }
     // The first may go into a connection that is still stalled.
-    for (let tries = 0; tries < 2 && this.page.memory.canResume; tries++) {
+    for (let tries = 0; tries < 2 && this.page.runState.canResume; tries++) {
       void this.page.start('resume');
       await this._settle();
     }

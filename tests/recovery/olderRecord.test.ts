@@ -1,10 +1,10 @@
-// The fixture is the record of a real server at commit bb65b1c, whose pages crashed after a run and a Run All.
+// The fixture is the log of a real server at commit bb65b1c, whose pages crashed after a run and a Run All.
 import { createHash } from 'node:crypto';
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { RecordClient } from '../../src/lab/recovery/record';
+import { OutputLogClient } from '../../src/lab/recovery/outputLog';
 import { startServer } from '../support/server';
 import { Page } from './page';
 
@@ -49,8 +49,8 @@ test('a record from an earlier release opens whole, and what is cleared leaves i
       [{ ename: 'ValueError', evalue: 'bad' }]
     ]);
 
-    const record = new RecordClient(settings, () => path);
-    const kept = async () => (await record.list('', 0, false)).requests;
+    const log = new OutputLogClient(settings, () => path);
+    const kept = async () => (await log.list('', 0, false)).requests;
     const wait = { timeout: 60_000 };
     page.recovery.onRemoved(new Set(['0']), 'cleared');
     await expect

@@ -4,11 +4,11 @@ import { outlineOf } from '../../src/core/notebook/notebook';
 import { OutputArea } from '../../src/core/notebook/outputArea';
 import { OutputRouter } from '../../src/core/notebook/outputMessages';
 import { Snapshot } from '../../src/core/run/analysisCache';
-import { RunMemory } from '../../src/core/run/memory';
+import { RunState } from '../../src/core/run/runState';
 import { Run } from '../../src/core/run/run';
 import { systemClock, type Clock } from '../../src/core/util/clock';
 import { KernelRunner } from '../../src/kernel/runner';
-import { RecordClient } from '../../src/lab/recovery/record';
+import { OutputLogClient } from '../../src/lab/recovery/outputLog';
 import type { News } from '../../src/lab/recovery/host';
 import { Recovery } from '../../src/lab/recovery/recovery';
 import { analyzer } from '../core/analysed';
@@ -43,7 +43,7 @@ export class Page {
   readonly cells: SavedCell[];
   readonly kernel: KernelConnection;
   readonly recovery: Recovery;
-  readonly memory: RunMemory;
+  readonly runState: RunState;
   run: Run | null = null;
   /** How each of its runs ended. */
   readonly endings: string[] = [];
@@ -90,7 +90,7 @@ export class Page {
       savedOutline: key => outlineOf(cells[key].outputs),
       appendOutput: (key, output) => void cells[key].outputs.push(output)
     });
-    this.memory = RunMemory.restore(remembered, notebook.cells());
+    this.runState = RunState.restore(remembered, notebook.cells());
     this.kernel = quietly(new KernelConnection({ model, serverSettings }));
     const nothing = () => undefined;
     this.recovery = new Recovery(
@@ -101,7 +101,7 @@ export class Page {
         savedAt: 0,
         mayHavePlan: true,
         savedSteps: undefined,
-        memory: () => this.memory,
+        runState: () => this.runState,
         recordsStock: () => true,
         snapshot: async () =>
           new Snapshot(notebook.cells(), analyzer, { skipTags: [] }),
@@ -124,7 +124,7 @@ export class Page {
         onChange: nothing,
         onNews: news => void this.news.push(news)
       },
-      new RecordClient(serverSettings, () => _file.path)
+      new OutputLogClient(serverSettings, () => _file.path)
     );
     this.recovery.setKernel(this.kernel);
   }
@@ -142,7 +142,7 @@ export class Page {
     if (
       !isKnown ||
       isRefused ||
-      (kind === 'resume' && !this.memory.canResume)
+      (kind === 'resume' && !this.runState.canResume)
     ) {
       return;
     }
@@ -162,7 +162,7 @@ export class Page {
         clock: systemClock,
         places: { root, folder: root },
         advice: () => '',
-        memory: this.memory,
+        runState: this.runState,
         analyzer: async () => analyzer,
         safety: () => null,
         onCell: key => this._finished.add(key),
@@ -215,9 +215,9 @@ export class Page {
   /** Returns what the browser remembers. A page that crashes tells the kernel nothing. */
   close(isCrash: boolean): unknown {
     const cells = this._notebook.cells();
-    const memory = RunMemory.restore(this.memory.save(cells), cells);
+    const runState = RunState.restore(this.runState.save(cells), cells);
     if (this.recovery.isResumeInKernel(this.run !== null)) {
-      memory.advance([], 0);
+      runState.advance([], 0);
     }
     const reason = { kind: 'notebook-closed' } as const;
     this._isClosed = true;
@@ -227,7 +227,7 @@ export class Page {
     }
     this.kernel.dispose();
     this._runner?.abandon('lost', reason);
-    return memory.save(cells);
+    return runState.save(cells);
   }
 
   private _send(index: number, code: string, metadata: object) {

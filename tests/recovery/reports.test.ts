@@ -1,4 +1,4 @@
-// A run has the same report whether its page stayed, or closed and another read the record.
+// A run has the same report whether its page stayed, or closed and another read the log.
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
@@ -138,10 +138,10 @@ class Notebook {
   }
 
   leftToResume() {
-    const { memory, cells } = this.page;
+    const { runState, cells } = this.page;
     const keyed = cells.map((cell, at) => ({ ...cell, key: String(at) }));
-    return memory.canResume
-      ? plan(keyed as any, { kind: 'resume' }, memory).map(({ key }) =>
+    return runState.canResume
+      ? plan(keyed as any, { kind: 'resume' }, runState).map(({ key }) =>
           Number(key)
         )
       : [];
@@ -197,7 +197,7 @@ function accountOf(notebook: Notebook, report) {
       reason: reasonOf(cell.reason),
       failure: cell.failure?.line
     })),
-    // What a dead kernel leaves is the business of the page's history.
+    // What a dead kernel leaves is the business of the page's last runs.
     resumes: report.cells.some(cell => cell.status === 'kernel-died')
       ? null
       : notebook.leftToResume()

@@ -1,6 +1,6 @@
 """Loads these modules from the text in an install request, and enrols its sender.
 
-A request without a nonce starts only the history. The package is named after its sources, so
+A request without a nonce starts only the log. The package is named after its sources, so
 clients of different versions can share a kernel.
 """
 
@@ -50,7 +50,7 @@ def install(kernel: Any) -> None:
     if "nonce" in request:
         importlib.import_module(f"{package}.warden").enrol(kernel, request["nonce"])
     else:
-        importlib.import_module(f"{package}.history").install(kernel).watch_inputs()
+        importlib.import_module(f"{package}.executions").install(kernel).watch_inputs()
 
 
 if __name__ == "nbwarden_install":

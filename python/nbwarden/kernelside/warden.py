@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from . import history, plan
+from . import executions, plan
 from .cell import Cell, Json
 from .cell.presence import Presence
 from .runtime import ipython
@@ -206,6 +206,6 @@ def enrol(kernel: Any, nonce: str) -> None:
     global _warden
     if _warden is None:
         _warden = Warden(kernel)
-        history.install(kernel)
+        executions.install(kernel)
     _warden.nonces.add(nonce)
     kernel.shell.payload_manager.write_payload(_payload())

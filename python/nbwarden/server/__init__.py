@@ -14,7 +14,7 @@ from .backups import BackupHandler
 from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
 from .kernels import KernelHandler, Reaper
 from .nodelay import without_delay
-from .record.setup import start_recording
+from .output_log.setup import start_recording
 from .settings import SettingsHandler
 
 

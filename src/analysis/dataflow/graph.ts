@@ -8,7 +8,7 @@ import type { Project } from '../syntax/project';
 import { traceCell } from './interpreter/cell';
 import { Links } from './links';
 import { overwriters } from './overwriters';
-import { isValidIn, type Trace } from './state/memory';
+import { isValidIn, type Trace } from './state/heap';
 import type { PassId } from './state/values';
 import { parseInSlices, programIn, timeSlices, Walk } from './walk';
 

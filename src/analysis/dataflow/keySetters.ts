@@ -1,7 +1,7 @@
 /** Keeps account of which step set each key of a table or a dictionary, since its last change of another kind. */
 import { entry } from '../util/collections';
-import type { KeyedUse, Trace } from './state/memory';
-import type { AbstractObject, Frame, Heap, Value } from './state/values';
+import type { KeyedUse, Trace } from './state/heap';
+import type { AbstractObject, Frame, HeapObject, Value } from './state/values';
 
 interface Setter {
   readonly key: string;
@@ -52,14 +52,14 @@ function orderAfter(
 }
 
 export class KeySetters {
-  private readonly objects = new Map<Heap | Frame, Keys>();
+  private readonly objects = new Map<HeapObject | Frame, Keys>();
 
   get isEmpty(): boolean {
     return this.objects.size === 0;
   }
 
   /** Without an access, all of it. Null if no key matters. */
-  view(object: Heap | Frame, access?: Access): View | null {
+  view(object: HeapObject | Frame, access?: Access): View | null {
     const keys = this.objects.get(object);
     const own = access?.use.object === object ? access : undefined;
     if (!keys && !own) {
@@ -90,7 +90,7 @@ export class KeySetters {
     step: number,
     trace: Trace,
     accesses: readonly Access[],
-    changed: readonly (Heap | Frame)[]
+    changed: readonly (HeapObject | Frame)[]
   ): void {
     if (!this.isEmpty) {
       for (const object of changed) {

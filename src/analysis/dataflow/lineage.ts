@@ -2,8 +2,8 @@
 import type {
   Lineage,
   LineageTracer,
-  Step,
-  StepFlow
+  Invocation,
+  Flow
 } from '../../core/facts/lineage';
 import { NO_MODULES } from '../../core/facts/modules';
 import { LONGEST_CELL, type Reading } from '../syntax/reader';
@@ -13,7 +13,7 @@ import { type Project, projectOf } from '../syntax/project';
 import { traceCell } from './interpreter/cell';
 import { Origins } from './origins';
 import { parseInSlices, programIn, timeSlices, Walk } from './walk';
-import { isValidIn, type Trace } from './state/memory';
+import { isValidIn, type Trace } from './state/heap';
 
 interface Traced {
   readonly source: string;
@@ -27,7 +27,10 @@ interface Traced {
 const NOTHING_RUNS: Program = { body: [], hasMagics: false, escapes: [] };
 
 /** Python runs no part of a cell with a syntax error. */
-function isSyntaxError(program: Program, { source, ending }: Step): boolean {
+function isSyntaxError(
+  program: Program,
+  { source, ending }: Invocation
+): boolean {
   return (
     !program.body &&
     !program.hasMagics &&
@@ -37,7 +40,7 @@ function isSyntaxError(program: Program, { source, ending }: Step): boolean {
 }
 
 /** One module that cannot be read may use any other such. */
-function withUnread(flow: StepFlow, project: Project): StepFlow {
+function withUnread(flow: Flow, project: Project): Flow {
   if (
     flow.modules.size === 0 ||
     ![...flow.modules.keys()].some(name => project.find(name) === null)
@@ -52,28 +55,28 @@ function withUnread(flow: StepFlow, project: Project): StepFlow {
 export function createTracer(sources: Sources): LineageTracer {
   let last = new Map<string, Traced>();
 
-  return async (steps): Promise<Lineage> => {
+  return async (invocations): Promise<Lineage> => {
     const earlier = last;
     const traced = new Map<string, Traced>();
     const walk = new Walk();
     const origins = new Origins(walk.store);
-    const flows: StepFlow[] = [];
+    const flows: Flow[] = [];
     const slices = timeSlices();
     let project = projectOf(undefined, sources);
-    for (const step of steps) {
-      if ((step.modules ?? NO_MODULES) !== project.modules) {
-        project = projectOf(step.modules, sources);
+    for (const invocation of invocations) {
+      if ((invocation.modules ?? NO_MODULES) !== project.modules) {
+        project = projectOf(invocation.modules, sources);
         await parseInSlices(project);
       }
-      const hasFailed = step.ending === 'failed';
-      let known = earlier.get(step.key);
-      const finishes = !hasFailed && !step.mayRaise;
+      const hasFailed = invocation.ending === 'failed';
+      let known = earlier.get(invocation.key);
+      const finishes = !hasFailed && !invocation.mayRaise;
       const reading =
-        known?.source === step.source
+        known?.source === invocation.source
           ? known.reading
-          : sources.peek(step.source);
+          : sources.peek(invocation.source);
       const parsed = programIn(reading, walk.store);
-      const program = isSyntaxError(parsed, step) ? NOTHING_RUNS : parsed;
+      const program = isSyntaxError(parsed, invocation) ? NOTHING_RUNS : parsed;
       if (
         known?.program !== program ||
         known.reading !== reading ||
@@ -81,14 +84,14 @@ export function createTracer(sources: Sources): LineageTracer {
         known.hasFailed !== hasFailed ||
         !isValidIn(known.trace, walk.store, project)
       ) {
-        const trace = traceCell(program, step.source, walk.store, {
+        const trace = traceCell(program, invocation.source, walk.store, {
           earlier: known?.trace,
           project,
           finishes,
           hasFailed
         });
         known = {
-          source: step.source,
+          source: invocation.source,
           finishes,
           hasFailed,
           reading,
@@ -96,7 +99,7 @@ export function createTracer(sources: Sources): LineageTracer {
           trace
         };
       }
-      traced.set(step.key, known);
+      traced.set(invocation.key, known);
       flows.push(withUnread(origins.flowOf(known.trace), project));
       walk.apply(known.trace);
       origins.add(known.trace);
@@ -106,7 +109,7 @@ export function createTracer(sources: Sources): LineageTracer {
     }
     last = traced;
     return {
-      steps: flows,
+      flows: flows,
       variables: () => origins.variables(),
       origin: name => origins.of(name)
     };

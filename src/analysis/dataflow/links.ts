@@ -1,7 +1,7 @@
 /** Turns what cells read and write into the dependencies between them. */
 import type { Dependency } from '../../core/facts/facts';
 import { entry } from '../util/collections';
-import type { Resource, Trace } from './state/memory';
+import type { Resource, Trace } from './state/heap';
 
 /** The cells that may have left a resource as it is, in order. */
 interface Writers {

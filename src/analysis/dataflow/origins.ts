@@ -1,9 +1,9 @@
-/** Keeps account of which step bound each variable, and which made and last changed each object. */
+/** Keeps account of which invocation bound each variable, and which made and last changed each object. */
 import {
   NO_ORIGIN,
   type ObjectState,
   type Origin,
-  type StepFlow,
+  type Flow,
   UNNAMED
 } from '../../core/facts/lineage';
 import { type Access, KeySetters } from './keySetters';
@@ -14,20 +14,20 @@ import {
   moduleStates,
   type Store,
   type Trace
-} from './state/memory';
+} from './state/heap';
 import { STATES } from './state/settings';
 import {
   type AbstractObject,
   Frame,
-  type Heap,
-  isHeap,
+  type HeapObject,
+  isHeapObject,
   MODULE_STATE,
   type PassId,
   type Slot,
   type Value
 } from './state/values';
 
-/** The state that a step writes if it may do anything, and that every step reads. */
+/** The state that an invocation writes if it may do anything, and that every invocation reads. */
 const BARRIER = ' barrier';
 
 type Bound = Pick<Origin, 'binders' | 'binding'>;
@@ -35,15 +35,15 @@ type Bound = Pick<Origin, 'binders' | 'binding'>;
 /** The part of a flow that its trace alone decides. */
 interface Summary {
   /** Without inputs. It has the field, since a copy that adds one is several times slower. */
-  readonly flow: StepFlow;
+  readonly flow: Flow;
   readonly variables: readonly string[];
   /** The variables that it binds, with how the binding stands if it replaces the one before. */
   readonly bindings: readonly [string, Bound['binding'] | null][];
-  readonly objectsRead: readonly (Heap | Frame)[];
-  readonly objectsChanged: readonly (Heap | Frame)[];
+  readonly objectsRead: readonly (HeapObject | Frame)[];
+  readonly objectsChanged: readonly (HeapObject | Frame)[];
 }
 
-const NO_INPUTS: StepFlow['inputs'] = new Map();
+const NO_INPUTS: Flow['inputs'] = new Map();
 const summaries = new WeakMap<Trace, Summary>();
 /** Importing a module again does not renew it, so it counts as state, under this name. */
 const modules = new WeakMap<object, string>();
@@ -56,12 +56,12 @@ function summarize(trace: Trace): Summary {
     }
   });
   const variables: string[] = [];
-  const objectsRead: (Heap | Frame)[] = [];
+  const objectsRead: (HeapObject | Frame)[] = [];
   const stateReads = new Map<string, string | null>([[BARRIER, null]]);
   trace.reads.forEach((name, resource) => {
     const key = typeof resource === 'string' ? resource : modules.get(resource);
     if (key === undefined) {
-      objectsRead.push(resource as Heap | Frame);
+      objectsRead.push(resource as HeapObject | Frame);
     } else if (isVariable(key)) {
       variables.push(key);
     } else if (!key.startsWith(' import ')) {
@@ -70,12 +70,12 @@ function summarize(trace: Trace): Summary {
     }
   });
   const binds = new Map<string, boolean>();
-  const objectsChanged: (Heap | Frame)[] = [];
+  const objectsChanged: (HeapObject | Frame)[] = [];
   const stateWrites = trace.neededByAll ? [BARRIER] : [];
   trace.writes.forEach((how, resource) => {
     const key = typeof resource === 'string' ? resource : modules.get(resource);
     if (key === undefined) {
-      objectsChanged.push(resource as Heap | Frame);
+      objectsChanged.push(resource as HeapObject | Frame);
     } else if (isVariable(key)) {
       const isSure = !trace.assumed.has(key) || trace.deleted.get(key) === true;
       binds.set(key, how === 'replaces' && isSure);
@@ -136,7 +136,7 @@ function summarize(trace: Trace): Summary {
 }
 
 /** Adds the modules that cannot be read and whose objects it uses. */
-function modulesOf(trace: Trace): StepFlow['modules'] {
+function modulesOf(trace: Trace): Flow['modules'] {
   const used = new Map(trace.modules);
   for (const resource of trace.reads.keys()) {
     const key = typeof resource === 'string' ? '' : modules.get(resource);
@@ -158,18 +158,18 @@ function summaryOf(trace: Trace): Summary {
 export class Origins {
   private readonly bound = new Map<string, Bound>();
   private readonly makers = new Map<PassId, number>();
-  private readonly changers = new Map<Heap | Frame, number>();
+  private readonly changers = new Map<HeapObject | Frame, number>();
   private readonly keys = new KeySetters();
   private barrier: number | null = null;
   private count = 0;
 
   constructor(private readonly store: Store) {}
 
-  /** For the next step, before its trace is applied to the store. */
-  flowOf(trace: Trace): StepFlow {
+  /** For the next invocation, before its trace is applied to the store. */
+  flowOf(trace: Trace): Flow {
     const summary = summaryOf(trace);
     const inputs = new Map<string, Origin>();
-    const named = new Set<Heap | Frame>();
+    const named = new Set<HeapObject | Frame>();
     for (const name of summary.variables) {
       inputs.set(name, this.of(name, named, this.accessTo(name, trace)));
     }
@@ -182,23 +182,23 @@ export class Origins {
 
   /** After the trace is applied to the store. */
   add(trace: Trace): void {
-    const step = this.count++;
+    const invocation = this.count++;
     const { bindings, objectsChanged } = summaryOf(trace);
-    trace.passIds.forEach(passId => this.makers.set(passId, step));
-    objectsChanged.forEach(obj => this.changers.set(obj, step));
+    trace.passIds.forEach(passId => this.makers.set(passId, invocation));
+    objectsChanged.forEach(obj => this.changers.set(obj, invocation));
     const accesses = [...trace.keyed.keys()].map(name =>
       this.accessTo(name, trace)!
     );
-    this.keys.add(step, trace, accesses, objectsChanged);
+    this.keys.add(invocation, trace, accesses, objectsChanged);
     for (const [name, binding] of bindings) {
       const before = binding ? undefined : this.bound.get(name);
       this.bound.set(name, {
-        binders: before ? [...before.binders, step] : [step],
+        binders: before ? [...before.binders, invocation] : [invocation],
         binding: binding ?? (before?.binding === 'sure' ? 'sure' : 'possible')
       });
     }
     if (trace.neededByAll) {
-      this.barrier = step;
+      this.barrier = invocation;
     }
   }
 
@@ -207,14 +207,14 @@ export class Origins {
   }
 
   /** Adds the objects that the variable leads to to `reached`. */
-  of(name: string, reached?: Set<Heap | Frame>, access?: Access): Origin {
+  of(name: string, reached?: Set<HeapObject | Frame>, access?: Access): Origin {
     const bound = this.bound.get(name);
     if (!bound) {
       return NO_ORIGIN;
     }
     const value = (this.store.get(name) as Binding | undefined)?.value ?? [];
     const [only] = value.length === 1 ? value : [];
-    let objects = value.some(obj => isHeap(obj) || obj.kind === 'bound')
+    let objects = value.some(obj => isHeapObject(obj) || obj.kind === 'bound')
       ? this.reach(value)
       : [];
     objects.forEach(obj => reached?.add(obj));
@@ -256,7 +256,7 @@ export class Origins {
   }
 
   private statesOf(
-    objects: readonly (Heap | Frame)[],
+    objects: readonly (HeapObject | Frame)[],
     access?: Access
   ): ObjectState[] {
     const states: ObjectState[] = [];
@@ -288,10 +288,10 @@ export class Origins {
   /** All that the value holds, with the variables that its functions enclose. */
   private reach(
     value: Value,
-    holds?: (obj: Heap, part: AbstractObject) => boolean
-  ): (Heap | Frame)[] {
+    holds?: (obj: HeapObject, part: AbstractObject) => boolean
+  ): (HeapObject | Frame)[] {
     const seen = new Set<AbstractObject | Frame>(value);
-    const found: (Heap | Frame)[] = [];
+    const found: (HeapObject | Frame)[] = [];
     const follow = (slot: Slot): void =>
       this.held(slot).forEach(obj => seen.add(obj));
     for (const obj of seen) {
@@ -303,7 +303,11 @@ export class Origins {
         }
       } else if (obj.kind === 'bound') {
         seen.add(obj.owner);
-      } else if (isHeap(obj) && !modules.has(obj) && !moduleStates.has(obj)) {
+      } else if (
+        isHeapObject(obj) &&
+        !modules.has(obj) &&
+        !moduleStates.has(obj)
+      ) {
         const merged = this.store.get(obj) as Value | undefined;
         if (merged) {
           seen.add(merged[0]);
@@ -311,7 +315,7 @@ export class Origins {
         }
         found.push(obj);
         for (const part of this.held(obj.contents)) {
-          if (!isHeap(part) || (holds?.(obj, part) ?? true)) {
+          if (!isHeapObject(part) || (holds?.(obj, part) ?? true)) {
             seen.add(part);
           }
         }

@@ -1,6 +1,6 @@
 /** Finds the cells that can undo what a cell left in the kernel or on disk. */
 import { FILE } from './state/files';
-import type { Resource, Trace } from './state/memory';
+import type { Resource, Trace } from './state/heap';
 import { same, type Value } from './state/values';
 
 /** The variables, objects and files that the cell binds or changes, by now under any identity. */

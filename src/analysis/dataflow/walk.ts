@@ -4,7 +4,7 @@ import type { Program } from '../syntax/ast';
 import type { Project } from '../syntax/project';
 import type { Reading } from '../syntax/reader';
 import { LINKED } from './state/files';
-import type { Key, Store, Trace } from './state/memory';
+import type { Key, Store, Trace } from './state/heap';
 import { FIGURES_STAY, PATCHED, SEEDED } from './state/settings';
 import { ATOM } from './state/values';
 import { LOST, STARS, UNKNOWN_BINDING } from './state/variables';

@@ -25,17 +25,17 @@ interface History {
 const MOST_BINDINGS = 32;
 
 function record(
-  history: History,
+  lastRuns: History,
   cell: number,
   bindings: readonly Binding[]
 ): History {
   for (const binding of bindings) {
-    history[binding.isDeferred ? 'deferred' : 'ordered'].push({
+    lastRuns[binding.isDeferred ? 'deferred' : 'ordered'].push({
       cell,
       binding
     });
   }
-  return history;
+  return lastRuns;
 }
 
 const newHistory = (): History => ({ ordered: [], deferred: [] });

@@ -50,7 +50,7 @@ import {
 
 const DEEPEST = 200;
 /** How many steps one question may take. This keeps the cost of a notebook linear. */
-const MOST_STEPS = 2000;
+const MOST_OPERATIONS = 2000;
 
 function unionOf<T>(items: readonly T[], each: (item: T) => Values): Values {
   return union(mapAll(items, each as (item: T) => Value[]));
@@ -187,7 +187,7 @@ export class Evaluator {
     let values = known.get(key);
     if (!values) {
       this.steps = this.depth === 0 ? 0 : this.steps + 1;
-      if (this.depth > DEEPEST || this.steps > MOST_STEPS) {
+      if (this.depth > DEEPEST || this.steps > MOST_OPERATIONS) {
         return ANYTHING;
       }
       known.set(key, ANYTHING);

@@ -26,7 +26,12 @@ import {
   type Site,
   topLevelName
 } from './outline';
-import { type Context, newScope, newUnit, Recorder } from './recorder';
+import {
+  type Context,
+  newScope,
+  newUnit,
+  OutlineBuilder
+} from './outlineBuilder';
 
 /** Decorators that call the function there and then. */
 const EAGER_DECORATORS = wordSet('interact interact_manual');
@@ -79,7 +84,7 @@ function element(whole: Meaning, position: number | null): Meaning {
 }
 
 /** Walks a cell's syntax. */
-class Outliner extends Recorder {
+class Outliner extends OutlineBuilder {
   constructor(
     { body, escapes }: Program,
     module?: string,

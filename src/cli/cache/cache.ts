@@ -5,7 +5,7 @@ import { emptyReport, withWarnings } from '../../core/run/reportBuilder';
 import { messageOf } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
 import type { Kernels, Tracing } from '../kernels/kernels';
-import type { Trace } from '../kernels/trace';
+import type { SystemCalls } from '../kernels/systemCalls';
 import { reasonOf, shown } from '../system/files';
 import { LastFailed } from './lastFailed';
 import type { CacheJob } from './key';
@@ -13,7 +13,10 @@ import { CachedNotebook, type Findings } from './passes';
 import { Store } from './store';
 
 /** The same kernels, traced. Each one's trace is added to `traces`. */
-function tracing(kernels: Kernels, traces: Promise<Trace | null>[]): Kernels {
+function tracing(
+  kernels: Kernels,
+  traces: Promise<SystemCalls | null>[]
+): Kernels {
   return {
     local: kernels.local,
     describe: root => kernels.describe(root),
@@ -83,7 +86,7 @@ export class Cache {
       const report = { ...emptyReport(notebook.path, 'passed'), cells };
       return { ...withWarnings(report, warningReasons), cached: true };
     }
-    const traces: Promise<Trace | null>[] = [];
+    const traces: Promise<SystemCalls | null>[] = [];
     const report = await run(tracing(this._kernels, traces));
     report.ranBecause = found;
     this._failed.record([report]);
@@ -118,7 +121,7 @@ export class Cache {
 async function keep(
   cached: CachedNotebook,
   report: NotebookReport,
-  traces: readonly Promise<Trace | null>[]
+  traces: readonly Promise<SystemCalls | null>[]
 ): Promise<string | null> {
   if (report.status !== 'passed') {
     return cached.refuse('it did not pass');

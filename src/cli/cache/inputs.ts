@@ -1,7 +1,7 @@
 // From what a kernel touched to the paths that its verdict depends on.
 import { homedir } from 'node:os';
 import * as path from 'node:path';
-import type { Observation } from '../kernels/trace';
+import type { Observation } from '../kernels/systemCalls';
 import { stampOf, type FileDigests } from './digests';
 import { isInstalled, isWithin, type Places } from './places';
 import {
@@ -10,7 +10,7 @@ import {
   look,
   stateOf,
   type Input,
-  type Subject
+  type InputName
 } from './states';
 
 /** What IPython and matplotlib make in their folders if it is not there. Settings are not among it. */
@@ -47,7 +47,7 @@ function subjectOf(
   seen: Observation,
   places: Places,
   folders: readonly [string, RegExp][]
-): Subject | null {
+): InputName | null {
   const path = places.portablePath(seen.path);
   const isMadeByLibrary = folders.some(
     ([folder, made]) =>
@@ -80,7 +80,7 @@ function subjectOf(
 /** Whether the path is as the kernel first found it. */
 async function isUnchanged(
   seen: Observation,
-  subject: Subject,
+  subject: InputName,
   digests: FileDigests
 ): Promise<boolean> {
   const { outline, stats } = look(seen.path);

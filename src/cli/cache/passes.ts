@@ -4,7 +4,7 @@ import { matchingTags } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport, NotebookReport } from '../../core/run/report';
 import type { KernelLaunch } from '../kernels/kernels';
-import type { Trace } from '../kernels/trace';
+import type { SystemCalls } from '../kernels/systemCalls';
 import { grantsOf, stillGranted } from './grants';
 import { inputsOf } from './inputs';
 import { KEY_PARTS, keyOf, type CacheJob, type Key } from './key';
@@ -88,7 +88,10 @@ export class CachedNotebook {
   }
 
   /** Resolves to the reason why the pass is not kept, if it is not. */
-  async keep(report: NotebookReport, trace: Trace): Promise<string | null> {
+  async keep(
+    report: NotebookReport,
+    trace: SystemCalls
+  ): Promise<string | null> {
     const { places, code } = this._surroundings;
     if (this._cells.some(cell => matchingTags(cell, [NO_CACHE_TAG]).length)) {
       return this.refuse(`it had a cell tagged ${NO_CACHE_TAG}`);

@@ -1,5 +1,5 @@
 // The words for why a notebook ran, and for why its pass was not kept.
-import type { TraceObstacle } from '../kernels/trace';
+import type { SystemCallObstacle } from '../kernels/systemCalls';
 import { shown } from '../system/files';
 import type { Input } from './states';
 
@@ -20,7 +20,7 @@ export function describeChange(
     : `${name} has changed`;
 }
 
-export function describeObstacle({ kind, target }: TraceObstacle): string {
+export function describeObstacle({ kind, target }: SystemCallObstacle): string {
   switch (kind) {
     case 'network':
       return 'it used the network';

@@ -19,7 +19,7 @@ export interface Input {
   readonly state: string;
 }
 
-export type Subject = Omit<Input, 'state'>;
+export type InputName = Omit<Input, 'state'>;
 
 /** Installers write the paths of the project and the environment into these. */
 const HOLDS_PATHS = /(\/pyvenv\.cfg|\.pth|\/__editable__[^/]*\.py)$/;
@@ -63,7 +63,7 @@ function mayBeImported(entry: string, names?: readonly string[]): boolean {
 }
 
 export function digestOfEntries(
-  { kind, names }: Subject,
+  { kind, names }: InputName,
   entries: readonly string[]
 ): string {
   const counts = (entry: string): boolean =>
@@ -74,7 +74,7 @@ export function digestOfEntries(
 }
 
 export async function stateOf(
-  subject: Subject,
+  subject: InputName,
   places: Places,
   digests: FileDigests
 ): Promise<string> {

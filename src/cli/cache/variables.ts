@@ -1,5 +1,5 @@
 // The environment variables that a verdict depends on.
-import type { Observations } from '../kernels/trace';
+import type { Observations } from '../kernels/systemCalls';
 import { digestOf, slowDigestOf, wordsIn } from './digests';
 import type { Places } from './places';
 import type { Input } from './states';

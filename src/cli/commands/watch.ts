@@ -175,7 +175,7 @@ class Watch {
     const log = new CellLog(screen, recording, flags);
     const run = { recording, flags, kernels: this._kernels, screen, log };
     const job = execJob(run, this._signal);
-    const running = kept.inTurn(this._signal, () =>
+    const running = kept.exclusively(this._signal, () =>
       kept.run(recording, {
         ...job,
         options: {

@@ -5,7 +5,7 @@ import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
 import type { Cell, Notebook } from '../../core/notebook/notebook';
 import { STREAM_BUDGET } from '../../core/notebook/outputArea';
 import type { Host, RunOptions } from '../../core/run/host';
-import { RunMemory } from '../../core/run/memory';
+import { RunState } from '../../core/run/runState';
 import { faultOf, reasonIn } from '../../core/run/reasons';
 import type { Advice } from '../../core/run/remedy';
 import type { CellReport, NotebookReport } from '../../core/run/report';
@@ -45,7 +45,7 @@ export interface FileJob extends ApprovalOptions {
 
 /** What a run shares with earlier ones on a kernel that stays. */
 export interface Continuity {
-  readonly memory: RunMemory;
+  readonly runState: RunState;
   /** The recording, under keys that outlast edits of the file. */
   readonly notebook: Notebook;
   /** The recording's key for one of those. */
@@ -118,7 +118,7 @@ export class FileRun {
         const content = { code, allow_stdin: false, stop_on_error: false };
         const future = connection.requestExecute(content, true, {
           ...metadata,
-          // The kernel's record knows a cell by this.
+          // The kernel's log knows a cell by this.
           ...(_kept && { cellId: key })
         });
         let undo = (): void => undefined;
@@ -148,7 +148,7 @@ export class FileRun {
       places,
       // Advice takes a path apart, after which a secret in it would not be found.
       advice: (remedy, cell) => advice(hiddenIn(_recording.file, remedy), cell),
-      memory: _kept?.memory ?? new RunMemory(),
+      runState: _kept?.runState ?? new RunState(),
       ownsKernel: true,
       secrets: Object.keys(_recording.file.secrets?.variables ?? {}),
       keepsKernel: Boolean(_kept),

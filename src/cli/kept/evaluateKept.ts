@@ -30,7 +30,7 @@ export async function evaluateKept(
   ]);
   let evaluation: Evaluation | null = null;
   try {
-    evaluation = await kept.inTurn(waiting, () =>
+    evaluation = await kept.exclusively(waiting, () =>
       kept.use(new Recording(file), job, async kernel => {
         const { connection, places, policyPath, landlock } = kernel;
         const result = await evaluateSnippet(job, {
@@ -43,13 +43,17 @@ export async function evaluateKept(
         });
         // Run Changed then puts right what it did to the variables.
         if (job.readOnly) {
-          kept.leaveOutOfRecord(job.code);
+          kept.leaveOutOfLog(job.code);
         } else if (CELL_STATUSES[result.status].started) {
           const ending =
             result.status === 'ok' || result.status === 'error'
               ? result.status
               : 'stopped';
-          kept.memory.record.add({ key: null, source: job.code, ending });
+          kept.runState.executionLog.add({
+            key: null,
+            source: job.code,
+            ending
+          });
         }
         if (
           CELL_STATUSES[result.status].interrupted &&

@@ -24,8 +24,8 @@ export class FileChanges {
     recording: Recording,
     signal: AbortSignal
   ): Promise<boolean> {
-    await this._kept.syncRecord(signal);
-    const { disk } = this._kept.memory.record;
+    await this._kept.syncLog(signal);
+    const { disk } = this._kept.runState.executionLog;
     if (disk === this._seen) {
       return false;
     }
@@ -54,15 +54,20 @@ export class FileChanges {
   private async _outdated(
     recording: Recording
   ): Promise<{ number: number; isFailedImport: boolean }[]> {
-    const { record } = this._kept.memory;
-    const { files, modules } = record.disk;
+    const { executionLog } = this._kept.runState;
+    const { files, modules } = executionLog.disk;
     if (!files.length && !Object.keys(modules).length) {
       return [];
     }
-    const stale = await staleNow(this._kept, recording, this._flags, record);
+    const stale = await staleNow(
+      this._kept,
+      recording,
+      this._flags,
+      executionLog
+    );
     return stale.flatMap(cell => {
       const cause = cell.cause();
-      const last = record.latest(cell.key);
+      const last = executionLog.latest(cell.key);
       return cause.kind === 'file' && last?.observed
         ? {
             number: last.observed.number,

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { PromiseDelegate } from '@lumino/coreutils';
 import pLimit from 'p-limit';
-import { RunMemory } from '../../core/run/memory';
+import { RunState } from '../../core/run/runState';
 import { plan } from '../../core/run/plan';
 import { reasonIn } from '../../core/run/reasons';
 import { emptyReport } from '../../core/run/reportBuilder';
@@ -20,7 +20,7 @@ import {
 import type { FreshKernel } from '../kernels/kernels';
 import type { Landlock } from '../kernels/ruleset';
 import type { Recording } from '../notebook/recording';
-import { KeptRecord } from './keptRecord';
+import { KeptLog } from './keptLog';
 import { Results } from './results';
 
 /** Why a notebook's kernel is a new one. */
@@ -85,11 +85,11 @@ function suffices(
 export class KeptNotebook {
   readonly results = new Results();
   /** What the present kernel has run. */
-  memory = new RunMemory();
+  runState = new RunState();
   /** When its last turn began or ended. */
   lastUsed = 0;
   private _kernel: FreshKernel | null = null;
-  private _record: KeptRecord | null = null;
+  private _log: KeptLog | null = null;
   private _wish: KernelWish | undefined;
   private _isStarting = false;
   private _renewal: Renewal = 'first';
@@ -113,7 +113,10 @@ export class KeptNotebook {
   }
 
   /** Does the work once all earlier work has ended. Rejects with the signal's reason if that comes first. */
-  async inTurn<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  async exclusively<T>(
+    signal: AbortSignal,
+    work: () => Promise<T>
+  ): Promise<T> {
     signal.throwIfAborted();
     const left = new PromiseDelegate<never>();
     const leave = (): void => left.reject(signal.reason);
@@ -137,14 +140,14 @@ export class KeptNotebook {
   }
 
   /** Brings `memory.record` up to date with the kernel and its files, unless a run is under way. */
-  async syncRecord(signal: AbortSignal): Promise<void> {
+  async syncLog(signal: AbortSignal): Promise<void> {
     if (!this._run) {
-      await this._record?.sync(signal);
+      await this._log?.sync(signal);
     }
   }
 
-  leaveOutOfRecord(snippet: string): void {
-    this._record?.readOnly.add(snippet);
+  leaveOutOfLog(snippet: string): void {
+    this._log?.readOnly.add(snippet);
   }
 
   /** Like `runFile`, on the kernel that stays. Call it in turn. */
@@ -170,11 +173,11 @@ export class KeptNotebook {
     job: FileJob & KeptJob
   ): Promise<FileReport> {
     const report = await this.use(recording, job, async kernel => {
-      await this.syncRecord(job.signal);
+      await this.syncLog(job.signal);
       const notebook = this.results.begin(recording);
       const { storedKey } = notebook;
       const run = new FileRun(recording, kernel, job, {
-        memory: this.memory,
+        runState: this.runState,
         notebook,
         storedKey
       });
@@ -224,9 +227,9 @@ export class KeptNotebook {
       return false;
     }
     const isBusy = this._monitor()!.isBusyBeside();
-    this._kernel = this._record = null;
+    this._kernel = this._log = null;
     this._renewal = why;
-    this.memory = new RunMemory();
+    this.runState = new RunState();
     clearTimeout(this._idle);
     this._run?.abandon({
       kind: 'kernel-died',
@@ -267,7 +270,7 @@ export class KeptNotebook {
     );
     if (kernel) {
       this._kernel = kernel;
-      this._record = new KeptRecord(kernel, this.memory.record);
+      this._log = new KeptLog(kernel, this.runState.executionLog);
       this.results.clear();
       void kernel.lost.then(loss => {
         if (this._kernel === kernel) {

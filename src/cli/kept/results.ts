@@ -3,7 +3,7 @@ import { injectedKey } from '../../core/notebook/injected';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { emptyReport } from '../../core/run/reportBuilder';
-import { isSameSource } from '../../core/stale/record';
+import { isSameSource } from '../../core/stale/executionLog';
 import { asObject, asObjects, type JsonObject } from '../../core/util/json';
 import type { NotebookFile } from '../notebook/file';
 import { Recording, type Result } from '../notebook/recording';

@@ -1,7 +1,7 @@
 // Which cells of a notebook are out of date on its kept kernel.
 import { skipMark } from '../../core/notebook/marks';
 import { isRunnable } from '../../core/notebook/notebook';
-import { KernelRecord } from '../../core/stale/record';
+import { ExecutionLog } from '../../core/stale/executionLog';
 import { staleCells, type StaleCell } from '../../core/stale/staleCells';
 import type { RunFlags } from '../flags/flags';
 import { analyzerFor } from '../headless/analyzer';
@@ -16,19 +16,19 @@ export async function staleNow(
   kept: KeptNotebook,
   recording: Recording,
   flags: RunFlags,
-  given?: KernelRecord
+  given?: ExecutionLog
 ): Promise<StaleCell[]> {
   if (!given) {
-    await kept.syncRecord(AbortSignal.timeout(PATIENCE_MS));
+    await kept.syncLog(AbortSignal.timeout(PATIENCE_MS));
   }
-  const record = given ?? kept.memory.record;
+  const executionLog = given ?? kept.runState.executionLog;
   const metadata = recording.metadata();
   return staleCells({
     cells: kept.results.keyed(recording).cells(),
     metadata,
     skipTags: flags.skipTags ?? [],
     analyzer: await analyzerFor(metadata),
-    record
+    executionLog
   });
 }
 
@@ -40,13 +40,15 @@ export function staleAfterEdit(
   flags: RunFlags
 ): Promise<StaleCell[]> {
   const cells = kept.results.keyed(before).cells();
-  if (cells.some(({ key }) => kept.memory.record.latest(key))) {
+  if (cells.some(({ key }) => kept.runState.executionLog.latest(key))) {
     return staleNow(kept, after, flags);
   }
-  const record = new KernelRecord();
+  const executionLog = new ExecutionLog();
   const { skipTags = [] } = flags;
   cells
     .filter(cell => isRunnable(cell) && !skipMark(cell, skipTags))
-    .forEach(({ key, source }) => record.add({ key, source, ending: 'ok' }));
-  return staleNow(kept, after, flags, record);
+    .forEach(({ key, source }) =>
+      executionLog.add({ key, source, ending: 'ok' })
+    );
+  return staleNow(kept, after, flags, executionLog);
 }

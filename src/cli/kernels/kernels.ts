@@ -10,7 +10,7 @@ import {
 } from '../../core/verify/kernelChoice';
 import type { Loss } from '../../kernel/monitor';
 import type { Landlock } from './ruleset';
-import type { Trace } from './trace';
+import type { SystemCalls } from './systemCalls';
 
 /** At most one of `kernel` and `python`; `python` never with `server`. */
 export interface KernelFlags {
@@ -44,7 +44,7 @@ export interface FreshKernel {
   /** Resolves if the kernel goes before it is stopped, and its connection cannot tell. */
   readonly lost: Promise<Loss>;
   /** If it was asked for. Resolves once the kernel has gone; to null if it could not be traced. */
-  readonly trace?: Promise<Trace | null>;
+  readonly trace?: Promise<SystemCalls | null>;
   /** A path from a flag, as a policy holds it for this kernel. */
   policyPath(path: string): string;
   /** Returns at once. `gently` gives it a grace to flush files and run exit hooks. */

@@ -22,7 +22,7 @@ import {
   type Tracing
 } from './kernels';
 import { ownPython, Relay } from './relay';
-import type { Trace } from './trace';
+import type { SystemCalls } from './systemCalls';
 
 const RELAY_LOST = "nbwarden's kernel relay ended unexpectedly";
 
@@ -177,7 +177,7 @@ async function startKernel(
   const name = 'python' in launch ? launch.python : launch.kernelspec;
   const ready = new PromiseDelegate<Record<string, string>>();
   const lost = new PromiseDelegate<Loss>();
-  const trace = new PromiseDelegate<Trace | null>();
+  const trace = new PromiseDelegate<SystemCalls | null>();
   const socket = new RelaySocket(data => relay.send(number, Buffer.from(data)));
   let isStopped = false;
   const number = relay.listen({
@@ -187,7 +187,7 @@ async function startKernel(
         return ready.resolve(details);
       }
       relay.forget(number);
-      trace.resolve((details as { trace?: Trace }).trace ?? null);
+      trace.resolve((details as { trace?: SystemCalls }).trace ?? null);
       if (isStopped) {
         return;
       }

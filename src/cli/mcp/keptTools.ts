@@ -96,7 +96,7 @@ export const runCells = tool({
     const choice = choiceOf(input);
     const kept = context.kept.of(placeOf(input.path, context));
     call.progress(0, 1, 'waiting for an earlier call on this notebook');
-    const { found, job, report, answer } = await kept.inTurn(
+    const { found, job, report, answer } = await kept.exclusively(
       call.signal,
       async () => {
         call.progress(0, 1, 'starting');

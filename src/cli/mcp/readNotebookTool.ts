@@ -150,7 +150,7 @@ export const readNotebook = tool({
         ...(isFull
           ? { source: digest.verbatim(source, LONGEST_SOURCE) }
           : outlineOf(source)),
-        state: kept.memory.unfinished.get(key) === 'held' ? 'held' : state,
+        state: kept.runState.unfinished.get(key) === 'held' ? 'held' : state,
         outOfDate: cause && describeCause(ENGLISH, cause),
         savedError: ran
           ? undefined

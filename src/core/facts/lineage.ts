@@ -1,26 +1,26 @@
 /** What analysis tells the engine about a sequence of executions: where each one's inputs come from. */
 import type { ProjectModules } from './modules';
 
-/** One execution, real or planned. Steps are referred to by their position in the sequence. */
-export interface Step {
+/** One execution, real or planned. Invocations are referred to by their position in the sequence. */
+export interface Invocation {
   /** Unique in the sequence. Analysis is kept for as long as a key has the same source. */
   readonly key: string;
   readonly source: string;
-  /** `unknown` is for a step that has yet to run, and is expected to finish. */
+  /** `unknown` is for an invocation that has yet to run, and is expected to finish. */
   readonly ending: 'ok' | 'failed' | 'unknown';
-  /** An error is allowed, so it is taken to be possible however the step ends. */
+  /** An error is allowed, so it is taken to be possible however the invocation ends. */
   readonly mayRaise: boolean;
   /** The sources that it ran with. Analysis cannot read any other module. */
   readonly modules?: ProjectModules;
 }
 
-/** An object, by the step that made it and the last step that changed it. */
+/** An object, by the invocation that made it and the last invocation that changed it. */
 export interface ObjectState {
   readonly maker: number;
-  /** The maker, if no later step did. */
+  /** The maker, if no later invocation did. */
   readonly changer: number;
   /**
-   * A table or a dictionary has one more state for each key that was set since. For a step
+   * A table or a dictionary has one more state for each key that was set since. For an invocation
    * that sees all of it, this stands for the order of those keys.
    */
   readonly order?: string;
@@ -28,7 +28,7 @@ export interface ObjectState {
 
 /** Where a variable's value comes from. */
 export interface Origin {
-  /** The last step that surely bound it, and those that may have since. */
+  /** The last invocation that surely bound it, and those that may have since. */
   readonly binders: readonly number[];
   /** `possible` if only a loop or a branch bound it. */
   readonly binding: 'sure' | 'possible' | 'none';
@@ -36,7 +36,7 @@ export interface Origin {
   readonly module: string | null;
   /** All that it leads to. */
   readonly objects: readonly ObjectState[];
-  /** The last step since its binding that may have done anything, as `exec` may. */
+  /** The last invocation since its binding that may have done anything, as `exec` may. */
   readonly barrier: number | null;
 }
 
@@ -48,7 +48,7 @@ export const NO_ORIGIN: Origin = {
   barrier: null
 };
 
-/** The input that stands for objects which a step reaches through no variable. */
+/** The input that stands for objects which an invocation reaches through no variable. */
 export const UNNAMED = '';
 
 /** The states that hold settings, each under its name for a person. */
@@ -69,13 +69,13 @@ export const FILE_STATES = {
   any: ' any file'
 } as const;
 
-/** An option that a step sets, and that stays in force until a restart. */
+/** An option that an invocation sets, and that stays in force until a restart. */
 export interface Setting {
   /** The state that it is part of. */
   readonly state: string;
   /** The state's name for a person. */
   readonly name: string;
-  /** The same for two steps if the second replaces what the first set. */
+  /** The same for two invocations if the second replaces what the first set. */
   readonly option: string;
   /** The variables that say which option it is. */
   readonly namedBy: readonly string[];
@@ -85,9 +85,9 @@ export interface Setting {
   readonly decidedBy: readonly string[];
   /** Setting it twice is the same as setting it once. */
   readonly isRepeatable: boolean;
-  /** The step may use it before it sets it. */
+  /** The invocation may use it before it sets it. */
   readonly isUsedBefore: boolean;
-  /** It is the last thing that the step does, so a step that failed did not set it. */
+  /** It is the last thing that the invocation does, so an invocation that failed did not set it. */
   readonly isLast: boolean;
 }
 
@@ -95,7 +95,7 @@ export interface Setting {
 export interface Loop {
   /** The variables that it binds if it starts. */
   readonly binds: readonly string[];
-  /** The variables that the step binds nowhere else, so that a new value shows that it started. */
+  /** The variables that the invocation binds nowhere else, so that a new value shows that it started. */
   readonly witnesses: readonly string[];
   /** Two loops both start, or neither does, if their code up to there and these inputs are the same. */
   readonly opening: {
@@ -104,7 +104,7 @@ export interface Loop {
   } | null;
 }
 
-export interface StepFlow {
+export interface Flow {
   /** By variable. */
   readonly inputs: ReadonlyMap<string, Origin>;
   /** The variables that it binds, each with whether it does so for sure. */
@@ -116,7 +116,7 @@ export interface StepFlow {
   /** The variables that it reads before it can have bound them, and then may bind. */
   readonly earlyReads: readonly string[];
   readonly loops: readonly Loop[];
-  /** Whether it may change an object that an earlier step made. */
+  /** Whether it may change an object that an earlier invocation made. */
   readonly mutates: boolean;
   /** It may give another result each time: it reads the clock, or draws with no seed. */
   readonly varies: boolean;
@@ -146,11 +146,13 @@ export interface StepFlow {
 }
 
 export interface Lineage {
-  readonly steps: readonly StepFlow[];
-  /** The variables that the last step leaves. */
+  readonly flows: readonly Flow[];
+  /** The variables that the last invocation leaves. */
   variables(): Iterable<string>;
   origin(variable: string): Origin;
 }
 
 /** Keeps what it found, so give it one sequence as that changes over time. */
-export type LineageTracer = (steps: readonly Step[]) => Promise<Lineage>;
+export type LineageTracer = (
+  invocations: readonly Invocation[]
+) => Promise<Lineage>;

@@ -1,6 +1,6 @@
 /** The analyzer for languages other than Python. */
 import type { Analyzer, CellFacts } from './facts';
-import { NO_ORIGIN, type StepFlow } from './lineage';
+import { NO_ORIGIN, type Flow } from './lineage';
 import { NO_MODULES } from './modules';
 import { isRunnable } from '../notebook/notebook';
 
@@ -12,7 +12,7 @@ const NOTHING_KNOWN: CellFacts = {
   onlyFrees: false
 };
 
-const READS_ALL: StepFlow = {
+const READS_ALL: Flow = {
   inputs: new Map(),
   binds: new Map(),
   assumed: [],
@@ -56,8 +56,8 @@ export const opaqueAnalyzer: Analyzer = {
       overwriters: key => keys.filter(other => other !== key)
     };
   },
-  tracer: () => async steps => ({
-    steps: steps.map(() => READS_ALL),
+  tracer: () => async invocations => ({
+    flows: invocations.map(() => READS_ALL),
     variables: () => [],
     origin: () => NO_ORIGIN
   }),

@@ -1,9 +1,9 @@
-// What the ends of a run's steps add up to, whether a page saw them live or reads them from a record.
+// What the ends of a run's steps add up to, whether a page saw them live or reads them from a log.
 // kernelside/plan.py decides the same when no page answers. tests/core/endingCases.json holds the two together.
-import type { RunMemory, RunScope } from './memory';
+import type { RunState, RunScope } from './runState';
 import type { Options } from './options';
 import type { Cell } from '../notebook/notebook';
-import type { Bindings } from '../stale/record';
+import type { Bindings } from '../stale/executionLog';
 import type { Reason, Warning } from './reasons';
 import type { Outcome } from './runner';
 import { CELL_STATUSES } from './statuses';
@@ -98,7 +98,7 @@ export function afterStep(
 }
 
 export function remember(
-  memory: RunMemory,
+  runState: RunState,
   cell: Cell,
   { unfinishedAs, report, next }: CellResult,
   bindings?: Bindings
@@ -106,8 +106,8 @@ export function remember(
   if (unfinishedAs) {
     const { started } = CELL_STATUSES[report.status];
     const source = started ? cell.source : undefined;
-    memory.noteUnfinished(cell.key, unfinishedAs, source, bindings);
+    runState.noteUnfinished(cell.key, unfinishedAs, source, bindings);
   } else if (report.status === 'ok') {
-    memory.finished(cell, !report.reason && next !== 'skip-rest', bindings);
+    runState.finished(cell, !report.reason && next !== 'skip-rest', bindings);
   }
 }

@@ -1,5 +1,5 @@
 // What a run knows of its notebook: worked out on demand, and again after an edit.
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import type { Analyzer, Graph, NotebookFacts } from '../facts/facts';
 import { opaqueAnalyzer } from '../facts/opaque';
 import { chapterAt, listChapters, type Chapter } from '../notebook/chapters';
@@ -57,11 +57,11 @@ export class Snapshot {
   }
 
   /** Skipping a cell, or making it text, does not undo what it left half done in the kernel. */
-  graphForHolds(memory: RunMemory): Promise<Graph> {
+  graphForHolds(runState: RunState): Promise<Graph> {
     const runs = (cell: Cell): boolean =>
       isRunnable(cell) && !skipMark(cell, this._options.skipTags);
     const leftOut = new Set(
-      this.cells.filter(cell => memory.isHalfDone(cell.key) && !runs(cell))
+      this.cells.filter(cell => runState.isHalfDone(cell.key) && !runs(cell))
     );
     if (!leftOut.size) {
       return this.graph();
@@ -69,7 +69,7 @@ export class Snapshot {
     const asItRan = (cell: Cell): Cell => ({
       ...cell,
       type: 'code',
-      source: memory.record.latest(cell.key)?.source ?? cell.source
+      source: runState.executionLog.latest(cell.key)?.source ?? cell.source
     });
     const name = JSON.stringify([...leftOut].map(({ key }) => key));
     const graph =
@@ -96,7 +96,7 @@ export class AnalysisCache {
     readonly revision: number;
     readonly snapshot: Snapshot;
     review?: Review;
-    readonly holds: WeakMap<RunMemory, Holds>;
+    readonly holds: WeakMap<RunState, Holds>;
   };
 
   constructor(
@@ -142,14 +142,14 @@ export class AnalysisCache {
     return known.review;
   }
 
-  async hold(key: string, memory: RunMemory): Promise<HoldCause | undefined> {
+  async hold(key: string, runState: RunState): Promise<HoldCause | undefined> {
     const { snapshot, holds } = this._current();
-    if (!holds.has(memory)) {
-      const graph = await snapshot.graphForHolds(memory);
+    if (!holds.has(runState)) {
+      const graph = await snapshot.graphForHolds(runState);
       const indexOf = (each: string): number => snapshot.position(each);
-      holds.set(memory, new Holds(snapshot.cells, indexOf, graph, memory));
+      holds.set(runState, new Holds(snapshot.cells, indexOf, graph, runState));
     }
-    const hold = holds.get(memory)!.on(key);
+    const hold = holds.get(runState)!.on(key);
     return (
       hold && { ...hold, index: snapshot.index(snapshot.cells[hold.index].key) }
     );

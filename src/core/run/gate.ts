@@ -1,6 +1,6 @@
 // Decides whether a cell may start, and on what terms.
 import { SavedResults } from './savedResults';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import { standingFingerprint } from './fingerprint';
 import type { CellResult } from './verdicts';
 import type { HoldCause } from './reasons';
@@ -89,7 +89,7 @@ export class Gate {
       const found = await this._slow.find(
         cell,
         this.limit(cell),
-        this._host.memory,
+        this._host.runState,
         before
       );
       slow.push(...(found ? [found] : []));
@@ -143,14 +143,14 @@ export class Gate {
   }
 
   /** `memory` is as it will be when the cell's time comes. */
-  async assess(cell: Cell, memory: RunMemory): Promise<Assessment> {
+  async assess(cell: Cell, runState: RunState): Promise<Assessment> {
     const skip = await this._skip(cell);
     return skip
       ? { skip }
       : {
           skip,
-          hold: await this._hold(cell, memory),
-          slow: await this._slow.find(cell, this.limit(cell), memory)
+          hold: await this._hold(cell, runState),
+          slow: await this._slow.find(cell, this.limit(cell), runState)
         };
   }
 
@@ -206,9 +206,9 @@ export class Gate {
   /** What the cell depends on that did not finish. */
   private async _hold(
     cell: Cell,
-    memory: RunMemory
+    runState: RunState
   ): Promise<HoldCause | undefined> {
-    const { unfinished } = memory;
+    const { unfinished } = runState;
     const mayHold =
       this._options.hold &&
       unfinished.size > 0 &&
@@ -217,7 +217,7 @@ export class Gate {
         this._hasKnownEffects(cell) ||
         grantsAnything(this._order(this._review(cell))));
     const hold = mayHold
-      ? await this._analysis.hold(cell.key, memory)
+      ? await this._analysis.hold(cell.key, runState)
       : undefined;
     // Deleting the half-filled variable is the cure, and computes nothing from it.
     const isCure =

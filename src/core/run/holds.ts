@@ -1,7 +1,7 @@
 // Finds the unfinished cell that holds another one back.
 import type { Dependency, Graph } from '../facts/facts';
 import type { Cell } from '../notebook/notebook';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import type { HoldCause } from './reasons';
 
 interface Hold extends HoldCause {
@@ -29,18 +29,18 @@ export class Holds {
     private readonly _cells: readonly Cell[],
     private readonly _indexOf: (key: string) => number,
     private readonly _graph: Graph,
-    private readonly _memory: RunMemory
+    private readonly _runState: RunState
   ) {
-    this._changesSeen = _memory.changes.length;
+    this._changesSeen = _runState.changes.length;
   }
 
   on(key: string): HoldCause | undefined {
-    const { _holds: holds, _memory: memory } = this;
-    for (const changed of memory.changes.slice(this._changesSeen)) {
+    const { _holds: holds, _runState: runState } = this;
+    for (const changed of runState.changes.slice(this._changesSeen)) {
       const unchanged = changed === null ? 0 : this._indexOf(changed) + 1;
       holds.length = Math.min(holds.length, unchanged);
     }
-    this._changesSeen = memory.changes.length;
+    this._changesSeen = runState.changes.length;
     const index = this._indexOf(key);
     while (holds.length <= index) {
       holds.push(this._find(this._cells[holds.length].key));
@@ -60,8 +60,8 @@ export class Holds {
     const holds = this._graph.dependencies(key).flatMap(dependency => {
       const { key, name, orderOnly } = dependency;
       const index = this._indexOf(key);
-      const unfinishedAs = this._memory.unfinished.get(key);
-      const since = this._memory.moment(key);
+      const unfinishedAs = this._runState.unfinished.get(key);
+      const since = this._runState.moment(key);
       const own = unfinishedAs && {
         index,
         unfinishedAs,
@@ -84,11 +84,11 @@ export class Holds {
   }
 
   private _isRebound({ unless }: Dependency, since: number): boolean {
-    const { _memory: memory } = this;
+    const { _runState: runState } = this;
     return (
       unless.length > 0 &&
       unless.every(
-        key => !memory.unfinished.has(key) && memory.moment(key) > since
+        key => !runState.unfinished.has(key) && runState.moment(key) > since
       )
     );
   }

@@ -5,7 +5,7 @@ import type { Clock } from '../util/clock';
 import type { Analyzer, NotebookFacts } from '../facts/facts';
 import type { Limit } from './limits';
 import type { MemorySize } from './memoryLimits';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import type { Defaults, Options } from './options';
 import type { Cell, Notebook } from '../notebook/notebook';
 import type { Block, Places, Right } from '../safety/policy';
@@ -106,7 +106,7 @@ export interface Host {
   /** Default: English. */
   readonly trans?: Translator;
   /** Kept by the host from run to run on one notebook. */
-  readonly memory: RunMemory;
+  readonly runState: RunState;
   /** nbwarden started the kernel, which is guarded for its life and ends with this run. */
   readonly ownsKernel?: boolean;
   /** With `ownsKernel`: later runs will use it too, so it is not closed, and the host restarts it if a run could not pass on it. */

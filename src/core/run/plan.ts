@@ -5,7 +5,7 @@ import type { Analyzer, Dependency, Graph } from '../facts/facts';
 import type { Choice } from './host';
 import { numberedCells, withInjected } from '../notebook/injected';
 import { skipMark } from '../notebook/marks';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import { cellsToResume } from './resume';
 import { findCell } from '../notebook/naming';
 import { taggedCells } from '../notebook/tags';
@@ -14,7 +14,7 @@ import { isRunnable, type Cell } from '../notebook/notebook';
 function chosenCells(
   cells: readonly Cell[],
   choice: Choice,
-  memory?: RunMemory
+  runState?: RunState
 ): { cells: readonly Cell[]; where: string } {
   switch (choice.kind) {
     case 'all':
@@ -68,7 +68,7 @@ function chosenCells(
     }
     case 'resume':
       return {
-        cells: memory ? cellsToResume(cells, memory) : [],
+        cells: runState ? cellsToResume(cells, runState) : [],
         where: 'left to resume'
       };
   }
@@ -81,10 +81,10 @@ function chosenCells(
 export function plan(
   cells: readonly Cell[],
   choice: Choice,
-  memory?: RunMemory
+  runState?: RunState
 ): Cell[] {
   const numbered = numberedCells(cells);
-  const chosen = chosenCells(numbered, choice, memory);
+  const chosen = chosenCells(numbered, choice, runState);
   const runnable = chosen.cells.filter(isRunnable);
   const whole =
     choice.kind === 'all' ||

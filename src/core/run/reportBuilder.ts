@@ -93,7 +93,7 @@ export class ReportBuilder {
   constructor(
     private readonly _host: Pick<
       Host,
-      'notebook' | 'memory' | 'clock' | 'trans' | 'advice' | 'onCell'
+      'notebook' | 'runState' | 'clock' | 'trans' | 'advice' | 'onCell'
     >,
     private readonly _analysis: AnalysisCache,
     private readonly _withOutputs: boolean
@@ -155,7 +155,7 @@ export class ReportBuilder {
       ).forEach(each => this.warn(each));
     }
     if (result) {
-      remember(this._host.memory, cell, result, outcome.bindings);
+      remember(this._host.runState, cell, result, outcome.bindings);
       const saved =
         outcome.result &&
         result.report.status === 'ok' &&
@@ -172,7 +172,7 @@ export class ReportBuilder {
       if (cell && this._entries.get(cell.key)?.status === 'ok') {
         const reason = { kind: 'blocked', blocks, afterCell: true } as const;
         this.enter(cell, { status: 'blocked', reason, blocks });
-        this._host.memory.noteUnfinished(cell.key, 'blocked');
+        this._host.runState.noteUnfinished(cell.key, 'blocked');
       } else {
         blocks.forEach(block => this.warn({ kind: 'late-block', block }));
       }

@@ -4,13 +4,13 @@ import type { ProjectModules } from '../facts/modules';
 import { withoutCacheLine } from '../notebook/cacheLine';
 import { mayRaise, skipMark } from '../notebook/marks';
 import { isRunnable } from '../notebook/notebook';
-import { Comparison, type Subject } from '../stale/comparison';
-import { everyStepBehind, FullRun } from '../stale/fullRun';
-import { isSameSource } from '../stale/record';
+import { Comparison, type NotebookWithLog } from '../stale/comparison';
+import { everyPositionBehind, FullRun } from '../stale/fullRun';
+import { isSameSource } from '../stale/executionLog';
 import { hashText } from '../util/hash';
 import type { ResultFacts } from './resultTerms';
 
-/** It takes nothing from the kernel's record, so that a cell has the same facts before and after a restart. */
+/** It takes nothing from the kernel's log, so that a cell has the same facts before and after a restart. */
 export class NotebookFlows {
   /** By state, the cells that set an option in it. */
   private readonly _setters = new Map<string, number[]>();
@@ -26,7 +26,12 @@ export class NotebookFlows {
   }
 
   static async of(
-    { analyzer, metadata, skipTags, ...subject }: Omit<Subject, 'record'>,
+    {
+      analyzer,
+      metadata,
+      skipTags,
+      ...subject
+    }: Omit<NotebookWithLog, 'executionLog'>,
     modules: ProjectModules | undefined
   ): Promise<NotebookFlows> {
     const cells = subject.cells.filter(
@@ -76,14 +81,14 @@ export class NotebookFlows {
 
 /** Whether the kernel still has all that the cell's last execution began with and left, so that it can be saved afterwards. */
 export async function isStillHeld(
-  subject: Subject,
+  subject: NotebookWithLog,
   key: string
 ): Promise<boolean> {
   const comparison = await Comparison.of(subject);
-  const { run, turns, outdated } = comparison;
+  const { run, executions, outdated } = comparison;
   const cell = run.positions.get(key) ?? -1;
   const last = comparison.latest[cell];
-  const at = turns.findIndex(({ turn }) => turn === last?.turn);
+  const at = executions.findIndex(({ serial: turn }) => turn === last?.serial);
   if (
     at < 0 ||
     last?.ending !== 'ok' ||
@@ -92,20 +97,20 @@ export async function isStillHeld(
   ) {
     return false;
   }
-  const { steps, origin } = comparison.now().lineage;
+  const { flows, origin } = comparison.now().lineage;
   const { inputs, binds, mutates, needsAll, stateReads, stateWrites } =
-    steps[at];
+    flows[at];
   const isFrom = (latest: number, value: Origin): boolean =>
-    value.module !== null || everyStepBehind(value, step => step <= latest);
+    value.module !== null || everyPositionBehind(value, step => step <= latest);
   const isAsBefore = (name: string, before: Origin): boolean =>
     origin(name).binding === before.binding && isFrom(at - 1, origin(name));
   return (
     !mutates &&
     !needsAll &&
-    stateWrites.every(state => steps[at].files.includes(state)) &&
+    stateWrites.every(state => flows[at].files.includes(state)) &&
     [...inputs].every(([name, before]) => isAsBefore(name, before)) &&
     [...binds.keys()].every(name => isFrom(at, origin(name))) &&
-    steps
+    flows
       .slice(at + 1)
       .every(later => !later.stateWrites.some(state => stateReads.has(state)))
   );

@@ -3,12 +3,12 @@ import { findChapter } from '../notebook/chapters';
 import { numberedCells } from '../notebook/injected';
 import { isRunnable, type Cell } from '../notebook/notebook';
 import type { Choice } from './host';
-import type { RunMemory, RunScope } from './memory';
+import type { RunState, RunScope } from './runState';
 
 function endOf(
   cells: readonly Cell[],
   choice: Choice,
-  memory: RunMemory
+  runState: RunState
 ): RunScope['endsBefore'] {
   switch (choice.kind) {
     case 'all':
@@ -19,7 +19,7 @@ function endOf(
     case 'through-chapter':
       return cells[findChapter(cells, choice.chapter).end]?.key ?? null;
     case 'resume':
-      return memory.scope?.endsBefore;
+      return runState.scope?.endsBefore;
     default:
       return undefined;
   }
@@ -31,20 +31,20 @@ const keysOf = (cells: readonly Cell[]): Set<string> =>
 export function scopeOf(
   cells: readonly Cell[],
   choice: Choice,
-  memory: RunMemory
+  runState: RunState
 ): RunScope {
-  const endsBefore = endOf(numberedCells(cells), choice, memory);
+  const endsBefore = endOf(numberedCells(cells), choice, runState);
   return { known: keysOf(cells), endsBefore };
 }
 
 /** In notebook order: the cells that the run left, and those added among them since. Throws `InputError`. */
 export function cellsToResume(
   cells: readonly Cell[],
-  memory: RunMemory
+  runState: RunState
 ): Cell[] {
-  const left = new Set(memory.leftToResume());
+  const left = new Set(runState.leftToResume());
   const isLeft = (cell: Cell): boolean => left.has(cell.key);
-  const { scope } = memory;
+  const { scope } = runState;
   const first = cells.findIndex(isLeft);
   if (!scope || first < 0) {
     return cells.filter(isLeft);
@@ -64,6 +64,6 @@ export function cellsToResume(
     !known.has(cell.key) &&
     at > above &&
     at < end &&
-    (at > first || !memory.result(cell));
+    (at > first || !runState.result(cell));
   return cells.filter((cell, at) => isLeft(cell) || isAdded(cell, at));
 }

@@ -7,7 +7,7 @@ import { PLAIN_START, type RunStart, type StepEnd } from './account';
 import { AnalysisCache } from './analysisCache';
 import { Gate } from './gate';
 import type { Host, RunOptions } from './host';
-import type { RunScope } from './memory';
+import type { RunScope } from './runState';
 import { OneAtATime } from './oneAtATime';
 import { readOptions } from './options';
 import { plan } from './plan';
@@ -20,7 +20,7 @@ import type { Execution, Outcome, Phase } from './runner';
 import { Scheduler } from './scheduler';
 import { faultTraits, VERDICTS } from './statuses';
 import type { Step, StepQueue } from './steps';
-import { appendClosingOutput, updateTimingMetadata } from './traces';
+import { appendClosingOutput, updateTimingMetadata } from './cellNotes';
 import { unfinishedWork, type CellResult } from './verdicts';
 
 export interface Progress {
@@ -75,11 +75,11 @@ export class Run {
     private readonly _host: Host,
     private readonly _options: RunOptions
   ) {
-    const cells = plan(_host.notebook.cells(), _options.choice, _host.memory);
+    const cells = plan(_host.notebook.cells(), _options.choice, _host.runState);
     this._scope = scopeOf(
       _host.notebook.cells(),
       _options.choice,
-      _host.memory
+      _host.runState
     );
     this._analysis = new AnalysisCache(_host, _options);
     this._gate = new Gate(_host, _options, this._analysis);
@@ -196,7 +196,7 @@ export class Run {
 
   /** Readies kernel, analysis and approvals. Returns why no cell can run, if none can. */
   private async _prepare(): Promise<Reason | null> {
-    const { runner, memory } = this._host;
+    const { runner, runState } = this._host;
     const { signal } = this._abort;
     // The parser loads while the kernel starts.
     const analyzer = this._host.analyzer();
@@ -209,7 +209,7 @@ export class Run {
     if (kernel.kind !== 'ready') {
       return kernel.kind === 'cancelled' ? this._stopCause : kernel.reason;
     }
-    const sameKernel = memory.enter(kernel.incarnation);
+    const sameKernel = runState.enter(kernel.incarnation);
     if (!sameKernel && this._options.choice.kind === 'resume') {
       return { kind: 'restarted-since' };
     }
@@ -394,7 +394,7 @@ export class Run {
     const advance = (): void => {
       const { end, resumesAt } = reports.account;
       if (this._start.scope && (!end || end.isExit)) {
-        this._host.memory.advance(turns, resumesAt, this._scope);
+        this._host.runState.advance(turns, resumesAt, this._scope);
       }
     };
     for (let position = 0; position < turns.length; position++) {

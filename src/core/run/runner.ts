@@ -13,7 +13,7 @@ import type { Reason, Warning } from './reasons';
 import type { Failure } from './report';
 import type { Block, GuardOrder, Places, Right } from '../safety/policy';
 import type { Prober } from '../safety/foresight';
-import type { Bindings } from '../stale/record';
+import type { Bindings } from '../stale/executionLog';
 
 /** Why the clock stands still. */
 export type Wait =

@@ -3,7 +3,7 @@ import { asksToSave, savesResults } from '../notebook/cacheLine';
 import type { Cell } from '../notebook/notebook';
 import type { AnalysisCache, Snapshot } from './analysisCache';
 import type { Host, RunOptions } from './host';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import { needsAmong, wantsNeeded, type Need } from './plan';
 import { NotebookFlows } from './resultFacts';
 import type { ResultsListing, ResultTerms } from './resultTerms';
@@ -38,7 +38,10 @@ export class SavedResults {
   ) {}
 
   /** `memory` is as it will be when the cell's time comes. Undefined if no cell of the notebook is saved. */
-  async terms(cell: Cell, memory: RunMemory): Promise<ResultTerms | undefined> {
+  async terms(
+    cell: Cell,
+    runState: RunState
+  ): Promise<ResultTerms | undefined> {
     const snapshot = this._analysis.now();
     if (!this._savesAny(snapshot)) {
       return undefined;
@@ -53,7 +56,10 @@ export class SavedResults {
     return {
       choice,
       secrets,
-      ...flows.facts(cell.key, key => memory.record.latest(key)?.source),
+      ...flows.facts(
+        cell.key,
+        key => runState.executionLog.latest(key)?.source
+      ),
       ...(isRemote && { obstacle: { why: 'server' } }),
       refresh: this._refreshes(cell.key),
       feedsOnly: await this._feedsOnly(cell.key, snapshot),

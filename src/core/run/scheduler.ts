@@ -6,7 +6,7 @@ import { endsRun, remember, type RunStart } from './account';
 import type { AnalysisCache, Snapshot } from './analysisCache';
 import type { Gate } from './gate';
 import type { Host, RunOptions } from './host';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import { memoryLimitOf } from './memoryLimits';
 import type { Fallback, Step, StepQueue } from './steps';
 import { endingsOf, type CellResult } from './verdicts';
@@ -15,7 +15,7 @@ interface Forecast {
   readonly revision: number;
   readonly safety: unknown;
   /** What the run will remember once the steps before `next` are done. */
-  readonly memory: RunMemory;
+  readonly runState: RunState;
   next: number;
   hasEnded: boolean;
 }
@@ -64,7 +64,7 @@ export class Scheduler {
   }
 
   private _current(): Forecast {
-    const { notebook, memory } = this._host;
+    const { notebook, runState } = this._host;
     const { revision } = notebook;
     const known = this._forecast;
     return known?.revision === revision
@@ -72,7 +72,7 @@ export class Scheduler {
       : (this._forecast = {
           revision,
           safety: this._host.safety(),
-          memory: this._schedule.ahead ? memory.copy() : memory,
+          runState: this._schedule.ahead ? runState.copy() : runState,
           next: this.position,
           hasEnded: false
         });
@@ -108,8 +108,8 @@ export class Scheduler {
       const result: CellResult =
         step.kind === 'run' ? { report: { status: 'ok' } } : step.result;
       forecast.hasEnded = endsRun(result, step.goesOnAfter);
-      if (forecast.memory !== this._host.memory) {
-        remember(forecast.memory, step.cell, result);
+      if (forecast.runState !== this._host.runState) {
+        remember(forecast.runState, step.cell, result);
       }
     }
   }
@@ -126,7 +126,7 @@ export class Scheduler {
     }
     const decision = gate.decide(
       cell,
-      await gate.assess(cell, forecast.memory)
+      await gate.assess(cell, forecast.runState)
     );
     const errors = {
       mayRaise: mayRaise(cell, notebook.metadata()),
@@ -162,7 +162,7 @@ export class Scheduler {
         unbind: gate.widened.unbind.get(cell.key),
         renew: gate.widened.renew,
         result: gate.guardable
-          ? await gate.results.terms(cell, forecast.memory)
+          ? await gate.results.terms(cell, forecast.runState)
           : undefined,
         imports: this._options.localImports ? host.places : null,
         askEffect:

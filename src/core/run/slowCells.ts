@@ -1,5 +1,5 @@
 // Finds the cells that are known to outlast their limit, and says whether the kernel still holds their results.
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import type { Cell } from '../notebook/notebook';
 import { recordedDuration } from '../notebook/timings';
 import { hasModuleChanges } from '../stale/inputs';
@@ -21,7 +21,7 @@ export class SlowCells {
   async find(
     cell: Cell,
     limit: Limit,
-    memory: RunMemory,
+    runState: RunState,
     before: () => readonly Cell[] = () => []
   ): Promise<SlowCell | null> {
     const seconds = this._host.lastDuration?.(cell) ?? this._recorded(cell);
@@ -33,27 +33,30 @@ export class SlowCells {
       return null;
     }
     const index = this._analysis.index(cell.key);
-    const canKeep = await this._isHeldByKernel(cell, memory, before());
+    const canKeep = await this._isHeldByKernel(cell, runState, before());
     return { cell, index, seconds, limit, canKeep };
   }
 
   /** A timing in the file may be of an older source, so it stops a cell unasked only to save its output. */
   private _recorded(cell: Cell): number | undefined {
-    const { memory, notebook, ask } = this._host;
+    const { runState, notebook, ask } = this._host;
     const seconds = recordedDuration(cell);
     const counts =
       seconds !== undefined &&
       this._options.fingerprints === 'honour' &&
       !this._options.retry &&
-      !memory.result(cell) &&
+      !runState.result(cell) &&
       (ask || notebook.savedOutline(cell.key).hasOutput);
     return counts ? seconds : undefined;
   }
 
   private async _hasChangedFile(among: readonly Cell[]): Promise<boolean> {
-    const { notebook, memory } = this._host;
-    const { record } = memory;
-    if (!record.disk.files.length && !hasModuleChanges(record.disk)) {
+    const { notebook, runState } = this._host;
+    const { executionLog } = runState;
+    if (
+      !executionLog.disk.files.length &&
+      !hasModuleChanges(executionLog.disk)
+    ) {
       return false;
     }
     const { cells, analyzer } = this._analysis.now();
@@ -64,7 +67,7 @@ export class SlowCells {
       metadata,
       skipTags,
       analyzer,
-      record
+      executionLog
     });
     const keys = new Set(among.map(({ key }) => key));
     return stale.some(({ key, reason }) => reason === 'file' && keys.has(key));
@@ -72,10 +75,10 @@ export class SlowCells {
 
   private async _isHeldByKernel(
     cell: Cell,
-    memory: RunMemory,
+    runState: RunState,
     before: readonly Cell[]
   ): Promise<boolean> {
-    const result = memory.result(cell);
+    const result = runState.result(cell);
     if (!result) {
       return false;
     }
@@ -85,7 +88,7 @@ export class SlowCells {
       return false;
     }
     const inputsStand = inputs.every(
-      input => (memory.ranSince(input) ?? Infinity) < result
+      input => (runState.ranSince(input) ?? Infinity) < result
     );
     const waiting = new Set(before.map(({ key }) => key));
     return (
@@ -94,7 +97,8 @@ export class SlowCells {
         .overwriters(cell.key)
         .every(
           key =>
-            !waiting.has(key) && (memory.record.latest(key)?.turn ?? 0) < result
+            !waiting.has(key) &&
+            (runState.executionLog.latest(key)?.serial ?? 0) < result
         )
     );
   }

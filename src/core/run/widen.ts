@@ -16,11 +16,11 @@ import {
   planForTargets
 } from '../stale/missingInputs';
 import type { Unbinding } from '../stale/oldValues';
-import { isSameSource } from '../stale/record';
+import { isSameSource } from '../stale/executionLog';
 import type { Snapshot } from './analysisCache';
 import { Holds } from './holds';
 import type { Choice, Host, RunOptions } from './host';
-import type { RunMemory } from './memory';
+import type { RunState } from './runState';
 import { wantsNeeded, withNeeded } from './plan';
 import type { Reason } from './reasons';
 import { UNFINISHED_STATUSES } from './statuses';
@@ -74,30 +74,30 @@ export function mayWiden(choice: Choice): boolean {
 async function withInputs(
   chosen: readonly string[],
   snapshot: Snapshot,
-  memory: RunMemory,
+  runState: RunState,
   request: ChangedRequest,
   mendsInputs: boolean
 ): Promise<Widened | null> {
   const { cells } = snapshot;
   const isEdited = (key: string): boolean => {
-    const ran = memory.record.latest(key);
+    const ran = runState.executionLog.latest(key);
     const { source } = cells[snapshot.position(key)];
     return ran !== undefined && !isSameSource(ran.source, source);
   };
   // It would only fail again, so it holds its dependants until somebody runs it.
   const own = new Set(chosen);
   const staysFailed = (key: string): boolean =>
-    memory.unfinished.has(key) &&
-    !UNFINISHED_STATUSES[memory.unfinished.get(key)!].retried &&
+    runState.unfinished.has(key) &&
+    !UNFINISHED_STATUSES[runState.unfinished.get(key)!].retried &&
     !own.has(key) &&
     !isEdited(key);
   const holds =
-    memory.unfinished.size > 0 &&
+    runState.unfinished.size > 0 &&
     new Holds(
       cells,
       key => snapshot.position(key),
       await snapshot.graph(),
-      memory
+      runState
     );
   const targets = chosen.filter(key => {
     const hold = holds && snapshot.position(key) >= 0 && holds.on(key);
@@ -108,8 +108,8 @@ async function withInputs(
     targets,
     // After a reload, only the page remembers what a kernel other than IPython has run.
     lacksResult: (key: string) =>
-      !(memory.record.latest(key) || memory.moment(key)) ||
-      memory.unfinished.get(key) === 'held' ||
+      !(runState.executionLog.latest(key) || runState.moment(key)) ||
+      runState.unfinished.get(key) === 'held' ||
       isEdited(key)
   };
   if (!mendsInputs && !(await isInputMissing(partial))) {
@@ -172,7 +172,11 @@ export async function widen(
   }: Pick<RunOptions, 'choice' | 'skipTags' | 'hold' | 'refresh'>,
   chosen: readonly string[],
   snapshot: Snapshot,
-  { notebook, memory, isBlank }: Pick<Host, 'notebook' | 'memory' | 'isBlank'>
+  {
+    notebook,
+    runState,
+    isBlank
+  }: Pick<Host, 'notebook' | 'runState' | 'isBlank'>
 ): Promise<Widened | null> {
   const { cells, analyzer } = snapshot;
   const request: ChangedRequest = {
@@ -180,8 +184,8 @@ export async function widen(
     metadata: notebook.metadata(),
     skipTags,
     analyzer,
-    record: memory.record,
-    isUnfinished: key => memory.unfinished.has(key)
+    executionLog: runState.executionLog,
+    isUnfinished: key => runState.unfinished.has(key)
   };
   if (choice.kind === 'changed') {
     const targets = choice.cell === undefined ? undefined : chosen.slice(-1);
@@ -191,7 +195,7 @@ export async function widen(
     );
   }
   let widened: Widened | null = null;
-  let leftover = outlastingFile(memory.record.disk);
+  let leftover = outlastingFile(runState.executionLog.disk);
   if (wantsNeeded(choice)) {
     const needed = withNeeded(cells, await snapshot.graph(), chosen);
     widened = withSupporting(
@@ -210,7 +214,7 @@ export async function widen(
       widened = await withInputs(
         chosen,
         snapshot,
-        memory,
+        runState,
         request,
         // A cell that changed its input in place would otherwise be saved as changing it twice.
         Boolean(old) || refresh

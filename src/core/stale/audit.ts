@@ -3,11 +3,11 @@ import {
   NO_ORIGIN,
   type ObjectState,
   type Origin,
-  type StepFlow
+  type Flow
 } from '../facts/lineage';
-import { everyStepBehind, type FullRun } from './fullRun';
+import { everyPositionBehind, type FullRun } from './fullRun';
 import { type OldValue, OldValues } from './oldValues';
-import type { Bindings } from './record';
+import type { Bindings } from './executionLog';
 
 /** An input that is not what it is in a full run. `actual` refers to executions, and `expected` to cells. */
 export type Mismatch =
@@ -60,7 +60,7 @@ export class Audit {
   private _inOrder = 0;
   /** As it was before the last execution. */
   private _orderBefore = 0;
-  private _lastFlow: StepFlow | undefined;
+  private _lastFlow: Flow | undefined;
   private _hasRepeats = false;
 
   constructor(
@@ -78,7 +78,7 @@ export class Audit {
    */
   add(
     cell: number | undefined,
-    flow: StepFlow,
+    flow: Flow,
     kind: 'same' | 'other' | 'planned',
     seen?: Bindings
   ): void {
@@ -90,7 +90,7 @@ export class Audit {
       this._hasRepeats = true;
     }
     this._hasRepeats ||= !isSame;
-    this._stepBack(cell);
+    this._goBack(cell);
     const { oldValues } = this;
     const bound = isPlanned ? [] : oldValues.boundBy(flow, seen);
     const unsure = !isSame
@@ -191,7 +191,7 @@ export class Audit {
   }
 
   /** The first cell starts the order anew, and a second try at a cell goes on with it if the first left nothing. */
-  private _stepBack(cell: number | undefined): void {
+  private _goBack(cell: number | undefined): void {
     const { _lastFlow: last } = this;
     const isRetry =
       cell !== undefined &&
@@ -209,7 +209,7 @@ export class Audit {
   /** `unsure` are the variables that it may have left with an old value. */
   private _judge(
     cell: number,
-    flow: StepFlow,
+    flow: Flow,
     unsure: readonly string[]
   ): Mismatch[] {
     const own = this._run.flows[cell];
@@ -256,7 +256,7 @@ export class Audit {
    * same cell. In a full run they are one object, so a change to either shows in both.
    * Unless the cell can tell them apart, only classes count, which any comparison tells apart.
    */
-  private _madeTwice({ inputs }: StepFlow, reader: number): Set<number> | null {
+  private _madeTwice({ inputs }: Flow, reader: number): Set<number> | null {
     if (!this._hasRepeats) {
       return null;
     }
@@ -302,7 +302,7 @@ export class Audit {
       : [{ kind: 'state', state, name, expected, actual, writer }];
   }
 
-  private _noteWrites(flow: StepFlow, cell: number): void {
+  private _noteWrites(flow: Flow, cell: number): void {
     const { _run: run, _written: written } = this;
     const own = cell === ASTRAY ? [] : run.flows[cell].stateWrites;
     for (const state of flow.stateWrites) {
@@ -328,7 +328,7 @@ export class Audit {
 
   /** A value that was just computed from scratch is right, however little analysis can tell of the kernel. */
   private _wasReplayed(expected: Origin): boolean {
-    return everyStepBehind(expected, cell => this._isReplayed(cell));
+    return everyPositionBehind(expected, cell => this._isReplayed(cell));
   }
 
   private _followsItsInputs(cell: number): boolean {

@@ -1,8 +1,8 @@
 // Plans Run Changed: the fewest cells after which outputs and variables are those of a restart and a full run.
-import type { Origin, StepFlow } from '../facts/lineage';
+import type { Origin, Flow } from '../facts/lineage';
 import { withImporters } from './changedInputs';
-import { Comparison, type Judged, type Subject } from './comparison';
-import { type FullRun, stepsBehind } from './fullRun';
+import { Comparison, type Judged, type NotebookWithLog } from './comparison';
+import { type FullRun, positionsBehind } from './fullRun';
 import { findLeftover, type Leftover } from './leftover';
 import { spoiltModules, unrepeatedImports } from './moduleState';
 import type { Unbinding } from './oldValues';
@@ -33,7 +33,7 @@ export interface ChangedPlan extends Unbinding {
   readonly unwatched: readonly string[];
 }
 
-export interface ChangedRequest extends Subject {
+export interface ChangedRequest extends NotebookWithLog {
   /** The cells that a run left unfinished, which get another turn as failed ones do. */
   isUnfinished(key: string): boolean;
   /** The cell shows no sign of having run. */
@@ -75,7 +75,7 @@ function otherCause(
   comparison: Comparison,
   cell: number
 ): PlanCause | null {
-  const { key, ending, mayRaise } = comparison.run.steps[cell];
+  const { key, ending, mayRaise } = comparison.run.invocations[cell];
   if ((ending === 'failed' && !mayRaise) || request.isUnfinished(key)) {
     return { kind: 'failed' };
   }
@@ -92,12 +92,12 @@ function isRemote({ run, latest }: Comparison, cell: number): boolean {
   return latest[cell]?.observed?.isRemote || (readsServer && !readsFiles);
 }
 
-/** Starts from the stale cells, tries the plan on the record, and adds what its cells would lack. */
+/** Starts from the stale cells, tries the plan on the log, and adds what its cells would lack. */
 async function planFor(
   request: ChangedRequest,
   comparison: Comparison,
   now: Judged
-): Promise<Omit<ChangedPlan, 'renew'> & { flows: readonly StepFlow[] }> {
+): Promise<Omit<ChangedPlan, 'renew'> & { flows: readonly Flow[] }> {
   const { run } = comparison;
   const causes = new Map<number, PlanCause>();
   staleIn(request, comparison, now.audit).forEach(({ cause }, cell) =>
@@ -121,7 +121,7 @@ async function planFor(
     // Nothing is run for the sake of a cell that will be held.
     const held = new Set<number>();
     const isHeld = (origin: Origin): boolean =>
-      held.size > 0 && stepsBehind(origin).some(cell => held.has(cell));
+      held.size > 0 && positionsBehind(origin).some(cell => held.has(cell));
     for (const cell of planned) {
       const mismatches = audit.mismatches[cell]!;
       for (const mismatch of mismatches) {
@@ -158,7 +158,7 @@ async function planFor(
             names: repairs.namesFrom(cell)
           }
         })),
-        flows: lineage.steps.slice(comparison.turns.length),
+        flows: lineage.flows.slice(comparison.executions.length),
         undefinedNames,
         unwatched: run.cells.flatMap(({ key }, cell) =>
           isRemote(comparison, cell) &&

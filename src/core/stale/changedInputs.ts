@@ -1,8 +1,8 @@
 // Finds the executions whose files or modules have changed since they ran.
-import type { StepFlow } from '../facts/lineage';
+import type { Flow } from '../facts/lineage';
 import type { FullRun } from './fullRun';
 import type { DiskState, ModuleChange, Writer } from './inputs';
-import { isSameSource, type Turn } from './record';
+import { isSameSource, type LoggedExecution } from './executionLog';
 
 export interface InputChange {
   readonly kind: 'file';
@@ -20,7 +20,7 @@ type Versions = ReadonlyMap<string, number>;
 const IMPORTS_BY_NAME = /\b(import_module|__import__)\b/;
 
 export class ChangedInputs {
-  /** By position in the record. */
+  /** By position in the log. */
   readonly found = new Map<number, InputChange>();
   private readonly _positions = new Map<number, number>();
 
@@ -28,13 +28,13 @@ export class ChangedInputs {
   constructor(
     private readonly _state: DiskState,
     private readonly _run: FullRun,
-    private readonly _turns: readonly Turn[],
-    private readonly _flows: readonly StepFlow[],
+    private readonly _executions: readonly LoggedExecution[],
+    private readonly _flows: readonly Flow[],
     private readonly _renewed: ReadonlySet<string>
   ) {
     const { files, modules } = _state;
     if (files.length || Object.keys(modules).length || _renewed.size) {
-      _turns.forEach(({ observed }, at) => {
+      _executions.forEach(({ observed }, at) => {
         if (observed) {
           this._positions.set(observed.number, at);
         }
@@ -82,11 +82,11 @@ export class ChangedInputs {
   }
 
   private _cellOf(at: number | undefined): number | undefined {
-    return this._run.positions.get(this._turns[at ?? -1]?.key ?? '');
+    return this._run.positions.get(this._executions[at ?? -1]?.key ?? '');
   }
 
   private _findByModule(at: number): void {
-    const { source, observed } = this._turns[at];
+    const { source, observed } = this._executions[at];
     const versions = observed!.modules;
     let edit: InputChange | undefined;
     for (const [name, used] of this._usesOf(at, versions)) {
@@ -113,7 +113,7 @@ export class ChangedInputs {
 
   /** With the module as it was and as it is, since a new function can hide a builtin. */
   private _usesOf(at: number, versions: Versions): Uses {
-    const { source, observed } = this._turns[at];
+    const { source, observed } = this._executions[at];
     const flows = [this._flows[at]];
     const cell = this._cellOf(at);
     if (

@@ -1,14 +1,14 @@
 // What a restart and a full run would do: the measure of what is up to date.
-import type { Lineage, Origin, Step, StepFlow } from '../facts/lineage';
+import type { Lineage, Origin, Invocation, Flow } from '../facts/lineage';
 import type { Cell } from '../notebook/notebook';
 
 const IDENTITY = /\bis\s+(?!(?:not\s+)?(?:None|True|False)\b)|\bid\(/;
 const CLASS = /^\s*class\s/m;
 
-/** Whether all the steps that a value comes from pass. It makes no list, since it runs for each input of each cell. */
-export function everyStepBehind(
+/** Whether all the invocations that a value comes from pass. It makes no list, since it runs for each input of each cell. */
+export function everyPositionBehind(
   { binders, objects, barrier }: Origin,
-  test: (step: number) => boolean
+  test: (invocation: number) => boolean
 ): boolean {
   return (
     binders.every(test) &&
@@ -17,10 +17,10 @@ export function everyStepBehind(
   );
 }
 
-export function stepsBehind(origin: Origin): number[] {
-  const steps: number[] = [];
-  everyStepBehind(origin, step => steps.push(step) > 0);
-  return steps;
+export function positionsBehind(origin: Origin): number[] {
+  const invocations: number[] = [];
+  everyPositionBehind(origin, invocation => invocations.push(invocation) > 0);
+  return invocations;
 }
 
 /** How many of these ascending positions are above that one. */
@@ -39,7 +39,7 @@ function countAbove(positions: readonly number[], position: number): number {
 
 /** Cells are referred to by their position among those that a full run runs. */
 export class FullRun {
-  readonly flows: readonly StepFlow[];
+  readonly flows: readonly Flow[];
   readonly positions = new Map<string, number>();
   /** By state outside variables, the cells that write it, in order. */
   readonly writers = new Map<string, number[]>();
@@ -47,10 +47,10 @@ export class FullRun {
 
   constructor(
     readonly cells: readonly Cell[],
-    readonly steps: readonly Step[],
+    readonly invocations: readonly Invocation[],
     readonly lineage: Lineage
   ) {
-    this.flows = lineage.steps;
+    this.flows = lineage.flows;
     cells.forEach(({ key }, position) => {
       this.positions.set(key, position);
       for (const state of this.flows[position].stateWrites) {
@@ -115,7 +115,7 @@ export class FullRun {
       }
       found.add(cell);
       const { inputs, stateReads, needsAll } = this.flows[cell];
-      inputs.forEach(origin => queue.push(...stepsBehind(origin)));
+      inputs.forEach(origin => queue.push(...positionsBehind(origin)));
       stateReads.forEach((_, state) =>
         take(
           state,

@@ -1,6 +1,6 @@
 // Finds a setting that only a restart can undo: one from a cell below, from further down in the cell, or from code that is gone.
 import { type Setting, SETTINGS } from '../facts/lineage';
-import type { Comparison, Judged, Subject } from './comparison';
+import type { Comparison, Judged, NotebookWithLog } from './comparison';
 import type { DiskState } from './inputs';
 
 /** A setting that a cell feels, although a full run would not have made it by then. */
@@ -42,8 +42,8 @@ const GONE: Setter = { cell: null, lastWithout: Infinity };
 
 /** Looks at each cell's last execution, which for a planned cell is yet to come. */
 export function findLeftover(
-  { cells }: Subject,
-  { run, turns, latest, state: disk }: Comparison,
+  { cells }: NotebookWithLog,
+  { run, executions, latest, state: disk }: Comparison,
   { audit, lineage }: Judged,
   planned: readonly number[],
   isInScope: (cell: number) => boolean
@@ -86,7 +86,7 @@ export function findLeftover(
       (cell === own && audit.isCurrent(at)) ||
       names.every(name => {
         const expected = run.flows[cell].inputs.get(name);
-        const actual = lineage.steps[at].inputs.get(name);
+        const actual = lineage.flows[at].inputs.get(name);
         return (
           expected &&
           actual &&
@@ -98,7 +98,8 @@ export function findLeftover(
       .filter(
         ({ cell, setting }) =>
           (old.isRepeatable ||
-            (latest[cell]?.turn === turns[at].turn && !again.has(cell))) &&
+            (latest[cell]?.serial === executions[at].serial &&
+              !again.has(cell))) &&
           isUnchanged(old.namedBy, cell) &&
           (setting.condition === '' ||
             (setting.condition === old.condition &&
@@ -118,17 +119,17 @@ export function findLeftover(
   };
 
   let found = outlastingFile(disk);
-  turns.forEach(({ turn, ending, observed }, at) => {
+  executions.forEach(({ serial: serial, ending, observed }, at) => {
     const cell = audit.cells[at];
     if (
       cell !== undefined &&
-      latest[cell]?.turn === turn &&
+      latest[cell]?.serial === serial &&
       !again.has(cell) &&
       isInScope(cell)
     ) {
       found ??= feltBy(cell);
     }
-    const { settings } = lineage.steps[at];
+    const { settings } = lineage.flows[at];
     for (const setting of settings) {
       if (!setting.isLast || ending !== 'error') {
         note(setting.state, setting.name, setterOf(setting, at));

@@ -45,7 +45,7 @@ export async function isInputMissing(
 export async function oldModuleBehind(
   request: ChangedRequest & Pick<PartialRequest, 'targets'>
 ): Promise<InputChange | undefined> {
-  if (!hasModuleChanges(request.record.disk)) {
+  if (!hasModuleChanges(request.executionLog.disk)) {
     return undefined;
   }
   const comparison = await Comparison.of(request);

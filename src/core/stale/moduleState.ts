@@ -3,17 +3,19 @@ import {
   FILE_STATES,
   MODULE_STATE,
   SETTINGS,
-  type StepFlow
+  type Flow
 } from '../facts/lineage';
 import type { Comparison, Judged } from './comparison';
 
-function lastLoad(turns: Comparison['turns'], name: string): number {
-  return turns.findLastIndex(({ observed }) => observed?.loaded.includes(name));
+function lastLoad(executions: Comparison['executions'], name: string): number {
+  return executions.findLastIndex(({ observed }) =>
+    observed?.loaded.includes(name)
+  );
 }
 
 /** Running `import` again leaves a counter or a cache in the module as it is. */
 export function spoiltModules(
-  { run, turns, state }: Comparison,
+  { run, executions, state }: Comparison,
   { audit, lineage }: Judged,
   planned: readonly number[]
 ): string[] {
@@ -28,10 +30,10 @@ export function spoiltModules(
     if (firstUser === undefined) {
       return [];
     }
-    const loadedAt = lastLoad(turns, name);
+    const loadedAt = lastLoad(executions, name);
     const writers = new Set<number | undefined>();
-    const isSpoilt = turns.some((_, at) => {
-      if (at <= loadedAt || !lineage.steps[at].stateWrites.includes(key)) {
+    const isSpoilt = executions.some((_, at) => {
+      if (at <= loadedAt || !lineage.flows[at].stateWrites.includes(key)) {
         return false;
       }
       const cell = audit.cells[at];
@@ -58,10 +60,10 @@ function isOfFiles(state: string): boolean {
  * files and settings that it read. `flows` are those of the planned cells.
  */
 export function unrepeatedImports(
-  { run, turns, state }: Comparison,
+  { run, executions, state }: Comparison,
   { audit, lineage }: Judged,
   planned: readonly number[],
-  flows: readonly StepFlow[]
+  flows: readonly Flow[]
 ): string[] {
   return state.disk.flatMap(number => {
     const { name } = state.versions[number];
@@ -71,9 +73,9 @@ export function unrepeatedImports(
       return [];
     }
     const { stateReads, stateWrites } = run.flows[cell];
-    const loadedAt = lastLoad(turns, name);
-    const aboveSince = lineage.steps.filter(
-      (_, turn) => turn > loadedAt && (audit.cells[turn] ?? cell) <= cell
+    const loadedAt = lastLoad(executions, name);
+    const aboveSince = lineage.flows.filter(
+      (_, serial) => serial > loadedAt && (audit.cells[serial] ?? cell) <= cell
     );
     const hasNewInput = [...aboveSince, ...flows.slice(0, at + 1)].some(flow =>
       flow.stateWrites.some(

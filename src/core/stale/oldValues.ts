@@ -1,7 +1,7 @@
 // Keeps a value from an earlier run from passing for that of a branch or a loop which did not run.
-import type { Loop, StepFlow } from '../facts/lineage';
+import type { Loop, Flow } from '../facts/lineage';
 import type { FullRun } from './fullRun';
-import type { Bindings } from './record';
+import type { Bindings } from './executionLog';
 
 /** A variable that a cell may not have bound, so that it has a value which a full run would not have left. */
 export interface OldValue {
@@ -25,7 +25,7 @@ function append(names: Map<string, string[]>, key: string, name: string): void {
 }
 
 /** Equal for two loops of which both start, or neither. */
-function openingOf({ opening }: Loop, { inputs }: StepFlow): string | null {
+function openingOf({ opening }: Loop, { inputs }: Flow): string | null {
   return (
     opening &&
     opening.code() + JSON.stringify(opening.inputs.map(one => inputs.get(one)))
@@ -62,7 +62,7 @@ export class OldValues implements Unbinding {
   }
 
   /** Call it for every real execution. Returns the variables that it is known to have bound. */
-  boundBy(flow: StepFlow, seen: Bindings | undefined): readonly string[] {
+  boundBy(flow: Flow, seen: Bindings | undefined): readonly string[] {
     const bound = seen?.bound ?? [];
     const inLoops = flow.loops.flatMap(loop => {
       const opening = openingOf(loop, flow);
@@ -106,11 +106,7 @@ export class OldValues implements Unbinding {
   }
 
   /** `cell` is undefined for an execution that is not current. */
-  note(
-    flow: StepFlow,
-    cell: number | undefined,
-    unsure: readonly string[]
-  ): void {
+  note(flow: Flow, cell: number | undefined, unsure: readonly string[]): void {
     flow.binds.forEach((_, name) => {
       const isOld = cell !== undefined && unsure.includes(name);
       this._binders.set(name, isOld ? ASTRAY : (cell ?? ASTRAY));

@@ -1,7 +1,7 @@
 // Grows a plan by the cells that put a wrong input right, the cheapest way first.
 import type { Lineage, ObjectState, Origin } from '../facts/lineage';
 import type { Audit, Mismatch } from './audit';
-import { type FullRun, stepsBehind } from './fullRun';
+import { type FullRun, positionsBehind } from './fullRun';
 
 export class Repairs {
   private readonly _cells = new Set<number>();
@@ -79,7 +79,7 @@ export class Repairs {
       ...expected.binders,
       ...(expected.barrier === null ? [] : [expected.barrier])
     ];
-    const behind = () => stepsBehind(expected);
+    const behind = () => positionsBehind(expected);
     if (!audit.hasBinders(expected, actual)) {
       return { ways: [bind], behind };
     }

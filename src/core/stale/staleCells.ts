@@ -2,9 +2,9 @@
 import { type Origin, UNNAMED } from '../facts/lineage';
 import type { Audit, Mismatch } from './audit';
 import type { InputChange } from './changedInputs';
-import { Comparison, type Subject } from './comparison';
-import { stepsBehind } from './fullRun';
-import { isSameSource, type Turn } from './record';
+import { Comparison, type NotebookWithLog } from './comparison';
+import { positionsBehind } from './fullRun';
+import { isSameSource, type LoggedExecution } from './executionLog';
 
 export type StaleCause =
   | { readonly kind: 'edited' | 'never-ran' | 'unfinished' | 'order' }
@@ -35,8 +35,10 @@ export interface StaleCell {
 }
 
 /** In notebook order. A notebook of which the kernel has run no cell has none. */
-export async function staleCells(subject: Subject): Promise<StaleCell[]> {
-  if (!subject.cells.some(({ key }) => subject.record.latest(key))) {
+export async function staleCells(
+  subject: NotebookWithLog
+): Promise<StaleCell[]> {
+  if (!subject.cells.some(({ key }) => subject.executionLog.latest(key))) {
     return [];
   }
   const comparison = await Comparison.of(subject);
@@ -45,7 +47,7 @@ export async function staleCells(subject: Subject): Promise<StaleCell[]> {
 
 /** By position in the full run. */
 export function staleIn(
-  { cells }: Subject,
+  { cells }: NotebookWithLog,
   comparison: Comparison,
   audit: Audit
 ): Map<number, StaleCell> {
@@ -102,15 +104,15 @@ export function staleIn(
 
 /** Whether the input is as an earlier execution of this very cell left it. */
 function hasRepeated(cell: number, actual: Origin, audit: Audit): boolean {
-  return stepsBehind(actual).some(
-    turn => audit.cells[turn] === cell && audit.isSame(turn)
+  return positionsBehind(actual).some(
+    serial => audit.cells[serial] === cell && audit.isSame(serial)
   );
 }
 
 /** Why a cell is out of date whatever its inputs are, if it is. */
 function ownCause(
   source: string,
-  last: Turn | undefined,
+  last: LoggedExecution | undefined,
   mismatches: Audit['mismatches'][number]
 ): 'never-ran' | 'edited' | 'unfinished' | null {
   if (!last) {
@@ -129,25 +131,26 @@ function ownCause(
 /** The key of the cell that should have given the input and did not, or else of one that had no business with it. */
 function culprit(
   mismatch: Exclude<Mismatch, { kind: 'order' | 'old-value' }>,
-  { run, turns }: Comparison,
+  { run, executions }: Comparison,
   audit: Audit
 ): string | null {
   if (mismatch.kind === 'state') {
     const { state, expected, actual, writer } = mismatch;
     return actual >= 0 && actual < expected
       ? run.cells[run.writers.get(state)![actual]].key
-      : turns[writer!].key;
+      : executions[writer!].key;
   }
-  const expected = stepsBehind(mismatch.expected);
-  const actual = stepsBehind(mismatch.actual);
+  const expected = positionsBehind(mismatch.expected);
+  const actual = positionsBehind(mismatch.actual);
   const given = actual
-    .filter(turn => audit.isCurrent(turn))
-    .map(turn => audit.cells[turn]);
+    .filter(serial => audit.isCurrent(serial))
+    .map(serial => audit.cells[serial]);
   const missing = expected.filter(cell => !given.includes(cell));
   const stray = actual.findLast(
-    turn => !audit.isCurrent(turn) || !expected.includes(audit.cells[turn]!)
+    serial =>
+      !audit.isCurrent(serial) || !expected.includes(audit.cells[serial]!)
   );
   return missing.length || stray === undefined
     ? run.cells[missing[0] ?? expected[0]].key
-    : turns[stray].key;
+    : executions[stray].key;
 }

@@ -7,7 +7,7 @@ import { runToHereIcon } from '../common/icons';
 import { requirePanel } from '../run/lookup';
 import type { NotebookRuns, RunRequest } from '../run/notebookRuns';
 import type { RunRegistry } from '../run/registry';
-import { findStale } from '../run/subject';
+import { findStale } from '../run/notebookWithLog';
 import { askNumber } from '../views/numberDialog';
 import { CELL, CHAPTER, PATH, RUN, type Arguments } from './arguments';
 import { declare, type Declaration } from './declare';
@@ -162,7 +162,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     async execute(args) {
       const { runs } = await targets.resolve(args);
       if (!runs.run) {
-        await runs.recordSync.sync();
+        await runs.logSync.sync();
       }
       return (await findStale(runs)).map(({ key, index, reason }) => ({
         index,
@@ -259,7 +259,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     isEnabled(args) {
       const runs = targets.peek(args)?.runs;
       return (
-        runs !== undefined && !runs.run && runs.history.resumesAt !== undefined
+        runs !== undefined && !runs.run && runs.lastRuns.resumesAt !== undefined
       );
     },
     order: () => ({ choice: { kind: 'resume' } })

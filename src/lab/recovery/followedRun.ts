@@ -3,19 +3,19 @@ import { CellFinder, liveId } from '../../core/notebook/identity';
 import type { Cell } from '../../core/notebook/notebook';
 import type { StepEnd } from '../../core/run/account';
 import { AnalysisCache } from '../../core/run/analysisCache';
-import { RunMemory, type RunScope } from '../../core/run/memory';
+import { RunState, type RunScope } from '../../core/run/runState';
 import type { NotebookReport } from '../../core/run/report';
 import { ReportBuilder } from '../../core/run/reportBuilder';
 import type { Progress, Run } from '../../core/run/run';
 import { silentOutcome } from '../../core/run/runner';
-import { updateTimingMetadata } from '../../core/run/traces';
+import { updateTimingMetadata } from '../../core/run/cellNotes';
 import { hashText } from '../../core/util/hash';
 import { asObject } from '../../core/util/json';
 import { endOf, type PlanFollower } from '../../kernel/follow';
-import type { Outcome, RecoveryHost } from './host';
-import { PlanAccount } from './planAccount';
-import { isOpen } from './record';
-import { KERNEL_LOST } from './recordedOutput';
+import type { LastReport, RecoveryHost } from './host';
+import { KnownPlan } from './knownPlan';
+import { isOpen } from './outputLog';
+import { KERNEL_LOST } from './loggedOutput';
 
 /** What views may do with a run, whoever conducts it. */
 export type RunControls = Pick<
@@ -45,9 +45,9 @@ function termsOf(cell: Cell | undefined): string {
 }
 
 export class FollowedRun implements RunControls {
-  readonly account: PlanAccount;
+  readonly account: KnownPlan;
   /** By key. A cell that is not in this notebook has a key that no other has. */
-  readonly outcomes = new Map<string, Outcome>();
+  readonly outcomes = new Map<string, LastReport>();
   follower: PlanFollower | null = null;
   /** Null if it has died, or is no longer the notebook's. */
   kernel: LiveKernel | null = null;
@@ -88,20 +88,20 @@ export class FollowedRun implements RunControls {
     before: readonly Cell[],
     private readonly _seen: number
   ) {
-    this.account = new PlanAccount(plan);
+    this.account = new KnownPlan(plan);
     this._before = new Map(before.map(cell => [cell.key, cell]));
     const { notebook, clock, trans, advice } = _host;
-    const memory = (): RunMemory =>
-      this.kernel ? _host.memory() : new RunMemory();
+    const runState = (): RunState =>
+      this.kernel ? _host.runState() : new RunState();
     const host = {
       notebook,
       clock,
       trans,
       advice,
-      get memory() {
-        return memory();
+      get runState() {
+        return runState();
       },
-      onCell: (key: string, outcome: Outcome) => this._mark(key, outcome)
+      onCell: (key: string, outcome: LastReport) => this._mark(key, outcome)
     };
     // It only numbers cells and names their chapters.
     const analysis = new AnalysisCache(
@@ -206,7 +206,7 @@ export class FollowedRun implements RunControls {
     if (this.ownsResume && kernel) {
       const { turns } = this.progress;
       const next = turns.length - this._turns(resumesAt).length;
-      host.memory().advance(turns, next, this._scope);
+      host.runState().advance(turns, next, this._scope);
       host.onRunEnded(turns);
     }
     this.waiting = new Set();
@@ -302,7 +302,7 @@ export class FollowedRun implements RunControls {
     this._hasBegun = true;
     host.onKernel(kernel.id);
     if (kernel.session) {
-      host.memory().enter(kernel.session);
+      host.runState().enter(kernel.session);
     }
     this.ownsResume = this._scope !== null;
     if (this.ownsResume) {
@@ -358,7 +358,7 @@ export class FollowedRun implements RunControls {
     );
   }
 
-  private _mark(key: string, outcome: Outcome): void {
+  private _mark(key: string, outcome: LastReport): void {
     this.outcomes.set(key, outcome);
     if (this._host.notebook.cell(key)) {
       this._host.onCell(key, this._edited.has(key) ? null : outcome);

@@ -7,7 +7,7 @@ import type { PlanFollower } from '../../kernel/follow';
 import { FollowedRun } from './followedRun';
 import type { NewsQueue } from './news';
 import type { PlanWatch } from './planWatch';
-import { isOpen, type RecordedRequest } from './record';
+import { isOpen, type LoggedRequest } from './outputLog';
 import type { Gaps, Sources } from './restoring';
 import { stockOutcome } from './stockOutcome';
 
@@ -21,7 +21,7 @@ type Phase =
   /** It is saved already, or is of another notebook on the same kernel. */
   | 'elsewhere';
 
-const nameOf = ({ id, step }: RecordedRequest): string => step?.plan ?? id;
+const nameOf = ({ id, step }: LoggedRequest): string => step?.plan ?? id;
 
 export class Following {
   /** Null without a kernel. */
@@ -70,7 +70,7 @@ export class Following {
     return this._followed.get(plan) ?? null;
   }
 
-  isAdopted(request: RecordedRequest): boolean {
+  isAdopted(request: LoggedRequest): boolean {
     return this._phase(nameOf(request)) !== 'unclaimed';
   }
 
@@ -178,7 +178,7 @@ export class Following {
     this._followed.delete(name);
   }
 
-  private _isLive({ kernel, process }: RecordedRequest): boolean {
+  private _isLive({ kernel, process }: LoggedRequest): boolean {
     return (
       this._sources.mirror.listing.processes.includes(process) &&
       (this.plans?.kernelId ?? kernel) === kernel

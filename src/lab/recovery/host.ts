@@ -2,7 +2,7 @@
 import type { Output } from '../../core/notebook/notebook';
 import type { Snapshot } from '../../core/run/analysisCache';
 import type { Host } from '../../core/run/host';
-import type { RunMemory } from '../../core/run/memory';
+import type { RunState } from '../../core/run/runState';
 import type { Options } from '../../core/run/options';
 import type { CellReport, NotebookReport } from '../../core/run/report';
 
@@ -17,7 +17,7 @@ export interface Recovered {
 export type Terms = Options<'resume'>;
 
 /** What became of a cell in a run. */
-export interface Outcome extends CellReport {
+export interface LastReport extends CellReport {
   /** It ran while no page was open, and nothing recorded its output. */
   readonly outputMissing?: true;
 }
@@ -34,7 +34,7 @@ export interface News {
   readonly restored: number;
   readonly isRunning: boolean;
   /** By key, for the latest run that has ended. */
-  readonly outcomes: ReadonlyMap<string, Outcome> | null;
+  readonly outcomes: ReadonlyMap<string, LastReport> | null;
   /** Of that run. Its cells lack what they printed. */
   readonly report: NotebookReport | null;
 }
@@ -50,7 +50,7 @@ export interface RecoveryHost extends Pick<
   /** False if the kernel surely has none of our code. */
   readonly mayHavePlan: boolean;
   savedSteps: SavedSteps | undefined;
-  memory(): RunMemory;
+  runState(): RunState;
   recordsStock(): boolean;
   snapshot(): Promise<Snapshot>;
   indexOf(key: string): number;
@@ -67,7 +67,7 @@ export interface RecoveryHost extends Pick<
   onRun(turns: readonly string[], terms: Terms): void;
   onRunEnded(turns: readonly string[]): void;
   /** Null if the kernel ran another source than the cell has. */
-  onCell(key: string, outcome: Outcome | null): void;
+  onCell(key: string, outcome: LastReport | null): void;
   /** A cell ended that was not sent as a step of a run. */
   onExecuted(
     key: string,

@@ -1,26 +1,29 @@
 // Decides when there is something to tell the person, so that each thing is told once.
 import type { NotebookReport } from '../../core/run/report';
-import type { Outcome, RecoveryHost } from './host';
-import type { RecordedOutput } from './recordedOutput';
+import type { LastReport, RecoveryHost } from './host';
+import type { LoggedOutput } from './loggedOutput';
 
 export class NewsQueue {
-  private _outcomes: Map<string, Outcome> | null = null;
+  private _outcomes: Map<string, LastReport> | null = null;
   private _report: NotebookReport | null = null;
   private _wasRunning = false;
   private _offersTold = 0;
 
   constructor(
     private readonly _host: RecoveryHost,
-    private readonly _output: RecordedOutput
+    private readonly _output: LoggedOutput
   ) {}
 
   /** It replaces what was to be told of earlier ones. */
-  addRun(report: NotebookReport, outcomes: ReadonlyMap<string, Outcome>): void {
+  addRun(
+    report: NotebookReport,
+    outcomes: ReadonlyMap<string, LastReport>
+  ): void {
     this._report = report;
     this._outcomes = new Map(outcomes);
   }
 
-  addCell(key: string, outcome: Outcome): void {
+  addCell(key: string, outcome: LastReport): void {
     (this._outcomes ??= new Map()).set(key, outcome);
   }
 

@@ -21,7 +21,7 @@ export class OwnRequests {
   readonly plans = new Set<string>();
   /** The latest plan, and how many of its steps this page saw end. */
   latest: SavedSteps | undefined;
-  /** Those that the kernel has yet to finish, or that the record has yet to fill in. */
+  /** Those that the kernel has yet to finish, or that the log has yet to fill in. */
   private readonly _pending = new Map<string, OwnRequest>();
   /** The cell of each. */
   private readonly _seen = new Map<string, string>();
@@ -46,7 +46,7 @@ export class OwnRequests {
     return new Map([...this._pending].filter(([, { hasGap }]) => hasGap));
   }
 
-  /** Those whose whole output this page has had, and that are still in the record. */
+  /** Those whose whole output this page has had, and that are still in the log. */
   seen(): string[] {
     return [...this._seen.keys()];
   }

@@ -11,9 +11,9 @@ import type { RecoveryHost } from './host';
 import { NewsQueue } from './news';
 import { OwnRequests } from './ownRequests';
 import { PlanWatch } from './planWatch';
-import { isOpen, type RecordClient, type RecordedRequest } from './record';
-import { RecordedOutput, type Offer } from './recordedOutput';
-import { RecordMirror } from './recordMirror';
+import { isOpen, type OutputLogClient, type LoggedRequest } from './outputLog';
+import { LoggedOutput, type Offer } from './loggedOutput';
+import { OutputLogMirror } from './outputLogMirror';
 import { Removals } from './removals';
 import { Repeater } from './repeater';
 import { Restoring } from './restoring';
@@ -25,8 +25,8 @@ const WATCH_SECONDS = 3;
 
 export class Recovery {
   private readonly _own = new OwnRequests();
-  private readonly _output: RecordedOutput;
-  private readonly _mirror: RecordMirror;
+  private readonly _output: LoggedOutput;
+  private readonly _mirror: OutputLogMirror;
   private readonly _passes: Repeater;
   private readonly _removals: Removals | null;
   private readonly _following: Following;
@@ -44,10 +44,10 @@ export class Recovery {
   /** `record` is null without the server extension. The notebook must have loaded. */
   constructor(
     private readonly _host: RecoveryHost,
-    private readonly _record: RecordClient | null
+    private readonly _record: OutputLogClient | null
   ) {
-    this._output = new RecordedOutput(_host, this._own);
-    this._mirror = new RecordMirror(_record, _host.isShared, request =>
+    this._output = new LoggedOutput(_host, this._own);
+    this._mirror = new OutputLogMirror(_record, _host.isShared, request =>
       this._onGone(request)
     );
     const sources = {
@@ -71,7 +71,7 @@ export class Recovery {
     return this._following.run;
   }
 
-  /** Whether only the kernel or the record will know where Resume should begin. */
+  /** Whether only the kernel or the log will know where Resume should begin. */
   isResumeInKernel(hasOwnRun: boolean): boolean {
     return (hasOwnRun && this._own.hasSteps) || this._following.ownsResume;
   }
@@ -155,7 +155,7 @@ export class Recovery {
     });
   }
 
-  /** Resolves once the record has been read for the first time, or after this long. */
+  /** Resolves once the log has been read for the first time, or after this long. */
   opened(seconds: number): Promise<unknown> {
     return new Promise(resolve => {
       const cancel = this._host.clock.after(seconds, () => resolve(false));
@@ -263,7 +263,7 @@ export class Recovery {
     }
   }
 
-  /** Another page may save, and so empty the record, before this one has read how a step ended. */
+  /** Another page may save, and so empty the log, before this one has read how a step ended. */
   private _onIdle({ metadata }: KernelMessage.IMessage): void {
     const step = asObject(metadata[ORDER_KEY]);
     this._following.runOf(String(step.plan))?.account.takeStep(step as never);
@@ -334,7 +334,7 @@ export class Recovery {
     }
   }
 
-  private _onGone(request: RecordedRequest): void {
+  private _onGone(request: LoggedRequest): void {
     const { id, step } = request;
     this._output.remove(id);
     if (step && isOpen(request)) {

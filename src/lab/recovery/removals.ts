@@ -1,6 +1,6 @@
-// Takes out of the server's record what the person has taken out of the notebook.
+// Takes out of the server's log what the person has taken out of the notebook.
 import type { Clock } from '../../core/util/clock';
-import type { RecordClient } from './record';
+import type { OutputLogClient } from './outputLog';
 import { Repeater } from './repeater';
 
 export interface Removal {
@@ -15,7 +15,7 @@ export class Removals {
 
   constructor(
     clock: Clock,
-    private readonly _record: RecordClient,
+    private readonly _record: OutputLogClient,
     private readonly _onDone: () => void
   ) {
     this._sender = new Repeater(clock, () => this._send());

@@ -34,7 +34,7 @@ export class Repeater {
         return true;
       } catch (error) {
         if (!this.isStopped) {
-          console.warn('nbwarden could not read its record of output.', error);
+          console.warn('nbwarden could not read its log of output.', error);
         }
         this.within(RETRY_SECONDS);
         return false;

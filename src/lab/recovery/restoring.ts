@@ -3,12 +3,12 @@ import type { RecoveryHost } from './host';
 import type { OwnRequest, OwnRequests } from './ownRequests';
 import {
   isOpen,
-  type RecordClient,
-  type RecordedRequest,
+  type OutputLogClient,
+  type LoggedRequest,
   type Versions
-} from './record';
-import type { RecordedOutput } from './recordedOutput';
-import type { RecordMirror } from './recordMirror';
+} from './outputLog';
+import type { LoggedOutput } from './loggedOutput';
+import type { OutputLogMirror } from './outputLogMirror';
 
 /** This page's requests whose output may have a hole, by id. */
 export type Gaps = ReadonlyMap<string, OwnRequest>;
@@ -17,10 +17,10 @@ export type Gaps = ReadonlyMap<string, OwnRequest>;
 export interface Sources {
   readonly host: RecoveryHost;
   readonly own: OwnRequests;
-  readonly mirror: RecordMirror;
-  readonly output: RecordedOutput;
+  readonly mirror: OutputLogMirror;
+  readonly output: LoggedOutput;
   /** Null without the server extension. */
-  readonly record: RecordClient | null;
+  readonly record: OutputLogClient | null;
 }
 
 export class Restoring {
@@ -33,10 +33,7 @@ export class Restoring {
   ) {}
 
   /** Picks the requests to show. True if more may fall to this page. */
-  choose(
-    gaps: Gaps,
-    isAdopted: (request: RecordedRequest) => boolean
-  ): boolean {
+  choose(gaps: Gaps, isAdopted: (request: LoggedRequest) => boolean): boolean {
     const { host, own, mirror, output } = this._sources;
     const { connected, mayWrite } = mirror.listing;
     let isWatching = false;
@@ -83,7 +80,7 @@ export class Restoring {
     this._absent = absent;
   }
 
-  /** Notes all that the page shows now. What it returns drops that from the record. */
+  /** Notes all that the page shows now. What it returns drops that from the log. */
   noteShown(): () => Promise<void> {
     const { own, output } = this._sources;
     const seen = own.seen();
@@ -103,7 +100,7 @@ export class Restoring {
       try {
         await this._sources.record?.release(versions);
       } catch {
-        // It stays in the record until the next save.
+        // It stays in the log until the next save.
         return false;
       }
       this._onReleased();

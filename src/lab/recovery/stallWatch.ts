@@ -1,7 +1,7 @@
 // Notices a kernel connection that seems open and carries nothing, as after a laptop's sleep.
 import type { Kernel } from '@jupyterlab/services';
 import type { Clock } from '../../core/util/clock';
-import type { RecordClient } from './record';
+import type { OutputLogClient } from './outputLog';
 
 const SILENCE_SECONDS = 5;
 /** A handshake can stall too, and JupyterLab gives up after seven that fail. */
@@ -15,7 +15,7 @@ export class StallWatch {
 
   constructor(
     private readonly _kernel: Kernel.IKernelConnection,
-    private readonly _record: RecordClient,
+    private readonly _record: OutputLogClient,
     private readonly _clock: Clock,
     private readonly _isAwaiting: () => boolean
   ) {

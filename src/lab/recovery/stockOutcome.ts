@@ -3,12 +3,12 @@ import { mayRaise } from '../../core/notebook/marks';
 import type { Cell } from '../../core/notebook/notebook';
 import type { Reason } from '../../core/run/reasons';
 import { messageFor } from '../../core/run/reportBuilder';
-import type { Outcome, RecoveryHost } from './host';
-import type { RecordedRequest } from './record';
-import type { RecordMirror } from './recordMirror';
+import type { LastReport, RecoveryHost } from './host';
+import type { LoggedRequest } from './outputLog';
+import type { OutputLogMirror } from './outputLogMirror';
 
 /** A kernel that dies at once may never say that it began the cell, so the first one that was lost stands for it. */
-function wasAtWork(request: RecordedRequest, mirror: RecordMirror): boolean {
+function wasAtWork(request: LoggedRequest, mirror: OutputLogMirror): boolean {
   for (const { request: each } of mirror.requests.values()) {
     if (each.state === 'lost' && each.process === request.process) {
       return request.started || each === request;
@@ -21,13 +21,16 @@ function wasAtWork(request: RecordedRequest, mirror: RecordMirror): boolean {
 export function stockOutcome(
   host: RecoveryHost,
   cell: Cell,
-  request: RecordedRequest,
-  mirror: RecordMirror,
+  request: LoggedRequest,
+  mirror: OutputLogMirror,
   errorValue: string
-): Outcome | null {
+): LastReport | null {
   const { state, started, error } = request;
   const index = host.indexOf(cell.key);
-  const outcome = (status: Outcome['status'], reason: Reason): Outcome => ({
+  const outcome = (
+    status: LastReport['status'],
+    reason: Reason
+  ): LastReport => ({
     index,
     id: cell.id,
     status,

@@ -64,7 +64,7 @@ export class ActiveRun {
   }
 
   onProgress(): void {
-    const { notebook, history, renderQueue, marked, changed, events } =
+    const { notebook, lastRuns, renderQueue, marked, changed, events } =
       this._runs;
     const { turns, current } = this.run.progress;
     if (turns !== this._turns) {
@@ -80,7 +80,7 @@ export class ActiveRun {
         this._begin();
       }
     }
-    history.noteRunning(current);
+    lastRuns.noteRunning(current);
     renderQueue.add(() => {
       if (current !== null) {
         marked.emit(current);
@@ -92,7 +92,7 @@ export class ActiveRun {
 
   private _begin(): void {
     if (!this._hasBegun && this.order.choice.kind !== 'cell') {
-      this._runs.history.beginRun(
+      this._runs.lastRuns.beginRun(
         this._turns,
         readOptions('resume', this.order)
       );
@@ -102,7 +102,7 @@ export class ActiveRun {
   }
 
   private _onCell(key: string, cell: CellReport): void {
-    const { history, earlier, renderQueue, marked, events } = this._runs;
+    const { lastRuns, earlier, renderQueue, marked, events } = this._runs;
     if (cell.status !== 'not-run') {
       this._begin();
     }
@@ -110,7 +110,7 @@ export class ActiveRun {
     this.keys.set(cell, key);
     if (this._hasBegun) {
       const source = this.sent?.key === key ? this.sent.source : undefined;
-      history.ranInRun(key, cell, source);
+      lastRuns.ranInRun(key, cell, source);
       if (source !== undefined) {
         this._runs.results.ran(key, source, cell);
       }

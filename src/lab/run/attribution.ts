@@ -1,7 +1,7 @@
 // Finds the cell that each entry in a kernel's history came from.
 import type { Cell } from '../../core/notebook/notebook';
-import { type Execution, isSameSource } from '../../core/stale/record';
-import type { HistoryEntry } from '../../kernel/history';
+import { type Execution, isSameSource } from '../../core/stale/executionLog';
+import type { LogEntry } from '../../kernel/kernelLog';
 import type { LabNotebook } from '../common/labNotebook';
 
 /**
@@ -9,12 +9,12 @@ import type { LabNotebook } from '../common/labNotebook';
  * opening, and so does a pasted cell. What was once found stays, since the cell may be edited.
  */
 export class Attribution {
-  private readonly _byEntry = new WeakMap<HistoryEntry, string>();
+  private readonly _byEntry = new WeakMap<LogEntry, string>();
   private readonly _byOldId = new Map<string, string>();
 
   constructor(private readonly _notebook: LabNotebook) {}
 
-  of(entries: readonly HistoryEntry[]): Execution[] {
+  of(entries: readonly LogEntry[]): Execution[] {
     const { _notebook: notebook } = this;
     const byCount = new Map<number | null, Cell[]>();
     /** Null where several cells have that source. */
@@ -30,11 +30,11 @@ export class Attribution {
       }
     }
     const ran = new Set(entries.map(({ source }) => source.trimEnd()));
-    const showing = ({ count, source }: HistoryEntry): Cell | undefined =>
+    const showing = ({ count, source }: LogEntry): Cell | undefined =>
       byCount.get(count)?.find(cell => isSameSource(cell.source, source));
 
     // A cell that only shows its count has been edited since.
-    const early = ({ count, source }: HistoryEntry): Cell | undefined =>
+    const early = ({ count, source }: LogEntry): Cell | undefined =>
       bySource.get(source.trimEnd()) ??
       byCount.get(count)?.find(({ source }) => !ran.has(source.trimEnd()));
 

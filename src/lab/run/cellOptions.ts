@@ -90,11 +90,11 @@ export function setNotebookLimit(
 
 /** Tags a cell whose error is meant, which is then no failure to mark. */
 export function allowError(
-  { notebook, history }: NotebookRuns,
+  { notebook, lastRuns }: NotebookRuns,
   key: string
 ): void {
   const tags = asStrings(notebook.cell(key)?.metadata.tags);
-  history.clearOutcome(key);
+  lastRuns.clearOutcome(key);
   notebook.setCellMetadata(key, 'tags', [
     ...new Set([...tags, 'raises-exception'])
   ]);

@@ -4,7 +4,7 @@ import { asksToSave, cacheLineEdit } from '../../core/notebook/cacheLine';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import type { ResultReport } from '../../core/run/resultWording';
-import { isSameSource } from '../../core/stale/record';
+import { isSameSource } from '../../core/stale/executionLog';
 import { InputError } from '../../core/util/errors';
 import type { NotebookRuns } from './notebookRuns';
 

@@ -6,20 +6,20 @@ import { nameInStore } from '../../core/run/savedResults';
 import { systemClock } from '../../core/util/clock';
 import { saveAfterwards } from '../../kernel/results';
 import type { NotebookRuns } from './notebookRuns';
-import { isBlank, subjectOf } from './subject';
+import { isBlank, subjectOf } from './notebookWithLog';
 
 async function requestFor(
   runs: NotebookRuns,
   key: string,
   seconds: number
 ): Promise<SaveRequest | null> {
-  const { notebook, recordSync } = runs;
+  const { notebook, logSync } = runs;
   const safety = runs.safety();
-  await Promise.all([safety.refresh(), recordSync.sync()]);
+  await Promise.all([safety.refresh(), logSync.sync()]);
   const subject = await subjectOf(runs);
-  const { record, analyzer, cells } = subject;
-  const { version } = record;
-  const own = record.latest(key);
+  const { executionLog, analyzer, cells } = subject;
+  const { version } = executionLog;
+  const own = executionLog.latest(key);
   const flows = await NotebookFlows.of(
     subject,
     analyzer.facts(cells).modules?.found
@@ -28,7 +28,7 @@ async function requestFor(
   // A cell that waits in the kernel's queue is in no record yet.
   const isQuiet =
     !runs.run &&
-    version === record.version &&
+    version === executionLog.version &&
     cells.every(
       cell => notebook.codeModel(cell.key)?.executionState !== 'running'
     );
@@ -36,8 +36,9 @@ async function requestFor(
     return null;
   }
   const ranBefore = (other: string): string | undefined =>
-    record.turns.findLast(turn => turn.key === other && turn.turn < own.turn)
-      ?.source;
+    executionLog.executions.findLast(
+      execution => execution.key === other && execution.serial < own.serial
+    )?.source;
   return {
     ...flows.facts(key, ranBefore),
     source: own.source,

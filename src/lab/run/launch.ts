@@ -22,7 +22,7 @@ import type { NotebookRuns, RunRequest } from './notebookRuns';
 import { overlay } from './overlay';
 import { sendCell } from './sender';
 import { connectSession } from './session';
-import { isBlank } from './subject';
+import { isBlank } from './notebookWithLog';
 
 export interface Launched {
   readonly run: Run;
@@ -123,8 +123,8 @@ export function launch(
       choice.kind !== 'resume' &&
       !request.signal.aborted
     ) {
-      runs.history.setAsideUnfinished(kernel.incarnation);
-      await runs.recordSync.sync(request.signal);
+      runs.lastRuns.setAsideUnfinished(kernel.incarnation);
+      await runs.logSync.sync(request.signal);
     }
     return kernel;
   }
@@ -162,7 +162,7 @@ export function launch(
     {
       ...own,
       notebook: overlay(notebook, { outputs }),
-      memory: runs.history.memory,
+      runState: runs.lastRuns.runState,
       clock: systemClock,
       advice: cellAdvice(env.trans),
       trans: env.trans,

@@ -6,8 +6,8 @@ import { Snapshot } from '../../core/run/analysisCache';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
 import type { News, Recovered, RecoveryHost } from '../recovery/host';
-import { RecordClient } from '../recovery/record';
-import type { Offer } from '../recovery/recordedOutput';
+import { OutputLogClient } from '../recovery/outputLog';
+import type { Offer } from '../recovery/loggedOutput';
 import { Recovery } from '../recovery/recovery';
 import { cellAdvice } from './advice';
 import type { NotebookRuns } from './notebookRuns';
@@ -36,7 +36,7 @@ export class NotebookRecovery {
     const record =
       PageConfig.getOption('nbwardenRecords') === 'true' &&
       safeMode.server.reaches(context.path)
-        ? new RecordClient(serverSettings, () =>
+        ? new OutputLogClient(serverSettings, () =>
             contents.localPath(context.path)
           )
         : null;
@@ -105,7 +105,7 @@ export class NotebookRecovery {
     }
   }
 
-  /** Gives each cell what it showed before, unless it has run again, and empties the record. */
+  /** Gives each cell what it showed before, unless it has run again, and empties the log. */
   undo(): Promise<unknown> {
     for (const [key, { before, count }] of this._replaced) {
       const model = this._runs.notebook.codeModel(key);
@@ -152,7 +152,7 @@ export class NotebookRecovery {
 
   private _host(): RecoveryHost {
     const { _runs: runs } = this;
-    const { notebook, history, earlier, store, env } = runs;
+    const { notebook, lastRuns, earlier, store, env } = runs;
     const { model, contentsModel } = runs.panel.context;
     return {
       notebook,
@@ -173,7 +173,7 @@ export class NotebookRecovery {
       set savedSteps(steps) {
         store.savedSteps = steps;
       },
-      memory: () => history.memory,
+      runState: () => lastRuns.runState,
       recordsStock: () => env.settings.current.recordAllOutput,
       async snapshot() {
         const analyzer = await runs
@@ -192,16 +192,17 @@ export class NotebookRecovery {
         }
       },
       isInOwnRun: key => runs.isInOwnRun(key),
-      onKernel: id => history.noteRecovered(id),
+      onKernel: id => lastRuns.noteRecovered(id),
       onRun(turns, terms) {
-        history.setAsideUnfinished();
-        history.beginRun(turns, terms);
+        lastRuns.setAsideUnfinished();
+        lastRuns.beginRun(turns, terms);
       },
-      onRunEnded: turns => history.endRun(turns),
+      onRunEnded: turns => lastRuns.endRun(turns),
       onCell(key, outcome) {
-        history.recovered(key, outcome);
+        lastRuns.recovered(key, outcome);
         if (outcome) {
-          const source = history.memory.record.latest(key)?.source ?? '';
+          const source =
+            lastRuns.runState.executionLog.latest(key)?.source ?? '';
           runs.results.ran(key, source, outcome);
           earlier.ended(key, outcome.status === 'ok');
         }
@@ -246,7 +247,7 @@ export class NotebookRecovery {
   }
 
   private _redraw(): void {
-    const { marked, changed, history } = this._runs;
+    const { marked, changed, lastRuns } = this._runs;
     const { run, offers } = this.core;
     const look = [
       run?.progress.current,
@@ -257,7 +258,7 @@ export class NotebookRecovery {
     this._offers = offers;
     if (hasChanged) {
       this._look = look;
-      history.touch();
+      lastRuns.touch();
       marked.emit(null);
     }
     if (hasChanged || run) {

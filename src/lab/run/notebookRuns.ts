@@ -16,11 +16,11 @@ import { showRefusal } from '../common/refusal';
 import { ActiveRun } from './activeRun';
 import { CellResults } from './cellResults';
 import { EarlierOutputs } from './earlierOutputs';
-import { RecordSync } from './recordSync';
+import { ExecutionLogSync } from './logSync';
 import { RenderQueue } from './renderQueue';
 import type { RunControls } from '../recovery/followedRun';
-import type { News, Outcome } from '../recovery/host';
-import { History, type CellExecution } from './history';
+import type { News, LastReport } from '../recovery/host';
+import { LastRuns, type CellExecution } from './lastRuns';
 import { NotebookRecovery } from './notebookRecovery';
 import { connectSession } from './session';
 import { KernelWatch, type StockExecution } from './kernelWatch';
@@ -51,10 +51,10 @@ const CATCH_UP_SECONDS = 10;
 export class NotebookRuns implements INotebookRuns {
   readonly notebook: LabNotebook;
   readonly store: NotebookStore;
-  readonly history: History;
+  readonly lastRuns: LastRuns;
   readonly earlier: EarlierOutputs;
   readonly kernelWatch: KernelWatch;
-  readonly recordSync: RecordSync;
+  readonly logSync: ExecutionLogSync;
   readonly results: CellResults = new CellResults(this);
   readonly renderQueue = new RenderQueue();
   readonly changed: Signal<this, void> = new Signal(this);
@@ -81,7 +81,7 @@ export class NotebookRuns implements INotebookRuns {
     this.addView(panel);
     this.notebook = new LabNotebook(context);
     this.store = new NotebookStore(context.path);
-    this.history = new History(this.notebook, this.store, () => {
+    this.lastRuns = new LastRuns(this.notebook, this.store, () => {
       const order = this._active?.order;
       const hasOwnRun = order !== undefined && order.choice.kind !== 'cell';
       return this.recovery?.core.isResumeInKernel(hasOwnRun) ?? false;
@@ -92,16 +92,16 @@ export class NotebookRuns implements INotebookRuns {
       env.safeMode.server,
       key => this.marked.emit(key)
     );
-    this.recordSync = new RecordSync(context, {
+    this.logSync = new ExecutionLogSync(context, {
       notebook: this.notebook,
-      record: () => this.history.memory.record,
+      executionLog: () => this.lastRuns.runState.executionLog,
       isRunning: () => this.run !== null
     });
     // A run that another page began ends without an event.
-    this.changed.connect(() => this.run || this.recordSync.syncSoon());
+    this.changed.connect(() => this.run || this.logSync.syncSoon());
     this.kernelWatch = new KernelWatch(context.sessionContext, {
       onExecuted: execution => this._onStockExecution(execution),
-      onKernel: id => this.history.enterKernel(id) || this._onRestart(),
+      onKernel: id => this.lastRuns.enterKernel(id) || this._onRestart(),
       onRestart: () => this._onRestart()
     });
     this.notebook.changed.connect((_, change) => this._onEdit(change));
@@ -133,8 +133,8 @@ export class NotebookRuns implements INotebookRuns {
     return this._active?.order ?? null;
   }
 
-  get outcomes(): ReadonlyMap<string, Outcome> {
-    return this.panel.context.isReady ? this.history.outcomes : new Map();
+  get outcomes(): ReadonlyMap<string, LastReport> {
+    return this.panel.context.isReady ? this.lastRuns.outcomes : new Map();
   }
 
   addView(panel: NotebookPanel): void {
@@ -147,7 +147,7 @@ export class NotebookRuns implements INotebookRuns {
         this._panels = this._panels.filter(other => other !== panel);
         this.widgetsChanged.emit();
       } else {
-        this.history.close();
+        this.lastRuns.close();
         this.recovery?.core.close(!this._active);
         this._active?.abandon({ kind: 'notebook-closed' });
       }
@@ -184,7 +184,7 @@ export class NotebookRuns implements INotebookRuns {
     await this._catchUp(asked);
     this._checkIdle();
     const isResume = asked.choice.kind === 'resume';
-    const order = { ...(isResume && this.history.terms), ...asked };
+    const order = { ...(isResume && this.lastRuns.terms), ...asked };
     const active: ActiveRun = new ActiveRun(this, order, launch, () =>
       this._finish(active)
     );
@@ -210,7 +210,7 @@ export class NotebookRuns implements INotebookRuns {
     }
     const cell = `@${this.notebook.indexOf(key) + 1}`;
     return this.attempt({
-      ...(this.outcomes.has(key) && this.history.terms),
+      ...(this.outcomes.has(key) && this.lastRuns.terms),
       ...how,
       choice: { kind: 'cell', cell }
     });
@@ -228,7 +228,7 @@ export class NotebookRuns implements INotebookRuns {
     } catch (error) {
       return showRefusal(error);
     }
-    return this.history.rewindTo(key)
+    return this.lastRuns.rewindTo(key)
       ? this.attempt({ choice: { kind: 'resume' } })
       : this.runAlone(key, {});
   }
@@ -251,15 +251,15 @@ export class NotebookRuns implements INotebookRuns {
 
   /** For a cell that ended outside any run of nbwarden's. */
   noteExecution(key: string, execution: CellExecution): void {
-    const { memory, outcomes } = this.history;
-    const { version } = memory;
+    const { runState, outcomes } = this.lastRuns;
+    const { version } = runState;
     const hadOutcome = outcomes.has(key);
     const { source, ending, seconds = 0 } = execution;
-    this.history.ranOutside(key, execution);
+    this.lastRuns.ranOutside(key, execution);
     this.results.ran(key, source, { status: ending, seconds });
     this.earlier.ended(key, ending === 'ok');
     // A hold on any cell may have ended.
-    this.marked.emit(version === memory.version ? key : null);
+    this.marked.emit(version === runState.version ? key : null);
     if (hadOutcome) {
       this.changed.emit();
     }
@@ -312,8 +312,8 @@ export class NotebookRuns implements INotebookRuns {
     if (this._lostInRun) {
       this._onRestart();
     }
-    this.history.endRun(run.progress.turns);
-    this.recordSync.noted();
+    this.lastRuns.endRun(run.progress.turns);
+    this.logSync.noted();
     this.earlier.settle();
     if (run.progress.stopping) {
       this.queued.clear();
@@ -347,7 +347,7 @@ export class NotebookRuns implements INotebookRuns {
         !(await this.safety().stillRefuses(key)) &&
         this.outcomes.get(key) === report
       ) {
-        this.history.clearOutcome(key);
+        this.lastRuns.clearOutcome(key);
         this._redraw();
       }
     }
@@ -357,16 +357,16 @@ export class NotebookRuns implements INotebookRuns {
     this.recovery?.core.onEdit('key' in change ? change.key : undefined);
     if (change.kind === 'cells') {
       if (!this._active) {
-        this.history.rematch();
+        this.lastRuns.rematch();
       }
-      this.recordSync.syncSoon();
+      this.logSync.syncSoon();
       this.widgetsChanged.emit();
     } else if (change.kind !== 'metadata') {
       if (change.kind === 'source') {
         clearStaleFingerprint(this.notebook, change.key);
         if (
           this.panel.context.isReady &&
-          this.history.clearOutcome(change.key)
+          this.lastRuns.clearOutcome(change.key)
         ) {
           this.changed.emit();
         }
@@ -379,7 +379,7 @@ export class NotebookRuns implements INotebookRuns {
     const key = this.notebook.keyOfSent(execution.cellId, execution.source);
     if (key !== undefined) {
       this.noteExecution(key, execution);
-      this.recordSync.noted();
+      this.logSync.noted();
     }
   }
 
@@ -389,9 +389,9 @@ export class NotebookRuns implements INotebookRuns {
     }
     // A run has yet to note its last cell, which the new kernel knows nothing of.
     this._lostInRun = Boolean(this._active?.sent);
-    this.history.restarted();
+    this.lastRuns.restarted();
     this.results.restarted();
-    this.recordSync.forget();
+    this.logSync.forget();
     this._redraw();
   }
 

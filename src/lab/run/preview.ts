@@ -8,7 +8,7 @@ import { formatDuration } from '../../core/run/limits';
 import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
 import { describeCause } from '../../core/stale/wording';
 import type { NotebookRuns } from './notebookRuns';
-import { planChanged, subjectOf } from './subject';
+import { planChanged, subjectOf } from './notebookWithLog';
 import { gist } from '../safety/excerpts';
 import { element } from '../common/dom';
 
@@ -127,7 +127,7 @@ export async function offerNeeded(
 ): Promise<boolean | null | undefined> {
   const {
     notebook,
-    history,
+    lastRuns,
     env: { trans }
   } = runs;
   const { ref } = findChapter(notebook.withLiveIds(), chapter);
@@ -141,7 +141,9 @@ export async function offerNeeded(
   const above = (await findNeeded(runs, [...own])).filter(
     ({ key }) => !own.has(key)
   );
-  const missing = above.filter(({ key }) => !history.memory.record.latest(key));
+  const missing = above.filter(
+    ({ key }) => !lastRuns.runState.executionLog.latest(key)
+  );
   if (!missing.length) {
     return undefined;
   }
@@ -184,10 +186,10 @@ export async function previewChanged(
 ): Promise<boolean> {
   const {
     notebook,
-    history,
+    lastRuns,
     env: { trans }
   } = runs;
-  await runs.recordSync.sync();
+  await runs.logSync.sync();
   const targets = target === undefined ? undefined : [target];
   const { cells } = await planChanged(runs, targets, withRemote);
   const durationOf = runs.store.durations();
@@ -196,7 +198,7 @@ export async function previewChanged(
     // An edited cell most likely takes as long as it did before.
     const seconds =
       (cell && durationOf(cell.source)) ??
-      durationOf(history.memory.record.latest(key)?.source ?? '') ??
+      durationOf(lastRuns.runState.executionLog.latest(key)?.source ?? '') ??
       (cell && recordedDuration(cell)) ??
       0;
     const isSlow = seconds >= SLOW_SECONDS;

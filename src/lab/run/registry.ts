@@ -18,7 +18,7 @@ export class RunRegistry implements IRunRegistry {
       }
     });
     window.addEventListener('pagehide', () =>
-      this.all().forEach(runs => runs.history.flush())
+      this.all().forEach(runs => runs.lastRuns.flush())
     );
   }
 

@@ -16,7 +16,7 @@ import type { ProjectGrant } from '../../core/safety/trust';
 import { Choice } from './controls';
 import { Effects, Evidence, GrantList, Source } from './evidence';
 import { linesOf } from './excerpts';
-import type { Inspection, Subject } from './inspection';
+import type { Inspection, Inspected } from './inspection';
 import type { NotebookSafety } from './notebookSafety';
 import { deed, durationLabel, subjectName, type Duration } from './words';
 
@@ -47,7 +47,7 @@ export class ApprovalRequest {
   constructor(
     private readonly _safety: NotebookSafety,
     private readonly _inspection: Inspection,
-    readonly subjects: readonly Subject[]
+    readonly subjects: readonly Inspected[]
   ) {
     this._untrusted = _safety.permissions.grants('untrusted');
     const rows = new Map<string, Row>();
@@ -222,7 +222,7 @@ export class ApprovalRequest {
     );
   }
 
-  private _card(subject: Subject): ReactElement {
+  private _card(subject: Inspected): ReactElement {
     const { trans } = this._safety;
     const { cell, missing } = subject;
     const lines = linesOf(cell.source.trimEnd());

@@ -14,7 +14,7 @@ import type { Right } from '../../core/safety/policy';
 import { rightOfBlock, rightOfFinding } from '../../core/safety/rights';
 import type { ProjectGrant } from '../../core/safety/trust';
 import { gist, linesOf, statementAt } from './excerpts';
-import type { Inspection, Subject } from './inspection';
+import type { Inspection, Inspected } from './inspection';
 import type { NotebookSafety } from './notebookSafety';
 import { deed, effectName, policyLabel } from './words';
 
@@ -109,7 +109,7 @@ export function Evidence({
   withoutRights
 }: Worded & {
   inspection: Inspection;
-  subject: Subject;
+  subject: Inspected;
   /** They are listed elsewhere. */
   withoutRights?: boolean;
 }): ReactElement {

@@ -9,10 +9,10 @@ import type {
   Review
 } from '../../core/safety/review';
 import { changedLines, type ChangedLine } from './diff';
-import { earlierCell, type Version } from './history';
+import { earlierCell, type Version } from './approvedSources';
 
 /** A cell or function, with all that a person needs to decide about it. */
-export type Subject = {
+export type Inspected = {
   /** The cell that it is, or is defined in. */
   readonly cell: Cell;
   readonly index: number;
@@ -55,7 +55,10 @@ export class Inspection {
     return this._indexes.get(key) ?? -1;
   }
 
-  ofCell(cell: Cell, seen: readonly Block[] = []): Subject & { kind: 'cell' } {
+  ofCell(
+    cell: Cell,
+    seen: readonly Block[] = []
+  ): Inspected & { kind: 'cell' } {
     const reviewed = this.review.cell(cell);
     const missing = reviewed.refusal === 'magics' ? [] : reviewed.missing;
     const blocks = this.review.openBlocks(reviewed, seen);
@@ -65,7 +68,7 @@ export class Inspection {
     return { kind: 'cell', cell, index, reviewed, missing, blocks, wanted };
   }
 
-  ofFunctions(): Subject[] {
+  ofFunctions(): Inspected[] {
     return [...this.review.facts.functions.values()].map(definition => {
       const reviewed = this.review.function(definition);
       const index = this.indexOf(definition.place.cellKey);
@@ -82,7 +85,7 @@ export class Inspection {
   }
 
   /** The functions on which an approval of it depends. */
-  functionsBehind(subject: Subject): string[] {
+  functionsBehind(subject: Inspected): string[] {
     const { facts } = this.review;
     return subject.kind === 'cell'
       ? [...facts.cell(subject.cell.key).reaches]
@@ -95,7 +98,7 @@ export class Inspection {
   }
 
   /** How it differs from the version that was last approved, if there was one. */
-  changes(subject: Subject): Change[] {
+  changes(subject: Inspected): Change[] {
     const earlierFunction = (name: string): string | undefined =>
       this._versions.find(old => old.kind === 'function' && old.name === name)
         ?.source;
@@ -122,7 +125,7 @@ export class Inspection {
   }
 
   /** What to remember of it once it is approved: itself first. */
-  versionsOf(subject: Subject, notebook: string): Version[] {
+  versionsOf(subject: Inspected, notebook: string): Version[] {
     const { key: name, source } = subject.cell;
     const functions = this.functionsBehind(subject).map((name): Version => ({
       notebook,

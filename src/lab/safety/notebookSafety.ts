@@ -29,15 +29,15 @@ import {
 } from '../../core/safety/userApprovals';
 import { messageOf } from '../../core/util/errors';
 import { gist } from './excerpts';
-import { forget, remember, versionsOf } from './history';
-import { Inspection, type Subject } from './inspection';
+import { forget, remember, versionsOf } from './approvedSources';
+import { Inspection, type Inspected } from './inspection';
 import type { Permissions } from './permissions';
 import type { INotebookSafety } from './tokens';
 
 /** A write that review found is kept for every cell in which it finds the same. Any other is kept for its cell. */
 function keepWrites(
   { writes, cellWrites }: UserApprovals,
-  { cell, wanted, missing }: Subject,
+  { cell, wanted, missing }: Inspected,
   kept: ReadonlySet<string | null>
 ): void {
   const id = lastingId(cell);
@@ -214,7 +214,7 @@ export class NotebookSafety implements INotebookSafety {
   /** Stores what each subject wants as the person's own. Writes to the targets in `kept` outlast an edit. */
   async approve(
     inspection: Inspection,
-    subjects: readonly Subject[],
+    subjects: readonly Inspected[],
     kept: ReadonlySet<string | null> = new Set()
   ): Promise<void> {
     const { review, cells } = inspection;
@@ -244,7 +244,7 @@ export class NotebookSafety implements INotebookSafety {
   /** Gives the project what the subject has and wants. */
   async approveForProject(
     inspection: Inspection,
-    subject: Subject
+    subject: Inspected
   ): Promise<void> {
     const { cells, facts } = inspection.review;
     // The team's entries go only for code that has left the saved notebook.
@@ -261,7 +261,7 @@ export class NotebookSafety implements INotebookSafety {
   }
 
   /** From every store that approves it. */
-  async revoke(inspection: Inspection, subject: Subject): Promise<void> {
+  async revoke(inspection: Inspection, subject: Inspected): Promise<void> {
     const hashes = storedHashes(subject.cell.source);
     await this.permissions.editUser(approvals => {
       if (subject.kind === 'function') {
@@ -307,7 +307,7 @@ export class NotebookSafety implements INotebookSafety {
   private _approveForUser(
     { cells, functions }: UserApprovals,
     review: Review,
-    subject: Subject
+    subject: Inspected
   ): void {
     const at = Date.now();
     if (subject.kind === 'cell') {
@@ -333,7 +333,7 @@ export class NotebookSafety implements INotebookSafety {
     file: ProjectFile,
     notebook: string,
     review: Review,
-    subject: Subject
+    subject: Inspected
   ): ProjectFile {
     const rights = distinctRights([
       ...subject.reviewed.grant,
@@ -367,7 +367,7 @@ export class NotebookSafety implements INotebookSafety {
 
   private _remember(
     inspection: Inspection,
-    subjects: readonly Subject[]
+    subjects: readonly Inspected[]
   ): void {
     const { id } = this.permissions;
     remember(subjects.flatMap(subject => inspection.versionsOf(subject, id)));

@@ -7,7 +7,7 @@ import type { Admission } from '../../core/safety/safety';
 import { asObject, type JsonObject } from '../../core/util/json';
 import type { Notebook } from '../../core/notebook/notebook';
 import { followPath } from '../../core/safety/userApprovals';
-import { followRename } from './history';
+import { followRename } from './approvedSources';
 import { NotebookSafety } from './notebookSafety';
 import { Permissions } from './permissions';
 import type { WardenServer } from './server';

@@ -5,7 +5,7 @@ import type { Right } from '../../core/safety/policy';
 import { extentOf, type Allowance } from '../../core/safety/remedies';
 import type { GrantedRight } from '../../core/safety/rights';
 import type { PolicyList } from '../../core/safety/trust';
-import type { Subject } from './inspection';
+import type { Inspected } from './inspection';
 
 export function effectName(effect: Effect, trans: TranslationBundle): string {
   return {
@@ -81,7 +81,7 @@ export function scope(
 }
 
 export function subjectName(
-  subject: Subject,
+  subject: Inspected,
   trans: TranslationBundle
 ): string {
   if (subject.kind === 'cell') {

@@ -1,10 +1,10 @@
 // Knows which of an open notebook's cells are out of date.
 import { Signal } from '@lumino/signaling';
-import { isSameSource } from '../../core/stale/record';
+import { isSameSource } from '../../core/stale/executionLog';
 import type { StaleCell } from '../../core/stale/staleCells';
 import type { NotebookChange } from '../common/labNotebook';
 import type { NotebookRuns, RunEvent } from '../run/notebookRuns';
-import { findStale, planChanged } from '../run/subject';
+import { findStale, planChanged } from '../run/notebookWithLog';
 
 /** A shorter gap between two keys is no pause in typing. */
 const PAUSE_MS = 150;
@@ -38,7 +38,7 @@ export class StaleModel {
         this._updateIn(this._isTypingOn(change) ? REST_MS : PAUSE_MS),
       this
     );
-    runs.recordSync.changed.connect(() => this._updateIn(0), this);
+    runs.logSync.changed.connect(() => this._updateIn(0), this);
     runs.notebook.emptied.connect(() => this._updateIn(PAUSE_MS), this);
     runs.env.settings.changed.connect(() => this._updateIn(0), this);
     runs.events.connect((_, event) => this._followRun(event), this);
@@ -70,12 +70,12 @@ export class StaleModel {
 
   /** The cell is marked as edited and stays so, and most marks with it. */
   private _isTypingOn(change: NotebookChange): boolean {
-    const { notebook, history } = this.runs;
+    const { notebook, lastRuns } = this.runs;
     return (
       change.kind === 'source' &&
       this._cells.get(change.key)?.reason === 'edited' &&
       !isSameSource(
-        history.memory.record.latest(change.key)?.source ?? '',
+        lastRuns.runState.executionLog.latest(change.key)?.source ?? '',
         notebook.cell(change.key)?.source ?? ''
       )
     );
@@ -94,10 +94,10 @@ export class StaleModel {
 
   private async _updateCount(): Promise<void> {
     const { runs, _countTimer: timer } = this;
-    const { record } = runs.history.memory;
+    const { executionLog } = runs.lastRuns.runState;
     const hasRun =
       runs.env.settings.current.staleMarks &&
-      runs.notebook.cells().some(({ key }) => record.latest(key));
+      runs.notebook.cells().some(({ key }) => executionLog.latest(key));
     if (runs.run) {
       return;
     }

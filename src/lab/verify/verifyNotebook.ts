@@ -4,7 +4,7 @@ import { reasonIn } from '../../core/run/reasons';
 import { verifyAdvice } from '../run/advice';
 import type { ServiceManager } from '@jupyterlab/services';
 import { systemClock } from '../../core/util/clock';
-import { RunMemory } from '../../core/run/memory';
+import { RunState } from '../../core/run/runState';
 import {
   checkNotebookSize,
   parseNotebook
@@ -86,7 +86,7 @@ export async function verifyNotebook(job: VerifyJob): Promise<NotebookReport> {
         places: permissions.places,
         advice: verifyAdvice(trans),
         trans,
-        memory: new RunMemory(),
+        runState: new RunState(),
         analyzer: () => permissions.analyzerFor(notebook.cells()),
         safety: () => permissions.inForce(),
         onProgress: () => job.onProgress(running.progress)

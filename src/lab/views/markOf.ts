@@ -143,7 +143,7 @@ function notRun(runs: NotebookRuns, why: string): Mark {
 
 function heldMark(runs: NotebookRuns, key: string, text: string): Mark {
   const { trans } = runs.env;
-  const holder = runs.history.holder(key);
+  const holder = runs.lastRuns.holder(key);
   const isNameLost = runs.outcomes.get(key)?.reason?.kind === 'undefined-name';
   if (holder === undefined && !isNameLost) {
     return bar(
@@ -220,7 +220,7 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
         status,
         trans.__('Unfinished'),
         text,
-        runs.history.resumesAt === key ? resume(runs) : []
+        runs.lastRuns.resumesAt === key ? resume(runs) : []
       );
     case 'kernel-died':
       return bar(status, trans.__('Kernel lost'), text);
@@ -231,7 +231,7 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
     case 'not-run': {
       // The cell at which the run ended has finished since.
       const isNext =
-        report.reason?.kind === 'ended-at' && runs.history.resumesAt === key;
+        report.reason?.kind === 'ended-at' && runs.lastRuns.resumesAt === key;
       const actions = isNext ? resume(runs) : [];
       return actions.length
         ? bar(status, trans.__('Not run'), text, actions)
@@ -241,7 +241,7 @@ function outcomeMark(runs: NotebookRuns, cell: Cell): Mark | null {
       if (report.reason?.kind === 'out-of-memory') {
         return bar(status, trans.__('Out of memory'), text, [retry(runs, key)]);
       }
-      return runs.history.memory.unfinished.get(key) === 'saved-error'
+      return runs.lastRuns.runState.unfinished.get(key) === 'saved-error'
         ? savedErrorMark(runs, key)
         : null;
     // Its output or its fingerprint says it all.
@@ -307,7 +307,7 @@ function limitMark({ env: { trans } }: NotebookRuns, cell: Cell): Mark | null {
 
 /** It shares the one place for a note with the cell's own limit. */
 function usageMark(runs: NotebookRuns, cell: Cell): Mark | null {
-  const usage = runs.history.usage.get(cell.key);
+  const usage = runs.lastRuns.usage.get(cell.key);
   const limit = limitMark(runs, cell);
   if (!usage) {
     return limit;

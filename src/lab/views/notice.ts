@@ -75,7 +75,7 @@ function passedNotice(
 ): Notice {
   const { trans } = runs.env;
   // What ended an earlier run is mended, as after Raise Limit.
-  const next = runs.history.resumesAt ?? '';
+  const next = runs.lastRuns.resumesAt ?? '';
   const actions =
     !runs.panel.isDisposed && runs.outcomes.get(next)?.status === 'not-run'
       ? resume(runs)
@@ -204,7 +204,7 @@ function noticeOf(
   // Resume may belong to an earlier run than this one.
   if (
     !remedies.length &&
-    [...keys.values()].includes(runs.history.resumesAt ?? '')
+    [...keys.values()].includes(runs.lastRuns.resumesAt ?? '')
   ) {
     remedies.push(...resume(runs));
   }
@@ -278,7 +278,7 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
   if (cell && key !== undefined && runs.notebook.model(key)) {
     const remedies = allow(runs, key, cell);
     // A notice has room for two buttons.
-    const resumes = news.outcomes?.has(runs.history.resumesAt ?? '');
+    const resumes = news.outcomes?.has(runs.lastRuns.resumesAt ?? '');
     const next = offers.length
       ? []
       : remedies.length || !resumes
@@ -301,7 +301,7 @@ function recoveryNotice(runs: NotebookRuns, news: News): Notice | null {
     actions.push({
       label: trans.__('Discard'),
       caption: trans.__(
-        'Go back to the saved output, and delete the record on the server'
+        'Go back to the saved output, and delete its copy on the server'
       ),
       isRisky: true,
       perform: () => recovery?.undo()

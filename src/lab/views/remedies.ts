@@ -5,7 +5,7 @@ import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { CELL_STATUSES } from '../../core/run/statuses';
 import { revealCell } from '../common/reveal';
-import type { Offer } from '../recovery/recordedOutput';
+import type { Offer } from '../recovery/loggedOutput';
 import {
   hasTimeoutLine,
   limitInForce,
@@ -107,7 +107,7 @@ export function allow(
 /** Nothing, if Resume would be refused or end at once where the run did. */
 export function resume(runs: NotebookRuns): Action[] {
   const { trans } = runs.env;
-  const key = runs.run ? undefined : runs.history.resumesAt;
+  const key = runs.run ? undefined : runs.lastRuns.resumesAt;
   const status = runs.outcomes.get(key ?? '')?.status ?? 'not-run';
   const action = {
     label: trans.__('Resume'),

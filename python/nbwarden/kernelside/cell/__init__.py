@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .. import history
+from .. import executions
 from ..memory.watch import MemoryWatch
 from ..output.streams import cut_streams, drain_descriptors
 from ..output.unsent import keep_unsent
@@ -46,7 +46,7 @@ class Cell:
         self._request = request
         self._id = request["header"]["msg_id"]
         self._kernel = kernel
-        self._history = history.install(kernel)
+        self._log = executions.install(kernel)
         self._order = order
         self._streams = streams
         self._guarded = False
@@ -94,7 +94,7 @@ class Cell:
             "error": self._failure.error,
             "place": self._failure.place,
             "exited": self._failure.exited,
-            "bindings": self._history.bindings(self._id),
+            "bindings": self._log.bindings(self._id),
             "result": self._result,
             "blocks": self._blocks,
             "late": self._late,
@@ -102,7 +102,7 @@ class Cell:
         }
 
     async def _execute(self, execute: Callable[..., Any], arguments: Json) -> Json:
-        self._history.expect(self._order.get("run"), self._order.get("unbind") or [])
+        self._log.expect(self._order.get("run"), self._order.get("unbind") or [])
         self.limit.resume()
         try:
             pending = execute(**arguments)
@@ -145,7 +145,7 @@ class Cell:
         if order["closes"]:
             self._set_up_closing(undo, arguments)
         elif order.get("run"):
-            self._history.watch_inputs()
+            self._log.watch_inputs()
         if order["budget"] is not None:
             ipython.keep_no_stream_history(undo, shell)
             cut_streams(undo, shell, self._streams, order["budget"], self._warn)

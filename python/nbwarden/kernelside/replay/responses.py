@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+from .cassette import Recording, load
 from .key import as_httpx_prints, keys
-from .recordings import Recording, load
 
 
 class NotRecorded(Exception):

@@ -37,7 +37,7 @@ def save(kernel: Any, request: Json) -> Json:
 def _run_of(context: Context, request: Json) -> Run:
     """The inputs are as they were only if neither it nor a later cell has rebound them."""
     source, shell = without_cache_line(request["source"]), context.shell
-    entries = context.history.numbered_entries()
+    entries = context.log.numbered_entries()
     numbers = [at for at, it in entries.items() if without_cache_line(it["source"]) == source]
     seen = context.inputs.observations.get(numbers[-1]) if numbers else None
     if seen is None or entries[seen.number]["ending"] != "ok":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from .. import history
+from .. import executions
 from ..runtime import ipython
 from .draws import Seeds
 from .files import FileConditions
@@ -18,14 +18,14 @@ class Context:
         self.shell = kernel.shell
         self.variables: dict[str, Any] = kernel.shell.user_ns
         self.streams = ipython.own_streams(kernel)
-        self.history = history.install(kernel)
-        self.inputs = self.history.watch_inputs()
+        self.log = executions.install(kernel)
+        self.inputs = self.log.watch_inputs()
         self.observer = self.inputs.observer
         self.files = FileConditions(self.observer)
-        self.unloaded = Unloaded(self.shell, self.history)
-        self.history.on_unbind = self.unloaded.drop
+        self.unloaded = Unloaded(self.shell, self.log)
+        self.log.on_unbind = self.unloaded.drop
         modules = [load.source.text or "" for load in self.observer.modules.loads.values()]
-        self.seeds = Seeds(self.variables, [*self.history.sources(), *modules])
+        self.seeds = Seeds(self.variables, [*self.log.sources(), *modules])
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
-from ..history.generators import GENERATORS, states
+from ..executions.generators import GENERATORS, states
 from ..runtime.wrapping import AfterImport, Function, replace
 from .buffers import digest_of
 from .contents import plain_pickle

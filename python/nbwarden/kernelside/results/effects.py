@@ -1,4 +1,4 @@
-"""Sees what a cell does that the record leaves out, and that a restore would have to do too."""
+"""Sees what a cell does that the log leaves out, and that a restore would have to do too."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from contextlib import ExitStack, suppress
 from types import FrameType
 from typing import Any
 
+from ..executions.observer import Observer, is_importer, package_of, stack_from
 from ..guard.rules.harmless import is_probe
 from ..guard.rules.stack import calls
-from ..history.observer import Observer, is_importer, package_of, stack_from
 from ..runtime.authorship import is_own, is_users, is_users_file
 from ..runtime.patching import override
 from . import settings
@@ -83,7 +83,7 @@ class Effects:
         self.observer = observer
         self.imports: list[str] = []
         self.variables: Json = {}
-        # Those that the record does not watch, as in a hidden folder of the user's home.
+        # Those that the log does not watch, as in a hidden folder of the user's home.
         self.other_files: dict[str, None] = {}
         self.has_program = False
         self.has_workers = False

@@ -10,8 +10,8 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from ..history.observer import Observation, Observer
-from ..history.watches import FolderWatch, PresenceWatch, State, Watch
+from ..executions.observer import Observation, Observer
+from ..executions.watches import FolderWatch, PresenceWatch, State, Watch
 from ..runtime.authorship import is_installed
 from .buffers import digest_of_text
 from .reasons import Json, NotSaved, Outdated

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
-from ..history import generators
+from ..executions import generators
 from . import changes, files, outputs, pickling, settings
 from .contents import is_users_module
 from .context import Context
@@ -148,4 +148,4 @@ class Restoring:
         if context.observer.now:
             context.observer.now.is_remote |= manifest["isRemote"]
         if context.unloaded.digests.keys() & set(manifest["variables"]):
-            context.history.count_as_bound(manifest["variables"], True)
+            context.log.count_as_bound(manifest["variables"], True)

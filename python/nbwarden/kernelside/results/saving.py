@@ -11,8 +11,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..history.observer import Observation
-from ..history.watches import Watch
+from ..executions.observer import Observation
+from ..executions.watches import Watch
 from . import changes, connections, files, pickling, settings
 from .buffers import BufferDigests, digest_of_text
 from .context import Context
@@ -177,7 +177,7 @@ class Saving:
         """Its functions share one database in memory, whose tables no variable holds."""
         module, run = sys.modules.get("duckdb"), self._run
         is_used = id(module) in self._before.nodes or "duckdb" in run.reading.words
-        if module and is_used and any(map(_TABLE_MAKERS.search, self._context.history.sources())):
+        if module and is_used and any(map(_TABLE_MAKERS.search, self._context.log.sources())):
             raise NotSaved("module-state", name="duckdb")
 
     def _files(self) -> list[Json]:

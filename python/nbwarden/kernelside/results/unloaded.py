@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from ..history import History
+from ..executions import ExecutionLog
 from .names import EVALUATORS, OPAQUE, WORD, globals_of, nested_code
 
 # Code with one of these words may reach a variable that it does not name.
@@ -17,12 +17,12 @@ _ANY |= {"who", "whos", "run", "store", "reset"}
 
 
 class Unloaded:
-    def __init__(self, shell: Any, history: History) -> None:
+    def __init__(self, shell: Any, log: ExecutionLog) -> None:
         self.digests: dict[str, str] = {}
         # The cell that is about to start will itself load what it needs.
         self.is_managed = False
         self._shell = shell
-        self._history = history
+        self._log = log
         self._loaders: dict[str, Callable[[], dict[str, Any]]] = {}
         shell.events.register("pre_run_cell", self._before_cell)
 
@@ -46,11 +46,11 @@ class Unloaded:
         for name in names:
             self._shell.user_ns[name] = self._loaders[name]()[name]
             self.drop([name])
-        self._history.count_as_bound(names, False)
+        self._log.count_as_bound(names, False)
         return bool(names)
 
     def used_by_functions(self) -> set[str]:
-        return {name for source in self._history.sources() for name in self._globals_in(source)}
+        return {name for source in self._log.sources() for name in self._globals_in(source)}
 
     @functools.cache  # noqa: B019 (it lasts as long as the kernel)
     def _globals_in(self, source: str) -> frozenset[str]:

@@ -21,7 +21,7 @@ import {
   type Arguments,
   ATOM,
   gather,
-  isHeap,
+  isHeapObject,
   isTable,
   joinTexts,
   NOTHING,
@@ -145,7 +145,7 @@ export function dataKind(
 ): 'table' | 'data' {
   const [given = args.keywords.get('data') ?? NOTHING] = args.positional;
   const hasRows = () =>
-    given.some(isHeap) &&
+    given.some(isHeapObject) &&
     reachable(pass, given).every(
       obj => obj.kind !== 'container' || pass.get(obj.contents).length > 0
     );
@@ -255,7 +255,7 @@ export function behave(
     case 'wrap':
       return make(ctx, 'object', given);
     case 'identity':
-      return path !== 'functools.wraps' && first.some(isHeap)
+      return path !== 'functools.wraps' && first.some(isHeapObject)
         ? first
         : [{ kind: 'library', path: 'typing.final' }];
     case 'state':

@@ -38,8 +38,8 @@ import {
   ATOM,
   categoryOf,
   gather,
-  type Heap,
-  isHeap,
+  type HeapObject,
+  isHeapObject,
   isTable,
   isVisible,
   NOTHING,
@@ -80,13 +80,13 @@ export function fillOutputs(
     args.positional[Number(OUTPUT_POSITIONS.get(callee))] ?? NOTHING
   );
   mutate(ctx, outputs);
-  return outputs.filter(isHeap);
+  return outputs.filter(isHeapObject);
 }
 
 /** Calls a method, or with an empty name the object itself, on each of them. Those of a kind go together. */
 export function callForeign(
   ctx: Context,
-  owners: readonly Heap[],
+  owners: readonly HeapObject[],
   name: string,
   args: Arguments
 ): Value {
@@ -106,7 +106,7 @@ export function callForeign(
     if (held.includes(UNPICKLED) && RUNS_MODEL.test(name)) {
       runUnpickled(ctx);
     }
-    const results = callBack(ctx, known).filter(isHeap);
+    const results = callBack(ctx, known).filter(isHeapObject);
     const value = (onlyReads ? read : change)(ctx, use, results);
     // What an open file gives is text or an array, and no part of the file.
     return READS_CONTENTS.test(name) && isOpen(ctx.pass, alike)
@@ -119,7 +119,7 @@ export function callForeign(
 
 interface Use {
   /** All of one kind. */
-  readonly owners: readonly Heap[];
+  readonly owners: readonly HeapObject[];
   readonly held: Value;
   readonly name: string;
   readonly args: Arguments;
@@ -242,7 +242,7 @@ function read(
       outputs
     );
   }
-  if (kind === 'object' && name === 'split' && allOf(args).some(isHeap)) {
+  if (kind === 'object' && name === 'split' && allOf(args).some(isHeapObject)) {
     // Not a text but one of scikit-learn's splitters, which shuffles as it is consumed.
     return makeIterator(ctx, [
       ...owners,
@@ -326,7 +326,7 @@ function change(ctx: Context, use: Use, results: Value): Value {
   ]);
   owners.forEach(owner => ctx.pass.grow(owner.contents, kept));
   if (goesByName && (name === 'fit_transform' || name === 'fit_predict')) {
-    return make(ctx, 'data', isInPlace ? given.filter(isHeap) : NOTHING);
+    return make(ctx, 'data', isInPlace ? given.filter(isHeapObject) : NOTHING);
   }
   if (categoryOf(owners[0]) === 'model' && RETURNS_ITERATOR.test(name)) {
     return make(

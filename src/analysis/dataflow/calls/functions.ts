@@ -38,7 +38,7 @@ import {
   type Arguments,
   ATOM,
   categoryOf,
-  isHeap,
+  isHeapObject,
   NOTHING,
   textOf,
   union,
@@ -98,7 +98,7 @@ export function callLibrary(
   if (name === 'sleep') {
     readState(pass, 'background');
   } else if (KNOWN.startWork.has(name)) {
-    changeState(pass, 'background', allOf(args).filter(isHeap));
+    changeState(pass, 'background', allOf(args).filter(isHeapObject));
   }
   const follow = () =>
     special(ctx, path, args) ??
@@ -223,12 +223,12 @@ function byFamily(ctx: Context, call: Call): Value {
   if (name.startsWith('register')) {
     pass.mark(ACCESSORS, ATOM);
     // It may be a decorator, or return one.
-    return union([{ kind: 'library', path }], given.filter(isHeap));
+    return union([{ kind: 'library', path }], given.filter(isHeapObject));
   }
   look(ctx, given);
   if (root === 'builtins' && /^[A-Z]/.test(name)) {
     // An exception.
-    return given.some(isHeap) ? make(ctx, 'data', given) : ATOM;
+    return given.some(isHeapObject) ? make(ctx, 'data', given) : ATOM;
   }
   const results = callBack(ctx, reachable(pass, given));
   const outputs = fillOutputs(ctx, path, args);

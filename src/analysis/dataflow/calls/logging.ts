@@ -9,7 +9,7 @@ import {
   allOf,
   type Arguments,
   ATOM,
-  isHeap,
+  isHeapObject,
   type Value
 } from '../state/values';
 import { LOST } from '../state/variables';
@@ -58,7 +58,7 @@ export function callLogging(
   const result = otherwise();
   if (!LOOKS_AT_LOGGERS.test(name)) {
     setOptions(ctx, 'interpreter', path, [
-      ...allOf(args).filter(isHeap),
+      ...allOf(args).filter(isHeapObject),
       ...reachable(pass, result).filter(({ kind }) => kind === 'file')
     ]);
   }

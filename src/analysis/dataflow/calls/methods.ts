@@ -25,7 +25,7 @@ import {
   type Arguments,
   ATOM,
   gather,
-  type Heap,
+  type HeapObject,
   NOTHING,
   SENT,
   textOf,
@@ -51,7 +51,7 @@ export function callMethod(
     // Every copy of the array or the table has that same list.
     mayChangeState(pass, 'libraries');
   }
-  const foreign: Heap[] = [];
+  const foreign: HeapObject[] = [];
   const results = gather(owner, (obj): Value => {
     switch (obj.kind) {
       case 'atom':
@@ -177,7 +177,7 @@ export function callAtom(
 
 function callContainer(
   ctx: Context,
-  container: Heap,
+  container: HeapObject,
   name: string,
   args: Arguments
 ): Value {
@@ -251,7 +251,7 @@ function callContainer(
 }
 
 /** A dictionary's view stands for the dictionary, whose later changes it shows. */
-function viewOf(ctx: Context, container: Heap, ofPairs: boolean): Value {
+function viewOf(ctx: Context, container: HeapObject, ofPairs: boolean): Value {
   const items = inside(ctx, container);
   const needsPairs = ofPairs && items.some(({ kind }) => kind !== 'atom');
   return needsPairs

@@ -8,7 +8,7 @@ import { callForeign } from '../calls/foreign';
 import { log } from '../calls/logging';
 import { callBack, iterate, mutate } from '../objects/uses';
 import { settleKeys } from '../state/keys';
-import { MODULES_UNREAD, type Store, type Trace } from '../state/memory';
+import { MODULES_UNREAD, type Store, type Trace } from '../state/heap';
 import { make, Pass, type Precision, TooCostly } from '../state/pass';
 import { depend, reachable } from '../state/reach';
 import { reuseObjects } from '../state/reuse';

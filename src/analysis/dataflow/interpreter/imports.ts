@@ -9,7 +9,7 @@ import {
   withPackages
 } from '../../syntax/project';
 import { needFile } from '../state/files';
-import { moduleStates, type Store } from '../state/memory';
+import { moduleStates, type Store } from '../state/heap';
 import {
   adoptObjects,
   loadMember,

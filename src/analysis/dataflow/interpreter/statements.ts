@@ -15,7 +15,7 @@ import {
   ATOM,
   type Frame,
   gather,
-  isHeap,
+  isHeapObject,
   NOTHING,
   positional,
   RESULT,
@@ -69,7 +69,7 @@ function step(ctx: Context, statement: Statement): void {
         positional()
       );
       look(ctx, made);
-      return pass.grow(pass.thrown, union(raised, made).filter(isHeap));
+      return pass.grow(pass.thrown, union(raised, made).filter(isHeapObject));
     }
     case 'import':
       return importModule(pass, frame, statement);
@@ -282,7 +282,7 @@ function manage(ctx: Context, managers: Value): Value {
     if (obj.kind === 'instance' && !hasForeignBase(ctx.pass, obj)) {
       return callSpecial(ctx, obj, /^__a?(?:enter|exit)__$/, ATOM);
     }
-    setPart(ctx, isHeap(obj) ? [obj] : NOTHING, null, NOTHING);
+    setPart(ctx, isHeapObject(obj) ? [obj] : NOTHING, null, NOTHING);
     return union(inside(ctx, obj), iterate(ctx, [obj]));
   });
 }

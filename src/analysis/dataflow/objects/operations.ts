@@ -7,7 +7,7 @@ import {
   SHARING_KEYWORD
 } from '../../libraries/conventions';
 import { needFile } from '../state/files';
-import { moduleStates } from '../state/memory';
+import { moduleStates } from '../state/heap';
 import { everyMember, loadMember, setMember } from '../state/modules';
 import { noteOptions } from '../state/options';
 import { type Context, make } from '../state/pass';
@@ -27,7 +27,7 @@ import {
   categoryOf,
   gather,
   isForeign,
-  isHeap,
+  isHeapObject,
   isTable,
   isVisible,
   NOTHING,
@@ -54,7 +54,7 @@ export function isCode({ kind }: AbstractObject): boolean {
 
 /** What is in it, without using it up. */
 export function inside(ctx: Context, obj: AbstractObject): Value {
-  if (!isHeap(obj)) {
+  if (!isHeapObject(obj)) {
     return obj.kind === 'atom' ? ATOM : [obj];
   }
   if (obj.kind === 'namespace') {
@@ -74,7 +74,8 @@ export function inside(ctx: Context, obj: AbstractObject): Value {
   return union(
     isTable(obj) ? [obj, ...make(ctx, 'data', NOTHING)] : [obj],
     parts.filter(
-      part => (isHeap(part) && isVisible(part)) || part.kind === 'anything'
+      part =>
+        (isHeapObject(part) && isVisible(part)) || part.kind === 'anything'
     )
   );
 }
@@ -249,7 +250,7 @@ export function setPart(
       setMember(ctx, obj.frame, name, value);
     } else if (obj.kind === 'anything' || obj.kind === 'namespace') {
       pass.loseTrack();
-    } else if (isHeap(obj)) {
+    } else if (isHeapObject(obj)) {
       if (obj.kind === 'data' && (name === 'name' || name === 'names')) {
         // Tables that share no data may still share an index.
         mayChangeState(pass, 'libraries');
@@ -307,9 +308,10 @@ export function compute(ctx: Context, operands: Value): Value {
       case 'object':
       case 'module':
         // The result may be lazy, and keep its operands.
-        return obj.kind === 'object' && operands.filter(isHeap).length === 1
+        return obj.kind === 'object' &&
+          operands.filter(isHeapObject).length === 1
           ? [obj]
-          : make(ctx, 'object', operands.filter(isHeap));
+          : make(ctx, 'object', operands.filter(isHeapObject));
       case 'instance':
         return hasForeignBase(ctx.pass, obj)
           ? make(ctx, 'object', [obj])

@@ -9,7 +9,7 @@ import {
   ATOM,
   categoryOf,
   gather,
-  isHeap,
+  isHeapObject,
   isVisible,
   type Namespace,
   NOTHING,
@@ -155,7 +155,7 @@ export function alter(ctx: Context, objects: Value): void {
       pass.loseTrack();
     } else if (obj.kind === 'generator' || obj.kind === 'iterator') {
       iterate(ctx, [obj]);
-    } else if (isHeap(obj) && !isCode(obj) && obj.kind !== 'borrowed') {
+    } else if (isHeapObject(obj) && !isCode(obj) && obj.kind !== 'borrowed') {
       pass.change(obj);
     }
   }

@@ -7,7 +7,7 @@ import {
   WRITES_FILES
 } from '../../libraries/conventions';
 import { FETCHES } from '../../libraries/http';
-import type { Memory } from './memory';
+import type { Heap } from './heap';
 import { changeState, readState } from './settings';
 import { type Arguments, ATOM, NOTHING, textOf, type Value } from './values';
 
@@ -43,10 +43,10 @@ function resourcesOf(path: string | null): string[] {
 
 /** Depends on the cells that may have written the file. A null path may be any. */
 export function needFile(
-  memory: Memory,
+  heap: Heap,
   path: string | null
 ): Map<string, string | null> {
-  const parts = memory.marker(LINKED) ? null : partsOf(path);
+  const parts = heap.marker(LINKED) ? null : partsOf(path);
   const found = new Map<string, string | null>([
     [parts ? UNNAMED_FILE : ANY_FILE, null]
   ]);
@@ -55,71 +55,71 @@ export function needFile(
     parts.forEach(part => found.set(FILE + part, name));
     found.set(FILE_STATES.under + parts[parts.length - 1], name);
   }
-  readState(memory, 'libraries');
-  found.forEach((name, resource) => memory.read(resource, name));
+  readState(heap, 'libraries');
+  found.forEach((name, resource) => heap.read(resource, name));
   return found;
 }
 
-export function readFile(memory: Memory, path: string | null): void {
-  needFile(memory, path).forEach((name, resource) =>
-    memory.trace.inputs.set(resource, name)
+export function readFile(heap: Heap, path: string | null): void {
+  needFile(heap, path).forEach((name, resource) =>
+    heap.trace.inputs.set(resource, name)
   );
 }
 
-export function writeFile(memory: Memory, path: string | null): void {
+export function writeFile(heap: Heap, path: string | null): void {
   const [file] = resourcesOf(path);
-  needFile(memory, path);
-  appendFile(memory, path);
-  memory.change(file);
+  needFile(heap, path);
+  appendFile(heap, path);
+  heap.change(file);
   if (file === UNNAMED_FILE) {
-    memory.change(ANY_FILE);
+    heap.change(ANY_FILE);
   }
 }
 
 /** For a write whose cell shows nothing of what was in the file. */
-export function appendFile(memory: Memory, path: string | null): void {
-  resourcesOf(path).forEach(resource => memory.contribute(resource));
+export function appendFile(heap: Heap, path: string | null): void {
+  resourcesOf(path).forEach(resource => heap.contribute(resource));
 }
 
 /** For a call that no rule of review knows, and whose name says that it writes: any text may be its path. */
-function writeNamed(memory: Memory, args: Arguments): void {
+function writeNamed(heap: Heap, args: Arguments): void {
   const named = [...args.keywords].filter(([key]) => PATH_KEYWORD.test(key));
   const given = [...args.positional, ...named.map(([, value]) => value)];
-  if (given.some(value => isOpen(memory, value))) {
+  if (given.some(value => isOpen(heap, value))) {
     return;
   }
   [...given, args.spread].forEach((value, index) => {
     // A first list is what is written, and a later one may hold paths.
     const isList = index > 0 && value.some(({ kind }) => kind === 'container');
     if (isList || value.some(({ kind }) => kind === 'atom')) {
-      writeFile(memory, textOf(value));
+      writeFile(heap, textOf(value));
     }
   });
 }
 
 /** For a call of which nothing is known: a text that looks like a file's name may be read or written. */
-export function touchNamedFiles(memory: Memory, args: Arguments): void {
+export function touchNamedFiles(heap: Heap, args: Arguments): void {
   [...args.positional, ...args.keywords.values()]
     .map(textOf)
     .filter(text => text !== null && FILE_NAME.test(text))
-    .forEach(path => writeFile(memory, path));
+    .forEach(path => writeFile(heap, path));
 }
 
 /** A buffer, or a file that is open already, is followed as an object and not by a path. */
-export function isOpen(memory: Memory, value: Value = NOTHING): boolean {
+export function isOpen(heap: Heap, value: Value = NOTHING): boolean {
   return (
     value.length > 0 &&
     value.every(
       obj =>
         obj.kind === 'object' &&
-        memory.get(obj.contents).some(part => part.kind === 'file')
+        heap.get(obj.contents).some(part => part.kind === 'file')
     )
   );
 }
 
 /** Applies the rules of review to a call, or goes by its name if there are none. Returns the files that its result may go on to use. */
 export function applyRules(
-  memory: Memory,
+  heap: Heap,
   rules: readonly Rule[] | undefined,
   name: string,
   self: Value,
@@ -127,7 +127,7 @@ export function applyRules(
 ): Value {
   if (!rules) {
     if (WRITES_FILES.test(name)) {
-      writeNamed(memory, args);
+      writeNamed(heap, args);
     }
     return NOTHING;
   }
@@ -150,20 +150,20 @@ export function applyRules(
     const subject = pick(target);
     if (effect === 'network') {
       (when === 'url' || FETCHES.has(name) ? readState : changeState)(
-        memory,
+        heap,
         'servers'
       );
     } else if (subject || when === undefined) {
       const path = textOf(subject);
       if (/link/.test(name) && effect === 'write') {
-        memory.mark(LINKED, ATOM);
+        heap.mark(LINKED, ATOM);
       }
       const given = pick(mode);
       const writes =
         when !== 'mode' ||
         (given !== undefined && !/^[rbt]+$/.test(textOf(given) ?? ''));
-      if (!isOpen(memory, subject)) {
-        (writes ? writeFile : readFile)(memory, path);
+      if (!isOpen(heap, subject)) {
+        (writes ? writeFile : readFile)(heap, path);
         files = [...files, { kind: 'file', path, writes }];
       }
     }

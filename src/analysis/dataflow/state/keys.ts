@@ -2,19 +2,25 @@
 import { mayBeColumn } from '../../libraries/tables';
 import type { Expr } from '../../syntax/ast';
 import { entry } from '../../util/collections';
-import { type KeyedUse, moduleStates } from './memory';
+import { type KeyedUse, moduleStates } from './heap';
 import type { Context, Pass } from './pass';
 import { ACCESSORS } from './settings';
 import { copied, elementsOf } from './sharing';
-import { type Heap, isHeap, isTable, union, type Value } from './values';
+import {
+  type HeapObject,
+  isHeapObject,
+  isTable,
+  union,
+  type Value
+} from './values';
 import { load } from './variables';
 
 /** The table or dictionary that the value can only be. */
-function soleOwner(value: Value): Heap | null {
+function soleOwner(value: Value): HeapObject | null {
   const [only, other] = value.filter(({ kind }) => kind !== 'atom');
   return only &&
     !other &&
-    isHeap(only) &&
+    isHeapObject(only) &&
     (isTable(only) || only.kind === 'container') &&
     !moduleStates.has(only)
     ? only
@@ -25,7 +31,7 @@ function soleOwner(value: Value): Heap | null {
 function loadForKeys(
   { pass, frame }: Context,
   expr: Expr,
-  isWanted: (owner: Heap) => boolean
+  isWanted: (owner: HeapObject) => boolean
 ): { value: Value; use: KeyedUse } | null {
   // Only a record of executions asks for this, where it is known how each ended.
   if (

@@ -1,7 +1,7 @@
 /** Finds what would show that a loop of the cell has run at least once. */
 import type { Loop } from '../../../core/facts/lineage';
 import { type Block, boundNames, type LoopStatement } from '../../syntax/ast';
-import { isVariable } from './memory';
+import { isVariable } from './heap';
 import type { Pass } from './pass';
 import { STATES } from './settings';
 

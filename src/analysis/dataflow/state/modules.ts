@@ -1,6 +1,6 @@
 /** The variables of the project's modules, and the account of which of them a cell uses. */
 import { BUILTINS } from '../../libraries/builtins';
-import { type Memory, moduleStates } from './memory';
+import { type Heap, moduleStates } from './heap';
 import { noteOptions } from './options';
 import type { Context, Pass } from './pass';
 import { depend } from './reach';
@@ -11,8 +11,8 @@ import {
   type Closure,
   Frame,
   gather,
-  type Heap,
-  isHeap,
+  type HeapObject,
+  isHeapObject,
   type ModuleFrame,
   NOTHING,
   union,
@@ -28,8 +28,8 @@ function isDefinition({ kind }: AbstractObject): boolean {
 }
 
 /** The cell may do anything with any module of the project. */
-export function useEveryModule(memory: Memory): void {
-  memory.moduleNames().forEach(name => memory.useModule(name, null));
+export function useEveryModule(heap: Heap): void {
+  heap.moduleNames().forEach(name => heap.useModule(name, null));
 }
 
 /** What a name is bound to in the module, with no trace of the look. */
@@ -185,7 +185,7 @@ export function setMember(
 
 /** Makes all that the module's top-level code has left in it part of its state. */
 export function adoptObjects(pass: Pass, module: ModuleFrame): void {
-  const found = new Set<Heap | Frame>([module]);
+  const found = new Set<HeapObject | Frame>([module]);
   const add = (one: AbstractObject | Frame | null): void => {
     if (!one) {
       return;
@@ -194,9 +194,9 @@ export function adoptObjects(pass: Pass, module: ModuleFrame): void {
       return add(one.owner);
     }
     const isShared =
-      one.kind === 'cell' || pass.trace.writes.has(one as Heap | Frame);
+      one.kind === 'cell' || pass.trace.writes.has(one as HeapObject | Frame);
     if (
-      (one instanceof Frame || isHeap(one)) &&
+      (one instanceof Frame || isHeapObject(one)) &&
       !isShared &&
       (moduleStates.get(one) ?? module.state) === module.state &&
       (one.passId === pass.passId || moduleStates.has(one))

@@ -16,7 +16,7 @@ import {
   type Magic,
   partsOf
 } from '../../syntax/ast';
-import type { Resource } from './memory';
+import type { Resource } from './heap';
 import type { Context, Pass } from './pass';
 
 const ABSOLUTE = /^["']?(?:[/\\~${]|[A-Za-z]:)/;

@@ -7,14 +7,14 @@ import type {
   Statement
 } from '../../syntax/ast';
 import type { Project } from '../../syntax/project';
-import { Memory, type Store } from './memory';
+import { Heap, type Store } from './heap';
 import {
   type AbstractObject,
   type Arguments,
   type Category,
   type Closure,
   Frame,
-  type Heap,
+  type HeapObject,
   type ModuleFrame,
   type Slot,
   type Suspended,
@@ -27,7 +27,10 @@ export class TooCostly extends Error {}
 /** A fine pass keeps apart what each place in the source makes; a coarse one, only its kinds. */
 export type Precision = 'fine' | 'coarse';
 
-const MOST_STEPS: Record<Precision, number> = { fine: 40_000, coarse: 200_000 };
+const MOST_OPERATIONS: Record<Precision, number> = {
+  fine: 40_000,
+  coarse: 200_000
+};
 const DEEPEST = 500;
 const NO_NAMES = { locals: new Set<string>(), globals: new Set<string>() };
 
@@ -37,7 +40,7 @@ export interface Interpreter {
   callFunction(pass: Pass, closure: Closure, args: Arguments): Value;
   callForeign(
     ctx: Context,
-    owners: readonly Heap[],
+    owners: readonly HeapObject[],
     name: string,
     args: Arguments
   ): Value;
@@ -61,7 +64,7 @@ export interface Context {
 }
 
 /** The state of following one cell through all its branches, without running it. */
-export class Pass extends Memory {
+export class Pass extends Heap {
   readonly top = new Frame('cell', this.passId, null, NO_NAMES);
   /** All that the cell may have assigned to each global. */
   readonly assigned = new Map<string, Slot>();
@@ -76,7 +79,7 @@ export class Pass extends Memory {
   /** The objects whose changes by other cells it already depends on. */
   readonly seen = new Set<AbstractObject>();
   /** Values that reach too many objects to keep apart. */
-  readonly toWiden: Heap[][] = [];
+  readonly toWiden: HeapObject[][] = [];
   readonly callingBack = new Set<string | AbstractObject>();
   /** What each object held, at any depth, when `growth` stood there. */
   readonly reaches = new Map<AbstractObject, { growth: number; all: Value }>();
@@ -128,7 +131,7 @@ export class Pass extends Memory {
   }
 
   get isCostly(): boolean {
-    return this.precision === 'coarse' || this.steps > MOST_STEPS.fine / 4;
+    return this.precision === 'coarse' || this.steps > MOST_OPERATIONS.fine / 4;
   }
 
   isSure(variable: string | Slot): boolean {
@@ -210,7 +213,7 @@ export class Pass extends Memory {
   }
 
   spend(steps: number): void {
-    if ((this.steps += steps) > MOST_STEPS[this.precision]) {
+    if ((this.steps += steps) > MOST_OPERATIONS[this.precision]) {
       throw new TooCostly();
     }
   }
@@ -267,7 +270,7 @@ export function make(
             ? { kind: 'data' as const, isTable: true as const, ...base }
             : { kind, ...base }
     )
-  ]) as Heap[];
+  ]) as HeapObject[];
   pass.grow(obj.contents, contents);
   return [obj];
 }

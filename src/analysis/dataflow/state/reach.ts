@@ -1,15 +1,15 @@
 /** Follows a value to all that it holds. */
 import { KNOWN } from '../../libraries';
-import { moduleStates } from './memory';
+import { moduleStates } from './heap';
 import type { Pass } from './pass';
 import { readState } from './settings';
 import {
   type AbstractObject,
   ANYTHING,
   gather,
-  type Heap,
+  type HeapObject,
   isForeign,
-  isHeap,
+  isHeapObject,
   isVisible,
   union,
   type Value
@@ -26,7 +26,7 @@ export function rootOf(path: string): string {
 
 /** The value and all that it holds, at any depth. What is borrowed, and the insides of functions and classes, stay out. */
 export function reachable(pass: Pass, value: Value): Value {
-  if (!value.some(obj => isHeap(obj) || obj.kind === 'bound')) {
+  if (!value.some(obj => isHeapObject(obj) || obj.kind === 'bound')) {
     return value;
   }
   const known = value.length === 1 && pass.reaches.get(value[0]);
@@ -38,7 +38,7 @@ export function reachable(pass: Pass, value: Value): Value {
     if (obj.kind === 'bound') {
       found.add(pass.current([obj.owner])[0]);
     } else if (
-      isHeap(obj) &&
+      isHeapObject(obj) &&
       obj.kind !== 'function' &&
       obj.kind !== 'class' &&
       obj.kind !== 'borrowed'
@@ -58,7 +58,7 @@ export function reachable(pass: Pass, value: Value): Value {
 }
 
 /** A module and its functions keep nothing themselves. */
-function isModuleCode(pass: Pass, obj: Heap): boolean {
+function isModuleCode(pass: Pass, obj: HeapObject): boolean {
   return (
     obj.kind === 'namespace' ||
     (obj.kind === 'function' &&
@@ -79,7 +79,7 @@ export function useDefinition(pass: Pass, obj: AbstractObject): void {
   }
 }
 
-function partsOf(pass: Pass, obj: Heap): Value {
+function partsOf(pass: Pass, obj: HeapObject): Value {
   const contents = pass.get(obj.contents);
   if (obj.kind === 'instance') {
     return union(contents, pass.get(obj.classes));
@@ -109,7 +109,7 @@ export function depend(
   }
   const { leftovers } = pass.trace;
   const queue: AbstractObject[] = [...value];
-  const plain: Heap[] = [];
+  const plain: HeapObject[] = [];
   for (const obj of queue) {
     if (obj.kind === 'anything' || queue.length > FARTHEST * 4) {
       pass.trace.needsAll = true;
@@ -122,7 +122,7 @@ export function depend(
       if (!KNOWN.standard.has(root) || KNOWN.feelEnvironment.has(root)) {
         readState(pass, 'libraries');
       }
-    } else if (isHeap(obj) && obj.passId !== pass.passId) {
+    } else if (isHeapObject(obj) && obj.passId !== pass.passId) {
       if (pass.seen.has(obj)) {
         if (
           leftovers.get(obj) !== (isLeftover ? name : undefined) &&

@@ -1,13 +1,13 @@
 /** Object reuse: after an edit, a cell keeps the abstract objects that it made before. */
 import { entry } from '../../util/collections';
-import { type Binding, moduleStates, type Trace } from './memory';
+import { type Binding, moduleStates, type Trace } from './heap';
 import type { Pass } from './pass';
 import {
   type AbstractObject,
   categoryOf,
-  type Heap,
+  type HeapObject,
   isForeign,
-  isHeap,
+  isHeapObject,
   isTable,
   isVisible,
   same,
@@ -22,7 +22,7 @@ function valueIn(written: Binding | Value): Value {
 }
 
 /** Apart from their contents. Objects that carry code never are. */
-function isAlike(a: Heap, b: Heap): boolean {
+function isAlike(a: HeapObject, b: HeapObject): boolean {
   return a.kind === 'iterator'
     ? b.kind === 'iterator' && a.yieldsTuples === b.yieldsTuples
     : categoryOf(a) === categoryOf(b) &&
@@ -31,22 +31,25 @@ function isAlike(a: Heap, b: Heap): boolean {
 }
 
 /** For each object that the pass made, the one just like it that an earlier pass left in the same place. */
-function findMatches(pass: Pass, earlier: Trace): Map<AbstractObject, Heap> {
-  const matches = new Map<AbstractObject, Heap>();
+function findMatches(
+  pass: Pass,
+  earlier: Trace
+): Map<AbstractObject, HeapObject> {
+  const matches = new Map<AbstractObject, HeapObject>();
   const taken = new Set<AbstractObject>();
   let compared = 0;
-  const match = (a: Value, b: Value, paired: Heap[]): boolean =>
+  const match = (a: Value, b: Value, paired: HeapObject[]): boolean =>
     a.length === b.length &&
     a.every((obj, index) => {
       const old = b[index];
-      if (!isHeap(obj) || obj.passId !== pass.passId) {
+      if (!isHeapObject(obj) || obj.passId !== pass.passId) {
         return same(obj, old);
       }
       if (matches.has(obj) || taken.has(old)) {
         return matches.get(obj) === old;
       }
       if (
-        !isHeap(old) ||
+        !isHeapObject(old) ||
         !earlier.passIds.includes(old.passId) ||
         !isAlike(obj, old) ||
         moduleStates.has(obj) ||
@@ -62,7 +65,7 @@ function findMatches(pass: Pass, earlier: Trace): Map<AbstractObject, Heap> {
     });
   pass.trace.written.forEach((now, key) => {
     const before = earlier.written.get(key);
-    const paired: Heap[] = [];
+    const paired: HeapObject[] = [];
     if (before && !match(valueIn(now), valueIn(before), paired)) {
       for (const obj of paired) {
         taken.delete(matches.get(obj)!);
@@ -114,9 +117,9 @@ export function reuseObjects(pass: Pass, earlier: Trace): void {
     sets.forEach(set => (set.held = replaceIn(set.held)))
   );
   matches.forEach((old, obj) => {
-    const how = writes.get(obj as Heap);
+    const how = writes.get(obj as HeapObject);
     if (how) {
-      writes.delete(obj as Heap);
+      writes.delete(obj as HeapObject);
       writes.set(old, how);
     }
     if (!passIds.includes(old.passId)) {

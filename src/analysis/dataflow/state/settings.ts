@@ -1,6 +1,6 @@
 /** State that lives in no variable: settings, the random state and the current figure. No name of a resource here is a Python name. */
 import { SETTINGS } from '../../../core/facts/lineage';
-import type { Memory } from './memory';
+import type { Heap } from './heap';
 import { noteOptions } from './options';
 import type { Context } from './pass';
 import { ATOM, gather, NOTHING, union, type Value } from './values';
@@ -21,26 +21,26 @@ export const FIGURES_STAY = ' figures stay';
 /** Set once a patch may stand in for any name. */
 export const PATCHED = ' patched';
 
-export function readState(memory: Memory, state: State): void {
-  memory.read(STATES[state], STATES[state]);
-  memory.optionUses.feel(state);
+export function readState(heap: Heap, state: State): void {
+  heap.read(STATES[state], STATES[state]);
+  heap.optionUses.feel(state);
 }
 
 /** For a change that analysis assumes because it cannot rule it out. */
-export function mayChangeState(memory: Memory, state: State): void {
-  memory.change(STATES[state], STATES[state]);
+export function mayChangeState(heap: Heap, state: State): void {
+  heap.change(STATES[state], STATES[state]);
 }
 
 export function changeState(
-  memory: Memory,
+  heap: Heap,
   state: State,
   hooks: Value = NOTHING
 ): void {
-  mayChangeState(memory, state);
+  mayChangeState(heap, state);
   if (hooks.length > 0) {
-    memory.mark(
+    heap.mark(
       STATES[state],
-      union(memory.marker(STATES[state]) ?? NOTHING, hooks)
+      union(heap.marker(STATES[state]) ?? NOTHING, hooks)
     );
   }
 }
@@ -56,44 +56,44 @@ export function setOptions(
   noteOptions(ctx, STATES[state], path, state === 'plots' ? state : undefined);
 }
 
-export function hooksIn(memory: Memory, state: State): Value {
-  return memory.current(memory.marker(STATES[state]) ?? NOTHING);
+export function hooksIn(heap: Heap, state: State): Value {
+  return heap.current(heap.marker(STATES[state]) ?? NOTHING);
 }
 
 /** The notebook's code and objects that are kept in the settings which the cell feels. */
-export function hooksOf(memory: Memory): Value {
+export function hooksOf(heap: Heap): Value {
   const felt = Object.values(STATES).filter(state =>
-    memory.trace.reads.has(state)
+    heap.trace.reads.has(state)
   );
-  return gather(felt, state => memory.current(memory.marker(state) ?? NOTHING));
+  return gather(felt, state => heap.current(heap.marker(state) ?? NOTHING));
 }
 
-export function seed(memory: Memory): void {
-  memory.mark(SEEDED, ATOM);
-  changeState(memory, 'random');
+export function seed(heap: Heap): void {
+  heap.mark(SEEDED, ATOM);
+  changeState(heap, 'random');
 }
 
 /** Code that analysis cannot read may set a seed, or any library's settings. */
-export function runUnknownCode(memory: Memory): void {
-  seed(memory);
-  memory.mark(ACCESSORS, ATOM);
-  mayChangeState(memory, 'libraries');
-  mayChangeState(memory, 'plots');
+export function runUnknownCode(heap: Heap): void {
+  seed(heap);
+  heap.mark(ACCESSORS, ATOM);
+  mayChangeState(heap, 'libraries');
+  mayChangeState(heap, 'plots');
 }
 
 /** Without a seed no run repeats another, so earlier draws do not matter. */
-export function draw(memory: Memory): void {
-  if (memory.marker(SEEDED)) {
-    changeState(memory, 'random');
+export function draw(heap: Heap): void {
+  if (heap.marker(SEEDED)) {
+    changeState(heap, 'random');
   } else {
-    memory.trace.varies = true;
+    heap.trace.varies = true;
   }
 }
 
 /** The inline backend closes every figure at the end of its cell. */
-export function plot(memory: Memory): void {
-  readState(memory, 'plots');
-  if (memory.marker(FIGURES_STAY)) {
-    changeState(memory, 'figure');
+export function plot(heap: Heap): void {
+  readState(heap, 'plots');
+  if (heap.marker(FIGURES_STAY)) {
+    changeState(heap, 'figure');
   }
 }

@@ -5,7 +5,7 @@ import {
   type AbstractObject,
   categoryOf,
   gather,
-  isHeap,
+  isHeapObject,
   NOTHING,
   union,
   type Value
@@ -62,7 +62,7 @@ export function elementsOf(
       );
     }
     level = gather(level, obj =>
-      isHeap(obj) && isCollection(obj) ? pass.get(obj.contents) : NOTHING
+      isHeapObject(obj) && isCollection(obj) ? pass.get(obj.contents) : NOTHING
     );
     objects = union(
       objects,
@@ -80,7 +80,7 @@ export function elementsOf(
 export function unpacked(pass: Pass, value: Value): Value {
   const found = new Set(value);
   for (const obj of found) {
-    if (isHeap(obj) && isCollection(obj)) {
+    if (isHeapObject(obj) && isCollection(obj)) {
       pass.get(obj.contents).forEach(part => found.add(part));
     }
   }
@@ -93,7 +93,7 @@ export function borrow(
   value: Value,
   mayChange: (obj: AbstractObject) => boolean
 ): Value {
-  const rest = value.filter(obj => isHeap(obj) && !mayChange(obj));
+  const rest = value.filter(obj => isHeapObject(obj) && !mayChange(obj));
   return union(
     value.filter(mayChange),
     rest.length > 0 ? make(ctx, 'borrowed', rest) : NOTHING

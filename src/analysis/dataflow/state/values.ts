@@ -122,7 +122,7 @@ export interface Namespace extends Mutable {
   readonly frame: ModuleFrame;
 }
 
-export type Heap =
+export type HeapObject =
   | Namespace
   | Container
   | Foreign
@@ -134,7 +134,7 @@ export type Heap =
   | Instance;
 
 export type AbstractObject =
-  | Heap
+  | HeapObject
   | Trait
   /** Immutable all the way down. `text` is that of a known string or path. */
   | {
@@ -185,7 +185,7 @@ export function joinTexts(parts: readonly Value[], between: string): Value {
     : ATOM;
 }
 
-export function isHeap(obj: AbstractObject): obj is Heap {
+export function isHeapObject(obj: AbstractObject): obj is HeapObject {
   return 'contents' in obj;
 }
 
@@ -254,7 +254,7 @@ export function union(a: Value, b: Value): Value {
   for (const obj of a === b || a === ANYTHING ? NOTHING : b) {
     if (
       all.includes(obj) ||
-      (!isHeap(obj) && all.some(known => same(known, obj)))
+      (!isHeapObject(obj) && all.some(known => same(known, obj)))
     ) {
       continue;
     }
@@ -311,7 +311,7 @@ export interface Names {
 /** The variables of a scope, and the objects that its code makes. */
 export class Frame {
   private readonly slots = new Map<string | object, Slot>();
-  private readonly made = new Map<string, Map<object, Heap | Frame>>();
+  private readonly made = new Map<string, Map<object, HeapObject | Frame>>();
 
   constructor(
     readonly kind: 'cell' | 'module' | 'function' | 'class' | 'comprehension',
@@ -333,7 +333,7 @@ export class Frame {
   }
 
   /** All that was made here. */
-  products(): (Heap | Frame)[] {
+  products(): (HeapObject | Frame)[] {
     return [...this.made.values()].flatMap(sites => [...sites.values()]);
   }
 
@@ -351,7 +351,7 @@ export class Frame {
   }
 
   /** The one object of its kind that this piece of source makes here. */
-  at<T extends Heap | Frame>(
+  at<T extends HeapObject | Frame>(
     site: object,
     kind: string,
     make: (base: Mutable) => T
@@ -385,7 +385,7 @@ export class Frame {
           update(made.bases);
           made.frame.rewrite(replace);
         }
-        sites.set(site, replace([made])[0] as Heap);
+        sites.set(site, replace([made])[0] as HeapObject);
       });
     }
   }

@@ -4,7 +4,7 @@ import { CUSTOMARY, FAMILIES, KNOWN } from '../../libraries';
 import { BUILTINS } from '../../libraries/builtins';
 import { HISTORY } from '../../libraries/ipython';
 import { isLoopTarget, noteAssignment } from './loops';
-import type { Binding } from './memory';
+import type { Binding } from './heap';
 import { loadInModule, starredMember, storeMember } from './modules';
 import { type Pass, TooCostly } from './pass';
 import { depend, rootOf } from './reach';

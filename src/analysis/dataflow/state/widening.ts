@@ -1,13 +1,13 @@
 /** Widening: merges objects when one variable leads to too many of them. */
-import { moduleStates } from './memory';
+import { moduleStates } from './heap';
 import type { Pass } from './pass';
 import { reachable } from './reach';
 import {
   type AbstractObject,
   categoryOf,
   gather,
-  type Heap,
-  isHeap,
+  type HeapObject,
+  isHeapObject,
   isTable,
   type Value
 } from './values';
@@ -44,10 +44,10 @@ export function widen(pass: Pass): void {
     );
   }
   const now = (obj: AbstractObject): AbstractObject => {
-    const into = isHeap(obj) && (written.get(obj) as Value | undefined);
+    const into = isHeapObject(obj) && (written.get(obj) as Value | undefined);
     return into ? now(into[0]) : obj;
   };
-  const contentsOf = ({ contents }: Heap) =>
+  const contentsOf = ({ contents }: HeapObject) =>
     (written.get(contents) as Value | undefined) ?? pass.get(contents);
   for (const group of toWiden) {
     for (const kind of KINDS) {
@@ -57,7 +57,9 @@ export function widen(pass: Pass): void {
             .filter(obj => (isTable(obj) ? 'table' : categoryOf(obj)) === kind)
             .map(now)
         )
-      ].filter((obj): obj is Heap => !moduleStates.has(obj as Heap));
+      ].filter(
+        (obj): obj is HeapObject => !moduleStates.has(obj as HeapObject)
+      );
       if (members.length > 1) {
         // Merging into the oldest keeps the way to it short.
         const into = members.reduce((a, b) => (b.passId < a.passId ? b : a));

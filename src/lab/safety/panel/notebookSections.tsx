@@ -5,7 +5,7 @@ import { formatSeconds } from '../../../core/run/limits';
 import { effectsOf } from '../../../core/facts/facts';
 import { Effects, Evidence, Rights } from '../evidence';
 import { gist } from '../excerpts';
-import type { Inspection, Subject } from '../inspection';
+import type { Inspection, Inspected } from '../inspection';
 import { scope, subjectName } from '../words';
 import { Action, Note, Row, Section } from '../controls';
 import type { Overview } from './overview';
@@ -17,7 +17,7 @@ interface Props {
   jump(key: string): void;
 }
 
-const keyOf = (subject: Subject): string =>
+const keyOf = (subject: Inspected): string =>
   subject.kind === 'cell'
     ? `cell ${subject.cell.key}`
     : `function ${subject.reviewed.definition.name}`;
@@ -32,12 +32,12 @@ function ApprovalSections({
   jump
 }: Props & { inspection: Inspection }): ReactElement {
   const { trans } = safety;
-  const heading = (subject: Subject) => ({
+  const heading = (subject: Inspected) => ({
     name: subjectName(subject, trans),
     jumpTitle: trans.__('Go to cell %1', subject.index + 1),
     jump: () => jump(subject.cell.key)
   });
-  const approveForProject = (subject: Subject): ReactElement => (
+  const approveForProject = (subject: Inspected): ReactElement => (
     <Action
       label={trans.__('Approve for Project')}
       title={trans.__(
@@ -47,7 +47,7 @@ function ApprovalSections({
       work={() => safety.approveForProject(inspection, subject)}
     />
   );
-  const isAgents = ({ kind, cell }: Subject): boolean =>
+  const isAgents = ({ kind, cell }: Inspected): boolean =>
     kind === 'cell' && safety.agentBlocks(cell).length > 0;
   const origins = { user: trans.__('by you'), project: trans.__('by project') };
   return (

@@ -5,7 +5,7 @@ import { isRunnable, type Cell } from '../../../core/notebook/notebook';
 import type { Block } from '../../../core/safety/policy';
 import { kernelWish } from '../../../core/verify/kernelChoice';
 import type { INotebookRuns } from '../../common/tokens';
-import type { Inspection, Subject } from '../inspection';
+import type { Inspection, Inspected } from '../inspection';
 import type { NotebookSafety } from '../notebookSafety';
 
 export interface TimedOutCell {
@@ -22,8 +22,8 @@ export interface Overview {
   readonly isPython: boolean;
   /** Null with safe mode off, and for another language. */
   readonly inspection: Inspection | null;
-  readonly waiting: readonly Subject[];
-  readonly approved: readonly Subject[];
+  readonly waiting: readonly Inspected[];
+  readonly approved: readonly Inspected[];
   readonly timedOut: readonly TimedOutCell[];
 }
 

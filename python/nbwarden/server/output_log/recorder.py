@@ -167,6 +167,6 @@ class Recorder:
     def _in_background(self, work: Callable[..., None], *args: Any) -> None:
         def report(done: Future[None]) -> None:
             if error := done.exception():
-                self._log.warning("nbwarden could not write its record of output: %s", error)
+                self._log.warning("nbwarden could not write its log of output: %s", error)
 
         self._disk.submit(work, *args).add_done_callback(report)

@@ -21,7 +21,7 @@ export interface Observation {
 }
 
 /** Why a run's inputs cannot be listed. */
-export interface TraceObstacle {
+export interface SystemCallObstacle {
   readonly kind: 'network' | 'process' | 'channel' | 'change' | 'unseen';
   readonly target: string;
 }
@@ -37,4 +37,5 @@ export interface Observations {
   readonly hasEffects: boolean;
 }
 
-export type Trace = Observations | { readonly obstacle: TraceObstacle };
+export type SystemCalls =
+  Observations | { readonly obstacle: SystemCallObstacle };

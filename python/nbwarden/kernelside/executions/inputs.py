@@ -1,4 +1,4 @@
-"""The files and modules behind each execution, as the history and its clients need them."""
+"""The files and modules behind each execution, as the log and its clients need them."""
 
 from __future__ import annotations
 
@@ -118,7 +118,7 @@ class Inputs:
         }
 
     def _is_autoreloading(self) -> bool:
-        """That extension can change a function with no sign, so the record gets there first."""
+        """That extension can change a function with no sign, so the log gets there first."""
         magics = self._shell.magics_manager.registry.get("AutoreloadMagics")
         reloader = getattr(magics, "_reloader", None)
         return bool(reloader and reloader.enabled and reloader.check_all)

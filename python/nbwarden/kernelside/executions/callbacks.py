@@ -1,4 +1,4 @@
-"""Finds the notebook's function that a widget calls, so that the record has that call too."""
+"""Finds the notebook's function that a widget calls, so that the log has that call too."""
 
 from __future__ import annotations
 

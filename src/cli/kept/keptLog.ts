@@ -1,42 +1,38 @@
-// Keeps the record of a kept kernel equal to the kernel's own.
+// Keeps the log of a kept kernel equal to the kernel's own.
 import { PromiseDelegate } from '@lumino/coreutils';
-import type { KernelRecord } from '../../core/stale/record';
+import type { ExecutionLog } from '../../core/stale/executionLog';
 import { systemClock } from '../../core/util/clock';
-import {
-  type KernelHistory,
-  readHistory,
-  untilCompared
-} from '../../kernel/history';
+import { type KernelLog, readLog, untilCompared } from '../../kernel/kernelLog';
 import { KernelMonitor } from '../../kernel/monitor';
 import type { FreshKernel } from '../kernels/kernels';
 
-export class KeptRecord {
+export class KeptLog {
   /** Our own snippets that only look at the variables. */
   readonly readOnly = new Set<string>();
-  private _history: KernelHistory | undefined;
+  private _kernelLog: KernelLog | undefined;
 
   constructor(
     private readonly _kernel: FreshKernel,
-    private readonly _record: KernelRecord
+    private readonly _executionLog: ExecutionLog
   ) {}
 
   /** With the files as they are now. Not during a run, which notes its own cells. */
   async sync(signal: AbortSignal): Promise<void> {
-    const { _record: record } = this;
-    const { version } = record;
-    const before = this._history;
+    const { _executionLog: executionLog } = this;
+    const { version } = executionLog;
+    const before = this._kernelLog;
     if (!version || signal.aborted) {
       return;
     }
     await untilCompared(systemClock, () => this._read(signal), signal);
-    const history = this._history;
-    if (!history || signal.aborted || record.version !== version) {
+    const kernelLog = this._kernelLog;
+    if (!kernelLog || signal.aborted || executionLog.version !== version) {
       return;
     }
-    const isNoted = record.turns.at(-1)?.observed !== undefined;
-    if (history.entries !== before?.entries || !isNoted) {
-      record.replace(
-        history.entries
+    const isNoted = executionLog.executions.at(-1)?.observed !== undefined;
+    if (kernelLog.entries !== before?.entries || !isNoted) {
+      executionLog.replace(
+        kernelLog.entries
           .filter(({ id, source }) => id || !this.readOnly.has(source))
           .map(entry => ({
             ...entry,
@@ -45,11 +41,11 @@ export class KeptRecord {
           }))
       );
     }
-    record.disk = history.disk;
+    executionLog.disk = kernelLog.disk;
   }
 
   /** Undefined once the signal or the kernel's end has come first. */
-  private async _read(signal: AbortSignal): Promise<KernelHistory | undefined> {
+  private async _read(signal: AbortSignal): Promise<KernelLog | undefined> {
     const { connection } = this._kernel;
     const monitor = KernelMonitor.of(connection, systemClock);
     if (monitor.info?.implementation !== 'ipython') {
@@ -62,12 +58,12 @@ export class KeptRecord {
     connection.disposed.connect(end);
     void this._kernel.lost.then(end);
     try {
-      const history = await Promise.race([
-        readHistory(connection, systemClock, this._history),
+      const kernelLog = await Promise.race([
+        readLog(connection, systemClock, this._kernelLog),
         ended.promise
       ]);
-      this._history = history ?? this._history;
-      return history;
+      this._kernelLog = kernelLog ?? this._kernelLog;
+      return kernelLog;
     } finally {
       unwatch();
       signal.removeEventListener('abort', end);

@@ -1,4 +1,4 @@
-// The client of the server's record of output: python/nbwarden/server/record.
+// The client of the server's log of output: python/nbwarden/server/record.
 import { URLExt } from '@jupyterlab/coreutils';
 import { ServerConnection } from '@jupyterlab/services';
 import type { CellPlace } from '../../core/notebook/identity';
@@ -6,7 +6,7 @@ import type { Ending } from '../../core/run/steps';
 import type { PlanNote, Receipt, StepNote } from '../../kernel/protocol';
 
 /** A request to run a cell, as the server saw it. */
-export interface RecordedRequest {
+export interface LoggedRequest {
   readonly id: string;
   /** Rises with each change. */
   readonly version: number;
@@ -45,7 +45,7 @@ export interface RecordedRequest {
 
 export interface Listing {
   /** In the order of their sending. */
-  readonly requests: readonly RecordedRequest[];
+  readonly requests: readonly LoggedRequest[];
   /** All that a kernel has yet to finish. */
   readonly open: readonly string[];
   /** The clients that have a WebSocket. */
@@ -69,10 +69,10 @@ export type Versions = Record<string, number | null>;
 /** A request on a stalled connection would wait for ever. */
 const TIMEOUT_MS = 60_000;
 
-export const isOpen = ({ state }: RecordedRequest): boolean =>
+export const isOpen = ({ state }: LoggedRequest): boolean =>
   state === 'waiting' || state === 'running';
 
-export class RecordClient {
+export class OutputLogClient {
   constructor(
     private readonly _settings: ServerConnection.ISettings,
     private readonly _path: () => string

@@ -1,4 +1,4 @@
-"""The record on disk: one SQLite file for each server root. Use it from one thread."""
+"""The log on disk: one SQLite file for each server root. Use it from one thread."""
 
 from __future__ import annotations
 

@@ -6,8 +6,8 @@ import { OptionUses } from './optionUses';
 import {
   type Frame,
   gather,
-  type Heap,
-  isHeap,
+  type HeapObject,
+  isHeapObject,
   type ModuleFrame,
   type PassId,
   same,
@@ -34,14 +34,14 @@ export interface Binding {
  * What the cells so far have left: by name a global or a marker, by slot what
  * it has grown to, and by object the one that it was merged into.
  */
-export type Store = Map<string | Slot | Heap, Binding | Value>;
-export type Key = string | Slot | Heap;
+export type Store = Map<string | Slot | HeapObject, Binding | Value>;
+export type Key = string | Slot | HeapObject;
 
 /** What links two cells: a global's name, a piece of outside state, or an object. */
-export type Resource = string | Heap | Frame;
+export type Resource = string | HeapObject | Frame;
 
 /** For each object that a module of the project made as it was imported, the resource that stands for it. */
-export const moduleStates = new WeakMap<Heap | Frame, string>();
+export const moduleStates = new WeakMap<HeapObject | Frame, string>();
 
 /** Set once the project's modules have proved too tangled to follow. */
 export const MODULES_UNREAD = ' modules unread';
@@ -52,7 +52,7 @@ export function isVariable(resource: string): boolean {
 
 /** The keys that a cell reads and sets through one variable, in a table or a dictionary. */
 export interface KeyedUse {
-  readonly object: Heap;
+  readonly object: HeapObject;
   /** Null if it may read any. */
   reads: Set<string> | null;
   readonly sets: Map<
@@ -170,7 +170,7 @@ function resourceOf(target: Resource): Resource {
 let lastPassId = 0;
 
 /** One cell's view of the store. It changes nothing there, and keeps a trace. */
-export class Memory {
+export class Heap {
   readonly passId: PassId = ++lastPassId;
   readonly trace: Trace = {
     passIds: [this.passId],
@@ -312,7 +312,7 @@ export class Memory {
   /** The value, with each object that was merged replaced by what it is now. */
   current(value: Value): Value {
     const merged = (obj: Value[number]) =>
-      isHeap(obj) &&
+      isHeapObject(obj) &&
       obj.passId !== this.passId &&
       ((this.trace.written.get(obj) ?? this.observe(obj)) as Value | undefined);
     return value.some(merged)

@@ -1,4 +1,4 @@
-"""The HTTP side of the record. `path` names a notebook, and `client` a page's kernel connection."""
+"""The HTTP side of the log. `path` names a notebook, and `client` a page's kernel connection."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class _Handler(APIHandler):
         try:
             return await self.recorder.on_disk(work, *args)
         except (sqlite3.Error, OSError) as error:
-            raise HTTPError(422, "The record of output cannot be read: %s", error) from None
+            raise HTTPError(422, "The log of output cannot be read: %s", error) from None
 
 
 class RecordHandler(_Handler):

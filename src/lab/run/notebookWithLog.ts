@@ -2,7 +2,7 @@
 import type { Analyzer } from '../../core/facts/facts';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
 import type { ChangedPlan } from '../../core/stale/changedCells';
-import type { Subject } from '../../core/stale/comparison';
+import type { NotebookWithLog } from '../../core/stale/comparison';
 import type { StaleCell } from '../../core/stale/staleCells';
 import { loadAnalyzer } from '../common/analyzer';
 import type { NotebookRuns } from './notebookRuns';
@@ -15,14 +15,14 @@ async function analyzerOf({ panel }: NotebookRuns): Promise<Analyzer> {
   return isPython ? loadAnalyzer() : opaqueAnalyzer;
 }
 
-export async function subjectOf(runs: NotebookRuns): Promise<Subject> {
+export async function subjectOf(runs: NotebookRuns): Promise<NotebookWithLog> {
   const analyzer = await analyzerOf(runs);
   return {
     analyzer,
     cells: runs.notebook.cells(),
     metadata: runs.notebook.metadata(),
     skipTags: runs.env.settings.current.skipTags,
-    record: runs.history.memory.record
+    executionLog: runs.lastRuns.runState.executionLog
   };
 }
 
@@ -44,13 +44,13 @@ export async function planChanged(
     targets,
     withRemote,
     isBlank: key => isBlank(runs, key),
-    isUnfinished: key => runs.history.memory.unfinished.has(key)
+    isUnfinished: key => runs.lastRuns.runState.unfinished.has(key)
   });
 }
 
 /** Loads no parser for a notebook that has not run. */
 export async function findStale(runs: NotebookRuns): Promise<StaleCell[]> {
-  if (!runs.history.memory.record.turns.length) {
+  if (!runs.lastRuns.runState.executionLog.executions.length) {
     return [];
   }
   const { staleCells } = await import('../../core/stale/staleCells');

@@ -24,7 +24,7 @@ NAME = re.compile(r"[^\W\d]\w*")
 OUTPUTS = ("stream", "display_data", "execute_result", "error")
 
 
-class History:
+class ExecutionLog:
     def __init__(self, kernel: Any) -> None:
         self._kernel = kernel
         self._token = uuid.uuid4().hex
@@ -185,7 +185,7 @@ class History:
 
         def kernel_info_request(stream: Any, ident: Any, message: Json) -> Any:
             query = (message.get("metadata") or {}).get("nbwarden_query")
-            if not isinstance(query, dict) or query.get("topic") != "history":
+            if not isinstance(query, dict) or query.get("topic") != "executions":
                 return describe(stream, ident, message)
             answer = {"nbwarden_order": self._answer(query["args"])}
             content = {"status": "ok", **kernel.kernel_info}
@@ -216,8 +216,8 @@ def _earlier(shell: Any) -> list[Json]:
     return entries
 
 
-def install(kernel: Any) -> History:
+def install(kernel: Any) -> ExecutionLog:
     if not hasattr(kernel, ATTRIBUTE):
-        setattr(kernel, ATTRIBUTE, History(kernel))
-    history: History = getattr(kernel, ATTRIBUTE)
-    return history
+        setattr(kernel, ATTRIBUTE, ExecutionLog(kernel))
+    log: ExecutionLog = getattr(kernel, ATTRIBUTE)
+    return log

@@ -37,7 +37,7 @@ export interface Context {
 }
 
 /** Keeps an outline in the making: which scope each name goes to, and from when to when it is sure. */
-export class Recorder {
+export class OutlineBuilder {
   readonly outline: Outline;
   private clock = 0;
 

@@ -1,11 +1,11 @@
 // What became of one notebook's cells, in runs and outside them, and where Resume goes on.
 import { clearFingerprint } from '../../core/run/fingerprint';
 import { asObject } from '../../core/util/json';
-import { RunMemory, type RunScope } from '../../core/run/memory';
+import { RunState, type RunScope } from '../../core/run/runState';
 import { isSettled, type CellReport } from '../../core/run/report';
 import { isRunnable } from '../../core/notebook/notebook';
 import type { LabNotebook } from '../common/labNotebook';
-import type { Outcome, Terms } from '../recovery/host';
+import type { LastReport, Terms } from '../recovery/host';
 import type { StockExecution } from './kernelWatch';
 import {
   BLANK_REPORT,
@@ -40,7 +40,7 @@ const PAGE_CLOSED: CellReport = {
 };
 
 /** Ask it only once the notebook has loaded: saved cells are matched with its own. */
-export class History {
+export class LastRuns {
   /** By key: what each slow or large cell took, until it is edited or runs again. */
   readonly usage = new Map<string, Usage>();
   private _terms: Terms | null = null;
@@ -53,7 +53,7 @@ export class History {
   private _saving: number | undefined;
   private _hasRecovered = false;
   private _isClosed = false;
-  private _memory: RunMemory | null = null;
+  private _runState: RunState | null = null;
   private _loadedOutcomes: Outcomes | null = null;
 
   constructor(
@@ -62,18 +62,18 @@ export class History {
     private readonly _isResumeInKernel: () => boolean
   ) {}
 
-  get memory(): RunMemory {
-    if (!this._memory) {
+  get runState(): RunState {
+    if (!this._runState) {
       const { memory } = asObject(this._store.unfinished);
-      this._memory = memory
-        ? RunMemory.restore(memory, this._notebook.cells())
-        : new RunMemory();
+      this._runState = memory
+        ? RunState.restore(memory, this._notebook.cells())
+        : new RunState();
     }
-    return this._memory;
+    return this._runState;
   }
 
   /** By key: each cell that a run left unfinished, until it is edited or runs again. */
-  get outcomes(): ReadonlyMap<string, Outcome> {
+  get outcomes(): ReadonlyMap<string, LastReport> {
     return this._outcomes.reports;
   }
 
@@ -96,17 +96,17 @@ export class History {
     }
     clearTimeout(this._saving);
     this._saving = undefined;
-    const { memory, _running: running } = this;
+    const { runState, _running: running } = this;
     const reports = new Map(this.outcomes);
     const cells = this._notebook.cells();
-    let saved = memory;
+    let saved = runState;
     if (this._isResumeInKernel()) {
       // The run goes on without this page, and another may see it to its end.
-      saved = RunMemory.restore(memory.save(cells), cells);
+      saved = RunState.restore(runState.save(cells), cells);
       saved.advance([], 0);
     } else if (running !== null) {
       // If a reload finds this, nobody saw the cell end.
-      saved = RunMemory.restore(memory.save(cells), cells);
+      saved = RunState.restore(runState.save(cells), cells);
       saved.noteUnfinished(running, 'cancelled');
       reports.set(running, PAGE_CLOSED);
     }
@@ -127,14 +127,18 @@ export class History {
   rematch(): void {
     const isLost = (key: string): boolean => !this._notebook.cell(key);
     // While a save is due, the store is behind and the old cells are gone.
-    if (this._memory && this._saving === undefined && this._store.unfinished) {
+    if (
+      this._runState &&
+      this._saving === undefined &&
+      this._store.unfinished
+    ) {
       const mentioned = [
         ...this._left(),
-        ...this._memory.unfinished.keys(),
+        ...this._runState.unfinished.keys(),
         ...this.outcomes.keys()
       ];
       if (mentioned.some(isLost)) {
-        this._memory = this._loadedOutcomes = null;
+        this._runState = this._loadedOutcomes = null;
       }
     }
   }
@@ -159,7 +163,7 @@ export class History {
   }
 
   /** What became of a cell in a run that this page did not conduct. Null leaves it no mark. */
-  recovered(key: string, outcome: Outcome | null): void {
+  recovered(key: string, outcome: LastReport | null): void {
     this._hasRecovered = true;
     if (outcome) {
       this.ranInRun(key, outcome, undefined);
@@ -177,7 +181,7 @@ export class History {
   restarted(): void {
     this._turns = [];
     this._setAside = null;
-    this.memory.restarted();
+    this.runState.restarted();
     // Without its variables, a held cell is not free to run either.
     for (const [key, { status }] of this.outcomes) {
       if (status === 'held') {
@@ -196,7 +200,7 @@ export class History {
   rewindTo(key: string): boolean {
     const position = this._turns.indexOf(key);
     if (position >= 0) {
-      this.memory.advance(this._turns, position);
+      this.runState.advance(this._turns, position);
     }
     return this.resumesAt === key;
   }
@@ -204,14 +208,14 @@ export class History {
   /** Call it when a new run has its kernel, before that run takes Resume over. */
   setAsideUnfinished(incarnation?: string): void {
     if (incarnation) {
-      this.memory.enter(incarnation);
+      this.runState.enter(incarnation);
     }
     const left = this._left();
     this._setAside = left.length
       ? {
           turns: this._turns,
           left,
-          scope: this.memory.scope,
+          scope: this.runState.scope,
           terms: this.terms
         }
       : null;
@@ -231,11 +235,11 @@ export class History {
   endRun(turns: readonly string[]): void {
     const earlier = this._setAside;
     this._setAside = null;
-    if (earlier && !this.memory.canResume) {
+    if (earlier && !this.runState.canResume) {
       const done = new Set(turns);
       const next = earlier.left.findIndex(key => !done.has(key));
       if (next >= 0) {
-        this.memory.advance(earlier.left, next, earlier.scope);
+        this.runState.advance(earlier.left, next, earlier.scope);
         this._turns = earlier.turns;
         this._terms = earlier.terms;
       }
@@ -245,7 +249,7 @@ export class History {
   }
 
   /** `source` is what was sent, if the cell was. */
-  ranInRun(key: string, report: Outcome, source: string | undefined): void {
+  ranInRun(key: string, report: LastReport, source: string | undefined): void {
     const { reports, holders } = this._outcomes;
     if (isSettled(report) && !report.outputMissing) {
       reports.delete(key);
@@ -274,12 +278,12 @@ export class History {
   ranOutside(key: string, { source, ending, seconds }: CellExecution): void {
     this.clearOutcome(key);
     if (ending === 'ok') {
-      this.memory.finished({ key, source });
+      this.runState.finished({ key, source });
       if (seconds !== undefined) {
         this._store.noteDuration(source, seconds);
       }
     } else {
-      this.memory.noteUnfinished(key, ending, source);
+      this.runState.noteUnfinished(key, ending, source);
     }
     if (ending !== 'cancelled') {
       clearFingerprint(this._notebook, key);
@@ -300,7 +304,7 @@ export class History {
   /** The cell that holds this one, as long as it does. */
   holder(key: string): string | undefined {
     const holder = this._outcomes.holders.get(key) ?? '';
-    return this.memory.unfinished.has(holder) && this._notebook.model(holder)
+    return this.runState.unfinished.has(holder) && this._notebook.model(holder)
       ? holder
       : undefined;
   }
@@ -313,7 +317,7 @@ export class History {
   }
 
   private _left(): readonly string[] {
-    return this.memory.canResume ? this.memory.leftToResume() : [];
+    return this.runState.canResume ? this.runState.leftToResume() : [];
   }
 
   private _saveSoon(): void {

@@ -1,23 +1,23 @@
-// Keeps a notebook's record of executions equal to the one in its kernel.
+// Keeps a notebook's log of executions equal to the one in its kernel.
 import type { NotebookPanel } from '@jupyterlab/notebook';
 import type { Kernel } from '@jupyterlab/services';
 import { Signal } from '@lumino/signaling';
 import pLimit from 'p-limit';
-import type { Execution, KernelRecord } from '../../core/stale/record';
+import type { Execution, ExecutionLog } from '../../core/stale/executionLog';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
 import {
-  type KernelHistory,
-  readHistory,
-  startHistory,
+  type KernelLog,
+  readLog,
+  startLog,
   untilCompared
-} from '../../kernel/history';
+} from '../../kernel/kernelLog';
 import type { LabNotebook } from '../common/labNotebook';
 import { Attribution } from './attribution';
 
-export interface RecordOwner {
+export interface LogOwner {
   readonly notebook: LabNotebook;
-  record(): KernelRecord;
+  executionLog(): ExecutionLog;
   /** A run notes its own cells, and the kernel is asked when it has ended. */
   isRunning(): boolean;
 }
@@ -48,15 +48,15 @@ function isSame(a: readonly Execution[], b: readonly Execution[]): boolean {
 }
 
 /** A kernel that is not IPython keeps no record, and the page goes by what it has seen. */
-export class RecordSync {
+export class ExecutionLogSync {
   readonly changed = new Signal<this, void>(this);
   private readonly _attribution: Attribution;
-  private _history: KernelHistory | undefined;
+  private _kernelLog: KernelLog | undefined;
   /** The kernel may have run something since it was last asked. */
   private _isBehind = true;
   /** A kernel in which it does not work is not asked over and over. */
   private _wasStarted = false;
-  /** Kept, so that the record can start ahead of the cells that follow a restart. */
+  /** Kept, so that the log can start ahead of the cells that follow a restart. */
   private _sources: Record<string, string> | undefined;
   private _announced: readonly unknown[] = [];
   private _timer: number | undefined;
@@ -64,7 +64,7 @@ export class RecordSync {
 
   constructor(
     private readonly _context: NotebookPanel['context'],
-    private readonly _owner: RecordOwner
+    private readonly _owner: LogOwner
   ) {
     this._attribution = new Attribution(_owner.notebook);
     const { sessionContext: session } = _context;
@@ -92,7 +92,7 @@ export class RecordSync {
 
   /** The kernel is gone, or is another one. */
   forget(): void {
-    this._history = undefined;
+    this._kernelLog = undefined;
     this._wasStarted = false;
     this._fallBehind();
     this.changed.emit();
@@ -101,7 +101,7 @@ export class RecordSync {
   /** The page has noted an execution by itself. */
   noted(): void {
     this._fallBehind();
-    if (!this._history) {
+    if (!this._kernelLog) {
       this.changed.emit();
     }
   }
@@ -121,9 +121,9 @@ export class RecordSync {
     return untilCompared(
       systemClock,
       async () => {
-        this._isBehind ||= Boolean(this._history?.isWatching);
+        this._isBehind ||= Boolean(this._kernelLog?.isWatching);
         await this._catchUp(signal ? RUN_PATIENCE_MS : PATIENCE_MS);
-        return this._isBehind ? undefined : this._history;
+        return this._isBehind ? undefined : this._kernelLog;
       },
       signal
     );
@@ -132,7 +132,7 @@ export class RecordSync {
   private _poll(milliseconds: number): void {
     window.setTimeout(async () => {
       const start = performance.now();
-      if (this._history?.isWatching && !document.hidden && this._isQuiet) {
+      if (this._kernelLog?.isWatching && !document.hidden && this._isQuiet) {
         await this.sync();
       }
       if (!this._context.isDisposed) {
@@ -163,8 +163,8 @@ export class RecordSync {
   /** Restart and Run All leaves the kernel no idle moment. */
   private _startEarly(): void {
     const { _kernel: kernel, _sources: sources } = this;
-    if (kernel && sources && !this._history && kernel.status !== 'dead') {
-      startHistory(kernel, sources).catch(() => undefined);
+    if (kernel && sources && !this._kernelLog && kernel.status !== 'dead') {
+      startLog(kernel, sources).catch(() => undefined);
     }
   }
 
@@ -193,37 +193,37 @@ export class RecordSync {
     if (!kernel || (await kernel.info).implementation !== 'ipython') {
       return;
     }
-    const record = this._owner.record();
-    const { version } = record;
+    const executionLog = this._owner.executionLog();
+    const { version } = executionLog;
     if (this._isBehind) {
       const { SOURCES } = await import('../../kernel/sources.generated');
       this._sources = SOURCES;
       this._isBehind = false;
-      let history = await readHistory(kernel, systemClock, this._history);
-      if (!history && !this._wasStarted) {
+      let kernelLog = await readLog(kernel, systemClock, this._kernelLog);
+      if (!kernelLog && !this._wasStarted) {
         this._wasStarted = true;
-        await startHistory(kernel, SOURCES);
-        history = await readHistory(kernel, systemClock);
+        await startLog(kernel, SOURCES);
+        kernelLog = await readLog(kernel, systemClock);
       }
       // The answer may be older than what the page has noted meanwhile.
-      if (kernel !== this._kernel || record.version !== version) {
+      if (kernel !== this._kernel || executionLog.version !== version) {
         return this._fallBehind();
       }
-      this._history = history;
-      this._wasStarted &&= !history;
+      this._kernelLog = kernelLog;
+      this._wasStarted &&= !kernelLog;
     }
-    if (this._history) {
-      const { entries, disk, isPending } = this._history;
+    if (this._kernelLog) {
+      const { entries, disk, isPending } = this._kernelLog;
       const executions = this._attribution.of(entries);
-      if (!isSame(executions, record.turns)) {
-        record.replace(executions, disk);
-      } else if (isPending && record.disk.versions === disk.versions) {
+      if (!isSame(executions, executionLog.executions)) {
+        executionLog.replace(executions, disk);
+      } else if (isPending && executionLog.disk.versions === disk.versions) {
         // Marks would come and go for a file that was only touched.
         return;
       }
-      record.disk = disk;
+      executionLog.disk = disk;
     }
-    const state = [record.version, record.disk];
+    const state = [executionLog.version, executionLog.disk];
     if (state.some((part, at) => part !== this._announced[at])) {
       this._announced = state;
       this.changed.emit();

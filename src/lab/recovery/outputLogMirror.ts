@@ -1,13 +1,13 @@
-// The page's copy of what the record holds for one notebook, without the output.
+// The page's copy of what the log holds for one notebook, without the output.
 import { ServerConnection } from '@jupyterlab/services';
 import {
   isOpen,
   type Listing,
-  type RecordClient,
-  type RecordedRequest
-} from './record';
+  type OutputLogClient,
+  type LoggedRequest
+} from './outputLog';
 
-const NO_RECORD: Listing = {
+const NO_OUTPUT_LOG: Listing = {
   requests: [],
   open: [],
   connected: [],
@@ -15,24 +15,24 @@ const NO_RECORD: Listing = {
   mayWrite: true
 };
 
-export class RecordMirror {
+export class OutputLogMirror {
   /** In the order of their sending, each with the moment of the first read that had it. */
   readonly requests = new Map<
     string,
-    { request: RecordedRequest; since: number }
+    { request: LoggedRequest; since: number }
   >();
-  listing = NO_RECORD;
+  listing = NO_OUTPUT_LOG;
   private _cursor = 0;
 
   constructor(
-    private readonly _record: RecordClient | null,
+    private readonly _record: OutputLogClient | null,
     private readonly _isShared: boolean,
-    private readonly _onGone: (request: RecordedRequest) => void
+    private readonly _onGone: (request: LoggedRequest) => void
   ) {}
 
   /** False until the server has given a list, and when it refuses to. */
   get isAvailable(): boolean {
-    return this.listing !== NO_RECORD;
+    return this.listing !== NO_OUTPUT_LOG;
   }
 
   /** Makes the next read a whole one. Only that shows what has been dropped. */
@@ -60,7 +60,7 @@ export class RecordMirror {
     this.listing = listing;
     for (const each of listing.requests) {
       // The server that took it has stopped since.
-      const request: RecordedRequest =
+      const request: LoggedRequest =
         isOpen(each) && !open.has(each.id) ? { ...each, state: 'lost' } : each;
       const since = requests.get(each.id)?.since ?? moment;
       requests.set(each.id, { request, since });
@@ -71,13 +71,14 @@ export class RecordMirror {
   private async _list(client: string, after: number): Promise<Listing> {
     try {
       return (
-        (await this._record?.list(client, after, this._isShared)) ?? NO_RECORD
+        (await this._record?.list(client, after, this._isShared)) ??
+        NO_OUTPUT_LOG
       );
     } catch (error) {
       const isRefused =
         error instanceof ServerConnection.ResponseError &&
         [403, 404, 422].includes(error.response.status);
-      return isRefused ? NO_RECORD : Promise.reject(error);
+      return isRefused ? NO_OUTPUT_LOG : Promise.reject(error);
     }
   }
 }

@@ -14,10 +14,10 @@ import type { OwnRequests } from './ownRequests';
 import {
   isOpen,
   type Chunk,
-  type RecordClient,
-  type RecordedRequest,
+  type OutputLogClient,
+  type LoggedRequest,
   type Versions
-} from './record';
+} from './outputLog';
 import type { Removal } from './removals';
 
 /** Output that is shown only if the person asks for it. */
@@ -35,7 +35,7 @@ export interface Offer {
 }
 
 interface Entry {
-  request: RecordedRequest;
+  request: LoggedRequest;
   /** When this page sent it, or first asked for a list that had it. */
   readonly since: number;
   readonly isOwn: boolean;
@@ -74,7 +74,7 @@ function messagesOf({ messages }: Chunk): [string, JsonObject][] {
   }
 }
 
-export class RecordedOutput {
+export class LoggedOutput {
   /** The cells that were changed, until someone empties this. */
   readonly restored = new Set<string>();
   /** In the order of their sending. */
@@ -160,7 +160,7 @@ export class RecordedOutput {
     );
   }
 
-  update(request: RecordedRequest, since: number): void {
+  update(request: LoggedRequest, since: number): void {
     const entry = this._entries.get(request.id);
     if (entry) {
       entry.isDirty ||= entry.request.state !== request.state;
@@ -183,7 +183,7 @@ export class RecordedOutput {
     });
   }
 
-  /** For a request that is no longer in the record. */
+  /** For a request that is no longer in the log. */
   remove(id: string): void {
     const entry = this._entries.get(id);
     if (entry) {
@@ -192,7 +192,7 @@ export class RecordedOutput {
     }
   }
 
-  async fetch(record: RecordClient): Promise<void> {
+  async fetch(record: OutputLogClient): Promise<void> {
     const behind = [...this._entries.values()].filter(
       entry => this._isDue(entry) && entry.fetched < entry.request.version
     );

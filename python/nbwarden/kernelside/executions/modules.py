@@ -130,7 +130,7 @@ class Modules:
         return news
 
     def adopt_loaded(self, kernel_started: float) -> None:
-        """For the modules that came before the record. One that has changed since may be any."""
+        """For the modules that came before the log. One that has changed since may be any."""
         loads = []
         for name, module in list(sys.modules.items()):
             file = vars(module).get("__file__") if type(module) is ModuleType else None

@@ -3,7 +3,11 @@ import { ENGLISH } from '../util/translator';
 import { describeReason } from './wording';
 import { InputError } from '../util/errors';
 import { asObject, asStrings, type JsonObject } from '../util/json';
-import { type Bindings, isSameSource, KernelRecord } from '../stale/record';
+import {
+  type Bindings,
+  isSameSource,
+  ExecutionLog
+} from '../stale/executionLog';
 import { CellFinder, storedPlace } from '../notebook/identity';
 import type { Cell } from '../notebook/notebook';
 import { UNFINISHED_STATUSES, type UnfinishedStatus } from './statuses';
@@ -16,9 +20,9 @@ export interface RunScope {
   readonly endsBefore?: string | null;
 }
 
-export class RunMemory {
+export class RunState {
   /** All that the kernel has run. It is not saved: the kernel keeps it. */
-  readonly record = new KernelRecord();
+  readonly executionLog = new ExecutionLog();
   /** Changes when `unfinished` does. */
   version = 0;
   /** The cells that finished or were left unfinished, in order; null for a restart. */
@@ -43,11 +47,11 @@ export class RunMemory {
   }
 
   /** What holds and kept results rest on, to be changed apart from this. */
-  copy(): RunMemory {
-    const copy = new RunMemory();
+  copy(): RunState {
+    const copy = new RunState();
     this._unfinished.forEach((value, key) => copy._unfinished.set(key, value));
     this._moments.forEach((value, key) => copy._moments.set(key, value));
-    copy.record.continueFrom(this.record);
+    copy.executionLog.continueFrom(this.executionLog);
     copy._now = this._now;
     return copy;
   }
@@ -68,7 +72,7 @@ export class RunMemory {
     this._incarnation = null;
     this._unfinished.clear();
     this._moments.clear();
-    this.record.replace([]);
+    this.executionLog.replace([]);
     this.changes.push(null);
     this.version++;
   }
@@ -83,7 +87,7 @@ export class RunMemory {
     if (source !== undefined) {
       const { raised } = UNFINISHED_STATUSES[unfinishedAs];
       const ending = raised ? 'error' : 'stopped';
-      this.record.add({ key, source, ending, bindings });
+      this.executionLog.add({ key, source, ending, bindings });
     }
     // That a run has saved a new error does not make it a known one.
     const isStillNew =
@@ -98,7 +102,7 @@ export class RunMemory {
   isHalfDone(key: string): boolean {
     const status = this._unfinished.get(key);
     return status === 'held' || status === 'refused'
-      ? (this.record.latest(key)?.ending ?? 'ok') !== 'ok'
+      ? (this.executionLog.latest(key)?.ending ?? 'ok') !== 'ok'
       : status !== undefined;
   }
 
@@ -118,7 +122,12 @@ export class RunMemory {
   ): void {
     this._moments.set(key, whole ? ++this._now : 0);
     this.changes.push(key);
-    this.record.add({ key, source, ending: whole ? 'ok' : 'error', bindings });
+    this.executionLog.add({
+      key,
+      source,
+      ending: whole ? 'ok' : 'error',
+      bindings
+    });
     if (this._unfinished.delete(key)) {
       this.version++;
     }
@@ -129,7 +138,7 @@ export class RunMemory {
 
   /** The turn since which this source is what the cell has run; undefined if the kernel has no result of it. */
   ranSince({ key, source }: Cell): number | undefined {
-    const ran = this.record.latest(key);
+    const ran = this.executionLog.latest(key);
     return ran &&
       ran.ending !== 'stopped' &&
       isSameSource(ran.source, source) &&
@@ -140,8 +149,8 @@ export class RunMemory {
 
   /** The turn in which this source last ran to its end; 0 if the kernel has no result of it. */
   result(cell: Cell): number {
-    const ran = this.record.latest(cell.key);
-    return ran?.ending === 'ok' && this.ranSince(cell) ? ran.turn : 0;
+    const ran = this.executionLog.latest(cell.key);
+    return ran?.ending === 'ok' && this.ranSince(cell) ? ran.serial : 0;
   }
 
   /** Notes that a run through these cells has come as far as `next`. */
@@ -193,41 +202,43 @@ export class RunMemory {
     };
   }
 
-  static restore(saved: unknown, cells: readonly Cell[]): RunMemory {
+  static restore(saved: unknown, cells: readonly Cell[]): RunState {
     const data = asObject(saved);
     const keyNow = new CellFinder(cells).keysNow(
       Object.entries(asObject(data.cells)).map(([key, place]) =>
         storedPlace({ ...asObject(place), key })
       )
     );
-    const memory = new RunMemory();
-    memory._turns = asStrings(data.left).flatMap(key => keyNow.get(key) ?? []);
+    const runState = new RunState();
+    runState._turns = asStrings(data.left).flatMap(
+      key => keyNow.get(key) ?? []
+    );
     if (data.scope) {
       const { known, endsBefore } = asObject(data.scope);
-      memory.scope = {
+      runState.scope = {
         known: new Set(asStrings(known).flatMap(key => keyNow.get(key) ?? [])),
         endsBefore: endsBefore === null ? null : keyNow.get(String(endsBefore))
       };
     }
-    memory._lostToRestart = data.lostToRestart === true;
+    runState._lostToRestart = data.lostToRestart === true;
     if (typeof data.incarnation === 'string') {
-      memory._incarnation = data.incarnation;
+      runState._incarnation = data.incarnation;
     }
     for (const [key, value] of Object.entries(asObject(data.setbacks))) {
       if (
         Object.hasOwn(UNFINISHED_STATUSES, String(value)) &&
         keyNow.has(key)
       ) {
-        memory.noteUnfinished(keyNow.get(key)!, value as UnfinishedStatus);
+        runState.noteUnfinished(keyNow.get(key)!, value as UnfinishedStatus);
       }
     }
     for (const [old, key] of keyNow) {
       const moment = Number(asObject(data.moments)[old]);
       if (moment >= 0) {
-        memory._moments.set(key, moment);
+        runState._moments.set(key, moment);
       }
-      memory._now = Math.max(memory._now, moment || 0);
+      runState._now = Math.max(runState._now, moment || 0);
     }
-    return memory;
+    return runState;
   }
 }

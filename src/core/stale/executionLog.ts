@@ -1,4 +1,4 @@
-// The record of what one kernel process has run.
+// The log of what one kernel process has run.
 import { withoutCacheLine } from '../notebook/cacheLine';
 import { type DiskState, type Observed, UNWATCHED } from './inputs';
 
@@ -24,13 +24,13 @@ export interface Execution {
   readonly shows?: boolean;
 }
 
-export interface Turn extends Execution {
+export interface LoggedExecution extends Execution {
   /** Grows with each execution. */
-  readonly turn: number;
+  readonly serial: number;
 }
 
 /** What an older one left counts as unknown, and so is computed again. */
-const MOST_TURNS = 10_000;
+const MOST_EXECUTIONS = 10_000;
 
 /** IPython's own history drops the line breaks at the end of a cell. */
 export function isSameSource(a: string, b: string): boolean {
@@ -39,54 +39,59 @@ export function isSameSource(a: string, b: string): boolean {
   );
 }
 
-export class KernelRecord {
-  /** Changes when the record does. */
+export class ExecutionLog {
+  /** Changes when the log does. */
   version = 0;
   /** As the kernel last found its files. */
   disk: DiskState = UNWATCHED;
-  private _turns: Turn[] = [];
-  /** By cell, with the turn since which its source has been the same. */
-  private readonly _latest = new Map<string, Turn & { since: number }>();
+  private _executions: LoggedExecution[] = [];
+  /** By cell, with the serial number since which its source has been the same. */
+  private readonly _latest = new Map<
+    string,
+    LoggedExecution & { since: number }
+  >();
   private _count = 0;
 
   /** Oldest first. */
-  get turns(): readonly Turn[] {
-    return this._turns;
+  get executions(): readonly LoggedExecution[] {
+    return this._executions;
   }
 
   /** The cell's last execution. */
-  latest(key: string): (Turn & { readonly since: number }) | undefined {
+  latest(
+    key: string
+  ): (LoggedExecution & { readonly since: number }) | undefined {
     return this._latest.get(key);
   }
 
   add({ key, source, ending, bindings, observed, shows }: Execution): void {
     const seen = { bindings, observed, shows };
-    const turn = { key, source, ending, ...seen, turn: ++this._count };
-    this._turns.push(turn);
-    if (this._turns.length > MOST_TURNS * 1.1) {
-      this._turns = this._turns.slice(-MOST_TURNS);
+    const execution = { key, source, ending, ...seen, serial: ++this._count };
+    this._executions.push(execution);
+    if (this._executions.length > MOST_EXECUTIONS * 1.1) {
+      this._executions = this._executions.slice(-MOST_EXECUTIONS);
     }
     if (key !== null) {
       const before = this._latest.get(key);
       const isRepeat = before && isSameSource(before.source, source);
       this._latest.set(key, {
-        ...turn,
-        since: isRepeat ? before.since : turn.turn
+        ...execution,
+        since: isRepeat ? before.since : execution.serial
       });
     }
     this.version++;
   }
 
-  /** Takes over each cell's last execution, and none of the turns. */
-  continueFrom(other: KernelRecord): void {
-    other._latest.forEach((turn, key) => this._latest.set(key, turn));
+  /** Takes over each cell's last execution, and none of the executions. */
+  continueFrom(other: ExecutionLog): void {
+    other._latest.forEach((execution, key) => this._latest.set(key, execution));
     this._count = other._count;
   }
 
   /** Takes the kernel's own account in place of what was noted of it here. */
   replace(executions: readonly Execution[], disk = UNWATCHED): void {
     this.disk = disk;
-    this._turns = [];
+    this._executions = [];
     this._latest.clear();
     this._count = 0;
     this.version++;

@@ -1,4 +1,4 @@
-"""Joins the record to a server."""
+"""Joins the log to a server."""
 
 from __future__ import annotations
 

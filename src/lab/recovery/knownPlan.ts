@@ -1,16 +1,16 @@
-// What is known of a run that this page does not conduct, from the record, the kernel and IOPub together.
+// What is known of a run that this page does not conduct, from the log, the kernel and IOPub together.
 import type { CellPlace } from '../../core/notebook/identity';
 import { PLAIN_START } from '../../core/run/account';
 import type { EndedStep, PlanState } from '../../kernel/follow';
 import type { PlanNote, StepNote } from '../../kernel/protocol';
-import { isOpen, type RecordedRequest } from './record';
+import { isOpen, type LoggedRequest } from './outputLog';
 
-export class PlanAccount {
+export class KnownPlan {
   /** By position. A place from a note is the later one, after any amendment. */
   readonly places: CellPlace[] = [];
   readonly ended: EndedStep[] = [];
-  /** The steps that the record has. */
-  readonly recorded = new Map<number, RecordedRequest>();
+  /** The steps that the log has. */
+  readonly recorded = new Map<number, LoggedRequest>();
   /** Whether `places` has all the chosen cells. */
   hasOutline = false;
   start: PlanNote = { ...PLAIN_START, others: [] };
@@ -35,7 +35,7 @@ export class PlanAccount {
     return [...this.recorded.values()].some(isOpen);
   }
 
-  takeRequest(request: RecordedRequest): void {
+  takeRequest(request: LoggedRequest): void {
     this.recorded.set(request.step!.position, request);
     this._takeOutline(request.step!);
     this.takeStep(request.step!);

@@ -1,13 +1,13 @@
-// Reads what an IPython kernel has run, from kernelside/history/.
+// Reads what an IPython kernel has run, from kernelside/executions/.
 import type { Kernel } from '@jupyterlab/services';
 import { JSONExt } from '@lumino/coreutils';
 import { type DiskState, type Observed, UNWATCHED } from '../core/stale/inputs';
-import type { Bindings, Execution } from '../core/stale/record';
+import type { Bindings, Execution } from '../core/stale/executionLog';
 import type { Clock } from '../core/util/clock';
 import { KernelMonitor } from './monitor';
 import { INSTALL_CODE, INSTALL_KEY } from './protocol';
 
-export interface HistoryEntry {
+export interface LogEntry {
   /** The `cellId` of its request. */
   readonly id: string | null;
   readonly source: string;
@@ -18,16 +18,16 @@ export interface HistoryEntry {
   readonly bindings?: Bindings;
   readonly observed?: Observed;
   readonly shows?: boolean;
-  /** It ran before the record began, and comes from IPython's own history. */
+  /** It ran before the log began, and comes from IPython's own history. */
   readonly isEarly?: true;
 }
 
-export interface KernelHistory {
+export interface KernelLog {
   /** Differs after a restart. */
   readonly token: string;
   /** How many there have been; the oldest may be gone. */
   readonly total: number;
-  readonly entries: readonly HistoryEntry[];
+  readonly entries: readonly LogEntry[];
   /** The same object until a file changes. */
   readonly disk: DiskState;
   /** Any file may change what the kernel says. */
@@ -37,13 +37,13 @@ export interface KernelHistory {
 }
 
 /** `modules` has only the versions that came into force with it. */
-type SentEntry = Omit<HistoryEntry, 'observed'> &
+type SentEntry = Omit<LogEntry, 'observed'> &
   Partial<Omit<Observed, 'modules'>> & { modules?: Record<string, number> };
 
 interface Answer
   extends
-    Pick<KernelHistory, 'token' | 'total'>,
-    Partial<Pick<KernelHistory, 'isWatching' | 'isPending'>> {
+    Pick<KernelLog, 'token' | 'total'>,
+    Partial<Pick<KernelLog, 'isWatching' | 'isPending'>> {
   readonly entries: readonly SentEntry[];
   /** Those that are new. */
   readonly versions?: DiskState['versions'];
@@ -55,10 +55,10 @@ const PENDING_SECONDS = 0.1;
 
 function entriesOf(
   { entries, total }: Answer,
-  known: readonly HistoryEntry[]
-): readonly HistoryEntry[] {
+  known: readonly LogEntry[]
+): readonly LogEntry[] {
   let modules = known.at(-1)?.observed?.modules ?? new Map<string, number>();
-  const added = entries.map((entry, at): HistoryEntry => {
+  const added = entries.map((entry, at): LogEntry => {
     const { loaded = [], unpickled = [], settings = [] } = entry;
     const { isWatched = false, isRemote = false } = entry;
     if (entry.modules) {
@@ -83,16 +83,16 @@ function diskOf(
     : { ...changes, versions: [...before, ...versions] };
 }
 
-/** Asks only for what `known` lacks, and passes the kernel's queue. Undefined if the kernel keeps no history yet. */
-export async function readHistory(
+/** Asks only for what `known` lacks, and passes the kernel's queue. Undefined if the kernel keeps no log yet. */
+export async function readLog(
   kernel: Kernel.IKernelConnection,
   clock: Clock,
-  known?: KernelHistory
-): Promise<KernelHistory | undefined> {
+  known?: KernelLog
+): Promise<KernelLog | undefined> {
   const versions = known?.disk.versions.length;
   const args = { token: known?.token, total: known?.total, versions };
   const answer = (await KernelMonitor.of(kernel, clock).query(
-    'history',
+    'executions',
     args
   )) as Answer | undefined;
   const before = answer?.token === known?.token ? known : undefined;
@@ -111,7 +111,7 @@ export async function readHistory(
 /** Waits for the kernel to compare its large files, so that a run repeats nothing for a `touch`. */
 export async function untilCompared(
   clock: Clock,
-  read: () => Promise<KernelHistory | undefined>,
+  read: () => Promise<KernelLog | undefined>,
   signal?: AbortSignal
 ): Promise<void> {
   while ((await read())?.isPending && !signal?.aborted) {
@@ -120,7 +120,7 @@ export async function untilCompared(
 }
 
 /** The kernel compiles only the modules that this needs, so that no cell waits for it long. */
-export function startHistory(
+export function startLog(
   kernel: Kernel.IKernelConnection,
   sources: Record<string, string>
 ): Promise<unknown> {
