@@ -6,8 +6,21 @@ const TESTS = readdirSync('tests', { recursive: true, encoding: 'utf8' })
   .filter(name => name.endsWith('.test.ts'))
   .map(name => join('tests', name));
 
-/** Too slow for every change: .ci/full runs them. */
-const isCampaign = (file: string) => /campaign\.test/.test(file);
+/** .ci/full runs these, so that .ci/run stays under 15 minutes. */
+const SLOW = [
+  'analysis/modules',
+  'cli/cache',
+  'cli/gateway',
+  'cli/processes',
+  'cli/server',
+  'cli/verdicts',
+  'kernel/changed',
+  'kernel/faults',
+  'kernel/leftovers',
+  'kernel/projectFiles',
+  'recovery/campaign',
+  'recovery/reports'
+].map(name => join('tests', `${name}.test.ts`));
 
 /** Itself, or through a helper of the tests. */
 function startsProcess(file: string, seen = new Set<string>()): boolean {
@@ -39,9 +52,9 @@ export default defineConfig({
       ),
       project(
         'kernels',
-        TESTS.filter(file => startsProcess(file) && !isCampaign(file))
+        TESTS.filter(file => startsProcess(file) && !SLOW.includes(file))
       ),
-      project('campaign', TESTS.filter(isCampaign))
+      project('slow', SLOW)
     ]
   }
 });

@@ -14,6 +14,21 @@ const executablePath = (process.env.PATH ?? '')
 /** Each of these needs something that the other tests do not, and is a project of its own. */
 const APART = ['beside', 'corpus', 'hub', 'screenshots'];
 
+/** .ci/full runs these, so that .ci/run stays under 15 minutes. */
+const SLOW = [
+  'choosing',
+  'during',
+  'faults',
+  'recovery',
+  'results',
+  'safeEffects',
+  'safeNotebook7',
+  'safePanel',
+  'verify'
+];
+
+const fileOf = (name: string) => `${name}.spec.ts`;
+
 export default defineConfig({
   outputDir: '../test-results',
   globalSetup: join(__dirname, 'support/build.ts'),
@@ -35,7 +50,8 @@ export default defineConfig({
     }
   },
   projects: [
-    { name: 'lab', testIgnore: APART.map(name => `${name}.spec.ts`) },
-    ...APART.map(name => ({ name, testMatch: `${name}.spec.ts` }))
+    { name: 'lab', testIgnore: [...APART, ...SLOW].map(fileOf) },
+    { name: 'slow', testMatch: SLOW.map(fileOf) },
+    ...APART.map(name => ({ name, testMatch: fileOf(name) }))
   ]
 });

@@ -38,8 +38,11 @@ jobs:
           - npm run test:ui -- --shard 1/2
           - npm run test:ui -- --shard 2/2
           - scripts/test-install wheel
+          - .ci/full slow
     env:
       NBWARDEN_WHEEL: dist
+      # A change is judged on the same cases each time, and the nightly run tries others.
+      NBWARDEN_SEED: 1
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/tools
@@ -57,7 +60,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [random, hub, git, pythons, corpus]
+        part: [slow, random, hub, git, pythons, corpus]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/tools

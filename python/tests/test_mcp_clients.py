@@ -6,6 +6,7 @@ import io
 import json
 import subprocess
 
+import pytest
 from PIL import Image
 from test_mcp import NBWARDEN, answer, refusal, session, write
 from test_mcp_kept import run, sources
@@ -94,6 +95,7 @@ shown.Image(data.getvalue())"""
     session(tmp_path, task)
 
 
+@pytest.mark.slow
 def test_a_long_call_answers_running_unless_it_is_told_to_wait(tmp_path):
     sleeps = "import time\ntime.sleep(31)"
     write(tmp_path / "a.ipynb", "# Wait", sleeps)

@@ -4,8 +4,11 @@ import os
 import random
 from contextlib import ExitStack
 
+import pytest
 from guarded_kernel import REPOSITORY
 from saving_kernel import SavingKernel
+
+pytestmark = pytest.mark.slow
 
 SEED = int(os.environ.get("NBWARDEN_SEED", "1"))
 NOTEBOOKS = int(os.environ.get("NBWARDEN_NOTEBOOKS", "2"))

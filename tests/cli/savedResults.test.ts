@@ -53,7 +53,7 @@ test('a cell with the line is restored until it is refreshed or cleared, and nev
   expect((await box.exec()).cells[1].stdout).toBe(refreshed.cells[1].stdout);
 
   expect((await box.run('results')).stdout).toMatch(
-    /^a\.ipynb\n(  .*  squares = .*\n){2}\n2 saved results, /
+    /^a\.ipynb\n( {2}.* {2}squares = .*\n){2}\n2 saved results, /
   );
   const clear = async (path: string) =>
     (await box.report('results', path, '--clear')).cleared.count;

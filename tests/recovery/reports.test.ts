@@ -106,8 +106,9 @@ class Notebook {
       if (
         this.isLeft &&
         !remembered &&
-        ['running', 'waiting'].includes(page.run!.progress.phase.kind) &&
-        page.recovery.isBusy
+        (page.run!.progress.current !== null ||
+          (['running', 'waiting'].includes(page.run!.progress.phase.kind) &&
+            page.recovery.isBusy))
       ) {
         remembered = {};
         this._file.cells = structuredClone(page.cells);
@@ -150,7 +151,11 @@ class Notebook {
   private async _openPage(remembered?: unknown) {
     const { model } = kernels[Number(this.isLeft)];
     this.page = new Page(this._file, model, server.settings, remembered);
-    await Promise.all([this.page.kernel.info, this.page.recovery.watch()]);
+    // A kernel that dies meanwhile never answers a later page's first request.
+    await Promise.all([
+      remembered || this.page.kernel.info,
+      this.page.recovery.watch()
+    ]);
   }
 }
 

@@ -28,6 +28,8 @@ const QUIET_MS = 50;
 const PATIENCE_MS = 3000;
 /** A run rests on the answer, and a network disk can be slow to give it. */
 const RUN_PATIENCE_MS = 120_000;
+/** A page that goes on noting cells is asked again when it is quiet. */
+const MOST_TRIES = 3;
 /** Between two questions about the files that the kernel has read. */
 const POLL_MS = 800;
 /** A kernel with very many files spends no more than one part in this many on them. */
@@ -188,7 +190,7 @@ export class ExecutionLogSync {
       : null;
   }
 
-  private async _read(): Promise<void> {
+  private async _read(triesLeft = MOST_TRIES): Promise<void> {
     const { _kernel: kernel } = this;
     if (!kernel || (await kernel.info).implementation !== 'ipython') {
       return;
@@ -207,7 +209,8 @@ export class ExecutionLogSync {
       }
       // The answer may be older than what the page has noted meanwhile.
       if (kernel !== this._kernel || executionLog.version !== version) {
-        return this._fallBehind();
+        this._fallBehind();
+        return triesLeft > 1 ? this._read(triesLeft - 1) : undefined;
       }
       this._kernelLog = kernelLog;
       this._wasStarted &&= !kernelLog;

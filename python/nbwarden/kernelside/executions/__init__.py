@@ -157,11 +157,12 @@ class ExecutionLog:
 
     def _answer(self, args: Json) -> Json:
         """The entries that a client lacks, which has read `total` under this `token`."""
-        known = args if args.get("token") == self._token else {}
+        token = self._token
+        known = args if args.get("token") == token else {}
         with self._lock:
             skipped = max(0, len(self._entries) - (self._total - known.get("total", 0)))
             entries = list(itertools.islice(self._entries, skipped, None))
-            answer = {"token": self._token, "total": self._total, "entries": entries}
+            answer = {"token": token, "total": self._total, "entries": entries}
             numbers = range(self._total - len(self._entries), self._total)
         if self._inputs:
             answer.update(self._inputs.answer(known.get("versions", 0), numbers))
