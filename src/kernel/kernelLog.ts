@@ -76,9 +76,9 @@ function diskOf(
   known: DiskState
 ): DiskState {
   const { versions: before, ...last } = known;
-  const isSame =
-    !versions.length && JSONExt.deepEqual(changes as never, last as never);
-  return !changes || isSame
+  return !changes ||
+    (!versions.length &&
+      JSONExt.deepEqual(changes as never, { files, modules, disk } as never))
     ? known
     : { ...changes, versions: [...before, ...versions] };
 }

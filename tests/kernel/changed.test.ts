@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { Cell } from '../../src/core/notebook/notebook';
 import { systemClock } from '../../src/core/util/clock';
 import { readLog, startLog } from '../../src/kernel/kernelLog';
+import { KernelRunner } from '../../src/kernel/runner';
 import { SOURCES } from '../../src/kernel/sources.generated';
 import { act, codeCell, sessions } from '../analysis/sessions';
 import { startServer } from '../support/server';
@@ -63,6 +64,25 @@ test('the kernel tells what it ran, before the log began too', async () => {
     { id: 'unparsed', ending: 'error' }
   ]);
   expect(await readLog(fresh, systemClock)).toEqual(kernelLog);
+  await fresh.shutdown();
+});
+
+test('a kernel that watches no files yet has a log too', async () => {
+  const fresh = await server.startKernel();
+  const runner = new KernelRunner({
+    clock: systemClock,
+    kernel: () => fresh,
+    send: null!
+  });
+  await runner.prepare({
+    busyLimit: null,
+    signal: new AbortController().signal,
+    onPhase() {}
+  });
+  expect(await readLog(fresh, systemClock)).toMatchObject({
+    entries: [],
+    isWatching: false
+  });
   await fresh.shutdown();
 });
 
