@@ -77,8 +77,7 @@ function diskOf(
 ): DiskState {
   const { versions: before, ...last } = known;
   return !changes ||
-    (!versions.length &&
-      JSONExt.deepEqual(changes as never, { files, modules, disk } as never))
+    (!versions.length && JSONExt.deepEqual(changes as never, last as never))
     ? known
     : { ...changes, versions: [...before, ...versions] };
 }
