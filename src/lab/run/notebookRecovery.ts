@@ -54,6 +54,7 @@ export class NotebookRecovery {
     this._followSaves();
     new RemovalWatch(
       _runs.notebook,
+      key => _runs.isSent(key),
       () => context.isDisposed,
       (cells, how) => this.onRemoved(cells, how)
     );

@@ -164,6 +164,12 @@ export class NotebookRuns implements INotebookRuns {
       : this.panel.content.widgets[this.notebook.indexOf(key)];
   }
 
+  /** It runs, or waits in the kernel's queue. JupyterLab 4.2 shows that only in the prompt. */
+  isSent(key: string): boolean {
+    const state = this.notebook.codeModel(key)?.executionState;
+    return state ? state === 'running' : this.widget(key)?.['prompt'] === '*';
+  }
+
   isWaiting(key: string): boolean {
     return (this._active ?? this.recovery?.core.run)?.waiting.has(key) ?? false;
   }

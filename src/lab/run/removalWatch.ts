@@ -8,13 +8,6 @@ type Listener = (
   how: 'cleared' | 'deleted'
 ) => void;
 
-/** Sending a cell clears it too, but leaves it running. */
-const isBlank = (model: ICodeCellModel): boolean =>
-  !model.isDisposed &&
-  !model.outputs.length &&
-  model.executionCount === null &&
-  model.executionState !== 'running';
-
 /** It watches the model, since no signal covers every way to clear, and none tells of a reload. */
 export class RemovalWatch {
   /** The code cells at the last look, with their ids, which a disposed model cannot give. */
@@ -27,6 +20,7 @@ export class RemovalWatch {
 
   constructor(
     private readonly _notebook: LabNotebook,
+    private readonly _isSent: (key: string) => boolean,
     private readonly _isClosed: () => boolean,
     private readonly _tell: Listener
   ) {
@@ -71,8 +65,20 @@ export class RemovalWatch {
     }
   }
 
+  /** Sending a cell clears it too, but leaves it running. */
+  private _isBlank(model: ICodeCellModel): boolean {
+    return (
+      !model.isDisposed &&
+      !model.outputs.length &&
+      model.executionCount === null &&
+      !this._isSent(this._notebook.keyOf(model) ?? '')
+    );
+  }
+
   private _look(): void {
-    const cleared = [...this._emptied].filter(isBlank).map(({ id }) => id);
+    const cleared = [...this._emptied]
+      .filter(model => this._isBlank(model))
+      .map(({ id }) => id);
     this._emptied.clear();
     if (cleared.length) {
       this._tell(new Set(cleared), 'cleared');

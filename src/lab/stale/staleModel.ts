@@ -87,11 +87,6 @@ export class StaleModel {
     this._timer = window.setTimeout(() => void this._update(), milliseconds);
   }
 
-  /** After Shift+Enter, also while it waits in the kernel's queue. */
-  private _isRunning(key: string): boolean {
-    return this.runs.notebook.codeModel(key)?.executionState === 'running';
-  }
-
   private async _updateCount(): Promise<void> {
     const { runs, _countTimer: timer } = this;
     const { executionLog } = runs.lastRuns.runState;
@@ -102,7 +97,7 @@ export class StaleModel {
       return;
     }
     const planned = hasRun ? (await planChanged(runs)).cells : [];
-    const { length } = planned.filter(({ key }) => !this._isRunning(key));
+    const { length } = planned.filter(({ key }) => !runs.isSent(key));
     if (timer === this._countTimer && length !== this._count) {
       this._count = length;
       this.changed.emit();
@@ -119,7 +114,7 @@ export class StaleModel {
     try {
       const start = performance.now();
       const stale = runs.env.settings.current.staleMarks
-        ? (await findStale(runs)).filter(({ key }) => !this._isRunning(key))
+        ? (await findStale(runs)).filter(({ key }) => !runs.isSent(key))
         : [];
       if (stale.length || this._cells.size) {
         this._cells = new Map(stale.map(cell => [cell.key, cell]));
