@@ -27,10 +27,14 @@ beforeAll(async () => {
 afterAll(() => server.stop());
 
 function codeOf(file: string): string[] {
-  return JSON.parse(fs.readFileSync(file, 'utf8'))
-    .cells.filter(({ cell_type }) => cell_type === 'code')
-    .map(({ source }) => [source].flat().join(''))
-    .filter(source => source.trim());
+  return (
+    JSON.parse(fs.readFileSync(file, 'utf8'))
+      .cells.filter(({ cell_type }) => cell_type === 'code')
+      .map(({ source }) => [source].flat().join(''))
+      // pydata's last cell takes back the options of its first, after which every rerun needs a restart.
+      .map(source => source.replace(/.*PREVIOUS_MAX_.*/g, ''))
+      .filter(source => source.trim())
+  );
 }
 
 /** Lowers a digit, which changes a result and seldom makes it slower. Failing that, adds a comment. */
@@ -77,7 +81,7 @@ const actions = fc.record({
 describe.for([
   { corpus: 'whirlwind', notebooksSampled: 2 },
   { corpus: 'pytudes', notebooksSampled: 1 },
-  { corpus: 'pydata', notebooksSampled: 1 }
+  { corpus: 'pydata', notebooksSampled: 2 }
 ])('$corpus', ({ corpus, notebooksSampled }) => {
   const folder = path.join(CORPUS, corpus);
   const notebooks = fs

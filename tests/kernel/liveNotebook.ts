@@ -17,7 +17,8 @@ import { SOURCES } from '../../src/kernel/sources.generated';
 import { analyzer } from '../analysis/analyzer';
 
 const NAMES = `[n for n in globals() if n[0] != '_' and n not in get_ipython().user_ns_hidden]`;
-const ADDRESS = /0x[0-9a-f]+/g;
+/** And the kernel's process id, which a warning shows in a cell's path. */
+const ADDRESS = /0x[0-9a-f]+|ipykernel_\d+/g;
 
 /** A notebook on a real kernel, which a test edits and runs as a person would. It goes by the kernel's own log. */
 export class LiveNotebook {

@@ -33,7 +33,8 @@ class Comparison:
         for node in self._before.values():
             name, kind = node.place[0], node.contents.kind
             try:
-                if node.table is not None:
+                # Before pandas 3, a table changes its arrays in place, and goes on using them.
+                if node.table is not None and (kind != "array" or arrays.copies_on_write()):
                     continue
                 now = self._after.contents(node.value)
                 if self._are_alike(node.contents, now, kind in _WITH_COPIES):
