@@ -1,7 +1,6 @@
 import { expect, test, type Browser } from '@playwright/test';
 import { randomBytes } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Lab } from '../ui-tests/support/lab';
 import { milliseconds, printRatio, rounds, ROUNDS } from './figures';
 import {
@@ -39,7 +38,7 @@ async function openProject(browser: Browser, server: LabServer) {
   }
   const chunk = randomBytes(64 << 20);
   for (let n = 0; n < CHUNKS; n++) {
-    appendFileSync(join(server.root, lab.file('large.bin')), chunk);
+    appendFileSync(lab.file('large.bin'), chunk);
   }
   await lab.open(CELLS);
   await settle(lab);
