@@ -7,7 +7,7 @@ import tseslint from 'typescript-eslint';
 
 const ours = (...folders) => ({
   regex: `^(\\.\\./)+(${folders.join('|')})(/|$)`,
-  message: 'See the layout in docs/architecture.md.'
+  message: 'See the layout in docs/contributing/architecture.md.'
 });
 const node = { regex: '^node:', message: 'This code also runs in a browser.' };
 const browser = {

@@ -1,4 +1,4 @@
-"""The gaps that docs/guard.md lists. When one closes, its row there goes too."""
+"""The gaps that docs/reference/guard.md lists. When one closes, its row there goes too."""
 
 import pytest
 from guarded_kernel import grant, snapshot

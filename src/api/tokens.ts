@@ -17,7 +17,7 @@ export type {
   Progress
 };
 
-/** It also takes the options of the run commands, such as `timeout`. See docs/extensions.md. */
+/** It also takes the options of the run commands, such as `timeout`. See docs/reference/extensions.md. */
 export interface IRunRequest extends WrittenOptions<'command'> {
   /** Which cells to run. A cell is named by its id, or by `@N` counting from 1. */
   readonly choice: Choice;

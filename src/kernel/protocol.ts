@@ -1,4 +1,4 @@
-// What is said to python/nbwarden/kernelside. docs/kernel-protocol.md gives the reasons.
+// What is said to python/nbwarden/kernelside. docs/contributing/kernel-protocol.md gives the reasons.
 import type { MemoryExcess, MemorySize } from '../core/run/memoryLimits';
 import type {
   ResultReceipt,

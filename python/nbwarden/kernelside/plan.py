@@ -1,4 +1,4 @@
-"""A run whose cells are all in the kernel's queue. See docs/kernel-protocol.md.
+"""A run whose cells are all in the kernel's queue. See docs/contributing/kernel-protocol.md.
 
 The client decides, ahead of time, on what terms each step runs. Wherever those terms may have
 gone out of date, the kernel waits for its word, and goes on alone only if none comes.

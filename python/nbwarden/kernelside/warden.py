@@ -1,4 +1,4 @@
-"""Picks nbwarden's messages out of all that a kernel gets. See docs/kernel-protocol.md."""
+"""Picks out nbwarden's messages to a kernel. See docs/contributing/kernel-protocol.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-// The report that every host gives. docs/formats.md describes it.
+// The report that every host gives. docs/reference/formats.md describes it.
 import type { Reason, Warning } from './reasons';
 import type { Output } from '../notebook/notebook';
 import type { Block } from '../safety/policy';

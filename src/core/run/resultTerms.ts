@@ -1,4 +1,4 @@
-// What is said to kernelside/results/ about saved results. docs/kernel-protocol.md gives the reasons.
+// What is said to kernelside/results/ about saved results. docs/contributing/kernel-protocol.md gives the reasons.
 import type { JsonObject } from '../util/json';
 
 /** What analysis adds to the kernel's own findings. The kernel works without any of it. */

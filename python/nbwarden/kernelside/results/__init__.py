@@ -1,4 +1,4 @@
-"""Saves a cell's result, and restores it in place of a run. See docs/kernel-protocol.md."""
+"""Saves a cell's result, and restores it. See docs/contributing/kernel-protocol.md."""
 
 from __future__ import annotations
 
