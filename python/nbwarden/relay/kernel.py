@@ -5,14 +5,12 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import signal
 import time
 from typing import TYPE_CHECKING, Any, Literal
 
 from .channels import Channels
 from .confinement.support import obstacle, tracing_obstacle
-from .pipe import Pipe
-from .processes import Process, Processes
+from .system import TRANSPORT, Pipe, Process, Processes
 from .unsent import UnsentText
 
 if TYPE_CHECKING:
@@ -24,7 +22,6 @@ GRACE_SECONDS = 3
 HANDSHAKE_SECONDS = 0.02
 #: What a kernel sent just before it died may still be in ZMQ's hands.
 LAST_WORDS_SECONDS = 0.05
-LOG_TAIL = 2000
 MESSAGES_A_TURN = 200
 LARGEST_BACKLOG = 64 * 2**20
 #: More than Node keeps of one cell.
@@ -68,14 +65,14 @@ class Kernel:
             self._spec = launch_of(order["kernelspec"])
         # Not every kernel speaks ipc. On tcp, another process may take a port first.
         is_ipykernel = not self._spec or any("ipykernel" in part for part in self._spec.argv)
-        self._transport = "ipc" if is_ipykernel else "tcp"
+        self._transport = TRANSPORT if is_ipykernel else "tcp"
         #: Why it runs without the confinement that was ordered.
         self._obstacle = obstacle() if order.get("ruleset") else None
         self._confines = bool(order.get("ruleset")) and not self._obstacle
         self._traces = bool(order.get("trace")) and not tracing_obstacle()
         self._supervisor: Supervisor | None = None
-        may_fail = self._confines or self._traces or not is_ipykernel
-        self._retries = 1 if self._spec and may_fail else 0
+        may_fail = self._transport == "tcp" or (self._spec and (self._confines or self._traces))
+        self._retries = 1 if may_fail else 0
         self._busy = False
         self._dropping_from: bytes | None = None
         self._launch()
@@ -88,9 +85,7 @@ class Kernel:
             self.channels.close()
             raise
         self._unsent = UnsentText(self.channels.connection_file)
-        self.log_open = True
         self.phase: Phase = "starting"
-        self._log = b""
         self._problem: str | None = None
         self._implementation: str | None = None
         self._heard_iopub = False
@@ -138,7 +133,7 @@ class Kernel:
         if self._spec and self._spec.interrupt_by_message:
             self.channels.request("control", "interrupt_request", {})
         else:
-            self.process.signal_group(signal.SIGINT)
+            self.process.interrupt()
 
     def stop(self, gently: bool) -> None:
         self._retries = 0
@@ -162,12 +157,6 @@ class Kernel:
             ):
                 self._unsent.note_output(parts)
                 self._pipe.send(self._number, channel, parts)
-
-    def read_log(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            data = os.read(self.process.log, 1 << 16)
-            self.log_open = bool(data)
-            self._log = (self._log + data)[-LOG_TAIL:]
 
     def advance(self, now: float) -> None:
         """Acts on the process's end and on deadlines."""
@@ -238,8 +227,7 @@ class Kernel:
 
     def _finish(self) -> None:
         self.process.kill_group()
-        self.read_log()
-        os.close(self.process.log)
+        log = self.process.close_log()
         self.channels.close()
         if self.phase == "dying":
             for parts in self._unsent.recover():
@@ -259,10 +247,5 @@ class Kernel:
                 self._launch()
                 return
         self.phase, self.deadline = "gone", None
-        status = self.process.status or 0
-        ending = f"exit code {status}"
-        if status < 0:
-            names = {number.value: number.name for number in signal.Signals}
-            ending = f"signal {names.get(-status, -status)}"
-        details = {"ending": self._problem or ending, "log": self._log.decode(errors="replace")}
+        details = {"ending": self._problem or self.process.ending, "log": log}
         self._pipe.tell(self._number, "exit", {**details, "trace": tracer and tracer.result()})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,11 +14,8 @@ import zmq
 
 from .confinement.support import obstacle, tracing_obstacle
 from .kernel import Kernel
-from .pipe import Frame, Pipe
-from .processes import Processes
-
-# A socket's path holds about 100 bytes.
-LONGEST_TEMPORARY_FOLDER = 60
+from .pipe import Frame
+from .system import Pipe, Processes, Signals, folder_for_sockets
 
 
 class Relay:
@@ -28,14 +24,11 @@ class Relay:
         self._processes = processes
         self._kernels: dict[int, Kernel] = {}
         self._ending = False
-        self._signals, wake = os.pipe()
-        os.set_blocking(wake, False)
-        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, lambda *_: None)
-        is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TEMPORARY_FOLDER
+        self._signals = Signals()
         self._folder = tempfile.TemporaryDirectory(
-            prefix="nbwarden-", dir=None if is_short else "/tmp"
+            prefix="nbwarden-",
+            dir=folder_for_sockets(tempfile.gettempdir()),
+            ignore_cleanup_errors=True,
         )
 
     def run(self) -> None:
@@ -46,15 +39,14 @@ class Relay:
                 self._pipe.flush()
 
     def _wait(self) -> None:
-        handlers: dict[Any, Callable[[], None]] = {self._signals: self._on_signals}
+        handlers: dict[Any, Callable[[], None]] = {self._signals.descriptor: self._on_signals}
         if not self._pipe.closed:
             handlers[self._pipe.descriptor] = self._on_pipe
         handlers.update(dict.fromkeys(self._processes.awaited(), self._processes.collect))
         for kernel in self._kernels.values():
             for name, channel in kernel.channels.sockets.items():
                 handlers[channel] = partial(kernel.read, name)
-            if kernel.log_open:
-                handlers[kernel.process.log] = kernel.read_log
+            handlers.update(kernel.process.readers())
         watched = [(source, zmq.POLLIN.value) for source in handlers]
         if self._pipe.unsent and not self._pipe.closed:
             watched.append((self._pipe.descriptor, zmq.POLLOUT.value))
@@ -76,7 +68,7 @@ class Relay:
                     self._processes.sweep()
 
     def _on_signals(self) -> None:
-        if set(os.read(self._signals, 1 << 12)) - {signal.SIGCHLD}:
+        if self._signals.take():
             self._ending = True
         self._processes.collect()
 

@@ -27,8 +27,8 @@ class Pipe:
     """Never blocks: a relay that waited for Node would stop reading its kernels."""
 
     def __init__(self, descriptor: int) -> None:
-        os.set_blocking(descriptor, False)
         self.descriptor = descriptor
+        self._unblock()
         self.closed = False
         #: In bytes.
         self.unsent = 0
@@ -49,7 +49,7 @@ class Pipe:
         while self._backlog:
             batch = [self._backlog[at] for at in range(min(len(self._backlog), 64))]
             try:
-                written = os.writev(self.descriptor, batch)
+                written = self._write(batch)
             except BlockingIOError:
                 return
             except ConnectionError:
@@ -65,7 +65,7 @@ class Pipe:
 
     def receive(self) -> list[Frame]:
         try:
-            data = os.read(self.descriptor, 1 << 16)
+            data = self._read()
         except BlockingIOError:
             return []
         except ConnectionError:
@@ -84,3 +84,12 @@ class Pipe:
             channel, *parts = (body[start:end] for start, end in pairwise(offsets))
             frames.append(Frame(kernel, channel.decode(), parts))
         return frames
+
+    def _unblock(self) -> None:
+        os.set_blocking(self.descriptor, False)
+
+    def _write(self, batch: list[memoryview]) -> int:
+        return os.writev(self.descriptor, batch)
+
+    def _read(self) -> bytes:
+        return os.read(self.descriptor, 1 << 16)

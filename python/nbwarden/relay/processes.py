@@ -1,4 +1,7 @@
-"""Starts kernel processes, learns how they end, and leaves none behind."""
+"""Starts kernel processes, learns how they end, and leaves none behind, on POSIX.
+
+What kernel.py and loop.py use of it, windows/processes.py has too.
+"""
 
 from __future__ import annotations
 
@@ -11,9 +14,11 @@ import subprocess
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .confinement.support import on_own_thread
+from .log_tail import LogTail
 
 if TYPE_CHECKING:
     from .confinement.supervisor import Supervisor
@@ -38,7 +43,35 @@ class Process:
         self.status: int | None = None
         #: Its standard output and error.
         self.log = log
+        self._is_log_open = True
+        self._log_tail = LogTail()
         self._lifeline: int | None = lifeline
+
+    @property
+    def ending(self) -> str:
+        status = self.status or 0
+        if status >= 0:
+            return f"exit code {status}"
+        names = {number.value: number.name for number in signal.Signals}
+        return f"signal {names.get(-status, -status)}"
+
+    def readers(self) -> dict[int, Callable[[], None]]:
+        """The descriptors to wait on, and what reads each."""
+        return {self.log: self._read_log} if self._is_log_open else {}
+
+    def close_log(self) -> str:
+        self._read_log()
+        os.close(self.log)
+        return str(self._log_tail)
+
+    def _read_log(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            data = os.read(self.log, 1 << 16)
+            self._is_log_open = bool(data)
+            self._log_tail.add(data)
+
+    def interrupt(self) -> None:
+        self.signal_group(signal.SIGINT)
 
     def signal_group(self, number: int) -> None:
         if self.pid is not None and self.status is None and is_own_child(self.pid):
