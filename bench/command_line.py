@@ -22,7 +22,7 @@ from workloads import copy_whirlwind, write_notebooks
 
 PROJECT = Path(__file__).resolve().parent.parent
 PEERS = ["nbclient", "papermill", "nbmake", "pytest-xdist"]
-LIBRARIES = ["numpy", "pandas", "scipy", "matplotlib"]
+LIBRARIES = ["numpy", "pandas", "scipy", "matplotlib", "scikit-learn"]
 JOBS = 2
 #: A peer this much slower than the fastest in the first round is not timed again.
 FAR_BEHIND = 1.25
@@ -39,6 +39,8 @@ class Environment:
     def start(self, command: Command, cwd: Path) -> psutil.Popen:
         variables = dict(os.environ)
         variables["PATH"] = f"{self.folder / 'bin'}{os.pathsep}{variables['PATH']}"
+        # nb-cli finds kernels by it.
+        variables["VIRTUAL_ENV"] = str(self.folder)
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
         with (cwd / "log").open("a") as log:
             return psutil.Popen(command, cwd=cwd, env=variables, stdout=log, stderr=log)

@@ -24,11 +24,16 @@ def write_notebooks(folder: Path, count: int, cells: int) -> Path:
     return folder
 
 
-def copy_whirlwind(corpus: Path, folder: Path) -> Path:
-    """Catches the errors that it raises on purpose, so that every tool runs every cell."""
-    shutil.copytree(corpus / "whirlwind", folder, copy_function=shutil.copyfile)
+def copy_writable(source: Path, folder: Path) -> Path:
+    shutil.copytree(source, folder, copy_function=shutil.copyfile)
     for path in [folder, *folder.rglob("*/")]:
         path.chmod(0o755)
+    return folder
+
+
+def copy_whirlwind(corpus: Path, folder: Path) -> Path:
+    """Catches the errors that it raises on purpose, so that every tool runs every cell."""
+    copy_writable(corpus / "whirlwind", folder)
     for name, errors in json.loads((corpus / "whirlwind-errors.json").read_text()).items():
         notebook = nbformat.read(folder / name, 4)
         for index in errors:
