@@ -55,7 +55,7 @@ function ranFirst(
 export const runCells = tool({
   name: 'run_cells',
   description:
-    'Run cells on the notebook\'s kept kernel, which starts at first use and keeps its variables between calls. Prefer `changed: true`: it runs the fewest cells that bring the kernel up to date, which at first is all. Failures come with line and traceback, and cells that passed are only counted. Only the status "passed" means that every chosen cell succeeded.',
+    'Run cells on the notebook\'s kept kernel, which starts at first use and keeps its variables between calls. Prefer `changed: true`: it runs the cells that it takes to bring the kernel up to date, which at first is all. Failures come with line and traceback, and cells that passed are only counted. Only the status "passed" means that every chosen cell succeeded.',
   annotations: RUNS,
   mayTakeLong: true,
   input: {

@@ -113,7 +113,7 @@ export function addRunCommands(registry: RunRegistry, targets: Targets): void {
     label: ({ from }) =>
       from ? trans.__('Run Changed for This Cell') : trans.__('Run Changed'),
     caption: trans.__(
-      'Run the fewest cells that give the result of a restart and a full run'
+      'Run the cells that it takes to get the result of a restart and a full run'
     ),
     takes: {
       ...CELL,
