@@ -14,7 +14,7 @@ import {
 import { findRoot, Project, readProjectFile } from '../headless/project';
 import type { NotebookFile } from '../notebook/file';
 import { notebookOpener } from '../parameters/inject';
-import { shown } from '../system/files';
+import { isFolder, shown } from '../system/files';
 import { inline, Screen } from '../terminal/screen';
 import { printApprovals } from './approvalList';
 
@@ -47,9 +47,6 @@ function notebooksIn(root: string): string[] {
     .filter(file => fs.existsSync(file))
     .sort();
 }
-
-const isFolder = (name: string): boolean =>
-  fs.statSync(name, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
 function projectOf(root: string) {
   return {

@@ -232,7 +232,6 @@ export async function dryRunExec(
   return 0;
 }
 
-/** As in a real `verify`, a notebook that cannot be run fails alone. */
 export async function dryRunVerify(
   paths: readonly string[],
   open: OpenNotebook,
@@ -240,6 +239,16 @@ export async function dryRunVerify(
 ): Promise<number> {
   // It refuses a sanitise file that is wrong.
   await openComparison(flags);
+  return dryRunFiles(paths, open, flags, false);
+}
+
+/** As in a real run, a notebook that cannot be run fails alone. */
+export async function dryRunFiles(
+  paths: readonly string[],
+  open: OpenNotebook,
+  flags: DryRunFlags,
+  honoursTimeouts: boolean
+): Promise<number> {
   const plans: NotebookPlan[] = [];
   for (const path of paths) {
     const empty = { path, codeCells: 0, cells: [] };
@@ -247,7 +256,9 @@ export async function dryRunVerify(
       const file = await open(path);
       const skipped = skippedByVerify(new Recording(file))?.message;
       plans.push(
-        skipped ? { ...empty, skipped } : await planOf(file, flags, false)
+        skipped
+          ? { ...empty, skipped }
+          : await planOf(file, flags, honoursTimeouts)
       );
     } catch (error) {
       plans.push({ ...empty, error: messageOf(error) });

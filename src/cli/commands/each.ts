@@ -1,51 +1,19 @@
-// `--each`: runs one notebook for each row of a file, in parallel, and gives one report.
-import { setMaxListeners } from 'node:events';
-import { combineReports } from '../../core/run/report';
+// `--each`: the batch that runs one notebook for each row of a file.
 import { verifyAll } from '../../core/verify/verification';
-import { noProjectFile, Project } from '../headless/project';
-import type { FileReport } from '../headless/runFile';
-import { jobsFor } from '../headless/verifyFiles';
-import { openKernels, type Kernels } from '../kernels/kernels';
 import type { ParameterFlags } from '../flags/parameters';
+import { readProjects } from '../headless/project';
+import type { Kernels } from '../kernels/kernels';
 import { readNotebookFile } from '../notebook/file';
 import { givenInFlags } from '../parameters/given';
 import { runsOfRows, type RowRun } from '../parameters/rows';
-import { annotations } from '../reports/annotations';
-import { printReport } from '../reports/json';
-import type { RunFlags } from '../flags/flags';
-import { catchInterrupts } from '../system/interrupts';
-import { projectGrantLines } from '../terminal/grants';
-import { VerifyProgress } from '../terminal/progress';
-import { count, duration, inline, Screen } from '../terminal/screen';
-import {
-  printProblems,
-  printRemedy,
-  printWarnings,
-  tally
-} from '../terminal/summary';
+import { count } from '../terminal/screen';
+import type { Batch, BatchFlags, BatchPool, BatchReport } from './batch';
 
-export interface EachFlags extends RunFlags, ParameterFlags {
+export interface EachFlags extends BatchFlags, ParameterFlags {
   readonly each?: string;
-  readonly jobs?: number;
-  readonly json?: boolean;
 }
 
-interface RowReport extends FileReport {
-  saved?: string | null;
-  backup?: string;
-}
-
-type RunRow<Row> = (
-  row: Row,
-  pool: { readonly jobs: number; readonly signal: AbortSignal }
-) => Promise<RowReport>;
-
-/** What a command does with its rows. */
-interface RowCommand<Row> {
-  runner(kernels: Kernels): RunRow<Row> | Promise<RunRow<Row>>;
-  /** Writes a further report, in which a row's label is its path. Returns whether that worked. */
-  write?(reports: RowReport[], seconds: number): boolean;
-}
+type RunRow<Row> = (row: Row, pool: BatchPool) => Promise<BatchReport>;
 
 export async function openRows(
   path: string,
@@ -58,96 +26,37 @@ export async function openRows(
   );
 }
 
-function printSummary(
-  screen: Screen,
-  reports: readonly RowReport[],
-  seconds: number
-): void {
-  printProblems(
-    screen,
-    reports.filter(
-      ({ status, cells }) => status !== 'incomplete' || cells.length
-    )
-  );
-  const saved = reports.filter(report => report.saved).length;
-  const counts = tally(reports, [
-    'passed',
-    'failed',
-    'incomplete',
-    'skipped'
-  ]).join(', ');
-  screen.line();
-  for (const { backup, saved } of reports.filter(report => report.backup)) {
-    screen.line(inline(`${saved} as it was before is kept as ${backup}`));
-  }
-  screen.line(
-    `${screen.status(combineReports([...reports]).status, counts)} in ${duration(seconds)}${saved ? `. Saved ${count(saved, 'notebook')}.` : ''}`
-  );
-}
-
-/** Nobody is asked anything, since several runs would ask at once. */
-export async function runEach<Row extends RowRun>(
+export function batchOfRows<Row extends RowRun>(
   rows: readonly Row[],
   flags: EachFlags,
-  command: RowCommand<Row>
-): Promise<number> {
+  runnerOn: (kernels: Kernels) => RunRow<Row> | Promise<RunRow<Row>>
+): Batch {
   const [{ file }] = rows;
   const byLabel = new Map(rows.map(row => [row.label, row]));
-  const screen = Screen.beside(flags.json);
-  const jobs = jobsFor(rows.length, flags.jobs);
-  const kernels = await openKernels(flags);
-  const { signal, exitCode } = catchInterrupts();
-  setMaxListeners(0, signal);
-  try {
-    const run = await command.runner(kernels);
-    const { root, file: approved } = new Project(
-      file.path,
-      false,
-      flags.safe ? undefined : noProjectFile
-    );
-    screen.line(
-      inline(
-        `Running ${file.name} for ${count(rows.length, 'row')} with ${count(jobs, 'job')} on ${kernels.describe(root)}`
-      )
-    );
-    projectGrantLines(root, approved).forEach(line => screen.line(line));
-    const progress = new VerifyProgress(screen, rows.length);
-    const labelled = await verifyAll([...byLabel.keys()], {
-      jobs,
-      signal,
-      async verify(label) {
-        progress.running(label);
-        const report = await run(byLabel.get(label)!, { jobs, signal });
-        if (!flags.json && !command.write) {
-          // Memory should not grow with output that nobody will be shown.
-          report.cells.forEach(cell => {
-            cell.stdout = cell.stderr = '';
-            delete cell.outputs;
-          });
-        }
-        return { ...report, path: label };
-      },
-      onFinished: report => progress.finished(report)
-    });
-    progress.end();
-    const reports = labelled.map((report, at) => ({
-      ...report,
+  return {
+    size: rows.length,
+    identify: at => ({
       path: file.name,
       row: at + 1,
       parameters: rows[at].file.injection?.values
-    }));
-    if (process.env.GITHUB_ACTIONS === 'true') {
-      reports.flatMap(annotations).forEach(line => screen.line(line));
+    }),
+    async prepare(kernels) {
+      const runRow = await runnerOn(kernels);
+      return {
+        projects: readProjects([file.path], flags),
+        heading: place => [
+          `Running ${file.name} for ${count(rows.length, 'row')} ${place}`
+        ],
+        run: pool =>
+          verifyAll([...byLabel.keys()], {
+            ...pool,
+            async verify(label) {
+              pool.onProgress(label);
+              const report = await runRow(byLabel.get(label)!, pool);
+              return { ...report, path: label };
+            }
+          })
+      };
     }
-    printSummary(screen, labelled, progress.seconds);
-    printRemedy(screen, reports, kernels.local);
-    const whole = combineReports(reports);
-    if (flags.json) {
-      await printReport(whole);
-    }
-    const isWritten = command.write?.(labelled, progress.seconds) ?? true;
-    return exitCode() ?? (isWritten && whole.status === 'passed' ? 0 : 1);
-  } finally {
-    printWarnings(new Screen(process.stderr), await kernels.close());
-  }
+  };
 }

@@ -10,7 +10,7 @@ import { DEFAULT_OPTIONS, readOptions } from '../../core/run/options';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
 import type { RunFlags } from '../flags/flags';
 import type { ParameterFlags } from '../flags/parameters';
-import { destFor, distinctDests } from '../parameters/destName';
+import { destFor } from '../parameters/destName';
 import { givenInFlags } from '../parameters/given';
 import { applyParameters } from '../parameters/inject';
 import { catchInterrupts } from '../system/interrupts';
@@ -113,7 +113,7 @@ export function warnIfUnsaved(file: NotebookFile, flags: ExecFlags): void {
   printWarnings(Screen.beside(flags.json), why ? [`${why}.`] : []);
 }
 
-function termsOf(
+export function termsOf(
   file: NotebookFile,
   flags: ExecFlags
 ): Pick<FileJob, 'project' | 'options' | 'admission' | 'record'> {
@@ -218,47 +218,7 @@ export async function printOutcome(
   return report;
 }
 
-async function execEach(path: string, flags: ExecFlags): Promise<number> {
-  const { openRows, runEach } = await import('./each');
-  const { ONE_THREAD } = await import('../headless/verifyFiles');
-  const runs = await openRows(path, flags);
-  const dests = flags.dest ? distinctDests(flags.dest, runs) : [];
-  if (flags.dryRun) {
-    const { dryRunExec, printRows } = await import('./dryRun');
-    dests.forEach((dest, at) => checkDest(runs[at].file, dest));
-    printRows(runs, dests, flags);
-    return dryRunExec(runs[0].file, flags);
-  }
-  const rows = runs.map((run, at) => ({
-    ...run,
-    destination: destinationOf(run.file, dests[at], flags),
-    terms: termsOf(run.file, flags)
-  }));
-  warnIfUnsaved(runs[0].file, flags);
-  return runEach(rows, flags, {
-    runner:
-      kernels =>
-      async ({ file, destination, terms }, { jobs, signal }) => {
-        const recording = new Recording(file);
-        const env = jobs > 1 ? ONE_THREAD : {};
-        const running = runFile(recording, {
-          ...terms,
-          kernels,
-          flags,
-          signal,
-          env
-        });
-        const ran = await (destination?.saveDuring(recording, running) ??
-          running);
-        return withSaved(ran, destination?.save(recording, ran));
-      }
-  });
-}
-
 export async function exec(path: string, flags: ExecFlags): Promise<number> {
-  if (flags.each) {
-    return execEach(path, flags);
-  }
   const { file, dest } = await openSource(path, flags);
   if (flags.dryRun) {
     if (dest) {

@@ -15,6 +15,8 @@ import {
 } from '../flags/flags';
 import { parseRepeated, withParameterFlags } from '../flags/parameters';
 import { enterRoot } from '../mcp/root';
+import { InputError } from '../../core/util/errors';
+import { execInItsMode } from './execModes';
 import type { VerifyFlags } from './verify';
 
 const JSON_HELP = 'print a JSON report, and all else on standard error';
@@ -56,10 +58,35 @@ function parseShard(text: string): VerifyFlags['shard'] {
   return { index, total };
 }
 
+function withDiscoveryFlags(command: Command): void {
+  command
+    .option(
+      '--include <glob>',
+      'in folders, also text notebooks that match, such as "*.qmd"',
+      parseRepeated
+    )
+    .option(
+      '--ignore-file <file>',
+      'in place of the nearest .nbignore',
+      parseName
+    )
+    .option('--force-ignore', 'ignore notebooks that are named, too');
+}
+
+/** The names are alike, and a CI job would then keep a folder that stays empty. */
+function checkCacheDir(flags: VerifyFlags, command: Command): void {
+  const isTyped = command.getOptionValueSource('cacheDir') === 'cli';
+  if (flags.cache && isTyped && !flags.replayHttp) {
+    throw new InputError(
+      '--cache-dir names the folder of --replay-http, not of --cache. What --cache remembers is always in .nbwarden_cache, in the project root.'
+    );
+  }
+}
+
 export function execCommand(): Command {
   const command = new Command('exec')
-    .description('Run a notebook, or part of it, and save its outputs.')
-    .argument('<notebook>')
+    .description('Run notebooks, or parts of them, and save their outputs.')
+    .argument('<path...>', 'a notebook, or several notebooks and folders')
     .addOption(
       new Option(
         '--dest <file>',
@@ -69,7 +96,7 @@ export function execCommand(): Command {
         .conflicts('checkOnly')
     )
     .option('--each <file>', EACH_HELP, parseName)
-    .option('-j, --jobs <n>', `with --each, ${JOBS_HELP}`, parseCount)
+    .option('-j, --jobs <n>', JOBS_HELP, parseCount)
     .addOption(
       new Option(
         '--watch',
@@ -94,14 +121,12 @@ export function execCommand(): Command {
     .option('--verbose', 'name every cell, and print output as it comes')
     .option('--dry-run', DRY_RUN_HELP)
     .option('--json', JSON_HELP);
+  withDiscoveryFlags(command);
   choiceOptions().forEach(option => command.addOption(option));
   withParameterFlags(command);
   return withRunFlags(command, 'exec', { timeout: DEFAULT_TIMEOUT }).action(
-    async (notebook, flags) => {
-      const run = flags.watch
-        ? (await import('./watch')).watch
-        : (await import('./exec')).exec;
-      process.exitCode = await run(notebook, flags);
+    async (paths, flags) => {
+      process.exitCode = await execInItsMode(paths, flags, command);
     }
   );
 }
@@ -111,18 +136,7 @@ export function verifyCommand(): Command {
     .description('Check that notebooks run, each on a fresh kernel.')
     .argument('[path...]', 'notebooks and folders (default: this folder)')
     .option('-j, --jobs <n>', JOBS_HELP, parseCount)
-    .option(
-      '--include <glob>',
-      'also text notebooks that match, such as "*.qmd"',
-      parseRepeated
-    )
     .option('--list-only', 'list the notebooks, and run none')
-    .option(
-      '--ignore-file <file>',
-      'in place of the nearest .nbignore',
-      parseName
-    )
-    .option('--force-ignore', 'ignore notebooks that are named, too')
     .addOption(
       new Option('--each <file>', EACH_HELP)
         .argParser(parseName)
@@ -136,11 +150,13 @@ export function verifyCommand(): Command {
     .option('--dry-run', DRY_RUN_HELP)
     .option('--json', JSON_HELP)
     .addOption(new Option('--serve').hideHelp());
+  withDiscoveryFlags(command);
   choiceOptions().forEach(option => command.addOption(option));
   withCompareFlags(command);
   withParameterFlags(command);
   return withRunFlags(command, 'verify', VERIFY_DEFAULTS).action(
     async (paths, flags) => {
+      checkCacheDir(flags, command);
       const verify = flags.serve
         ? (await import('./serve')).serve
         : (await import('./verify')).verify;

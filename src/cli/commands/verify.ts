@@ -1,57 +1,28 @@
 // `nbwarden verify`: finds notebooks, runs them, and writes the reports.
-import * as fs from 'node:fs';
-import * as path from 'node:path';
-import { InputError } from '../../core/util/errors';
-import type { ProjectFile } from '../../core/safety/projectFile';
-import { combineReports } from '../../core/run/report';
-import {
-  ignoredFields,
-  type Discovery,
-  type Ignored
-} from '../../core/verify/discovery';
-import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { readOptions } from '../../core/run/options';
+import type { ProjectFile } from '../../core/safety/projectFile';
+import { InputError } from '../../core/util/errors';
+import { ignoredFields, type Discovery } from '../../core/verify/discovery';
+import { VERIFY_OPTIONS } from '../../core/verify/verification';
+import { LastFailed } from '../cache/lastFailed';
 import { openComparison } from '../compare/comparison';
 import type { CompareFlags } from '../compare/flags';
-import { LastFailed } from '../cache/lastFailed';
 import { choiceOf, type ChoiceFlags } from '../flags/choice';
-import type { ParameterFlags } from '../flags/parameters';
-import { notebookOpener } from '../parameters/inject';
-import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
-import {
-  absolute,
-  checkWritable,
-  reasonOf,
-  shown,
-  writeWhole
-} from '../system/files';
 import type { RunFlags } from '../flags/flags';
-import { catchInterrupts } from '../system/interrupts';
+import type { ParameterFlags } from '../flags/parameters';
+import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import { whyLandlockIsOff } from '../headless/landlock';
+import { noProjectFile, readProjects } from '../headless/project';
+import { verifyFiles, type Verification } from '../headless/verifyFiles';
+import type { Kernels } from '../kernels/kernels';
 import { landlockNote } from '../kernels/ruleset';
-import { openKernels, type Kernels } from '../kernels/kernels';
-import { locate, type NotebookFile } from '../notebook/file';
-import { findRoot, noProjectFile, readProjectFile } from '../headless/project';
-import { annotations } from '../reports/annotations';
-import { printReport } from '../reports/json';
-import { junitXml } from '../reports/junit';
-import type { FileReport } from '../headless/runFile';
-import { printCacheReasons } from '../terminal/cacheReasons';
-import { projectGrantLines } from '../terminal/grants';
+import type { NotebookFile } from '../notebook/file';
+import { notebookOpener } from '../parameters/inject';
+import { prepareJunit } from '../reports/junitFile';
+import { absolute, shown } from '../system/files';
 import { ignoredLines } from '../terminal/ignored';
-import { VerifyProgress } from '../terminal/progress';
-import { count, duration, inline, Screen } from '../terminal/screen';
-import {
-  printProblems,
-  printRemedy,
-  printWarnings,
-  tally
-} from '../terminal/summary';
-import {
-  jobsFor,
-  verifyFiles,
-  type Verification
-} from '../headless/verifyFiles';
+import { count, inline, Screen } from '../terminal/screen';
+import { runBatch, type PreparedBatch } from './batch';
 import { dryRunVerify, printRows } from './dryRun';
 
 export interface VerifyFlags
@@ -68,36 +39,6 @@ export interface VerifyFlags
   readonly json?: boolean;
 }
 
-function prepareJunit(file: string, { dryRun }: VerifyFlags): void {
-  if (/\.ipynb$/i.test(file)) {
-    throw new InputError(`--junit takes the XML file to write, not ${file}.`);
-  }
-  checkWritable(file, true);
-  try {
-    if (!dryRun) {
-      fs.mkdirSync(path.dirname(file), { recursive: true });
-    }
-  } catch (error) {
-    throw new InputError(`Cannot write ${shown(file)}: ${reasonOf(error)}.`);
-  }
-}
-
-function writeJunit(
-  file: string,
-  reports: FileReport[],
-  seconds: number
-): boolean {
-  try {
-    writeWhole(file, junitXml(reports, seconds));
-    return true;
-  } catch (error) {
-    new Screen(process.stderr).line(
-      `nbwarden: Cannot write ${shown(file)}: ${reasonOf(error)}.`
-    );
-    return false;
-  }
-}
-
 function printList({ found, ignored }: Discovery, json?: boolean): void {
   process.stdout.write(
     json
@@ -106,16 +47,6 @@ function printList({ found, ignored }: Discovery, json?: boolean): void {
   );
   const aside = new Screen(process.stderr);
   ignoredLines(ignored, Infinity).forEach(line => aside.line(line));
-}
-
-/** Each project's file, read before any notebook runs and could change it. */
-function readProjects(
-  notebooks: readonly string[],
-  read: (root: string) => ProjectFile
-): Map<string, ProjectFile> {
-  const folders = new Set(notebooks.map(file => path.dirname(locate(file))));
-  const roots = new Set([...folders].map(findRoot));
-  return new Map([...roots].map(root => [root, read(root)]));
 }
 
 function onlyLastFailed(notebooks: string[]): string[] {
@@ -146,10 +77,7 @@ export async function verificationOf(
   kernels: Kernels,
   all = notebooks
 ): Promise<VerifySetup> {
-  const projects = readProjects(
-    notebooks,
-    flags.safe ? readProjectFile : noProjectFile
-  );
+  const projects = readProjects(notebooks, flags);
   const comparison = await openComparison(flags);
   const cache = flags.cache
     ? await (
@@ -195,7 +123,7 @@ export async function verify(
   }
   const junit = flags.junit && absolute(flags.junit);
   if (junit) {
-    prepareJunit(junit, flags);
+    prepareJunit(junit, flags.dryRun);
   }
   if (flags.each) {
     return verifyEach(found[0], flags, junit);
@@ -203,64 +131,33 @@ export async function verify(
   if (flags.dryRun) {
     return dryRunVerify(notebooks, await notebookOpener(found, flags), flags);
   }
-  const screen = Screen.beside(json);
-  const jobs = jobsFor(notebooks.length, flags.jobs);
-  const kernels = await openKernels(flags);
-  const interrupts = catchInterrupts();
-  try {
+  const prepare = async (kernels: Kernels): Promise<PreparedBatch> => {
     const verification = await verificationOf(flags, notebooks, kernels, found);
     const { projects, projectFile, cacheOff } = verification;
-    const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
     const landlock = landlockNote(
       await whyLandlockIsOff(kernels, flags, notebooks, projectFile)
     );
-    screen.line(
-      notebooks.length
-        ? `Verifying ${count(notebooks.length, 'notebook')} with ${count(jobs, 'job')} on ${inline([...pythons].join(', '))}${landlock}`
-        : `No notebook to verify${found.length ? ' in this shard' : ''}.`
-    );
-    if (cacheOff) {
-      screen.line(
-        `The cache is off: ${inline(cacheOff)}. Every notebook runs.`
-      );
-    }
-    for (const [root, file] of projects) {
-      projectGrantLines(root, file).forEach(line => screen.line(line));
-    }
-    const progress = new VerifyProgress(screen, notebooks.length);
-    const reports = await verifyFiles(notebooks, {
-      ...verification,
-      jobs,
-      signal: interrupts.signal,
-      onProgress: (file, at) =>
-        progress.running(file, at && ` ${at.position}/${at.turns.length}`),
-      onFinished(report) {
-        progress.finished(report);
-        if (!json && !junit) {
-          forgetPrinted(report);
-        }
+    return {
+      projects,
+      heading: place => [
+        notebooks.length
+          ? `Verifying ${count(notebooks.length, 'notebook')} ${place}${landlock}`
+          : `No notebook to verify${found.length ? ' in this shard' : ''}.`,
+        ...(cacheOff
+          ? [`The cache is off: ${cacheOff}. Every notebook runs.`]
+          : [])
+      ],
+      async run(pool) {
+        const reports = await verifyFiles(notebooks, {
+          ...verification,
+          ...pool
+        });
+        new LastFailed().record(reports);
+        return reports;
       }
-    });
-    progress.end();
-    new LastFailed().record(reports);
-    if (flags.verbose) {
-      printCacheReasons(screen, reports);
-    }
-    const report = combineReports(reports);
-    if (process.env.GITHUB_ACTIONS === 'true') {
-      reports.flatMap(annotations).forEach(command => screen.line(command));
-    }
-    printSummary(screen, reports, ignored, progress.seconds);
-    printRemedy(screen, reports, kernels.local);
-    if (json) {
-      await printReport({ ...report, ...ignoredFields(ignored) });
-    }
-    const reported = !junit || writeJunit(junit, reports, progress.seconds);
-    const passed = reported && report.status === 'passed';
-    return interrupts.exitCode() ?? (passed ? 0 : 1);
-  } finally {
-    printWarnings(new Screen(process.stderr), await kernels.close());
-  }
+    };
+  };
+  return runBatch({ size: notebooks.length, ignored, junit, prepare }, flags);
 }
 
 async function verifyEach(
@@ -268,61 +165,20 @@ async function verifyEach(
   flags: VerifyFlags,
   junit: string | undefined
 ): Promise<number> {
-  const { openRows, runEach } = await import('./each');
+  const { openRows, batchOfRows } = await import('./each');
   const rows = await openRows(path, flags);
   if (flags.dryRun) {
     printRows(rows, [], flags);
     return dryRunVerify([path], async () => rows[0].file, flags);
   }
-  return runEach(rows, flags, {
-    async runner(kernels) {
-      const verification = await verificationOf(flags, [path], kernels, []);
-      return async ({ file }, { jobs, signal }) => {
-        const open = async (): Promise<NotebookFile> => file;
-        return (
-          await verifyFiles([path], { ...verification, jobs, signal, open })
-        )[0];
-      };
-    },
-    write: junit
-      ? (reports, seconds) => writeJunit(junit, reports, seconds)
-      : undefined
+  const batch = batchOfRows(rows, flags, async kernels => {
+    const verification = await verificationOf(flags, [path], kernels, []);
+    return async ({ file }, { jobs, signal }) => {
+      const open = async (): Promise<NotebookFile> => file;
+      return (
+        await verifyFiles([path], { ...verification, jobs, signal, open })
+      )[0];
+    };
   });
-}
-
-/** Memory should not grow with text that nobody will be shown. */
-function forgetPrinted({ cells }: FileReport): void {
-  cells.forEach(cell => (cell.stdout = cell.stderr = ''));
-}
-
-function printSummary(
-  screen: Screen,
-  reports: readonly FileReport[],
-  ignored: readonly Ignored[],
-  seconds: number
-): void {
-  const unstarted = ({ status, cells }: FileReport): boolean =>
-    status === 'incomplete' && !cells.length;
-  if (ignored.length) {
-    screen.line(['', ...ignoredLines(ignored)].join('\n'));
-  }
-  printProblems(
-    screen,
-    reports.filter(report => !unstarted(report))
-  );
-  const counts = [
-    ...tally(reports, ['passed', 'failed', 'incomplete', 'skipped']),
-    ...(ignored.length ? [`${ignored.length} ignored`] : [])
-  ];
-  const cached = reports.filter(report => report.cached).length;
-  if (cached) {
-    counts[0] += ` (${cached} cached)`;
-  }
-  if (counts.length) {
-    const { status } = combineReports([...reports]);
-    screen.line();
-    screen.line(
-      `${screen.status(status, counts.join(', '))} in ${duration(seconds)}`
-    );
-  }
+  return runBatch({ ...batch, junit }, flags);
 }

@@ -68,11 +68,12 @@ export async function listFolder(folder: string): Promise<FolderEntry[]> {
   }
 }
 
+/** Throws `InputError` for a path that is not there. */
 function isFolder(file: string): boolean {
   try {
     return fs.statSync(file).isDirectory();
   } catch (error) {
-    throw new InputError(`Cannot verify ${shown(file)}: ${reasonOf(error)}.`);
+    throw new InputError(`Cannot read ${shown(file)}: ${reasonOf(error)}.`);
   }
 }
 

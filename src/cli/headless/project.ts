@@ -12,6 +12,7 @@ import {
   type ProjectFile
 } from '../../core/safety/projectFile';
 import { PROJECT } from '../../core/util/sharedRules';
+import { locate } from '../notebook/file';
 import {
   checkWritable,
   readText,
@@ -138,3 +139,14 @@ export class Project {
 }
 
 export const noProjectFile = (): ProjectFile => EMPTY_PROJECT;
+
+/** The file of each notebook's project, by root, read before any notebook runs and could change it. */
+export function readProjects(
+  notebooks: readonly string[],
+  { safe }: { readonly safe: boolean }
+): Map<string, ProjectFile> {
+  const read = safe ? readProjectFile : noProjectFile;
+  const folders = new Set(notebooks.map(file => path.dirname(locate(file))));
+  const roots = new Set([...folders].map(findRoot));
+  return new Map([...roots].map(root => [root, read(root)]));
+}

@@ -21,6 +21,12 @@ export function absolute(file: string): string {
   return path.resolve(file.replace(/^~(?=$|\/)/, homedir));
 }
 
+export function isFolder(file: string): boolean {
+  return (
+    fs.existsSync(absolute(file)) && fs.statSync(absolute(file)).isDirectory()
+  );
+}
+
 export function withSlashes(file: string): string {
   return file.split(path.sep).join('/');
 }

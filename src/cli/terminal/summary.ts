@@ -11,6 +11,7 @@ import {
   type Problem
 } from '../reports/problems';
 import { inline, type Colour, type Screen } from './screen';
+import { toolEnvironmentHint } from './toolEnvironment';
 
 const MOST_MESSAGE_LINES = 6;
 const LONGEST_LINE = 500;
@@ -170,7 +171,11 @@ export function closingAdvice(
       cell: { notebook, index }
     }));
   });
-  return [differenceHint(reports), ...remedyLines(blocked)].filter(Boolean);
+  return [
+    differenceHint(reports),
+    toolEnvironmentHint(reports),
+    ...remedyLines(blocked)
+  ].filter(Boolean);
 }
 
 /** Before the first cell of a run that goes on past what is blocked. */

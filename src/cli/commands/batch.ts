@@ -1,0 +1,166 @@
+// Runs several notebooks or rows in parallel, and gives one report.
+import { setMaxListeners } from 'node:events';
+import { combineReports } from '../../core/run/report';
+import type { Progress } from '../../core/run/run';
+import type { ProjectFile } from '../../core/safety/projectFile';
+import { ignoredFields, type Ignored } from '../../core/verify/discovery';
+import type { RunFlags } from '../flags/flags';
+import type { FileReport } from '../headless/runFile';
+import { jobsFor } from '../headless/verifyFiles';
+import { openKernels, type Kernels } from '../kernels/kernels';
+import { annotations } from '../reports/annotations';
+import { printReport } from '../reports/json';
+import { writeJunit } from '../reports/junitFile';
+import { catchInterrupts } from '../system/interrupts';
+import { printCacheReasons } from '../terminal/cacheReasons';
+import { projectGrantLines } from '../terminal/grants';
+import { ignoredLines } from '../terminal/ignored';
+import { VerifyProgress } from '../terminal/progress';
+import { count, duration, inline, Screen } from '../terminal/screen';
+import {
+  printProblems,
+  printRemedy,
+  printWarnings,
+  tally
+} from '../terminal/summary';
+
+export interface BatchFlags extends RunFlags {
+  readonly jobs?: number;
+  readonly json?: boolean;
+  readonly verbose?: boolean;
+}
+
+/** Its path is what the terminal and JUnit call the run: a notebook's path, or a row's label. */
+export interface BatchReport extends FileReport {
+  saved?: string | null;
+  backup?: string;
+}
+
+export interface BatchPool {
+  readonly jobs: number;
+  readonly signal: AbortSignal;
+  onProgress(label: string, progress?: Progress): void;
+  onFinished(report: BatchReport): void;
+}
+
+export interface PreparedBatch {
+  /** By root. */
+  readonly projects: ReadonlyMap<string, ProjectFile>;
+  /** The first lines. `place` says with how many jobs, and on which kernels. */
+  heading(place: string): string[];
+  run(pool: BatchPool): Promise<BatchReport[]>;
+}
+
+export interface Batch {
+  readonly size: number;
+  readonly ignored?: readonly Ignored[];
+  /** The JUnit file to write. */
+  readonly junit?: string;
+  prepare(kernels: Kernels): Promise<PreparedBatch>;
+  /** What the JSON report says of a run in place of its label. */
+  identify?(at: number): Partial<BatchReport>;
+}
+
+/** Memory should not grow with output that nobody will be shown. */
+function forgetOutputs({ cells }: BatchReport): void {
+  for (const cell of cells) {
+    cell.stdout = cell.stderr = '';
+    delete cell.outputs;
+  }
+}
+
+function printSummary(
+  screen: Screen,
+  reports: readonly BatchReport[],
+  ignored: readonly Ignored[],
+  seconds: number
+): void {
+  if (ignored.length) {
+    screen.line(['', ...ignoredLines(ignored)].join('\n'));
+  }
+  printProblems(
+    screen,
+    reports.filter(
+      ({ status, cells }) => status !== 'incomplete' || cells.length
+    )
+  );
+  const counts = [
+    ...tally(reports, ['passed', 'failed', 'incomplete', 'skipped']),
+    ...(ignored.length ? [`${ignored.length} ignored`] : [])
+  ];
+  if (!counts.length) {
+    return;
+  }
+  const cached = reports.filter(report => report.cached).length;
+  if (cached) {
+    counts[0] += ` (${cached} cached)`;
+  }
+  screen.line();
+  for (const { backup, saved } of reports.filter(report => report.backup)) {
+    screen.line(inline(`${saved} as it was before is kept as ${backup}`));
+  }
+  const { status } = combineReports([...reports]);
+  const saved = reports.filter(report => report.saved).length;
+  screen.line(
+    `${screen.status(status, counts.join(', '))} in ${duration(seconds)}${saved ? `. Saved ${count(saved, 'notebook')}.` : ''}`
+  );
+}
+
+/** Returns the exit code. Nobody is asked anything, since several runs would ask at once. */
+export async function runBatch(
+  batch: Batch,
+  flags: BatchFlags
+): Promise<number> {
+  const { size, junit, ignored = [] } = batch;
+  const screen = Screen.beside(flags.json);
+  const jobs = jobsFor(size, flags.jobs);
+  const kernels = await openKernels(flags);
+  const { signal, exitCode } = catchInterrupts();
+  setMaxListeners(0, signal);
+  try {
+    const { projects, heading, run } = await batch.prepare(kernels);
+    const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
+    const place = `with ${count(jobs, 'job')} on ${[...pythons].join(', ')}`;
+    heading(place).forEach(line => screen.line(inline(line)));
+    for (const [root, file] of projects) {
+      projectGrantLines(root, file).forEach(line => screen.line(line));
+    }
+    const progress = new VerifyProgress(screen, size);
+    const labelled = await run({
+      jobs,
+      signal,
+      onProgress: (label, at) =>
+        progress.running(label, at && ` ${at.position}/${at.turns.length}`),
+      onFinished(report) {
+        progress.finished(report);
+        if (!flags.json && !junit) {
+          forgetOutputs(report);
+        }
+      }
+    });
+    progress.end();
+    const reports = labelled.map((report, at) => ({
+      ...report,
+      ...batch.identify?.(at)
+    }));
+    if (flags.verbose) {
+      printCacheReasons(screen, labelled);
+    }
+    if (process.env.GITHUB_ACTIONS === 'true') {
+      reports.flatMap(annotations).forEach(command => screen.line(command));
+    }
+    printSummary(screen, labelled, ignored, progress.seconds);
+    printRemedy(screen, reports, kernels.local);
+    const whole = combineReports(reports);
+    if (flags.json) {
+      await printReport({
+        ...whole,
+        ...(batch.ignored && ignoredFields(ignored))
+      });
+    }
+    const isWritten = !junit || writeJunit(junit, labelled, progress.seconds);
+    return exitCode() ?? (isWritten && whole.status === 'passed' ? 0 : 1);
+  } finally {
+    printWarnings(new Screen(process.stderr), await kernels.close());
+  }
+}
