@@ -110,6 +110,7 @@ export async function evaluate(request: EvaluateRequest): Promise<Evaluation> {
       localImports: request.localImports,
       fingerprints: 'ignore',
       hold: false,
+      showVariables: false,
       outputs: false
     }
   );

@@ -65,6 +65,7 @@ export function orderOf(
     guard,
     imports,
     unbind: job.unbind,
+    variables: job.showVariables,
     result: job.result,
     save: job.save,
     run: job.run === null ? null : { id: job.run, renew: job.renew ?? [] },

@@ -6,6 +6,7 @@ import type {
   SaveRequest
 } from '../core/run/resultTerms';
 import type { CellPlace } from '../core/notebook/identity';
+import type { Variable } from '../core/run/report';
 import type { RunStart } from '../core/run/account';
 import type { Ending, Fallback } from '../core/run/steps';
 import type { StepBasis } from '../core/run/verdicts';
@@ -40,6 +41,8 @@ export interface Order {
   readonly seal: string;
   readonly imports: Places | null;
   readonly unbind?: readonly string[];
+  /** Whether the receipt describes the variables on a failing line. */
+  readonly variables?: boolean;
   /** The kernel brings the project's modules up to date once for each run. Null for a snippet. */
   readonly run: {
     readonly id: string;
@@ -152,7 +155,11 @@ export interface Receipt {
   } | null;
   readonly error: CellError | null;
   /** The line of the cell that raised, or was stopped. */
-  readonly place: { readonly line: number; readonly source: string } | null;
+  readonly place: {
+    readonly line: number;
+    readonly source: string;
+    readonly variables?: readonly Variable[];
+  } | null;
   /** The cell's own code asked to exit, with no error. */
   readonly exited: boolean;
   readonly blocks: readonly Block[];

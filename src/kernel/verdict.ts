@@ -129,7 +129,7 @@ export function outcomeOf(
   { receipt, stdout, stderr, warnings, traceback }: Transcript,
   clientSeconds: number
 ): Omit<Outcome, 'late' | 'stuck'> {
-  const { line = null, source = '' } = receipt?.place ?? {};
+  const { line = null, source = '', variables } = receipt?.place ?? {};
   const hasFailed =
     VERDICTS[verdict.kind].hasLine && (line !== null || traceback !== '');
   const unreported = verdict.kind === 'blocked' ? [] : (receipt?.blocks ?? []);
@@ -146,6 +146,8 @@ export function outcomeOf(
       ...unreported.map(block => ({ kind: 'block' as const, block })),
       ...warnings
     ],
-    ...(hasFailed && { failure: { line, source, traceback } })
+    ...(hasFailed && {
+      failure: { line, source, traceback, ...(variables && { variables }) }
+    })
   };
 }

@@ -82,6 +82,7 @@ function failureOf(
     fileLine: report.fileLine,
     line: failure?.line ?? undefined,
     source: failure && digest.text(failure.source, FAILURE_TEXT),
+    variables: digest.variables(failure),
     traceback:
       failure && digest.text(shortTraceback(failure.traceback), FAILURE_TEXT),
     ...shownBy(report, digest, withImages, FAILURE_TEXT)

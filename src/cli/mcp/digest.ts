@@ -7,6 +7,7 @@ import type { Output } from '../../core/notebook/notebook';
 import {
   isFailure,
   type CellReport,
+  type Failure,
   type NotebookReport
 } from '../../core/run/report';
 import { hintFor } from '../reports/problems';
@@ -63,6 +64,16 @@ export class Digest {
     return cut.replace(/\p{Surrogate}/gu, '');
   }
 
+  /** Undefined if there are none, or the answer has no room left. */
+  variables(failure: Failure | undefined): Failure['variables'] {
+    const { variables } = failure ?? {};
+    if (!variables?.length || this.isFull) {
+      return undefined;
+    }
+    this._room -= JSON.stringify(variables).length;
+    return variables;
+  }
+
   /** Streams are left out: `stdout` and `stderr` have them. */
   outputs(
     outputs: readonly Output[],
@@ -104,6 +115,7 @@ export class Digest {
               failure: cell.failure && {
                 line: cell.failure.line,
                 source: this.text(cell.failure.source),
+                variables: this.variables(cell.failure),
                 traceback: this.text(cell.failure.traceback)
               },
               outputs:

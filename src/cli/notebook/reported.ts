@@ -30,6 +30,20 @@ function placeInText(
   return { fileLine, ...(path && { included: { path, line: line! } }) };
 }
 
+/** Nobody chose to print these values, so no piece of a secret may show in them. */
+function hiddenInVariables(
+  { secrets }: NotebookFile,
+  { failure }: CellReport
+): Pick<CellReport, 'failure'> {
+  if (!secrets || !failure?.variables) {
+    return {};
+  }
+  const variables = failure.variables.map(each =>
+    each.value ? { ...each, value: secrets.hidePieces(each.value) } : each
+  );
+  return { failure: { ...failure, variables } };
+}
+
 /** Null for the injected cell, unless it went wrong. */
 export function reportedCell(
   file: NotebookFile,
@@ -38,7 +52,11 @@ export function reportedCell(
   if (cell.injected && (cell.status === 'ok' || cell.status === 'not-run')) {
     return null;
   }
-  return hiddenIn(file, { ...cell, ...placeInText(file, cell) });
+  return hiddenIn(file, {
+    ...cell,
+    ...placeInText(file, cell),
+    ...hiddenInVariables(file, cell)
+  });
 }
 
 export function reported<T extends NotebookReport>(

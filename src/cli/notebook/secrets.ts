@@ -6,6 +6,8 @@ import { formsOf } from './secretForms';
 /** A shorter one would be found all over the output. */
 export const SHORTEST_SECRET = 4;
 const MASK = '***';
+/** A piece of a secret is one from this length. */
+const SHORTEST_PIECE = 8;
 /** Hiding a chance match in these would only break a picture. */
 const BINARY = /^(image\/(?!svg)|audio\/|video\/|application\/pdf$)/;
 
@@ -80,6 +82,27 @@ export class Secrets {
       from++;
     }
     return [this.hide(text.slice(0, from)), text.slice(from)];
+  }
+
+  /** For a short text that may hold only pieces of a secret, or be cut (`…`) in the middle of one. */
+  hidePieces(text: string): string {
+    const whole = text.endsWith('…')
+      ? `${this.hideSoFar(text.slice(0, -1))[0]}…`
+      : this.hide(text);
+    let [shown, hiddenTo] = ['', -1];
+    for (let at = 0; at < whole.length; at++) {
+      const piece = whole.slice(at, at + SHORTEST_PIECE);
+      if (
+        piece.length === SHORTEST_PIECE &&
+        this.#forms.some(form => form.includes(piece))
+      ) {
+        shown += at > hiddenTo ? MASK : '';
+        hiddenTo = at + SHORTEST_PIECE;
+      } else if (at >= hiddenTo) {
+        shown += whole[at];
+      }
+    }
+    return shown;
   }
 
   private _hideInJson(json: RawJson): unknown {

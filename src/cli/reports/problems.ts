@@ -5,6 +5,7 @@ import {
   type CellReport,
   type NotebookReport
 } from '../../core/run/report';
+import { variableLines } from './variables';
 
 export interface Problem {
   /** Absent if the notebook as a whole failed. */
@@ -34,7 +35,11 @@ export function hintFor(cell: CellReport | undefined): string {
 export function detailsOf(cell: CellReport | undefined): string[] {
   return (
     cell?.diff?.split('\n') ??
-    [failingLine(cell), hintFor(cell)].filter(Boolean)
+    [
+      failingLine(cell),
+      ...variableLines(cell?.failure).map(line => `  ${line}`),
+      hintFor(cell)
+    ].filter(Boolean)
   );
 }
 

@@ -89,6 +89,12 @@ const OPTIONS = {
     help: 'Run the cells that have a saved result, and replace it',
     places: ['exec', 'tool', 'command']
   },
+  showVariables: {
+    type: 'switch',
+    default: true,
+    help: 'Leave out the variables on a failing line, to keep data out of a log',
+    places: ['exec', 'verify', 'mcp']
+  },
   localImports: {
     type: 'switch',
     default: true,

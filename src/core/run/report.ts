@@ -12,6 +12,22 @@ export type RunStatus =
 /** Who decided that a `skipped` cell would not run. */
 export type SkipCause = 'author' | 'fingerprint' | 'kept';
 
+/** A variable that a failing line reads. */
+export interface Variable {
+  /** Such as `df` or `config.rate`. */
+  readonly name: string;
+  readonly type: string;
+  /** Of an array or a table. */
+  readonly shape?: readonly number[];
+  readonly dtype?: string;
+  /** Of a text or a container. */
+  readonly length?: number;
+  /** Ends in `…` if it was cut. Absent where only the user's own code could give it. */
+  readonly value?: string;
+  /** Set if it is on the line that raised, in this function, which the failing line called. */
+  readonly function?: string;
+}
+
 /** Where a cell raised, or was stopped. */
 export interface Failure {
   /** Counts from 1 within the cell; null if the kernel does not say. */
@@ -20,6 +36,8 @@ export interface Failure {
   readonly source: string;
   /** Without colours. */
   readonly traceback: string;
+  /** Absent under `--no-show-variables`, and on a kernel that is not IPython. */
+  readonly variables?: readonly Variable[];
 }
 
 export interface CellReport {

@@ -69,6 +69,8 @@ export interface CellRequest extends Omit<PrepareRequest, 'signal'> {
   readonly imports: Places | null;
   /** Variables to remove as the cell starts. */
   readonly unbind?: readonly string[];
+  /** Whether a failure describes the variables on its line. */
+  readonly showVariables?: boolean;
   /** Modules that the run imports afresh, beside those whose files have changed. */
   readonly renew?: readonly string[];
   readonly result?: ResultTerms;

@@ -161,6 +161,7 @@ export class Scheduler {
         guard,
         unbind: gate.widened.unbind.get(cell.key),
         renew: gate.widened.renew,
+        showVariables: this._options.showVariables && !errors.mayRaise,
         result: gate.guardable
           ? await gate.results.terms(cell, forecast.runState)
           : undefined,

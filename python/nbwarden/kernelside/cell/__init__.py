@@ -52,7 +52,7 @@ class Cell:
         self._guarded = False
         self._refusal: Json | None = None
         code = order["snippet"] or request["content"]["code"]
-        self._failure = Failure(code, kernel.shell.user_global_ns)
+        self._failure = Failure(code, kernel.shell.user_global_ns, bool(order.get("variables")))
         self._blocks: list[Json] = []
         self._late: list[Json] = []
         self._warnings: list[Json] = []

@@ -1,13 +1,16 @@
-"""Notes how a cell failed, at which line, or that it asked to exit."""
+"""Notes how a cell failed, at which line and with which variables, or that it asked to exit."""
 
 from __future__ import annotations
 
 import linecache
 import traceback
 from collections.abc import Iterator
+from contextlib import suppress
+from types import FrameType
 from typing import Any
 
 from ..runtime import ipython
+from ..runtime.authorship import is_users
 
 Json = dict[str, Any]
 
@@ -16,12 +19,13 @@ LONGEST_LINE = 500
 
 
 class Failure:
-    def __init__(self, code: str, namespace: Json) -> None:
+    def __init__(self, code: str, namespace: Json, shows_variables: bool) -> None:
         self.error: Json | None = None
         self.place: Json | None = None
         self.exited = False
         self._code = code
         self._namespace = namespace
+        self._shows_variables = shows_variables
 
     def is_exit(self, error: BaseException | None) -> bool:
         """A library that exits, as `unittest.main` does, does not speak for the author."""
@@ -43,6 +47,26 @@ class Failure:
         value = ipython.sendable(str(value)[:LONGEST_ERROR])
         self.error = {"name": type(error).__name__, "value": value}
         self.place = self._locate(error)
+        if self.place and self._shows_variables:
+            # They are a help, and must never take the place of the error.
+            with suppress(Exception):
+                self.place["variables"] = self._variables(error, self.place["source"])
+
+    def _variables(self, error: BaseException, source: str) -> list[Json]:
+        from .operands import variables_at
+
+        positions = [
+            (frame, number)
+            for frame, number in traceback.walk_tb(error.__traceback__)
+            if frame.f_globals is self._namespace
+            or (is_users(frame) and not frame.f_code.co_filename.startswith("<"))
+        ]
+        starts = (
+            at
+            for at, (frame, number) in enumerate(positions)
+            if self._text_at(frame, number) == source
+        )
+        return variables_at(positions[next(starts, 0) :], self._namespace, self._lines_of)
 
     def _locate(self, error: BaseException) -> Json | None:
         """IPython drops leading blank lines and rewrites magics, so the text has a say too."""
@@ -65,6 +89,17 @@ class Failure:
         """The notebook's lines on the way to the error, outermost first."""
         for frame, number in traceback.walk_tb(error.__traceback__):
             if frame.f_globals is self._namespace and number:
-                yield number, linecache.getline(frame.f_code.co_filename, number).strip()
+                yield number, self._text_at(frame, number)
         if isinstance(error, SyntaxError) and error.lineno:
             yield error.lineno, (error.text or "").strip()
+
+    def _text_at(self, frame: FrameType, number: int) -> str:
+        return "".join(self._lines_of(frame)[number - 1 : number]).strip()
+
+    def _lines_of(self, frame: FrameType) -> list[str]:
+        file = frame.f_code.co_filename
+        if not file.startswith("<timed "):
+            return linecache.getlines(file)
+        # IPython keeps no copy of what `%%time` runs.
+        body = self._code.partition("%%time")[2].partition("\n")[2]
+        return body.lstrip("\r\n").splitlines(keepends=True)
