@@ -14,6 +14,7 @@ const SLOW = [
   'cli/processes',
   'cli/server',
   'cli/verdicts',
+  'docs/guides',
   'kernel/changed',
   'kernel/faults',
   'kernel/leftovers',

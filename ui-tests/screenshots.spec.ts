@@ -1,24 +1,38 @@
-// Takes the pictures in docs/images: npm run screenshots
+// Takes the pictures and the animation in docs/images: npm run screenshots
+import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, type Lab, test } from './support';
+import { test } from './agent/client';
+import { expect, type Lab } from './support';
+import { copyExample, followGuide, type Moment } from './support/guide';
 import { closePanel, openPanel } from './support/safe';
+import { PYTHON } from './support/server';
 
 const TOUR = readFileSync(join(__dirname, '../examples/tour.ipynb'), 'utf8');
 
-const CHANGED = [
-  'rides = [12, 7, 31, 18, 9, 24]  # minutes',
-  'rate = 0.15  # euros a minute',
-  'longest = max(rides)\nprint(f"The longest ride took {longest} minutes")',
-  'fares = [rate * minutes for minutes in rides]',
-  'print(f"The fares come to {sum(fares):.2f} euros")'
-];
+const IMAGES = join(__dirname, '../docs/images');
 
-const SAVED = [
-  'import statistics, time\nrides = [12, 7, 31, 18, 9, 24]  # minutes',
-  '#| cache: true\ntime.sleep(6)  # stands for a long fit\nquartiles = statistics.quantiles(rides)\nprint(quartiles)',
-  'time.sleep(5)\nspread = quartiles[2] - quartiles[0]'
-];
+const STILLS: Partial<Record<Moment, string>> = {
+  review: 'review',
+  edited: 'changed',
+  restored: 'restored'
+};
+
+const CAPTIONS: Partial<Record<Moment, string>> = {
+  ran: 'This notebook has run. Its second cell is slow.',
+  edited: 'Edit the rate: the cells that are out of date get a mark.',
+  changed: 'Run Changed runs those, and leaves the slow cell alone.',
+  saved: 'Save the result of the slow cell.',
+  restarted: 'Restart the kernel, and clear the outputs.',
+  restored: 'Run to Here restores the slow cell, and does not run it.'
+};
+
+const MAKE_GIF = `
+import sys
+from PIL import Image
+first, *rest = [Image.open(path).convert("RGB").quantize(128) for path in sys.argv[2:]]
+first.save(sys.argv[1], save_all=True, append_images=rest, duration=3000, loop=0, optimize=True)
+`;
 
 async function useTheme(lab: Lab, theme: string) {
   const { page } = lab;
@@ -34,9 +48,33 @@ async function useTheme(lab: Lab, theme: string) {
 
 function takePicture({ page }: Lab, name: string, theme: string) {
   return page.screenshot({
-    path: join(__dirname, `../docs/images/${name}-${theme.toLowerCase()}.png`),
+    path: join(IMAGES, `${name}-${theme.toLowerCase()}.png`),
     animations: 'disabled'
   });
+}
+
+async function closeLauncher({ page }: Lab) {
+  await page.evaluate(
+    `[...jupyterapp.shell.widgets('main')].filter(tab => tab.id.startsWith('launcher')).forEach(tab => tab.dispose()); jupyterapp.shell.collapseLeft()`
+  );
+}
+
+async function dismissNotices(lab: Lab) {
+  await lab.command('apputils:dismiss-notification');
+  await expect(lab.page.locator('.Toastify__toast')).toHaveCount(0);
+}
+
+/** A frame of the animation: the page, with a caption over its status bar. */
+async function takeFrame({ page }: Lab, caption: string, path: string) {
+  const banner = await page.evaluateHandle(text => {
+    const node = document.body.appendChild(document.createElement('div'));
+    node.textContent = text;
+    node.style.cssText =
+      'position: fixed; inset: auto 0 0; z-index: 9999; padding: 10px; text-align: center; font: 20px sans-serif; color: white; background: #1a4f8b';
+    return node;
+  }, caption);
+  await page.screenshot({ path, animations: 'disabled' });
+  await banner.evaluate(node => node.remove());
 }
 
 for (const theme of ['Light', 'Dark']) {
@@ -51,9 +89,7 @@ for (const theme of ['Light', 'Dark']) {
     await page.setViewportSize({ width: 1360, height: 600 });
     await useTheme(lab, theme);
     await lab.openPath(lab.write('tour.ipynb', TOUR));
-    await lab.page.evaluate(
-      `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose())`
-    );
+    await closeLauncher(lab);
     await lab.command('toc:show-panel');
 
     const first = await lab.begin('run-through-chapter', {
@@ -67,54 +103,58 @@ for (const theme of ['Light', 'Dark']) {
     await page.setViewportSize({ width: 1280, height: 930 });
     await scrollTo(6);
     await expect(lab.mark(9)).toContainText('Run Anyway');
-    await lab.command('apputils:dismiss-notification');
-    await page.locator('.Toastify__toast').waitFor({ state: 'detached' });
+    await dismissNotices(lab);
     await picture('held');
-
-    await page.setViewportSize({ width: 1360, height: 600 });
-    await scrollTo(11);
-    await lab.command('application:toggle-left-area');
-    await openPanel(lab);
-    const second = await lab.begin('run-chapter', { chapter: 'Safe mode' });
-    await expect(lab.dialog).toContainText('tour-summary.txt');
-    await expect(lab.progress).toContainText('Waiting');
-    await picture('review');
-    await lab.dialog.getByText('Allow and run').click();
-    expect((await second()).status).toBe('passed');
-    await closePanel(lab);
   });
 
-  test(`Run Changed, ${theme}`, async ({ lab }) => {
-    await lab.page.setViewportSize({ width: 1000, height: 420 });
+  test(`A day in JupyterLab, ${theme}`, async ({ lab }, info) => {
+    await lab.page.setViewportSize({ width: 960, height: 550 });
     await useTheme(lab, theme);
-    await lab.open(CHANGED, 'fares.ipynb');
-    await lab.page.evaluate(
-      `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose()); jupyterapp.shell.collapseLeft()`
-    );
-    await lab.command('notebook:run-all-cells');
-    await expect.poll(async () => (await lab.texts())[4]).toMatch(/euros/);
-    await lab.edit(1, 'rate = 0.25  # euros a minute');
-    await lab.select(1);
-    await expect(lab.cell(3).locator('.nbwarden-Stale')).toContainText('rate');
-    await lab.cell(3).locator('.jp-InputPrompt').hover();
-    await takePicture(lab, 'changed', theme);
+    lab.folder = `bikes-${theme}`;
+    copyExample(lab, 'bikes');
+    await lab.openPath(`${lab.folder}/report.ipynb`);
+    await closeLauncher(lab);
+    const frames: string[] = [];
+    await followGuide(lab, async moment => {
+      await dismissNotices(lab);
+      if (STILLS[moment]) {
+        await takePicture(lab, STILLS[moment], theme);
+      }
+      if (CAPTIONS[moment] && theme === 'Light') {
+        frames.push(info.outputPath(`${moment}.png`));
+        await takeFrame(lab, CAPTIONS[moment], frames.at(-1)!);
+      }
+    });
+    if (frames.length) {
+      const gif = join(IMAGES, 'run-changed.gif');
+      execFileSync(PYTHON, ['-c', MAKE_GIF, gif, ...frames]);
+    }
   });
 
-  test(`Saved results, ${theme}`, async ({ lab }) => {
-    await lab.page.setViewportSize({ width: 1200, height: 560 });
+  test(`A folder, ${theme}`, async ({ lab }) => {
+    await lab.page.setViewportSize({ width: 960, height: 460 });
     await useTheme(lab, theme);
-    await lab.open(SAVED, 'fit.ipynb');
-    await lab.page.evaluate(
-      `[...jupyterapp.shell.widgets('main')].filter(tab => !tab.context).forEach(tab => tab.dispose()); jupyterapp.shell.collapseLeft()`
+    lab.folder = 'course';
+    copyExample(lab, 'course');
+    await lab.command('verify-folder', { path: lab.folder });
+    await closeLauncher(lab);
+    await expect(lab.page.locator('.nbwarden-Verify')).toContainText(
+      'KeyError'
     );
-    await lab.command('run-to-cell', { cellId: '@2', refresh: true });
-    await lab.inPanel(panel => panel.sessionContext.restartKernel());
-    await lab.command('run-all');
-    await lab.command('apputils:dismiss-notification');
-    await openPanel(lab);
-    await expect(lab.mark(1)).toContainText('Restored');
-    await expect(lab.page.getByText('Clear for All Notebooks')).toBeVisible();
-    await takePicture(lab, 'restored', theme);
+    await takePicture(lab, 'verify', theme);
+  });
+
+  test(`An agent, ${theme}`, async ({ lab, agent }) => {
+    await lab.page.setViewportSize({ width: 1100, height: 460 });
+    await useTheme(lab, theme);
+    lab.folder = 'course';
+    copyExample(lab, 'course');
+    await lab.openPath('course/export.ipynb');
+    await closeLauncher(lab);
+    await agent('run_cells', { path: lab.file('export.ipynb'), changed: true });
+    const { section } = await openPanel(lab);
+    await expect(section('Waiting for approval')).toContainText('count.txt');
+    await takePicture(lab, 'agent', theme);
     await closePanel(lab);
   });
 }
