@@ -1,10 +1,12 @@
 // Bundles the command line into the Python package.
 import { build } from 'esbuild';
-import { copyFileSync, rmSync } from 'node:fs';
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 
-const OUT = 'python/nbwarden/bundle';
+const BUNDLE = 'python/nbwarden/bundle';
+// Anywhere else, Deno would first parse every file for its imports, which triples a first start.
+const OUT = join(BUNDLE, 'node_modules', 'nbwarden');
 const WASM = [
   'web-tree-sitter/web-tree-sitter.wasm',
   'tree-sitter-python/tree-sitter-python.wasm'
@@ -32,7 +34,7 @@ const leanServices = {
   }
 };
 
-rmSync(OUT, { recursive: true, force: true });
+rmSync(BUNDLE, { recursive: true, force: true });
 await build({
   entryPoints: {
     main: 'src/cli/start.ts',
@@ -49,6 +51,11 @@ await build({
   minifySyntax: true,
   lineLimit: 500,
   legalComments: 'linked',
+  // `ws` would look for native helpers in the project around the environment.
+  define: {
+    'process.env.WS_NO_BUFFER_UTIL': 'true',
+    'process.env.WS_NO_UTF_8_VALIDATE': 'true'
+  },
   plugins: [leanServices],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);"
@@ -57,3 +64,5 @@ await build({
 for (const file of WASM) {
   copyFileSync(require.resolve(file), join(OUT, basename(file)));
 }
+// Or the runtime would look further up, and find that of the project around the environment.
+writeFileSync(join(OUT, 'package.json'), '{ "type": "module" }\n');

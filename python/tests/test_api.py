@@ -9,7 +9,7 @@ import nbformat
 import nbwarden
 import psutil
 import pytest
-from nbwarden import launcher
+from nbwarden import runtime
 from waiting import until
 
 
@@ -109,7 +109,7 @@ def test_the_launcher_imports_next_to_nothing():
         "import sys; a = set(sys.modules); import nbwarden.launcher; print(*set(sys.modules) - a)"
     )
     added = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert set(added) <= {"nbwarden", "nbwarden.launcher", "_socket"}
+    assert set(added) <= {"nbwarden", "nbwarden.launcher", "nbwarden.runtime", "_socket"}
 
 
 def test_a_killed_relay_takes_its_kernel_along_and_the_run_says_so(write_notebook):
@@ -124,22 +124,23 @@ def test_a_killed_relay_takes_its_kernel_along_and_the_run_says_so(write_noteboo
         serve = f"import nbwarden.relay as r; r.serve({theirs.fileno()})"
         env = {**os.environ, "TMPDIR": os.getcwd(), "NBWARDEN_PYTHON": sys.executable}
         relay = subprocess.Popen([sys.executable, "-c", serve], pass_fds=[theirs.fileno()], env=env)
-        node = subprocess.Popen(
-            [launcher.find_node(), launcher.BUNDLE, "exec", path, *flags],
-            env={**env, "NBWARDEN_RELAY_FD": str(ours.fileno())},
+        words, variables = runtime.command_for(["exec", str(path), *flags])
+        command = subprocess.Popen(
+            words,
+            env={**variables, "NBWARDEN_RELAY_FD": str(ours.fileno())},
             pass_fds=[ours.fileno()],
             stdout=subprocess.PIPE,
             text=True,
         )
-    with relay, node:
+    with relay, command:
         try:
-            pids = next(line for line in node.stdout if line.startswith("pids")).split()[1:]
+            pids = next(line for line in command.stdout if line.startswith("pids")).split()[1:]
             family = [psutil.Process(int(pid)) for pid in pids]
-            next(line for line in node.stdout if "cell 2" in line)
+            next(line for line in command.stdout if "cell 2" in line)
         finally:
             relay.kill()
-        assert "relay ended unexpectedly" in node.stdout.read()
-    assert node.returncode == 1
+        assert "relay ended unexpectedly" in command.stdout.read()
+    assert command.returncode == 1
     until(lambda: not any(map(is_running, family)))
 
 

@@ -1,4 +1,4 @@
-"""The launcher, where it cannot simply hand over to Node."""
+"""The launcher, where it cannot simply hand over to Deno."""
 
 import json
 import os

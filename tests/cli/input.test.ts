@@ -104,11 +104,3 @@ test('a broken project file is named and never overwritten', async () => {
   }
   expect(box.read(PROJECT_FILE)).toBe('{"version": 2}');
 });
-
-test('without Node, the launcher says how to get it', async () => {
-  const box = new Sandbox();
-  box.env.PATH = box.root;
-  const { code, stderr } = await box.start(['--version'], NBWARDEN).done;
-  expect(code).toBe(2);
-  expect(stderr).toContain('https://nodejs.org');
-});

@@ -41,6 +41,7 @@ export class Sandbox {
   private readonly home = fs.realpathSync(
     fs.mkdtempSync(path.join(tmpdir(), 'nbwarden-test-'))
   );
+  private launcher = NBWARDEN;
   readonly root = path.join(this.home, 'project');
   readonly env: Record<string, string | undefined> = {
     ...process.env,
@@ -113,10 +114,19 @@ export class Sandbox {
     );
   }
 
-  /** Runs this script in the command's Node before all else. */
+  /** Runs this script in the command's runtime before all else. */
   preload(script: string) {
     this.write('../preload.cjs', script);
-    this.env.NODE_OPTIONS = `--require "${this.path('../preload.cjs')}"`;
+    this.write(
+      '../nbwarden',
+      `#!${PYTHON}
+import sys
+from nbwarden import launcher, runtime
+runtime.DENO_FLAGS += ['--require', ${JSON.stringify(this.path('../preload.cjs'))}]
+sys.exit(launcher.main())`
+    );
+    this.launcher = this.path('../nbwarden');
+    fs.chmodSync(this.launcher, 0o755);
   }
 
   /** Fakes the clock: a limit of an hour or more is up once a cell makes the file `ring`. */
@@ -135,7 +145,10 @@ globalThis.setTimeout = (callback, delay, ...rest) => {
   }
 
   start(args: string[], command = NBWARDEN) {
-    const child = spawn(command, args, { cwd: this.root, env: this.env });
+    const [program, ...rest] = [command, ...args].map(word =>
+      word === NBWARDEN ? this.launcher : word
+    );
+    const child = spawn(program, rest, { cwd: this.root, env: this.env });
     const seen = { stdout: '', stderr: '' };
     child.stdout.setEncoding('utf8').on('data', text => (seen.stdout += text));
     child.stderr.setEncoding('utf8').on('data', text => (seen.stderr += text));

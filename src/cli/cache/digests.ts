@@ -46,8 +46,9 @@ export function slowDigestOf(name: string, value: string): string {
   return slowDigests.get(key)!;
 }
 
+/** As the relay's `stamp_of`. Deno tells a write's time to the millisecond, and a change's to the second. */
 export function stampOf(stats: fs.BigIntStats): string {
-  return `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}`;
+  return `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs / 1000n}`;
 }
 
 function piecesOf(file: string): Iterable<Buffer> | AsyncIterable<Buffer> {

@@ -4,6 +4,7 @@ import { CommanderError, type Command } from 'commander';
 import { InputError } from '../../core/util/errors';
 import { withProjectDefaults } from '../config/defaults';
 import { watchStandardOutput } from '../system/standardOutput';
+import { prepareStandardStreams } from '../system/standardStreams';
 import { Screen } from '../terminal/screen';
 
 const BAD_INPUT = 2;
@@ -34,7 +35,7 @@ function exitCodeFor(error: unknown): number {
   return isInput ? BAD_INPUT : 1;
 }
 
-/** When nothing is left that could finish a command, Node would end with the code of success. */
+/** When nothing is left that could finish a command, the runtime would end with the code of success. */
 async function stalled(): Promise<never> {
   await once(process, 'beforeExit');
   throw new Error('The command ended before its work was done.');
@@ -45,6 +46,7 @@ export async function runProgram(
   program: Command,
   commands: readonly Command[]
 ): Promise<never> {
+  prepareStandardStreams();
   quieten();
   const flushOutput = watchStandardOutput();
   program.exitOverride().configureOutput({

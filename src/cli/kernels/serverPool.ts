@@ -1,14 +1,28 @@
 // Starts and shuts down our kernels on a server, within the number that it allows.
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessByStdio } from 'node:child_process';
+import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { PromiseDelegate } from '@lumino/coreutils';
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
+import { runtimeFor } from '../system/runtime';
 import type { Chores } from './reaper';
 import { Full, isServerFault, type ServerApi } from './serverApi';
 
 export const START_SECONDS = 120;
+
+function startReaper(): ChildProcessByStdio<Writable, null, null> {
+  const { args, env } = runtimeFor(
+    fileURLToPath(new URL('reaper.mjs', import.meta.url))
+  );
+  return spawn(process.execPath, args, {
+    env,
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    windowsHide: true
+  });
+}
 
 export class ServerPool {
   /** By id; each resolves when that kernel has gone. */
@@ -19,14 +33,7 @@ export class ServerPool {
   private readonly _waiting = pLimit(1);
   private readonly _requests = pLimit(Infinity);
   private readonly _warnings: string[] = [];
-  private readonly _reaper = spawn(
-    process.execPath,
-    [
-      ...process.execArgv,
-      fileURLToPath(new URL('reaper.mjs', import.meta.url))
-    ],
-    { detached: true, stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true }
-  );
+  private readonly _reaper = startReaper();
 
   constructor(private readonly _api: ServerApi) {
     this._reaper.stdin.on('error', () => undefined);

@@ -1,5 +1,4 @@
 // Notices when standard output loses what is written to it.
-import { fstatSync, writeFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { reasonOf } from './files';
 
@@ -18,17 +17,6 @@ export function watchStandardOutput(): () => Promise<string | undefined> {
       failure ??= reasonOf(error);
     }
   });
-  if (fstatSync(stdout.fd).isFile()) {
-    // Node's own takes a write for whole when the disk had room for a part of it.
-    stdout._write = (chunk: Buffer, _, done) => {
-      try {
-        writeFileSync(stdout.fd, chunk);
-      } catch (error) {
-        return done(error as Error);
-      }
-      done();
-    };
-  }
   return async () => {
     if (stdout.writableLength) {
       await new Promise(resolve => stdout.write('', resolve));

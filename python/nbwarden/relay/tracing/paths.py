@@ -21,7 +21,9 @@ _INSTALLED = re.compile(r"/lib(64)?/python|-packages/|^/(usr|lib|lib64|bin|etc)/
 
 
 def stamp_of(status: os.stat_result) -> str:
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    """As `stampOf` in src/cli/cache/digests.ts, which can tell no finer times."""
+    written_ms, changed_seconds = status.st_mtime_ns // 10**6, status.st_ctime_ns // 10**9
+    return f"{status.st_ino}:{status.st_size}:{written_ms}:{changed_seconds}"
 
 
 def _outline(status: os.stat_result) -> str:
