@@ -26,8 +26,11 @@ LAUNCH = (
     "from nbwarden.launcher import main; sys.exit(main())"
 )
 BAD_INPUT = 2
+PASSING = ("passed", "skipped")
 NOT_FAILURES = ("ok", "cancelled", "skipped", "held", "not-run")
 LISTS = ("allow", "ok_writes", "ok_dests", "cache_domains", "tag", "secrets")
+# They never return, or need a terminal.
+INTERACTIVE = ("watch", "debug")
 ON_BY_DEFAULT = ("safe", "show_output")
 MOST_CELLS_NAMED = 5
 LONGEST_MESSAGE = 400
@@ -44,7 +47,7 @@ class NotebookFailed(AssertionError):
 
 
 def exec_nb(
-    path: Path,
+    path: Path | Iterable[Path],
     dest: Path | None = None,
     exc_stop: bool = False,
     up2id: int | str | None = None,
@@ -72,7 +75,8 @@ def exec_nb(
     An int `up2id` is a number of cells. A `timeout` of None or 0 means no limit.
     `secrets` names the parameters whose values are in the environment.
     `memory_limit` is a size such as "2GB", or a number of bytes.
-    `options` are further flags, such as `total_timeout=600` or `hold=False`.
+    `options` are further flags, such as `needed="@7"`, `each="rows.csv"` or `hold=False`.
+    For a folder, a list of paths or `each`, the report has a `status` and a list of `notebooks`.
     """
     return _report_of("exec", path, _flags(locals()), parameters, echo=show_output or verbose)
 
@@ -89,7 +93,10 @@ def verify_notebook(
     memory_limit: str | int | None = None,
     **options: object,
 ) -> Report:
-    """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing."""
+    """Runs a notebook as `nbwarden verify --local-imports` does. Writes and prints nothing.
+
+    `options` are further flags, such as `compare=True`, `cache=True` or `each="rows.csv"`.
+    """
     if os.path.isdir(path):
         raise InputError(f"{os.fspath(path)} is a folder, not a notebook.")
     flags = {"local-imports": True, **_flags(locals())}
@@ -109,8 +116,9 @@ def run_notebook_test(
     arguments = dict(locals())
     __tracebackhide__ = True
     report = verify_notebook(**arguments.pop("options"), **arguments)
-    if report["status"] not in ("passed", "skipped"):
-        failure = NotebookFailed(_summary(report))
+    if report["status"] not in PASSING:
+        failed = (run for run in report.get("notebooks", [report]) if run["status"] not in PASSING)
+        failure = NotebookFailed("\n".join(map(_summary, failed)))
         failure.report = report
         raise failure
 
@@ -119,7 +127,8 @@ def _summary(report: Report) -> str:
     failures = [cell for cell in report["cells"] if cell["status"] not in NOT_FAILURES]
     lines = [line for cell in failures[:MOST_CELLS_NAMED] for line in _describe(cell)]
     shown = (line[:LONGEST_MESSAGE] for line in lines or [report["message"]])
-    return "\n  ".join([f"{report['path']} {report['status']}", *shown])
+    row = f", row {report['row']}," if "row" in report else ""
+    return "\n  ".join([f"{report['path']}{row} {report['status']}", *shown])
 
 
 def _describe(cell: Report) -> Iterator[str]:
@@ -139,9 +148,11 @@ def _flags(arguments: Mapping[str, Any]) -> dict[str, object]:
     flags: dict[str, object] = {}
     for name, value in {**named, **options}.items():
         flag = "secret" if name == "secrets" else name.replace("_", "-")
+        if name in INTERACTIVE and value:
+            raise InputError(f"--{flag} is only for the command line.")
         if name in ON_BY_DEFAULT or (name in options and value is False):
             flags[f"no-{flag}"] = not value
-        elif name in LISTS or isinstance(value, list | tuple):
+        elif name in LISTS:
             flags[flag] = _as_json_list(value)
         else:
             flags["first" if name == "up2id" and isinstance(value, int) else flag] = value
@@ -195,18 +206,27 @@ def _parameter_flags(parameters: Parameters) -> Iterator[list[str]]:
 
 
 def _report_of(
-    command: str, path: Path, flags: dict[str, Any], parameters: Parameters, echo: bool
+    command: str,
+    path: Path | Iterable[Path],
+    flags: dict[str, Any],
+    parameters: Parameters,
+    echo: bool,
 ) -> Report:
     arguments = [
         f"--{name}" if value is True else f"--{name}={_text(value)}"
-        for name, value in flags.items()
+        for name, given in flags.items()
+        for value in (given if isinstance(given, list | tuple | set) else [given])
         if value is not None and value is not False
     ]
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    is_one = isinstance(path, str | os.PathLike) and not (os.path.isdir(path) or flags.get("each"))
     with _parameter_flags(parameters) as values:
         output = call(
-            [command, "--json", "--no-config", *arguments, *values, "--", os.fspath(path)], echo
+            [command, "--json", "--no-config", *arguments, *values, "--", *map(_text, paths)], echo
         )
-    report: Report = json.loads(output)["notebooks"][0]
+    whole: Report = json.loads(output)
+    # An ignore file or a shard can leave the one notebook out.
+    report: Report = whole["notebooks"][0] if is_one and whole["notebooks"] else whole
     return report
 
 

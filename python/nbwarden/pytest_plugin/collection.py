@@ -5,18 +5,23 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from .measurement import Measurement
 from .verifier import Verifier, VerifierError
 
 TEST_NAME = "notebook"
 # They choose or report a whole run, which here is pytest's to do.
 NOT_FOR_PYTEST = ("--dry-run", "--json", "--junit", "--last-failed", "--list-only", "--shard")
+NOT_MEASURED = (
+    "--cov measured no notebook. It needs a Python kernel on this machine"
+    " with the package coverage installed."
+)
 
 
 class NotebookWarning(UserWarning):
@@ -48,13 +53,25 @@ class Notebooks:
         self._config = config
         self._flags = _flags_of(config)
         self._verifier: Verifier | None = None
+        self._measurement: Measurement | None = None
+        self._has_run = False
 
     def verifier(self) -> Verifier:
         if self._verifier is None or self._verifier.has_ended:
             self._close()
             folder = self._config.invocation_params.dir
-            self._verifier = Verifier(self._flags, list(self._paths(folder)), folder)
+            measurement = self._measurement
+            self._verifier = Verifier(
+                [*self._flags, *(measurement.flags if measurement else [])],
+                list(self._paths(folder)),
+                folder,
+                measurement.variables if measurement else {},
+            )
         return self._verifier
+
+    def verify(self, path: Path) -> dict[str, Any]:
+        self._has_run = True
+        return self.verifier().verify(_place(path))
 
     def _paths(self, folder: Path) -> Iterator[str]:
         """The folders and notebooks among pytest's arguments."""
@@ -72,8 +89,10 @@ class Notebooks:
         except VerifierError as error:
             raise pytest.UsageError(str(error)) from None
 
+    @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self) -> None:
         """A wrong flag ends the run here, once, and not in each of xdist's workers."""
+        self._measurement = Measurement.of(self._config)
         _ = self._found
         if self._config.pluginmanager.has_plugin("dsession"):
             self._close()
@@ -82,6 +101,15 @@ class Notebooks:
         if _place(file_path) not in self._found:
             return None
         return NotebookFile.from_parent(parent, path=file_path, notebooks=self)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Generator[None]:
+        """pytest-cov reports as soon as this ends, and a kernel saves its data as it exits."""
+        yield
+        if self._measurement:
+            self._close()
+            if not self._measurement.hand_over() and self._has_run:
+                self._config.issue_config_time_warning(NotebookWarning(NOT_MEASURED), 1)
 
     def pytest_unconfigure(self) -> None:
         self._close()
@@ -108,7 +136,7 @@ class NotebookTest(pytest.Item):
 
     def runtest(self) -> None:
         try:
-            result = self._notebooks.verifier().verify(_place(self.path))
+            result = self._notebooks.verify(self.path)
         except VerifierError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         for stream in ("stdout", "stderr"):

@@ -21,7 +21,9 @@ class VerifierError(Exception):
 
 
 class Verifier:
-    def __init__(self, flags: list[str], paths: list[str], folder: Path) -> None:
+    def __init__(
+        self, flags: list[str], paths: list[str], folder: Path, variables: dict[str, str]
+    ) -> None:
         # ipykernel stops capturing the output of child processes when it sees this.
         env = {name: value for name, value in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
@@ -31,7 +33,7 @@ class Verifier:
             stdout=subprocess.PIPE,
             stderr=self._complaints,
             cwd=folder,
-            env=env,
+            env=env | variables,
         )
         #: Their absolute paths.
         self.notebooks: list[str] = self._ask(b"")["notebooks"]
