@@ -89,12 +89,18 @@ export class Lab {
           await panel.sessionContext.ready;
           await panel.sessionContext.session.kernel.info;
         }
+        // Opening asks for the focus only once, while the panel is still a spinner.
+        jupyterapp.shell.activateById(panel.id);
       },
       [path, waitForKernel]
     );
     await expect
       .poll(() =>
-        this.page.evaluate(() => jupyterapp.shell.currentWidget?.context?.path)
+        this.page.evaluate(
+          () =>
+            jupyterapp.shell.currentWidget?.context?.path ??
+            document.querySelector('.jp-Dialog')?.textContent
+        )
       )
       .toBe(path);
   }
@@ -247,13 +253,19 @@ export class Lab {
     await this.choose(...labels);
   }
 
-  /** Leaves the page as the next test expects it. */
-  async reset() {
-    await this.page.evaluate(async () => {
+  private async dismissDialogs() {
+    await this.page.evaluate(() => {
       for (const dialog of document.querySelectorAll('.jp-Dialog')) {
         const escape = { key: 'Escape', keyCode: 27, bubbles: true };
         dialog.dispatchEvent(new KeyboardEvent('keydown', escape));
       }
+    });
+  }
+
+  /** Leaves the page as the next test expects it. */
+  async reset() {
+    await this.dismissDialogs();
+    await this.page.evaluate(async () => {
       jupyterapp.contextMenu.menu.close();
       for (const widget of [...jupyterapp.shell.widgets('main')]) {
         widget.dispose();
@@ -262,6 +274,9 @@ export class Lab {
       await jupyterapp.commands.execute('apputils:dismiss-notification');
     });
     await this.settings({});
+    // JupyterLab fills an empty page with a launcher, which takes the focus when it comes.
+    await this.page.locator('.jp-Launcher').waitFor({ state: 'attached' });
+    await this.dismissDialogs();
     // The file browser would draw every earlier test's folder, again and again.
     rmSync(this.file(''), { recursive: true, force: true });
   }
