@@ -1,5 +1,5 @@
 // Says when a change to a file or a module calls for a run on a kept kernel.
-import type { DiskState } from '../../core/stale/inputs';
+import { hasChanges, type DiskState } from '../../core/stale/inputs';
 import type { RunFlags } from '../flags/flags';
 import type { Recording } from '../notebook/recording';
 import type { KeptNotebook } from './keptNotebook';
@@ -55,8 +55,7 @@ export class FileChanges {
     recording: Recording
   ): Promise<{ number: number; isFailedImport: boolean }[]> {
     const { executionLog } = this._kept.runState;
-    const { files, modules } = executionLog.disk;
-    if (!files.length && !Object.keys(modules).length) {
+    if (!hasChanges(executionLog.disk)) {
       return [];
     }
     const stale = await staleNow(

@@ -10,11 +10,14 @@ export class KeptLog {
   /** Our own snippets that only look at the variables. */
   readonly readOnly = new Set<string>();
   private _kernelLog: KernelLog | undefined;
+  private readonly _lost = new AbortController();
 
   constructor(
     private readonly _kernel: FreshKernel,
     private readonly _executionLog: ExecutionLog
-  ) {}
+  ) {
+    void _kernel.lost.then(() => this._lost.abort());
+  }
 
   /** With the files as they are now. Not during a run, which notes its own cells. */
   async sync(signal: AbortSignal): Promise<void> {
@@ -48,15 +51,18 @@ export class KeptLog {
   private async _read(signal: AbortSignal): Promise<KernelLog | undefined> {
     const { connection } = this._kernel;
     const monitor = KernelMonitor.of(connection, systemClock);
-    if (monitor.info?.implementation !== 'ipython') {
+    const stops = [signal, this._lost.signal];
+    if (
+      monitor.info?.implementation !== 'ipython' ||
+      stops.some(stop => stop.aborted)
+    ) {
       return undefined;
     }
     const ended = new PromiseDelegate<undefined>();
     const end = (): void => ended.resolve(undefined);
     const unwatch = monitor.watch(({ kind }) => kind !== 'message' && end());
-    signal.addEventListener('abort', end);
+    stops.forEach(stop => stop.addEventListener('abort', end));
     connection.disposed.connect(end);
-    void this._kernel.lost.then(end);
     try {
       const kernelLog = await Promise.race([
         readLog(connection, systemClock, this._kernelLog),
@@ -66,7 +72,7 @@ export class KeptLog {
       return kernelLog;
     } finally {
       unwatch();
-      signal.removeEventListener('abort', end);
+      stops.forEach(stop => stop.removeEventListener('abort', end));
       connection.disposed.disconnect(end);
     }
   }

@@ -25,3 +25,18 @@ export interface ProjectFiles {
   /** Null if it cannot be read. */
   read(path: string): Promise<string | null>;
 }
+
+export function areSameModules(a: ProjectModules, b: ProjectModules): boolean {
+  return (
+    a === b ||
+    (a.size === b.size &&
+      [...a].every(([name, { path, source, isUncertain }]) => {
+        const other = b.get(name);
+        return (
+          other?.path === path &&
+          other.source === source &&
+          other.isUncertain === isUncertain
+        );
+      }))
+  );
+}

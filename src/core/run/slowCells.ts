@@ -2,8 +2,8 @@
 import type { RunState } from './runState';
 import type { Cell } from '../notebook/notebook';
 import { recordedDuration } from '../notebook/timings';
-import { hasModuleChanges } from '../stale/inputs';
-import { staleCells } from '../stale/staleCells';
+import { Comparison } from '../stale/comparison';
+import { hasChanges } from '../stale/inputs';
 import type { AnalysisCache } from './analysisCache';
 import type { Host, RunOptions, SlowCell } from './host';
 import type { Limit } from './limits';
@@ -53,24 +53,22 @@ export class SlowCells {
   private async _hasChangedFile(among: readonly Cell[]): Promise<boolean> {
     const { notebook, runState } = this._host;
     const { executionLog } = runState;
-    if (
-      !executionLog.disk.files.length &&
-      !hasModuleChanges(executionLog.disk)
-    ) {
+    if (!hasChanges(executionLog.disk)) {
       return false;
     }
     const { cells, analyzer } = this._analysis.now();
     const { skipTags } = this._options;
     const metadata = notebook.metadata();
-    const stale = await staleCells({
+    const comparison = await Comparison.of({
       cells,
       metadata,
       skipTags,
       analyzer,
       executionLog
     });
-    const keys = new Set(among.map(({ key }) => key));
-    return stale.some(({ key, reason }) => reason === 'file' && keys.has(key));
+    return among.some(({ key }) =>
+      comparison.changedInput(comparison.run.positions.get(key) ?? -1)
+    );
   }
 
   private async _isHeldByKernel(

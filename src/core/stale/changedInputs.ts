@@ -1,7 +1,12 @@
 // Finds the executions whose files or modules have changed since they ran.
 import type { Flow } from '../facts/lineage';
 import type { FullRun } from './fullRun';
-import type { DiskState, ModuleChange, Writer } from './inputs';
+import {
+  hasChanges,
+  type DiskState,
+  type ModuleChange,
+  type Writer
+} from './inputs';
 import { isSameSource, type LoggedExecution } from './executionLog';
 
 export interface InputChange {
@@ -32,8 +37,7 @@ export class ChangedInputs {
     private readonly _flows: readonly Flow[],
     private readonly _renewed: ReadonlySet<string>
   ) {
-    const { files, modules } = _state;
-    if (files.length || Object.keys(modules).length || _renewed.size) {
+    if (hasChanges(_state) || _renewed.size) {
       _executions.forEach(({ observed }, at) => {
         if (observed) {
           this._positions.set(observed.number, at);

@@ -6,7 +6,11 @@ import type {
   Invocation,
   Flow
 } from '../facts/lineage';
-import { NO_MODULES, type ProjectModules } from '../facts/modules';
+import {
+  areSameModules,
+  NO_MODULES,
+  type ProjectModules
+} from '../facts/modules';
 import { mayRaise, skipMark } from '../notebook/marks';
 import { type Cell, isRunnable } from '../notebook/notebook';
 import type { JsonObject } from '../util/json';
@@ -82,7 +86,8 @@ function presentModules(own: Kept, subject: NotebookWithLog): ProjectModules {
   );
   const { present } = own;
   if (
-    present?.found !== found ||
+    !present ||
+    !areSameModules(present.found, found) ||
     present.versions.length !== versions.length ||
     versions.some((version, at) => version !== present.versions[at])
   ) {
@@ -214,7 +219,7 @@ export class Comparison {
       return undefined;
     }
     this._positions ??= new Map(
-      this.executions.map(({ serial: serial }, at) => [serial, at])
+      this.executions.map(({ serial }, at) => [serial, at])
     );
     const at = this._positions.get(this.latest[cell]?.serial ?? -1);
     return this.outdated.get(at ?? -1);
@@ -244,7 +249,7 @@ export class Comparison {
     );
     const again = new Set(planned);
     executions.forEach(
-      ({ key, source, ending, serial: serial, bindings, observed }, at) => {
+      ({ key, source, ending, serial, bindings, observed }, at) => {
         const cell = key === null ? undefined : run.positions.get(key);
         const invocation =
           cell === undefined ? undefined : run.invocations[cell];

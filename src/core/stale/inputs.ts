@@ -80,6 +80,10 @@ export function hasModuleChanges({ modules }: DiskState): boolean {
   return Object.keys(modules).length > 0;
 }
 
+export function hasChanges(disk: DiskState): boolean {
+  return disk.files.length > 0 || hasModuleChanges(disk);
+}
+
 /** The kernel's own account of a module counts above what a host has found. */
 export function sourcesOf(
   { versions }: DiskState,

@@ -75,7 +75,8 @@ export function unrepeatedImports(
     const { stateReads, stateWrites } = run.flows[cell];
     const loadedAt = lastLoad(executions, name);
     const aboveSince = lineage.flows.filter(
-      (_, serial) => serial > loadedAt && (audit.cells[serial] ?? cell) <= cell
+      (_, position) =>
+        position > loadedAt && (audit.cells[position] ?? cell) <= cell
     );
     const hasNewInput = [...aboveSince, ...flows.slice(0, at + 1)].some(flow =>
       flow.stateWrites.some(
