@@ -4,7 +4,6 @@ import * as path from 'node:path';
 import type { NotebookReport } from '../../core/run/report';
 import { InputError } from '../../core/util/errors';
 import { checkWritable, reasonOf, shown, writeWhole } from '../system/files';
-import { Screen } from '../terminal/screen';
 import { junitXml } from './junit';
 
 /** Throws `InputError` before any notebook runs, if the file cannot be written. */
@@ -32,8 +31,8 @@ export function writeJunit(
     writeWhole(file, junitXml(reports, seconds));
     return true;
   } catch (error) {
-    new Screen(process.stderr).line(
-      `nbwarden: Cannot write ${shown(file)}: ${reasonOf(error)}.`
+    process.stderr.write(
+      `nbwarden: Cannot write ${shown(file)}: ${reasonOf(error)}.\n`
     );
     return false;
   }

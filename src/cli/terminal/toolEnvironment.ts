@@ -1,7 +1,7 @@
 // Explains a missing package where nbwarden is installed as a tool, apart from the user's packages.
 import * as fs from 'node:fs';
 import * as path from 'node:path';
-import type { FileReport } from '../headless/runFile';
+import type { NotebookReport } from '../../core/run/report';
 import { ownPython } from '../kernels/relay';
 
 /** `uv tool install` and pipx leave a receipt, and `uvx` runs from uv's cache. */
@@ -14,7 +14,9 @@ function isToolEnvironment(folder: string): boolean {
 }
 
 /** '' unless a notebook missed a package in such an environment. */
-export function toolEnvironmentHint(reports: readonly FileReport[]): string {
+export function toolEnvironmentHint(
+  reports: readonly (NotebookReport & { kernel?: string })[]
+): string {
   const python = ownPython();
   const missedPackage = reports.some(
     ({ kernel, cells }) =>
