@@ -9,6 +9,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import zmq
 
@@ -16,6 +17,9 @@ DELIMITER = b"<IDS|MSG>"
 PORTS = ["shell", "iopub", "stdin", "control", "hb"]
 # Nobody can answer on stdin, so it stays unconnected.
 SOCKET_TYPES = {"iopub": zmq.SUB, "shell": zmq.DEALER, "control": zmq.DEALER}
+# pyzmq's methods for whole messages spend most of their time on checks and enums.
+SOCKET: Any = zmq.backend.Socket
+SEND_MORE, NO_WAIT = int(zmq.SNDMORE), int(zmq.NOBLOCK)
 
 
 def free_ports() -> list[int]:
@@ -33,6 +37,7 @@ class Channels:
         #: Marks the relay's own requests.
         self.session = os.urandom(16).hex()
         self._key = os.urandom(32).hex().encode()
+        self._signer = hmac.new(self._key, digestmod="sha256")
         self._files = [self.connection_file]
         if transport == "ipc":
             ip, separator, numbers = stem, "-", [1, 2, 3, 4, 5]
@@ -62,7 +67,10 @@ class Channels:
             channel.connect(f"{transport}://{ip}{separator}{ports[name]}")
 
     def send(self, channel: str, parts: list[bytes]) -> None:
-        self.sockets[channel].send_multipart([DELIMITER, self._sign(parts), *parts])
+        target = self.sockets[channel]
+        for frame in (DELIMITER, self._sign(parts), *parts[:-1]):
+            SOCKET.send(target, frame, SEND_MORE)
+        SOCKET.send(target, parts[-1])
 
     def request(self, channel: str, kind: str, content: object) -> None:
         header = {
@@ -77,11 +85,16 @@ class Channels:
 
     def receive(self, channel: str, most: int) -> Iterator[list[bytes]]:
         """The messages that wait: header, parent header, metadata, content and buffers."""
+        source = self.sockets[channel]
         for _ in range(most):
             try:
-                frames = self.sockets[channel].recv_multipart(zmq.NOBLOCK)
+                frame = source.recv(NO_WAIT, False)
             except zmq.Again:
                 return
+            frames = [frame.bytes]
+            while frame.more:
+                frame = source.recv(NO_WAIT, False)
+                frames.append(frame.bytes)
             if DELIMITER in frames[:-5]:
                 signature, *parts = frames[frames.index(DELIMITER) + 1 :]
                 if hmac.compare_digest(signature, self._sign(parts)):
@@ -95,7 +108,7 @@ class Channels:
                 os.unlink(path)
 
     def _sign(self, parts: list[bytes]) -> bytes:
-        signature = hmac.new(self._key, digestmod="sha256")
+        signature = self._signer.copy()
         for part in parts[:4]:
             signature.update(part)
         return signature.hexdigest().encode()

@@ -8,6 +8,7 @@ import os
 import time
 from typing import TYPE_CHECKING, Any, Literal
 
+from .bursts import Burst
 from .channels import Channels
 from .confinement.support import obstacle, tracing_obstacle
 from .system import TRANSPORT, Pipe, Process, Processes
@@ -73,6 +74,9 @@ class Kernel:
         self._supervisor: Supervisor | None = None
         may_fail = self._transport == "tcp" or (self._spec and (self._confines or self._traces))
         self._retries = 1 if may_fail else 0
+        self.burst = Burst()
+        #: Output was left unread in the last turn.
+        self.has_more = False
         self._busy = False
         self._dropping_from: bytes | None = None
         self._launch()
@@ -126,7 +130,7 @@ class Kernel:
 
     def send(self, channel: str, parts: list[bytes]) -> None:
         self._busy = self._busy or b'"execute_request"' in parts[0]
-        self._unsent.note_request(parts)
+        self.burst.note_request(parts[0])
         self.channels.send(channel, parts)
 
     def interrupt(self) -> None:
@@ -149,13 +153,17 @@ class Kernel:
             self.phase, self.deadline = "leaving", time.monotonic()
 
     def read(self, channel: str) -> None:
-        for parts in self.channels.receive(channel, MESSAGES_A_TURN):
+        messages = list(self.channels.receive(channel, MESSAGES_A_TURN))
+        if channel == "iopub":
+            self.has_more = len(messages) == MESSAGES_A_TURN
+        for parts in messages:
             if self.phase == "starting":
                 self._shake_hands(channel, parts)
             elif self.channels.session.encode() not in parts[1] and (
                 channel != "iopub" or self._admit(parts)
             ):
                 self._unsent.note_output(parts)
+                self.burst.note_message(parts[0])
                 self._pipe.send(self._number, channel, parts)
 
     def advance(self, now: float) -> None:

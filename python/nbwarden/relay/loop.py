@@ -12,6 +12,7 @@ from typing import Any
 
 import zmq
 
+from .bursts import GATHER_SECONDS
 from .confinement.support import obstacle, tracing_obstacle
 from .kernel import Kernel
 from .pipe import Frame
@@ -37,6 +38,13 @@ class Relay:
                 self._wait()
                 self._advance()
                 self._pipe.flush()
+                if self._may_gather():
+                    time.sleep(GATHER_SECONDS)
+
+    def _may_gather(self) -> bool:
+        kernels = self._kernels.values()
+        is_behind = self._pipe.unsent or any(kernel.has_more for kernel in kernels)
+        return not is_behind and any(kernel.burst.is_on() for kernel in kernels)
 
     def _wait(self) -> None:
         handlers: dict[Any, Callable[[], None]] = {self._signals.descriptor: self._on_signals}

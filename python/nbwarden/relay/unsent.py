@@ -12,7 +12,6 @@ import json
 import math
 import os
 import struct
-import time
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -42,12 +41,21 @@ def records_in(half: bytes) -> Iterator[Record]:
         yield Record(at, stream, half[start - length : start].decode(errors="replace"))
 
 
+def date_of(header: bytes) -> float:
+    return datetime.fromisoformat(json.loads(header)["date"].replace("Z", "+00:00")).timestamp()
+
+
+def message_to(request: bytes, name: str, text: str) -> Message:
+    header = json.loads(request) | {"msg_id": os.urandom(16).hex(), "msg_type": "stream"}
+    content = {"name": name, "text": text}
+    return [json.dumps(header).encode(), request, b"{}", json.dumps(content).encode()]
+
+
 class UnsentText:
     def __init__(self, connection_file: str) -> None:
         self._path = f"{connection_file}.unsent"
-        #: The header of the latest execute request, and when it was sent.
-        self._request = b"{}"
-        self._requested_at = 0.0
+        #: The `busy` of the latest execute request. Later ones may have waited in the queue.
+        self._busy: Message | None = None
         self._last_heard: dict[int, Message] = {}
         try:
             # Written in full: a kernel that met a full disk through its map would crash.
@@ -56,14 +64,13 @@ class UnsentText:
         except OSError:
             self.close()
 
-    def note_request(self, message: Message) -> None:
-        if b'"execute_request"' in message[0]:
-            self._request, self._requested_at = message[0], time.time()
-            self._last_heard.clear()
-
     def note_output(self, message: Message) -> None:
-        if b'"stream"' in message[0]:
-            self._last_heard[int(b'"stderr"' in message[3][:20])] = message
+        header, parent, _, content = message[:4]
+        if b'"stream"' in header:
+            self._last_heard[int(b'"stderr"' in content[:20])] = message
+        elif b'"status"' in header and b'"busy"' in content and b'"execute_request"' in parent:
+            self._busy = message
+            self._last_heard.clear()
 
     def recover(self) -> list[Message]:
         """The stream messages that the dead kernel still owed to its last request."""
@@ -72,12 +79,16 @@ class UnsentText:
                 found = [*records_in(file.read(HALF)), *records_in(file.read(HALF))]
         except OSError:
             return []
-        records = [record for record in found if record.time > self._requested_at and record.text]
+        # Only ipykernel writes there, and other kernels' dates may have any form.
+        if not found or self._busy is None:
+            return []
+        began, request = date_of(self._busy[0]), self._busy[1]
+        records = [record for record in found if record.time > began and record.text]
         records.sort(key=lambda record: record.time)
         sent_until = [self._sent_until(stream, records) for stream in range(len(STREAMS))]
         unsent = (record for record in records if record.time > sent_until[record.stream])
         return [
-            self._message(STREAMS[stream], "".join(record.text for record in run))
+            message_to(request, STREAMS[stream], "".join(record.text for record in run))
             for stream, run in itertools.groupby(unsent, key=lambda record: record.stream)
         ]
 
@@ -90,15 +101,9 @@ class UnsentText:
         if stream not in self._last_heard or not records:
             return 0
         header, _, _, content = self._last_heard[stream][:4]
-        date = datetime.fromisoformat(json.loads(header)["date"].replace("Z", "+00:00"))
-        sent_at = date.timestamp()
+        sent_at = date_of(header)
         before = [each for each in records if each.stream == stream and each.time <= sent_at]
         # A text is recorded first, so the last one may have missed the message by a moment.
         if before and not json.loads(content).get("text", "").endswith(before[-1].text):
             return math.nextafter(before[-1].time, 0)
         return sent_at
-
-    def _message(self, name: str, text: str) -> Message:
-        header = json.loads(self._request) | {"msg_id": os.urandom(16).hex(), "msg_type": "stream"}
-        content = {"name": name, "text": text}
-        return [json.dumps(header).encode(), self._request, b"{}", json.dumps(content).encode()]
