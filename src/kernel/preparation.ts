@@ -81,7 +81,9 @@ export class Preparing {
   constructor(
     private readonly monitor: KernelMonitor,
     private readonly clock: Clock,
-    private readonly request: PrepareRequest
+    private readonly request: PrepareRequest,
+    /** No other client uses the kernel. */
+    private readonly sole: boolean
   ) {
     this.alarms = new Alarms(clock);
     this.unwatch = monitor.watch(event => this.onEvent(event));
@@ -125,7 +127,7 @@ export class Preparing {
         allow_stdin: false
       },
       true,
-      { [INSTALL_KEY]: { nonce: monitor.nonce, sources } }
+      { [INSTALL_KEY]: { nonce: monitor.nonce, sources, sole: this.sole } }
     );
     this.attempts.set(future.msg.header.msg_id, { installs: true });
     future.dispose();

@@ -53,7 +53,7 @@ export interface KernelRunnerOptions {
   snippets?: boolean;
   /** `close` will be called before the kernel ends. */
   closes?: boolean;
-  /** No other client uses this kernel, so it stays ready from run to run. */
+  /** No other client uses this kernel, so it stays ready from run to run, and may take shortcuts. */
   sole?: boolean;
 }
 
@@ -88,11 +88,12 @@ export class KernelRunner implements Runner {
     }
     this.abandoned = undefined;
     const monitor = KernelMonitor.of(kernel, clock);
-    const last = this.options.sole ? lastPrepared.get(monitor) : undefined;
+    const { sole = false } = this.options;
+    const last = sole ? lastPrepared.get(monitor) : undefined;
     const readiness =
       last?.losses === monitor.losses.length
         ? last
-        : await (this.preparing = new Preparing(monitor, clock, request))
+        : await (this.preparing = new Preparing(monitor, clock, request, sole))
             .readiness;
     if (readiness.kind !== 'ready') {
       return readiness;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import sys
@@ -9,18 +10,21 @@ from contextlib import ExitStack
 
 
 def add_project_paths(undo: ExitStack, folder: str, root: str) -> None:
+    folders, venv = _candidates(folder, root)
     # The final separator keeps `if root not in sys.path: sys.path.append(root)` working.
-    own = [
-        os.path.join(path, "")
-        for path in dict.fromkeys([folder, root, os.path.join(root, "src")])
-        if os.path.isdir(path)
-    ]
-    packages = _site_packages(os.path.join(root, ".venv"))
+    own = [path + os.sep for path in folders if os.path.isdir(path + os.sep)]
+    packages = _site_packages(venv) if os.access(venv, os.F_OK) else None
     last = [os.path.join(packages, "")] if packages and packages not in sys.path else []
     place = _after_standard_library()
     sys.path[place:place] = own
     sys.path.extend(last)
     undo.callback(_remove, own + last)
+
+
+@functools.lru_cache(maxsize=1)
+def _candidates(folder: str, root: str) -> tuple[list[str], str]:
+    paths = dict.fromkeys([folder, root, os.path.join(root, "src")])
+    return [path.rstrip(os.sep) for path in paths], os.path.join(root, ".venv")
 
 
 def _after_standard_library() -> int:
@@ -47,4 +51,5 @@ def _site_packages(venv: str) -> str | None:
 
 
 def _remove(added: list[str]) -> None:
-    sys.path[:] = [path for path in sys.path if not any(path is ours for ours in added)]
+    ours = set(map(id, added))
+    sys.path[:] = [path for path in sys.path if id(path) not in ours]

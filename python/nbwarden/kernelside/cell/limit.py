@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import _thread
 import asyncio
-import inspect
 import os
 import signal
 import sys
@@ -22,6 +21,7 @@ from typing import Any
 
 from ..memory.watch import MemoryWatch
 from ..runtime.ipython import interrupt_children
+from .timekeeper import watch_with
 
 RETRY_SECONDS = 0.02
 # For this long, an interrupt waits for the user's code rather than break IPython's own.
@@ -64,8 +64,7 @@ class Limit:
         """Takes over SIGINT. ipykernel takes it back once it has sent the reply."""
         signal.signal(signal.SIGINT, self._on_signal)
         self._opener = sys._getframe(1)
-        # The guard's wrapper would take this for a thread of the cell's.
-        inspect.unwrap(_thread.start_new_thread)(self._watch, ())
+        watch_with(self._watch)
 
     def close(self) -> None:
         signal.signal(signal.SIGINT, self._on_signal)

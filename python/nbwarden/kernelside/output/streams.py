@@ -132,17 +132,16 @@ def drain_descriptors(streams: list[Any]) -> None:
 
     They lag behind, and the rest would land in the next cell, or be lost after the last.
     """
-    watched = [stream for stream in streams if watched_descriptor(stream) is not None]
     deadline = time.monotonic() + DRAIN_SECONDS
-    while any(map(_is_behind, watched)) and time.monotonic() < deadline:
+    while any(map(is_behind, streams)) and time.monotonic() < deadline:
         time.sleep(QUIET_SECONDS)
 
 
-def _is_behind(stream: Any) -> bool:
-    if not stream.watch_fd_thread.is_alive():
-        return False
+def is_behind(stream: Any) -> bool:
     descriptor = watched_descriptor(stream)
-    if descriptor is not None and select.select([descriptor], [], [], 0)[0]:
+    if descriptor is None or not stream.watch_fd_thread.is_alive():
+        return False
+    if select.select([descriptor], [], [], 0)[0]:
         return True
     frame = sys._current_frames().get(stream.watch_fd_thread.ident)
     return frame is not None and frame.f_code.co_name != "_watch_pipe_fd"
