@@ -22,7 +22,7 @@ DENO_FLAGS = [
 ]
 DENO_VARIABLES = {
     # No folder can be made below a file, so Deno stores nothing. Its caches would save little.
-    "DENO_DIR": os.path.join(BUNDLE, "nowhere"),
+    "DENO_DIR": os.path.join(sys.executable, "nowhere"),
     # Or it would put a `node` of its own on PATH.
     "DENO_DISABLE_NODE_SHIM": "1",
     # Or it would say at a terminal that it has no cache.
