@@ -206,6 +206,8 @@ class Kernel:
                     self._run_aside("signals", source_of("confinement", "signals.py"))
                 if self._traces:
                     self._run_aside("notes", source_of("tracing", "notes.py"))
+                if "NBWARDEN_COVERAGE" in os.environ:
+                    self._run_aside("measuring", source_of("measuring.py"))
             executable = self._spec.argv[0] if self._spec else self._order["python"]
             if self._supervisor:
                 self._supervisor.enforcing = True
