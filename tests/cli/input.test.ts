@@ -6,7 +6,7 @@ const WITNESS = "open('ran', 'w')";
 
 test.for([
   ['exec missing.ipynb', 'missing.ipynb does not exist'],
-  ['exec .', 'is a folder'],
+  ['exec empty', 'There is no notebook in empty'],
   ['exec a.ipynb --timeout soon', 'number of seconds'],
   ['exec a.ipynb --first 0', 'whole number'],
   ['exec a.ipynb --first 2 --chapter Top', 'cannot be used with'],
@@ -23,7 +23,7 @@ test.for([
   ['exec a.ipynb --dest locked.ipynb', 'read-only'],
   ['exec a.ipynb --dest .', 'it is a folder'],
   ['exec r.ipynb', 'The kernel "no-such-r" is not installed'],
-  ['verify a.ipynb missing', 'Cannot verify missing'],
+  ['verify a.ipynb missing', 'Cannot read missing'],
   ['verify empty', 'There is no notebook in empty'],
   ['verify -j 0', 'whole number'],
   ['verify --shard 3/2', 'Give I/N'],
