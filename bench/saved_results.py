@@ -1,6 +1,6 @@
 """Times saving and restoring beside cash and marimo, each in a new kernel of one environment.
 
-Usage: npm run bench:results -- [--environment FOLDER] [--quick]
+Usage: npm run bench:results -- [--environment FOLDER] [--rounds N] [--only WORD] [--quick]
 """
 
 from __future__ import annotations
@@ -24,6 +24,13 @@ from sklearn.ensemble import RandomForestRegressor
 def memory(field): return int(open('/proc/self/status').read().split(field)[1].split()[1]) * 1024
 """
 DECORATORS = {"cash": "cash.cache", "marimo": "marimo.persistent_cache"}
+# One with a number in it is new each time.
+QUICK_CELLS = {
+    "a cell that is known to be quick": "n = np.ndim(table)",
+    "a new cell that only shows or names values": "n = int(table.size) + {}",
+    "any other new cell, with small inputs": "n = np.sqrt({})",
+    "any other new cell, with 80 MB of inputs": "n = np.ndim(table) + {}",
+}
 
 
 class Value(NamedTuple):
@@ -99,15 +106,35 @@ def measure(tool: str, value: Value, python: Path) -> Figures:
     return Figures(seconds[0], seconds[1], memory)
 
 
-def quick_cell_cost(python: Path) -> float:
+def compare(name: str, value: Value, python: Path, rounds: int) -> None:
+    tools = ("nbwarden", *DECORATORS)
+    samples = [{tool: measure(tool, value, python) for tool in tools} for _ in range(rounds)]
+    medians = []
+    for tool in tools:
+        columns = zip(*(sample[tool] for sample in samples), strict=True)
+        saving, restoring, memory = figures = Figures(*map(statistics.median, columns))
+        medians.append(figures)
+        print(
+            f"{name}, {tool}: saves in {saving:.3f} s, restores in {restoring:.3f} s,"
+            f" with {memory:.2f}x its size in memory"
+        )
+    own, *peers = medians
+    print(
+        f"{name}, over the faster peer: saving {own.saving / min(it.saving for it in peers):.2f}x,"
+        f" restoring {own.restoring / min(it.restoring for it in peers):.2f}x",
+        flush=True,
+    )
+
+
+def quick_cell_cost(python: Path, cell: str) -> float:
     with tempfile.TemporaryDirectory() as temporary:
         home = Path(temporary)
         with SavingKernel(home, home / "cache", python) as kernel:
             kernel.plain(OPENING + "table = pd.DataFrame(np.ones((10**6, 10)))")
             times: dict[str, list[float]] = {"switch": [], "none": []}
-            for choice in [*times] * 200:
+            for number, choice in enumerate([*times] * 50):
                 began = time.perf_counter()
-                kernel.run("n = int(table.size)", choice)
+                kernel.run(cell.format(number), choice)
                 times[choice].append(time.perf_counter() - began)
     return statistics.median(times["switch"]) - statistics.median(times["none"])
 
@@ -116,6 +143,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environment", type=Path, help=f"one that has {PACKAGES}")
     parser.add_argument("--quick", action="store_true", help="values of a hundredth the size")
+    parser.add_argument("--rounds", type=int, default=1, help="of which the median counts")
+    parser.add_argument("--only", default="", help="a word of one line, such as forest or cell")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         python = (options.environment or Path(temporary)) / "bin/python"
@@ -126,14 +155,11 @@ def main() -> None:
                 [*uv, "pip", "install", "-q", "-p", python, *PACKAGES.split()], check=True
             )
         for name, value in values(0.01 if options.quick else 1).items():
-            for tool in ("nbwarden", *DECORATORS):
-                saving, restoring, memory = measure(tool, value, python)
-                print(
-                    f"{name}, {tool}: saves in {saving:.3f} s, restores in {restoring:.3f} s,"
-                    f" with {memory:.2f}x its size in memory",
-                    flush=True,
-                )
-        print(f"a quick cell pays {quick_cell_cost(python) * 1000:.2f} ms under the switch")
+            if options.only in name:
+                compare(name, value, python, options.rounds)
+        for name, cell in QUICK_CELLS.items():
+            if options.only in name:
+                print(f"{name} pays {quick_cell_cost(python, cell) * 1000:.2f} ms under the switch")
 
 
 if __name__ == "__main__":

@@ -111,7 +111,7 @@ def test_a_full_disk_costs_only_the_saving(kernel, store):
 
 def test_another_format_is_ignored(kernel, store):
     kernel.run("x = 2")
-    shutil.move(store / "v1", store / "v0")
+    shutil.move(store / "v2", store / "v0")
     assert kernel.query("results")["results"] == []
     assert kernel.run("x = 2").result.keys() == {"kind", "bytes"}
 

@@ -77,6 +77,11 @@ def value(name, kind):
             {"why": "file", "path": "l.log"},
         ),
         ("import ipywidgets", "display(ipywidgets.IntSlider());", {"why": "output"}),
+        (
+            "import calendar",
+            "n = calendar.setfirstweekday(6 - calendar.firstweekday())",
+            {"why": "module-state"},
+        ),
     ],
 )
 def test_a_cell_that_cannot_be_repeated_says_why(kernel, above, cell, reason):
@@ -220,8 +225,16 @@ def test_a_query_through_an_earlier_connection_holds_until_the_database_changes(
 
 
 def test_the_switch_saves_only_slow_cells(kernel):
-    assert kernel.run("x = sorted([2, 1])", "switch").kind == {"why": "not-worth-it"}
+    assert kernel.run("x = len([2, 1])", "switch").kind == {"why": "not-worth-it"}
     assert [kernel.run(SLOW + "x = 1", "switch").kind for _ in range(2)] == ["saved", "restored"]
+
+
+def test_a_cell_that_was_quick_on_a_sample_is_saved_at_its_first_slow_run(kernel):
+    kinds = []
+    for size in (1, 5000, 5000):
+        kernel.plain(f"import time; rows = [0] * {size}")
+        kinds.append(kernel.run("time.sleep(len(rows) // 5000)", "switch").kind)
+    assert kinds[1:] == ["saved", "restored"]
 
 
 @pytest.mark.parametrize("cell", ["n = len(token)", "n = len(os.environ['TOKEN'])", "n = len(box)"])

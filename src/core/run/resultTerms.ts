@@ -53,9 +53,13 @@ export type NotSaved =
   | { readonly why: 'opaque'; readonly name: string }
   /** It starts a program, whose reads are unseen, and has no `#| depends:` line. */
   | { readonly why: 'process' }
+  /** Compiled code reads more than the files that are known, and it has no `#| depends:` line. */
+  | { readonly why: 'native-read' }
+  /** Compiled code writes a file, and may have added to it. */
+  | { readonly why: 'native-write'; readonly path: string }
   /** It leaves a thread or a task running. */
   | { readonly why: 'background' }
-  /** It shows a widget, or more output than is kept. */
+  /** It shows a widget that a person can use, or more output than is kept. */
   | { readonly why: 'output' }
   /** It changes a file that it reads, or the file changed meanwhile. */
   | { readonly why: 'file'; readonly path: string }
@@ -68,7 +72,10 @@ export type NotSaved =
 /** Why a result that was saved for this source and these inputs was not used. */
 export type Outdated =
   | { readonly why: 'file' | 'written-file'; readonly path: string }
-  | { readonly why: 'module' | 'package' | 'setting'; readonly name: string }
+  | {
+      readonly why: 'module' | 'package' | 'setting' | 'library-state';
+      readonly name: string;
+    }
   | { readonly why: 'random-state' | 'damaged' };
 
 /** In a receipt, as `result`. There is none for a cell that failed, or whose choice is `none`. */

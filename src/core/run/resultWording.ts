@@ -67,10 +67,21 @@ export function describeNotSaved(trans: Translator, reason: NotSaved): string {
       return trans.__(
         'it starts a program. Name the files that this reads in a #| depends: line'
       );
+    case 'native-read':
+      return trans.__(
+        'compiled code reads files that cannot be seen. Name them in a #| depends: line'
+      );
+    case 'native-write':
+      return trans.__(
+        'compiled code writes %1. Move that to a cell of its own',
+        reason.path
+      );
     case 'background':
       return trans.__('it leaves a thread or a task running');
     case 'output':
-      return trans.__('it shows a widget, or more output than can be kept');
+      return trans.__(
+        'it shows an interactive widget, updates an earlier one, or shows more than can be kept'
+      );
     case 'file':
       return trans.__('%1 has changed since the cell read it', reason.path);
     case 'too-large':
@@ -98,6 +109,8 @@ function describeOutdated(trans: Translator, reason: Outdated): string {
       return trans.__('the package %1 has changed', reason.name);
     case 'setting':
       return trans.__('a setting has changed: %1', reason.name);
+    case 'library-state':
+      return trans.__('the state that %1 keeps has changed', reason.name);
     case 'random-state':
       return trans.__('a random generator is in another state');
     case 'damaged':

@@ -15,6 +15,7 @@ from .names import Names, without_cache_line
 from .reading import Reading
 from .reasons import Json, NotSaved
 from .saving import Run, Saving, named_files
+from .setters import Setters
 from .store import Store
 
 _LAUNCHERS = {"system", "getoutput", "run", "Popen", "check_output", "check_call", "call", "popen"}
@@ -45,7 +46,8 @@ def _run_of(context: Context, request: Json) -> Run:
     entry, terms = entries[seen.number], {**request, "choice": "line"}
     names = Names(ast.parse(shell.transform_cell(source)).body, shell.transform_cell)
     context.unloaded.load_for(source)
-    reading = Reading(shell, names, terms)
+    setters = Setters((it["source"] for at, it in entries.items() if at <= seen.number), shell)
+    reading = Reading(shell, names, terms, setters)
     reading.complete(context.observer.modules.loads)
     later = [it for at, it in entries.items() if at > seen.number]
     rebound = {name for it in later for name in it.get("bindings", {}).get("bound", ())}
@@ -62,7 +64,11 @@ def _run_of(context: Context, request: Json) -> Run:
         raise NotSaved("not-held")
     if has_background_work():
         raise NotSaved("background")
-    effects = Effects(context.observer, context.variables, lambda: None)
+    effects = Effects(context, reading)
+    # Nobody saw what it did inside a library that is not known, nor whether it read the clock.
+    if effects.libraries.modules or effects.libraries.has_compiled_code():
+        raise NotSaved("not-held")
+    effects.clocks.was_read = True
     effects.has_program = seen.is_partial and bool(reading.words & _LAUNCHERS)
     reads_environment = bool(reading.words & {"environ", "getenv"})
     for name in reading.texts if reads_environment else reading.texts & os.environ.keys():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import io
+import mmap
 import pickle
 import sys
 from collections.abc import Callable
@@ -69,6 +71,21 @@ def bytes_of(array: Array) -> memoryview:
     return memoryview(ordered.reshape(-1).view("u1"))
 
 
+def are_equal(one: memoryview, other: memoryview) -> bool:
+    numpy, unit = sys.modules["numpy"], "u1" if len(one) % 8 else "u8"
+    return bool(numpy.array_equal(numpy.frombuffer(one, unit), numpy.frombuffer(other, unit)))
+
+
+def name_of(dtype: Any) -> str:
+    return _name_of(dtype, dtype.isalignedstruct, dtype.type)
+
+
+@functools.lru_cache(maxsize=256)
+def _name_of(dtype: Any, *_: object) -> str:
+    """NumPy takes long over that of a record."""
+    return repr(dtype)
+
+
 def has_padding(array: Array) -> bool:
     """Whether its records have bytes that belong to no field, and may hold anything."""
     dtype = array.dtype
@@ -93,6 +110,17 @@ def from_bytes(buffer: Any, dtype: Any, shape: Any, order: list[int], is_writeab
         array = array.copy("K")
     array.flags.writeable = is_writeable
     return array
+
+
+def unmap(array: Array) -> None:
+    """Frees the pages of an array that nothing has written to. A read brings them back."""
+    memory = getattr(array.base, "obj", array.base)
+    if type(memory) is mmap.mmap and hasattr(mmap, "MADV_DONTNEED"):
+        start = address_of(array) - address_of(sys.modules["numpy"].frombuffer(memory, "u1"))
+        first = start + -start % mmap.PAGESIZE
+        length = (start + array.nbytes - first) // mmap.PAGESIZE * mmap.PAGESIZE
+        if length > 0:
+            memory.madvise(mmap.MADV_DONTNEED, first, length)
 
 
 def view_of(

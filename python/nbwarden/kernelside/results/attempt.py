@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import ast
 import re
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
 from ..runtime.patching import override
-from . import settings
+from . import pace, settings
 from .buffers import digest_of_text
 from .context import Context
 from .draws import Draws
 from .effects import Effects, has_background_work
-from .names import Names, is_plainly_quick, without_cache_line
+from .names import Names, without_cache_line
 from .outputs import Recorder
 from .reading import Reading
 from .reasons import Json, NotSaved, Outdated
 from .restoring import OtherInputs, Restoring
-from .saving import SLOW_SECONDS, Run, Saving, named_files
+from .saving import Run, Saving, named_files
+from .setters import Setters
 from .store import Entry, Store
 
 _IPYTHONS_NAMES = re.compile(r"_+|_i*\d*|_[dio]h|_exit_code|__\w+__")
@@ -70,6 +70,7 @@ class Attempt:
         self._run: Run | None = None
         self._recorder: Recorder | None = None
         self._entry: Entry | None = None
+        self._quick_pace = "quick"
 
     def set_up(self, undo: ExitStack) -> None:
         """IPython calls `run_ast_nodes` once the cell is counted and its modules are fresh."""
@@ -100,7 +101,7 @@ class Attempt:
             return
         # A figure is drawn after the cell's last statement.
         seconds = self._limit.elapsed - self._started
-        is_quick = self._terms["choice"] == "switch" and seconds < SLOW_SECONDS
+        is_quick = self._terms["choice"] == "switch" and seconds < pace.SLOW_SECONDS
         with self._off_the_clock(), self._context.observer.quiet(), self._noting_reason():
             if is_quick:
                 self._reason = NotSaved("not-worth-it").fields
@@ -111,7 +112,7 @@ class Attempt:
                 run.shown = recorder.values
                 self._entry = Saving(self._context, self._store, run).write()
             if self._terms["choice"] == "switch" and (run or not is_quick):
-                self._store.note_pace(self._folder, "quick" if is_quick else "slow")
+                self._store.note_pace(self._folder, self._quick_pace if is_quick else "slow")
 
     def finish(self, has_ended_well: bool, warnings: list[Json]) -> None:
         """A restore would not repeat a warning, so a cell that has one is not saved."""
@@ -178,17 +179,20 @@ class Attempt:
     def _refuse_if_quick(self, nodes: list[ast.stmt]) -> None:
         """Looking at a cell's inputs takes time, which a quick cell must not pay."""
         if self._terms["choice"] == "switch":
-            with self._context.observer.quiet():
-                pace = self._store.pace(self._folder)
-            if pace == "quick" or (pace is None and is_plainly_quick(nodes)):
+            if pace.only_imports(nodes):
+                raise NotSaved("not-worth-it")
+            self._quick_pace = f"quick-{pace.scale_of(self._source, self._context.variables)}"
+            if not self._store.has_pace(self._folder, "slow") and (
+                pace.is_plainly_quick(nodes) or self._store.has_pace(self._folder, self._quick_pace)
+            ):
                 raise NotSaved("not-worth-it")
 
     def _look_up_or_prepare(self, names: Names) -> None:
-        context, started = self._context, time.perf_counter()
+        context, started = self._context, time.process_time()
         with context.observer.quiet():
             self._store.open()
         reading = self._read(names)
-        checking_seconds = time.perf_counter() - started
+        checking_seconds = time.process_time() - started
         if self._restore(reading):
             return
         with self._off_the_clock(), context.observer.quiet():
@@ -204,13 +208,14 @@ class Attempt:
         if self._lock["has_waited"]:
             # The other kernel's result was of no use, so this one's will be of none to the next.
             self._held.close()
-        with context.observer.quiet():
+        with self._off_the_clock(), context.observer.quiet():
             self._prepare(reading, checking_seconds)
 
     def _read(self, names: Names) -> Reading:
         context = self._context
         with self._off_the_clock(), context.observer.quiet():
-            return Reading(context.shell, names, self._terms, context.unloaded.digests)
+            setters = Setters(context.log.sources(), context.shell)
+            return Reading(context.shell, names, self._terms, setters, context.unloaded.digests)
 
     def _patience(self) -> Callable[[], bool]:
         """It waits for another kernel no longer than it may run itself."""
@@ -244,26 +249,24 @@ class Attempt:
         context, seen = self._context, self._context.observer.now
         if seen is None:
             raise NotSaved("not-held")
-
-        def add_new_modules() -> None:
-            reading.add_modules(it.name for it in seen.loads if it.name in sys.modules)
-
-        effects = Effects(context.observer, context.variables, add_new_modules)
-        draws = Draws(context.seeds, seen.generators_before)
+        started = time.process_time()
+        effects = Effects(context, reading)
+        draws = Draws(context.seeds, seen.generators_before, lambda: effects.is_importing)
         paths = named_files(context, reading)
         run = Run(self._source, self._terms, reading, seen, effects, draws, paths)
-        run.checking_seconds = checking_seconds
+        run.checking_seconds = checking_seconds + time.process_time() - started
         self._recorder = Recorder(self._held, context.kernel, self._request_id, context.streams)
         self._run = run
 
     @contextmanager
     def _watching(self) -> Iterator[None]:
-        run, self._started = self._run, self._limit.elapsed
+        run = self._run
         with ExitStack() as undo:
             if run:
                 undo.enter_context(self._noting_bindings(run))
                 run.effects.watch(undo)
                 override(undo, self._context.seeds, "draws", run.draws)
+            self._started = self._limit.elapsed
             yield
 
     @contextmanager

@@ -9,11 +9,13 @@ import sys
 import threading
 from collections.abc import Iterable
 
+from . import arrays
 from .reasons import NotSaved
 
 _PIECE = 16 << 20
 _REMEMBERED = 64 << 10
 _MOST_THREADS = 8
+_SAMPLE = 256
 
 
 def digest_of(data: bytes | memoryview) -> str:
@@ -49,6 +51,8 @@ class BufferDigests:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._known: dict[tuple[int, int], tuple[str, memoryview]] = {}
+        # By their type and first bytes, the records that it has hashed.
+        self._records: dict[object, tuple[str, memoryview]] = {}
         forms = [secret.encode(code) for secret in secrets for code in ("utf-8", "utf-32-le")]
         self._secrets = [re.compile(re.escape(form)) for form in forms]
 
@@ -62,6 +66,15 @@ class BufferDigests:
         if is_kept:
             self.note(buffer, digest)
         return digest
+
+    def of_records(self, array: arrays.Array) -> str:
+        """Without their padding. Taking that out costs far more than finding an exact copy."""
+        data = arrays.bytes_of(array)
+        key = (array.dtype, array.shape, array.strides, bytes(data[:_SAMPLE]))
+        if key not in self._records or not arrays.are_equal(self._records[key][1], data):
+            packed = arrays.bytes_of(arrays.without_padding(array))
+            self._records[key] = self.of(packed, is_kept=False), data
+        return self._records[key][0]
 
     def note(self, buffer: memoryview, digest: str) -> None:
         if place := self._place(buffer):

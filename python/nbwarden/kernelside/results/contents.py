@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..runtime.authorship import is_users_file
-from . import arrays, connections
+from . import arrays, clocks, connections
 from .buffers import BufferDigests, digest_of_text
 from .names import globals_of
 from .reasons import Unsupported
@@ -29,7 +29,14 @@ _HEAP_TYPE = 1 << 9
 _PICKLE_HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__")
 _DESCRIPTORS = (types.GetSetDescriptorType, types.MemberDescriptorType)
 # Python and libraries fill these in as a class is used.
-_CLASS_CACHES = ("_abc_impl", "__slotnames__", "__firstlineno__", "__signature__", "__pydantic_")
+_CLASS_CACHES = (
+    "_abc_impl",
+    "__slotnames__",
+    "__firstlineno__",
+    "__signature__",
+    "__pydantic_",
+    "__annotations_cache__",
+)
 # Their objects never change, so it does not matter which of two equal ones a variable has.
 _VALUE_MODULES = (
     "datetime",
@@ -130,6 +137,12 @@ def members_of(kind: type) -> dict[str, Any]:
     }
 
 
+def namespace_of(kind: type) -> dict[str, Any]:
+    """The dictionary behind `vars`. Since Python 3.14, a class's annotations close over it."""
+    namespace: dict[str, Any] = gc.get_referents(vars(kind))[0]
+    return namespace
+
+
 def items_of(container: Any) -> list[Any]:
     """Past any methods of a subclass. A dictionary gives its keys, and then its values."""
     base: Any = next(base for base in CONTAINERS if issubclass(type(container), base))
@@ -198,6 +211,11 @@ class Inspector:
         self.digests = digests
         self.shared = shared_objects()
         self.addresses: dict[int, connections.Address] = {}
+        # The modules that it has met, and those of the classes and functions.
+        self.homes: set[object] = set()
+        self.has_clock = False
+        # By the id of its namespace, each of the user's classes.
+        self.classes: dict[int, type] = {}
         self._order_key = order_key
         self._found: dict[int, tuple[Contents, Any]] = {}
         self._patches: dict[type, list[Any]] = {}
@@ -238,6 +256,8 @@ class Inspector:
             return self._of_items("value", "frozenset", self._ordered(list(value)))
         if id(value) in self.shared:
             return Contents("value", self.shared[id(value)])
+        if id(value) in self.classes:
+            return Contents("value", "namespace", [self.classes[id(value)]])
         if issubclass(kind, CONTAINERS):
             return self._container(value)
         if kind is bytearray:
@@ -262,13 +282,12 @@ class Inspector:
         return self._of_items("container", "subclass", items, kind, extra, attributes_of(value))
 
     def _array(self, array: Any) -> Contents:
-        tag = (repr(array.dtype), array.shape)
+        tag = (arrays.name_of(array.dtype), array.shape)
         if array.dtype.hasobject:
             return self._of_items("array", tag, array.ravel().tolist())
         sizes = [axis for axis in arrays.axis_order(array) if array.shape[axis] > 1]
         if arrays.has_padding(array):
-            packed = arrays.bytes_of(arrays.without_padding(array))
-            return Contents("array", (tag, sizes, self.digests.of(packed, is_kept=False)))
+            return Contents("array", (tag, sizes, self.digests.of_records(array)))
         digest = self.digests.of(arrays.bytes_of(array), is_kept=arrays.is_dense(array))
         return Contents("array", (tag, sizes, digest))
 
@@ -277,6 +296,7 @@ class Inspector:
         name = space.get("__name__")
         if name == "__main__":
             raise Unsupported(module)
+        self.homes.add(name)
         if is_users_module(name):
             own = {
                 key: it
@@ -308,9 +328,11 @@ class Inspector:
 
     def _class(self, kind: type) -> Contents:
         name = (kind.__module__, kind.__qualname__)
+        self.homes.update(str(base.__module__) for base in kind.__mro__)
         if not is_users(kind):
             patches = [it for base in kind.__mro__ for it in self._patches_in(base)]
             return Contents("library" if kind.__flags__ & _HEAP_TYPE else "value", name, patches)
+        self.classes[id(namespace_of(kind))] = kind
         members = dict(sorted(members_of(kind).items()))
         home = None if kind.__module__ == "__main__" else sys.modules[kind.__module__]
         children = [home, type(kind), kind.__bases__, *members.values()]
@@ -320,6 +342,7 @@ class Inspector:
         kind = type(value)
         if kind is types.FunctionType:
             home = value.__globals__.get("__name__")
+            self.homes.update((home, str(value.__module__)))
             is_ours = str(home).startswith("_nbwarden")
             if is_ours or (
                 not is_users(value) and is_importable(value) and not _wraps_users(value)
@@ -385,8 +408,11 @@ class Inspector:
             slots = slots_of(value)
             tag = [name for _, name in slots]
             return Contents("instance", tag, [kind, attributes_of(value), *slots.values()])
+        if kind is types.BuiltinFunctionType:
+            self.has_clock |= clocks.is_clock(value)
         reduced = reduction_of(value)
         if isinstance(reduced, str):
+            self.homes.add(str(getattr(value, "__module__", "")))
             return Contents("value", (str(getattr(value, "__module__", "")), reduced))
         is_value = not is_own and (
             issubclass(kind, (*_VALUE_TYPES, types.BuiltinFunctionType))

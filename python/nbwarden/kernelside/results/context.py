@@ -8,6 +8,7 @@ from typing import Any
 from .. import executions
 from ..runtime import ipython
 from .draws import Seeds
+from .fanotify import FileEvents
 from .files import FileConditions
 from .unloaded import Unloaded
 
@@ -26,6 +27,10 @@ class Context:
         self.log.on_unbind = self.unloaded.drop
         modules = [load.source.text or "" for load in self.observer.modules.loads.values()]
         self.seeds = Seeds(self.variables, [*self.log.sources(), *modules])
+
+    @functools.cached_property
+    def file_events(self) -> FileEvents:
+        return FileEvents()
 
 
 @functools.cache

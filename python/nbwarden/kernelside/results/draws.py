@@ -89,17 +89,21 @@ class Seeds:
             self.draws.note_look(name)
 
     def _note_new_generator(self, has_seed: bool) -> None:
-        if self.draws and not has_seed:
+        if self.draws and not has_seed and not self.draws.is_importing():
             self.draws.varies = True
 
 
 class Draws:
     """Of one execution."""
 
-    def __init__(self, seeds: Seeds, before: dict[str, Any]) -> None:
+    def __init__(
+        self, seeds: Seeds, before: dict[str, Any], is_importing: Callable[[], bool] = bool
+    ) -> None:
         # By generator, the state that the result rests on.
         self.conditions: dict[str, str] = {}
         self.varies = False
+        # A generator that a module makes for itself counts once the cell draws from it.
+        self.is_importing = is_importing
         self._seeds = seeds
         self._before = dict(before)
         self._reseeded: set[str] = set()

@@ -9,23 +9,30 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from ..executions.observer import Observer, is_importer, package_of, stack_from
+from ..executions.observer import is_importer, package_of, stack_from
 from ..guard.rules.harmless import is_probe
 from ..guard.rules.stack import calls
 from ..runtime.authorship import is_own, is_users, is_users_file
 from ..runtime.patching import override
 from . import settings
 from .buffers import digest_of_text
+from .clocks import Clocks
+from .context import Context
 from .files import signature_of
+from .library_state import LibraryState
+from .native_files import NativeFiles
+from .reading import Reading
 from .reasons import Json, NotSaved, Outdated
 
 _PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.forkpty")
 _NO_FILES = ("/proc/", "/sys/", "/dev/")
+_FILE_EVENTS = {"open", "os.listdir", "os.scandir"}
 _WRITES = os.O_WRONLY | os.O_RDWR
 # They copy the whole environment for a child, and use none of it.
 _LAUNCHERS = ("joblib", "multiprocessing", "subprocess", "pexpect", "ptyprocess")
@@ -37,8 +44,12 @@ _is_hooked = False
 
 
 def _audit_hook(event: str, args: tuple[Any, ...]) -> None:
-    if _active is not None and event in _EVENTS:
-        _active.observer.note(_EVENTS[event], _active, sys._getframe(1), *args)
+    active = _active
+    if active is not None:
+        if event in _FILE_EVENTS:
+            active.native.note_python_use(args[0], event == "open" and not args[2] & os.O_WRONLY)
+        if event in _EVENTS:
+            active.observer.note(_EVENTS[event], active, sys._getframe(1), *args)
 
 
 def variable_digest(name: str) -> str | None:
@@ -79,9 +90,13 @@ def _is_notebooks(frame: FrameType) -> bool:
 
 
 class Effects:
-    def __init__(self, observer: Observer, user_ns: Json, on_import: Callable[[], None]) -> None:
-        self.observer = observer
+    def __init__(self, context: Context, reading: Reading) -> None:
+        self.observer = context.observer
+        self.libraries = LibraryState(reading.packages)
+        self.clocks = Clocks(lambda: self.libraries.modules)
+        self.native = NativeFiles(context.file_events, self.observer.places)
         self.imports: list[str] = []
+        self.importing_seconds = 0.0
         self.variables: Json = {}
         # Those that the log does not watch, as in a hidden folder of the user's home.
         self.other_files: dict[str, None] = {}
@@ -90,11 +105,11 @@ class Effects:
         self.is_remote = False
         self.may_have_plotted = True
         self.obstacle: NotSaved | None = None
-        self._user_ns = user_ns
-        self._on_import = on_import
+        self.is_importing = False
+        self._user_ns = context.variables
+        self._reading = reading
         self._settings = settings.snapshot()
         self._thread = threading.get_ident()
-        self._is_importing = False
 
     def watch(self, undo: ExitStack) -> None:
         global _active, _is_hooked
@@ -107,6 +122,11 @@ class Effects:
         self._watch_environment(undo)
         self._watch_plot_options(undo)
         undo.callback(self._check_logs, _log_files())
+        self._quietly(lambda: self.native.begin(self._reading.texts))
+        undo.callback(self._quietly, self.native.end)
+        self._quietly(lambda: self.clocks.watch(undo))
+        self._quietly(self.native.counter.resume)
+        undo.callback(self._quietly, self.native.counter.pause)
 
     def check_settings(self) -> None:
         for name in settings.changed(self._settings):
@@ -122,27 +142,44 @@ class Effects:
         find_and_load = machinery._find_and_load
 
         def outermost(name: str, *args: Any) -> Any:
-            is_other = self._is_importing or threading.get_ident() != self._thread
+            is_other = self.is_importing or threading.get_ident() != self._thread
             if is_other or name in sys.modules:
                 return find_and_load(name, *args)
-            self._is_importing = True
-            try:
-                changed = self._quietly(lambda: settings.changed(self._settings)) or []
+            with self._importing():
+                changed = self._quietly(lambda: self._before_import(name)) or []
                 module = find_and_load(name, *args)
                 self.imports.append(name)
-                self._quietly(lambda: self._after_import(changed))
+                self._quietly(lambda: self._after_import(name, changed))
                 return module
-            finally:
-                self._is_importing = False
 
         # Warnings and tracebacks pass over the frames of this file.
         outermost.__code__ = outermost.__code__.replace(co_filename="<frozen importlib._bootstrap>")
         override(undo, machinery, "_find_and_load", outermost)
 
-    def _after_import(self, changed: list[str]) -> None:
+    @contextmanager
+    def _importing(self) -> Iterator[None]:
+        self.is_importing, started = True, time.perf_counter()
+        self._quietly(self.native.counter.pause)
+        try:
+            yield
+        finally:
+            self._quietly(self.native.counter.resume)
+            self.importing_seconds += time.perf_counter() - started
+            self.is_importing = False
+
+    def _before_import(self, name: str) -> list[str]:
+        if self.libraries.is_touched_by_import(name) and not self.obstacle:
+            self.libraries.check_unchanged()
+        return settings.changed(self._settings)
+
+    def _after_import(self, name: str, changed: list[str]) -> None:
         """Those that the cell had changed by then, it may yet change back."""
         self._settings = {**settings.snapshot(), **{it: self._settings[it] for it in changed}}
-        self._on_import()
+        loads = self.observer.now.loads if self.observer.now else ()
+        self._reading.add_modules(it.name for it in loads if it.name in sys.modules)
+        if not self.obstacle:
+            self.libraries.after_import(name)
+            self.clocks.watch_libraries()
 
     def _quietly(self, work: Callable[[], Any]) -> Any:
         try:

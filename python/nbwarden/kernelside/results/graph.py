@@ -21,6 +21,7 @@ from .contents import ATOMS, Contents, Inspector
 Place = tuple[str, int]
 
 _LONG_TEXT = 1000
+_BATCH = 256
 # Each is a plan to read files, which compiled code carries out.
 _LAZY = ("polars.lazyframe", "pyarrow._dataset", "dask", "xarray.backends", "zarr")
 # They keep addresses and caches in their state, so no two copies look the same.
@@ -53,6 +54,7 @@ class Graph:
         self._name = ""
         self._count = 0
         self._hash = hashlib.sha256()
+        self._unhashed: list[object] = []
 
     def fork(self) -> Graph:
         other = copy.copy(self)
@@ -63,13 +65,15 @@ class Graph:
 
     def look_afresh(self, digests: BufferDigests) -> None:
         """For a walk that goes on after code has run."""
-        addresses = self.inspector.addresses
-        self.inspector = Inspector(digests, partial(_order_key, digests))
-        self.inspector.addresses = addresses
+        earlier, self.inspector = self.inspector, Inspector(digests, partial(_order_key, digests))
+        self.inspector.addresses, self.inspector.homes = earlier.addresses, earlier.homes
+        self.inspector.has_clock = earlier.has_clock
 
     def add(self, name: str, value: Any) -> str:
         self._name, self._count, self._hash = name, 0, hashlib.sha256()
+        self._unhashed = []
         self._visit(value, None, None)
+        self._flush()
         self.digests[name] = self._hash.hexdigest()[:32]
         return self.digests[name]
 
@@ -77,7 +81,13 @@ class Graph:
         return (node for node in self.nodes.values() if node.contents.kind in kinds)
 
     def _write(self, *parts: object) -> None:
-        self._hash.update(repr(parts).encode(errors="backslashreplace"))
+        self._unhashed.append(parts)
+        if len(self._unhashed) >= _BATCH:
+            self._flush()
+
+    def _flush(self) -> None:
+        self._hash.update(repr(self._unhashed).encode(errors="backslashreplace"))
+        self._unhashed = []
 
     def _refer(self, place: Place, *details: object) -> None:
         self.is_linked |= place[0] != self._name

@@ -18,10 +18,7 @@ _OPAQUE_IN_CELL = {"locals", "vars", "dir"}
 # These look up the variables that a text names.
 EVALUATORS = {"query", "eval", "evaluate", "sql", "execute", "system", "getoutput"}
 _TRANSPARENT_MAGICS = ("time", "capture")
-_QUICK_CALLS = {"print", "len", "display", "head", "tail", "info", "type", "round", "Path"}
 _CACHE_LINE = re.compile(r"\s*#\s*\|\s*cache\s*:", re.I)
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def without_cache_line(source: str) -> str:
@@ -52,18 +49,10 @@ def globals_of(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
     )
 
 
-def is_plainly_quick(nodes: list[ast.stmt]) -> bool:
-    """It only imports, defines, names values and shows them."""
-    pending: list[ast.AST] = [it for it in nodes if not isinstance(it, _SCOPES)]
-    for node in (inner for statement in pending for inner in ast.walk(statement)):
-        if isinstance(node, ast.Call):
-            if getattr(node.func, "id", getattr(node.func, "attr", "")) not in _QUICK_CALLS:
-                return False
-        elif isinstance(
-            node, (ast.For, ast.While, ast.Await, ast.MatMult, ast.Pow, *_COMPREHENSIONS)
-        ):
-            return False
-    return True
+@functools.lru_cache(maxsize=4096)
+def imports_of(code: CodeType) -> frozenset[str]:
+    steps = (step for each in nested_code(code) for step in dis.get_instructions(each))
+    return frozenset(step.argval for step in steps if step.opname == "IMPORT_NAME")
 
 
 def _ends_a_round(loop: ast.For | ast.AsyncFor) -> bool:
@@ -86,6 +75,7 @@ class Names:
         self.binds: set[str] = set()
         self.deletes: set[str] = set()
         self.imports: list[str] = []
+        self.inner_imports: set[str] = set()
         self.imported_words: set[str] = set()
         self.attributes: set[str] = set()
         self.texts: set[str] = set()
@@ -204,6 +194,7 @@ class Names:
         outermost = {it.argval for it in dis.get_instructions(code) if it.opname == "LOAD_NAME"}
         self.reads |= (reads - {name} | outermost) - bound
         self.binds |= binds
+        self.inner_imports |= imports_of(code)
         for each in nested_code(code):
             self.attributes.update(each.co_names)
             self.imported_words.update(WORD.findall(" ".join(each.co_names)))

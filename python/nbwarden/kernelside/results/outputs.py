@@ -8,12 +8,12 @@ from typing import Any
 
 from ..output.streams import drain_descriptors
 from ..runtime.patching import override
+from . import widgets
 from .reasons import Json, NotSaved
 
 Output = tuple[str, Json]
 
 _KEPT = ("stream", "display_data", "update_display_data", "execute_result", "clear_output")
-_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 class Recorder:
@@ -46,9 +46,18 @@ class Recorder:
         kinds = {message["msg_type"] for message in self._messages}
         if "input_request" in kinds:
             raise NotSaved("opaque", name="input")
-        if any(kind.startswith("comm_") for kind in kinds):
-            raise NotSaved("output")
+        self._check_comms()
         return _checked((it["msg_type"], it["content"]) for it in self._messages)
+
+    def _check_comms(self) -> None:
+        """A restore can make a new widget, but not repeat what was said to an earlier one."""
+        opened = set()
+        for message in (it for it in self._messages if it["msg_type"].startswith("comm_")):
+            content = message["content"]
+            if content.get("target_name") == "jupyter.widget":
+                opened.add(content["comm_id"])
+            elif content["comm_id"] not in opened:
+                raise NotSaved("output")
 
     def _flush(self) -> None:
         for stream in self._streams:
@@ -69,10 +78,24 @@ def from_notebook(outputs: list[Json]) -> list[Output]:
 
 
 def _checked(outputs: Iterable[Output]) -> list[Output]:
-    kept = [(kind, content) for kind, content in outputs if kind in _KEPT]
-    if any(_WIDGET in content.get("data", ()) for _, content in kept):
-        raise NotSaved("output")
+    kept = []
+    for kind, content in (it for it in outputs if it[0] in _KEPT):
+        view = content.get("data", {}).get(widgets.VIEW)
+        if view is None:
+            kept.append((kind, content))
+        elif kind == "execute_result":
+            raise NotSaved("output")
+        elif widget := widgets.find(view["model_id"]):
+            kept.append((kind, {**content, "widget": widgets.describe(widget)}))
     return kept
+
+
+def _data_of(content: Json) -> Json:
+    data: Json = content["data"]
+    if "widget" not in content:
+        return data
+    view = {**data[widgets.VIEW], "model_id": widgets.make(content["widget"]).model_id}
+    return {**data, widgets.VIEW: view}
 
 
 def replay(shell: Any, streams: list[Any], outputs: list[Output], values: list[Any]) -> None:
@@ -92,7 +115,7 @@ def replay(shell: Any, streams: list[Any], outputs: list[Output], values: list[A
                 shell.displayhook(next(shown))
         else:
             shell.display_pub.publish(
-                content["data"],
+                _data_of(content),
                 content["metadata"],
                 transient=content.get("transient"),
                 update=kind == "update_display_data",

@@ -162,7 +162,10 @@ class _Pickler(pickle.Pickler):
         if kind is weakref.ref and value() is not None:
             return weakref.ref, (value(),)
         if kind is types.CellType:
-            return _new_cell, (), (contents.cell_contents(value),), None, None, _fill_cell
+            held = contents.cell_contents(value)
+            if held and (owner := self._after.inspector.classes.get(id(held[0]))):
+                return _new_cell, (), owner, None, None, _fill_with_namespace
+            return _new_cell, (), (held,), None, None, _fill_cell
         node = self._after.nodes.get(id(value))
         return self._of_node(value, node.contents) if node else NotImplemented
 
@@ -186,6 +189,9 @@ class _Pickler(pickle.Pickler):
             return arrays.as_subclass, tuple(found.children)
         if found.kind == "reduced":
             maker, arguments, state, items, pairs, setter = found.children[:6]
+            is_compiled = not kind.__dictoffset__ and hasattr(kind, "__setstate__")
+            if is_compiled and type(state) is dict and not setter:
+                setter = _set_state_and_unmap
             return maker, arguments, state, items and iter(items), pairs and iter(pairs), setter
         return NotImplemented
 
@@ -262,6 +268,22 @@ class _Pickler(pickle.Pickler):
 
 def _fill_cell(cell: Any, state: tuple[list[Any]]) -> None:
     changes.set_cell(cell, state[0])
+
+
+def _fill_with_namespace(cell: Any, kind: type) -> None:
+    cell.cell_contents = contents.namespace_of(kind)
+
+
+def _set_state_and_unmap(target: Any, state: dict[str, Any]) -> None:
+    """A compiled object such as a tree copies its arrays, whose pages would stay until the end."""
+    held = [it for it in state.values() if arrays.is_array(it)]
+    before = list(map(sys.getrefcount, held))
+    target.__setstate__(state)
+    for array, is_kept in zip(
+        held, map(int.__ne__, before, list(map(sys.getrefcount, held))), strict=True
+    ):
+        if not is_kept:
+            arrays.unmap(array)
 
 
 def _identity(value: Any) -> Any:

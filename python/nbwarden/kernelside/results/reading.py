@@ -9,10 +9,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .buffers import BufferDigests, digest_of_text
-from .contents import is_users_module
+from .contents import is_users, is_users_module
 from .graph import Graph
-from .names import EVALUATORS, OPAQUE, WORD, Names, globals_of, nested_code
+from .libraries import is_library, package_named
+from .names import EVALUATORS, OPAQUE, WORD, Names, globals_of, imports_of, nested_code
 from .reasons import Json, NotSaved, Unsupported
+from .setters import Setters
 
 ABSENT = "absent"
 MODULE = "module:"
@@ -24,10 +26,17 @@ class Reading:
     """A name that the cell may bind itself is no part of the key: a fresh kernel would lack it."""
 
     def __init__(
-        self, shell: Any, names: Names, terms: Json, unloaded: Mapping[str, str] | None = None
+        self,
+        shell: Any,
+        names: Names,
+        terms: Json,
+        setters: Setters,
+        unloaded: Mapping[str, str] | None = None,
     ) -> None:
         """`unloaded` has the digests of variables that are still on disk."""
         self.names = names
+        self.setters = setters
+        self._imports = {*names.imports, *names.inner_imports}
         self.secrets = [it for name in terms.get("secrets", ()) if (it := os.environ.get(name))]
         self.graph = Graph(self.new_digests())
         self.reads = names.reads | names.deletes | set(terms.get("reads", ()))
@@ -43,11 +52,18 @@ class Reading:
         while pending := sorted(self.reads - self.binds - self._digests.keys()):
             self._digests.update({name: self._add(name) for name in pending})
         python = (sys.version, sys.prefix, sys.flags.optimize)
-        self.key = digest_of_text(repr((python, os.getcwd(), terms.get("context"), self._digests)))
+        context = (os.getcwd(), terms.get("context"), setters.digest())
+        self.key = digest_of_text(repr((python, context, self._digests)))
         self.key_graph = self.graph.fork()
 
     def new_digests(self) -> BufferDigests:
         return BufferDigests(self.secrets)
+
+    def packages(self) -> set[str]:
+        """The libraries that the cell's code and its inputs lead to, of those that are loaded."""
+        by_text = self.texts if (self.words | self.reads) & _IMPORTERS else ()
+        names = {*self.graph.inspector.homes, *self._imports, *by_text}
+        return set(filter(is_library, map(package_named, names)))
 
     def digest_in(self, graph: Graph, name: str) -> str:
         if name in self._unloaded:
@@ -110,6 +126,8 @@ class Reading:
         return digest
 
     def _follow(self, function: Any) -> None:
+        if is_users(function):
+            self._imports |= imports_of(function.__code__)
         for code in nested_code(function.__code__):
             self.words.update(WORD.findall(" ".join(code.co_names)))
             self.texts.update(it for it in code.co_consts if isinstance(it, str))

@@ -12,7 +12,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from ..executions import generators
-from . import changes, files, outputs, pickling, settings
+from . import changes, files, library_state, outputs, pickling, settings
 from .contents import is_users_module
 from .context import Context
 from .effects import check_environment
@@ -61,6 +61,7 @@ class Restoring:
             with _silently():
                 for name in manifest["imports"]:
                     importlib.import_module(name)
+                library_state.load(manifest["libraries"])
             with context.observer.quiet():
                 graph = self._check_kernel()
                 buffers = self._entry.buffers()
@@ -115,6 +116,7 @@ class Restoring:
     def _check_kernel(self) -> Graph:
         files.check_packages(self._manifest["packages"])
         settings.check(self._manifest["settings"])
+        library_state.check(self._manifest["libraries"])
         graph = self._reading.key_graph.fork()
         for name, digest in self._manifest["inputs"].items():
             if self._reading.digest_in(graph, name) != digest:

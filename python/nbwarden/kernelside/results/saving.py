@@ -13,13 +13,14 @@ from typing import Any
 
 from ..executions.observer import Observation
 from ..executions.watches import Watch
-from . import changes, connections, files, pickling, settings
-from .buffers import BufferDigests, digest_of_text
+from . import changes, clocks, connections, files, pickling, settings
+from .buffers import digest_of_text
 from .context import Context
 from .draws import Draws
 from .effects import Effects
 from .graph import Graph
 from .outputs import Output
+from .pace import LEAST_GAIN
 from .reading import MODULE, Reading
 from .reasons import Json, NotSaved, Unsupported
 from .store import Entry, Store
@@ -28,9 +29,6 @@ from .store import Entry, Store
 SHOWN = "<shown>"
 CHANGES = "<changes>"
 
-# Under the switch, a cell is worth saving if it takes this long, and so many times its loading.
-SLOW_SECONDS = 1.0
-LEAST_GAIN = 4
 _BYTES_A_SECOND = 1e9
 _TABLE_MAKERS = re.compile(r"\b(create|register|attach|insert)(\b|_)", re.I)
 
@@ -82,6 +80,8 @@ class Saving:
         self._walk(after, values)
         if module := next(after.of_kind("module"), None):
             raise NotSaved("module-state", name=module.value.__name__)
+        run.effects.libraries.check_unchanged()
+        conditions["libraries"] = run.effects.libraries.conditions()
         try:
             pickled = pickling.dump(values, self._before, after)
         except NotSaved as reason:
@@ -133,12 +133,13 @@ class Saving:
         if (effects.has_program or has_hidden_reads) and not seen.has_declared:
             raise NotSaved("process")
         self._check_duckdb()
+        run.reading.setters.check(run.reading.words | run.reading.reads, effects.libraries.packages)
         if "atexit" in run.reading.reads | run.reading.words:
             raise NotSaved("setting", name="the exit hooks")
         watched = self._files()
         is_remote = seen.is_remote or effects.is_remote or bool(self._before.inspector.addresses)
         is_remote = is_remote or any(it["kind"] == "database" for it in watched)
-        varies = run.draws.varies or bool(run.terms.get("varies"))
+        varies = run.draws.varies or bool(run.terms.get("varies")) or self._reads_clock()
         if (is_remote or varies) and not self._is_own_line:
             raise NotSaved("server" if is_remote else "varies")
         modules = {
@@ -164,6 +165,12 @@ class Saving:
             "packages": files.packages(),
             "settings": settings.conditions(effects.may_have_plotted),
         }
+
+    def _reads_clock(self) -> bool:
+        effects, reading = self._run.effects, self._run.reading
+        unseen = reading.words if effects.has_used_workers() else ()
+        is_seen = effects.clocks.was_read or self._before.inspector.has_clock
+        return is_seen or clocks.is_named_in(reading.texts, unseen)
 
     def _may_read_files(self) -> bool:
         reading = self._run.reading
@@ -198,7 +205,34 @@ class Saving:
                     raise NotSaved("change", name=node.place[0], type=type(node.value).__name__)
         # A lazy table reads the files that an earlier cell named.
         read += known.used() if self._before.is_lazy else ()
+        read += self._native_reads({*written, *(it.path for it in (*read, *run.seen.watches))})
         return self._context.files.of(run.seen, read, written)
+
+    def _native_reads(self, known: set[str]) -> list[Watch]:
+        """`known` has the paths that the cell was seen to use, or that it names."""
+        observer, effects = self._context.observer, self._run.effects
+        native, files = effects.native, observer.files
+        databases = tuple(it.path for it in self._run.seen.watches if it.is_database)
+        modules = {getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values())}
+
+        def unknown(paths: set[str]) -> list[str]:
+            rest = (it for it in sorted(paths - known - modules) if not it.startswith(databases))
+            return [it for it in rest if observer.places.resolve(it) and os.path.exists(it)]
+
+        # There is no telling whether it replaced the file or added to it.
+        for path in unknown(native.written):
+            if not native.is_pythons(path):
+                raise NotSaved("native-write", path=observer.places.shown(path))
+        paths = unknown(native.read)
+        for path in filter(native.has_changed, paths):
+            raise NotSaved("file", path=observer.places.shown(path))
+        if not effects.libraries.has_compiled_code():
+            return [files.file(it) for it in paths]
+        is_counted = native.counter.is_available and not effects.has_used_workers()
+        is_hidden = native.has_unexplained_reads(known) if is_counted else self._may_read_files()
+        if is_hidden and not self._run.seen.has_declared:
+            raise NotSaved("native-read")
+        return [*map(files.file, paths), *map(files.folder, unknown(native.listed))]
 
     def _changes(self, after: Graph) -> list[Any]:
         found = list(changes.Comparison(self._before, after.inspector).changes())
@@ -222,7 +256,7 @@ class Saving:
                 raise NotSaved("value", name=self._name_of(name), type=kind) from error
 
     def _check_round_trip(self, entry: Entry, after: Graph, values: Json) -> None:
-        digests, started = BufferDigests(), time.perf_counter()
+        digests, started = after.inspector.digests, time.process_time()
         buffers = entry.buffers(is_just_written=True)
         for buffer, (*_, digest) in zip(buffers, entry.manifest["buffers"], strict=True):
             digests.note(buffer, digest)
@@ -232,7 +266,7 @@ class Saving:
                 copies[name] = value
         except Exception as error:
             raise self._lost(list(values)[len(copies)], values) from error
-        self._check_worth(time.perf_counter() - started)
+        self._check_worth(time.process_time() - started)
         again = Graph(digests, self._before.nodes)
         self._walk(again, {name: it for name, it in copies.items() if name not in after.unstable})
         for name, digest in again.digests.items():
@@ -246,7 +280,9 @@ class Saving:
 
     def _check_worth(self, loading_seconds: float) -> None:
         cost = loading_seconds + self._run.checking_seconds
-        if not self._is_own_line and cost * LEAST_GAIN > self._run.seconds:
+        # A restore imports what the cell imported.
+        gain = self._run.seconds - self._run.effects.importing_seconds
+        if not self._is_own_line and cost * LEAST_GAIN > gain:
             raise NotSaved("not-worth-it")
 
 

@@ -26,7 +26,7 @@ class Setting(NamedTuple):
     is_compared: bool = True
 
 
-def _deep(value: object) -> str:
+def deep_digest(value: object) -> str:
     """An option may be one of the notebook's functions."""
     try:
         return Graph(BufferDigests()).add("", value)
@@ -90,8 +90,10 @@ _SETTINGS = {
     "the locale": Setting("locale", lambda it: it.setlocale(it.LC_ALL)),
     "the decimal context": Setting("decimal", _decimals),
     "IPython's display": Setting("IPython", _display),
-    "NumPy's options": Setting("numpy", lambda it: _deep((it.get_printoptions(), it.geterr()))),
-    "pandas options": Setting("pandas", lambda it: _deep(it._config.config._global_config)),
+    "NumPy's options": Setting(
+        "numpy", lambda it: deep_digest((it.get_printoptions(), it.geterr()))
+    ),
+    "pandas options": Setting("pandas", lambda it: deep_digest(it._config.config._global_config)),
     "matplotlib's rcParams": Setting("matplotlib", _plot_options),
     "the figure format": Setting("matplotlib_inline.config", _figure_formats),
     "scikit-learn's configuration": Setting("sklearn", lambda it: it.get_config()),

@@ -19,7 +19,7 @@ from pathlib import Path
 from .buffers import BufferDigests, digest_of
 from .reasons import Json, NotSaved, Outdated
 
-FORMAT = "v1"
+FORMAT = "v2"
 MOST_BYTES = 10 * 10**9
 # A data file with no manifest is then taken for what a killed kernel left.
 ABANDONED_SECONDS = 3600
@@ -146,10 +146,8 @@ class Store:
         for _, path in sorted(found, reverse=True):
             yield Entry.read(path)
 
-    def pace(self, source: str) -> str | None:
-        """`slow` if this cell ever was, or else `quick` if it has run."""
-        paces = ("slow", "quick")
-        return next((it for it in paces if os.path.exists(self.folder / source / it)), None)
+    def has_pace(self, source: str, pace: str) -> bool:
+        return os.access(f"{self.folder}/{source}/{pace}", os.F_OK)
 
     def note_pace(self, source: str, pace: str) -> None:
         with suppress(OSError, NotSaved):
