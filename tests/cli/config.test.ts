@@ -49,6 +49,7 @@ test("a command gets the keys that it has flags for, and its own table's first",
   const shared = {
     skipTags: ['slow', 'a,b'],
     hold: false,
+    showVariables: true,
     python: 'python3',
     safe: true
   };

@@ -126,6 +126,9 @@ async function keep(
   if (report.status !== 'passed') {
     return cached.refuse('it did not pass');
   }
+  if (report.flaky) {
+    return cached.refuse('it passed only on a retry');
+  }
   if (!traces.length) {
     return cached.refuse('it had no cell to run');
   }

@@ -22,6 +22,7 @@ const OF_NO_CONSEQUENCE = new Set([
   'json',
   'junit',
   'lastFailed',
+  'retries',
   'serve',
   'shard',
   'verbose'

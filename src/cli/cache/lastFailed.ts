@@ -6,13 +6,19 @@ import type { NotebookReport } from '../../core/run/report';
 import { locate } from '../notebook/file';
 import { digestOf } from './digests';
 
+export function cacheFolder(name: string): string {
+  const home = process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache');
+  return path.join(home, 'nbwarden', name);
+}
+
 /** One file for each notebook, which holds its path, so that runs side by side never clash. */
 export class LastFailed {
-  private readonly _folder = path.join(
-    process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'),
-    'nbwarden',
-    'failed'
-  );
+  private readonly _folder: string;
+
+  /** A notebook that `verify` has since passed may still have no saved outputs. */
+  constructor(command: 'verify' | 'exec' = 'verify') {
+    this._folder = cacheFolder(command === 'verify' ? 'failed' : 'exec-failed');
+  }
 
   has(notebook: string): boolean {
     return fs.existsSync(this._fileOf(notebook));

@@ -18,6 +18,7 @@ import { ignoredLines } from '../terminal/ignored';
 import { VerifyProgress } from '../terminal/progress';
 import { count, duration, inline, Screen } from '../terminal/screen';
 import {
+  printFlaky,
   printProblems,
   printRemedy,
   printWarnings,
@@ -28,6 +29,8 @@ export interface BatchFlags extends RunFlags {
   readonly jobs?: number;
   readonly json?: boolean;
   readonly verbose?: boolean;
+  readonly debug?: boolean;
+  readonly lastFailed?: boolean;
 }
 
 /** Its path is what the terminal and JUnit call the run: a notebook's path, or a row's label. */
@@ -56,6 +59,8 @@ export interface Batch {
   readonly ignored?: readonly Ignored[];
   /** The JUnit file to write. */
   readonly junit?: string;
+  /** Said if some runs passed, and others did not. */
+  readonly rerunHint?: string;
   prepare(kernels: Kernels): Promise<PreparedBatch>;
   /** What the JSON report says of a run in place of its label. */
   identify?(at: number): Partial<BatchReport>;
@@ -78,6 +83,7 @@ function printSummary(
   if (ignored.length) {
     screen.line(['', ...ignoredLines(ignored)].join('\n'));
   }
+  printFlaky(screen, reports);
   printProblems(
     screen,
     reports.filter(
@@ -91,9 +97,12 @@ function printSummary(
   if (!counts.length) {
     return;
   }
-  const cached = reports.filter(report => report.cached).length;
-  if (cached) {
-    counts[0] += ` (${cached} cached)`;
+  const passes = (['cached', 'flaky'] as const).flatMap(kind => {
+    const found = reports.filter(report => report[kind]).length;
+    return found ? `${found} ${kind}` : [];
+  });
+  if (passes.length) {
+    counts[0] += ` (${passes.join(', ')})`;
   }
   screen.line();
   for (const { backup, saved } of reports.filter(report => report.backup)) {
@@ -125,7 +134,7 @@ export async function runBatch(
     for (const [root, file] of projects) {
       projectGrantLines(root, file).forEach(line => screen.line(line));
     }
-    const progress = new VerifyProgress(screen, size);
+    const progress = new VerifyProgress(screen, size, !flags.debug);
     const labelled = await run({
       jobs,
       signal,
@@ -152,6 +161,10 @@ export async function runBatch(
     printSummary(screen, labelled, ignored, progress.seconds);
     printRemedy(screen, reports, kernels.local);
     const whole = combineReports(reports);
+    const hasPass = reports.some(({ status }) => status === 'passed');
+    if (batch.rerunHint && hasPass && whole.status !== 'passed') {
+      screen.line(batch.rerunHint);
+    }
     if (flags.json) {
       await printReport({
         ...whole,

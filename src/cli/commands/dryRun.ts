@@ -36,6 +36,7 @@ import { count, inline, Screen } from '../terminal/screen';
 
 interface DryRunFlags extends ChoiceFlags, CompareFlags, SafeFlags, Options {
   readonly server?: string;
+  readonly cwd?: string;
   readonly json?: boolean;
 }
 
@@ -117,7 +118,8 @@ async function planOf(
     ? await analyzerInProject(notebook, {
         file: file.path,
         root: findRoot(dirname(file.path)),
-        server: flags.server
+        server: flags.server,
+        cwd: flags.cwd
       })
     : opaqueAnalyzer;
   const graph = await graphOfRun(analyzer, cells, skipTags);

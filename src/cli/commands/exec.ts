@@ -3,6 +3,7 @@ import { isInjectedKey } from '../../core/notebook/injected';
 import { DEFAULT_TIMEOUT } from '../../core/run/limits';
 import {
   combineReports,
+  decisiveCell,
   isSettled,
   type NotebookReport
 } from '../../core/run/report';
@@ -14,7 +15,7 @@ import { destFor } from '../parameters/destName';
 import { givenInFlags } from '../parameters/given';
 import { applyParameters } from '../parameters/inject';
 import { catchInterrupts } from '../system/interrupts';
-import { openKernels, type Kernels } from '../kernels/kernels';
+import { kernelFolder, openKernels, type Kernels } from '../kernels/kernels';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { hiddenIn } from '../notebook/reported';
 import { Recording } from '../notebook/recording';
@@ -28,6 +29,8 @@ import {
   type SavedReport
 } from '../notebook/save';
 import { Project } from '../headless/project';
+import { withRetries } from '../headless/retries';
+import { describeFlakiness } from '../reports/problems';
 import { printReport } from '../reports/json';
 import { runFile, type FileJob } from '../headless/runFile';
 import { askAtTerminal, askEffectAtTerminal, canAsk } from '../terminal/ask';
@@ -52,6 +55,10 @@ export interface ExecFlags
   readonly stopOnError?: boolean;
   readonly allowNew?: boolean;
   readonly json?: boolean;
+  readonly lastFailed?: boolean;
+  readonly debug?: boolean;
+  /** What `--debug` does at a terminal. */
+  readonly postMortem?: FileJob['postMortem'];
 }
 
 function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
@@ -83,7 +90,15 @@ function printEnding(screen: Screen, report: SavedReport, saved?: Saved): void {
       : saved?.kind === 'unchanged'
         ? `${inline(report.saved)} is unchanged`
         : `Saved ${inline(report.saved)}`;
-  screen.line(`${screen.status(status)}: ${what}. ${where}.`);
+  const { index = 0, savedIndex } = decisiveCell(report) ?? {};
+  const there =
+    savedIndex === undefined
+      ? ''
+      : `, where cell ${index + 1} is cell ${savedIndex + 1}`;
+  const verdict = report.flaky
+    ? `${screen.paint('yellow', 'flaky')}, ${describeFlakiness(report)}`
+    : screen.status(status);
+  screen.line(`${verdict}: ${what}. ${where}${there}.`);
 }
 
 /** The notebook with its parameters, and `--dest` with their values. */
@@ -116,7 +131,10 @@ export function warnIfUnsaved(file: NotebookFile, flags: ExecFlags): void {
 export function termsOf(
   file: NotebookFile,
   flags: ExecFlags
-): Pick<FileJob, 'project' | 'options' | 'admission' | 'record'> {
+): Pick<
+  FileJob,
+  'project' | 'options' | 'admission' | 'record' | 'postMortem'
+> {
   return {
     project: new Project(file.path, !flags.checkOnly),
     options: {
@@ -132,7 +150,8 @@ export function termsOf(
       outputs: true
     },
     admission: flags.allowNew ? 'guarded' : 'approved',
-    record: flags.allowNew
+    record: flags.allowNew,
+    postMortem: flags.postMortem
   };
 }
 
@@ -185,7 +204,13 @@ export function execJob(
     },
     onProgress: ({ current, ranBecause }) =>
       log.onCurrent(isInjectedKey(current) ? null : current, ranBecause),
-    onForeseen: cells => printForeseen(screen, file.name, cells, kernels.local),
+    onForeseen: cells =>
+      printForeseen(
+        screen,
+        file.name,
+        cells,
+        kernels.local ? kernelFolder(file.path, flags) : null
+      ),
     onCell: cell => log.onCell(cell)
   };
 }
@@ -227,20 +252,31 @@ export async function exec(path: string, flags: ExecFlags): Promise<number> {
     return (await import('./dryRun')).dryRunExec(file, flags);
   }
   const destination = destinationOf(file, dest, flags);
-  const recording = new Recording(file);
   const screen = Screen.beside(flags.json);
-  const log = new CellLog(screen, recording, flags);
   const kernels = await openKernels(flags);
   const interrupts = catchInterrupts();
   try {
-    const run = { recording, flags, kernels, screen, log };
+    const { signal } = interrupts;
+    let run!: ExecRun;
+    const onRetry = (failed: number): void => {
+      run.log.flush();
+      screen.line(`Attempt ${failed} of ${flags.retries! + 1} failed.`);
+    };
     warnIfUnsaved(file, flags);
-    const running = runFile(recording, execJob(run, interrupts.signal));
-    const ran = await (destination?.saveDuring(recording, running) ?? running);
+    const ran = await withRetries(
+      { retries: flags.retries, signal, onRetry },
+      () => {
+        const recording = new Recording(file);
+        const log = new CellLog(screen, recording, flags);
+        run = { recording, flags, kernels, screen, log };
+        const running = runFile(recording, execJob(run, signal));
+        return destination?.saveDuring(recording, running) ?? running;
+      }
+    );
     const report = await printOutcome(
       run,
       ran,
-      destination?.save(recording, ran)
+      destination?.save(run.recording, ran)
     );
     return interrupts.exitCode() ?? (report.status === 'passed' ? 0 : 1);
   } finally {

@@ -1,10 +1,13 @@
 // `nbwarden exec` on several notebooks, or on the rows of `--each`.
 import { skippedByVerify, verifyAll } from '../../core/verify/verification';
+import { LastFailed } from '../cache/lastFailed';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import { readProjects } from '../headless/project';
+import { withRetries } from '../headless/retries';
 import { runFile } from '../headless/runFile';
 import { ONE_THREAD } from '../headless/verifyFiles';
 import type { Kernels } from '../kernels/kernels';
+import type { NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import {
   checkDest,
@@ -24,24 +27,29 @@ import {
 import { dryRunExec, dryRunFiles, printRows } from './dryRun';
 import { batchOfRows, openRows } from './each';
 import { destinationOf, termsOf, warnIfUnsaved, type ExecFlags } from './exec';
+import { failedNotebooks } from './lastFailed';
 
 async function runAndSave(
-  recording: Recording,
+  file: NotebookFile,
   destination: Destination | undefined,
   flags: ExecFlags,
   kernels: Kernels,
   { jobs, signal, onProgress }: BatchPool,
   label: string
 ): Promise<BatchReport> {
-  const running = runFile(recording, {
-    ...termsOf(recording.file, flags),
-    kernels,
-    flags,
-    signal,
-    env: jobs > 1 ? ONE_THREAD : {},
-    onProgress: progress => onProgress(label, progress)
+  let recording!: Recording;
+  const ran = await withRetries({ retries: flags.retries, signal }, () => {
+    recording = new Recording(file);
+    const running = runFile(recording, {
+      ...termsOf(file, flags),
+      kernels,
+      flags,
+      signal,
+      env: jobs > 1 ? ONE_THREAD : {},
+      onProgress: progress => onProgress(label, progress)
+    });
+    return destination?.saveDuring(recording, running) ?? running;
   });
-  const ran = await (destination?.saveDuring(recording, running) ?? running);
   return withSaved(ran, destination?.save(recording, ran));
 }
 
@@ -49,8 +57,10 @@ export async function execEach(
   path: string,
   flags: ExecFlags
 ): Promise<number> {
-  const runs = await openRows(path, flags);
-  const dests = flags.dest ? distinctDests(flags.dest, runs) : [];
+  const { all, rows: runs, passed } = await openRows(path, flags, 'exec');
+  // A row that runs must not overwrite the result of one that is left out.
+  const allDests = flags.dest && distinctDests(flags.dest, all);
+  const dests = allDests ? runs.map(({ number }) => allDests[number - 1]) : [];
   if (flags.dryRun) {
     dests.forEach((dest, at) => checkDest(runs[at].file, dest));
     printRows(runs, dests, flags);
@@ -63,17 +73,11 @@ export async function execEach(
   warnIfUnsaved(runs[0].file, flags);
   const batch = batchOfRows(
     rows,
+    passed,
     flags,
     kernels =>
       ({ file, destination, label }, pool) =>
-        runAndSave(
-          new Recording(file),
-          destination,
-          flags,
-          kernels,
-          pool,
-          label
-        )
+        runAndSave(file, destination, flags, kernels, pool, label)
   );
   return runBatch(batch, flags);
 }
@@ -83,8 +87,10 @@ export async function execAll(
   paths: readonly string[],
   flags: ExecFlags & DiscoveryFlags
 ): Promise<number> {
-  const { found, ignored } = await findNotebooks(paths, flags);
-  const open = await notebookOpener(found, flags);
+  const { found: all, ignored } = await findNotebooks(paths, flags);
+  const lastFailed = new LastFailed('exec');
+  const found = flags.lastFailed ? failedNotebooks(all, lastFailed) : all;
+  const open = await notebookOpener(all, flags);
   if (flags.dryRun) {
     return dryRunFiles(found, open, flags, !flags.retry);
   }
@@ -94,15 +100,14 @@ export async function execAll(
     pool: BatchPool
   ): Promise<BatchReport> => {
     const file = await open(path);
-    const recording = new Recording(file);
-    const skipped = skippedByVerify(recording);
+    const skipped = skippedByVerify(new Recording(file));
     if (skipped) {
       return { ...skipped, saved: null };
     }
     pool.onProgress(path);
     const destination = destinationOf(file, undefined, flags);
     const report = await runAndSave(
-      recording,
+      file,
       destination,
       flags,
       kernels,
@@ -121,8 +126,13 @@ export async function execAll(
         ? `Running ${count(found.length, 'notebook')} ${place}`
         : 'No notebook to run.'
     ],
-    run: pool =>
-      verifyAll(found, { ...pool, verify: at => execOne(at, kernels, pool) })
+    async run(pool) {
+      const verify = (path: string): Promise<BatchReport> =>
+        execOne(path, kernels, pool);
+      const reports = await verifyAll(found, { ...pool, verify });
+      lastFailed.record(reports);
+      return reports;
+    }
   });
   return runBatch({ size: found.length, ignored, prepare }, flags);
 }

@@ -3,15 +3,35 @@ import type { Command } from 'commander';
 import { InputError } from '../../core/util/errors';
 import type { DiscoveryFlags } from '../headless/discovery';
 import { isFolder } from '../system/files';
+import { canAsk } from '../terminal/ask';
+import { Screen } from '../terminal/screen';
 import type { ExecFlags } from './exec';
 
 const FOR_ONE_NOTEBOOK = ['dest', 'each', 'watch'];
 
+/** The debugger needs the kernel as a failure left it, and the terminal for itself. */
+async function debugFlags(): Promise<Partial<ExecFlags>> {
+  if (!canAsk()) {
+    new Screen(process.stderr).line(
+      'There is no terminal, so --debug opens no debugger.'
+    );
+    return {};
+  }
+  const { debugAtTerminal } = await import('./debugger');
+  let first: Promise<void> | undefined;
+  return {
+    stopOnError: true,
+    jobs: 1,
+    postMortem: run => (first ??= debugAtTerminal(run))
+  };
+}
+
 export async function execInItsMode(
   paths: readonly string[],
-  flags: ExecFlags & DiscoveryFlags,
+  given: ExecFlags & DiscoveryFlags,
   command: Command
 ): Promise<number> {
+  const flags = given.debug ? { ...given, ...(await debugFlags()) } : given;
   const [path] = paths;
   const isSeveral =
     paths.length > 1 ||

@@ -22,6 +22,8 @@ import type { VerifyFlags } from './verify';
 const JSON_HELP = 'print a JSON report, and all else on standard error';
 const EACH_HELP = 'run once for each row of values in this CSV or YAML file';
 const JOBS_HELP = 'kernels at once (default: the cores)';
+const LAST_FAILED_HELP =
+  'take only the notebooks, or rows of --each, that did not pass last time';
 const DRY_RUN_HELP = 'list the cells that would run and why, and run none';
 
 function choiceOptions(): Option[] {
@@ -104,10 +106,18 @@ export function execCommand(): Command {
       ).conflicts([
         'each',
         'dryRun',
+        'retries',
         ...choiceOptions()
           .map(option => option.attributeName())
           .filter(name => name !== 'needed')
       ])
+    )
+    .option('--last-failed', LAST_FAILED_HELP)
+    .addOption(
+      new Option(
+        '--debug',
+        'at a terminal, stop at the first failure and open the debugger there'
+      ).conflicts(['watch', 'retries'])
     )
     .option('--check-only', 'write no notebook and no project file')
     .option('--stop-on-error', 'stop at the first failure')
@@ -140,11 +150,11 @@ export function verifyCommand(): Command {
     .addOption(
       new Option('--each <file>', EACH_HELP)
         .argParser(parseName)
-        .conflicts(['shard', 'cache', 'lastFailed', 'serve'])
+        .conflicts(['shard', 'cache', 'serve'])
     )
     .option('--shard <i/n>', 'take the i-th of n shares', parseShard)
     .option('--cache', 'skip a notebook that passed, if nothing has changed')
-    .option('--last-failed', 'take only those that did not pass last time')
+    .option('--last-failed', LAST_FAILED_HELP)
     .option('--verbose', 'with --cache, say why each notebook ran')
     .option('--junit <file>', 'write JUnit XML', parseName)
     .option('--dry-run', DRY_RUN_HELP)
@@ -226,7 +236,7 @@ export function resultsCommand(): Command {
 export function evalCommand(): Command {
   const command = new Command('eval')
     .description(
-      "Run code in an open notebook's kernel, and print the result as JSON."
+      'Run code in the kernel of an open notebook or of `exec --watch`, and print the result as JSON.'
     )
     .argument('<code>', 'Python, or - to read it from standard input')
     .option(
@@ -238,6 +248,12 @@ export function evalCommand(): Command {
       '--server <url>',
       'look there; the token is JUPYTER_TOKEN',
       parseName
+    )
+    .addOption(
+      new Option(
+        '--in-watch',
+        "take the watch's kernel, even if Jupyter has one too"
+      ).conflicts('server')
     )
     .option(
       '--timeout <s>',

@@ -62,6 +62,10 @@ export async function serve(
         status,
         message: plain(message),
         details: plain(details.join('\n\n')),
+        flaky: report.flaky && {
+          attempts: report.failedAttempts!.length + 1,
+          details: plain(describeProblems(report.failedAttempts![0]))
+        },
         warnings,
         stdout: plain(cells.map(cell => cell.stdout).join('')),
         stderr: plain(cells.map(cell => cell.stderr).join(''))

@@ -24,6 +24,7 @@ import { ignoredLines } from '../terminal/ignored';
 import { count, inline, Screen } from '../terminal/screen';
 import { runBatch, type PreparedBatch } from './batch';
 import { dryRunVerify, printRows } from './dryRun';
+import { failedNotebooks } from './lastFailed';
 
 export interface VerifyFlags
   extends RunFlags, DiscoveryFlags, ChoiceFlags, CompareFlags, ParameterFlags {
@@ -47,17 +48,6 @@ function printList({ found, ignored }: Discovery, json?: boolean): void {
   );
   const aside = new Screen(process.stderr);
   ignoredLines(ignored, Infinity).forEach(line => aside.line(line));
-}
-
-function onlyLastFailed(notebooks: string[]): string[] {
-  const lastFailed = new LastFailed();
-  const failed = notebooks.filter(notebook => lastFailed.has(notebook));
-  if (!failed.length) {
-    new Screen(process.stderr).line(
-      'No notebook failed last time, so --last-failed takes them all.'
-    );
-  }
-  return failed.length ? failed : notebooks;
 }
 
 export interface VerifySetup extends Omit<
@@ -110,7 +100,10 @@ export async function verify(
     flags
   );
   const share = found.filter((_, at) => at % shard.total === shard.index - 1);
-  const notebooks = flags.lastFailed ? onlyLastFailed(share) : share;
+  const notebooks =
+    flags.lastFailed && !flags.each
+      ? failedNotebooks(share, new LastFailed())
+      : share;
   if (flags.listOnly) {
     printList({ found: notebooks, ignored }, json);
     return 0;
@@ -166,12 +159,12 @@ async function verifyEach(
   junit: string | undefined
 ): Promise<number> {
   const { openRows, batchOfRows } = await import('./each');
-  const rows = await openRows(path, flags);
+  const { rows, passed } = await openRows(path, flags, 'verify');
   if (flags.dryRun) {
     printRows(rows, [], flags);
     return dryRunVerify([path], async () => rows[0].file, flags);
   }
-  const batch = batchOfRows(rows, flags, async kernels => {
+  const batch = batchOfRows(rows, passed, flags, async kernels => {
     const verification = await verificationOf(flags, [path], kernels, []);
     return async ({ file }, { jobs, signal }) => {
       const open = async (): Promise<NotebookFile> => file;

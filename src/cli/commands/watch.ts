@@ -2,7 +2,7 @@
 import * as fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeUnwatched } from '../../core/stale/wording';
-import { InputError } from '../../core/util/errors';
+import { InputError, messageOf } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
 import { ENGLISH } from '../../core/util/translator';
 import { findOpenNotebook } from '../beside/openNotebook';
@@ -18,6 +18,8 @@ import { canAsk } from '../terminal/ask';
 import { CellLog } from '../terminal/cellLog';
 import { inline, Screen } from '../terminal/screen';
 import { printWarnings } from '../terminal/summary';
+import { answerEval } from '../watches/answer';
+import { listenForEval } from '../watches/listener';
 import {
   destinationOf,
   execJob,
@@ -85,6 +87,7 @@ class Watch {
   async untilStopped(): Promise<void> {
     let seen = this._stamp();
     let polled = seen;
+    const stopListening = await this._listen();
     try {
       await this._runIfChanged();
       while (!this._signal.aborted) {
@@ -108,9 +111,26 @@ class Watch {
         }
       }
     } finally {
+      stopListening?.();
       this._withdrawOffer?.();
       this._kept.end('restarted');
     }
+  }
+
+  /** The watch is of use without `eval`, as in a home that cannot be written. */
+  private _listen(): Promise<(() => void) | void> {
+    const { _kept: kept, _flags: flags } = this;
+    return listenForEval(absolute(this._path), (request, signal) =>
+      answerEval(
+        { kept, flags, file: this._recording?.file },
+        request,
+        AbortSignal.any([signal, this._signal])
+      )
+    ).catch(error =>
+      printWarnings(this._screen, [
+        `\`nbwarden eval\` will not find this kernel: ${messageOf(error)}`
+      ])
+    );
   }
 
   /** Of the notebook, and of the files that a text notebook includes. */

@@ -7,6 +7,7 @@ import { InputError, messageOf } from '../../core/util/errors';
 import { isObject, type JsonObject } from '../../core/util/json';
 import { nearest } from '../../core/util/nearest';
 import { parseList } from '../flags/flags';
+import { pathBelow } from '../system/files';
 import type { Pyproject } from './pyproject';
 
 export interface Setting {
@@ -145,11 +146,15 @@ function readTable(
         throw fault(`is the same flag as "${twin.key}". Remove one.`);
       }
       try {
-        list.push({
-          key,
-          option,
-          value: valueOf(option, fold(key), given, folder)
-        });
+        const value = valueOf(option, fold(key), given, folder);
+        // Approvals name files from the kernel's folder, so this could move them anywhere.
+        if (
+          option.name() === 'cwd' &&
+          pathBelow(fs.realpathSync(folder), String(value)) === null
+        ) {
+          throw new Error('Give a folder in the project, or use --cwd.');
+        }
+        list.push({ key, option, value });
       } catch (error) {
         throw fault(`has a wrong value. ${messageOf(error)}`);
       }

@@ -29,7 +29,9 @@ export interface SafeFlags {
 }
 
 /** What `exec`, `verify` and `mcp` share. */
-export type RunFlags = SafeFlags & KernelFlags & Options;
+export type RunFlags = SafeFlags &
+  KernelFlags &
+  Options & { readonly retries?: number };
 
 export function parseSeconds(text: string): number {
   const match = /^\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*s?\s*$/i.exec(
@@ -52,6 +54,13 @@ function parseSize(text: string): MemorySize {
 export function parseCount(text: string): number {
   if (!/^\s*0*[1-9]\d*\s*$/.test(text)) {
     throw new InvalidArgumentError('Give a whole number from 1 up.');
+  }
+  return Number(text);
+}
+
+function parseRetries(text: string): number {
+  if (!/^\s*\d+\s*$/.test(text)) {
+    throw new InvalidArgumentError('Give a whole number from 0 up.');
   }
   return Number(text);
 }
@@ -173,6 +182,13 @@ export function withRunFlags(
     );
     command.addOption(
       Object.assign(option, { parseArg, attributeName: () => name })
+    );
+  }
+  if (place !== 'mcp') {
+    command.option(
+      '--retries <n>',
+      'run a failed notebook again, up to n times; a pass is then flaky',
+      parseRetries
     );
   }
   command

@@ -5,7 +5,7 @@ import { opaqueAnalyzer } from '../../core/facts/opaque';
 import type { Notebook } from '../../core/notebook/notebook';
 import type { JsonObject } from '../../core/util/json';
 import { kernelWish } from '../../core/verify/kernelChoice';
-import type { KernelFlags } from '../kernels/kernels';
+import { kernelFolder, type KernelFlags } from '../kernels/kernels';
 import { projectFiles } from './projectFiles';
 
 let analyzer: Promise<Analyzer> | undefined;
@@ -35,20 +35,26 @@ export async function analyzerInProject(
   {
     file,
     root,
-    server
-  }: { file: string; root: string } & Pick<KernelFlags, 'server'>,
+    server,
+    cwd
+  }: { file: string; root: string } & Pick<KernelFlags, 'server' | 'cwd'>,
   base: Promise<Analyzer> = loadAnalyzer()
 ): Promise<Analyzer> {
   const [plain, cells] = [await base, notebook.cells()];
+  const folder = kernelFolder(file, { cwd });
   const seeing = await seeingModules(
     plain,
     cells,
-    projectFiles(file, root, server)
+    projectFiles(folder, root, server)
   );
   if (seeing !== plain || server === undefined) {
     return seeing;
   }
   // A Kernel Gateway shows no files. Approvals are for the copies here, which are too unsure for dataflow.
-  const { facts } = await seeingModules(plain, cells, projectFiles(file, root));
+  const { facts } = await seeingModules(
+    plain,
+    cells,
+    projectFiles(folder, root)
+  );
   return { ...plain, facts };
 }

@@ -99,11 +99,13 @@ interface Target extends Pick<
   readonly folder: string | null;
   /** For a kernel that nbwarden started. */
   readonly kept?: { readonly confined: boolean };
+  /** That kernel runs without safe mode, whatever the snippet's flags say. */
+  readonly isUnguarded?: boolean;
 }
 
 export function evaluateSnippet(
   { code, timeout, ceiling, flags, signal, ...job }: Snippet,
-  { connection, project, folder, places, policyPath, kept }: Target
+  { connection, project, folder, places, policyPath, kept, isUnguarded }: Target
 ): Promise<Evaluation> {
   const safety = job.readOnly
     ? { policy: mergePolicies(), blockMagics: false, replay: null }
@@ -116,8 +118,8 @@ export function evaluateSnippet(
     ceiling,
     memoryLimit: flags.memoryLimit,
     safety: safety && { ...safety, ...kept },
-    // Under --no-safe, a read-only snippet must not leave the guard on for life.
-    ownsKernel: kept && flags.safe,
+    // Under --no-safe, a guarded snippet must not leave the guard on for life.
+    ownsKernel: kept && flags.safe && !isUnguarded,
     keepsKernel: Boolean(kept),
     places,
     localImports: true,

@@ -1,5 +1,4 @@
 // The engine's host for one run of a notebook file on a kernel that nbwarden started.
-import * as path from 'node:path';
 import type { Kernel } from '@jupyterlab/services';
 import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
 import type { Cell, Notebook } from '../../core/notebook/notebook';
@@ -8,7 +7,11 @@ import type { Host, RunOptions } from '../../core/run/host';
 import { RunState } from '../../core/run/runState';
 import { faultOf, reasonIn } from '../../core/run/reasons';
 import type { Advice } from '../../core/run/remedy';
-import type { CellReport, NotebookReport } from '../../core/run/report';
+import {
+  isFailure,
+  type CellReport,
+  type NotebookReport
+} from '../../core/run/report';
 import { withWarnings } from '../../core/run/reportBuilder';
 import { Run, type Progress } from '../../core/run/run';
 import { systemClock } from '../../core/util/clock';
@@ -16,7 +19,12 @@ import { asObject } from '../../core/util/json';
 import { KernelMonitor, type Loss } from '../../kernel/monitor';
 import { ORDER_KEY } from '../../kernel/protocol';
 import { KernelRunner } from '../../kernel/runner';
-import type { FreshKernel, Kernels } from '../kernels/kernels';
+import {
+  kernelFolder,
+  type FreshKernel,
+  type Kernels
+} from '../kernels/kernels';
+import type { NotebookFile } from '../notebook/file';
 import type { Recording } from '../notebook/recording';
 import { hiddenIn, reported, reportedCell } from '../notebook/reported';
 import { terminalAdvice } from '../terminal/advice';
@@ -41,6 +49,15 @@ export interface FileJob extends ApprovalOptions {
   onProgress?(progress: Progress): void;
   onCell?(report: CellReport): void;
   onForeseen?: Host['onForeseen'];
+  /** Called if the last cell that ran has failed, while the kernel is as that cell left it. */
+  postMortem?(run: FailedRun): Promise<void>;
+}
+
+export interface FailedRun {
+  readonly file: NotebookFile;
+  readonly cell: CellReport;
+  readonly kernel: FreshKernel;
+  readonly job: FileJob;
 }
 
 /** What a run shares with earlier ones on a kernel that stays. */
@@ -138,9 +155,10 @@ export class FileRun {
         return { future, begin, undo: () => undo() };
       }
     });
-    const folder = path.dirname(_recording.file.path);
+    const folder = kernelFolder(_recording.file.path, _job.flags);
     const advice =
       _job.advice ?? terminalAdvice(_job.kernels.local ? folder : null);
+    const failed = new Map<string, CellReport>();
     const host: Host = {
       notebook,
       runner: this._runner,
@@ -161,9 +179,18 @@ export class FileRun {
         _job.onProgress?.({ ...progress, current, ranBecause });
       },
       onForeseen: cells => _job.onForeseen?.(hiddenIn(_recording.file, cells)),
-      onCell: (_, report) => {
+      onCell: (key, report) => {
         const cell = reportedCell(_recording.file, report);
+        if (cell?.failure && isFailure(cell.status)) {
+          failed.set(key, cell);
+        }
         return cell ? _job.onCell?.(cell) : undefined;
+      },
+      beforeClosing: async key => {
+        const [{ file }, cell] = [_recording, failed.get(key)];
+        if (cell) {
+          await _job.postMortem?.({ file, cell, kernel: _kernel, job: _job });
+        }
       }
     };
     this._run = new Run(host, _job.options);
@@ -215,7 +242,8 @@ export class FileRun {
       ...[...this._approvals.warnings].map(faultOf)
     ];
     const whole = reported(recording.file, withWarnings(report, warnings));
-    return { report: whole, stuck: run.stuck };
+    const { cwd } = job.flags;
+    return { report: { ...whole, ...(cwd && { cwd }) }, stuck: run.stuck };
   }
 
   /** For a kernel that gets one cell at a time. */

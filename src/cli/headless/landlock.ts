@@ -1,5 +1,4 @@
 // From a run's grants to the ruleset of its kernel, or to the reason why it has none.
-import * as path from 'node:path';
 import { isRunnable } from '../../core/notebook/notebook';
 import { escapePath } from '../../core/safety/paths';
 import type { Places, Right } from '../../core/safety/policy';
@@ -9,7 +8,11 @@ import type { Safety } from '../../core/safety/safety';
 import { asObject } from '../../core/util/json';
 import { absolute } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
-import type { Kernels } from '../kernels/kernels';
+import {
+  kernelFolder,
+  type KernelFlags,
+  type Kernels
+} from '../kernels/kernels';
 import type { Landlock, Ruleset } from '../kernels/ruleset';
 import { locate, readNotebookFile, type NotebookFile } from '../notebook/file';
 import { count } from '../terminal/screen';
@@ -23,7 +26,7 @@ const GAINS_PRIVILEGES = /(?<![\w.-])(sudo|doas|pkexec|su(?= +-))(?![\w-])/;
 export async function landlockFor(
   file: NotebookFile,
   project: Project,
-  flags: SafeFlags
+  flags: SafeFlags & KernelFlags
 ): Promise<Landlock | undefined> {
   if (!flags.safe) {
     return undefined;
@@ -33,7 +36,7 @@ export async function landlockFor(
   if (off) {
     return { off };
   }
-  const places = { root: project.root, folder: path.dirname(file.path) };
+  const places = { root: project.root, folder: kernelFolder(file.path, flags) };
   // Only approvals need the notebook parsed before its kernel can start.
   const approved = approvedEffects(safety).length
     ? await approvedRights(file, project, flags)

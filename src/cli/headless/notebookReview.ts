@@ -1,5 +1,4 @@
 // A notebook file's cells and functions, with what the project file approves of them.
-import * as path from 'node:path';
 import {
   effectsOf,
   type Effect,
@@ -16,7 +15,7 @@ import { StoredNotebook } from '../../core/notebook/storedNotebook';
 import { analyzerFor, analyzerInProject } from './analyzer';
 import { absolute } from '../system/files';
 import type { SafeFlags } from '../flags/flags';
-import type { KernelFlags } from '../kernels/kernels';
+import { kernelFolder, type KernelFlags } from '../kernels/kernels';
 import type { NotebookFile } from '../notebook/file';
 import type { Project, ProjectChange } from './project';
 import { syncOf } from './projectSync';
@@ -45,7 +44,7 @@ export class NotebookReview {
   private constructor(
     private readonly _file: NotebookFile,
     private readonly _project: Project,
-    private readonly _flags: SafeFlags,
+    private readonly _flags: SafeFlags & KernelFlags,
     readonly cells: readonly Cell[],
     readonly facts: NotebookFacts,
     readonly synced: ProjectChange
@@ -63,7 +62,12 @@ export class NotebookReview {
     );
     const analyzer = await analyzerInProject(
       notebook,
-      { file: file.path, root: project.root, server: flags.server },
+      {
+        file: file.path,
+        root: project.root,
+        server: flags.server,
+        cwd: flags.cwd
+      },
       analyzerFor(notebook.metadata())
     );
     const cells = notebook.cells();
@@ -87,7 +91,7 @@ export class NotebookReview {
       'approved',
       absolute
     );
-    const folder = path.dirname(this._file.path);
+    const folder = kernelFolder(this._file.path, this._flags);
     return new Review(this.facts, safety!, { root, folder }, this.cells);
   }
 

@@ -9,13 +9,12 @@ import { filesOnServer } from '../../core/facts/projectFiles';
 import { serverFolder, serverPaths } from '../kernels/serverPaths';
 import { withSlashes } from '../system/files';
 
-/** `notebook` and `root` are absolute paths on this machine. */
+/** `folder`, in which the kernel starts, and `root` are absolute paths on this machine. */
 export function projectFiles(
-  notebook: string,
+  folder: string,
   root: string,
   server?: string
 ): ProjectFiles {
-  const folder = path.dirname(notebook);
   return server === undefined
     ? onDisk(folder, root)
     : onServer(folder, root, server);

@@ -80,7 +80,8 @@ export class RunApprovals {
         analyzerInProject(this._notebook, {
           file: this._file.path,
           root: this._options.project.root,
-          server: this._options.flags.server
+          server: this._options.flags.server,
+          cwd: this._options.flags.cwd
         }),
       safety: () => this._safety,
       onAnalysed: facts => this._sync(facts),

@@ -5,7 +5,7 @@ import type { NotebookReport } from '../../core/run/report';
 import { emptyReport } from '../../core/run/reportBuilder';
 import { InputError } from '../../core/util/errors';
 import { kernelWish } from '../../core/verify/kernelChoice';
-import type { FreshKernel } from '../kernels/kernels';
+import { kernelFolder, type FreshKernel } from '../kernels/kernels';
 import { landlockNote, type Landlock } from '../kernels/ruleset';
 import type { Recording } from '../notebook/recording';
 import { loadAnalyzer } from './analyzer';
@@ -50,6 +50,7 @@ export async function startKernel(
   const starting = kernels.start({
     landlock,
     notebook: recording.file.path,
+    folder: kernelFolder(recording.file.path, job.flags),
     root: project.root,
     wish,
     env: { ...job.env, ...secrets?.variables },

@@ -11,10 +11,12 @@ import type { Comparison } from '../compare/comparison';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
 import type { Cache } from '../cache/cache';
+import type { RunFlags } from '../flags/flags';
 import type { Kernels } from '../kernels/kernels';
 import { absolute } from '../system/files';
 import type { ApprovalListing } from './notebookReview';
 import { Project } from './project';
+import { withRetries } from './retries';
 import { safetyOf } from './safety';
 import { runFile, type FileReport, type FileJob } from './runFile';
 
@@ -48,10 +50,8 @@ export function jobsFor(notebooks: number, asked = availableCores()): number {
   return Math.min(asked, notebooks);
 }
 
-export interface Verification extends Pick<
-  FileJob,
-  'kernels' | 'flags' | 'signal'
-> {
+export interface Verification extends Pick<FileJob, 'kernels' | 'signal'> {
+  readonly flags: RunFlags;
   readonly jobs: number;
   readonly comparison?: Comparison;
   readonly cache?: Cache;
@@ -78,7 +78,10 @@ async function verifyFile(
   const options = verification.optionsFor(file);
   const project = new Project(file.path, false, verification.projectFile);
   const env = jobs > 1 ? ONE_THREAD : {};
-  const check = (kernels: Kernels): Promise<FileReport> => {
+  const attempt = (
+    kernels: Kernels,
+    recording: Recording
+  ): Promise<FileReport> => {
     verification.onProgress?.(path);
     const run = (options: RunOptions): Promise<FileReport> =>
       runFile(recording, {
@@ -96,6 +99,10 @@ async function verifyFile(
       ? comparison.check(recording, options, run)
       : run(options);
   };
+  const check = (kernels: Kernels): Promise<FileReport> =>
+    withRetries({ retries: flags.retries, signal }, number =>
+      attempt(kernels, number > 1 ? new Recording(file) : recording)
+    );
   if (!cache) {
     return check(kernels);
   }

@@ -220,6 +220,18 @@ export class KeptNotebook {
     }
   }
 
+  /** Lends the kernel as it is. Null if there is none. Call it in turn. */
+  async useRunning<T>(
+    work: (kernel: FreshKernel) => Promise<T>
+  ): Promise<T | null> {
+    this._endIfUnfit();
+    try {
+      return this._kernel && (await work(this._kernel));
+    } finally {
+      this._endIfUnfit();
+    }
+  }
+
   /** Ends the kernel, and with it any run. False if there is none. */
   end(why: Renewal): boolean {
     const kernel = this._kernel;

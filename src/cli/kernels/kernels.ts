@@ -1,4 +1,5 @@
 // What a source of fresh kernels offers, and the choice between local ones and a server's.
+import { dirname } from 'node:path';
 import type { Warning } from '../../core/run/reasons';
 import type { Kernel } from '@jupyterlab/services';
 import { withCandidates } from '../../core/notebook/naming';
@@ -17,11 +18,20 @@ export interface KernelFlags {
   readonly kernel?: string;
   readonly python?: string;
   readonly server?: string;
+  /** Absolute, and without links. */
+  readonly cwd?: string;
+}
+
+/** Where the kernel of the notebook at this absolute path starts. */
+export function kernelFolder(notebook: string, { cwd }: KernelFlags): string {
+  return cwd ?? dirname(notebook);
 }
 
 export interface KernelRequest {
   /** The notebook's absolute path on this machine. */
   readonly notebook: string;
+  /** Where the kernel starts, as this machine names it. */
+  readonly folder: string;
   readonly root: string;
   readonly wish: KernelWish;
   readonly env: Readonly<Record<string, string>>;

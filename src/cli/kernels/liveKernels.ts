@@ -32,7 +32,7 @@ export interface Search {
 /** A file may outlive its server, and the port be something else's by now. */
 const LOCAL_SECONDS = 5;
 
-function runtimeFolder(): string {
+export function runtimeFolder(): string {
   const { JUPYTER_RUNTIME_DIR, JUPYTER_DATA_DIR, XDG_DATA_HOME, APPDATA } =
     process.env;
   const usual =
@@ -102,7 +102,7 @@ async function kernelsOn(
     });
 }
 
-function sameFile(one: string, other: string): boolean {
+export function sameFile(one: string, other: string): boolean {
   const real = (file: string): string =>
     fs.existsSync(file) ? fs.realpathSync.native(file) : file;
   return real(one) === real(other);

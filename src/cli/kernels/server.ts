@@ -2,7 +2,6 @@
 import { faultOf } from '../../core/run/reasons';
 import { describeReason } from '../../core/run/wording';
 import { ENGLISH } from '../../core/util/translator';
-import * as path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kernel } from '@jupyterlab/services';
 import WebSocket from 'ws';
@@ -137,7 +136,7 @@ export class ServerKernels implements Kernels {
       throw new InputError(`The server ${this._api.url} has no Python kernel.`);
     }
     const isPython = wish.language === 'python';
-    const folder = serverFolder(path.dirname(request.notebook));
+    const folder = serverFolder(request.folder);
     // A gateway does not list its folders, so there the kernel has to try.
     const mustTry = folder && isPython && !(await this._lists(folder));
     const id = await unlessAborted(

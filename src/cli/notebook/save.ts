@@ -20,6 +20,7 @@ import { readNotebookFile, type NotebookFile } from './file';
 import { checkPairIsBehind, pairOf } from './pairs';
 import type { Recording } from './recording';
 import { render, type Results } from './render';
+import { indexesInCopy, withIndexesInCopy } from './savedNumbers';
 import { hasTextExtension } from './text';
 
 /** Saves during a run are this far apart, which leaves each 2 s to stay within 10 s. */
@@ -37,7 +38,11 @@ type Written =
   | { readonly kind: 'shown' }
   | { readonly kind: 'lost'; readonly why: string };
 
-export type Saved = Written & { readonly backup?: string };
+export type Saved = Written & {
+  readonly backup?: string;
+  /** Where the cells are in the saved file, if it has further ones. */
+  readonly indexes?: ReadonlyMap<number, number>;
+};
 
 export interface SavedReport extends NotebookReport {
   /** The file that holds the result; null if none was written. */
@@ -52,7 +57,9 @@ export const UNSAVED =
 export function withSaved(report: NotebookReport, saved?: Saved): SavedReport {
   const file = saved && 'path' in saved ? shown(saved.path) : null;
   const result = {
-    ...report,
+    ...(file && saved?.indexes
+      ? withIndexesInCopy(report, saved.indexes, file)
+      : report),
     saved: file,
     backup: saved?.backup && shown(saved.backup),
     ...(saved?.kind === 'shown' && { unsaved: UNSAVED })
@@ -254,7 +261,11 @@ export class Destination {
     // After a failed write, the file may hold what an earlier save made of a running cell.
     const isKept =
       'why' in written ? this._expected !== this._original : needsBackup;
-    return { ...written, backup: this._backup.finish(isKept) };
+    return {
+      ...written,
+      backup: this._backup.finish(isKept),
+      indexes: indexesInCopy(recording)
+    };
   }
 
   /** Returns whether it worked. A running cell keeps its saved output until it shows something. */

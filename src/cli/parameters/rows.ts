@@ -9,6 +9,8 @@ import type { TypedValue, TypedValues } from './typedValue';
 import { textOf } from './values';
 
 export interface RowRun extends WithValues {
+  /** Its place among the file's rows, from 1. */
+  readonly number: number;
   /** Such as `row 2: region=south`. */
   readonly label: string;
 }
@@ -67,6 +69,7 @@ export async function runsOfRows(
     return {
       file,
       given,
+      number: at + 1,
       label: firstLine(label.replace(/\s+/g, ' '), LONGEST_LABEL)
     };
   });

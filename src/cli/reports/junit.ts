@@ -33,6 +33,7 @@ function outcomeOf({ status, cells }: NotebookReport): string | null {
 
 function testCase(report: NotebookReport): string {
   const { path, message, status, seconds, cells, warnings } = report;
+  const { flaky, failedAttempts = [] } = report;
   const outcome = outcomeOf(report);
   const text = (name: string, parts: string[]): string =>
     parts.some(Boolean) ? element(name, {}, escape(parts.join(''))) : '';
@@ -43,6 +44,14 @@ function testCase(report: NotebookReport): string {
         { message, type: status },
         escape(describeProblems(report))
       ),
+    // Maven Surefire's elements, which CI servers read.
+    ...failedAttempts.map(attempt =>
+      element(
+        flaky ? 'flakyFailure' : 'rerunFailure',
+        { message: attempt.message, type: attempt.status },
+        element('stackTrace', {}, escape(describeProblems(attempt)))
+      )
+    ),
     text(
       'system-out',
       cells.map(cell => cell.stdout)
@@ -66,6 +75,7 @@ export function junitXml(
 ): string {
   const having = (outcome: string): number =>
     reports.filter(report => outcomeOf(report) === outcome).length;
+  const flakes = reports.filter(report => report.flaky).length;
   const totals = {
     name: 'nbwarden',
     tests: reports.length,
@@ -75,7 +85,7 @@ export function junitXml(
   };
   const suite = element(
     'testsuite',
-    { ...totals, skipped: having('skipped') },
+    { ...totals, skipped: having('skipped'), ...(flakes && { flakes }) },
     `\n${reports.map(testCase).join('')}`
   );
   return `<?xml version="1.0" encoding="UTF-8"?>\n${element('testsuites', totals, `\n${suite}`)}`;

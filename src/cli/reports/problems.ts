@@ -2,9 +2,11 @@
 import {
   decisiveCell,
   isFailure,
+  type Attempt,
   type CellReport,
   type NotebookReport
 } from '../../core/run/report';
+import { nameInCopy } from '../notebook/savedNumbers';
 import { variableLines } from './variables';
 
 export interface Problem {
@@ -50,8 +52,15 @@ export function differenceHint(reports: readonly NotebookReport[]): string {
     : '';
 }
 
+/** Of a notebook that passed on a retry. */
+export function describeFlakiness({
+  failedAttempts = []
+}: NotebookReport): string {
+  return `passed at attempt ${failedAttempts.length + 1}`;
+}
+
 /** Every problem in full, with its traceback, as a test report gives it. */
-export function describeProblems(report: NotebookReport): string {
+export function describeProblems(report: Attempt): string {
   return problemsOf(report)
     .map(({ cell, where, message }) =>
       [
@@ -66,7 +75,9 @@ export function describeProblems(report: NotebookReport): string {
 }
 
 /** Why a notebook did not pass: each failure and held cell, else the first cell that did not finish. */
-export function problemsOf(report: NotebookReport): Problem[] {
+export function problemsOf(
+  report: Attempt & { saved?: string | null }
+): Problem[] {
   if (report.status === 'passed' || report.status === 'skipped') {
     return [];
   }
@@ -80,9 +91,17 @@ export function problemsOf(report: NotebookReport): Problem[] {
   const cells = failures.includes(decisive)
     ? failures
     : [decisive, ...failures];
-  return cells.map(cell => ({
-    cell,
-    where: `cell ${cell.index + 1}${cell.chapter ? ` in "${cell.chapter}"` : ''}, ${cell.status}`,
-    message: cell.message
-  }));
+  return cells.map(cell => {
+    const { index, chapter, savedIndex, status, message } = cell;
+    const title = chapter ? ` in "${chapter}"` : '';
+    const copy =
+      report.saved && savedIndex !== undefined && isFailure(status)
+        ? ` (${nameInCopy(savedIndex, report.saved)})`
+        : '';
+    return {
+      cell,
+      where: `cell ${index + 1}${title}${copy}, ${status}`,
+      message
+    };
+  });
 }

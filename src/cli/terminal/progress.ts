@@ -14,9 +14,10 @@ export class VerifyProgress {
 
   constructor(
     private readonly _screen: Screen,
-    private readonly _total: number
+    private readonly _total: number,
+    hasBar = true
   ) {
-    if (_screen.isTerminal) {
+    if (_screen.isTerminal && hasBar) {
       this._timer = setInterval(() => this._draw(), REDRAW_MS).unref();
     }
   }
@@ -29,12 +30,12 @@ export class VerifyProgress {
     this._running.set(path, detail);
   }
 
-  finished({ path, status, seconds, cached }: NotebookReport): void {
+  finished({ path, status, seconds, cached, flaky }: NotebookReport): void {
     const { _screen: screen, _total: total } = this;
     this._running.delete(path);
     this._erase();
     screen.line(
-      `[${++this._done}/${total}] ${screen.status(status)} ${inline(path)} ${screen.paint('dim', `(${cached ? 'cached' : duration(seconds)})`)}`
+      `[${++this._done}/${total}] ${flaky ? screen.paint('yellow', 'flaky') : screen.status(status)} ${inline(path)} ${screen.paint('dim', `(${cached ? 'cached' : duration(seconds)})`)}`
     );
     this._draw();
   }

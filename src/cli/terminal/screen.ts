@@ -89,6 +89,10 @@ export class Screen {
     this.write(`${this._atLineStart ? '' : '\n'}${text}\n`);
   }
 
+  endLine(): void {
+    this.write(this._atLineStart ? '' : '\n');
+  }
+
   /** Replaces the terminal's last line, until the next call. */
   overwrite(text: string): void {
     this._stream.write(`\r\x1b[K\x1b[?7l${text}\x1b[?7h`);

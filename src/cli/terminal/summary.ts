@@ -3,8 +3,10 @@ import * as path from 'node:path';
 import { plain } from '../../core/util/escapes';
 import type { ForeseenCell } from '../../core/run/host';
 import type { NotebookReport } from '../../core/run/report';
+import { kernelFolder } from '../kernels/kernels';
 import { remedyLines } from './advice';
 import {
+  describeFlakiness,
   detailsOf,
   differenceHint,
   problemsOf,
@@ -157,17 +159,32 @@ export function printProblems(
   }
 }
 
+/** Why each notebook that passed only on a retry had failed. */
+export function printFlaky(
+  screen: Screen,
+  reports: readonly NotebookReport[]
+): void {
+  for (const report of reports.filter(({ flaky }) => flaky)) {
+    const name = screen.paint('bold', inline(report.path));
+    screen.line();
+    screen.line(
+      `${screen.paint('yellow', 'flaky')} ${name}: ${describeFlakiness(report)}`
+    );
+    printEach(screen, problemsOf(report.failedAttempts![0]));
+  }
+}
+
 /** The last lines: what to do about outputs that differ, and the flags that allow all that safe mode stopped. */
 export function closingAdvice(
   reports: readonly NotebookReport[],
   local: boolean
 ): string[] {
-  const blocked = reports.flatMap(({ path: notebook, cells }) => {
+  const blocked = reports.flatMap(({ path: notebook, cells, cwd }) => {
     const wasStopped = cells.some(cell => cell.blocks?.length);
     return cells.map(({ blocks = [], foreseen = [], index }) => ({
       // With those that would stop the next run.
       blocks: wasStopped ? [...blocks, ...foreseen] : [],
-      folder: local ? path.dirname(path.resolve(notebook)) : null,
+      folder: local ? kernelFolder(path.resolve(notebook), { cwd }) : null,
       cell: { notebook, index }
     }));
   });
@@ -183,9 +200,8 @@ export function printForeseen(
   screen: Screen,
   notebook: string,
   cells: readonly ForeseenCell[],
-  local: boolean
+  folder: string | null
 ): void {
-  const folder = local ? path.dirname(path.resolve(notebook)) : null;
   const lines = [
     `Safe mode will stop these in ${notebook}:`,
     ...cells.flatMap(({ index, blocks }) =>

@@ -143,6 +143,8 @@ export interface Host {
   lastDuration?(cell: Cell): number | undefined;
   /** Called before the first cell of a run that goes ahead although safe mode is sure to stop it, with each cell's blocks. */
   onForeseen?(cells: readonly ForeseenCell[]): void;
+  /** Called with the last cell that started, before the kernel is closed. */
+  beforeClosing?(key: string): Promise<void>;
   /** Called when `Run.progress` changes. */
   onProgress?(): void;
   /** Called once for each chosen cell, as soon as it has had its turn, and again if work that it left behind is blocked. */

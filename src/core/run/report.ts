@@ -84,6 +84,8 @@ export interface CellReport {
   fileLine?: number;
   /** Where that line is, if `fileLine` includes another file. */
   included?: { path: string; line: number };
+  /** On a cell that did not pass, in a run with parameters: its index in the saved copy. */
+  savedIndex?: number;
   /** The cell that sets the parameters' values. `index` is that of the cell before it. */
   injected?: true;
   /** On an `error` cell: its saved output showed the same error, so it may be meant. */
@@ -112,7 +114,19 @@ export interface NotebookReport {
   /** With `verify --cache`: why it ran, and why a pass was not kept. */
   ranBecause?: string;
   notCachedBecause?: string;
+  /** With `--cwd`: the folder in which the kernel started. */
+  cwd?: string;
+  /** With `--retries`: the attempts before this one, oldest first. */
+  failedAttempts?: Attempt[];
+  /** It passed, but not at the first attempt. */
+  flaky?: true;
 }
+
+/** One run of a notebook. Of a failed attempt, only the cells that went wrong are kept. */
+export type Attempt = Pick<
+  NotebookReport,
+  'status' | 'seconds' | 'message' | 'cells'
+>;
 
 export interface Report {
   version: 1;
@@ -137,7 +151,7 @@ export function statusOfCells(cells: readonly CellReport[]): RunStatus {
 }
 
 /** The cell to show first: the first failure, else the first that did not finish. */
-export function decisiveCell(report: NotebookReport): CellReport | undefined {
+export function decisiveCell(report: Attempt): CellReport | undefined {
   return (
     report.cells.find(cell => isFailure(cell.status)) ??
     report.cells.find(cell => !isSettled(cell))

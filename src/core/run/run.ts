@@ -379,6 +379,9 @@ export class Run {
     } finally {
       queue.close();
       this._queue = this._scheduler = null;
+      if (host.beforeClosing && this._lastStarted && !this._stopCause) {
+        await host.beforeClosing(this._lastStarted.key);
+      }
       await this._closeKernel();
       cancelTotal?.();
     }

@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { md, Sandbox } from './sandbox';
+
+const parameters = (source: string) => ({
+  source,
+  metadata: { tags: ['parameters'] }
+});
+
+/** Fails until it has run this many times. */
+const passesAt = (attempt: number, counter: string) =>
+  `with open('${counter}', 'a') as file:
+    file.write('x')
+    count = file.tell()
+assert count >= ${attempt}, 'too early'`;
+
+function sandbox(files?: Record<string, string>) {
+  const box = new Sandbox(files);
+  box.env.XDG_CACHE_HOME = box.path('../cache');
+  return box;
+}
+
+test('--last-failed takes the rows that did not pass, and a failure names its cell in the saved copy', async () => {
+  const box = sandbox({ 'rows.csv': 'region,n\nnorth,1\nsouth,0\neast,0\n' });
+  box.notebook([md('# Sales'), parameters("region = ''\nn = 1"), '1 / n']);
+  const run = async (...more: string[]) => {
+    const { notebooks, stderr } = await box.report(
+      ...['exec', 'a.ipynb', '--allow-new', '--each=rows.csv'],
+      ...['--dest=runs/{region}.ipynb', ...more]
+    );
+    const rows = notebooks.map((each: any) => `${each.row} ${each.status}`);
+    return { notebooks, stderr, rows };
+  };
+  const first = await run();
+  expect(first.rows).toEqual(['1 passed', '2 failed', '3 failed']);
+  expect(first.notebooks[1]).toMatchObject({
+    message: expect.stringMatching(
+      /^cell 3: ZeroDivisionError.* \(cell 4 in runs\/south.ipynb\)$/
+    ),
+    cells: [{ index: 1 }, { index: 2, savedIndex: 3 }]
+  });
+  expect(box.outputs('runs/south.ipynb')[3][0].ename).toBe('ZeroDivisionError');
+  expect(first.stderr).toContain(
+    'cell 3 in "Sales" (cell 4 in runs/east.ipynb)'
+  );
+  expect(first.stderr).toContain('add --last-failed');
+
+  // One row is mended in its file, and has moved. The other is dropped.
+  box.write('rows.csv', 'region,n\nwest,0\nnorth,1\nsouth,2\n');
+  expect((await run('--last-failed')).rows).toEqual(['1 failed', '3 passed']);
+  const dry = await box.run(
+    ...['exec', 'a.ipynb', '--each=rows.csv', '--dest=runs/{region}.ipynb'],
+    ...['--last-failed', '--dry-run']
+  );
+  expect(dry.stdout.match(/^row .*/gm)).toEqual([
+    'row 1: region=west, n=0, to runs/west.ipynb'
+  ]);
+  // What `exec` has passed, `verify` has not.
+  const other = await box.run(
+    ...['verify', 'a.ipynb', '--each=rows.csv', '--last-failed', '--dry-run']
+  );
+  expect(other.stdout.match(/^row /gm)).toHaveLength(3);
+});
+
+test('verify --retries tells a flaky notebook from one that keeps failing, and repeats no block', async () => {
+  const box = sandbox();
+  box.notebook([passesAt(2, 'a.count')]);
+  box.notebook([passesAt(9, 'b.count')], 'b.ipynb');
+  box.notebook(["open('other', 'w')"], 'c.ipynb');
+  const { notebooks, stderr, code } = await box.report(
+    ...['verify', '--retries=1', '--ok-writes=*.count', '--junit=r.xml']
+  );
+  expect([code, box.read('a.count'), box.read('b.count')]).toEqual([
+    1,
+    'xx',
+    'xx'
+  ]);
+  const failedAttempts = [{ message: 'cell 1: AssertionError: too early' }];
+  expect(notebooks).toMatchObject([
+    { status: 'passed', flaky: true, failedAttempts },
+    { status: 'failed', failedAttempts },
+    { status: 'failed' }
+  ]);
+  expect([notebooks[1].flaky, notebooks[2].failedAttempts]).toEqual([
+    undefined,
+    undefined
+  ]);
+  expect(stderr).toMatch(
+    /flaky a.ipynb: passed at attempt 2\n {2}cell 1, error: AssertionError[^]*count: int = 1[^]*1 passed \(1 flaky\), 2 failed/
+  );
+  expect(box.read('r.xml')!.match(/<(\w*[fF]ailure) /g)).toEqual([
+    '<flakyFailure ',
+    '<failure ',
+    '<rerunFailure ',
+    '<failure '
+  ]);
+});
