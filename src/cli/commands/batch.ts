@@ -4,6 +4,8 @@ import { combineReports } from '../../core/run/report';
 import type { Progress } from '../../core/run/run';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { ignoredFields, type Ignored } from '../../core/verify/discovery';
+import type { Times } from '../../core/verify/verification';
+import { LastTimes } from '../cache/lastTimes';
 import type { RunFlags } from '../flags/flags';
 import type { FileReport } from '../headless/runFile';
 import { jobsFor } from '../headless/verifyFiles';
@@ -42,6 +44,7 @@ export interface BatchReport extends FileReport {
 export interface BatchPool {
   readonly jobs: number;
   readonly signal: AbortSignal;
+  readonly times: Times;
   onProgress(label: string, progress?: Progress): void;
   onFinished(report: BatchReport): void;
 }
@@ -135,9 +138,11 @@ export async function runBatch(
       projectGrantLines(root, file).forEach(line => screen.line(line));
     }
     const progress = new VerifyProgress(screen, size, !flags.debug);
+    const times = new LastTimes(size ? batch.identify?.(0).path : undefined);
     const labelled = await run({
       jobs,
       signal,
+      times,
       onProgress: (label, at) =>
         progress.running(label, at && ` ${at.position}/${at.turns.length}`),
       onFinished(report) {
@@ -148,6 +153,7 @@ export async function runBatch(
       }
     });
     progress.end();
+    times.save();
     const reports = labelled.map((report, at) => ({
       ...report,
       ...batch.identify?.(at)

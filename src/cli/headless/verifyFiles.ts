@@ -6,7 +6,11 @@ import { readFileSync } from 'node:fs';
 import type { RunOptions } from '../../core/run/host';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import type { Progress } from '../../core/run/run';
-import { skippedByVerify, verifyAll } from '../../core/verify/verification';
+import {
+  skippedByVerify,
+  verifyAll,
+  type Times
+} from '../../core/verify/verification';
 import type { Comparison } from '../compare/comparison';
 import { readNotebookFile, type NotebookFile } from '../notebook/file';
 import { Recording } from '../notebook/recording';
@@ -53,6 +57,7 @@ export function jobsFor(notebooks: number, asked = availableCores()): number {
 export interface Verification extends Pick<FileJob, 'kernels' | 'signal'> {
   readonly flags: RunFlags;
   readonly jobs: number;
+  readonly times?: Times;
   readonly comparison?: Comparison;
   readonly cache?: Cache;
   /** Default: the file as it is, without parameters. */

@@ -1,6 +1,7 @@
 // Kernels on a Jupyter Server, a JupyterHub or a Kernel Gateway.
 import { faultOf } from '../../core/run/reasons';
 import { describeReason } from '../../core/run/wording';
+import { unlessAborted } from '../../core/util/abort';
 import { ENGLISH } from '../../core/util/translator';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kernel } from '@jupyterlab/services';
@@ -56,19 +57,6 @@ export function connectTo(
         () => model,
         error => (isGone(error) ? { ...model, execution_state: 'dead' } : model)
       )
-  });
-}
-
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    if (signal.aborted) {
-      abort();
-    }
-    void work
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort));
   });
 }
 

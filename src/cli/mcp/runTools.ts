@@ -11,6 +11,7 @@ import { asObject, asObjects, asStrings } from '../../core/util/json';
 import type { Choice } from '../../core/run/host';
 import { combineReports, isSettled } from '../../core/run/report';
 import { ignoredFields } from '../../core/verify/discovery';
+import { LastTimes } from '../cache/lastTimes';
 import { VERIFY_OPTIONS } from '../../core/verify/verification';
 import { findNotebooks } from '../headless/discovery';
 import { publishDuring } from '../kept/publishing';
@@ -235,7 +236,9 @@ export const verifyFolder = tool({
     const inside = found.filter(file => workspace.contains(file));
     let finished = 0;
     call.progress(0, inside.length, 'verifying');
+    const times = new LastTimes();
     const reports = await verifyFiles(inside, {
+      times,
       kernels,
       flags,
       open: await openerFor(
@@ -250,6 +253,7 @@ export const verifyFolder = tool({
       onFinished: ({ path, status }) =>
         call.progress(++finished, inside.length, `${path} ${status}`)
     });
+    times.save();
     const outside = found
       .filter(file => !workspace.contains(file))
       .map(file =>

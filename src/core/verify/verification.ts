@@ -25,15 +25,46 @@ export function skippedByVerify(notebook: Notebook): NotebookReport | null {
     : null;
 }
 
+/** How many seconds each notebook took when it last ran. */
+export interface Times {
+  get(path: string): number | undefined;
+  set(path: string, seconds: number): void;
+}
+
 export interface Pool {
   /** How many notebooks run at once. */
   readonly jobs: number;
   /** Once it is aborted no notebook starts, and its reason is what their reports say. */
   readonly signal: AbortSignal;
+  readonly times?: Times;
   /** Runs one notebook on a fresh kernel. If it rejects, that notebook fails alone. */
   verify(path: string): Promise<NotebookReport>;
   /** Called for each notebook that started. */
   onFinished?(report: NotebookReport): void;
+}
+
+/**
+ * The slowest first, so that it does not run alone at the end. One that has no time may be the
+ * slowest. Those of about the same time keep their order, as all do when they run one by one.
+ */
+function startingOrder(
+  paths: readonly string[],
+  { jobs, times }: Pool
+): number[] {
+  const matters = jobs > 1 && paths.length > jobs;
+  const seconds = paths.map(path =>
+    Math.round((matters ? times?.get(path) : 0) ?? Number.MAX_VALUE)
+  );
+  return [...paths.keys()].sort((a, b) => seconds[b] - seconds[a]);
+}
+
+/** A run that ended early says only that the whole takes longer. */
+function noteTime(path: string, report: NotebookReport, times: Times): void {
+  const { status, seconds, cached } = report;
+  const isWhole = status === 'passed' || status === 'skipped';
+  if (!cached && (isWhole || seconds > (times.get(path) ?? Infinity))) {
+    times.set(path, seconds);
+  }
 }
 
 /** The reports are in the order of `paths`. */
@@ -49,8 +80,15 @@ export function verifyAll(
     const report = await pool
       .verify(path)
       .catch(error => emptyReport(path, 'failed', reasonIn(error)));
+    if (pool.times) {
+      noteTime(path, report, pool.times);
+    }
     pool.onFinished?.(report);
     return report;
   };
-  return Promise.all(paths.map(path => limit(verifyOne, path)));
+  const reports: Promise<NotebookReport>[] = [];
+  for (const at of startingOrder(paths, pool)) {
+    reports[at] = limit(verifyOne, paths[at]);
+  }
+  return Promise.all(reports);
 }
