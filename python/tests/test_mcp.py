@@ -83,6 +83,9 @@ def test_a_whole_task(folder):
         for failure in (report["cells"][1]["failure"], verified["cells"][0]["failure"]):
             assert (failure["line"], failure["source"]) == (1, "total = rates['eur']")
             assert "Traceback" in failure["traceback"]
+            assert [(each["name"], each["type"]) for each in failure["variables"]] == [
+                ("rates", "dict")
+            ]
         assert "\\u001b" not in json.dumps(report)
         assert notebook.read_bytes() == before
 

@@ -84,6 +84,7 @@ def test_a_planted_fault_is_mended_in_five_short_calls(folder):
         assert (first["status"], first["passed"], failed["line"]) == ("failed", 25, 2)
         assert "----> 2 totals" in failed["traceback"]
         assert failed["traceback"].endswith("KeyError: 'Region'")
+        assert "DataFrame" in [each["type"] for each in failed["variables"]]
         assert "new" in first["newKernel"]
 
         (cell,) = (await call("read_notebook", cells=[failed["id"]]))["cells"]

@@ -22,6 +22,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("nbwarden"):
         from .collection import Notebooks
+        from .flakiness import Flakiness
 
         config.addinivalue_line("markers", "nbwarden: a notebook that nbwarden verifies")
         config.pluginmanager.register(Notebooks(config), "nbwarden-notebooks")
+        config.pluginmanager.register(Flakiness(), "nbwarden-flakiness")

@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from .flakiness import mark_flaky
 from .measurement import Measurement
 from .verifier import Verifier, VerifierError
 
@@ -144,6 +145,8 @@ class NotebookTest(pytest.Item):
         if result["status"] not in ("passed", "skipped"):
             warnings = [f"warning: {warning}" for warning in result["warnings"]]
             pytest.fail("\n".join([result["details"], *warnings]), pytrace=False)
+        if flaky := result.get("flaky"):
+            mark_flaky(self, flaky["attempts"], flaky["details"])
         for warning in result["warnings"]:
             self.warn(NotebookWarning(warning))
         if result["status"] == "skipped":
