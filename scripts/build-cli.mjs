@@ -34,6 +34,28 @@ const leanServices = {
   }
 };
 
+// Loading these would be a sixth of every command's start.
+const loadLess = {
+  name: 'load-less',
+  setup(plugin) {
+    const standIns = {
+      '@jupyterlab/services':
+        'export * as KernelMessage from "@jupyterlab/services/lib/kernel/messages";',
+      marked: `for (const name of ['Lexer', 'Parser'])
+        Object.defineProperty(exports, name, { get: () => require('marked')[name] });`
+    };
+    plugin.onResolve({ filter: /^(@jupyterlab\/services|marked)$/ }, found =>
+      found.namespace === 'file'
+        ? { path: found.path, namespace: 'less', pluginData: found.resolveDir }
+        : undefined
+    );
+    plugin.onLoad({ filter: /./, namespace: 'less' }, found => ({
+      contents: standIns[found.path],
+      resolveDir: found.pluginData
+    }));
+  }
+};
+
 rmSync(BUNDLE, { recursive: true, force: true });
 await build({
   entryPoints: {
@@ -56,7 +78,7 @@ await build({
     'process.env.WS_NO_BUFFER_UTIL': 'true',
     'process.env.WS_NO_UTF_8_VALIDATE': 'true'
   },
-  plugins: [leanServices],
+  plugins: [leanServices, loadLess],
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);"
   }

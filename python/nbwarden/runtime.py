@@ -19,6 +19,8 @@ DENO_FLAGS = [
     "--no-remote",
     "--no-code-cache",
     "--node-modules-dir=manual",
+    # Optimising the parser's WebAssembly would take a core from the kernel as that starts.
+    "--v8-flags=--no-wasm-dynamic-tiering,--no-wasm-tier-up",
 ]
 DENO_VARIABLES = {
     # No folder can be made below a file, so Deno stores nothing. Its caches would save little.

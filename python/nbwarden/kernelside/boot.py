@@ -6,18 +6,22 @@ clients of different versions can share a kernel.
 
 from __future__ import annotations
 
+import _imp
 import hashlib
 import importlib
 import sys
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 
 class TextImporter:
-    """Compiles a module only when it is first imported."""
+    """Compiles a module only when it is first imported, unless `compiled` has its text."""
 
-    def __init__(self, package: str, sources: dict[str, str]) -> None:
+    def __init__(
+        self, package: str, sources: dict[str, str], compiled: dict[str, CodeType] | None = None
+    ) -> None:
+        self._compiled = compiled or {}
         self.sources = sources
         named = {f"{package}.{name}": text for name, text in sources.items()}
         self._modules = {name.removesuffix(".__init__"): text for name, text in named.items()}
@@ -35,7 +39,11 @@ class TextImporter:
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         filename = name.replace(".", "/") + ".py"
-        exec(compile(self._modules[name], filename, "exec", dont_inherit=True), vars(module))
+        source = self._modules[name]
+        if code := self._compiled.pop(source, None):
+            # As Python does for bytecode that has been moved.
+            vars(_imp)["_fix_co_filename"](code, filename)
+        exec(code or compile(source, filename, "exec", dont_inherit=True), vars(module))
 
     def get_source(self, name: str) -> str:
         return self._modules[name]
@@ -46,7 +54,8 @@ def install(kernel: Any) -> None:
     sources = request["sources"]
     package = "_nbwarden_" + hashlib.sha256("\0".join(sources.values()).encode()).hexdigest()[:12]
     if package not in sys.modules:
-        sys.meta_path.append(TextImporter(package, sources))
+        compiled = getattr(kernel, "_nbwarden_compiled", None)
+        sys.meta_path.append(TextImporter(package, sources, compiled))
     if "nonce" in request:
         importlib.import_module(f"{package}.warden").enrol(kernel, request["nonce"])
         if request.get("sole"):

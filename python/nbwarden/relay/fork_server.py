@@ -25,6 +25,7 @@ from typing import Any
 
 RESTRICT = os.path.join(os.path.dirname(__file__), "confinement", "restrict.py")
 NOTES = os.path.join(os.path.dirname(__file__), "tracing", "notes.py")
+BYTECODE = os.path.join(os.path.dirname(__file__), "bytecode.py")
 SHELL_STREAM = os.path.join(os.path.dirname(__file__), "../kernelside/runtime/shell_stream.py")
 
 # What a kernel goes on to import as it starts.
@@ -43,6 +44,8 @@ PRELOADED = [
     "sqlite3",
     "tornado.platform.asyncio",
 ]
+#: For kernelside/boot.py.
+COMPILED: dict[str, Any] = {}
 
 
 def preload() -> None:
@@ -55,6 +58,7 @@ def preload() -> None:
         # The kernel meets the same fault, and reports it.
         with contextlib.suppress(Exception):
             importlib.import_module(name)
+    COMPILED.update(runpy.run_path(BYTECODE)["compiled_by_source"]())
     for name in hidden:
         del sys.modules[name]
     # Collections in a kernel then skip these objects, and their memory stays shared.
@@ -128,6 +132,7 @@ def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: boo
     app.log.setLevel(app.log_level)
     # A run would do this too late for the first requests.
     reply_through_stream(app.kernel)
+    app.kernel._nbwarden_compiled = COMPILED
     app.start()
 
 
