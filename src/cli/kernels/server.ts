@@ -3,6 +3,7 @@ import { faultOf } from '../../core/run/reasons';
 import { describeReason } from '../../core/run/wording';
 import { unlessAborted } from '../../core/util/abort';
 import { ENGLISH } from '../../core/util/translator';
+import { globalAgent } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kernel } from '@jupyterlab/services';
 import WebSocket from 'ws';
@@ -36,10 +37,12 @@ export function connectTo(
   api: ServerApi,
   id: string
 ): Kernel.IKernelConnection {
+  // Without the agent, Deno would not trust the certificates that it does for our other calls.
+  const agent = api.url.startsWith('https:') ? globalAgent : undefined;
   // The token goes in a header, where no log shows it.
   class Socket extends WebSocket {
     constructor(url: string, protocols: string[]) {
-      super(url, protocols, { headers: api.headers, maxPayload: 0 });
+      super(url, protocols, { agent, headers: api.headers, maxPayload: 0 });
       this.on('error', () => undefined);
     }
 
