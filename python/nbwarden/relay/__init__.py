@@ -14,6 +14,8 @@ def serve(pipe: int) -> NoReturn:
         pipe = detach(pipe)
         # Meant for scripts. ipykernel would yield to it, and a notebook's figures would be lost.
         os.environ.pop("MPLBACKEND", None)
+        # Deno sets this for a child that it gives a further pipe.
+        os.environ.pop("DENO_EXTRA_STDIO_FDS", None)
         with Processes() as processes:
             processes.warm_up(sys.executable)
             from .loop import Relay
