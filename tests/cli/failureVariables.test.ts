@@ -89,7 +89,7 @@ password, author = 1234, 'Ana'
     "import numpy as np, pandas as pd\ndf = pd.DataFrame({'a': [1, 2], 'b': [0.5, None]})\nb, grid, one = df.b, np.eye(2), np.int64(3)\ndf['c'] + b + grid + one",
     [
       "df: DataFrame (2, 2) = columns ['a', 'b']",
-      'b: Series (2,) float64 = [0.5, nan]',
+      'b: Series (2,) float64 = {0: 0.5, 1: nan}',
       'grid: ndarray (2, 2) float64 = [[1.0, 0.0], [0.0, 1.0]]',
       'one: int64 = 3'
     ]

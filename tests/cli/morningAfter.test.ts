@@ -94,3 +94,17 @@ test('verify --retries tells a flaky notebook from one that keeps failing, and r
     '<failure '
   ]);
 });
+
+test('the one row that runs again restores what it saved among the others', async () => {
+  const box = sandbox({ 'rows.csv': 'n\n1\n0\n' });
+  const cells = [parameters('n = 1'), '#| cache: true\nmodel = n * 2'];
+  const flags = ['--each=rows.csv', '-j2', '--last-failed', '--check-only'];
+  box.notebook([...cells, '1 / model']);
+  expect((await box.exec(...flags)).code).toBe(1);
+  box.notebook([...cells, 'model']);
+  expect(await box.exec(...flags)).toMatchObject({
+    row: 2,
+    code: 0,
+    cells: [{}, { restored: true }, {}]
+  });
+});

@@ -42,6 +42,10 @@ export class PassedRows {
     }
   }
 
+  get rowCount(): number {
+    return this._keys.size;
+  }
+
   others<Row extends RowRun>(rows: readonly Row[]): Row[] {
     const passed = new Set(this._read());
     return rows.filter(({ number }) => !passed.has(this._keys.get(number)!));
@@ -52,7 +56,7 @@ export class PassedRows {
     const due = new Set(rows.map(({ number }) => this._keys.get(number)));
     const kept = this._read()
       .filter(key => !due.has(key))
-      .slice(-(MOST_REMEMBERED + this._keys.size));
+      .slice(-(MOST_REMEMBERED + this.rowCount));
     this._try(() => {
       fs.mkdirSync(path.dirname(this._file), { recursive: true });
       const text = kept.map(key => `${key}\n`).join('');

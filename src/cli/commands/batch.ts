@@ -31,6 +31,7 @@ export interface BatchFlags extends RunFlags {
   readonly jobs?: number;
   readonly json?: boolean;
   readonly verbose?: boolean;
+  /** Each run has the terminal for itself. */
   readonly debug?: boolean;
   readonly lastFailed?: boolean;
 }
@@ -42,6 +43,10 @@ export interface BatchReport extends FileReport {
 }
 
 export interface BatchPool {
+  /**
+   * Those of the whole batch, however few of its runs are taken. Several jobs limit a kernel's
+   * threads, and a saved result holds only under the limit with which it was computed.
+   */
   readonly jobs: number;
   readonly signal: AbortSignal;
   readonly times: Times;
@@ -59,6 +64,8 @@ export interface PreparedBatch {
 
 export interface Batch {
   readonly size: number;
+  /** With the runs that `--last-failed` leaves out. */
+  readonly fullSize?: number;
   readonly ignored?: readonly Ignored[];
   /** The JUnit file to write. */
   readonly junit?: string;
@@ -125,14 +132,15 @@ export async function runBatch(
 ): Promise<number> {
   const { size, junit, ignored = [] } = batch;
   const screen = Screen.beside(flags.json);
-  const jobs = jobsFor(size, flags.jobs);
+  const jobs = jobsFor(batch.fullSize ?? size, flags.jobs);
+  const atOnce = flags.debug ? 1 : Math.min(jobs, size);
   const kernels = await openKernels(flags);
   const { signal, exitCode } = catchInterrupts();
   setMaxListeners(0, signal);
   try {
     const { projects, heading, run } = await batch.prepare(kernels);
     const pythons = new Set([...projects.keys()].map(r => kernels.describe(r)));
-    const place = `with ${count(jobs, 'job')} on ${[...pythons].join(', ')}`;
+    const place = `with ${count(atOnce, 'job')} on ${[...pythons].join(', ')}`;
     heading(place).forEach(line => screen.line(inline(line)));
     for (const [root, file] of projects) {
       projectGrantLines(root, file).forEach(line => screen.line(line));

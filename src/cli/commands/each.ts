@@ -46,6 +46,7 @@ export function batchOfRows<Row extends RowRun>(
   const byLabel = new Map(rows.map(row => [row.label, row]));
   return {
     size: rows.length,
+    fullSize: passed.rowCount,
     rerunHint: flags.lastFailed
       ? undefined
       : 'To run only the rows that did not pass, add --last-failed.',
@@ -65,6 +66,7 @@ export function batchOfRows<Row extends RowRun>(
           passed.forget(rows);
           const reports = await verifyAll([...byLabel.keys()], {
             ...pool,
+            jobs: flags.debug ? 1 : pool.jobs,
             async verify(label) {
               pool.onProgress(label);
               const row = byLabel.get(label)!;

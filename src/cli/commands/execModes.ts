@@ -15,13 +15,12 @@ async function debugFlags(): Promise<Partial<ExecFlags>> {
     new Screen(process.stderr).line(
       'There is no terminal, so --debug opens no debugger.'
     );
-    return {};
+    return { debug: false };
   }
   const { debugAtTerminal } = await import('./debugger');
   let first: Promise<void> | undefined;
   return {
     stopOnError: true,
-    jobs: 1,
     postMortem: run => (first ??= debugAtTerminal(run))
   };
 }
@@ -44,7 +43,10 @@ export async function execInItsMode(
     if (forOne) {
       throw new InputError(`With --${forOne}, name one notebook.`);
     }
-    return (await import('./execBatch')).execAll(paths, flags);
+    return (await import('./execBatch')).execAll(
+      paths,
+      flags.debug ? { ...flags, jobs: 1 } : flags
+    );
   }
   if (flags.watch) {
     return (await import('./watch')).watch(path, flags);

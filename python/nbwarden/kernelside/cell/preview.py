@@ -190,9 +190,12 @@ class _Preview:
         elif is_table and "DataFrame" in names:
             yield "columns "
             yield from self._joined("[]", map(self.pieces, value.columns[:MOST_ITEMS]))
+        elif "pandas" in libraries and "Series" in names:
+            # Its labels are what a `KeyError` is about.
+            entries = value.iloc[:MOST_ITEMS].items()
+            yield from self._joined("{}", itertools.starmap(self._entry, entries))
         elif is_table and names & {"Series", "Index"}:
-            first = value.head(MOST_ITEMS) if "Series" in names else value[:MOST_ITEMS]
-            yield from self._joined("[]", map(self.pieces, first))
+            yield from self._joined("[]", map(self.pieces, value[:MOST_ITEMS]))
         else:
             yield f"<{_name_of(type(value))}>"
 
