@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, Lab, statuses, test } from './support';
 import { gate, recordOf } from './support/recovery';
 
-test('a run is timed by one extension, and saved through the other @smoke', async ({
+test('a run is timed by one extension, and saved through the other @smoke @timed', async ({
   lab
 }) => {
   await lab.open([

@@ -12,7 +12,14 @@ const executablePath = (process.env.PATH ?? '')
   .find(existsSync);
 
 /** Each of these needs something that the other tests do not, and is a project of its own. */
-const APART = ['beside', 'corpus', 'hub', 'screenshots'];
+const APART = [
+  'beside',
+  'corpus',
+  'hub',
+  'notebook7Editing',
+  'screenshots',
+  'serverDocuments'
+];
 
 /** .ci/full runs these, so that .ci/run stays under 15 minutes. */
 const SLOW = [

@@ -1,9 +1,9 @@
 // Output and marks come back to a page that was closed, reloaded or cut off.
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import type { Browser } from '@playwright/test';
 import { startProxy } from '../tests/recovery/proxy';
 import { expect, Lab, notebookOf, saved, statuses, test } from './support';
 import {
+  anotherBrowser,
   counted,
   gate,
   heardByKernel,
@@ -12,14 +12,6 @@ import {
 } from './support/recovery';
 
 declare const jupyterapp: any;
-
-/** Another browser, on the same test's folder. */
-async function anotherBrowser(browser: Browser, lab: Lab, server = lab.server) {
-  const context = await browser.newContext();
-  const other = await Lab.start(context, server, lab.folder);
-  other.folder = lab.folder;
-  return { other, close: () => context.close() };
-}
 
 const counts = async (lab: Lab) =>
   (await lab.cells()).map(cell => cell.execution_count);
@@ -321,6 +313,8 @@ test('without the server extension the run finishes, and marks say that output i
   await lab.open([counted('a'), gate('g'), counted('b'), '1 / 0', '5']);
   await lab.begin('run-all');
   await lab.atGate(1);
+  await expect(lab.progress).toContainText('Keep this tab open');
+  await expect(lab.progress).toHaveAttribute('title', /is not enabled/);
   await lab.command('docmanager:save');
   await closeAndOpen(lab, async () => {
     lab.write('g', '');
@@ -329,7 +323,7 @@ test('without the server extension the run finishes, and marks say that output i
       .toBe('ab');
   });
   await expect(lab.mark(3)).toContainText(/Output missing.*ZeroDivisionError/);
-  await expect(lab.mark(2)).toContainText('Output missing');
+  await expect(lab.mark(2)).toContainText(/Output missing.*is not enabled/);
   await expect(lab.mark(0)).toBeHidden();
   await expect(lab.notice.last()).toContainText(
     'the output of 3 cells is missing'

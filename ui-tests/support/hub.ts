@@ -84,6 +84,7 @@ export async function startHub(): Promise<Server & { hubUrl: string }> {
     url: `${proxy.url}/user/ada`,
     hubUrl: `${proxy.url}/hub`,
     root,
+    log: () => log,
     stop
   };
 }

@@ -1,6 +1,19 @@
 // Cells and probes for the tests of recovery.
+import type { Browser } from '@playwright/test';
 import { readFileSync } from 'node:fs';
-import type { Lab } from './lab';
+import { Lab } from './lab';
+
+/** Another browser, on the same test's folder. */
+export async function anotherBrowser(
+  browser: Browser,
+  lab: Lab,
+  server = lab.server
+) {
+  const context = await browser.newContext();
+  const other = await Lab.start(context, server, lab.folder);
+  other.folder = lab.folder;
+  return { other, close: () => context.close() };
+}
 
 /** Runs until the test writes a file of this name. */
 export const gate = (name: string) => `import os, time

@@ -13,6 +13,8 @@ export interface Server {
   url: string;
   /** The folder that it serves. */
   root: string;
+  /** The end of what it has logged. */
+  log(): string;
   stop(): Promise<void>;
 }
 
@@ -98,5 +100,5 @@ export async function startServer(
     await stop();
     throw error;
   }
-  return { url, root: folder('root'), stop };
+  return { url, root: folder('root'), log: () => log, stop };
 }

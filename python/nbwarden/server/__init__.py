@@ -14,7 +14,8 @@ from .backups import BackupHandler
 from .handlers import FolderHandler, IgnoreHandler, ProjectHandler
 from .kernels import KernelHandler, Reaper
 from .nodelay import without_delay
-from .output_log.setup import start_recording
+from .output_log.setup import refuse_recording, start_recording
+from .server_documents import dependable_connection
 from .settings import SettingsHandler
 
 
@@ -25,12 +26,13 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 def _load_jupyter_server_extension(app: ServerApp) -> None:
     settings = app.web_app.settings
     key = "kernel_websocket_connection_class"
-    settings[key] = without_delay(settings[key])
+    settings[key] = without_delay(dependable_connection(app, settings[key]))
     # A run learns of a dead kernel only from this poll, which by default comes every 3 s.
     app.kernel_manager.config.KernelRestarter.setdefault("time_to_dead", 0.5)
 
     # A contents manager that keeps notebooks elsewhere has no project folders.
     if not isinstance(app.contents_manager, FileManagerMixin):
+        refuse_recording(app, "storage")
         return
     root = Path(app.contents_manager.root_dir).resolve()
     # This also tells the page that the handlers are there.

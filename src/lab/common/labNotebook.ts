@@ -39,6 +39,8 @@ export class LabNotebook implements Notebook {
   private _cells: Cell[] | null = null;
   /** A cell was cleared, or sent to the kernel. */
   readonly emptied = new Signal<this, void>(this);
+  /** A cell was given an execution count, which may be the one that it had. */
+  readonly counted = new Signal<this, ICodeCellModel>(this);
   private readonly _changed = new Signal<this, NotebookChange>(this);
 
   constructor(
@@ -180,6 +182,9 @@ export class LabNotebook implements Notebook {
         change;
       if ((count && !count.newValue) || state?.newValue === 'running') {
         this.emptied.emit();
+      }
+      if (count?.newValue) {
+        this.counted.emit(model as ICodeCellModel);
       }
       if (change.sourceChange || change.metadataChange) {
         this._forget(key);

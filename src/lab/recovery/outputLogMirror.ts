@@ -22,6 +22,8 @@ export class OutputLogMirror {
     { request: LoggedRequest; since: number }
   >();
   listing = NO_OUTPUT_LOG;
+  /** The server refused the last list. */
+  isRefused = false;
   private _cursor = 0;
 
   constructor(
@@ -58,6 +60,7 @@ export class OutputLogMirror {
       this._onGone(request);
     }
     this.listing = listing;
+    this.isRefused = listing === NO_OUTPUT_LOG;
     for (const each of listing.requests) {
       // The server that took it has stopped since.
       const request: LoggedRequest =

@@ -81,6 +81,11 @@ export class Recovery {
     return this._own.isBusy || this._following.isBusy;
   }
 
+  /** Whether the server has turned down this page's wish to record, or cannot read its log. */
+  get isRefused(): boolean {
+    return this._mirror.isRefused || (!!this._kernel && !this._isWatched);
+  }
+
   get offers(): Offer[] {
     return this._output.offers;
   }

@@ -5,7 +5,7 @@ import type { LogEntry } from '../../kernel/kernelLog';
 import type { LabNotebook } from '../common/labNotebook';
 
 /**
- * An id is not enough: early entries have none, a file without ids gets new ones at each
+ * An id is not enough: early entries have none, nor may those that a server sends, a file without ids gets new ones at each
  * opening, and so does a pasted cell. What was once found stays, since the cell may be edited.
  */
 export class Attribution {
@@ -45,7 +45,7 @@ export class Attribution {
         continue;
       }
       if (
-        isEarly
+        isEarly || id === null
           ? !this._present(this._byEntry.get(entry))
           : notebook.model(cell.key)?.id === id
       ) {

@@ -1,7 +1,10 @@
 // Notices Shift+Enter and restarts on a notebook's kernel.
 import type { ISessionContext } from '@jupyterlab/apputils';
+import { PageConfig } from '@jupyterlab/coreutils';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import { asObject } from '../../core/util/json';
+import type { LabNotebook } from '../common/labNotebook';
+import { ServerExecutions } from './serverExecutions';
 
 /** A cell that someone ran without nbwarden, as with Shift+Enter. */
 export interface StockExecution {
@@ -33,12 +36,19 @@ const GONE = ['restarting', 'autorestarting', 'dead'];
 /** Listens to what else happens on a notebook's kernel. It sends nothing. */
 export class KernelWatch {
   private readonly _pending = new Map<unknown, Pending>();
+  /** Null where pages send their own cells. */
+  private readonly _onServer: ServerExecutions | null;
   private _kernel: Kernel.IKernelConnection | null = null;
 
   constructor(
     session: ISessionContext,
+    notebook: LabNotebook,
     private readonly _listener: KernelListener
   ) {
+    this._onServer =
+      PageConfig.getOption('serverSideExecution') === 'true'
+        ? new ServerExecutions(notebook, ran => _listener.onExecuted(ran))
+        : null;
     const follow = (): void => {
       if (!session.isDisposed) {
         this._follow(session.session?.kernel ?? null);
@@ -64,14 +74,19 @@ export class KernelWatch {
     kernel?.anyMessage.connect(this._onMessage, this);
     this._kernel = kernel;
     if (earlier?.id !== kernel?.id) {
-      this._pending.clear();
+      this._forget();
       this._listener.onKernel(kernel?.id ?? null);
     }
   }
 
   private _restarted(): void {
-    this._pending.clear();
+    this._forget();
     this._listener.onRestart();
+  }
+
+  private _forget(): void {
+    this._pending.clear();
+    this._onServer?.clear();
   }
 
   private _onMessage(_: unknown, { msg }: Kernel.IAnyMessageArgs): void {
@@ -83,7 +98,10 @@ export class KernelWatch {
       this._pending.set(msg.header.msg_id, { cellId, source, waitedMs: 0 });
       return;
     }
-    const parent = asObject(msg.parent_header).msg_id;
+    const { msg_id: parent, session } = asObject(msg.parent_header);
+    if (session !== this._kernel?.clientId) {
+      this._onServer?.onMessage(msg);
+    }
     const pending = this._pending.get(parent);
     if (!pending) {
       return;

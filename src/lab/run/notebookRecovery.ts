@@ -9,11 +9,21 @@ import type { News, Recovered, RecoveryHost } from '../recovery/host';
 import { OutputLogClient } from '../recovery/outputLog';
 import type { Offer } from '../recovery/loggedOutput';
 import { Recovery } from '../recovery/recovery';
+import type { Unrecorded } from '../recovery/unrecorded';
 import { cellAdvice } from './advice';
 import type { NotebookRuns } from './notebookRuns';
 import { detachRequest, showRecovered } from './recoveredResult';
 import { RemovalWatch } from './removalWatch';
 import { restoreResult, saveResult, type SavedResult } from './savedResult';
+
+/** Null if the server offers to record this notebook. */
+function whyUnrecorded(isOnServerDisk: boolean): Unrecorded | null {
+  if (PageConfig.getOption('nbwardenRecords') === 'true') {
+    return isOnServerDisk ? null : 'storage';
+  }
+  const cause = PageConfig.getOption('nbwardenUnrecorded');
+  return (cause as Unrecorded) || 'no-extension';
+}
 
 /** Make it once the notebook has loaded. */
 export class NotebookRecovery {
@@ -23,6 +33,7 @@ export class NotebookRecovery {
     string,
     { before: SavedResult; count: number | null }
   >();
+  private readonly _unrecorded: Unrecorded | null;
   private _offers: Offer[] = [];
   private _look = '';
 
@@ -33,13 +44,12 @@ export class NotebookRecovery {
     const { context, sessionContext } = _runs.panel;
     const { app, safeMode, settings } = _runs.env;
     const { contents, serverSettings } = app.serviceManager;
-    const record =
-      PageConfig.getOption('nbwardenRecords') === 'true' &&
-      safeMode.server.reaches(context.path)
-        ? new OutputLogClient(serverSettings, () =>
-            contents.localPath(context.path)
-          )
-        : null;
+    this._unrecorded = whyUnrecorded(safeMode.server.reaches(context.path));
+    const record = this._unrecorded
+      ? null
+      : new OutputLogClient(serverSettings, () =>
+          contents.localPath(context.path)
+        );
     const core = (this.core = new Recovery(this._host(), record));
     const follow = (): void =>
       core.setKernel(sessionContext.session?.kernel ?? null);
@@ -62,6 +72,11 @@ export class NotebookRecovery {
 
   get offers(): readonly Offer[] {
     return this._offers;
+  }
+
+  /** Why output that this page misses would be lost; null if it would come back. */
+  get unrecorded(): Unrecorded | null {
+    return this._unrecorded ?? (this.core.isRefused ? 'refused' : null);
   }
 
   /** Whether `undo` has anything to put back. */

@@ -99,7 +99,7 @@ export class NotebookRuns implements INotebookRuns {
     });
     // A run that another page began ends without an event.
     this.changed.connect(() => this.run || this.logSync.syncSoon());
-    this.kernelWatch = new KernelWatch(context.sessionContext, {
+    this.kernelWatch = new KernelWatch(context.sessionContext, this.notebook, {
       onExecuted: execution => this._onStockExecution(execution),
       onKernel: id => this.lastRuns.enterKernel(id) || this._onRestart(),
       onRestart: () => this._onRestart()

@@ -9,6 +9,7 @@ import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
 import { describeUsage } from '../../core/run/usage';
 import type { RunControls } from '../recovery/followedRun';
+import { describeUnrecorded } from '../recovery/unrecorded';
 import {
   allowError,
   hasTimeoutLine,
@@ -277,11 +278,17 @@ function recoveryMark(runs: NotebookRuns, { key }: Cell): Mark | null {
   if (!outcome?.outputMissing) {
     return null;
   }
+  const cause = runs.recovery?.unrecorded;
   const text = [
     outcome.status === 'ok'
       ? trans.__('It ran while this page was away')
       : capitalise(describeCellReason(trans, outcome)),
-    trans.__('Its output was not recorded.')
+    cause
+      ? trans.__(
+          'Its output was not recorded, because %1.',
+          describeUnrecorded(trans, cause)
+        )
+      : trans.__('Its output was not recorded.')
   ].join('. ');
   const actions = [...allow(runs, key, outcome), retry(runs, key)];
   return bar('recovery', trans.__('Output missing'), text, actions);

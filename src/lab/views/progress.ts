@@ -3,6 +3,7 @@ import { Widget } from '@lumino/widgets';
 import type { Progress } from '../../core/run/run';
 import type { NotebookRuns } from '../run/notebookRuns';
 import { element, oncePerFrame, setText } from '../common/dom';
+import { describeUnrecorded } from '../recovery/unrecorded';
 import { goTo } from './remedies';
 import { describeWait } from './words';
 
@@ -34,10 +35,20 @@ function describe(runs: NotebookRuns, progress: Progress): string {
     nameCell(runs, progress),
     position + 1 < turns.length &&
       trans.__('%1 more', turns.length - position - 1),
+    runs.recovery?.unrecorded && trans.__('Keep this tab open'),
     chapter
   ]
     .filter(Boolean)
     .join(' · ');
+}
+
+function warning({ env: { trans }, recovery }: NotebookRuns): string {
+  return recovery?.unrecorded
+    ? `\n${trans.__(
+        'Output that comes while this tab is closed is lost, because %1.',
+        describeUnrecorded(trans, recovery.unrecorded)
+      )}`
+    : '';
 }
 
 /** Says in the toolbar how far a run is, or what it waits for. A click leads to the running cell. */
@@ -84,7 +95,7 @@ export class ProgressView extends Widget {
     if (run) {
       const text = describe(this._runs, run.progress);
       setText(this._text, text);
-      this._button.title = text;
+      this._button.title = text + warning(this._runs);
       this._button.dataset.cell = nameCell(this._runs, run.progress);
       this._meter.max = run.progress.turns.length || 1;
       this._meter.value = run.progress.position;

@@ -86,6 +86,13 @@ class Recorder:
         self._listeners[client.kernel].add(request)
         self._flush_soon()
 
+    def note_replaced(self, path: str, cell: str) -> None:
+        """The server runs this cell and keeps its output itself, so none older may come back."""
+        self.flush()
+        request = Request("", path, cell, "", {})
+        request.is_recorded = False
+        self._in_background(self.store.write, [request.take_change()])
+
     def open_requests(self, path: str) -> list[str]:
         return [
             request.id
