@@ -57,20 +57,15 @@ test('Shift+Enter clears an out-of-date mark, and a reload knows which cell ran'
   await expect(lab.cell(1).locator('.nbwarden-Stale')).toHaveCount(1);
   await toShow(lab, ['', '6', '15', '']);
 
-  // No cell has the source or the count that bound `old`, so only the kernel's log can tell.
-  await edit(lab, 0, 'rate = 7; old = 1');
-  await runByHand(lab, 0, 6);
+  // Without counts or the source that ran, only the kernel's log can tell the cells.
   await lab.command('notebook:clear-all-cell-outputs');
-  await edit(lab, 0, 'rate = 8');
+  await edit(lab, 2, 'print(rate * 4)');
   await lab.inPanel(panel => panel.dispose());
   await lab.openPath(path);
-  await expect(lab.cell(0).locator('.nbwarden-Stale')).toHaveAttribute(
-    'data-reason',
-    'edited'
-  );
-  await edit(lab, 2, 'print(old)');
+  await toBeStale(lab, ['1 upstream', '2 edited']);
   await lab.command('run-changed');
-  await toShow(lab, ['', '24', "NameError: name 'old' is not defined", '']);
+  await toShow(lab, ['', '15', '20', '']);
+  await expect(marks(lab)).toHaveCount(0);
 });
 
 test('Shift+Enter mends a cell that failed in a run, and lifts its hold', async ({

@@ -14,6 +14,7 @@ test('in Notebook 7, an agent edits and runs beside the person, and goes on when
   await page.goto(`${lab.server.url}/notebooks/${path}`);
   await expect.poll(read).toContain('openInJupyterLab');
   const editors = page.locator('.jp-Cell .cm-content');
+  await expect(editors).toHaveText(['rate = 1', 'note = 5']);
   await editors.last().click();
   await page.keyboard.press('Control+End');
   await page.keyboard.type('0');
