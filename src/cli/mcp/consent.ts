@@ -95,6 +95,7 @@ export class Consent {
       project,
       context.flags
     );
+    const answers = [];
     try {
       if (found.open) {
         await found.open.post(
@@ -109,14 +110,15 @@ export class Consent {
         );
         return 'The block waits in the approvals panel in JupyterLab. Tell your user, and call again once they have approved it.';
       }
-      const answers = [];
       for (const cell of blocked) {
         answers.push(await this._elicit(found, notebook, cell, context));
       }
-      return answers.join(' ');
     } catch (error) {
-      return `Your user could not be asked (${messageOf(error)}). Pass the block on to them.`;
+      answers.push(
+        `Your user could not be asked (${messageOf(error)}). Pass the block on to them.`
+      );
     }
+    return answers.join(' ');
   }
 
   private async _elicit(
