@@ -19,7 +19,7 @@ OLDEST_PYTHON = (3, 10)
 _HOOKS = {
     "events": "readline",
     "interpreters": "concurrent.interpreters",
-    "sockets": "ssl",
+    "sockets": "ssl http.client",
     "threads": "multiprocessing.process multiprocessing.pool concurrent.futures.process",
 }
 

@@ -26,8 +26,11 @@ def install() -> None:
     before(socket.socket, "send sendall sendfile sendmsg", _send)
 
 
-def patch(ssl: ModuleType) -> None:
-    before(ssl.SSLSocket, "send write", _send)
+def patch(module: ModuleType) -> None:
+    if module.__name__ == "ssl":
+        before(module.SSLSocket, "send write", _send)
+    else:
+        before(module.HTTPConnection, "send", _send_http)
 
 
 def reach(judge: Judge, sock: socket.socket, address: Any = None) -> None:
@@ -62,6 +65,13 @@ def look_up_address(judge: Judge, address: Any) -> None:
         judge.network(host, aliases=_names.get(host, ()), any_port=True)
 
 
+def _send_http(judge: Judge, args: tuple[Any, ...], _: object) -> None:
+    """By its own name, since an open connection's address may serve an allowed host too."""
+    connection = args[0]
+    if getattr(connection.sock, "family", None) in _INTERNET:
+        judge.network(connection.host, connection.port)
+
+
 def _send(judge: Judge, args: tuple[Any, ...], _: object) -> None:
     sock = args[0]
     if sock.family in _INTERNET:
@@ -81,24 +91,25 @@ def _connect(original: Function, sock: socket.socket, address: Any) -> Any:
     result = original(sock, address)
     if sock.family in _INTERNET:
         with suppress(OSError):
-            _remember(sock.getpeername()[0], address[0])
+            remember(sock.getpeername()[0], address[0])
     return result
 
 
 def _getaddrinfo(original: Function, /, *args: Any, **kwargs: Any) -> Any:
     found = original(*args, **kwargs)
     for *_, address in found:
-        _remember(address[0], argument(args, kwargs, 0, "host"))
+        remember(address[0], argument(args, kwargs, 0, "host"))
     return found
 
 
 def _gethostbyname(original: Function, host: Any) -> Any:
     address = original(host)
-    _remember(address, host)
+    remember(address, host)
     return address
 
 
-def _remember(address: str, host: Any) -> None:
+def remember(found: str | bytes, host: Any) -> None:
+    address = _text(found)
     if host and _text(host) != address:
         _names[address] = {*_names.get(address, ()), _text(host)}
 

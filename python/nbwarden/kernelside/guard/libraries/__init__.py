@@ -4,6 +4,7 @@
 WRAPPERS = {
     "sqlite": "sqlite3.dbapi2",
     "http": "requests.adapters httpx httpx2",
+    "aio": "aiohttp.connector aiodns",
     "duckdb": "duckdb",
     "arrow": """
         pyarrow pyarrow.csv pyarrow.dataset pyarrow.feather pyarrow.fs pyarrow.orc pyarrow.parquet
