@@ -1,6 +1,6 @@
 // Needs jupyter-server-documents, which runs Shift+Enter on the server: see scripts/test-install.
 import { readFileSync } from 'node:fs';
-import { expect, Lab, statuses, test } from './support';
+import { expect, Lab, saved, statuses, test } from './support';
 import {
   anotherBrowser,
   counted,
@@ -95,11 +95,12 @@ test("a closed browser's run and Shift+Enter both come back, and nothing runs tw
   const path = await other.open([
     counted('a'),
     `#| timeout: 0\n${gate('g')}`,
-    counted('b')
+    saved(counted('b'), 'old')
   ]);
   await other.begin('run-all');
   await other.atGate(1);
   await expect(other.progress).toHaveText('Cell 2 · 1 more');
+  await expect.poll(() => onDisk(lab)).toContain('"at gate\\n"');
   await close();
   await expect
     .poll(async () => (await recordOf(lab, path)).connected)
