@@ -26,6 +26,7 @@ const SLOW = [
   'choosing',
   'during',
   'faults',
+  'guide',
   'recovery',
   'results',
   'safeEffects',
