@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 Path = str | os.PathLike[str]
@@ -19,6 +19,8 @@ Path = str | os.PathLike[str]
 Items = Path | Iterable[Path] | None
 Parameters = Mapping[str, object] | None
 Report = dict[str, Any]
+
+SAVING_SECONDS = 10
 
 # With `-m`, a file in the working directory could stand in for a module.
 LAUNCH = (
@@ -259,6 +261,10 @@ def call(arguments: list[str], echo: bool = False, given: bytes = b"") -> bytes:
                 if echo:
                     _print(text)
         except BaseException:
+            if os.name == "nt":
+                # There `terminate` kills. Ctrl+C has reached the command too, so let it save.
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=SAVING_SECONDS)
             # It saves what it has and ends its kernel.
             process.terminate()
             process.communicate()

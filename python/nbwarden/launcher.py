@@ -36,10 +36,15 @@ def run_as_child(command: list[str], environment: dict[str, str]) -> int:
     """For Windows, where a process cannot hand itself over."""
     import subprocess
 
-    # The console gives Ctrl+C to the child too, which needs time to save. On KeyboardInterrupt,
-    # `subprocess` would kill it.
-    _signal.signal(_signal.SIGINT, lambda *_: None)
-    return subprocess.call(command, env=environment)
+    from .kernelside.runtime.win32 import KILL_ON_CLOSE, SILENT_BREAKAWAY_OK, JobObject
+
+    # The console gives Ctrl+C to the child too, which needs time to save.
+    for number in (_signal.SIGINT, _signal.SIGBREAK):
+        _signal.signal(number, lambda *_: None)
+    child = subprocess.Popen(command, env=environment)
+    # If this process is killed, so is the child. What that starts stays to clean up after it.
+    JobObject(KILL_ON_CLOSE | SILENT_BREAKAWAY_OK).add(child.pid)
+    return child.wait()
 
 
 def main() -> int:

@@ -91,6 +91,13 @@ def grant(*effects, targets=()):
     ]
 
 
+def kernel_manager(socket):
+    """On sockets that are files, where there are such, since no other test can take those."""
+    if sys.platform == "win32":
+        return KernelManager()
+    return KernelManager(transport="ipc", ip=str(socket))
+
+
 class Kernel:
     def __init__(self, folder, python=sys.executable):
         """Starts with an empty home, so every cache is empty, and with bytecode writing on."""
@@ -103,11 +110,12 @@ class Kernel:
             for name, value in os.environ.items()
             if not name.startswith(unwanted) and not name.lower().endswith("_proxy")
         }
-        self.manager = KernelManager(transport="ipc", ip=str(folder / "k"))
+        self.manager = kernel_manager(folder / "k")
         self.manager._kernel_spec = KernelSpec(
             argv=[str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         )
-        self.manager.start_kernel(cwd=str(folder), env={**env, "HOME": str(self.home)})
+        homes = dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
+        self.manager.start_kernel(cwd=str(folder), env={**env, **homes})
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(PATIENCE)
@@ -145,7 +153,7 @@ class Kernel:
             "replay": None,
             **changes,
         }
-        return json.loads(json.dumps(order).replace(PROJECT, str(self.root)))
+        return json.loads(json.dumps(order).replace(PROJECT, json.dumps(str(self.root))[1:-1]))
 
     def unguarded(self, code):
         """As Shift+Enter does."""

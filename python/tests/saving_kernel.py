@@ -5,8 +5,7 @@ import sys
 import uuid
 from dataclasses import dataclass, field
 
-from guarded_kernel import KERNELSIDE, PATIENCE
-from jupyter_client import KernelManager
+from guarded_kernel import KERNELSIDE, PATIENCE, kernel_manager
 from jupyter_client.kernelspec import KernelSpec
 
 INSTALL = (
@@ -61,7 +60,7 @@ class SavingKernel:
     def __init__(self, folder, cache, python=sys.executable, **environment):
         self.folder = folder
         socket = cache.parent / uuid.uuid4().hex[:6]
-        self.manager = KernelManager(transport="ipc", ip=str(socket))
+        self.manager = kernel_manager(socket)
         self.manager._kernel_spec = KernelSpec(
             argv=[str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         )

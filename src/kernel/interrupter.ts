@@ -46,14 +46,11 @@ export class Interrupter {
     );
   }
 
-  onAnswer({
-    stopped,
-    needsHelp
-  }: Extract<RequestState, { state: 'running' }>): void {
+  onAnswer({ stopped }: Extract<RequestState, { state: 'running' }>): void {
     if (stopped) {
       this.awaitEnd(stopped);
     }
-    if (!needsHelp && (stopped || !this.reason)) {
+    if (stopped || !this.reason) {
       this.relax();
     }
   }

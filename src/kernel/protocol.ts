@@ -176,8 +176,6 @@ export type RequestState =
       readonly state: 'running';
       readonly seconds: number;
       readonly stopped: StopReason | null;
-      /** The kernel cannot interrupt this cell by itself. */
-      readonly needsHelp: boolean;
       /** A debugger has stopped it, and its clock. */
       readonly atBreakpoint: boolean;
     }

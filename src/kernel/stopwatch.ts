@@ -9,22 +9,26 @@ export class Stopwatch {
 
   get seconds(): number {
     const { counted, since } = this;
-    return since === undefined ? counted : counted + this.clock.now() - since;
+    return since === undefined ? counted : counted + this.now() - since;
   }
 
   set seconds(value: number) {
     this.counted = value;
     if (this.since !== undefined) {
-      this.since = this.clock.now();
+      this.since = this.now();
     }
   }
 
   start(): void {
-    this.since ??= this.clock.now();
+    this.since ??= this.now();
   }
 
   pause(): void {
     this.counted = this.seconds;
     this.since = undefined;
+  }
+
+  private now(): number {
+    return this.clock.awake?.() ?? this.clock.now();
   }
 }

@@ -190,7 +190,6 @@ class Warden:
             "state": "running",
             "seconds": limit.elapsed,
             "stopped": limit.stopped,
-            "needsHelp": limit.needs_help,
             "atBreakpoint": limit.is_at_breakpoint,
         }
 

@@ -29,9 +29,10 @@ def launch_of(name: str) -> Launch:
     provisioner = spec.metadata.get("kernel_provisioner", {}).get("provisioner_name")
     if provisioner not in (None, "local-provisioner"):
         raise ValueError(f"it is started by {provisioner}; run it through --server")
-    manager.connection_file = placeholder = "/{connection_file}"
+    # jupyter_client puts the file's real path into the command.
+    manager.connection_file = placeholder = os.path.realpath("/{connection_file}")
     return Launch(
-        [part.replace(placeholder, placeholder[1:]) for part in manager.format_kernel_cmd()],
+        [part.replace(placeholder, "{connection_file}") for part in manager.format_kernel_cmd()],
         {key: Template(value).safe_substitute(os.environ) for key, value in spec.env.items()},
         spec.interrupt_mode == "message",
     )

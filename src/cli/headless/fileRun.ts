@@ -14,7 +14,6 @@ import {
 } from '../../core/run/report';
 import { withWarnings } from '../../core/run/reportBuilder';
 import { Run, type Progress } from '../../core/run/run';
-import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
 import { KernelMonitor, type Loss } from '../../kernel/monitor';
 import { ORDER_KEY } from '../../kernel/protocol';
@@ -27,6 +26,7 @@ import {
 import type { NotebookFile } from '../notebook/file';
 import type { Recording } from '../notebook/recording';
 import { hiddenIn, reported, reportedCell } from '../notebook/reported';
+import { limitClock } from '../system/clock';
 import { terminalAdvice } from '../terminal/advice';
 import { RunApprovals, type ApprovalOptions } from './runApprovals';
 
@@ -115,9 +115,9 @@ export class FileRun {
       askingByPlace(_job, storedKey)
     );
     // It must hear that a cell has begun before the recording gets that cell's messages.
-    KernelMonitor.of(connection, systemClock);
+    KernelMonitor.of(connection, limitClock);
     this._runner = new KernelRunner({
-      clock: systemClock,
+      clock: limitClock,
       kernel: () => connection,
       outputBudget: STREAM_BUDGET,
       canAnswer: () => false,
@@ -162,7 +162,7 @@ export class FileRun {
     const host: Host = {
       notebook,
       runner: this._runner,
-      clock: systemClock,
+      clock: limitClock,
       places,
       // Advice takes a path apart, after which a secret in it would not be found.
       advice: (remedy, cell) => advice(hiddenIn(_recording.file, remedy), cell),
@@ -215,7 +215,7 @@ export class FileRun {
       run.stop(reason);
       // Giving up costs the kernel, so one that stays gets the engine's longer wait.
       if (!this._kept) {
-        cancelGivingUp = systemClock.after(ABORT_SECONDS, () =>
+        cancelGivingUp = limitClock.after(ABORT_SECONDS, () =>
           this.abandon({ kind: 'lost', reason })
         );
       }

@@ -5,6 +5,14 @@ import * as path from 'node:path';
 import { InputError } from '../../core/util/errors';
 import { absolute } from '../system/files';
 
+const IS_WINDOWS = process.platform === 'win32';
+
+/** Where an environment has its interpreter. On Windows, venv and conda differ. */
+const interpretersIn = (folder: string): string[] =>
+  (IS_WINDOWS ? ['Scripts/python.exe', 'python.exe'] : ['bin/python']).map(
+    way => path.join(folder, way)
+  );
+
 function isExecutable(file: string): boolean {
   try {
     fs.accessSync(file, fs.constants.X_OK);
@@ -22,8 +30,8 @@ function importsIpykernel(python: string): boolean {
 
 /** The interpreter of the project's `.venv`, if that has ipykernel. */
 export function projectPython(root: string): string | null {
-  const python = path.join(root, '.venv', 'bin', 'python');
-  return isExecutable(python) && hasIpykernel(python) ? python : null;
+  const python = interpretersIn(path.join(root, '.venv')).find(isExecutable);
+  return python && hasIpykernel(python) ? python : null;
 }
 
 /** Asking takes a process, so the usual place is looked at first. */
@@ -34,20 +42,23 @@ function hasIpykernel(python: string): boolean {
   return (
     (fs.existsSync(path.join(lib, '..', 'pyvenv.cfg')) &&
       fs.existsSync(lib) &&
-      fs.readdirSync(lib).some(isInVenv)) ||
+      (IS_WINDOWS ? ['.'] : fs.readdirSync(lib)).some(isInVenv)) ||
     importsIpykernel(python)
   );
 }
 
 /** What `--python` names: an executable, an environment's folder, or a command on PATH. */
 export function namedPython(name: string): string {
-  const onPath = name.includes('/')
-    ? []
-    : (process.env.PATH ?? '').split(path.delimiter);
+  const program =
+    IS_WINDOWS && !/\.(exe|com)$/i.test(name) ? `${name}.exe` : name;
+  const onPath =
+    path.basename(name) !== name
+      ? []
+      : (process.env.PATH ?? '').split(path.delimiter);
   const python = [
-    absolute(name),
-    path.join(absolute(name), 'bin', 'python'),
-    ...onPath.map(folder => path.resolve(folder, name))
+    absolute(program),
+    ...interpretersIn(absolute(name)),
+    ...onPath.map(folder => path.resolve(folder, program))
   ].find(isExecutable);
   if (!python) {
     throw new InputError(`--python: there is no executable "${name}".`);

@@ -42,11 +42,6 @@ export class LocalKernels implements Kernels {
   private _python: string | undefined;
 
   static async open({ kernel, python }: KernelFlags): Promise<LocalKernels> {
-    if (process.platform === 'win32') {
-      throw new InputError(
-        'On Windows, run nbwarden under WSL, or name a Jupyter Server with --server.'
-      );
-    }
     const kernels = new LocalKernels();
     try {
       kernels._python = python && namedPython(python);

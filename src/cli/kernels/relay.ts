@@ -1,6 +1,7 @@
 // Talks to the Python process that starts kernels and passes their messages on.
 import { spawn } from 'node:child_process';
 import { Socket } from 'node:net';
+import type { Readable, Writable } from 'node:stream';
 import { partOf } from './connection';
 
 /** The body's length and the kernel's number. */
@@ -20,16 +21,41 @@ export function ownPython(): string {
   return process.env.NBWARDEN_PYTHON ?? 'python3';
 }
 
-function openPipe(): Socket {
+interface Pipe {
+  readonly from: Readable;
+  readonly to: Writable;
+}
+
+/** With `-m`, a file in the working directory could stand in for a module. */
+const serving = (descriptor: number): string[] => [
+  '-c',
+  `import sys; sys.path[:] = filter(None, sys.path); import nbwarden.relay as r; r.serve(${descriptor})`
+];
+
+/** Windows hands a child only its standard streams. Inheriting none keeps Ctrl+C from it. */
+function openStandardStreams(): Pipe {
+  const child = spawn(ownPython(), serving(0), { windowsHide: true });
+  child.stderr.on('data', text => process.stderr.write(text));
+  child.on('error', () => child.stdout.destroy());
+  child.stdout.on('close', () => child.stdin.destroy());
+  return { from: child.stdout, to: child.stdin };
+}
+
+function openPipe(): Pipe {
+  if (process.platform === 'win32') {
+    return openStandardStreams();
+  }
+  const socket = openSocket();
+  return { from: socket, to: socket };
+}
+
+function openSocket(): Socket {
   const inherited = process.env.NBWARDEN_RELAY_FD;
   delete process.env.NBWARDEN_RELAY_FD;
   if (inherited) {
     return new Socket({ fd: Number(inherited) });
   }
-  // With `-m`, a file in the working directory could stand in for a module.
-  const code =
-    'import sys; sys.path[:] = filter(None, sys.path); import nbwarden.relay as r; r.serve(3)';
-  const child = spawn(ownPython(), ['-c', code], {
+  const child = spawn(ownPython(), serving(3), {
     detached: true,
     stdio: ['ignore', 'ignore', 'inherit', 'pipe']
   });
@@ -49,16 +75,17 @@ export class Relay {
   private _lastNumber = 0;
 
   constructor() {
-    this._pipe.on('data', chunk => this._onData(chunk));
-    this._pipe.on('error', () => undefined);
-    this._closed = new Promise(resolve => this._pipe.on('close', resolve));
+    const { from, to } = this._pipe;
+    from.on('data', chunk => this._onData(chunk));
+    [from, to].forEach(stream => stream.on('error', () => undefined));
+    this._closed = new Promise(resolve => from.on('close', resolve));
     void this._closed.then(() =>
       this._listeners.forEach(listener => listener.onEvent('lost', {}))
     );
   }
 
   get alive(): boolean {
-    return this._pipe.writable;
+    return this._pipe.to.writable;
   }
 
   /** Returns a new number, under which orders go and events come. */
@@ -86,13 +113,13 @@ export class Relay {
     head.writeUInt32LE(body.length, 0);
     head.writeUInt32LE(number, 4);
     if (this.alive) {
-      this._pipe.write(Buffer.concat([head, body]));
+      this._pipe.to.write(Buffer.concat([head, body]));
     }
   }
 
   /** The relay ends its kernels, and then itself. */
   close(): Promise<void> {
-    this._pipe.end();
+    this._pipe.to.end();
     return this._closed;
   }
 

@@ -9,7 +9,7 @@ import {
   type ProjectFile
 } from '../../core/safety/projectFile';
 import { listFolder } from '../headless/discovery';
-import { absolute, isMissing, pathBelow } from '../system/files';
+import { absolute, asOnDisk, isMissing, pathBelow } from '../system/files';
 import { readNotebookFile } from '../notebook/file';
 import { NotebookReview } from '../headless/notebookReview';
 import {
@@ -78,7 +78,7 @@ export class Workspace {
   ) {}
 
   static async open(withProjects: boolean): Promise<Workspace> {
-    const folder = process.cwd();
+    const folder = asOnDisk(process.cwd());
     const projects = new Map<string, ProjectFile>();
     if (withProjects) {
       const byRoot = new Map<string, string[]>([[findRoot(folder), []]]);

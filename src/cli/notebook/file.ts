@@ -11,6 +11,7 @@ import {
 } from '../../core/notebook/notebookText';
 import {
   absolute,
+  asOnDisk,
   decodeText,
   isMissing,
   reasonOf,
@@ -47,8 +48,8 @@ export interface NotebookFile {
 }
 
 export function locate(file: string): string {
-  const folder = fs.realpathSync(path.dirname(absolute(file)));
-  return path.join(folder, path.basename(absolute(file)));
+  const folder = asOnDisk(fs.realpathSync(path.dirname(absolute(file))));
+  return asOnDisk(path.join(folder, path.basename(absolute(file))));
 }
 
 /** Throws `InputError` that names the cause. */

@@ -5,9 +5,13 @@ import { homedir } from 'node:os';
 import * as path from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, messageOf } from '../../core/util/errors';
+import { isHeld, renamePatiently } from './heldFiles';
 
 /** The system's words for a failure, without the call and path that Node adds. */
 export function reasonOf(error: unknown): string {
+  if (isHeld(error)) {
+    return 'another program has it open';
+  }
   const { errno = 0 } = error as NodeJS.ErrnoException;
   return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
 }
@@ -16,15 +20,27 @@ export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
 }
 
+const HOME = path.sep === '/' ? /^~(?=$|\/)/ : /^~(?=$|[/\\])/;
+
 /** A shell leaves `~` alone after a comma or an equals sign. */
 export function absolute(file: string): string {
-  return path.resolve(file.replace(/^~(?=$|\/)/, homedir));
+  return path.resolve(file.replace(HOME, homedir));
 }
 
 export function isFolder(file: string): boolean {
   return (
     fs.existsSync(absolute(file)) && fs.statSync(absolute(file)).isDirectory()
   );
+}
+
+/** In the disk's own case, where it ignores case, so that one file has one name. */
+export function asOnDisk(file: string): string {
+  try {
+    const real = fs.realpathSync.native(file);
+    return real.toLowerCase() === file.toLowerCase() ? real : file;
+  } catch {
+    return file;
+  }
 }
 
 export function withSlashes(file: string): string {
@@ -223,11 +239,11 @@ export function writeWhole(
       keepOwner(temporary, old);
       fs.chmodSync(temporary, old.mode);
     }
-    fs.renameSync(temporary, target);
+    renamePatiently(temporary, target);
   } catch (error) {
-    // A file that is mounted by itself, as into a container, cannot be replaced.
+    // A file that is mounted by itself, as into a container, or held open cannot be replaced.
     const { code, syscall } = error as NodeJS.ErrnoException;
-    if (!old || code !== 'EBUSY' || syscall !== 'rename') {
+    if (!old || syscall !== 'rename' || !(code === 'EBUSY' || isHeld(error))) {
       throw error;
     }
     rewrite(target, old.size, temporary);
@@ -247,7 +263,7 @@ function rewrite(file: string, oldSize: number, temporary: string): void {
         file,
         Buffer.alloc(Math.max(0, bytes.length - oldSize), ' ')
       );
-      fs.renameSync(temporary, spare);
+      renamePatiently(temporary, spare);
     } catch (error) {
       fs.ftruncateSync(descriptor, oldSize);
       throw error;

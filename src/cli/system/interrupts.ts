@@ -3,6 +3,7 @@ import { constants } from 'node:os';
 
 const WORDS = {
   SIGINT: 'stopped by Ctrl+C',
+  SIGBREAK: 'stopped by Ctrl+Break',
   SIGTERM: 'stopped by SIGTERM',
   SIGHUP: 'stopped because the terminal was closed'
 };
@@ -23,7 +24,8 @@ export function catchInterrupts(): Interrupts {
   delete process.env.NBWARDEN_NOHUP;
   let firstAt = Infinity;
   let code: number | undefined;
-  for (const name of Object.keys(WORDS) as (keyof typeof WORDS)[]) {
+  const names = Object.keys(WORDS) as (keyof typeof WORDS)[];
+  for (const name of names.filter(each => each in constants.signals)) {
     process.on(name, () => {
       if (name === 'SIGHUP' && isUnderNohup) {
         return;

@@ -300,7 +300,7 @@ function warningText(trans: Translator, warning: Warning): string {
       );
     case 'memory-unmeasured':
       return trans.__(
-        "its memory limit was not applied. Install psutil in the kernel's environment."
+        "its memory limit was not applied, because memory could not be measured. On Windows and macOS, the kernel's environment needs psutil."
       );
     case 'unreadable-memory-limit':
       return trans.__(

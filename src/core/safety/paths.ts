@@ -56,9 +56,18 @@ export function segments(folder: string, pattern: string): string[] {
   return parts;
 }
 
+/** Whether the parts start with a drive letter. There, case makes no difference. */
+const isOnDrive = (path: string[]): boolean =>
+  path[0] === '/' && /^[a-z]:$/i.test(path[1] ?? '');
+
+/** The parts in the form in which they are compared. */
+const folded = (path: string[]): string[] =>
+  isOnDrive(path) ? path.map(part => part.toLowerCase()) : path;
+
 export function liesIn(path: string[], folder: string[]): boolean {
+  const parts = folded(path);
   return (
-    folder.every((part, at) => path[at] === part) &&
+    folded(folder).every((part, at) => parts[at] === part) &&
     path[folder.length] !== '..'
   );
 }
@@ -67,7 +76,7 @@ export function liesIn(path: string[], folder: string[]): boolean {
 export function includesPattern(wide: string[], narrow: string[]): boolean {
   const spell = (part: string, write: (symbol: string) => string): string =>
     `/${part.match(SYMBOLS)!.map(write).join('')}`;
-  const matcher = wide.map(part =>
+  const matcher = folded(wide).map(part =>
     part === '**'
       ? '(?:/[^]*)?'
       : spell(
@@ -77,7 +86,7 @@ export function includesPattern(wide: string[], narrow: string[]): boolean {
             literal(symbol).replace(/[$()*+.?[\\\]^{|}]/, '\\$&')
         )
   );
-  const text = narrow.map(part =>
+  const text = folded(narrow).map(part =>
     spell(part, symbol => WILDCARDS[symbol] ?? literal(symbol))
   );
   // No wildcard stands for a step out of the folder.
@@ -101,9 +110,9 @@ export function fromNotebook(pattern: string, places: Places): string {
   }
   const path = segments(places.folder, pattern);
   const folder = segments(places.folder, '.');
-  while (folder.length && folder[0] === path[0]) {
-    folder.shift();
-    path.shift();
+  const ways = [];
+  for (; folder.length && !liesIn(path, folder); folder.pop()) {
+    ways.push('..');
   }
-  return [...folder.map(() => '..'), ...path].join('/') || '.';
+  return [...ways, ...path.slice(folder.length)].join('/') || '.';
 }

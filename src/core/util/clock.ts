@@ -1,6 +1,8 @@
 /** Time, in seconds. The engine gets it from outside so that tests can fake it. */
 export interface Clock {
   now(): number;
+  /** As `now`, without the time that the machine has slept, where those differ. */
+  awake?(): number;
   /** Calls back once, later. Returns the function that cancels the call. */
   after(seconds: number, callback: () => void): () => void;
 }

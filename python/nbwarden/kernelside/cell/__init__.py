@@ -8,8 +8,8 @@ import importlib
 import inspect
 import os
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -66,21 +66,25 @@ class Cell:
     async def run(self, execute: Callable[..., Any], arguments: Json) -> Json:
         """Returns the content of the reply."""
         with ExitStack() as undo:
+            failure = "set-up-failed"
             try:
                 self.limit.open()
                 self._set_up(undo, arguments)
+                if self._order["guard"]:
+                    failure = "guard-failed"
+                    self._arm(undo)
                 if self.limit.stopped:
                     return self.refuse("stopped-before-start")
             except Exception as error:
-                kind = "guard-failed" if self._order["guard"] else "set-up-failed"
-                return self.refuse(kind, error=f"{type(error).__name__}: {error}")
+                return self.refuse(failure, error=f"{type(error).__name__}: {error}")
             else:
                 return await self._execute(execute, arguments)
             finally:
                 self.questions.close()
                 self.limit.close()
                 if self.limit.memory:
-                    self.limit.memory.close()
+                    with self._measuring():
+                        self.limit.memory.close()
 
     def receipt(self) -> Json:
         return {
@@ -164,12 +168,15 @@ class Cell:
             add_project_paths(undo, folder, root)
         self._flush_iopub()
         if "memory" in order:
-            self._watch_memory(order["memory"])
-        if order["guard"]:
-            guard = importlib.import_module("..guard", __package__)
-            undo.callback(self._disarm, guard)
-            ask = self.questions.ask if order["asks"] else None
-            guard.arm(order["guard"], shell.user_ns, shell.starting_dir, self._id, ask)
+            with self._measuring():
+                self.limit.memory = MemoryWatch(order["memory"])
+
+    def _arm(self, undo: ExitStack) -> None:
+        shell, order = self._kernel.shell, self._order
+        guard = importlib.import_module("..guard", __package__)
+        undo.callback(self._disarm, guard)
+        ask = self.questions.ask if order["asks"] else None
+        guard.arm(order["guard"], shell.user_ns, shell.starting_dir, self._id, ask)
 
     def _set_up_result(self, undo: ExitStack, code: str) -> None:
         from ..results.attempt import Attempt
@@ -198,11 +205,14 @@ class Cell:
         attempt.finish(self._has_gone_well() and not self._blocks, self._warnings)
         self._result = attempt.receipt
 
-    def _watch_memory(self, setting: int | str) -> None:
+    @contextmanager
+    def _measuring(self) -> Iterator[None]:
+        """A fault in the meter costs the cell its memory limit, and nothing else."""
         try:
-            self.limit.memory = MemoryWatch(setting)
-        except ImportError:
-            if not isinstance(setting, str):
+            yield
+        except Exception:
+            self.limit.memory = None
+            if not isinstance(self._order["memory"], str):
                 self._warn("memory-unmeasured")
 
     def _set_up_closing(self, undo: ExitStack, arguments: Json) -> None:

@@ -6,7 +6,6 @@ SIGINT that Jupyter would send, and the handler here decides where that may land
 
 from __future__ import annotations
 
-import _thread
 import asyncio
 import os
 import signal
@@ -20,7 +19,7 @@ from types import FrameType
 from typing import Any
 
 from ..memory.watch import MemoryWatch
-from ..runtime.ipython import interrupt_children
+from .signalling import Signaller, seconds_awake
 from .timekeeper import watch_with
 
 RETRY_SECONDS = 0.02
@@ -44,7 +43,6 @@ class Limit:
         self.memory: MemoryWatch | None = None
         self._kernel = kernel
         self._pid = os.getpid()
-        self._thread = threading.get_ident()
         # Seconds worked and the time since when more count: one value, as three threads read it.
         self._clock: tuple[float, float | None] = (0.0, None)
         # The clock runs while nothing holds it. At first, the cell's set-up does.
@@ -63,6 +61,7 @@ class Limit:
     def open(self) -> None:
         """Takes over SIGINT. ipykernel takes it back once it has sent the reply."""
         signal.signal(signal.SIGINT, self._on_signal)
+        self._signaller = Signaller(self._kernel)
         self._opener = sys._getframe(1)
         watch_with(self._watch)
 
@@ -77,12 +76,7 @@ class Limit:
     @property
     def elapsed(self) -> float:
         worked, since = self._clock
-        return worked if since is None else worked + time.monotonic() - since
-
-    @property
-    def needs_help(self) -> bool:
-        """On Windows only the kernel's parent can break into a blocking call."""
-        return os.name == "nt" and self._owed_since is not None
+        return worked if since is None else worked + seconds_awake() - since
 
     @property
     def is_at_breakpoint(self) -> bool:
@@ -119,11 +113,7 @@ class Limit:
             self._owed_since = time.monotonic()
             if self._opener is None:
                 return
-            # os.system() ignores the real signal while it waits; this one is there afterwards.
-            if self._owns_signal():
-                _thread.interrupt_main()
-            if os.name != "nt":
-                interrupt_children(self._kernel)
+            self._signaller.begin(self._owns_signal())
         self._news.put(None)
 
     @contextmanager
@@ -135,7 +125,7 @@ class Limit:
     def _count_pauses(self, change: int) -> None:
         with self._pausing:
             self._pauses += change
-            self._clock = (self.elapsed, None if self._pauses else time.monotonic())
+            self._clock = (self.elapsed, None if self._pauses else seconds_awake())
 
     def _owns_signal(self) -> bool:
         return signal.getsignal(signal.SIGINT) == self._on_signal
@@ -179,10 +169,7 @@ class Limit:
         with self._closing:
             if self._closed or self._owed_since is None or not self._owns_signal():
                 return
-            if os.name == "nt":
-                _thread.interrupt_main()
-            else:
-                signal.pthread_kill(self._thread, signal.SIGINT)
+            self._signaller.repeat()
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         if os.getpid() != self._pid:

@@ -9,10 +9,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+
+from . import disk
 
 THREAD_NAME = "nbwarden-digests"
-_CHUNK = 4 << 20
 
 
 class Digests:
@@ -38,11 +38,11 @@ class Digests:
 
     def _chunks(self, path: str, stays_open: bool) -> Iterator[bytes]:
         if not stays_open:
-            with open(path, "rb", buffering=0) as file:
-                yield from iter(partial(file.read, _CHUNK), b"")
+            is_aside = os.name == "nt" and threading.current_thread().name == THREAD_NAME
+            yield from disk.chunks_making_way(path) if is_aside else disk.chunks(path)
             return
         descriptor, offset = self._descriptor(path), 0
-        while chunk := os.pread(descriptor, _CHUNK, offset):
+        while chunk := os.pread(descriptor, disk.CHUNK, offset):
             offset += len(chunk)
             yield chunk
 

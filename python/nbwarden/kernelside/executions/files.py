@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .digests import Digests
+from .disk import changed_ns
 from .watches import ABSENT, SMALL, FolderWatch, PresenceWatch, Signature, State, Watch, Writer
 
 Json = dict[str, Any]
@@ -105,7 +106,7 @@ class Files:
     def adopt(self, path: str, execution: int, not_before: float) -> None:
         """For a read at an unknown time. A file that has changed since may have held anything."""
         watch = self.file(path)
-        if os.stat(path).st_ctime <= not_before:
+        if changed_ns(os.stat(path)) / 1e9 <= not_before:
             self.read(watch, execution)
             return
         unknown = State(Signature(-1, -1), None)

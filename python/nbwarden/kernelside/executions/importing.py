@@ -9,6 +9,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from ..runtime.authorship import is_users, is_users_file
+from .disk import changed_ns
 from .modules import is_project_module
 from .observer import Observation, Observer, OldBytecode, is_importer
 from .reloading import Reloader
@@ -88,6 +89,6 @@ def refuse_old_bytecode(bytecode: str) -> None:
     is_old = False
     if is_users_file(source):
         with suppress(OSError):
-            is_old = os.stat(source).st_ctime_ns >= os.stat(bytecode).st_mtime_ns
+            is_old = changed_ns(os.stat(source)) >= os.stat(bytecode).st_mtime_ns
     if is_old:
         raise OldBytecode

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.authorship import is_users_file
+from .disk import changed_ns
 from .files import Files
 from .watches import State, Watch
 
@@ -136,7 +137,7 @@ class Modules:
             file = vars(module).get("__file__") if type(module) is ModuleType else None
             if name not in self.loads and is_project_module(name, file):
                 load = self.begin_load(module, name, os.path.abspath(str(file)))
-                if os.stat(load.watch.path).st_ctime > kernel_started:
+                if changed_ns(os.stat(load.watch.path)) / 1e9 > kernel_started:
                     load.source = Source(None, None)
                 loads.append(load)
         self.end_loads(loads)

@@ -12,6 +12,7 @@ from typing import Any
 from ..runtime.authorship import is_users_file
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/bin", "/run", "/System", "/Library")
+_WINDOWS_SYSTEM = ("SYSTEMROOT", "PROGRAMFILES", "PROGRAMDATA", "APPDATA", "LOCALAPPDATA")
 # Cloud folders on macOS, and removable disks on Linux.
 _DRIVES = ("~/Library/CloudStorage/", "~/Library/Mobile Documents/", "/run/media/")
 _DEPENDS = re.compile(r"#\s*\|\s*depends\s*:(.*)", re.I)
@@ -30,11 +31,16 @@ class Places:
         self.folder = folder
         self._own = os.path.join(folder, "")
         homes = (sys.prefix, sys.base_prefix, *_SYSTEM)
+        if sys.platform == "win32":
+            homes += tuple(filter(None, map(os.environ.get, _WINDOWS_SYSTEM)))
         others = [os.path.join(path, "") for path in homes]
         others += [os.path.join(os.path.expanduser("~"), name) for name in (".", "Library")]
         # A project can lie inside any of them, as one in /usr/src does.
         self._others = tuple(path for path in others if not self._own.startswith(path))
         self._drives = tuple(map(os.path.expanduser, _DRIVES))
+        if sys.platform == "win32":
+            # It lies among the programs' own data.
+            self._drives = (os.path.join(os.environ.get("LOCALAPPDATA", ""), "Temp", ""),)
         if folder == os.sep:
             self._others = tuple(others)
 

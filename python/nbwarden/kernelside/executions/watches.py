@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .digests import Digests
+from .disk import changed_ns
 
 # A larger file goes by its size and times alone.
 LARGEST_HASHED = 8 << 30
@@ -111,7 +112,7 @@ class Watch:
             return ABSENT
         if kind not in (stat.S_IFREG, stat.S_IFDIR):
             return Signature(kind)
-        return Signature(kind, found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns)
+        return Signature(kind, found.st_size, found.st_ino, found.st_mtime_ns, changed_ns(found))
 
     def _contents(self, signature: Signature) -> object:
         if signature.kind == stat.S_IFREG:

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from functools import cache
 
 LARGEST_FILE = 1 << 16
+
+
+def has_proc() -> bool:
+    """Wine and some other systems show a /proc that counts differently, or for another process."""
+    return sys.platform == "linux" and os.path.exists("/proc/self/status")
 
 
 @cache

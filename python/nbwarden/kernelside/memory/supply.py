@@ -8,11 +8,13 @@ from __future__ import annotations
 import importlib
 import os
 import re
+import shutil
+import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple, Protocol
 
-from .counters import Counter, read, total
+from .counters import Counter, has_proc, read, total
 
 MB = 1_000_000
 # What a cell can allocate between two looks, and what showing its traceback takes.
@@ -91,14 +93,17 @@ class LinuxSupply:
 
 
 class PsutilSupply:
-    """For systems without /proc."""
+    """For systems without /proc. Where swap grows on demand, it can fill its `swap_disk`."""
 
-    def __init__(self) -> None:
+    def __init__(self, swap_disk: str | None = None) -> None:
+        self._swap_disk = swap_disk
         self._psutil = importlib.import_module("psutil")
 
     def room(self) -> Room:
         memory = self._psutil.virtual_memory()
         free = memory.available
+        if free < PLENTY and self._swap_disk:
+            free += shutil.disk_usage(self._swap_disk).free
         if free < PLENTY:
             free += self._psutil.swap_memory().free
         return Room(free, memory.total, "machine")
@@ -106,7 +111,12 @@ class PsutilSupply:
 
 @cache
 def supply() -> Supply:
-    return LinuxSupply() if os.path.exists("/proc/meminfo") else PsutilSupply()
+    return LinuxSupply() if has_proc() else PsutilSupply(_swap_disk())
+
+
+def _swap_disk() -> str | None:
+    """macOS has no swap until it needs some, and Windows enlarges its page file."""
+    return {"darwin": "/private/var", "win32": os.environ.get("SYSTEMROOT")}.get(sys.platform)
 
 
 def _is_limited(folder: str, version: int, capacity: int) -> bool:

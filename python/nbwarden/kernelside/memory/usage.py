@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple, Protocol
 
-from .counters import Counter, read, total
+from .counters import Counter, has_proc, read, total
 
 # Measuring a process walks its pages, so it gets this share of the time at most.
 CHILDREN_TIME_SHARE = 0.01
@@ -57,11 +57,11 @@ class Children:
 
     def _renew(self) -> None:
         began = time.thread_time()
-        try:
+        # The kernel's own memory is still measured, and no traceback gets into a cell's output.
+        with suppress(Exception):
             self._size = self._measure()
-        finally:
-            pause = (time.thread_time() - began) / CHILDREN_TIME_SHARE
-            self._due = time.monotonic() + max(pause, LEAST_CHILDREN_SECONDS)
+        pause = (time.thread_time() - began) / CHILDREN_TIME_SHARE
+        self._due = time.monotonic() + max(pause, LEAST_CHILDREN_SECONDS)
 
 
 class LinuxUsage:
@@ -97,7 +97,7 @@ class PsutilUsage:
 
 @cache
 def usage() -> Usage:
-    return LinuxUsage() if os.path.exists("/proc/self/status") else PsutilUsage()
+    return LinuxUsage() if has_proc() else PsutilUsage()
 
 
 def _may_have_children() -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from .release import release_traceback, trim_heap
-from .supply import MB, Supply, supply
+from .supply import MB, Room, Supply, supply
 from .usage import Usage, usage
 
 Json = dict[str, Any]
@@ -22,6 +22,14 @@ GROWTH_AFTER_STOP = 48 * MB
 FASTEST_BYTES_PER_SECOND = 4000 * MB
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.005, 0.1
 FIRST_PAUSE = 0.01
+
+
+def _room_of(source: Supply) -> Room:
+    try:
+        return source.room()
+    except Exception:
+        # As on a Windows without performance counters. The cell's own limit still holds.
+        return Room(1 << 62, 1 << 62, "machine")
 
 
 class MemoryWatch:
@@ -55,7 +63,7 @@ class MemoryWatch:
                 return False
             self._size_at_stop = size
             return True
-        room = self._supply.room()
+        room = _room_of(self._supply)
         if room.spare >= 0 or size < self._size_with_room:
             self._size_with_room = size
         # Several kernels may each take their slack from what little is left.

@@ -34,7 +34,8 @@ class Journal:
     def __init__(self, descriptor: int) -> None:
         size = os.fstat(descriptor).st_size // 2
         self._half, self._other = (mmap.mmap(descriptor, size, offset=at) for at in (0, size))
-        os.register_at_fork(after_in_child=self._detach)
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._detach)
 
     def recording(self, stream: Any, number: int) -> Write:
         write, now, pack = stream.write, time.time, RECORD_HEAD.pack

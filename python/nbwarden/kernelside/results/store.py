@@ -43,6 +43,21 @@ def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def _take_lock(descriptor: int) -> None:
+    """Raises if another process holds it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        # Past the one byte that the file can hold, since a lock here also bars writing.
+        os.lseek(descriptor, 1, os.SEEK_SET)
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        # Unlike `flock`, this is not inherited by the cell's workers.
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 def _stamp(status: os.stat_result) -> list[object] | None:
     """While this is the same, nothing has written to the file and no crash has lost its pages."""
     with suppress(OSError):
@@ -158,17 +173,11 @@ class Store:
     def lock(self, source: str, key: str, may_wait: Callable[[], bool]) -> Iterator[Json]:
         """Lets one kernel compute a result that several need. Set `is_futile` if it saved none."""
         outcome = {"has_waited": False, "is_futile": False}
-        if sys.platform == "win32":
-            yield outcome
-            return
-        import fcntl
-
         descriptor = _private(str(self._folder_of(source) / f"{key}.lock"), os.O_RDWR | os.O_CREAT)
         try:
             while not os.fstat(descriptor).st_size and may_wait():
                 try:
-                    # Unlike `flock`, this is not inherited by the cell's workers.
-                    fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    _take_lock(descriptor)
                     break
                 except (BlockingIOError, PermissionError):
                     outcome["has_waited"] = True

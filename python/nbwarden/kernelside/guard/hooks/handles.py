@@ -161,8 +161,7 @@ def _search() -> None:
     _files.clear()
     for file in files:
         if id(file) not in inner:
-            windows = sys.platform == "win32"
-            _files[file] = os.path.realpath(file.name) if windows else of_descriptor(file.fileno())
+            _files[file] = of_descriptor(file.fileno())
             if file not in known and _files[file] in allowed_openings:
                 _serving.add(file)
     _files_found = len(_files)

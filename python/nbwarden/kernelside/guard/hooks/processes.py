@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import subprocess
 from typing import Any
 
 from ..rules.judge import Judge
@@ -31,8 +32,8 @@ def fork(judge: Judge) -> None:
 
 
 def kill(judge: Judge, pid: int, signal: int) -> None:
-    # Signal 0 only asks whether a process exists, and a kernel may end itself.
-    if signal != 0 and pid != os.getpid():
+    # Signal 0 only asks whether a process exists, but for Windows. A kernel may end itself.
+    if (signal != 0 or os.name == "nt") and pid != os.getpid():
         judge.signal(pid, int(signal))
 
 
@@ -54,7 +55,13 @@ def _launched() -> Any:
             command = frame.f_locals.get(_LAUNCHERS[place])
         elif place == ("subprocess", "__init__") and frame.f_locals.get("shell"):
             line = frame.f_locals["args"]
-            command = line[0] if isinstance(line, (list, tuple)) else line
+            if not isinstance(line, (list, tuple)):
+                command = line
+            else:
+                command = subprocess.list2cmdline(line) if os.name == "nt" else line[0]
+        elif place == ("subprocess", "__init__") and os.name == "nt":
+            # The audit event has the arguments joined, as if for a shell.
+            command = frame.f_locals["args"]
     return command
 
 

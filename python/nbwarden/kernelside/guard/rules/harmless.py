@@ -15,6 +15,7 @@ from .paths import is_within, of_descriptor
 from .stack import Call, frames
 
 _DEVICES = {os.devnull, "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2"}
+_WINDOWS_DEVICE = re.compile(r"(\\\\\.\\)?(nul|con|conout\$):?", re.IGNORECASE)
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/(?:self|thread-self|\d+))/fd/\d+")
 
 # Modules that run only fixed commands, to learn about the machine or to fill their cache.
@@ -50,6 +51,8 @@ def is_no_file(path: Any) -> bool:
     if isinstance(path, int):
         return os.fstat(path).st_nlink == 0 or of_descriptor(path).startswith("/dev/shm/psm_")
     text = os.fsdecode(path)
+    if os.name == "nt":
+        return bool(_WINDOWS_DEVICE.fullmatch(os.path.abspath(text)))
     if _DESCRIPTOR.fullmatch(text) and text not in _DEVICES and os.path.exists(text):
         status = os.stat(text)
         return status.st_nlink == 0 or not stat.S_ISREG(status.st_mode)

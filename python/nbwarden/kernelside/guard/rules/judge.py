@@ -17,7 +17,7 @@ from .paths import is_within, resolve
 from .programs import WORKER, exact_line, is_child, same_program
 from .rights import Permit, escape
 from .scope import Block, Watch
-from .shell import read_line
+from .shell import read_cmd_line, read_line
 from .stack import Call, calls, is_inside, without_runners
 
 _EFFECTS = ("write", "delete", "process", "network")
@@ -68,7 +68,8 @@ class Judge:
             return
         text = os.fsdecode(sink)
         if text.startswith("file://"):
-            self.write(unquote(urlsplit(text).path))
+            path = unquote(urlsplit(text).path)
+            self.write(path[1:] if os.name == "nt" and path[2:3] == ":" else path)
         elif _URL.match(text):
             self.read_from(text)
         else:
@@ -130,8 +131,7 @@ class Judge:
         """Each program and redirection counts. `folder` is where the shell starts."""
         if self._may_run(exact_line(line)):
             return
-        # For cmd.exe a backslash is part of a path, and a single quote hides nothing.
-        parts = read_line(line.replace("\\", "/").replace("'", "") if os.name == "nt" else line)
+        parts = read_cmd_line(line) if os.name == "nt" else read_line(line)
         if parts is None:
             return self.process(line, exact_line(line))
         checks: list[Callable[[], object]] = [

@@ -14,13 +14,34 @@ def resolve(path: Any, dir_fd: int | None = None, follow: bool = True) -> str:
     text: str = os.fsdecode(path)
     if dir_fd is not None and dir_fd >= 0:
         text = os.path.join(of_descriptor(dir_fd), text)
+    if sys.platform == "win32":
+        return _resolve_on_windows(text, follow)
     folder, name = os.path.split(text)
     if follow or name in ("", ".", ".."):
         return os.path.realpath(text)
     return os.path.join(os.path.realpath(folder), name)
 
 
+def _resolve_on_windows(text: str, follow: bool) -> str:
+    """Gives a file one name, whatever its case, and with or without the prefix for long paths."""
+    text = os.path.abspath(text)
+    if text.startswith("\\\\?\\"):
+        text = f"\\{text[7:]}" if text[4:8].upper() == "UNC\\" else text[4:]
+    real = os.path.realpath(text)
+    if follow:
+        return real
+    folder, name = os.path.split(text)
+    itself = os.path.join(os.path.realpath(folder), name)
+    return real if os.path.normcase(real) == os.path.normcase(itself) else itself
+
+
 def of_descriptor(fd: int) -> str:
+    if sys.platform == "win32":
+        import msvcrt
+
+        from ...runtime.win32 import path_of
+
+        return resolve(path_of(msvcrt.get_osfhandle(fd)))
     if sys.platform == "darwin":
         import fcntl
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 
 # What a right calls a process that goes on running the notebook's code.
 WORKER = "python"
@@ -26,6 +27,10 @@ def _plain(name: str) -> str:
 def is_child(pid: int) -> bool:
     """Whether this process started that one, or the leader of that group."""
     try:
+        if sys.platform == "win32":
+            from ...runtime.win32 import own_job
+
+            return pid in own_job().members()
         if hasattr(os, "waitid"):
             os.waitid(os.P_PID, abs(pid), os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except (OSError, OverflowError):

@@ -34,6 +34,9 @@ class Pattern:
         segments = _SEPARATOR.split(os.path.normcase(text))
         fixed = list(takewhile(lambda part: not _WILDCARD.search(_ESCAPED.sub("", part)), segments))
         literal = _ESCAPED.sub(r"\1", "/".join(fixed)) or ("/" if any(segments) and fixed else "")
+        if literal and literal == os.path.splitdrive(literal)[0]:
+            # `C:` alone is the working directory on that drive.
+            literal += os.sep
         path = os.path.join(folder, os.path.expanduser(literal))
         self.base = os.path.normcase(resolve(path))
         """All that it matches is this path, or below it."""

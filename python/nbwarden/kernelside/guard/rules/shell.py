@@ -21,6 +21,10 @@ _KEYWORDS = re.compile(
     r"!|\.|alias|builtin|case|command|coproc|eval|exec|for|function|if|select|source|time|trap"
     r"|until|while"
 )
+# Variables, escapes, what would be a comment or an assignment, and output after a change of folder.
+_OTHERWISE_IN_CMD = re.compile(
+    r"[%^#]|(?:^|[&|(;])\s*\w+=|(?:\b(?:cd|chdir|pushd|popd)\b|\b[a-z]:\s*&).*>", re.I | re.S
+)
 
 
 class Line(NamedTuple):
@@ -65,6 +69,13 @@ def read_line(line: str) -> Line | None:
     if redirection:
         return None
     return Line([*dict.fromkeys(found.programs or ["sh"])], [*dict.fromkeys(found.outputs)])
+
+
+def read_cmd_line(line: str) -> Line | None:
+    """For cmd.exe, where a backslash is part of a path and a single quote hides nothing."""
+    if _OTHERWISE_IN_CMD.search(line):
+        return None
+    return read_line(line.replace("\\", "/").replace("'", ""))
 
 
 def _unquoted(word: str) -> str:
