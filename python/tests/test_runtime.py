@@ -147,3 +147,21 @@ def test_a_reader_that_pauses_holds_up_no_run_and_gets_its_pipe_back_as_it_was(t
         assert command.wait() == 0
         assert b"x" * 200_000 in printed
         assert os.get_blocking(writing)
+
+
+def test_a_file_is_writable_if_the_system_says_so_whatever_its_mode(tmp_path):
+    """As in a container that mounts a user's project."""
+    if os.getuid() != 0:
+        pytest.skip("only root can give a file away")
+    path, python = tmp_path / "a.ipynb", tmp_path / "python"
+    write(path, "print(6 * 7)")
+    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"')
+    for each, mode in [(tmp_path, 0o755), (path, 0o644), (python, 0o700)]:
+        os.chown(each, 4242, 4242)
+        each.chmod(mode)
+    command = [*NBWARDEN, "exec", "a.ipynb", "--no-safe", "--timeout=0", "--python", python]
+    done = run(command, tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert nbformat.read(path, 4).cells[0].outputs[0].text == "42\n"
+    assert path.stat().st_uid == 4242
+    assert not list(tmp_path.glob(".~*"))

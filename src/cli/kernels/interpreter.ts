@@ -15,8 +15,9 @@ const interpretersIn = (folder: string): string[] =>
 
 function isExecutable(file: string): boolean {
   try {
-    fs.accessSync(file, fs.constants.X_OK);
-    return fs.statSync(file).isFile();
+    // Deno's `access` would refuse root, and a member of a further group.
+    const stats = fs.statSync(file);
+    return stats.isFile() && (IS_WINDOWS || Boolean(stats.mode & 0o111));
   } catch {
     return false;
   }

@@ -105,6 +105,13 @@ function existingFolderAbove(file: string): string {
     : existingFolderAbove(folder);
 }
 
+/** Deno's `access` goes by the mode alone: it knows nothing of root, further groups, ACLs or read-only disks. */
+function tryWritingIn(folder: string): void {
+  const file = path.join(folder, TEMPORARY + randomBytes(6).toString('hex'));
+  fs.closeSync(fs.openSync(file, 'wx'));
+  fs.rmSync(file, { force: true });
+}
+
 /** Throws `InputError` unless `writeWhole` can be expected to work, once any missing folders are made if the caller `makesFolders`. */
 export function checkWritable(file: string, makesFolders = false): void {
   try {
@@ -116,13 +123,14 @@ export function checkWritable(file: string, makesFolders = false): void {
     if (stats && !(stats.mode & 0o222)) {
       throw new Error('it is read-only');
     }
-    if (stats) {
-      fs.accessSync(file, fs.constants.W_OK);
+    // On Windows, whoever holds the file now may have let go by the time it is saved.
+    if (stats?.isFile() && process.platform !== 'win32') {
+      fs.closeSync(fs.openSync(file, fs.constants.O_WRONLY));
     }
     if (makesFolders && !fs.existsSync(path.dirname(file))) {
-      fs.accessSync(existingFolderAbove(file), fs.constants.W_OK);
+      tryWritingIn(existingFolderAbove(file));
     } else if (stats?.isFile() ?? true) {
-      fs.accessSync(path.dirname(followLinks(file)), fs.constants.W_OK);
+      tryWritingIn(path.dirname(followLinks(file)));
     }
   } catch (error) {
     const reason = isMissing(error)
