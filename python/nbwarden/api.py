@@ -138,6 +138,11 @@ def _describe(cell: Report) -> Iterator[str]:
     failure = cell.get("failure")
     if failure and failure["line"]:
         yield f"  line {cell.get('fileLine', failure['line'])}: {failure['source'].strip()}"
+        for variable in failure.get("variables", ()):
+            shape = f" {tuple(variable['shape'])}" if "shape" in variable else ""
+            value = f" = {variable['value']}" if "value" in variable else ""
+            where = f" in {variable['function']}()" if "function" in variable else ""
+            yield f"    {variable['name']}{where}: {variable['type']}{shape}{value}"
     if cell.get("wasSaved"):
         yield "  Its saved output shows the same error. If that is meant, tag it raises-exception."
 

@@ -96,11 +96,12 @@ def test_verify_notebook_has_local_imports_and_writes_nothing(write_notebook):
 def test_run_notebook_test_raises_a_short_summary(write_notebook):
     nbwarden.run_notebook_test(write_notebook("1"))
     with pytest.raises(AssertionError) as caught:
-        nbwarden.run_notebook_test(write_notebook("1", "{}['k']"))
+        nbwarden.run_notebook_test(write_notebook("key = 'k'", "{}[key]"))
     assert str(caught.value).splitlines() == [
         "-a b.ipynb failed",
         "  cell 2 error: KeyError: 'k'",
-        "    line 1: {}['k']",
+        "    line 1: {}[key]",
+        "      key: str = 'k'",
     ]
 
 

@@ -76,6 +76,19 @@ test('with --each it opens for the first row that fails, and the end of input le
   expect(plain(stdout)).toContain('2 failed');
 });
 
+test('the debugger ends with its kernel, and the run is still saved', async () => {
+  const box = new Sandbox();
+  box.notebook(['import os\n1 / 0']);
+  const { child, seen, done } = box.atTerminal(
+    ...['exec', 'a.ipynb', '--allow-new', '--debug']
+  );
+  await until(() => seen.stdout.includes(PROMPT));
+  child.stdin.write('os._exit(1)\r');
+  const { code, stdout } = await done;
+  expect([code, stdout.split(PROMPT).length]).toEqual([1, 2]);
+  expect(box.outputs()).toMatchObject([[{ ename: 'ZeroDivisionError' }]]);
+});
+
 test('without a terminal --debug waits for nobody', async () => {
   const box = new Sandbox();
   box.notebook(['1 / 0']);

@@ -44,6 +44,10 @@ function send(
 
 /** Returns whether the debugger is still open. */
 function show(screen: Screen, run: FailedRun, evaluation: Evaluation): boolean {
+  if (run.kernel.connection.isDisposed) {
+    screen.line('The kernel has died.');
+    return false;
+  }
   const { status, outputs, error } = evaluation;
   const shown = outputs.filter(({ data }) => !(ENDED_TYPE in asObject(data)));
   screen.write(hiddenIn(run.file, shown.map(visibleText).join('')));
@@ -59,7 +63,9 @@ function show(screen: Screen, run: FailedRun, evaluation: Evaluation): boolean {
 
 /** Resolves when the person leaves, or the job is stopped. */
 export async function debugAtTerminal(run: FailedRun): Promise<void> {
-  const { file, cell, job } = run;
+  const { file, cell, kernel, job } = run;
+  // Else a command would wait for a kernel that has died.
+  void kernel.lost.then(() => kernel.connection.dispose());
   const screen = new Screen(process.stderr);
   screen.line(
     inline(
