@@ -5,7 +5,8 @@ import { InputError } from '../../core/util/errors';
 import { ownPython } from '../kernels/relay';
 import { absolute, readText, shown } from '../system/files';
 
-const SCRIPT = '../sanitize.py';
+/** From the bundle's folder. */
+const SCRIPT = '../../../sanitize.py';
 /** A pattern can backtrack for years. */
 const LIMIT_SECONDS = 60;
 

@@ -46,6 +46,7 @@ sys.modules.update(rfc3987_syntax=None, jupyter_server=None)
 try:
     import jupytext
 except ModuleNotFoundError:
+    sys.stdin.buffer.read()  # Deno tells no exit code of a child that leaves its input unread.
     sys.exit(${NO_JUPYTEXT})
 from nbwarden.text_notebooks import main
 main()`;
