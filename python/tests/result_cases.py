@@ -136,6 +136,12 @@ LIBRARIES = {
         "u = t.to_numpy(); n = df.query('c > 2').convert_dtypes()",
         "df.loc[0, 'a'] = 8; t.iloc[0] = 4; print(v, u, t, n, n.dtypes)",
     ),
+    "pandas axes": (
+        TABLE + "other = df.copy(); days = pd.Series(1, pd.to_datetime(['2020', '2021']))",
+        "index = df.index; column = df['c']; other.index.name = 'n'; days.index.name = 'day'\n"
+        "made = df.copy(); own = made.columns",
+        "index.name = 'i'; own.name = 'o'; column += 0.5; print(df, column, other, days, made)",
+    ),
     "polars": (
         "import polars as pl\nf = pl.DataFrame({'a': [1, 2, 2], 'b': ['x', None, 'z']}); same = f",
         "g = f.group_by('a').len().sort('a'); s = f['b']\n"

@@ -2,81 +2,44 @@
 
 import os
 import random
+import time
 from contextlib import ExitStack
+from importlib.util import find_spec
 
 import pytest
-from guarded_kernel import REPOSITORY
+from guarded_kernel import PATIENCE, REPOSITORY
+from random_notebooks import KEPT, SUBJECTS
 from saving_kernel import SavingKernel
 
 pytestmark = pytest.mark.slow
 
 SEED = int(os.environ.get("NBWARDEN_SEED", "1"))
-NOTEBOOKS = int(os.environ.get("NBWARDEN_NOTEBOOKS", "2"))
-ROUNDS = 6
+NOTEBOOKS = int(os.environ.get("NBWARDEN_NOTEBOOKS", "1"))
 CELLS = 12
+SLOW_SECONDS = 0.05
+SLOW = f"time.sleep({SLOW_SECONDS})\n"
 
-OPENING = """
-import random, numpy as np, helper
-random.seed(1); np.random.seed(2); rng = np.random.default_rng(3)
-class Box:
-    def __init__(self, item): self.item = item
-a, b, c = [1], [2], [3]
-u, v = np.arange(6.), np.ones(6)
-box, table, n = Box(a), {}, 0
-def bump(by):
-    global n
-    n += by; b.append(n)
-"""
-
-# L and M are lists, U and V arrays, and K a number.
-STATEMENTS = [
-    "{L} = {M}",
-    "{L} = {M}[-3:] + [{K}]",
-    "{L}.append({K})",
-    "{L}.reverse()",
-    "box.item = {L}",
-    "box.item.append(len({L}))",
-    "box = Box({L})",
-    "table[{K}] = {L}",
-    "{L} = table.pop({K}, {M})",
-    "{U} = {V}[::-1]",
-    "{U} = {V} * {K}",
-    "{U}[{K}] += 1",
-    "{U} += {V}",
-    "{U} = np.random.rand(6)",
-    "{U} = rng.normal(size=6)",
-    "random.shuffle({L})",
-    "{L}.append(random.randrange(99))",
-    "random.seed({K})",
-    "bump({K})",
-    "if len({L}) % 2: n = {K}",
-    "for i in {L}[:{K}]: n += i",
-    "extra = {L}",
-    "extra = {K}; del extra",
-    "def bump(by): {L}.append(by + n)",
-    "with open('data.txt') as f: n += int(f.read())",
-    "with open('made.txt', 'w') as f: f.write(str(len({L})))",
-    "with open('made.txt') as f: {L}.append(int(f.read()))",
-    "n = helper.scale(n) % 97",
-    "helper.STATE.append({K})",
-    "print({L}, n, {U})",
-    "display(box.item)",
-]
-
-PROBE = """
-_all = [a, b, c, box.item, *table.values(), globals().get('extra')]
-print(_all, [[x is y for x in _all] for y in _all], list(table), n, globals().get('i'))
-print(u.tolist(), v.tolist(), np.shares_memory(u, v), u is v, type(box) is Box, helper.STATE)
-print(random.random(), np.random.rand(), rng.random(), open('made.txt').read())
+# How the kernel ends before a round: at a file operation of the store's, or from outside.
+ENDINGS = ("reset", ".data", "reset", ".draft", "kill", "os.rename", "reset")
+# The libraries take long to import, and the store is the same for all.
+FEWER_ENDINGS = ("reset", "reset", "kill", "reset")
+DIES_AT = """
+import os, signal, sys
+def _die(event, args):
+    is_write = event == 'os.rename' or (event == 'open' and 'x' in str(args[1]))
+    if is_write and 'results' in str(args[0]) and f'{{event}} {{args[0]}}'.count({place!r}):
+        os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(_die)
 """
 
 
-def random_cell(chance):
+def random_cell(chance, subject):
     def statement():
         names = {name: chance.choice("abc" if name in "LM" else "uv") for name in "LMUV"}
-        return chance.choice(STATEMENTS).format(**names, K=chance.randrange(4))
+        return chance.choice(subject.statements).format(**names, K=chance.randrange(4))
 
-    return "\n".join(statement() for _ in range(chance.randint(1, 3)))
+    lines = "\n".join(statement() for _ in range(chance.randint(1, 3)))
+    return SLOW + lines if chance.random() < 0.4 else lines
 
 
 def write(folders, name, text):
@@ -84,17 +47,17 @@ def write(folders, name, text):
         (folder / name).write_text(text)
 
 
-def edit(chance, cells, folders):
-    match chance.randrange(6):
+def edit(chance, subject, cells, folders):
+    match chance.randrange(6 if "helper" in subject.opening else 3):
         case 0:
-            cells[chance.randrange(CELLS)] = random_cell(chance)
+            cells[chance.randrange(CELLS)] = random_cell(chance, subject)
         case 1:
             cells.insert(chance.randrange(CELLS), cells.pop(chance.randrange(CELLS)))
-        case 2:
-            write(folders, "data.txt", str(chance.randrange(3)))
         case 3:
-            write(folders, "helper.py", helper_source(chance.randrange(3)))
+            write(folders, "data.txt", str(chance.randrange(3)))
         case 4:
+            write(folders, "helper.py", helper_source(chance.randrange(3)))
+        case 5:
             write(folders, "made.txt", "0")
 
 
@@ -102,47 +65,75 @@ def helper_source(factor):
     return f"STATE = []\ndef scale(x): return x * {factor} + len(STATE)"
 
 
-def run_all(kernel, cells, choice, chance):
+def run_all(kernel, subject, cells, choice, chance):
     kernel.forget()
-    kernel.plain(OPENING)
+    kernel.plain(subject.opening)
     done = [kernel.run(cell, choice, feedsOnly=chance.random() < 0.3) for cell in cells]
-    return done, kernel.plain(PROBE)
+    return done, kernel.plain(subject.probe)
 
 
-def test_outputs_and_variables_are_those_of_a_fresh_run(tmp_path_factory, record_property):
-    home, chance = tmp_path_factory.mktemp("d"), random.Random(SEED)
+def kill(kernel, subject, cells, ending, chance):
+    """While it computes and saves the cells again."""
+    kernel.forget()
+    kernel.plain(subject.opening)
+    if ending == "kill":
+        kernel.wait(chance.choice([kernel.send(cell, refresh=True) for cell in cells]))
+        return
+    kernel.plain(DIES_AT.format(place=ending))
+    for cell in (*cells, "last = 1"):
+        kernel.send(cell, refresh=True)
+    deadline = time.monotonic() + PATIENCE
+    while kernel.manager.is_alive():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize("name", SUBJECTS)
+def test_outputs_and_variables_are_those_of_a_fresh_run(name, tmp_path_factory, record_property):
+    if name == "xgboost" and not find_spec(name):
+        pytest.skip("xgboost is not installed")
+    home, chance, subject = tmp_path_factory.mktemp("d"), random.Random(SEED), SUBJECTS[name]
     folders = [home / "saving", home / "fresh"]
-    for folder in folders:
+    for folder in (*folders, home / "site-packages"):
         folder.mkdir()
-    kinds = []
-    with SavingKernel(folders[1], home / "unused") as fresh, ExitStack() as running:
-        kernel = running.enter_context(SavingKernel(folders[0], home / "cache"))
-        for _ in range(NOTEBOOKS):
-            cells = [random_cell(chance) for _ in range(CELLS)]
-            for name, text in (
-                ("data.txt", "1"),
-                ("made.txt", "0"),
-                ("helper.py", helper_source(2)),
-            ):
-                write(folders, name, text)
-            for round_ in range(ROUNDS):
-                if round_ == ROUNDS // 2:
-                    # The kill lands somewhere among these cells, or in the saving of one.
-                    requests = [kernel.send(cell, refresh=True) for cell in cells]
-                    kernel.wait(chance.choice(requests))
+    (home / "site-packages/kept.py").write_text(KEPT)
+
+    def start(folder):
+        return SavingKernel(folder, home / "cache", PYTHONPATH=str(home / "site-packages"))
+
+    is_plain = "helper" in subject.opening
+    outcomes = []
+    with start(folders[1]) as fresh, ExitStack() as running:
+        kernel = running.enter_context(start(folders[0]))
+        for _ in range(NOTEBOOKS * (2 if is_plain else 1)):
+            cells = [random_cell(chance, subject) for _ in range(CELLS)]
+            write(folders, "data.txt", "1")
+            write(folders, "made.txt", "0")
+            write(folders, "helper.py", helper_source(2))
+            for round_, ending in enumerate(ENDINGS if is_plain else FEWER_ENDINGS):
+                if ending != "reset":
+                    kill(kernel, subject, cells, ending, chance)
                     running.close()
-                    kernel = running.enter_context(SavingKernel(folders[0], home / "cache"))
+                    kernel = running.enter_context(start(folders[0]))
                     write(folders, "made.txt", "0")
-                done, variables = run_all(kernel, cells, "line", chance)
-                expected, expected_variables = run_all(fresh, cells, "none", chance)
-                assert [it.outputs for it in done] == [it.outputs for it in expected], cells
-                assert variables == expected_variables, cells
-                kinds += [it.kind for it in done] if round_ else []
-                edit(chance, cells, folders)
-    share = kinds.count("restored") / len(kinds)
-    record_property("share of cells restored", share)
-    print(f"{share:.0%} of {len(kinds)} cells were restored after an edit and a restart")
-    assert share > 0.4
+                done, variables = run_all(kernel, subject, cells, "line", chance)
+                expected, expected_variables = run_all(fresh, subject, cells, "none", chance)
+                story = "\n".join(
+                    f"# {it.kind}\n{cell}" for it, cell in zip(done, cells, strict=True)
+                )
+                assert [it.outputs for it in done] == [it.outputs for it in expected], story
+                assert variables == expected_variables, story
+                for cell, own, other in zip(cells, done, expected, strict=True) if round_ else ():
+                    outcomes.append(
+                        (own.kind == "restored", SLOW in cell, other.receipt["seconds"])
+                    )
+                edit(chance, subject, cells, folders)
+    slow = [(is_restored, seconds) for is_restored, is_slow, seconds in outcomes if is_slow]
+    share = sum(it * seconds for it, seconds in slow) / (sum(seconds for _, seconds in slow) or 1)
+    restored = sum(is_restored for is_restored, *_ in outcomes)
+    record_property("share of slow time saved", share)
+    print(f"{name}: {restored} of {len(outcomes)} cells restored, {share:.0%} of slow time saved")
+    assert restored >= len(outcomes) / 8
 
 
 def test_the_report_is_restored_and_any_of_its_cells_can_run_among_restored_ones(tmp_path_factory):

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from .reasons import Outdated
+from .reasons import Outdated, Unsupported
 
 Array = Any
 
@@ -148,12 +148,36 @@ def as_subclass(array: Array, kind: type, attributes: dict[str, Any]) -> Array:
 
 
 def is_table(value: object) -> bool:
-    """A pandas object that holds arrays. Which of its inner objects it shares is its own affair."""
+    """A pandas object that holds arrays. Of its inner objects, only its axes have an identity."""
     pandas = sys.modules.get("pandas")
     return hasattr(pandas, "Series") and issubclass(
         type(value),
         (pandas.DataFrame, pandas.Series, pandas.Index, pandas.api.extensions.ExtensionArray),  # type: ignore[union-attr]
     )
+
+
+def is_index(table: Any) -> bool:
+    return isinstance(table, sys.modules["pandas"].Index)
+
+
+def owner_of(column: Any) -> tuple[Any, Any]:
+    """Before pandas 3, `df['a']` passes its changes on to `df`. Returns `df` and `'a'`."""
+    label, reference = vars(column).get("_cacher") or (None, lambda: None)
+    return reference(), label
+
+
+def is_cached(column: Any, owner: Any, label: Any) -> bool:
+    """Whether `owner[label]` gives this very Series."""
+    if owner._item_cache.get(label) is not column:
+        return False
+    if column.index is not owner.index or (column.name, column.attrs) != (label, owner.attrs):
+        raise Unsupported(column)
+    return True
+
+
+def set_owner(column: Any, state: tuple[Any, Any]) -> None:
+    owner, label = state
+    column._set_as_cached(label, owner)
 
 
 def copies_on_write() -> bool:
@@ -171,11 +195,12 @@ class _Splitter(pickle.Pickler):
         self.fast = True
         self.parts: list[Any] = []
         self._table = table
+        self._axes = {id(it) for it in table.axes} if hasattr(type(table), "axes") else ()
         self._is_users = is_users
 
     def persistent_id(self, value: Any) -> int | None:
         is_part = is_array(value) or type(value) is pickle.PickleBuffer or self._is_users(value)
-        if not is_part or value is self._table:
+        if not (is_part or id(value) in self._axes) or value is self._table:
             return None
         self.parts.append(value)
         return len(self.parts) - 1
@@ -205,7 +230,7 @@ class _Joiner(pickle.Unpickler):
 
 
 def split_table(table: Any, is_users: Callable[[Any], bool]) -> tuple[bytes, list[Any]]:
-    """A pickle of its structure, and the arrays and foreign objects that this refers to."""
+    """A pickle of its structure, and the arrays, axes and foreign objects that this refers to."""
     stream = io.BytesIO()
     splitter = _Splitter(stream, table, is_users)
     splitter.dump(table)

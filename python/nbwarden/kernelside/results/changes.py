@@ -56,7 +56,11 @@ class Comparison:
     def _is_same_part(self, old: Any, new: Any) -> bool:
         if arrays.is_array(old) and arrays.is_array(new):
             return self._are_alike(self._before[id(old)].contents, self._after.contents(new), False)
-        return self._is_same(old, new, True)
+        return (
+            old is new
+            if arrays.is_table(old) and arrays.is_index(old)
+            else self._is_same(old, new, True)
+        )
 
     def _is_same(self, old: Any, new: Any, allows_copies: bool) -> bool:
         if old is new or (id(old), id(new)) in self._assumed:
@@ -87,6 +91,13 @@ class Comparison:
             return state
         if old.kind == "table" and not self._is_same(old.children[1], now.children[1], False):
             raise Unsupported(value)
+        # Only the names and the frequency of an index can be set.
+        if old.kind == "table" and arrays.is_index(value):
+            pairs = zip(old.children, now.children, strict=True)
+            if len(old.children) != len(now.children) or not all(
+                self._is_same_part(*it) for it in pairs
+            ):
+                raise Unsupported(value)
         if old.kind == "instance" and old.children[0] is not type(value):
             raise Unsupported(value)
         if old.kind == "container" and type(value) not in (list, dict, set, bytearray):
@@ -107,8 +118,13 @@ def _state_of(value: Any, kind: str) -> Any:
         return contents.cell_contents(value)
     if kind == "array":
         return value.copy("K")
+    if kind == "table" and arrays.is_index(value):
+        return list(value.names), getattr(value, "freq", None)
     if kind == "table" and hasattr(type(value), "attrs"):
-        return value.copy(deep=False)
+        copy = value.copy(deep=False)
+        # Other tables may share its axes.
+        copy._mgr.axes = list(value._mgr.axes)
+        return copy
     raise Unsupported(value)
 
 
@@ -165,6 +181,11 @@ def _set_reduced(target: Any, state: Any) -> None:
 
 
 def _set_table(target: Any, table: Any) -> None:
+    if arrays.is_index(target):
+        target.names, frequency = table
+        if frequency != getattr(target, "freq", None):
+            target.freq = frequency
+        return
     vars(target).get("_item_cache", {}).clear()
     target.__setstate__(table.__getstate__())
 

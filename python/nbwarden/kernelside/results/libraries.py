@@ -10,7 +10,8 @@ from ..runtime.authorship import is_installed
 # finds. They read the clock only to time their own work.
 _KNOWN = """
     numpy scipy pandas polars _polars_runtime_32 _polars_runtime_64 pyarrow narwhals duckdb _duckdb
-    h5py sklearn xgboost torch joblib threadpoolctl cloudpickle tqdm
+    h5py sklearn xgboost lightgbm statsmodels patsy networkx sympy torch
+    joblib threadpoolctl cloudpickle tqdm
     matplotlib matplotlib_inline mpl_toolkits cycler seaborn plotly _plotly_utils PIL
     sqlalchemy psycopg psycopg2 pymysql requests urllib3 httpx dateutil pytz
     packaging typing_extensions pydantic pydantic_core
@@ -21,7 +22,7 @@ _KNOWN_STANDARD = """
     builtins sys os posix nt io _io types typing abc enum re copyreg codecs encodings random time
     warnings logging linecache traceback inspect importlib _frozen_importlib_external pkgutil
     threading _thread asyncio concurrent multiprocessing subprocess signal selectors weakref atexit
-    tempfile uuid platform sysconfig site locale decimal ctypes _strptime zoneinfo pathlib
+    base64 tempfile uuid platform sysconfig site locale decimal ctypes _strptime zoneinfo pathlib
 """
 KNOWN = frozenset(_KNOWN.split() + _KNOWN_STANDARD.split())
 

@@ -8,6 +8,7 @@ import importlib
 import io
 import linecache
 import marshal
+import operator
 import os
 import pickle
 import sys
@@ -181,8 +182,7 @@ class _Pickler(pickle.Pickler):
             state = (contents.attributes_of(value), contents.slots_of(value))
             return _new_instance, (kind,), state, None, None, changes.set_attributes
         if found.kind == "table":
-            parts = [_Column(it) if arrays.is_array(it) else it for it in found.children[2:]]
-            return arrays.join_table, (found.tag, parts)
+            return self._table(value, found)
         if found.kind == "subarray":
             if "_mmap" in getattr(value, "__dict__", ()):
                 raise Unsupported(value)
@@ -194,6 +194,16 @@ class _Pickler(pickle.Pickler):
                 setter = _set_state_and_unmap
             return maker, arguments, state, items and iter(items), pairs and iter(pairs), setter
         return NotImplemented
+
+    def _table(self, table: Any, found: contents.Contents) -> Any:
+        parts = [_Column(it) if arrays.is_array(it) else it for it in found.children[2:]]
+        joined = arrays.join_table, (found.tag, parts)
+        owner, label = arrays.owner_of(table)
+        if id(owner) not in self._before.nodes and id(owner) not in self._after.nodes:
+            return joined
+        if arrays.is_cached(table, owner, label):
+            return operator.getitem, (owner, label)
+        return *joined, (owner, label), None, None, arrays.set_owner
 
     def _function(self, function: Any) -> Any:
         space = contents.own_globals(function)

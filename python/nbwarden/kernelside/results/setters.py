@@ -19,8 +19,9 @@ _SETTER = re.compile(rf"({_VERBS})\w*|field_size_limit")
 _HINT = re.compile(rf"\bimport\b|\b({_VERBS}|field_size_limit)")
 # settings.py and draws.py see all that these do.
 _OBSERVED = re.compile(
-    r"(random|numpy|warnings|logging|locale|decimal|os|sys|seaborn|IPython|matplotlib_inline)\..*"
-    r"|matplotlib\.(pyplot|style|use)\b.*|pandas\.(re)?set_option|\w+\.set_config|polars\.Config.*"
+    r"(random|numpy|warnings|logging|locale|decimal|os|sys|IPython|matplotlib_inline)\..*"
+    r"|matplotlib\.(pyplot\.set\w+|(pyplot\.)?style\.use|use)|seaborn\.(re)?set(?!_color)\w*"
+    r"|pandas\.(re)?set_option|\w+\.set_config|polars\.Config.*"
     r"|torch\.(manual_seed|set_rng_state|set_default_dtype|set_grad_enabled|cuda\.manual_seed.*)"
 )
 # What these set changes no later value.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import importlib
+import json
 import os
 import re
 import sys
@@ -27,11 +28,15 @@ class Setting(NamedTuple):
 
 
 def deep_digest(value: object) -> str:
-    """An option may be one of the notebook's functions."""
     try:
         return Graph(BufferDigests()).add("", value)
     except Unsupported:
         return repr(value)
+
+
+def _options(options: object) -> str:
+    """One may be a function of the notebook's."""
+    return json.dumps(options, default=deep_digest)
 
 
 def _plot_options(matplotlib: Any) -> object:
@@ -90,10 +95,8 @@ _SETTINGS = {
     "the locale": Setting("locale", lambda it: it.setlocale(it.LC_ALL)),
     "the decimal context": Setting("decimal", _decimals),
     "IPython's display": Setting("IPython", _display),
-    "NumPy's options": Setting(
-        "numpy", lambda it: deep_digest((it.get_printoptions(), it.geterr()))
-    ),
-    "pandas options": Setting("pandas", lambda it: deep_digest(it._config.config._global_config)),
+    "NumPy's options": Setting("numpy", lambda it: _options((it.get_printoptions(), it.geterr()))),
+    "pandas options": Setting("pandas", lambda it: _options(it._config.config._global_config)),
     "matplotlib's rcParams": Setting("matplotlib", _plot_options),
     "the figure format": Setting("matplotlib_inline.config", _figure_formats),
     "scikit-learn's configuration": Setting("sklearn", lambda it: it.get_config()),
