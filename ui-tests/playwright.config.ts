@@ -32,6 +32,7 @@ const SLOW = [
   'safeEffects',
   'safeNotebook7',
   'safePanel',
+  'savedResultMarks',
   'verify'
 ];
 

@@ -1,6 +1,7 @@
 // Reads what an IPython kernel has run, from kernelside/executions/.
 import type { Kernel } from '@jupyterlab/services';
 import { JSONExt } from '@lumino/coreutils';
+import type { ResultReceipt } from '../core/run/resultTerms';
 import { type DiskState, type Observed, UNWATCHED } from '../core/stale/inputs';
 import type { Bindings, Execution } from '../core/stale/executionLog';
 import type { Clock } from '../core/util/clock';
@@ -18,6 +19,8 @@ export interface LogEntry {
   readonly bindings?: Bindings;
   readonly observed?: Observed;
   readonly shows?: boolean;
+  /** What became of its saved result. */
+  readonly result?: ResultReceipt | null;
   /** It ran before the log began, and comes from IPython's own history. */
   readonly isEarly?: true;
 }

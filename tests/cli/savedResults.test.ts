@@ -29,6 +29,13 @@ test('a cell with the line is restored until it is refreshed or cleared, and nev
   expect(first.text).toMatch(/cell 2 ok in .*, result saved/);
   expect(first.text).toMatch(/cell 4 .* result not saved: lazy .*generator/);
 
+  const foreseen = async (...args: string[]) =>
+    (await box.run(...args, 'a.ipynb', '--dry-run')).stdout.match(
+      /@\d(?=.*; restored, if)/g
+    );
+  expect(await foreseen('exec')).toEqual(['@2']);
+  expect(await foreseen('verify')).toBeNull();
+
   box.notebook(cells(2));
   const edited = await box.exec();
   expect([restored(edited), edited.cells[2].stdout]).toEqual([[], '[0, 1]\n']);

@@ -1,6 +1,7 @@
 // `--dry-run`: lists the cells that `exec` or `verify` would run, why, and their effects. It starts no kernel.
 import { dirname } from 'node:path';
 import { opaqueAnalyzer } from '../../core/facts/opaque';
+import { savesResults } from '../../core/notebook/cacheLine';
 import { numberedCells } from '../../core/notebook/injected';
 import { skipMark } from '../../core/notebook/marks';
 import { firstLine } from '../../core/notebook/naming';
@@ -12,6 +13,7 @@ import {
   wantsNeeded,
   withNeeded
 } from '../../core/run/plan';
+import { withSavedResult } from '../../core/run/savedResults';
 import { isRunnable, type Cell } from '../../core/notebook/notebook';
 import type { Right } from '../../core/safety/policy';
 import { distinctRights, rightOfFinding } from '../../core/safety/rights';
@@ -40,6 +42,8 @@ interface DryRunFlags extends ChoiceFlags, CompareFlags, SafeFlags, Options {
   readonly json?: boolean;
 }
 
+type Command = 'exec' | 'verify';
+
 type Reason =
   | { kind: 'chosen' }
   | { kind: 'needed'; by: { index: number; name: string | null }[] }
@@ -58,6 +62,8 @@ interface PlannedCell {
   firstLine: string;
   reason: Reason;
   timedOutBefore?: true;
+  /** It is restored, if its inputs turn out as when that was saved. */
+  hasSavedResult?: true;
   /** What review finds in it. */
   effects: PlannedEffect[];
 }
@@ -103,7 +109,7 @@ async function effectsIn(
 async function planOf(
   file: NotebookFile,
   flags: DryRunFlags,
-  honoursTimeouts: boolean
+  command: Command
 ): Promise<NotebookPlan> {
   const notebook = new Recording(file);
   const { skipTags: given = [] } = flags;
@@ -128,6 +134,20 @@ async function planOf(
     : cells.filter(cell => chosen.has(cell.key));
   const needs = needsAmong(planned, graph);
   const effectsOf = await effectsIn(file, flags);
+  const honoursTimeouts = command === 'exec' && !flags.retry;
+  // The store of a server's kernel is on that machine.
+  const restorable = planned.filter(
+    cell =>
+      command === 'exec' &&
+      !flags.server &&
+      !flags.refresh &&
+      !skipMark(cell, skipTags)
+  );
+  const saved = await withSavedResult(
+    restorable,
+    flags.saveResults || savesResults(notebook.metadata()),
+    async query => (await import('./results')).askStore(query)
+  );
   const numbered = numberedCells(cells);
   const indexes = new Map(numbered.map((cell, index) => [cell.key, index]));
   return {
@@ -149,7 +169,8 @@ async function planOf(
             ? { kind: 'chosen' }
             : { kind: 'needed', by },
         effects: mark ? [] : effectsOf(cell),
-        ...(honoursTimeouts && fingerprintOf(cell) && { timedOutBefore: true })
+        ...(honoursTimeouts && fingerprintOf(cell) && { timedOutBefore: true }),
+        ...(saved.has(cell.key) && { hasSavedResult: true })
       };
     })
   };
@@ -195,10 +216,12 @@ function print(plans: readonly NotebookPlan[], json?: boolean): void {
     }
     const lines = cells.map(cell => `@${cell.index + 1}  ${cell.firstLine}`);
     const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
-    cells.forEach(({ reason, timedOutBefore, effects }, at) => {
+    cells.forEach(({ reason, timedOutBefore, hasSavedResult, effects }, at) => {
       const note = timedOutBefore
         ? '; it timed out before, so it may be skipped without --retry'
-        : '';
+        : hasSavedResult
+          ? '; restored, if its inputs are as when it was saved'
+          : '';
       screen.line(
         inline(`  ${lines[at].padEnd(width)}  ${describe(reason)}${note}`)
       );
@@ -230,7 +253,7 @@ export async function dryRunExec(
   file: NotebookFile,
   flags: DryRunFlags
 ): Promise<number> {
-  print([await planOf(file, flags, !flags.retry)], flags.json);
+  print([await planOf(file, flags, 'exec')], flags.json);
   return 0;
 }
 
@@ -241,7 +264,7 @@ export async function dryRunVerify(
 ): Promise<number> {
   // It refuses a sanitise file that is wrong.
   await openComparison(flags);
-  return dryRunFiles(paths, open, flags, false);
+  return dryRunFiles(paths, open, flags, 'verify');
 }
 
 /** As in a real run, a notebook that cannot be run fails alone. */
@@ -249,7 +272,7 @@ export async function dryRunFiles(
   paths: readonly string[],
   open: OpenNotebook,
   flags: DryRunFlags,
-  honoursTimeouts: boolean
+  command: Command
 ): Promise<number> {
   const plans: NotebookPlan[] = [];
   for (const path of paths) {
@@ -258,9 +281,7 @@ export async function dryRunFiles(
       const file = await open(path);
       const skipped = skippedByVerify(new Recording(file))?.message;
       plans.push(
-        skipped
-          ? { ...empty, skipped }
-          : await planOf(file, flags, honoursTimeouts)
+        skipped ? { ...empty, skipped } : await planOf(file, flags, command)
       );
     } catch (error) {
       plans.push({ ...empty, error: messageOf(error) });

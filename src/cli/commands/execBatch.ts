@@ -92,7 +92,7 @@ export async function execAll(
   const found = flags.lastFailed ? failedNotebooks(all, lastFailed) : all;
   const open = await notebookOpener(all, flags);
   if (flags.dryRun) {
-    return dryRunFiles(found, open, flags, !flags.retry);
+    return dryRunFiles(found, open, flags, 'exec');
   }
   const execOne = async (
     path: string,

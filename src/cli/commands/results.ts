@@ -22,7 +22,7 @@ const ASK_STORE = `import runpy, sys
 sys.path[:] = filter(None, sys.path)
 runpy.run_module('nbwarden.kernelside.results', run_name='__main__')`;
 
-function askStore(query: ResultsQuery): ResultsListing {
+export function askStore(query: ResultsQuery): ResultsListing {
   const { status, stdout, stderr, error } = spawnSync(
     process.env.NBWARDEN_PYTHON ?? 'python3',
     ['-c', ASK_STORE, JSON.stringify(query)],

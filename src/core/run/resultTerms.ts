@@ -119,8 +119,8 @@ export interface SaveRequest extends ResultFacts {
 export const RESULTS_TOPIC = 'results';
 
 export interface ResultsQuery {
-  /** Lists only the results of a cell with this source. */
-  readonly of?: string;
+  /** Lists only the results of cells with these sources, and clears none. */
+  readonly of?: readonly string[];
   /** First removes the results with these ids, or all. */
   readonly clear?: readonly string[] | 'all';
 }
@@ -128,6 +128,8 @@ export interface ResultsQuery {
 export interface StoredResult {
   readonly id: string;
   readonly notebook: string | null;
+  /** Its cell's position in the query's `of`. */
+  readonly of?: number;
   /** The cell's first line of code. */
   readonly title: string;
   readonly variables: readonly string[];

@@ -6,12 +6,33 @@ import type { Host, RunOptions } from './host';
 import type { RunState } from './runState';
 import { needsAmong, wantsNeeded, type Need } from './plan';
 import { NotebookFlows } from './resultFacts';
-import type { ResultsListing, ResultTerms } from './resultTerms';
+import type { ResultsListing, ResultsQuery, ResultTerms } from './resultTerms';
 import type { Widened } from './widen';
 
 /** How the store's listing names a notebook, whichever host ran it. */
 export function nameInStore(folder: string, path: string): string {
   return `${folder}/${path.split(/[\\/]/).at(-1)}`;
+}
+
+function choiceOf(
+  { source, injected }: Cell,
+  isSwitchedOn: boolean
+): ResultTerms['choice'] {
+  const asks = injected ? false : asksToSave(source);
+  return asks ? 'line' : asks !== false && isSwitchedOn ? 'switch' : 'none';
+}
+
+/** The keys of the cells that a run will restore, if their inputs turn out as when they were saved. */
+export async function withSavedResult(
+  cells: readonly Cell[],
+  isSwitchedOn: boolean,
+  ask: (query: ResultsQuery) => Promise<ResultsListing | null>
+): Promise<Set<string>> {
+  const asking = cells.filter(cell => choiceOf(cell, isSwitchedOn) !== 'none');
+  const listing = asking.length
+    ? await ask({ of: asking.map(({ source }) => source) })
+    : null;
+  return new Set(listing?.results.flatMap(({ of }) => asking[of!]?.key ?? []));
 }
 
 type Plan = Pick<Widened, 'supporting' | 'causes'> & Partial<Widened>;
@@ -74,7 +95,7 @@ export class SavedResults {
       return false;
     }
     if (!this._listings.has(source)) {
-      this._listings.set(source, this._host.runner.results?.({ of: source }));
+      this._listings.set(source, this._host.runner.results?.({ of: [source] }));
     }
     return Boolean((await this._listings.get(source))?.results.length);
   }
@@ -97,12 +118,10 @@ export class SavedResults {
     return this._hasLine.get(snapshot)! || this._isSwitchedOn;
   }
 
-  private _choiceOf({ source, injected }: Cell): ResultTerms['choice'] {
-    const asks = asksToSave(source);
-    if (!this._options.usesResults || injected || asks === false) {
-      return 'none';
-    }
-    return asks ? 'line' : this._isSwitchedOn ? 'switch' : 'none';
+  private _choiceOf(cell: Cell): ResultTerms['choice'] {
+    return this._options.usesResults
+      ? choiceOf(cell, this._isSwitchedOn)
+      : 'none';
   }
 
   private _mayRestore(cell: Cell): boolean {

@@ -3,8 +3,9 @@ import { Signal } from '@lumino/signaling';
 import { asksToSave, cacheLineEdit } from '../../core/notebook/cacheLine';
 import type { Cell } from '../../core/notebook/notebook';
 import type { CellReport } from '../../core/run/report';
-import type { ResultReport } from '../../core/run/resultWording';
+import { resultReport, type ResultReport } from '../../core/run/resultWording';
 import { isSameSource } from '../../core/stale/executionLog';
+import type { Observed } from '../../core/stale/inputs';
 import { InputError } from '../../core/util/errors';
 import type { NotebookRuns } from './notebookRuns';
 
@@ -24,13 +25,45 @@ export class CellResults {
   /** The store may have other entries. */
   readonly stored = new Signal<this, void>(this);
   private readonly _states = new Map<string, CellResultState>();
+  /** What the kernel's log tells, also of cells that ran before this page opened. */
+  private readonly _logged = new WeakMap<Observed, CellResultState | null>();
 
   constructor(private readonly _runs: NotebookRuns) {}
 
   /** Undefined while the cell has other code than what ran. */
   of({ key, source }: Cell): CellResultState | undefined {
-    const state = this._states.get(key);
+    const own = this._states.get(key);
+    const seen = this._observed(key);
+    // An execution that was only recovered has no time, and no word of its result.
+    const state = own?.seconds
+      ? own
+      : ((seen && this._logged.get(seen)) ?? own);
     return state && isSameSource(state.source, source) ? state : undefined;
+  }
+
+  /** The kernel's log has been read. */
+  readLog(): void {
+    const { notebook, lastRuns, logSync, store, env, marked } = this._runs;
+    let durationOf: ReturnType<typeof store.durations> | undefined;
+    for (const { key } of notebook.cells()) {
+      const last = lastRuns.runState.executionLog.latest(key);
+      if (!last?.observed || this._logged.has(last.observed)) {
+        continue;
+      }
+      const { source, ending, observed } = last;
+      const receipt = logSync.entryOf(last)?.result;
+      const seconds = (durationOf ??= store.durations())(source) ?? 0;
+      const report =
+        receipt && resultReport(env.trans, receipt, source, seconds);
+      const isTold = ending === 'ok' && (report || seconds >= OFFER_SECONDS);
+      this._logged.set(
+        observed,
+        isTold ? { source, seconds, ...report } : null
+      );
+      if (isTold && !this._states.get(key)?.seconds) {
+        marked.emit(key);
+      }
+    }
   }
 
   /** Whether it was slow, and neither opts out nor lacks a place for the line. */
@@ -67,6 +100,13 @@ export class CellResults {
     this._states.forEach((state, key) =>
       this._states.set(key, { ...state, resultSaved: undefined })
     );
+    for (const { key } of this._runs.notebook.cells()) {
+      const seen = this._observed(key);
+      const state = seen && this._logged.get(seen);
+      if (state) {
+        this._logged.set(seen, { ...state, resultSaved: undefined });
+      }
+    }
     this._runs.marked.emit(null);
     this.stored.emit();
   }
@@ -104,6 +144,10 @@ export class CellResults {
       this.stored.emit();
     }
     return Boolean(report.resultSaved);
+  }
+
+  private _observed(key: string): Observed | undefined {
+    return this._runs.lastRuns.runState.executionLog.latest(key)?.observed;
   }
 
   private _show(key: string, state: CellResultState): void {

@@ -8,6 +8,7 @@ import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
 import {
   type KernelLog,
+  type LogEntry,
   readLog,
   startLog,
   untilCompared
@@ -90,6 +91,12 @@ export class ExecutionLogSync {
       () => void this._meet().catch(() => undefined)
     );
     this._poll(POLL_MS);
+  }
+
+  /** The kernel's own entry for an execution in the log. */
+  entryOf({ observed }: Execution): LogEntry | undefined {
+    const { entries = [], total = 0 } = this._kernelLog ?? {};
+    return observed && entries[observed.number - total + entries.length];
   }
 
   /** The kernel is gone, or is another one. */

@@ -97,6 +97,7 @@ export class NotebookRuns implements INotebookRuns {
       executionLog: () => this.lastRuns.runState.executionLog,
       isRunning: () => this.run !== null
     });
+    this.logSync.changed.connect(() => this.results.readLog());
     // A run that another page began ends without an event.
     this.changed.connect(() => this.run || this.logSync.syncSoon());
     this.kernelWatch = new KernelWatch(context.sessionContext, this.notebook, {

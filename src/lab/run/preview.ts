@@ -1,12 +1,16 @@
 // The dialogs that list the cells which a cell or a chapter needs, or Run Changed runs.
 import { Dialog, showDialog } from '@jupyterlab/apputils';
 import { Widget } from '@lumino/widgets';
+import { savesResults } from '../../core/notebook/cacheLine';
 import { findChapter } from '../../core/notebook/chapters';
 import { isRunnable } from '../../core/notebook/notebook';
 import { recordedDuration } from '../../core/notebook/timings';
 import { formatDuration } from '../../core/run/limits';
 import { graphOfRun, needsAmong, plan, withNeeded } from '../../core/run/plan';
+import { withSavedResult } from '../../core/run/savedResults';
 import { describeCause } from '../../core/stale/wording';
+import { systemClock } from '../../core/util/clock';
+import { askStore } from '../../kernel/results';
 import type { NotebookRuns } from './notebookRuns';
 import { planChanged, subjectOf } from './notebookWithLog';
 import { gist } from '../safety/excerpts';
@@ -14,6 +18,8 @@ import { element } from '../common/dom';
 
 /** A cell that took this long is worth a look before it runs again. */
 const SLOW_SECONDS = 1;
+/** Another client may keep the kernel from listing its store. */
+const PATIENCE_SECONDS = 10;
 
 function rowOf(
   { notebook }: NotebookRuns,
@@ -37,6 +43,35 @@ function detail(text: string): HTMLElement {
   const node = element('span', 'nbwarden-Row-detail', text);
   node.title = text;
   return node;
+}
+
+/** Gives the note for a cell that may be restored. A busy kernel is not waited for. */
+async function savedNotes(
+  runs: NotebookRuns,
+  keys: readonly string[]
+): Promise<(key: string) => HTMLElement[]> {
+  const { notebook, env } = runs;
+  const kernel = runs.panel.sessionContext.session?.kernel;
+  const saved = await withSavedResult(
+    keys.flatMap(key => notebook.cell(key) ?? []),
+    savesResults(notebook.metadata()),
+    async query =>
+      kernel && !notebook.cells().some(({ key }) => runs.isSent(key))
+        ? Promise.race([
+            askStore(kernel, systemClock, query).catch(() => null),
+            new Promise<null>(done =>
+              systemClock.after(PATIENCE_SECONDS, () => done(null))
+            )
+          ])
+        : null
+  );
+  return key => {
+    const note = element('span', 'nbwarden-Row-time', env.trans.__('saved'));
+    note.title = env.trans.__(
+      'It is restored, if its inputs are as when it was saved'
+    );
+    return saved.has(key) ? [note] : [];
+  };
 }
 
 /** The chosen cells with all that they need, and a row for each. */
@@ -193,6 +228,11 @@ export async function previewChanged(
   const targets = target === undefined ? undefined : [target];
   const { cells } = await planChanged(runs, targets, withRemote);
   const durationOf = runs.store.durations();
+  // A cell that reads a server is taken only to read it again.
+  const saved = await savedNotes(
+    runs,
+    cells.flatMap(({ key, cause }) => (cause.kind === 'remote' ? [] : key))
+  );
   const planned = cells.map(({ key, cause }) => {
     const cell = notebook.cell(key);
     // An edited cell most likely takes as long as it did before.
@@ -204,10 +244,13 @@ export async function previewChanged(
     const isSlow = seconds >= SLOW_SECONDS;
     const took = trans.__('took %1', formatDuration(seconds));
     const time = isSlow ? [element('span', 'nbwarden-Row-time', took)] : [];
-    const row = rowOf(runs, key, ...time, detail(describeCause(trans, cause)));
-    return { row, weight: isSlow ? seconds : 0 };
+    const notes = saved(key);
+    const why = detail(describeCause(trans, cause));
+    const row = rowOf(runs, key, ...time, ...notes, why);
+    return { row, weight: isSlow ? seconds : 0, isSaved: notes.length > 0 };
   });
   const slow = planned.filter(({ weight }) => weight > 0).length;
+  const saving = planned.filter(({ isSaved }) => isSaved).length;
   if (!planned.length || !(always || slow)) {
     return true;
   }
@@ -223,6 +266,12 @@ export async function previewChanged(
         'The slow one is listed first.',
         'The slow ones are listed first.',
         slow
+      ),
+    saving > 0 &&
+      trans._n(
+        'The saved one is restored, if its inputs are as when it was saved.',
+        'The saved ones are restored, if their inputs are as when they were saved.',
+        saving
       )
   ];
   const { button } = await showDialog({

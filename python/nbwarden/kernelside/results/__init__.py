@@ -11,5 +11,20 @@ def answer(kernel: Any, args: dict[str, Any]) -> dict[str, Any]:
     from .names import without_cache_line
     from .store import Store
 
-    source = args.get("of") and digest_of_text(without_cache_line(args["of"]))
-    return Store().listing(args.get("clear"), source or "*")
+    store = Store()
+    if not args.get("of"):
+        if kernel and args.get("clear"):
+            _forget_saving(kernel)
+        return store.listing(args.get("clear"))
+    each = [store.listing(None, digest_of_text(without_cache_line(it))) for it in args["of"]]
+    results = [{**it, "of": at} for at, listing in enumerate(each) for it in listing["results"]]
+    return {**each[0], "results": results}
+
+
+def _forget_saving(kernel: Any) -> None:
+    """A page that opens later must not call a result saved that may have gone."""
+    from .. import executions
+
+    for entry in executions.install(kernel).numbered_entries().values():
+        if (entry.get("result") or {}).get("kind") == "saved":
+            entry["result"] = None

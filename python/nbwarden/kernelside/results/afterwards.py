@@ -28,11 +28,14 @@ def save(kernel: Any, request: Json) -> Json:
         with context.observer.quiet():
             store = Store()
             store.open()
-            entry = Saving(context, store, _run_of(context, request)).write()
+            run = _run_of(context, request)
+            entry = Saving(context, store, run).write()
             entry.publish()
     except Exception as error:
         return {"kind": "not-saved", "reason": reason_for(error)}
-    return {"kind": "saved", "bytes": entry.manifest["bytes"]}
+    receipt = {"kind": "saved", "bytes": entry.manifest["bytes"]}
+    context.log.numbered_entries()[run.seen.number]["result"] = receipt
+    return receipt
 
 
 def _run_of(context: Context, request: Json) -> Run:

@@ -71,6 +71,7 @@ class Attempt:
         self._recorder: Recorder | None = None
         self._entry: Entry | None = None
         self._quick_pace = "quick"
+        self._is_notable = True
 
     def set_up(self, undo: ExitStack) -> None:
         """IPython calls `run_ast_nodes` once the cell is counted and its modules are fresh."""
@@ -104,6 +105,7 @@ class Attempt:
         is_quick = self._terms["choice"] == "switch" and seconds < pace.SLOW_SECONDS
         with self._off_the_clock(), self._context.observer.quiet(), self._noting_reason():
             if is_quick:
+                self._is_notable = False
                 self._reason = NotSaved("not-worth-it").fields
             elif run and recorder and not self._reason:
                 if settings.has_open_figures():
@@ -133,7 +135,16 @@ class Attempt:
                 self._lock["is_futile"] = True
         if self.receipt and self._outdated and self.receipt["kind"] != "restored":
             self.receipt["outdated"] = self._outdated
+        if self.receipt and self._is_notable:
+            self._note_in_log(self.receipt)
         self._run = self._recorder = None
+
+    def _note_in_log(self, receipt: Json) -> None:
+        """For a page that opens later."""
+        log = self._context.log
+        if log.bindings(self._request_id) is not None:
+            entries = log.numbered_entries()
+            entries[max(entries)]["result"] = receipt
 
     def _remove_refreshed(self) -> None:
         """One that was saved under other conditions could come back after a restart."""
