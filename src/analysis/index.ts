@@ -7,6 +7,7 @@ import { createTracer } from './dataflow/lineage';
 import { notebookFacts } from './effects/facts';
 import { outlineOf } from './effects/outliner';
 import { findModules } from './imports/finder';
+import { preloadingOf } from './imports/preloading';
 import { projectOf } from './syntax/project';
 import { Sources } from './syntax/sources';
 import { readCell } from './syntax/reader';
@@ -34,6 +35,15 @@ export async function createAnalyzer(wasm: Wasm): Promise<Analyzer> {
         .filter(isRunnable)
         .map(({ source }) => outlineOf(sources.peek(source).program));
       return findModules(outlines, files, sources);
+    },
+    preloading(cells, running) {
+      const keys = new Set(running.map(({ key }) => key));
+      return preloadingOf(
+        cells.filter(isRunnable).map(({ key, source }) => ({
+          reading: sources.peek(source),
+          runs: keys.has(key)
+        }))
+      );
     }
   });
   return withModules(NO_MODULES);

@@ -3,6 +3,8 @@
 Importing is most of a kernel's start. This process never runs a notebook's code and has no
 threads, so a fork of it is what `python -m ipykernel_launcher` is after its imports. It runs as
 a script on the kernel's Python, where nbwarden may not be installed.
+
+A fork may also import libraries, and serve in its turn: see preloading/.
 """
 
 from __future__ import annotations
@@ -21,11 +23,16 @@ import runpy
 import site
 import socket
 import subprocess
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .preloading.hidden import HiddenModules
 
 RESTRICT = os.path.join(os.path.dirname(__file__), "confinement", "restrict.py")
 NOTES = os.path.join(os.path.dirname(__file__), "tracing", "notes.py")
 BYTECODE = os.path.join(os.path.dirname(__file__), "bytecode.py")
+PRELOADING = os.path.join(os.path.dirname(__file__), "preloading", "__init__.py")
 SHELL_STREAM = os.path.join(os.path.dirname(__file__), "../kernelside/runtime/shell_stream.py")
 
 # What a kernel goes on to import as it starts.
@@ -48,27 +55,33 @@ PRELOADED = [
 COMPILED: dict[str, Any] = {}
 
 
-def preload() -> None:
-    # Nobody can attach a debugger to these kernels, and loading it doubles the wait.
-    hidden: dict[str, Any] = {} if "debugpy" in sys.modules else {"debugpy": None}
-    sys.modules.update(hidden)
+@contextlib.contextmanager
+def freezing() -> Iterator[None]:
+    """Collections in a kernel then skip what is made here, and its memory stays shared."""
     collecting = gc.isenabled()
     gc.disable()
-    for name in PRELOADED:
-        # The kernel meets the same fault, and reports it.
-        with contextlib.suppress(Exception):
-            importlib.import_module(name)
-    COMPILED.update(runpy.run_path(BYTECODE)["compiled_by_source"]())
-    for name in hidden:
-        del sys.modules[name]
-    # Collections in a kernel then skip these objects, and their memory stays shared.
+    yield
     gc.freeze()
     if collecting:
         gc.enable()
 
 
+def preload() -> None:
+    # Nobody can attach a debugger to these kernels, and loading it doubles the wait.
+    hidden: dict[str, Any] = {} if "debugpy" in sys.modules else {"debugpy": None}
+    sys.modules.update(hidden)
+    with freezing():
+        for name in PRELOADED:
+            # The kernel meets the same fault, and reports it.
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
+        COMPILED.update(runpy.run_path(BYTECODE)["compiled_by_source"]())
+    for name in hidden:
+        del sys.modules[name]
+
+
 def wait_for_birth(relay: socket.socket) -> tuple[dict[str, Any], list[int]]:
-    """Returns only in a new kernel's process."""
+    """Returns only in a new process."""
     while True:
         request, descriptors, _, _ = socket.recv_fds(relay, 1 << 16, 3)
         if not request:
@@ -96,7 +109,11 @@ def installed() -> set[str]:
     return names - {"__pycache__"}
 
 
-def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: bool) -> None:
+def become_kernel(
+    request: dict[str, Any], descriptors: list[int], is_stale: bool, hidden: HiddenModules | None
+) -> None:
+    if hidden:
+        hidden.hide()
     lifeline, log, *supervisors = descriptors
     reply_through_stream = runpy.run_path(SHELL_STREAM)["reply_through_stream"]
     os.setsid()
@@ -133,12 +150,29 @@ def become_kernel(request: dict[str, Any], descriptors: list[int], is_stale: boo
     # A run would do this too late for the first requests.
     reply_through_stream(app.kernel)
     app.kernel._nbwarden_compiled = COMPILED
+    if hidden:
+        hidden.watch_variables()
     app.start()
 
 
-if __name__ == "__main__":
+def serve(connection: int) -> None:
     at_start = installed()
     preload()
-    with socket.socket(fileno=int(sys.argv[1])) as connection:
-        order, inherited = wait_for_birth(connection)
-    become_kernel(order, inherited, is_stale=installed() != at_start)
+    recorder = None
+    while True:
+        with socket.socket(fileno=connection) as relay:
+            request, descriptors = wait_for_birth(relay)
+        is_stale = installed() != at_start
+        if "modules" not in request:
+            return become_kernel(request, descriptors, is_stale, recorder and recorder.hidden)
+        if is_stale:
+            os._exit(0)
+        connection, report = descriptors
+        os.chdir(request["cwd"])
+        with freezing():
+            recorder = recorder or runpy.run_path(PRELOADING)["new_recorder"]()
+            recorder.load(request["modules"], request["env"], report)
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))

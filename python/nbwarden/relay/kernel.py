@@ -110,7 +110,10 @@ class Kernel:
         with supervisor.socket if supervisor else contextlib.nullcontext():
             if self._spec is None:
                 python, arguments = self._order["python"], ["-f", file, *IPYKERNEL_FLAGS]
-                return self._processes.start_python(python, arguments, cwd, env, supervisor)
+                start = (arguments, cwd, env, supervisor)
+                server = self._order.get("preloaded")
+                forked = self._processes.fork_preloaded(server, *start) if server else None
+                return forked or self._processes.start_python(python, *start)
             argv = [part.replace("{connection_file}", file) for part in self._spec.argv]
             if "ipykernel_launcher" in argv:
                 argv += IPYKERNEL_FLAGS

@@ -88,6 +88,11 @@ class Relay:
         number, name, parts = frame
         if name == "start":
             self._start(number, json.loads(parts[0]))
+        elif name == "preload":
+            answer = partial(self._pipe.tell, number, name)
+            self._processes.preload(number, json.loads(parts[0]), self._folder.name, answer)
+        elif name == "unload":
+            self._processes.unload(number)
         elif name == "kernelspecs":
             from .specs import languages
 

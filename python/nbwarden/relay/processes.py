@@ -15,10 +15,11 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .confinement.support import on_own_thread
 from .log_tail import LogTail
+from .preloading.request import PreloadRequest
 
 if TYPE_CHECKING:
     from .confinement.supervisor import Supervisor
@@ -117,15 +118,21 @@ def own_children() -> list[int]:
 
 
 class ForkServer:
-    def __init__(self, python: str) -> None:
-        self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs:
-            self.popen = subprocess.Popen(
-                [python, FORK_SERVER, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stderr=subprocess.DEVNULL,
-            )
-        self.expected: deque[Process] = deque()
+    def __init__(self) -> None:
+        self.socket, self.own_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        #: None until it is born, and again once it has been reaped.
+        self.pid: int | None = None
+        #: What it has been asked to fork.
+        self.expected: deque[Process | ForkServer] = deque()
+
+    def fork(self, child: Process | ForkServer, request: object, descriptors: list[int]) -> bool:
+        """False if this server has ended."""
+        try:
+            socket.send_fds(self.socket, [json.dumps(request).encode()], descriptors)
+        except OSError:
+            return False
+        self.expected.append(child)
+        return True
 
 
 class Processes:
@@ -134,6 +141,9 @@ class Processes:
         self.started_ns = time.time_ns()
         self._adopts = adopt_orphans()
         self._fork_servers: dict[tuple[str, str], ForkServer] = {}
+        self._preloaded: dict[int | None, ForkServer] = {}
+        self._leaving: list[ForkServer] = []
+        self._preload_requests: list[PreloadRequest] = []
         self._running: dict[int, Process] = {}
         # Popen reaps a child that it is no longer asked about, so each is kept until we have.
         self._spawned: dict[int, subprocess.Popen[bytes]] = {}
@@ -157,9 +167,46 @@ class Processes:
         # Environments share an executable, and one environment has several names for it.
         key = os.path.realpath(os.path.dirname(python)), os.path.realpath(python)
         if key not in self._fork_servers:
-            server = self._fork_servers[key] = ForkServer(python)
-            self._spawned[server.popen.pid] = server.popen
+            server = ForkServer()
+            with server.own_end as theirs:
+                popen = subprocess.Popen(
+                    [python, FORK_SERVER, str(theirs.fileno())],
+                    pass_fds=[theirs.fileno()],
+                    stderr=subprocess.DEVNULL,
+                )
+            self._fork_servers[key], self._spawned[popen.pid] = server, popen
         return self._fork_servers[key]
+
+    def preload(
+        self, number: int, order: dict[str, Any], cwd: str, on_answer: Callable[[Any], None]
+    ) -> None:
+        """Starts a fork server that has imported some libraries, as a fork of another."""
+        parent = self._preloaded.get(order.get("parent")) or self.warm_up(order["python"])
+        server = self._preloaded[number] = ForkServer()
+        answer = PreloadRequest(on_answer)
+        self._preload_requests.append(answer)
+        request = {"modules": order["modules"], "env": order["env"], "cwd": cwd}
+        with server.own_end:
+            if parent:
+                parent.fork(server, request, [server.own_end.fileno(), answer.servers_end])
+        os.close(answer.servers_end)
+
+    def unload(self, number: int) -> None:
+        """That server ends once it has forked what it was asked to."""
+        if server := self._preloaded.pop(number, None):
+            server.socket.shutdown(socket.SHUT_WR)
+            self._leaving.append(server)
+
+    def fork_preloaded(
+        self,
+        number: int,
+        arguments: list[str],
+        cwd: str,
+        env: dict[str, str],
+        supervisor: Supervisor | None,
+    ) -> Process | None:
+        """None if that server has ended."""
+        return self._fork_kernel(self._preloaded.get(number), arguments, cwd, env, supervisor)
 
     def start_python(
         self,
@@ -169,30 +216,38 @@ class Processes:
         env: dict[str, str],
         supervisor: Supervisor | None,
     ) -> Process:
-        server = self.warm_up(python)
-        if server is not None:
-            request: dict[str, object] = {
-                "arguments": arguments,
-                "cwd": cwd,
-                "env": env,
-                "watchdog": WATCHDOG,
-            }
-            if supervisor:
-                request["traces"] = bool(supervisor.tracer)
-            process, inherited = self._plumb()
-            lent = [supervisor.socket.fileno()] if supervisor else []
-            try:
-                socket.send_fds(server.socket, [json.dumps(request).encode()], inherited + lent)
-            except OSError:
-                process.kill_group()
-                os.close(process.log)
-            else:
-                server.expected.append(process)
-                return process
-            finally:
-                for descriptor in inherited:
-                    os.close(descriptor)
-        return self.start([python, "-m", "ipykernel_launcher", *arguments], cwd, env, supervisor)
+        forked = self._fork_kernel(self.warm_up(python), arguments, cwd, env, supervisor)
+        argv = [python, "-m", "ipykernel_launcher", *arguments]
+        return forked or self.start(argv, cwd, env, supervisor)
+
+    def _fork_kernel(
+        self,
+        server: ForkServer | None,
+        arguments: list[str],
+        cwd: str,
+        env: dict[str, str],
+        supervisor: Supervisor | None,
+    ) -> Process | None:
+        if server is None:
+            return None
+        request: dict[str, object] = {
+            "arguments": arguments,
+            "cwd": cwd,
+            "env": env,
+            "watchdog": WATCHDOG,
+        }
+        if supervisor:
+            request["traces"] = bool(supervisor.tracer)
+        process, inherited = self._plumb()
+        lent = [supervisor.socket.fileno()] if supervisor else []
+        is_asked = server.fork(process, request, inherited + lent)
+        for descriptor in inherited:
+            os.close(descriptor)
+        if is_asked:
+            return process
+        process.kill_group()
+        os.close(process.log)
+        return None
 
     def start(
         self, argv: list[str], cwd: str, env: dict[str, str], supervisor: Supervisor | None
@@ -226,8 +281,9 @@ class Processes:
         return process
 
     def awaited(self) -> list[int]:
-        """The descriptors on which a new kernel's id will come."""
-        return [n.socket.fileno() for n in self._fork_servers.values() if n.expected]
+        """The descriptors on which a new process's id will come, or a new server's answer."""
+        births = [server.socket.fileno() for server in self._servers() if server.expected]
+        return births + [request.descriptor for request in self._preload_requests]
 
     def collect(self) -> None:
         """Brings every process's `pid` and `status` up to date."""
@@ -236,7 +292,7 @@ class Processes:
             while (child := os.waitpid(-1, os.WNOHANG))[0]:
                 ended.append(child)
         # An id is sent before its kernel becomes our child, so none in `ended` is missed.
-        for server in self._fork_servers.values():
+        for server in self._servers():
             self._read_births(server)
         for pid, wait_status in ended:
             status = os.waitstatus_to_exitcode(wait_status)
@@ -244,11 +300,20 @@ class Processes:
                 self._spawned.pop(pid).returncode = status
             if pid in self._running:
                 self._running.pop(pid).status = status
+            for server in self._servers():
+                server.pid = None if server.pid == pid else server.pid
+        for server in [it for it in self._leaving if not (it.pid or it.expected)]:
+            self._leaving.remove(server)
+            server.socket.close()
+        self._preload_requests = [it for it in self._preload_requests if not it.read()]
 
     def sweep(self) -> None:
         """Ends what left a kernel's process group. Whose it was is unknown, so none may run."""
         if not self._running and not self.awaited():
-            self._kill_strays(spare=set(self._spawned))
+            self._kill_strays(spare={*self._spawned, *(it.pid for it in self._servers() if it.pid)})
+
+    def _servers(self) -> list[ForkServer]:
+        return [*self._fork_servers.values(), *self._preloaded.values(), *self._leaving]
 
     def _read_births(self, server: ForkServer) -> None:
         while server.expected:
@@ -259,7 +324,9 @@ class Processes:
             except ConnectionError:
                 reply = b""
             process = server.expected.popleft()
-            if reply:
+            if isinstance(process, ForkServer):
+                process.pid = int(reply) if reply else None
+            elif reply:
                 process.pid = int(reply)
                 self._running[process.pid] = process
             else:

@@ -22,6 +22,7 @@ const OF_NO_CONSEQUENCE = new Set([
   'json',
   'junit',
   'lastFailed',
+  'preload',
   'retries',
   'serve',
   'shard',

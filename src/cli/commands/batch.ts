@@ -135,6 +135,9 @@ export async function runBatch(
   const jobs = jobsFor(batch.fullSize ?? size, flags.jobs);
   const atOnce = flags.debug ? 1 : Math.min(jobs, size);
   const kernels = await openKernels(flags);
+  if (size > 1) {
+    kernels.expectSeveral?.();
+  }
   const { signal, exitCode } = catchInterrupts();
   setMaxListeners(0, signal);
   try {

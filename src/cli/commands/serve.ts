@@ -38,6 +38,9 @@ export async function serve(
 ): Promise<number> {
   const notebooks = await notebooksAt(paths, flags);
   const kernels = await openKernels(flags);
+  if (notebooks.length > 1) {
+    kernels.expectSeveral?.();
+  }
   const interrupts = catchInterrupts();
   try {
     const verification = await verificationOf(flags, notebooks, kernels);

@@ -199,6 +199,10 @@ export function withRunFlags(
         .conflicts(['kernel', 'server'])
     )
     .option(
+      '--no-preload',
+      'let each kernel import its libraries itself, in place of forking from a process that has'
+    )
+    .option(
       '--server <url>',
       'run kernels there; the token is JUPYTER_TOKEN',
       parseName

@@ -11,6 +11,7 @@ import type { Recording } from '../notebook/recording';
 import { loadAnalyzer } from './analyzer';
 import { FileRun, type FileJob } from './fileRun';
 import { landlockFor } from './landlock';
+import { preloadingFor } from './preloading';
 
 export type { FileJob };
 
@@ -18,7 +19,8 @@ export type { FileJob };
 export type KernelJob = Pick<
   FileJob,
   'kernels' | 'project' | 'flags' | 'ask' | 'env' | 'signal' | 'onKernel'
->;
+> &
+  Partial<Pick<FileJob, 'options'>>;
 
 export interface FileReport extends NotebookReport {
   /** Names the interpreter, if one was started. */
@@ -37,9 +39,10 @@ export async function landlockOfJob(
 export async function startKernel(
   recording: Recording,
   job: KernelJob,
-  landlock: Landlock | undefined
+  landlock: Landlock | undefined,
+  { isKept = false } = {}
 ): Promise<FreshKernel | null> {
-  const { kernels, project, signal } = job;
+  const { kernels, project, signal, options } = job;
   const wish = kernelWish(recording.metadata());
   const { name, secrets, injection } = recording.file;
   if (secrets && injection && !kernels.local && wish.language !== 'python') {
@@ -54,6 +57,11 @@ export async function startKernel(
     root: project.root,
     wish,
     env: { ...job.env, ...secrets?.variables },
+    preloading:
+      options &&
+      // The run reports a fault.
+      (() =>
+        preloadingFor(recording.cells(), options, isKept).catch(() => null)),
     signal
   });
   if (wish.language === 'python') {

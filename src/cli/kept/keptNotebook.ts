@@ -277,9 +277,10 @@ export class KeptNotebook {
   ): Promise<FreshKernel | null> {
     this._keeper?.makeRoom();
     this._isStarting = true;
-    const kernel = await startKernel(recording, job, landlock).finally(
-      () => (this._isStarting = false)
-    );
+    job.kernels.expectSeveral?.();
+    const kernel = await startKernel(recording, job, landlock, {
+      isKept: true
+    }).finally(() => (this._isStarting = false));
     if (kernel) {
       this._kernel = kernel;
       this._log = new KeptLog(kernel, this.runState.executionLog);

@@ -2,6 +2,7 @@
 import { dirname } from 'node:path';
 import type { Warning } from '../../core/run/reasons';
 import type { Kernel } from '@jupyterlab/services';
+import type { Preloading } from '../../core/facts/facts';
 import { withCandidates } from '../../core/notebook/naming';
 import type { Places } from '../../core/safety/policy';
 import {
@@ -18,6 +19,7 @@ export interface KernelFlags {
   readonly kernel?: string;
   readonly python?: string;
   readonly server?: string;
+  readonly preload?: boolean;
   /** Absolute, and without links. */
   readonly cwd?: string;
 }
@@ -39,6 +41,8 @@ export interface KernelRequest {
   readonly landlock?: Landlock;
   /** Only if the kernels have `tracing`. */
   readonly traced?: boolean;
+  /** Asked only if the kernel could be forked with libraries loaded. */
+  preloading?(): Promise<Preloading | null>;
   readonly signal: AbortSignal;
 }
 
@@ -86,6 +90,8 @@ export interface Kernels {
   landlockObstacle?(): Promise<string | null>;
   /** Absent unless `local`. */
   readonly tracing?: Tracing;
+  /** Says that the first kernel will not be the last, so that its imports are worth sharing too. */
+  expectSeveral?(): void;
   /** Throws `InputError` if the kernel is missing or does not start, or the signal's reason. */
   start(request: KernelRequest): Promise<FreshKernel>;
   /** Waits until every kernel has gone. Resolves to warnings about any that may not have. */

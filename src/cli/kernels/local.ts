@@ -21,12 +21,14 @@ import {
   type Kernels,
   type Tracing
 } from './kernels';
+import { PreloadedServers } from './preloadedServers';
 import { ownPython, Relay } from './relay';
 import type { SystemCalls } from './systemCalls';
 
 const RELAY_LOST = "nbwarden's kernel relay ended unexpectedly";
 
-type Launch = { python: string } | { kernelspec: string };
+/** `preloaded` is the number of the fork server to use. */
+type Launch = { python: string; preloaded?: number } | { kernelspec: string };
 
 /** Starts kernels on this machine, through the relay. */
 export class LocalKernels implements Kernels {
@@ -40,9 +42,17 @@ export class LocalKernels implements Kernels {
   private _specs: Promise<Kernelspecs> | undefined;
   private _kernelspec: string | undefined;
   private _python: string | undefined;
+  private _preloaded: PreloadedServers | undefined;
+  private _mayPreload = false;
+  private _startsSeveral = false;
 
-  static async open({ kernel, python }: KernelFlags): Promise<LocalKernels> {
+  static async open({
+    kernel,
+    python,
+    preload
+  }: KernelFlags): Promise<LocalKernels> {
     const kernels = new LocalKernels();
+    kernels._mayPreload = preload !== false && process.platform === 'linux';
     try {
       kernels._python = python && namedPython(python);
       kernels._kernelspec =
@@ -64,8 +74,17 @@ export class LocalKernels implements Kernels {
     return (await this._ask('landlock')).obstacle;
   }
 
+  expectSeveral(): void {
+    this._startsSeveral = true;
+  }
+
   async start(request: KernelRequest): Promise<FreshKernel> {
     const launch = await this._choose(request);
+    // The cache must see every file and variable that an import reads.
+    if ('python' in launch && this._startsSeveral && !request.traced) {
+      launch.preloaded = await this._serverFor(launch.python, request);
+    }
+    this.expectSeveral();
     request.signal.throwIfAborted();
     const kernel = await startKernel(this._liveRelay(), launch, request);
     const chosen = 'kernelspec' in launch ? launch.kernelspec : null;
@@ -87,6 +106,22 @@ export class LocalKernels implements Kernels {
 
   private _liveRelay(): Relay {
     return (this._relay = this._relay?.alive ? this._relay : new Relay());
+  }
+
+  private async _serverFor(
+    python: string,
+    request: KernelRequest
+  ): Promise<number | undefined> {
+    const { preloading, env, signal } = request;
+    const wanted = this._mayPreload && (await preloading?.());
+    if (!wanted) {
+      return undefined;
+    }
+    const relay = this._liveRelay();
+    if (this._preloaded?.relay !== relay) {
+      this._preloaded = new PreloadedServers(relay);
+    }
+    return this._preloaded.serverFor({ python, env }, wanted, request, signal);
   }
 
   /** Looked up each time: a project may gain its `.venv` while `mcp` serves it. */

@@ -143,6 +143,16 @@ export interface Graph {
   overwriters(key: string): readonly string[];
 }
 
+/** What may be imported before a notebook runs. */
+export interface Preloading {
+  /** Those that it imports before any code which could affect them, in the order of loading. */
+  readonly modules: readonly string[];
+  /** It has no such code at all, so it does not matter what else is loaded. */
+  readonly allowsOthers: boolean;
+  /** This holds only if no file of the project stands in for one of these packages. */
+  readonly packages: readonly string[];
+}
+
 /** Python source to facts. Each source is parsed once, however often it is asked about. */
 export interface Analyzer {
   facts(cells: readonly Cell[]): NotebookFacts;
@@ -158,6 +168,8 @@ export interface Analyzer {
     cells: readonly Cell[],
     files: ProjectFiles
   ): Promise<ProjectModules>;
+  /** `running` are those of the cells that are sure to be run. Absent if the language is not known. */
+  preloading?(cells: readonly Cell[], running: readonly Cell[]): Preloading;
 }
 
 /** An analyzer that sees through the modules which these cells import, as they are now. */
