@@ -108,3 +108,51 @@ test('the one row that runs again restores what it saved among the others', asyn
     cells: [{}, { restored: true }, {}]
   });
 });
+
+test('exec --retries saves the attempt that passed, and --cwd gives it its data, modules and rights', async () => {
+  const box = sandbox({
+    'data/sales.csv': '42',
+    'data/helpers.py': "def save(text):\n    open('out.txt', 'w').write(text)\n"
+  });
+  box.notebook(
+    [
+      "import helpers\nsales = open('sales.csv').read()\nhelpers.save(sales)\nprint(sales)",
+      passesAt(2, 'count'),
+      '#| cache: true\ntotal = int(sales)'
+    ],
+    'runs/a.ipynb'
+  );
+  const { stdout, code } = await box.run(
+    ...['exec', 'runs/a.ipynb', '--allow-new', '--retries=3', '--cwd=data'],
+    '--ok-writes=data/count,data/out.txt'
+  );
+  expect(stdout).toMatch(
+    /Attempt 1 of 4 failed[^]*flaky, passed at attempt 2: 3 ok/
+  );
+  expect([code, box.read('data/count'), box.read('data/out.txt')]).toEqual([
+    0,
+    'xx',
+    '42'
+  ]);
+  expect(box.outputs('runs/a.ipynb')).toMatchObject([
+    [{ text: ['42\n'] }],
+    [],
+    []
+  ]);
+  expect((await box.run('results')).stdout).toMatch(/^runs\/a.ipynb$/m);
+
+  const blocked = await box.run('verify', 'runs', '--cwd=data');
+  expect(blocked.stdout).toMatch(/--ok-writes \S*data\/out.txt/);
+});
+
+test('--cwd needs a folder, and a project file cannot lead outside the project', async () => {
+  const box = sandbox();
+  box.notebook(['1']);
+  const missing = await box.run('verify', '--cwd=nowhere');
+  box.write('pyproject.toml', '[tool.nbwarden]\ncwd = ".."\n');
+  const outside = await box.run('verify');
+  expect([missing, outside]).toMatchObject([
+    { code: 2, stderr: expect.stringContaining('There is no such folder') },
+    { code: 2, stderr: expect.stringContaining('a folder in the project') }
+  ]);
+});

@@ -1,4 +1,5 @@
 // The flags that several commands share, and how their values are read.
+import { realpathSync } from 'node:fs';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { EFFECTS, isEffect, type Effect } from '../../core/facts/facts';
 import {
@@ -14,6 +15,7 @@ import {
 } from '../../core/run/options';
 import type { Right } from '../../core/safety/policy';
 import type { KernelFlags } from '../kernels/kernels';
+import { absolute, isFolder } from '../system/files';
 
 export interface SafeFlags {
   readonly safe: boolean;
@@ -63,6 +65,13 @@ function parseRetries(text: string): number {
     throw new InvalidArgumentError('Give a whole number from 0 up.');
   }
   return Number(text);
+}
+
+function parseFolder(text: string): string {
+  if (!isFolder(parseName(text))) {
+    throw new InvalidArgumentError('There is no such folder.');
+  }
+  return realpathSync(absolute(text));
 }
 
 /** An unset shell variable must not pass for a flag that was left out. */
@@ -185,11 +194,17 @@ export function withRunFlags(
     );
   }
   if (place !== 'mcp') {
-    command.option(
-      '--retries <n>',
-      'run a failed notebook again, up to n times; a pass is then flaky',
-      parseRetries
-    );
+    command
+      .option(
+        '--retries <n>',
+        'run a failed notebook again, up to n times; a pass is then flaky',
+        parseRetries
+      )
+      .option(
+        '--cwd <dir>',
+        "the kernel's working folder (default: the notebook's)",
+        parseFolder
+      );
   }
   command
     .option('--kernel <name>', 'the kernelspec to use', parseName)

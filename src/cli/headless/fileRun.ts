@@ -1,4 +1,5 @@
 // The engine's host for one run of a notebook file on a kernel that nbwarden started.
+import { dirname } from 'node:path';
 import type { Kernel } from '@jupyterlab/services';
 import { createMessage } from '@jupyterlab/services/lib/kernel/messages';
 import type { Cell, Notebook } from '../../core/notebook/notebook';
@@ -164,6 +165,9 @@ export class FileRun {
       runner: this._runner,
       clock: limitClock,
       places,
+      notebookFolder: _job.kernels.local
+        ? dirname(_recording.file.path)
+        : undefined,
       // Advice takes a path apart, after which a secret in it would not be found.
       advice: (remedy, cell) => advice(hiddenIn(_recording.file, remedy), cell),
       runState: _kept?.runState ?? new RunState(),

@@ -1,5 +1,4 @@
 // Fresh kernels on this machine.
-import * as path from 'node:path';
 import { PromiseDelegate } from '@lumino/coreutils';
 import { InputError } from '../../core/util/errors';
 import {
@@ -201,9 +200,8 @@ class RelaySocket {
 async function startKernel(
   relay: Relay,
   launch: Launch,
-  { notebook, root, env, landlock, traced, signal }: KernelRequest
+  { notebook, folder, root, env, landlock, traced, signal }: KernelRequest
 ): Promise<Omit<FreshKernel, 'warnings'>> {
-  const folder = path.dirname(notebook);
   const name = 'python' in launch ? launch.python : launch.kernelspec;
   const ready = new PromiseDelegate<Record<string, string>>();
   const lost = new PromiseDelegate<Loss>();

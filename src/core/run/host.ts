@@ -102,6 +102,8 @@ export interface Host {
   readonly runner: Runner;
   readonly clock: Clock;
   readonly places: Places;
+  /** Where the notebook lies, if its kernel starts elsewhere. */
+  readonly notebookFolder?: string;
   readonly advice: Advice;
   /** Default: English. */
   readonly trans?: Translator;

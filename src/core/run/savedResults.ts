@@ -84,7 +84,10 @@ export class SavedResults {
       ...(isRemote && { obstacle: { why: 'server' } }),
       refresh: this._refreshes(cell.key),
       feedsOnly: await this._feedsOnly(cell.key, snapshot),
-      notebook: nameInStore(places.folder, notebook.path)
+      notebook: nameInStore(
+        this._host.notebookFolder ?? places.folder,
+        notebook.path
+      )
     };
   }
 
