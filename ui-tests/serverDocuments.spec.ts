@@ -175,7 +175,7 @@ test('a run ends although a second page is connected, or the kernel dies', async
   await close();
 });
 
-test('a quiet cell keeps its output while the server closes idle documents', async ({
+test('a quiet cell keeps its output, and Shift+Enter its kernel, while the server closes idle documents', async ({
   browser
 }) => {
   const server = await startServer([
@@ -192,9 +192,13 @@ test('a quiet cell keeps its output while the server closes idle documents', asy
     await expect.poll(() => onDisk(lab)).toContain('"at gate\\n"');
     await lab.inPanel(panel => panel.dispose());
 
-    // It falls quiet later, so its turn comes no sooner.
-    await lab.open(['1'], 'idle.ipynb');
-    const room = await lab.inPanel(panel => {
+    const idle = await lab.open(['6 * 7', '2'], 'idle.ipynb');
+    await lab.inPanel(panel => panel.dispose());
+
+    // It falls quiet last, so its turn comes no sooner than theirs.
+    await lab.open(['1'], 'ended.ipynb');
+    const room = await lab.inPanel(async panel => {
+      await panel.sessionContext.shutdown();
       const id = panel.model.sharedModel.getState('document_id');
       panel.dispose();
       return id;
@@ -203,6 +207,9 @@ test('a quiet cell keeps its output while the server closes idle documents', asy
     lab.write('g', '');
     await lab.openPath(path, busy);
     await toShow(lab, ['at gate\npassed', '']);
+    await lab.openPath(idle);
+    await lab.shiftEnter(0);
+    await toShow(lab, ['42', '']);
   } finally {
     await context.close();
     await server.stop();

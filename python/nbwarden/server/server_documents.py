@@ -37,7 +37,10 @@ def dependable_connection(app: ServerApp, configured: type[Any]) -> type[Any]:
 
 
 def follow_rooms(on_sent: Callable[[str, str], None]) -> None:
-    """Calls `on_sent` with the notebook's path and the id of each cell that a room runs."""
+    """Calls `on_sent` with the notebook's path and the id of each cell that a room runs.
+
+    It also keeps a room open for as long as its kernel lives.
+    """
     room_class: Any = getattr(_known_module("rooms.ynotebook_room"), "YNotebookRoom", None)
     run_item = getattr(room_class, "_run_item", None)
     if run_item is None:
@@ -47,12 +50,13 @@ def follow_rooms(on_sent: Callable[[str, str], None]) -> None:
         # As JupyterLab does. The kernel's execution log has no other way to tell the cell.
         room._kernel_client.session.metadata = {"cellId": item.cell_id}
         on_sent(room.file_api.get_path(), item.cell_id)
-        # A quiet room without a page is closed unless it says this, and later output is lost.
-        awareness = room.get_awareness()
-        awareness.set_local_state_field("kernel", {"execution_state": "busy"})
-        try:
-            await run_item(room, item)
-        finally:
-            awareness.set_local_state_field("kernel", {"execution_state": "idle"})
+        await run_item(room, item)
 
+    def is_inactive(room: Any) -> bool:
+        # A room that is closed drops its running cell's output, and its successor has no kernel.
+        has_kernel = getattr(room._kernel_manager, "has_kernel", False)
+        return not has_kernel and inactive.fget(room)
+
+    inactive = room_class.inactive
     room_class._run_item = run_named_item
+    room_class.inactive = property(is_inactive)
