@@ -25,20 +25,21 @@ export function printRatio(
   );
 }
 
-/** Takes turns, and each round begins with the next entrant. The first round only warms up. */
+/** Takes turns, and each round begins with the next entrant. The first round only warms up, unless it `countsFirst`. */
 export async function rounds<Name extends string, T>(
   entrants: Record<Name, () => Promise<T>>,
-  count = ROUNDS
+  count = ROUNDS,
+  countsFirst = false
 ): Promise<Record<Name, T[]>> {
   const names = Object.keys(entrants) as Name[];
   const samples = names.map((): T[] => []);
-  for (let round = 0; round <= count; round++) {
+  for (let round = countsFirst ? 1 : 0; round <= count; round++) {
     for (const turn of names.keys()) {
       const at = (round + turn) % names.length;
       samples[at].push(await entrants[names[at]]());
     }
   }
   return Object.fromEntries(
-    names.map((name, at) => [name, samples[at].slice(1)])
+    names.map((name, at) => [name, samples[at].slice(-count)])
   ) as Record<Name, T[]>;
 }

@@ -1,9 +1,17 @@
 import { expect, test } from '@playwright/test';
 import type { Lab } from '../ui-tests/support/lab';
-import { milliseconds, printRatio, rounds } from './figures';
+import { milliseconds, printRatio, ROUNDS, rounds } from './figures';
 import { openLab, serveLab, timed, type LabServer } from './labs';
+import { printRunRatios, timeRunAll } from './runAll';
 
 const TRIVIAL = Array.from({ length: 200 }, (_, n) => `print(${n})`);
+
+const PLOTS = [
+  'import matplotlib.pyplot as plt\nimport numpy as np\nx = np.linspace(0, 10, 200)\nx.size',
+  ...Array.from({ length: 50 }, (_, n) => `plt.plot(x, np.sin(${n} * x / 10));`)
+];
+
+const STOCK = 'notebook:run-all-cells';
 
 const PANDAS = [
   'import io\nimport numpy as np\nimport pandas as pd\nrng = np.random.default_rng(0)',
@@ -73,6 +81,22 @@ async function bareKernel(lab: Lab, cells: string[]): Promise<number> {
   return time;
 }
 
+// `npm run bench:browser -- -g @run-all` picks these alone.
+for (const [name, cells] of Object.entries({
+  '200 cells': TRIVIAL,
+  '50 plots': PLOTS
+})) {
+  test(`${name} on a new kernel @run-all`, async () => {
+    await ours.settings({});
+    const entrants = {
+      ours: () => timeRunAll(ours, cells, 'nbwarden:run-all'),
+      stock: () => timeRunAll(stock, cells, STOCK)
+    };
+    const times = await rounds(entrants, ROUNDS, true);
+    printRunRatios(name, times.ours, times.stock);
+  });
+}
+
 test('200 trivial cells', async ({ browser }) => {
   const firstInPage = async ({ server }: Lab, command: string) => {
     const lab = await openLab(browser, server as LabServer);
@@ -80,7 +104,6 @@ test('200 trivial cells', async ({ browser }) => {
     await lab.barePage.context().close();
     return time;
   };
-  const STOCK = 'notebook:run-all-cells';
   const times = await rounds({
     stock: () => runAll(stock, TRIVIAL, STOCK),
     beside: () => runAll(ours, TRIVIAL, STOCK),
