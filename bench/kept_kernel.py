@@ -28,8 +28,8 @@ BATCH = 20
 class Server:
     """Speaks JSON-RPC itself, so that no client library's time counts as ours."""
 
-    def __init__(self, folder: Path) -> None:
-        command = [str(Path(sys.executable).with_name("nbwarden")), "mcp"]
+    def __init__(self, folder: Path, *flags: str) -> None:
+        command = [str(Path(sys.executable).with_name("nbwarden")), "mcp", *flags]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe)
         client = {"name": "bench", "version": "1"}
