@@ -7,10 +7,17 @@ import sys
 import pytest
 from guarded_kernel import KERNELSIDE, LEGACY_PYTHON, PATIENCE, Kernel
 
-INSTALL = (
-    "__import__('builtins').exec(get_ipython().kernel.get_parent('shell')['metadata']"
-    "['nbwarden_install']['sources']['boot'], {'__name__': 'nbwarden_install'})"
-)
+# The shortcuts without the warden, for every request.
+INSTALL = """\
+def install(kernel=get_ipython().kernel):
+    import importlib, sys
+    sources, boot = kernel.get_parent("shell")["metadata"]["sources"], {"__name__": "boot"}
+    exec(sources["boot"], boot)
+    sys.meta_path.append(boot["TextImporter"]("sent", sources))
+    shortcuts = importlib.import_module("sent.shortcuts")
+    shortcuts.install(kernel, lambda request: request["msg_type"] == "execute_request")
+install()
+"""
 
 CELLS = [
     "import asyncio, gc, os, signal, sys, threading, comm\nfrom IPython.display import *",
@@ -37,6 +44,8 @@ CELLS = [
     "hook = lambda message: print('hooked', file=sys.stderr)\n"
     "sys.stdout.register_hook(hook); print('with a hook')",
     "sys.stdout.unregister_hook(hook)",
+    "flushes = []; sys.stderr.flush = lambda: flushes.append(1)",
+    "del sys.stderr.flush; len(flushes)",
     "get_ipython().input_transformers_cleanup.append(lambda lines: print('seen') or lines)",
     "type(sys.stdout).__name__, sorted(type(each).__name__ for each in threading.enumerate())",
 ]
@@ -47,8 +56,8 @@ def take_shortcuts(kernel):
         ".".join(path.relative_to(KERNELSIDE).with_suffix("").parts): path.read_text("utf-8")
         for path in KERNELSIDE.rglob("*.py")
     }
-    request = {"nonce": "n", "sources": sources, "sole": True}
-    assert kernel.outcome(kernel.send(INSTALL, {"nbwarden_install": request})).printed == ""
+    request = kernel.send(INSTALL, {"sources": sources})
+    assert kernel.outcome(request).printed == ""
 
 
 def queue(kernel, cell):
@@ -124,8 +133,7 @@ class Pipe:
         wakings.append(data)
         pipe.send(data)
 thread._local.event_pipe = Pipe()
-iopub = next(m for name, m in sys.modules.items() if name.endswith(".shortcuts.iopub"))
-iopub.PATIENCE_SECONDS = 600
+sys.modules["sent.shortcuts.iopub"].PATIENCE_SECONDS = 600
 """
 
 CHATTER = """\
@@ -146,11 +154,18 @@ def test_output_of_other_threads_is_whole_and_quiet_cells_wake_none(python, tmp_
         assert "".join(text for _, text in found) == "".join(f"{n}\n" for n in range(300))
 
         # A run does this after each cell.
-        drain = "next(m for name, m in sys.modules.items() if name.endswith('.output.streams'))"
-        kernel.unguarded(f"drain = {drain}.drain_descriptors")
+        kernel.unguarded("from sent.output.streams import drain_descriptors as drain")
         cells = [f"os.write(1, b'{n}'); drain([sys.stdout])" for n in range(30)]
         assert printed(kernel, cells) == [(n, str(n)) for n in range(30)]
 
         kernel.unguarded(WAKINGS)
         cells = ["wakings.clear()", *["x = 1"] * 10, "print(len(wakings))"]
         assert printed(kernel, cells) == [(11, "0\n")]
+
+
+def test_a_descriptor_that_leads_elsewhere_is_left_alone(tmp_path):
+    with Kernel(tmp_path) as kernel:
+        kernel.unguarded("import os; _ = os.dup2(os.open('taken', os.O_CREAT | os.O_WRONLY), 1)")
+        take_shortcuts(kernel)
+        assert printed(kernel, ["print('a'); _ = os.write(1, b'b')"]) == [(0, "a\n")]
+    assert (tmp_path / "taken").read_bytes() == b"b"

@@ -81,9 +81,7 @@ export class Preparing {
   constructor(
     private readonly monitor: KernelMonitor,
     private readonly clock: Clock,
-    private readonly request: PrepareRequest,
-    /** No other client uses the kernel. */
-    private readonly sole: boolean
+    private readonly request: PrepareRequest
   ) {
     this.alarms = new Alarms(clock);
     this.unwatch = monitor.watch(event => this.onEvent(event));
@@ -127,7 +125,7 @@ export class Preparing {
         allow_stdin: false
       },
       true,
-      { [INSTALL_KEY]: { nonce: monitor.nonce, sources, sole: this.sole } }
+      { [INSTALL_KEY]: { nonce: monitor.nonce, sources } }
     );
     this.attempts.set(future.msg.header.msg_id, { installs: true });
     future.dispose();

@@ -53,7 +53,7 @@ export interface KernelRunnerOptions {
   snippets?: boolean;
   /** `close` will be called before the kernel ends. */
   closes?: boolean;
-  /** No other client uses this kernel, so it stays ready from run to run, and may take shortcuts. */
+  /** No other client uses this kernel, so it stays ready from run to run. */
   sole?: boolean;
 }
 
@@ -88,12 +88,11 @@ export class KernelRunner implements Runner {
     }
     this.abandoned = undefined;
     const monitor = KernelMonitor.of(kernel, clock);
-    const { sole = false } = this.options;
-    const last = sole ? lastPrepared.get(monitor) : undefined;
+    const last = this.options.sole ? lastPrepared.get(monitor) : undefined;
     const readiness =
       last?.losses === monitor.losses.length
         ? last
-        : await (this.preparing = new Preparing(monitor, clock, request, sole))
+        : await (this.preparing = new Preparing(monitor, clock, request))
             .readiness;
     if (readiness.kind !== 'ready') {
       return readiness;

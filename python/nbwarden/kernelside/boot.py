@@ -58,8 +58,6 @@ def install(kernel: Any) -> None:
         sys.meta_path.append(TextImporter(package, sources, compiled))
     if "nonce" in request:
         importlib.import_module(f"{package}.warden").enrol(kernel, request["nonce"])
-        if request.get("sole"):
-            importlib.import_module(f"{package}.shortcuts").install(kernel)
     else:
         importlib.import_module(f"{package}.executions").install(kernel).watch_inputs()
 

@@ -10,7 +10,7 @@ import time
 from contextlib import ExitStack
 from typing import Any
 
-from . import executions, plan
+from . import executions, plan, shortcuts
 from .cell import Cell, Json
 from .cell.presence import Presence
 from .runtime import ipython
@@ -47,6 +47,7 @@ class Warden:
         self._wrap_execute()
         self._wrap_control()
         ipython.annotate(kernel, self._annotation)
+        shortcuts.install(kernel, self._order_in)
 
     def _note_work(self) -> None:
         self._last_work = time.monotonic()

@@ -44,7 +44,7 @@ class Children:
         self._due = 0.0
 
     def size(self, waits: bool) -> int:
-        if not _may_have_children():
+        if not may_have_children():
             self._size = 0
         elif time.monotonic() >= self._due:
             self._due = float("inf")
@@ -100,7 +100,7 @@ def usage() -> Usage:
     return LinuxUsage() if has_proc() else PsutilUsage()
 
 
-def _may_have_children() -> bool:
+def may_have_children() -> bool:
     """Reaps none."""
     try:
         if hasattr(os, "waitid"):

@@ -14,6 +14,8 @@ from functools import partial
 from select import select
 from typing import Any
 
+from ..memory.usage import may_have_children
+from ..output.streams import is_behind
 from ..runtime.ipython import own_streams, watched_descriptor
 
 READ_BYTES = 1000
@@ -37,16 +39,32 @@ def _pass_on(stream: Any) -> bool:
     return True
 
 
-def install(kernel: Any) -> None:
-    for stream in own_streams(kernel):
-        if watched_descriptor(stream) is not None and hasattr(stream, "_original_stdstream_fd"):
-            old = stream.watch_fd_thread
-            # As `close` ends it.
-            stream._should_watch = False
+def _can_end_watch(stream: Any) -> bool:
+    """Its thread ends when a byte reaches it, and drops whatever comes with that byte."""
+    try:
+        is_reached = os.path.sameopenfile(stream._original_stdstream_fd, stream._fid)
+    except (AttributeError, OSError):
+        return False
+    is_quiet = not (is_behind(stream) or may_have_children())
+    return is_reached and is_quiet and stream.watch_fd_thread.is_alive()
+
+
+def take_over(kernel: Any) -> bool:
+    """False if ipykernel's threads have to stay."""
+    watched = [each for each in own_streams(kernel) if watched_descriptor(each) is not None]
+    if not all(map(_can_end_watch, watched)):
+        return False
+    for stream in watched:
+        old = stream.watch_fd_thread
+        # As `close` ends it.
+        stream._should_watch = False
+        try:
             os.write(stream._original_stdstream_fd, b"\0")
             old.join()
+        finally:
             stream._should_watch = True
             new = stream.watch_fd_thread = threading.Thread(name=old.name, daemon=True)
             # ipykernel's own `run`, or this context, would tie its output to the present request.
             vars(new)["run"] = partial(Context().run, _watch_pipe_fd, stream)
             new.start()
+    return True

@@ -8,6 +8,8 @@ from typing import Any
 from jupyter_client.jsonutil import json_default
 from jupyter_client.session import DELIM
 
+from .patches import Patch, patch
+
 _encode = json.JSONEncoder(default=json_default, ensure_ascii=False, allow_nan=False).encode
 
 
@@ -17,7 +19,7 @@ def _pack(part: dict[str, Any]) -> bytes:
     return _encode(part).encode("utf8", "surrogateescape") if part else b"{}"
 
 
-def install(kernel: Any) -> None:
+def patches(kernel: Any) -> list[Patch]:
     session = kernel.session
     usual, sign = session.serialize, session.sign
     # Every message of a cell repeats the header of its request.
@@ -38,5 +40,5 @@ def install(kernel: Any) -> None:
         return [*idents, DELIM, sign(parts), *parts]
 
     # With orjson installed, it has a faster one.
-    if getattr(session.pack, "__name__", "") == "json_packer":
-        session.serialize = serialize
+    is_plain = getattr(session.pack, "__name__", "") == "json_packer"
+    return [patch(session, "serialize", serialize)] if is_plain else []

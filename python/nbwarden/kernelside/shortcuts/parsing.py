@@ -6,8 +6,10 @@ import functools
 import sys
 from typing import Any
 
+from .patches import Patch, patch
 
-def _tokenise_once(manager: Any) -> None:
+
+def _tokenise_once(manager: Any) -> list[Patch]:
     """Transformers of lines, which a notebook may add and which may have effects, run as ever."""
     transform, stock = manager.do_token_transforms, list(manager.token_transformers)
 
@@ -19,11 +21,13 @@ def _tokenise_once(manager: Any) -> None:
         is_stock = manager.token_transformers == stock
         return list(remembered(*lines) if is_stock else transform(lines))
 
-    if all(kind.__module__.startswith("IPython.") for kind in stock):
-        manager.do_token_transforms = do_token_transforms
+    is_plain = all(kind.__module__.startswith("IPython.") for kind in stock)
+    return [patch(manager, "do_token_transforms", do_token_transforms)] if is_plain else []
 
 
-def _inspect_once(module: Any) -> None:
+def _inspect_once(module: Any) -> list[Patch]:
+    if not hasattr(module, "_accepts_parameters"):
+        return []
     accepts = module._accepts_parameters
     remembered = functools.lru_cache(maxsize=4)(accepts)
 
@@ -33,11 +37,9 @@ def _inspect_once(module: Any) -> None:
         except TypeError:
             return accepts(function, names)
 
-    module._accepts_parameters = accepts_parameters
+    return [patch(module, "_accepts_parameters", accepts_parameters)]
 
 
-def install(kernel: Any) -> None:
-    _tokenise_once(kernel.shell.input_transformer_manager)
-    module = sys.modules["ipykernel.ipkernel"]
-    if hasattr(module, "_accepts_parameters"):
-        _inspect_once(module)
+def patches(kernel: Any) -> list[Patch]:
+    manager, module = kernel.shell.input_transformer_manager, sys.modules["ipykernel.ipkernel"]
+    return _tokenise_once(manager) + _inspect_once(module)

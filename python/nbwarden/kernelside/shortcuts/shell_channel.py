@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
+from .patches import Patch, patch
 from .sleeping import SleepingLoop, send_frames
 
 #: For that thread to go to sleep.
 PATIENCE_SECONDS = 1.0
 #: Of a request without buffers: its sender, a delimiter, its signature, its header and three more.
 FRAMES, HEADER = 7, 3
+SUBSHELL = re.compile(rb'subshell_id(?!": ?null)')
+REPLY_SOCKET = "get_subshell_to_shell_channel_socket"
 
 
 class ReplySocket:
@@ -33,10 +37,10 @@ class ReplySocket:
             self._usual.send_multipart(frames, copy=copy)
 
 
-def _reply_directly(manager: Any, stream: Any) -> None:
-    socket_of = manager.get_subshell_to_shell_channel_socket
+def _reply_directly(manager: Any, stream: Any) -> Patch:
+    socket_of = getattr(manager, REPLY_SOCKET)
     main = ReplySocket(stream, socket_of(None))
-    manager.get_subshell_to_shell_channel_socket = lambda name: socket_of(name) if name else main
+    return patch(manager, REPLY_SOCKET, lambda name: socket_of(name) if name else main)
 
 
 def _forward_unread(kernel: Any, manager: Any, stream: Any) -> None:
@@ -46,7 +50,7 @@ def _forward_unread(kernel: Any, manager: Any, stream: Any) -> None:
     # A coroutine as ipykernel's is, so that both kinds of message keep their order.
     async def forward(frames: list[Any]) -> None:
         header = frames[HEADER].bytes if len(frames) == FRAMES else b""
-        if b'"execute_request"' in header and b"subshell_id" not in header:
+        if b'"execute_request"' in header and not SUBSHELL.search(header):
             send_frames(to_main(None), frames, copy=False)
         else:
             await route(frames)
@@ -54,11 +58,10 @@ def _forward_unread(kernel: Any, manager: Any, stream: Any) -> None:
     stream.io_loop.add_callback(stream.on_recv, forward, copy=False)
 
 
-def install(kernel: Any) -> None:
+def patches(kernel: Any) -> list[Patch]:
     manager = getattr(getattr(kernel, "shell_channel_thread", None), "manager", None)
     stream = kernel.shell_stream
-    if hasattr(manager, "get_subshell_to_shell_channel_socket") and SleepingLoop.fits(
-        stream.io_loop
-    ):
-        _reply_directly(manager, stream)
-        _forward_unread(kernel, manager, stream)
+    if not (hasattr(manager, REPLY_SOCKET) and SleepingLoop.fits(stream.io_loop)):
+        return []
+    _forward_unread(kernel, manager, stream)
+    return [_reply_directly(manager, stream)]

@@ -6,6 +6,8 @@ Waking it would cost more than the work, since the two pass the GIL back and for
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import os
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,6 +16,12 @@ import zmq
 
 _MORE = int(zmq.SNDMORE)
 _send: Any = zmq.backend.Socket.send
+_MAIN = (threading.main_thread().ident, os.getpid())
+
+
+def is_main_thread() -> bool:
+    """Of the kernel, and not of a fork."""
+    return (threading.get_ident(), os.getpid()) == _MAIN
 
 
 class SleepingLoop:
@@ -43,6 +51,9 @@ class SleepingLoop:
 
     def stand_in(self, work: Callable[[], None], seconds: float) -> bool:
         """False if the thread has not gone to sleep in that time. For the main thread alone."""
+        if sys.gettrace():
+            # A debugger that stopped in here could not say so.
+            return False
         interrupts: list[Any] = []
         handler = _signal.getsignal(_signal.SIGINT)
         # An interrupt between two frames would spoil this message and the next.
