@@ -168,10 +168,14 @@ SUBJECTS = {
     ),
     "matplotlib": _library(
         "import matplotlib.pyplot as plt; plt.rc('figure', figsize=(1, 1), dpi=30)\n"
+        "plt.close(plt.figure())\n"
         "a, b, c = (plt.Figure().add_subplot(xticks=[], yticks=[]) for _ in range(3))",
         [
             "{L} = {M}",
             "{L} = plt.figure().add_subplot(xticks=[], yticks=[]); {L}.plot(np.random.rand(3));",
+            "{L}, {M} = plt.subplots(1, 2, subplot_kw={{'xticks': [], 'yticks': []}})[1]",
+            "{L} = plt.axes(xticks=[], yticks=[], title='n{K}'); {L}.bar([0], [{K}]);",
+            "plt.plot(np.random.rand({K} + 2)); plt.axis('off');",
             "{L}.plot([0, {K}]);",
             "{L}.set_title('t{K}');",
             "plt.imshow(np.random.rand(2, 2)); plt.axis('off'); plt.show()",

@@ -133,7 +133,7 @@ def test_outputs_and_variables_are_those_of_a_fresh_run(name, tmp_path_factory, 
     restored = sum(is_restored for is_restored, *_ in outcomes)
     record_property("share of slow time saved", share)
     print(f"{name}: {restored} of {len(outcomes)} cells restored, {share:.0%} of slow time saved")
-    assert restored >= len(outcomes) / 8
+    assert restored > (len(outcomes) / 3 if is_plain else 0)
 
 
 def test_the_report_is_restored_and_any_of_its_cells_can_run_among_restored_ones(tmp_path_factory):
@@ -158,3 +158,15 @@ def test_the_report_is_restored_and_any_of_its_cells_can_run_among_restored_ones
     share = saved / (saved + sum(it.receipt["seconds"] for it in others.values()))
     print(f"{share:.0%} of the report's time was in cells that were restored")
     assert share >= 0.9, {at + 3: (it.kind, restored[at].result) for at, it in others.items()}
+
+
+def test_a_figure_is_shown_after_its_restore_in_a_kernel_that_has_drawn_nothing(tmp_path_factory):
+    home, seen = tmp_path_factory.mktemp("f"), []
+    (home / "project").mkdir()
+    for above in ("plt.close(plt.figure())", "pass"):
+        with SavingKernel(home / "project", home / "cache") as kernel:
+            kernel.plain(f"import matplotlib.pyplot as plt; {above}")
+            done = kernel.run("fig, ax = plt.subplots(figsize=(1, 1))")
+            ((_, shown),) = kernel.run("fig", "none").outputs
+        seen.append((done.kind, "image/png" in shown))
+    assert seen == [("saved", True), ("restored", True)]

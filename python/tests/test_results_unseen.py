@@ -1,7 +1,6 @@
 """What no variable shows: a library's own state, files that compiled code opens, and the clock."""
 
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,7 +58,9 @@ def double(n): return 2 * _libc().abs(n)
 """,
 }
 UNGUARDED = {"guard": None}
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows these reads")
+on_linux = pytest.mark.skipif(
+    not os.path.exists("/proc/self/io"), reason="only Linux shows these reads"
+)
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -163,10 +164,15 @@ class Attempt:
 
     @contextmanager
     def _off_the_clock(self) -> Iterator[None]:
+        """A full collection, which the walk's many objects would bring on, finds none of them."""
+        was_collecting = gc.isenabled()
         self._limit.pause()
+        gc.disable()
         try:
             yield
         finally:
+            if was_collecting:
+                gc.enable()
             self._limit.resume()
 
     def _restore_or_prepare(self, nodes: list[ast.stmt]) -> bool:

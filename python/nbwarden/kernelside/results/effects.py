@@ -121,6 +121,7 @@ class Effects:
         self._watch_imports(undo)
         self._watch_environment(undo)
         self._watch_plot_options(undo)
+        self._watch_plot_backend(undo)
         undo.callback(self._check_logs, _log_files())
         self._quietly(lambda: self.native.begin(self._reading.texts))
         undo.callback(self._quietly, self.native.end)
@@ -216,6 +217,19 @@ class Effects:
         self.may_have_plotted = False
         kind.__getitem__ = get_item
         undo.callback(setattr, kind, "__getitem__", look_up)
+
+    def _watch_plot_backend(self, undo: ExitStack) -> None:
+        """In a kernel that has drawn nothing yet, the cell would import it."""
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        load: Any = getattr(pyplot, "__dict__", {}).get("_get_backend_mod")
+
+        def get_backend() -> Any:
+            if settings.INLINE_BACKEND not in self.imports:
+                self.imports.append(settings.INLINE_BACKEND)
+            return load()
+
+        if load:
+            override(undo, pyplot, "_get_backend_mod", get_backend)
 
     def _check_logs(self, before: Json) -> None:
         for path, signature in before.items():

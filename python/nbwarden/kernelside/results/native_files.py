@@ -59,7 +59,9 @@ class ReadCounter:
 
     @property
     def is_counting(self) -> bool:
-        return self._before is not None
+        """For the thread that asks."""
+        thread = str(threading.get_native_id())
+        return self._before is not None and (thread == self._own or thread not in self._others)
 
     def _of_helpers(self) -> dict[str, tuple[int, int]]:
         found = {}

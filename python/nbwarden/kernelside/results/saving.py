@@ -163,7 +163,9 @@ class Saving:
                 for name, path in modules.items()
             },
             "packages": files.packages(),
-            "settings": settings.conditions(effects.may_have_plotted),
+            "settings": settings.conditions(
+                effects.may_have_plotted or bool(self._before.unstable)
+            ),
         }
 
     def _reads_clock(self) -> bool:

@@ -15,6 +15,8 @@ from .buffers import BufferDigests, digest_of_text
 from .graph import Graph
 from .reasons import Outdated, Unsupported
 
+# Importing it, as the first `plt.figure()` does, makes IPython show figures as images.
+INLINE_BACKEND = "matplotlib_inline.backend_inline"
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 # Compiled code reads these, unseen.
 _NATIVE_VARIABLES = re.compile(r"(POLARS|OMP|MKL|OPENBLAS|CUDA|LC|GDAL|PROJ)_.*|TZ|LANG")
@@ -98,6 +100,7 @@ _SETTINGS = {
     "NumPy's options": Setting("numpy", lambda it: _options((it.get_printoptions(), it.geterr()))),
     "pandas options": Setting("pandas", lambda it: _options(it._config.config._global_config)),
     "matplotlib's rcParams": Setting("matplotlib", _plot_options),
+    "matplotlib's backend": Setting("matplotlib", lambda _: INLINE_BACKEND in sys.modules),
     "the figure format": Setting("matplotlib_inline.config", _figure_formats),
     "scikit-learn's configuration": Setting("sklearn", lambda it: it.get_config()),
     "XGBoost's configuration": Setting("xgboost", lambda it: it.get_config()),
