@@ -7,6 +7,7 @@ import sysconfig
 
 import pytest
 from any_system import IS_WINDOWS, PATIENCE, Project, has_ended, press_ctrl_c, statuses
+from saving_kernel import SavingKernel
 from waiting import until
 
 pytestmark = pytest.mark.slow
@@ -72,6 +73,13 @@ def test_a_limit_ends_each_blocking_call_and_keeps_the_kernel(project):
     outcomes = dict(zip(BLOCKING_CALLS, statuses(report)[1:], strict=False))
     assert outcomes == dict.fromkeys(BLOCKING_CALLS, "timed-out")
     assert project.printed()[-1] == "None\n"
+
+
+def test_a_limit_ends_a_blocking_call_with_no_help_from_a_client(tmp_path):
+    with SavingKernel(tmp_path, tmp_path / "cache") as kernel:
+        kernel.plain("import threading, time")
+        for call in ("time.sleep(3600)", "threading.Event().wait()"):
+            assert kernel.run(call, "none", {"limit": 0.2}).receipt["stopped"] == "limit"
 
 
 @on_windows

@@ -50,7 +50,11 @@ def _take_lock(descriptor: int) -> None:
 
         # Past the one byte that the file can hold, since a lock here also bars writing.
         os.lseek(descriptor, 1, os.SEEK_SET)
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError as error:
+            # Not every C runtime says why.
+            raise BlockingIOError from error
     else:
         import fcntl
 

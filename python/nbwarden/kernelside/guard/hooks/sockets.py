@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import socket
+import weakref
 from contextlib import suppress
 from types import ModuleType
 from typing import Any
@@ -16,6 +18,8 @@ _INTERNET = (socket.AF_INET, socket.AF_INET6)
 
 # A client connects to an address, while `okHosts` holds the name that it looked up.
 _names: dict[str, set[str]] = {}
+# On Windows a socket pair is a connection over loopback, though it leads to no other process.
+_pairs: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
 
 def install() -> None:
@@ -24,6 +28,8 @@ def install() -> None:
     for name in ("connect", "connect_ex"):
         around(socket.socket, name, _connect)
     before(socket.socket, "send sendall sendfile sendmsg", _send)
+    if os.name == "nt":
+        around(socket, "socketpair", _socketpair)
 
 
 def patch(module: ModuleType) -> None:
@@ -74,7 +80,7 @@ def _send_http(judge: Judge, args: tuple[Any, ...], _: object) -> None:
 
 def _send(judge: Judge, args: tuple[Any, ...], _: object) -> None:
     sock = args[0]
-    if sock.family in _INTERNET:
+    if sock.family in _INTERNET and sock not in _pairs:
         try:
             peer = sock.getpeername()
         except OSError:
@@ -93,6 +99,12 @@ def _connect(original: Function, sock: socket.socket, address: Any) -> Any:
         with suppress(OSError):
             remember(sock.getpeername()[0], address[0])
     return result
+
+
+def _socketpair(original: Function, /, *args: Any, **kwargs: Any) -> Any:
+    pair = original(*args, **kwargs)
+    _pairs.update(pair)
+    return pair
 
 
 def _getaddrinfo(original: Function, /, *args: Any, **kwargs: Any) -> Any:
