@@ -161,11 +161,11 @@ UNFIT = {
     "fact.start()",
     "draws": "import random\nrandom.random()",
     "reads its session": "import os\nfact = 'JPY_PARENT_PID' in os.environ",
-    "reads its folder": "import os\nfact = sorted(os.listdir())",
+    "reads its folder": "import os\nfact = 'a.ipynb' in os.listdir()",
 }
 USE_OF_UNFIT = [
     "import random\nrandom.seed(1)",
-    "import numpy",
-    "fact = getattr(numpy, 'fact', None)\n"
+    "import scipy",
+    "fact = getattr(scipy, 'fact', None)\n"
     "fact.is_alive() if hasattr(fact, 'is_alive') else fact, random.random()",
 ]

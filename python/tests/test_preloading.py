@@ -1,5 +1,6 @@
 """Kernels that are forked with libraries loaded, beside those that nbclient starts."""
 
+import ast
 import json
 import os
 import re
@@ -27,11 +28,11 @@ def project(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def own_numpy(tmp_path, monkeypatch):
+def own_scipy(tmp_path, monkeypatch):
     """The file of an installed package with that name."""
     (tmp_path / "site-packages").mkdir()
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
-    return tmp_path / "site-packages/numpy.py"
+    return tmp_path / "site-packages/scipy.py"
 
 
 def nbwarden(project, command, *flags):
@@ -98,8 +99,8 @@ def test_outputs_are_those_of_nbclient(project, cases):
 
 @slow
 @pytest.mark.parametrize("habit", UNFIT)
-def test_an_import_that_no_fork_can_repeat_is_left_to_the_kernel(project, own_numpy, habit):
-    own_numpy.write_text(UNFIT[habit])
+def test_an_import_that_no_fork_can_repeat_is_left_to_the_kernel(project, own_scipy, habit):
+    own_scipy.write_text(UNFIT[habit])
     write(project / "a.ipynb", *USE_OF_UNFIT)
     write(project / "b.ipynb", "pass")
 
@@ -108,10 +109,10 @@ def test_an_import_that_no_fork_can_repeat_is_left_to_the_kernel(project, own_nu
     assert list(map(shown, ours)) == list(map(shown, theirs))
 
 
-def test_an_import_has_no_effect_outside_the_guard(project, own_numpy):
-    own_numpy.write_text(f"open({str(project / 'written')!r}, 'w')")
+def test_an_import_has_no_effect_outside_the_guard(project, own_scipy):
+    own_scipy.write_text(f"open({str(project / 'written')!r}, 'w')")
     for name in ("a.ipynb", "b.ipynb"):
-        write(project / name, "import numpy")
+        write(project / name, "import scipy")
 
     reports = nbwarden(project, "verify")
 
@@ -156,10 +157,10 @@ def test_the_guard_and_landlock_cover_what_was_preloaded(project):
 
 
 @slow
-def test_the_cache_sees_what_an_import_reads(project, own_numpy, monkeypatch):
-    own_numpy.write_text("import os\nfact = os.environ['FACT']")
+def test_the_cache_sees_what_an_import_reads(project, own_scipy, monkeypatch):
+    own_scipy.write_text("import os\nfact = os.environ['FACT']")
     for name in ("a.ipynb", "b.ipynb"):
-        write(project / name, "import numpy\nassert numpy.fact == 'old'")
+        write(project / name, "import scipy\nassert scipy.fact == 'old'")
     monkeypatch.setenv("FACT", "old")
     assert {it["status"] for it in nbwarden(project, "verify", "--cache")} == {"passed"}
     assert all(it.get("cached") for it in nbwarden(project, "verify", "--cache"))
@@ -171,7 +172,8 @@ def test_the_cache_sees_what_an_import_reads(project, own_numpy, monkeypatch):
 
 @slow
 @pytest.mark.parametrize("order", [([], ["--no-preload"]), (["--no-preload"], [])])
-def test_a_saved_result_serves_both_kinds_of_kernel(project, order):
+def test_a_saved_result_serves_both_kinds_of_kernel(project, order, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.parent / "cache"))
     cell = "#| cache: true\nimport pandas\nframe = pandas.DataFrame(numpy.random.rand(2))"
     seed = "import numpy.random\nnumpy.random.seed(1)"
     for name in ("a.ipynb", "b.ipynb"):
@@ -179,18 +181,18 @@ def test_a_saved_result_serves_both_kinds_of_kernel(project, order):
 
     first, second = (nbwarden(project, "exec", ".", "--allow-new", *flags) for flags in order)
 
-    assert [it["cells"][1]["status"] for it in second] == ["restored", "restored"]
+    assert [it["cells"][1].get("restored") for it in second] == [True, True]
     assert list(map(printed, first)) == list(map(printed, second))
 
 
 @slow
-def test_an_ipython_startup_file_comes_before_the_import(project, own_numpy):
-    own_numpy.write_text("import os\nfact = os.environ.get('FACT')")
+def test_an_ipython_startup_file_comes_before_the_import(project, own_scipy):
+    own_scipy.write_text("import os\nfact = os.environ.get('FACT')")
     startup = project.parent / "ipython/profile_default/startup"
     startup.mkdir(parents=True)
     (startup / "00.py").write_text("import os\nos.environ['FACT'] = 'set'")
     for name in ("a.ipynb", "b.ipynb"):
-        write(project / name, "import numpy\nprint(numpy.fact)")
+        write(project / name, "import scipy\nprint(scipy.fact)")
 
     assert list(map(printed, nbwarden(project, "verify"))) == [["set"], ["set"]]
 
@@ -208,14 +210,16 @@ def test_pytest_shares_imports(project):
 
 
 @slow
-def test_a_kept_kernel_shares_imports_until_the_library_changes(project, own_numpy):
-    own_numpy.write_text("import os\nfact = 'old', os.getpid()")
-    write(project / "a.ipynb", "import numpy, os\nprint(*numpy.fact, os.getpid())")
+def test_a_kept_kernel_shares_imports_until_the_library_changes(project, own_scipy):
+    own_scipy.write_text("import os\nfact = 'old', os.getpid()")
+    write(project / "a.ipynb", "import scipy, os")
 
     async def restarted(client):
         await answer(client, "restart_kernel", path="a.ipynb")
         await answer(client, "run_cells", path="a.ipynb", changed=True, wait=600, timeout=600)
-        return nbformat.read(project / "a.ipynb", 4).cells[0].outputs[0].text.split()
+        code = "*scipy.fact, os.getpid()"
+        facts = await answer(client, "execute_code", code=code, notebook="a.ipynb")
+        return ast.literal_eval(facts["result"])
 
     async def task(client):
         _, importer, kernel = await restarted(client)
@@ -223,26 +227,26 @@ def test_a_kept_kernel_shares_imports_until_the_library_changes(project, own_num
         assert importer == same_importer
         assert len({importer, kernel, next_kernel}) == 3
 
-        own_numpy.write_text("import os\nfact = 'newer', os.getpid()")
+        own_scipy.write_text("import os\nfact = 'newer', os.getpid()")
         assert (await restarted(client))[0] == "newer"
 
     session(project, task, env=dict(os.environ))
 
 
 @slow
-def test_a_kept_kernel_never_gives_a_library_that_missed_a_variable(project, own_numpy):
-    own_numpy.write_text("import os\nfact = os.environ.get('FACT')")
-    write(project / "a.ipynb", "1 / 0", "import numpy")
+def test_a_kept_kernel_never_gives_a_library_that_missed_a_variable(project, own_scipy):
+    own_scipy.write_text("import os\nfact = os.environ.get('FACT')")
+    write(project / "a.ipynb", "1 / 0", "import scipy")
     run = {"path": "a.ipynb", "changed": True, "wait": 600, "timeout": 600}
 
     async def task(client):
         await answer(client, "run_cells", **run)
-        write(project / "a.ipynb", "import os\nos.environ['FACT'] = 'set'", "import numpy")
+        write(project / "a.ipynb", "import os\nos.environ['FACT'] = 'set'", "import scipy")
         assert "$FACT changed. Restart" in json.dumps(await answer(client, "run_cells", **run))
 
         await answer(client, "restart_kernel", path="a.ipynb")
         await answer(client, "run_cells", **run)
-        fact = await answer(client, "execute_code", code="numpy.fact", notebook="a.ipynb")
+        fact = await answer(client, "execute_code", code="scipy.fact", notebook="a.ipynb")
         assert fact["result"] == "'set'"
 
     session(project, task, env=dict(os.environ))

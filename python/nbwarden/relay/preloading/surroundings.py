@@ -26,6 +26,7 @@ from typing import Any, NoReturn
 from ipykernel.zmqshell import ZMQInteractiveShell
 from IPython.core.application import ENV_CONFIG_DIRS, SYSTEM_CONFIG_DIRS
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.profiledir import ProfileDir
 from IPython.paths import get_ipython_dir
 
 from .hidden import ABSENT, Record, variables
@@ -164,7 +165,9 @@ class Surroundings:
 
     def _check_configuration(self) -> None:
         """It runs before a notebook does, and nobody has analysed it."""
-        profile = os.path.join(get_ipython_dir(), "profile_default")
+        # Else the first kernel would make it, which would count as a change.
+        profiles: Any = ProfileDir
+        profile = profiles.create_profile_dir_by_name(get_ipython_dir()).location
         files = [os.environ["PYTHONSTARTUP"]] if os.environ.get("PYTHONSTARTUP") else []
         for folder in (profile, *ENV_CONFIG_DIRS, *SYSTEM_CONFIG_DIRS):
             startup = os.path.join(folder, "startup")
