@@ -41,8 +41,8 @@ const loadLess = {
     const standIns = {
       '@jupyterlab/services':
         'export * as KernelMessage from "@jupyterlab/services/lib/kernel/messages";',
-      marked: `for (const name of ['Lexer', 'Parser'])
-        Object.defineProperty(exports, name, { get: () => require('marked')[name] });`
+      marked: `let marked; for (const name of ['Lexer', 'Parser'])
+        Object.defineProperty(exports, name, { get: () => (marked ??= require('marked'))[name] });`
     };
     plugin.onResolve({ filter: /^(@jupyterlab\/services|marked)$/ }, found =>
       found.namespace === 'file'

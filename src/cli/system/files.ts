@@ -1,4 +1,5 @@
 // Paths, and reading and writing files so that a failure loses nothing.
+import { isUtf8 } from 'node:buffer';
 import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
@@ -62,11 +63,11 @@ export function shown(file: string): string {
 }
 
 export function decodeText(bytes: Uint8Array, name: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
+  // Deno's decoder is ten times slower if it does the checking.
+  if (!isUtf8(bytes)) {
     throw new InputError(`${name} is not UTF-8 text. Save it as UTF-8.`);
   }
+  return new TextDecoder().decode(bytes);
 }
 
 /** Null if there is no such file. */

@@ -131,9 +131,10 @@ export function functionNeeds(
   cells: readonly Cell[],
   facts: NotebookFacts
 ): Needs {
-  const callers = callersOf(name, cells, facts);
+  // Finding them analyses every cell, and a function without effects needs none.
+  const callers = (): readonly Cell[] => callersOf(name, cells, facts);
   const atCalls = (own: Finding): Finding[] => {
-    const calls = callers
+    const calls = callers()
       .flatMap(({ key }) => facts.cell(key).findings)
       .filter(
         ({ effect, through, origin }) =>
@@ -150,7 +151,7 @@ export function functionNeeds(
   const hashOfCallers = (verbatim: boolean): string =>
     hashText(
       JSON.stringify(
-        callers.map(({ key, source }) => [
+        callers().map(({ key, source }) => [
           verbatim ? source : withoutCacheLine(source),
           facts.targetInputs(key, true, verbatim)
         ])
@@ -167,7 +168,7 @@ export function functionNeeds(
       (isNearWrite(finding) ||
         (finding.pattern !== null &&
           findings.some(own => isSameDeed(own, finding)))) &&
-      (spelled ??= callers.flatMap(({ key }) => facts.ownFindings(key))).some(
+      (spelled ??= callers().flatMap(({ key }) => facts.ownFindings(key))).some(
         each => isSameDeed(each, finding)
       ),
     findings: findings.flatMap(own =>
