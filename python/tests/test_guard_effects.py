@@ -1,5 +1,6 @@
 """Each effect leaves no trace and says why, however it is reached, and works once granted."""
 
+import os
 import sqlite3
 import textwrap
 from contextlib import closing
@@ -143,9 +144,9 @@ def check(kernel, server, case, disguise=None):
     outcome = kernel.run(code, grant=grant(*others))
     [block] = outcome.blocks
     assert (block["effect"], block["grantable"]) == (effect, True)
-    assert block["target"].endswith(target)
+    assert block["target"].endswith(target.replace("/", os.sep))
     assert block["message"].startswith("this cell tried to ")
-    assert block["target"].removeprefix(f"{kernel.root}/") in block["message"]
+    assert block["target"].removeprefix(f"{kernel.root}{os.sep}") in block["message"]
     if not disguise:
         assert outcome.error == f"Blocked: {block['message']}"
         assert len(outcome.traceback) <= 3

@@ -25,6 +25,9 @@ def resolve(path: Any, dir_fd: int | None = None, follow: bool = True) -> str:
 def _resolve_on_windows(text: str, follow: bool) -> str:
     """Gives a file one name, whatever its case, and with or without the prefix for long paths."""
     text = os.path.abspath(text)
+    if text.lower().startswith("\\\\.\\pipe\\"):
+        # `realpath` would connect to it. multiprocessing takes such names from `mktemp`.
+        return text
     if text.startswith("\\\\?\\"):
         text = f"\\{text[7:]}" if text[4:8].upper() == "UNC\\" else text[4:]
     real = os.path.realpath(text)

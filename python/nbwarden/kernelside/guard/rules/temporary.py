@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from .library_files import without_extensions
-from .paths import is_within_any
+from .paths import is_within_any, resolve
 
 _MOST_FOLDERS = 1000
 
@@ -19,7 +19,7 @@ _folders: dict[str, tuple[int, int, str]] = {}
 def note(path: Any) -> None:
     text = os.fsdecode(path)
     folder, name = _split_quickly(text, None)
-    _made.add(f"{folder}/{name}" if folder else os.path.realpath(text))
+    _made.add(f"{folder}/{name}" if folder else resolve(text))
 
 
 def includes(path: str) -> bool:
