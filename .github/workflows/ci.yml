@@ -7,6 +7,7 @@ on:
   schedule:
     - cron: '17 3 * * *'
   workflow_dispatch:
+  workflow_call:
 
 permissions:
   contents: read
@@ -19,6 +20,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/tools
       - run: pipx run build --wheel
+      - run: pipx run twine check --strict dist/*.whl
       - uses: actions/upload-artifact@v4
         with:
           name: wheel
@@ -53,15 +55,49 @@ jobs:
       - run: scripts/setup --tests
       - run: ${{ matrix.command }}
 
+  portable:
+    needs: wheel
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest]
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: '3.11'
+      - uses: actions/download-artifact@v4
+        with:
+          name: wheel
+          path: dist
+      - run: python -m pip install dist/*.whl -r requirements-portable.txt
+      # The runner has Node, to which the launcher would fall back in silence.
+      - name: Check that the command line runs on Deno
+        run: python -c 'from nbwarden import runtime; print(runtime.deno_command())'
+      - run: python -m pytest -q --portable
+
   full:
-    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' || github.ref_type == 'tag'
+    needs: wheel
     runs-on: ubuntu-latest
     timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
-        part: [slow, random, hub, git, pythons, corpus]
+        # Every part but the corpus, which is not in this repository.
+        part: [slow, random, hub, beside, wheel, git, pythons]
+    env:
+      NBWARDEN_WHEEL: dist
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/tools
+      - uses: actions/download-artifact@v4
+        with:
+          name: wheel
+          path: dist
       - run: .ci/full ${{ matrix.part }}

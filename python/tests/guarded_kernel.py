@@ -92,8 +92,9 @@ def grant(*effects, targets=()):
 
 
 def kernel_manager(socket):
-    """On sockets that are files, where there are such, since no other test can take those."""
-    if sys.platform == "win32":
+    """On sockets that are files, since no other test can take those."""
+    # Windows has none, and on macOS a test's folder is too long a path for one.
+    if sys.platform != "linux":
         return KernelManager()
     return KernelManager(transport="ipc", ip=str(socket))
 
