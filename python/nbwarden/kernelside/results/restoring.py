@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import importlib
-import io
 import pickle
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
@@ -36,11 +35,34 @@ def _uninterrupted() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
+class _Muted:
+    """A library may ask it for its encoding, or keep it for a logging handler."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+        self.is_muted = True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> Any:
+        return len(text) if self.is_muted else self._stream.write(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+
 @contextmanager
 def _silently() -> Iterator[None]:
     """What imports and loading print is among the saved outputs, or was never printed."""
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        yield
+    stdout: Any = _Muted(sys.stdout)
+    stderr: Any = _Muted(sys.stderr)
+    try:
+        with redirect_stdout(stdout), redirect_stderr(stderr):
+            yield
+    finally:
+        stdout.is_muted = stderr.is_muted = False
 
 
 class Restoring:
