@@ -60,7 +60,7 @@ FULL = {
         ALL,
         [
             MODULES,
-            f"packages = {ALL!r}.split() + ['PIL', 'joblib', 'pyarrow', 'xml']",
+            f"packages = {ALL!r}.split() + ['PIL', 'joblib', 'pyarrow', 'dateutil']",
             *(
                 f"import {name}\nprint(modules(*packages))"
                 for name in ("matplotlib", "scipy.stats", "sklearn.cluster", "matplotlib.pyplot")
@@ -159,6 +159,11 @@ UNFIT = {
     "starts a thread": "import threading\n"
     "fact = threading.Thread(target=threading.Event().wait, name='pool', daemon=True)\n"
     "fact.start()",
+    "starts a thread in compiled code": "import ctypes, os\n"
+    "libc = ctypes.CDLL(None)\n"
+    "libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None)\n"
+    "importer = os.getpid()",
+    "keeps a file open": "import os\nfile, importer = open(__file__), os.getpid()",
     "draws": "import random\nrandom.random()",
     "reads its session": "import os\nfact = 'JPY_PARENT_PID' in os.environ",
     "reads its folder": "import os\nfact = 'a.ipynb' in os.listdir()",
@@ -168,4 +173,5 @@ USE_OF_UNFIT = [
     "import scipy",
     "fact = getattr(scipy, 'fact', None)\n"
     "fact.is_alive() if hasattr(fact, 'is_alive') else fact, random.random()",
+    "import os\ngetattr(scipy, 'importer', os.getpid()) == os.getpid()",
 ]

@@ -172,17 +172,20 @@ def test_the_cache_sees_what_an_import_reads(project, own_scipy, monkeypatch):
 
 @slow
 @pytest.mark.parametrize("order", [([], ["--no-preload"]), (["--no-preload"], [])])
-def test_a_saved_result_serves_both_kinds_of_kernel(project, order, monkeypatch):
+def test_a_saved_result_serves_both_kinds_of_kernel(project, own_scipy, order, monkeypatch):
+    own_scipy.write_text("from sys import stdout")
     monkeypatch.setenv("XDG_CACHE_HOME", str(project.parent / "cache"))
-    cell = "#| cache: true\nimport pandas\nframe = pandas.DataFrame(numpy.random.rand(2))"
+    cell = "#| cache: true\nimport pandas, scipy\nframe = pandas.DataFrame(numpy.random.rand(2))"
     seed = "import numpy.random\nnumpy.random.seed(1)"
+    use = "print(frame[0].sum(), numpy.random.rand(), file=scipy.stdout)"
     for name in ("a.ipynb", "b.ipynb"):
-        write(project / name, seed, cell, "print(frame[0].sum(), numpy.random.rand())")
+        write(project / name, seed, cell, use)
 
     first, second = (nbwarden(project, "exec", ".", "--allow-new", *flags) for flags in order)
 
     assert [it["cells"][1].get("restored") for it in second] == [True, True]
     assert list(map(printed, first)) == list(map(printed, second))
+    assert all(printed(it)[2] for it in second)
 
 
 @slow
@@ -207,6 +210,21 @@ def test_pytest_shares_imports(project):
     )
 
     assert "2 passed" in done.stdout, done.stdout
+
+
+@slow
+def test_coverage_sees_the_import_of_an_installed_library(project, own_scipy):
+    own_scipy.write_text("fact = 1\n")
+    for name in ("a.ipynb", "b.ipynb"):
+        write(project / name, "import scipy")
+    flags = ["--nbwarden", f"--cov={own_scipy.parent}", "--cov-fail-under=100"]
+
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", *flags], cwd=project, capture_output=True, text=True
+    )
+
+    assert done.returncode == 0, done.stdout
+    assert re.search(r"scipy\.py +1 +0 +100%", done.stdout), done.stdout
 
 
 @slow

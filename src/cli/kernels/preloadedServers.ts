@@ -13,6 +13,8 @@ import type { Relay } from './relay';
 const MOST_SERVERS = 8;
 /** Each attempt that fails rules out a library, or a server. */
 const MOST_ATTEMPTS = 8;
+/** A server ends itself after a minute of imports, but one that hangs may not get that far. */
+const LONGEST_WAIT_MS = 70_000;
 
 /** What must be the same for a server and its kernels. */
 export interface Interpreter {
@@ -119,7 +121,9 @@ export class PreloadedServers {
         parent: parent?.number,
         modules: [...modules]
       });
+      const timer = setTimeout(hear, LONGEST_WAIT_MS, {}).unref();
       const loaded = this.relay.alive ? await answer : {};
+      clearTimeout(timer);
       if ('read' in loaded) {
         return new PreloadedInputs(loaded);
       }

@@ -20,7 +20,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NoReturn
 
 from ipykernel.zmqshell import ZMQInteractiveShell
@@ -43,6 +43,9 @@ HOUSEKEEPERS = {"matplotlib", "matplotlib.font_manager", "numpy.testing._private
 CONFIG_FILES = [f"ipython{app}_config.{kind}" for app in ("", "_kernel") for kind in ("py", "json")]
 #: What `ipython profile create` writes.
 IDLE_LINE = re.compile(r"\s*(c = get_config\(\))?\s*(#.*)?\s*")
+#: Arrow's allocator does without it after a fork.
+DISPENSABLE_THREAD = b"jemalloc_bg_thd"
+PF_EXITING = 4
 
 
 def replace(undo: ExitStack, owner: Any, name: str, value: Any) -> None:
@@ -146,6 +149,8 @@ class Surroundings:
         for what in before:
             if before[what] != after[what]:
                 self.refuse(f"it changes {what}")
+        if has_thread_that_forks_lose():
+            self.refuse("it starts a thread")
         if self._numpy_state != numpy_state():
             self.refuse("it draws random numbers")
 
@@ -164,7 +169,9 @@ class Surroundings:
         shell.init_environment(None)
 
     def _check_configuration(self) -> None:
-        """It runs before a notebook does, and nobody has analysed it."""
+        """For code that runs before a notebook does, and that nobody has analysed."""
+        if "NBWARDEN_COVERAGE" in os.environ:
+            self.refuse("coverage may measure what is imported")
         # Else the first kernel would make it, which would count as a change.
         profiles: Any = ProfileDir
         profile = profiles.create_profile_dir_by_name(get_ipython_dir()).location
@@ -241,9 +248,34 @@ def process_settings() -> dict[str, object]:
         "the recursion limit": sys.getrecursionlimit(),
         "a signal's handler": [signal.getsignal(number) for number in signal.valid_signals()],
         "the root logger": (logging.root.level, *logging.root.handlers),
-        "the running threads": threading.enumerate(),
+        # Kernels would share each one's position.
+        "the open files": os.listdir("/proc/self/fd"),
         "the random state": random.getstate(),
     }
+
+
+def other_threads() -> list[str]:
+    """Also those of compiled code."""
+    threads = []
+    for thread in os.listdir("/proc/self/task"):
+        with suppress(OSError), open(f"/proc/self/task/{thread}/stat", "rb") as file:
+            name, _, fields = file.read().partition(b"(")[2].rpartition(b")")
+            if name != DISPENSABLE_THREAD and not int(fields.split()[6]) & PF_EXITING:
+                threads.append(thread)
+    return [thread for thread in threads if int(thread) != os.getpid()]
+
+
+def has_thread_that_forks_lose() -> bool:
+    """OpenBLAS ends its threads for a fork. GNU OpenMP does not, and waits for them for ever."""
+    if not other_threads():
+        return False
+    # `os.fork` would count as an effect.
+    child = ctypes.PyDLL(None).fork()
+    if child == 0:
+        os._exit(0)
+    if child > 0:
+        os.waitpid(child, 0)
+    return bool(other_threads())
 
 
 def numpy_state() -> object:
