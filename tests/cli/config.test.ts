@@ -57,6 +57,7 @@ test("a command gets the keys that it has flags for, and its own table's first",
   expect(verify).toEqual({
     ...shared,
     config: true,
+    preload: true,
     root: verify.root,
     timeout: 90,
     keepGoing: true,

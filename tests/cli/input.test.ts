@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { md, NBWARDEN, PROJECT_FILE, Sandbox } from './sandbox';
+import { md, PROJECT_FILE, Sandbox } from './sandbox';
 
 const WITNESS = "open('ran', 'w')";
 
