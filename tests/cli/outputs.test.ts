@@ -278,6 +278,21 @@ test('a cell that prints too much keeps its start, its end and its result', asyn
 test('what is printed just before a crash is kept, once', async () => {
   const box = new Sandbox();
   const numbers = Array.from({ length: 30_000 }, (_, n) => `${n}\n`).join('');
+  // Between ipykernel's taking of a text and the date on its message.
+  const printsWhileSending = `import threading, time
+taken, printed, make = threading.Event(), threading.Event(), sys.stdout.session.msg
+def make_late(*args, **kwargs):
+    taken.set()
+    printed.wait()
+    return make(*args, **kwargs)
+sys.stdout.session.msg = make_late
+print('a')
+taken.wait()
+print('b')
+print('c')
+printed.set()
+time.sleep(0.05)
+os._exit(1)`;
   const cases = [
     ["print('é')\nctypes.string_at(0)", 'é\n', ''],
     [
@@ -289,7 +304,8 @@ test('what is printed just before a crash is kept, once', async () => {
       "for n in range(30_000): print(n)\nsys.stderr.write('why')\nos.abort()",
       numbers,
       'why'
-    ]
+    ],
+    [printsWhileSending, 'a\nb\nc\n', '']
   ];
   cases.forEach(([code], at) =>
     box.notebook(
@@ -308,3 +324,27 @@ test('what is printed just before a crash is kept, once', async () => {
   await box.run('exec', '0.ipynb', '--no-safe');
   expect(box.outputs('0.ipynb')[1][0]).toEqual(stream(['é\n']));
 });
+
+test.runIf(process.platform === 'linux')(
+  'a crash takes nothing from the quick cell above it',
+  async () => {
+    const box = new Sandbox();
+    box.notebook([
+      // On one core, ZeroMQ's thread then waits until the main thread lets it run.
+      `import os
+core = {min(os.sched_getaffinity(0))}
+for thread in map(int, os.listdir('/proc/self/task')):
+    os.sched_setaffinity(thread, core)
+    os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))`,
+      '6 * 7',
+      'os._exit(1)'
+    ]);
+    const { notebooks } = await box.report('exec', 'a.ipynb', '--no-safe');
+    expect(notebooks[0].cells.map(({ status }: any) => status)).toEqual([
+      'ok',
+      'ok',
+      'kernel-died'
+    ]);
+    expect(box.outputs()[1][0].data['text/plain']).toEqual(['42']);
+  }
+);

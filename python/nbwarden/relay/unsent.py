@@ -6,10 +6,11 @@ half of it is a run of records, then zeros. A record is `RECORD_HEAD`, then the 
 
 from __future__ import annotations
 
+import bisect
 import contextlib
+import heapq
 import itertools
 import json
-import math
 import os
 import struct
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ HALF = 2**20
 STREAMS = ["stdout", "stderr"]
 #: The time, the stream's number and the length of the text in bytes.
 RECORD_HEAD = struct.Struct("<dBI")
+#: So much of a message's end shows where in the journal it stopped.
+COMPARED_CHARACTERS = 10_000
 
 Message = list[bytes]
 
@@ -85,8 +88,8 @@ class UnsentText:
         began, request = date_of(self._busy[0]), self._busy[1]
         records = [record for record in found if record.time > began and record.text]
         records.sort(key=lambda record: record.time)
-        sent_until = [self._sent_until(stream, records) for stream in range(len(STREAMS))]
-        unsent = (record for record in records if record.time > sent_until[record.stream])
+        streams = (self._unsent_of(stream, records) for stream in range(len(STREAMS)))
+        unsent = heapq.merge(*streams, key=lambda record: record.time)
         return [
             message_to(request, STREAMS[stream], "".join(record.text for record in run))
             for stream, run in itertools.groupby(unsent, key=lambda record: record.stream)
@@ -96,14 +99,18 @@ class UnsentText:
         with contextlib.suppress(OSError):
             os.unlink(self._path)
 
-    def _sent_until(self, stream: int, records: list[Record]) -> float:
-        """A message holds all that was written to its stream before its date."""
-        if stream not in self._last_heard or not records:
-            return 0
+    def _unsent_of(self, stream: int, records: list[Record]) -> list[Record]:
+        """ipykernel takes the text and dates its message later, and the cell prints meanwhile."""
+        records = [record for record in records if record.stream == stream]
+        if stream not in self._last_heard:
+            return records
         header, _, _, content = self._last_heard[stream][:4]
         sent_at = date_of(header)
-        before = [each for each in records if each.stream == stream and each.time <= sent_at]
-        # A text is recorded first, so the last one may have missed the message by a moment.
-        if before and not json.loads(content).get("text", "").endswith(before[-1].text):
-            return math.nextafter(before[-1].time, 0)
-        return sent_at
+        earlier = [record.text for record in records if record.time <= sent_at]
+        end = json.loads(content).get("text", "")[-COMPARED_CHARACTERS:]
+        start = "".join(earlier).rfind(end)
+        if start < 0:
+            # A forked child has printed it.
+            return records[len(earlier) :]
+        lengths = list(itertools.accumulate(map(len, earlier)))
+        return records[bisect.bisect_left(lengths, start + len(end)) + 1 :]

@@ -7,7 +7,6 @@ import builtins
 import importlib
 import inspect
 import os
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import executions
 from ..memory.watch import MemoryWatch
+from ..output.delivery import wait_until_delivered
 from ..output.streams import cut_streams, drain_descriptors
 from ..output.unsent import keep_unsent
 from ..runtime import confinement, ipython
@@ -166,7 +166,8 @@ class Cell:
                 for place in ("folder", "root")
             )
             add_project_paths(undo, folder, root)
-        self._flush_iopub()
+        # The client's clock starts on `busy`, which a cell that holds the GIL would keep back.
+        wait_until_delivered(kernel)
         if "memory" in order:
             with self._measuring():
                 self.limit.memory = MemoryWatch(order["memory"])
@@ -230,12 +231,6 @@ class Cell:
         self._blocks = guard.disarm() + confinement.blocks(self._failure.error)
         self._late = guard.late_blocks()
         self._guarded = self._refusal is None
-
-    def _flush_iopub(self) -> None:
-        """The client's clock starts on `busy`, which a cell that holds the GIL would keep back."""
-        sent = threading.Event()
-        self._kernel.iopub_thread.schedule(sent.set)
-        sent.wait(5)
 
     def _note_result(self, result: Any) -> None:
         """Also sees the cell inside a `%%capture`, whose failure the reply does not show."""
