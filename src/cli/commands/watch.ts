@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describeUnwatched } from '../../core/stale/wording';
 import { InputError, messageOf } from '../../core/util/errors';
 import { asObject } from '../../core/util/json';
+import { restAfter } from '../../core/util/polling';
 import { ENGLISH } from '../../core/util/translator';
 import { findOpenNotebook } from '../beside/openNotebook';
 import { FileChanges } from '../kept/fileChanges';
@@ -31,8 +32,6 @@ import {
 
 /** Polling sees a save that replaces the file, and works on mounted and network disks. */
 const POLL_MS = 150;
-/** The kernel spends no more than one part in this many on looking at its files. */
-const FILES_RATIO = 20;
 const LEAST_FILES_MS = 400;
 
 function stampOf(file: string): string {
@@ -148,8 +147,8 @@ class Watch {
       this._recording,
       this._signal
     );
-    const rest = (performance.now() - start) * FILES_RATIO;
-    this._filesDue = start + Math.min(Math.max(LEAST_FILES_MS, rest), 10_000);
+    this._filesDue =
+      start + restAfter(performance.now() - start, LEAST_FILES_MS);
     return hasChanged;
   }
 

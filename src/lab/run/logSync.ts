@@ -6,6 +6,7 @@ import pLimit from 'p-limit';
 import type { Execution, ExecutionLog } from '../../core/stale/executionLog';
 import { systemClock } from '../../core/util/clock';
 import { asObject } from '../../core/util/json';
+import { restAfter } from '../../core/util/polling';
 import {
   type KernelLog,
   type LogEntry,
@@ -33,8 +34,6 @@ const RUN_PATIENCE_MS = 120_000;
 const MOST_TRIES = 3;
 /** Between two questions about the files that the kernel has read. */
 const POLL_MS = 800;
-/** A kernel with very many files spends no more than one part in this many on them. */
-const POLL_RATIO = 20;
 
 function isSame(a: readonly Execution[], b: readonly Execution[]): boolean {
   return (
@@ -145,8 +144,7 @@ export class ExecutionLogSync {
         await this.sync();
       }
       if (!this._context.isDisposed) {
-        const spent = performance.now() - start;
-        this._poll(Math.min(Math.max(POLL_MS, spent * POLL_RATIO), 10_000));
+        this._poll(restAfter(performance.now() - start, POLL_MS));
       }
     }, milliseconds);
   }

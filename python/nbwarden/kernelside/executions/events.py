@@ -11,10 +11,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from ..runtime.authorship import is_own
+from ..runtime.authorship import is_own, package_of, stack_from
 from . import places
 from .importing import Importing, refuse_old_bytecode
-from .observer import Observer, is_importer, package_of, stack_from
+from .observer import Observer, is_importer
 
 _WRITES = os.O_WRONLY | os.O_RDWR
 _GLOBBERS = ("glob", "pathlib")

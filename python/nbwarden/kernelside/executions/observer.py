@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ..runtime.authorship import is_users
+from ..runtime.authorship import is_users, package_of, stack_from
 from . import digests, generators, places
 from .files import Files, TooManyFiles
 from .modules import Load, Modules
@@ -49,16 +49,6 @@ class Observation:
         self.is_partial = False
         self.has_declared = False
         self.is_remote = False
-
-
-def stack_from(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
-
-
-def package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def is_importer(frame: FrameType) -> bool:

@@ -14,9 +14,8 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
-from ..executions.observer import package_of, stack_from
 from ..guard.libraries.extension_types import replace_methods
-from ..runtime.authorship import is_users
+from ..runtime.authorship import is_users, package_of, stack_from
 from ..runtime.patching import override
 
 _COUNTERS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")

@@ -15,10 +15,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from ..executions.observer import is_importer, package_of, stack_from
+from ..executions.observer import is_importer
 from ..guard.rules.harmless import is_probe
 from ..guard.rules.stack import calls
-from ..runtime.authorship import is_own, is_users, is_users_file
+from ..runtime.authorship import is_own, is_users, is_users_file, package_of, stack_from
 from ..runtime.patching import override
 from . import settings
 from .buffers import digest_of_text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from types import FrameType
 
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
@@ -21,6 +22,16 @@ def is_standard(file: str) -> bool:
 
 def is_users_file(file: str) -> bool:
     return not (is_installed(file) or file.startswith(_STANDARD))
+
+
+def stack_from(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def is_own(frame: FrameType) -> bool:

@@ -10,12 +10,13 @@ from concurrent.futures.thread import _WorkItem
 from types import ModuleType
 from typing import Any
 
+from ...runtime.authorship import package_of
 from ...runtime.wrapping import Function
 from ..rules import scope
 from ..rules.block import Blocked, Halted
 from ..rules.judge import Judge, bequest
 from ..rules.scope import THREAD_ORIGIN, UNGUARDED, job_of, task_origin
-from ..rules.stack import frames, package_of
+from ..rules.stack import frames
 from .wrap import around, before
 
 _IS_GUARDED = "_nbwarden_guarded"

@@ -8,7 +8,15 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from ...runtime.authorship import OWN_PACKAGE, STANDARD_LIBRARY, is_installed, is_own, is_standard
+from ...runtime.authorship import (
+    OWN_PACKAGE,
+    STANDARD_LIBRARY,
+    is_installed,
+    is_own,
+    is_standard,
+    package_of,
+    stack_from,
+)
 
 # These run every cell and every thread, so their `run` and `start` are nobody's callers.
 _RUNNERS = {"threading", "concurrent", "asyncio", "multiprocessing", "IPython", "ipykernel"}
@@ -48,14 +56,7 @@ class Call(NamedTuple):
 
 
 def frames() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
-
-
-def package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+    return stack_from(sys._getframe(1))
 
 
 def is_housekeeping(user_ns: dict[str, Any]) -> bool:
