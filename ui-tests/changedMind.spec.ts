@@ -52,8 +52,6 @@ test('what is cleared, deleted, reverted or reloaded leaves the log, and a move 
   await toKeep(lab, path, all);
   await confirm(lab, 'notebook:restart-clear-output');
   await toKeep(lab, path, []);
-  // The reload took the file browser to this test's folder, which is about to go.
-  await lab.command('filebrowser:go-to-path', { path: '/' });
 });
 
 test('a running cell that is cleared gets back only what it printed afterwards', async ({

@@ -23,6 +23,4 @@ test('a reload keeps the restored mark and the offer to save, and Run Changed na
   await expect(dialog).toContainText('The saved one is restored');
   await dialog.getByRole('button', { name: 'Cancel' }).click();
   await previewing;
-  // The reload took the file browser to this test's folder, which is about to go.
-  await lab.command('filebrowser:go-to-path', { path: '/' });
 });

@@ -276,6 +276,11 @@ export class Lab {
     await this.settings({});
     // JupyterLab fills an empty page with a launcher, which takes the focus when it comes.
     await this.page.locator('.jp-Launcher').waitFor({ state: 'attached' });
+    // A reload takes the file browser into the folder. Its next poll would miss it, in a dialog.
+    await this.command('filebrowser:go-to-path', {
+      path: '/',
+      dontShowBrowser: true
+    });
     await this.dismissDialogs();
     // The file browser would draw every earlier test's folder, again and again.
     rmSync(this.file(''), { recursive: true, force: true });
