@@ -93,7 +93,18 @@ def has_padding(array: Array) -> bool:
 
 
 def without_padding(array: Array) -> Array:
-    return array.astype([(name, array.dtype[name]) for name in array.dtype.names])
+    """Fields that touch are copied as one, which is several times quicker."""
+    runs: list[list[int]] = []
+    for kind, start, *_ in sorted(array.dtype.fields.values(), key=lambda it: it[1]):
+        if runs and runs[-1][1] == start:
+            runs[-1][1] += kind.itemsize
+        else:
+            runs.append([start, start + kind.itemsize])
+    names, formats = [f"f{at}" for at in range(len(runs))], [f"V{b - a}" for a, b in runs]
+    packed = {"names": names, "formats": formats}
+    spread = {**packed, "offsets": [start for start, _ in runs], "itemsize": array.itemsize}
+    dtype = sys.modules["numpy"].dtype
+    return array.view(dtype(spread)).astype(dtype(packed))
 
 
 def from_bytes(buffer: Any, dtype: Any, shape: Any, order: list[int], is_writeable: bool) -> Array:

@@ -7,7 +7,8 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from . import arrays
 from .reasons import NotSaved
@@ -58,9 +59,8 @@ class BufferDigests:
 
     def of(self, data: bytes | bytearray | memoryview, is_kept: bool = True) -> str:
         buffer = memoryview(data)
-        place = self._place(buffer)
-        if place in self._known:
-            return self._known[place][0]
+        if known := self.known(buffer):
+            return known
         self.refuse_secrets(buffer)
         digest = _digest_in_pieces(buffer)
         if is_kept:
@@ -75,6 +75,29 @@ class BufferDigests:
             packed = arrays.bytes_of(arrays.without_padding(array))
             self._records[key] = self.of(packed, is_kept=False), data
         return self._records[key][0]
+
+    @contextmanager
+    def meanwhile(self, buffers: Sequence[memoryview]) -> Iterator[list[str]]:
+        """The digests of `buffers`. Another thread fills in the empty ones by the block's end."""
+        found = [self.known(buffer) or "" for buffer in buffers]
+        pending = [at for at, digest in enumerate(found) if not digest]
+        for at in pending:
+            self.refuse_secrets(buffers[at])
+
+        def work() -> None:
+            for at in pending:
+                found[at] = _digest_in_pieces(buffers[at])
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        try:
+            yield found
+        finally:
+            thread.join()
+
+    def known(self, buffer: memoryview) -> str | None:
+        place = self._place(buffer)
+        return self._known[place][0] if place in self._known else None
 
     def note(self, buffer: memoryview, digest: str) -> None:
         if place := self._place(buffer):

@@ -8,6 +8,7 @@ import pickle
 import re
 import sys
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,9 +92,12 @@ class Saving:
         self._check_worth(sum(map(len, buffers)) / _BYTES_A_SECOND)
         variant = digest_of_text(json.dumps(_without_signatures(conditions)))
         name = f"{run.reading.key}-{variant}"
-        entry = self._store.write(digest_of_text(run.source), name, buffers, digests)
-        try:
-            self._check_round_trip(entry, after, values)
+        with ExitStack() as on_failure:
+            with digests.meanwhile(buffers) as hashed:
+                entry = self._store.write(digest_of_text(run.source), name, buffers)
+                on_failure.callback(entry.remove_data)
+                self._check_round_trip(entry, after, values, hashed)
+            entry.set_digests(hashed)
             is_alone = not (after.is_linked or after.functions or after.is_lazy or run.shown)
             is_alone = is_alone and not (pickled.refers_to or values[CHANGES])
             entry.manifest.update(
@@ -106,9 +110,7 @@ class Saving:
             digests.refuse_secrets(
                 json.dumps(entry.manifest, ensure_ascii=False).encode(errors="replace")
             )
-        except BaseException:
-            entry.remove_data()
-            raise
+            on_failure.pop_all()
         return entry
 
     def _description(self) -> Json:
@@ -257,18 +259,19 @@ class Saving:
                 kind = getattr(error, "kind", type(value).__name__)
                 raise NotSaved("value", name=self._name_of(name), type=kind) from error
 
-    def _check_round_trip(self, entry: Entry, after: Graph, values: Json) -> None:
-        digests, started = after.inspector.digests, time.process_time()
+    def _check_round_trip(self, entry: Entry, after: Graph, values: Json, hashed: list[str]) -> None:
+        digests, started = after.inspector.digests, time.thread_time()
         buffers = entry.buffers(is_just_written=True)
-        for buffer, (*_, digest) in zip(buffers, entry.manifest["buffers"], strict=True):
-            digests.note(buffer, digest)
+        for buffer, digest in zip(buffers, hashed, strict=True):
+            if digest:
+                digests.note(buffer, digest)
         copies: Json = {}
         try:
             for name, value in pickling.load(buffers, len(values), self._before):
                 copies[name] = value
         except Exception as error:
             raise self._lost(list(values)[len(copies)], values) from error
-        self._check_worth(time.process_time() - started)
+        self._check_worth(time.thread_time() - started)
         again = Graph(digests, self._before.nodes)
         self._walk(again, {name: it for name, it in copies.items() if name not in after.unstable})
         for name, digest in again.digests.items():

@@ -106,6 +106,10 @@ class Entry:
                 raise Outdated("damaged")
         return parts
 
+    def set_digests(self, digests: Sequence[str]) -> None:
+        for place, digest in zip(self.manifest["buffers"], digests, strict=True):
+            place[-1] = digest
+
     def publish(self) -> None:
         text = json.dumps(self.manifest).encode()
         draft, earlier = self.data.with_suffix(".draft"), Entry.read(self.path)
@@ -194,14 +198,8 @@ class Store:
         finally:
             os.close(descriptor)
 
-    def write(
-        self,
-        source: str,
-        name: str,
-        buffers: Sequence[memoryview],
-        digests: BufferDigests,
-    ) -> Entry:
-        """The entry counts once it is published."""
+    def write(self, source: str, name: str, buffers: Sequence[memoryview]) -> Entry:
+        """The entry counts once it has its digests, and is published."""
         size = sum(len(buffer) + _ALIGNMENT for buffer in buffers)
         if size > self.most_bytes:
             raise NotSaved("too-large", bytes=size, most=self.most_bytes)
@@ -212,7 +210,7 @@ class Store:
             with open(entry.data, "xb", opener=_private) as file:
                 for buffer in buffers:
                     file.write(bytes(-file.tell() % _ALIGNMENT))
-                    entry.manifest["buffers"].append([file.tell(), len(buffer), digests.of(buffer)])
+                    entry.manifest["buffers"].append([file.tell(), len(buffer), None])
                     for start in range(0, len(buffer), _CHUNK):
                         file.write(buffer[start : start + _CHUNK])
             status = os.stat(entry.data)
