@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "python/tests"))
+from nbwarden.kernelside.results.pace import SLOW_SECONDS
 from saving_kernel import SavingKernel
 
+REPORT = Path(__file__).parents[1] / "tests/analysis/fixtures/executed/report.txt"
 PACKAGES = "cash-lib marimo ipykernel numpy pandas pyarrow scikit-learn"
 OPENING = """
 import time, numpy as np, pandas as pd
@@ -139,12 +141,35 @@ def quick_cell_cost(python: Path, cell: str) -> float:
     return statistics.median(times["switch"]) - statistics.median(times["none"])
 
 
+def report_share(customers: int) -> str:
+    """The tests' churn report under the switch. It runs in this environment, which has seaborn."""
+    text = REPORT.read_text().replace("n = 300", f"n = {customers}").replace('"D"', '"h"')
+    cells = text.partition("\n")[2].split("\n---\n")
+    with tempfile.TemporaryDirectory() as temporary:
+        home, runs = Path(temporary), []
+        (home / "project").mkdir()
+        for _ in range(2):
+            with SavingKernel(home / "project", home / "cache") as kernel:
+                kernel.plain(cells[0])
+                runs.append([kernel.run(cell, "switch") for cell in cells[1:]])
+    times = [
+        (it.result["seconds"], True) if it.kind == "restored" else (first.receipt["seconds"], False)
+        for first, it in zip(*runs, strict=True)
+    ]
+    saved = sum(seconds for seconds, is_restored in times if is_restored)
+    slow = sum(seconds for seconds, is_restored in times if is_restored or seconds >= SLOW_SECONDS)
+    whole = sum(seconds for seconds, _ in times)
+    return f"{saved / (slow or 1):.0%} of its {slow:.1f} slow seconds, of {whole:.1f} in all"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--environment", type=Path, help=f"one that has {PACKAGES}")
     parser.add_argument("--quick", action="store_true", help="values of a hundredth the size")
     parser.add_argument("--rounds", type=int, default=1, help="of which the median counts")
-    parser.add_argument("--only", default="", help="a word of one line, such as forest or cell")
+    parser.add_argument(
+        "--only", default="", help="a word of one line, such as forest, cell or report"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         python = (options.environment or Path(temporary)) / "bin/python"
@@ -160,6 +185,9 @@ def main() -> None:
         for name, cell in QUICK_CELLS.items():
             if options.only in name:
                 print(f"{name} pays {quick_cell_cost(python, cell) * 1000:.2f} ms under the switch")
+    for customers in (300,) if options.quick else (300, 100_000):
+        if options.only in "report":
+            print(f"the report on {customers} customers saves {report_share(customers)}")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,18 @@ const shown = ({ status, outputs }: any): string =>
     key === 'traceback' ? undefined : value
   );
 
+const SLOW_SECONDS = 0.2;
+
+function slowTime(cells: any[]): string {
+  const total = (among: any[]) =>
+    among
+      .map(cell => cell.computedSeconds ?? cell.seconds)
+      .filter(seconds => seconds >= SLOW_SECONDS)
+      .reduce((sum, seconds) => sum + seconds, 0)
+      .toFixed(1);
+  return `${total(cells.filter(cell => cell.restored))} of ${total(cells)} slow seconds saved`;
+}
+
 describe.for([
   { corpus: 'whirlwind', notebooksSampled: 2 },
   { corpus: 'pytudes', notebooksSampled: 1 },
@@ -57,11 +69,18 @@ describe.for([
     };
     const fresh = await run(Infinity, '--refresh');
     const saving = await run(1, '--refresh');
-    for (const nth of [1, 2]) {
-      const cells = await run(nth);
+    for (const nth of [1, 2, Infinity]) {
+      const flags = nth === Infinity ? ['--save-results'] : [];
+      if (flags.length) {
+        box.env.XDG_CACHE_HOME = box.path('../cache-of-switch');
+        await run(nth, ...flags);
+      }
+      const cells = await run(nth, ...flags);
       const restored = cells.filter((cell: any) => cell.restored).length;
-      console.log(`${name}: ${restored} of ${cells.length} cells restored`);
-      expect(restored).toBeGreaterThan(0);
+      console.log(
+        `${name}, ${flags[0] ?? `a line in every ${nth}`}: ${restored} of ${cells.length} cells restored, ${slowTime(cells)}`
+      );
+      expect(restored).toBeGreaterThanOrEqual(flags.length ? 0 : 1);
       cells.forEach((cell: any, at: number) => {
         if (shown(fresh[at]) === shown(saving[at])) {
           expect
