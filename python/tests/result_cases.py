@@ -95,6 +95,12 @@ PYTHON = {
         "import xml.dom.minidom, colorsys as c",
         "print(xml.dom.minidom.__name__, c.ONE_THIRD)",
     ),
+    "subclass": ("class B: pass", "class D(B): pass", "print(B.__subclasses__() == [D])"),
+    "closed progress bar": (
+        "from tqdm import tqdm",
+        "with tqdm(range(3), bar_format='{n}', mininterval=99) as bar: total = sum(bar)",
+        "bar.update(); bar.close(); print(total, bar.n, bar)",
+    ),
     "capture": ("a = 2", "%%capture\nb = a * 2\nprint(b)", "print(b)"),
     "await": ("import asyncio", "x = await asyncio.sleep(0, 5)", "print(x)"),
 }
@@ -118,6 +124,11 @@ LIBRARIES = {
         "t = np.array(['2020-01-01'], 'M8[D]'); e = np.empty((0, 2))\n"
         "z = np.array(3); s = np.float32(2)",
         "print(m, r, o, t, e.shape, z, repr(s))",
+    ),
+    "numpy records with gaps": (
+        NP + "kind = np.dtype('u1,f8,u2,u1', align=True)",
+        "r = np.zeros(9000, kind); r['f1'] = 2; r['f3'][-1] = 7; part = r[['f3', 'f1']]",
+        "part['f1'][0] = 5; print(r[[0, -1]], part[-1])",
     ),
     "numpy draws": (
         NP + "np.random.seed(0); rng = np.random.default_rng(1); same = rng",
@@ -170,8 +181,9 @@ LIBRARIES = {
 }
 
 XGBOOST = (
-    SAMPLES + "import xgboost\nmodel = xgboost.XGBClassifier(n_estimators=3); same = model",
-    "model.fit(X, y); booster = xgboost.train({}, xgboost.DMatrix(X, y), 2)",
+    SAMPLES + "import xgboost\nmodel = xgboost.XGBClassifier(n_estimators=3); same = model\n"
+    "matrix = xgboost.DMatrix(X, y)",
+    "model.fit(X, y); booster = xgboost.train({}, matrix, 2)",
     "print(same.predict_proba(X[:3]), booster.inplace_predict(X[:3]))",
 )
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from nbwarden.kernelside.results.store import FORMAT
 from saving_kernel import SavingKernel
 
 MEGABYTES = "import numpy as np; a = np.full({} * 125_000, {}.)"
@@ -111,7 +112,7 @@ def test_a_full_disk_costs_only_the_saving(kernel, store):
 
 def test_another_format_is_ignored(kernel, store):
     kernel.run("x = 2")
-    shutil.move(store / "v2", store / "v0")
+    shutil.move(store / FORMAT, store / "v0")
     assert kernel.query("results")["results"] == []
     assert kernel.run("x = 2").result.keys() == {"kind", "bytes"}
 

@@ -220,6 +220,33 @@ def test_only_a_cells_own_line_restores_a_read_of_the_clock(kernel, cell, varies
     assert (kernel.run(cell, "switch").kind == "restored") != varies
 
 
+FOREST = "joblib.Parallel(2, 'multiprocessing')([joblib.delayed(repr)(Tree(random_state={}))])"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("cell", "varies"),
+    [
+        ("x = random.Random().random()", True),
+        ("x = random.Random(0).random()", False),
+        ("x = pl.Series(range(9)).sample(2)", True),
+        ("x = pl.Series(range(9)).sample(2, seed=0)", False),
+        ("x = pl.select(pl.int_range(9).shuffle())", True),
+        ("x = sqlite3.connect(':memory:').execute('select random()').fetchall()", True),
+        (f"x = {FOREST.format(None)}", True),
+        (f"x = {FOREST.format(0)}", False),
+        ("x = joblib.Parallel(2, 'multiprocessing')([joblib.delayed(random.random)()])", True),
+    ],
+)
+def test_only_a_cells_own_line_restores_a_draw_from_a_hidden_generator(kernel, cell, varies):
+    kernel.plain(
+        "import joblib, random, sqlite3, polars as pl; random.seed(0)\n"
+        "from sklearn.tree import DecisionTreeRegressor as Tree"
+    )
+    assert kernel.run(cell, order=UNGUARDED).kind == "saved"
+    assert (kernel.run(cell, "switch", UNGUARDED).kind == "restored") != varies
+
+
 def test_the_clock_can_be_sent_to_a_worker_while_it_is_watched(kernel):
     kernel.plain("import cloudpickle, datetime, pickle, time; from time import time as alias")
     cell = (

@@ -63,7 +63,7 @@ def value(name, kind):
         ("def f(): return globals()['k']\nk = 1", "y = f()", {"why": "opaque", "name": "globals"}),
         ("", "%precision", {"why": "opaque", "name": "%precision"}),
         ("", "!true", {"why": "process"}),
-        ("", "open('log.txt', 'a').write('x')", {"why": "file", "path": "log.txt"}),
+        ("", "open('log.txt', 'a').write('x')", {"why": "append", "path": "log.txt"}),
         (
             "from pathlib import Path; p = Path('n.txt'); p.write_text('1')",
             "p.write_text(p.read_text() + '1')",
@@ -74,8 +74,37 @@ def value(name, kind):
             "log.addHandler(logging.FileHandler('l.log'))\n"
             "logging.note = log.error",
             "logging.note('x')",
-            {"why": "file", "path": "l.log"},
+            {"why": "append", "path": "l.log"},
         ),
+        (
+            "import io, logging; log = logging.getLogger('kept')\n"
+            "log.addHandler(logging.StreamHandler(io.StringIO()))",
+            "log.error('x')",
+            {"why": "module-state", "name": "the logger kept"},
+        ),
+        ("import sys", "sys.argv = [*sys.argv, '-v']", {"why": "setting", "name": "sys.argv"}),
+        ("import abc\nclass A(abc.ABC): pass", "A.register(int)", {"why": "setting"}),
+        ("class B: pass", "n = len(B.__subclasses__())", {"why": "opaque"}),
+        ("import threading; lock = threading.Lock()", "lock.acquire()", {"why": "change"}),
+        (NP + "a = np.zeros(3)", "a.flags.writeable = False", {"why": "change", "name": "a"}),
+        (
+            TABLE + "class Box: pass\nbox = Box(); box.views = [df['a'].to_numpy()]",
+            "df.loc[0, 'a'] = 3",
+            {"why": "change", "name": "df"},
+        ),
+        (
+            "",
+            "try: 1 / 0\nexcept Exception as error: errors = [error]",
+            value("errors", "ZeroDivisionError"),
+        ),
+        (
+            "import polars as pl; t = pl.DataFrame({'a': [1]}); from pathlib import Path\n"
+            "Path('q.sql').write_text('select a from t')",
+            "x = pl.sql(Path('q.sql').read_text(), eager=True)",
+            {"why": "opaque", "name": "t by way of q.sql"},
+        ),
+        ("from tqdm import tqdm", "bar = tqdm(total=3)", value("bar", "tqdm")),
+        ("import ipywidgets", "bar = ipywidgets.IntProgress()", value("bar", "IntProgress")),
         ("import ipywidgets", "display(ipywidgets.IntSlider());", {"why": "output"}),
         (
             "import calendar",
@@ -90,10 +119,22 @@ def test_a_cell_that_cannot_be_repeated_says_why(kernel, above, cell, reason):
 
 
 def test_a_thread_that_is_left_running_keeps_a_cell_from_being_saved(kernel):
-    kernel.plain("import builtins, threading; builtins.gate = threading.Event()")
-    done = kernel.run("threading.Thread(target=lambda: gate.wait(), name='left').start()")
-    kernel.plain("gate.set(); [t.join() for t in threading.enumerate() if t.name == 'left']")
+    kernel.plain("import threading; threading._gate = threading.Event()")
+    done = kernel.run(
+        "threading.Thread(target=lambda: threading._gate.wait(), name='left').start()"
+    )
+    kernel.plain("gate = threading._gate; gate.set()")
+    kernel.plain("[t.join() for t in threading.enumerate() if t.name == 'left']")
     assert done.kind == {"why": "background"}
+
+
+def either(above, one, other, cell):
+    return above.replace("§", one), above.replace("§", other), cell
+
+
+FILES = "import os; from pathlib import Path; os.makedirs('sized', exist_ok=True)\n"
+SIZED = FILES + "Path('sized/f').write_text('§'); os.utime('sized/f', (9, 9))"
+MEMO = "def get():\n    global memo\n    try: return memo\n    except NameError: memo = 1\n"
 
 
 @pytest.mark.parametrize(
@@ -120,6 +161,38 @@ def test_a_thread_that_is_left_running_keeps_a_cell_from_being_saved(kernel):
             "x = os.getenv('V')",
         ),
         ("open('f', 'w').write('1')", "open('f', 'w').write('2')", "x = open('f').read()"),
+        either(TABLE + "k = §; texts = {'q': ['c > @k']}", "1", "3", "x = df.query(*texts['q'])"),
+        either("import sys; sys.argv = ['', '§']", "1", "2", "x = sys.argv[1]"),
+        either("import builtins; builtins.ADDED = §", "1", "2", "x = ADDED"),
+        either(MEMO + "§", "pass", "memo = 5", "x = get()"),
+        either(
+            "from contextlib import suppress; §",
+            "pass",
+            "z = 5",
+            "x = 0\nwith suppress(NameError): x = z\nz = 1",
+        ),
+        either("def f(a: §): pass", "int", "str", "x = str(f.__annotations__)"),
+        either(NP + "k = §; f = np.frompyfunc(lambda a: a + k, 1, 1)", "1", "2", "x = f([1])"),
+        either(
+            "from fractions import Fraction; Fraction.mine = property(lambda _: §)",
+            "1",
+            "2",
+            "x = Fraction().mine",
+        ),
+        either(
+            "import os; os.environ.pop('N1', 0); os.environ.pop('N2', 0); os.environ['N§'] = ''",
+            "1",
+            "2",
+            "x = {'N1', 'N2'}.intersection(os.environ)",
+        ),
+        either(SIZED, "1", "22", "x = (Path('sized') / 'f').stat().st_size"),
+        either(SIZED, "1", "22", "x = [it.stat().st_size for it in os.scandir('sized')]"),
+        either(
+            FILES + "Path('dated').write_text('1'); os.utime('dated', (§, §))",
+            "10",
+            "20",
+            "x = os.path.getmtime('dated')",
+        ),
     ],
 )
 def test_other_inputs_run_the_cell_and_undoing_finds_the_earlier_result(kernel, one, other, cell):
@@ -131,6 +204,30 @@ def test_other_inputs_run_the_cell_and_undoing_finds_the_earlier_result(kernel, 
         values.append(kernel.plain("print(x)"))
     assert kinds == ["saved", "saved", "restored"]
     assert values[0] == values[2] != values[1]
+
+
+def test_a_result_rests_on_the_loggers_that_it_used(kernel):
+    done = []
+    for level, layout in ((30, "A"), (10, "A"), (10, "B"), (10, "A")):
+        kernel.plain(
+            "import logging, sys; handler = logging.StreamHandler(sys.stdout)\n"
+            f"handler.setFormatter(logging.Formatter('{layout} %(message)s'))\n"
+            f"log = logging.getLogger('app'); log.handlers = [handler]; log.setLevel({level})"
+        )
+        done.append(kernel.run("logging.getLogger('app.part').info('hi')"))
+    assert [it.printed for it in done] == ["", "A hi", "B hi", "A hi"]
+    assert done[1].result["outdated"] == {"why": "setting", "name": "the logger app.part"}
+    assert done[3].kind == "restored"
+
+
+def test_a_folder_that_the_cell_made_anew_must_hold_nothing_else(kernel):
+    kernel.plain("import os, shutil")
+    cell = "shutil.rmtree('out', True); os.makedirs('out/in')"
+    unguarded = {"guard": None}
+    assert [kernel.run(cell, order=unguarded).kind for _ in range(2)] == ["saved", "restored"]
+    (kernel.folder / "out/in/old").touch()
+    assert kernel.run(cell, order=unguarded).kind == "saved"
+    assert not (kernel.folder / "out/in/old").exists()
 
 
 def test_a_lazy_table_rests_on_its_file(kernel):
@@ -293,3 +390,6 @@ def test_a_result_can_be_saved_after_the_cell_ran_by_hand(pair):
     assert second.plain("print(both[0] is base)") == "True"
     first.by_hand("base = [5]")
     assert save(source) == {"why": "not-held"}
+    first.by_hand("import logging; log = logging.getLogger('unwatched')")
+    first.by_hand("log.info('x')")
+    assert save("log.info('x')") == {"why": "not-held"}

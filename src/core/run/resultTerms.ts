@@ -63,6 +63,8 @@ export type NotSaved =
   | { readonly why: 'output' }
   /** It changes a file that it reads, or the file changed meanwhile. */
   | { readonly why: 'file'; readonly path: string }
+  /** It adds to a file, such as a log. */
+  | { readonly why: 'append'; readonly path: string }
   | { readonly why: 'too-large'; readonly bytes: number; readonly most: number }
   /** The store cannot be used, as on a full disk. */
   | { readonly why: 'store'; readonly error: string }

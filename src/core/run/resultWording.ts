@@ -84,6 +84,11 @@ export function describeNotSaved(trans: Translator, reason: NotSaved): string {
       );
     case 'file':
       return trans.__('%1 has changed since the cell read it', reason.path);
+    case 'append':
+      return trans.__(
+        'it adds to %1, which a restore would not. Move that to a cell of its own',
+        reason.path
+      );
     case 'too-large':
       return trans.__(
         'it takes %1, and the store holds %2. NBWARDEN_RESULTS_SIZE raises that',

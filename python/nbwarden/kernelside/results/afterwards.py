@@ -71,6 +71,9 @@ def _run_of(context: Context, request: Json) -> Run:
     # Nobody saw what it did inside a library that is not known, nor whether it read the clock.
     if effects.libraries.modules or effects.libraries.has_compiled_code():
         raise NotSaved("not-held")
+    # Nor what it logged, and to where.
+    if "logging" in reading.packages():
+        raise NotSaved("not-held")
     effects.clocks.was_read = True
     effects.has_program = seen.is_partial and bool(reading.words & _LAUNCHERS)
     reads_environment = bool(reading.words & {"environ", "getenv"})

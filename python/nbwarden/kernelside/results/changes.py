@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import sys
+import types
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ class Change(NamedTuple):
 class Comparison:
     def __init__(self, before: Graph, after: Inspector) -> None:
         self._before = before.nodes
+        self._writeable = before.writeable
         self._after = after
         self._assumed: set[tuple[int, int]] = set()
 
@@ -36,6 +38,9 @@ class Comparison:
                 # Before pandas 3, a table changes its arrays in place, and goes on using them.
                 if node.table is not None and (kind != "array" or arrays.copies_on_write()):
                     continue
+                was_writeable = self._writeable.get(id(node.value))
+                if was_writeable is not None and was_writeable != node.value.flags.writeable:
+                    raise Unsupported(node.value)
                 now = self._after.contents(node.value)
                 if self._are_alike(node.contents, now, kind in _WITH_COPIES):
                     continue
@@ -214,17 +219,31 @@ def check(changes: list[Change], variables: Mapping[str, Any]) -> None:
             raise Unsupported(target)
     tables = [change.target for change in changes if change.kind == "table"]
     roots = {root for table in tables for root in _roots_in(table)}
-    for value in list(variables.values()) if roots else ():
-        for each in (value, *(contents.items_of(value) if type(value) in (list, dict) else ())):
-            if isinstance(each, sys.modules["numpy"].ndarray):
-                is_view = id(arrays.root_of(each)) in roots
-            else:
-                is_other = arrays.is_table(each) and not any(each is it for it in tables)
-                is_view = (
-                    is_other and not arrays.copies_on_write() and bool(roots & _roots_in(each))
-                )
-            if is_view:
-                raise Unsupported(tables[0])
+    for each in _held_by(list(variables.values())) if roots else ():
+        if isinstance(each, sys.modules["numpy"].ndarray):
+            is_view = id(arrays.root_of(each)) in roots
+        else:
+            is_other = arrays.is_table(each) and not any(each is it for it in tables)
+            is_view = is_other and not arrays.copies_on_write() and bool(roots & _roots_in(each))
+        if is_view:
+            raise Unsupported(tables[0])
+
+
+def _held_by(pending: list[Any]) -> Iterator[Any]:
+    """These values, and what containers and the user's own objects among them hold."""
+    seen: set[int] = set()
+    while pending:
+        value = pending.pop()
+        if type(value) in ATOMS or id(value) in seen:
+            continue
+        seen.add(id(value))
+        yield value
+        kind = type(value)
+        if issubclass(kind, (tuple, *contents.CONTAINERS)):
+            items = value if issubclass(kind, tuple) else contents.items_of(value)
+            pending += () if contents.are_atoms(items) else items
+        elif kind is types.SimpleNamespace or contents.is_users(kind):
+            pending += contents.attributes_of(value), *contents.slots_of(value).values()
 
 
 def _roots_in(table: Any) -> set[int]:

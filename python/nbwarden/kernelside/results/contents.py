@@ -8,15 +8,16 @@ import functools
 import gc
 import io
 import pickle
+import re
 import sys
 import threading
 import types
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..runtime.authorship import is_users_file
-from . import arrays, clocks, connections
+from . import arrays, clocks, connections, unpicklable
 from .buffers import BufferDigests, digest_of_text
 from .names import globals_of
 from .reasons import Unsupported
@@ -26,6 +27,7 @@ LOCKS = {type(threading.Lock()): threading.Lock, type(threading.RLock()): thread
 FILES = (io.TextIOWrapper, io.BufferedReader, io.BufferedWriter, io.BufferedRandom, io.FileIO)
 CONTAINERS = (collections.OrderedDict, dict, list, set, collections.deque)
 _HEAP_TYPE = 1 << 9
+_MOST_TEXTS = 1000
 _PICKLE_HOOKS = ("__reduce__", "__reduce_ex__", "__getstate__", "__setstate__", "__getnewargs__")
 _DESCRIPTORS = (types.GetSetDescriptorType, types.MemberDescriptorType)
 # Python and libraries fill these in as a class is used.
@@ -171,7 +173,9 @@ def reduction_of(value: Any) -> Any:
     """As pickle asks for it, with the items in lists."""
     kind: Any = type(value)
     reducer = copyreg.dispatch_table.get(kind)
-    reduced = reducer(value) if reducer else kind.__reduce_ex__(value, 5)
+    reduced = unpicklable.reduction_of(value) or (
+        reducer(value) if reducer else kind.__reduce_ex__(value, 5)
+    )
     if isinstance(reduced, str):
         return reduced
     maker, arguments, state, items, pairs, setter = (*reduced, *[None] * 4)[:6]
@@ -233,6 +237,13 @@ class Inspector:
             ) as error:
                 raise Unsupported(value) from error
         return self._found[id(value)][0]
+
+    def texts(self) -> Iterator[str]:
+        """Those in the short containers that it has met, which may be a notebook's queries."""
+        for _, value in self._found.values():
+            if type(value) in (list, tuple, dict) and len(value) <= _MOST_TEXTS:
+                items = value.values() if type(value) is dict else value
+                yield from (it for it in items if type(it) is str)
 
     def _of_items(self, kind: str, tag: object, items: Any, *others: Any) -> Contents:
         if len(items) > 4 and are_atoms(items):
@@ -321,8 +332,7 @@ class Inspector:
             self._patches[kind] = [
                 (name, member)
                 for name, member in list(vars(kind).items())
-                if type(member) is types.FunctionType
-                and member.__globals__.get("__name__") == "__main__"
+                if _is_notebooks_method(member)
             ]
         return self._patches[kind]
 
@@ -350,7 +360,12 @@ class Inspector:
                 return Contents("value", (value.__module__, value.__qualname__))
             module = sys.modules[home] if home != "__main__" and is_users(value) else None
             parts = (value.__defaults__, value.__kwdefaults__, value.__closure__, value.__dict__)
-            tag = (value.__qualname__, value.__doc__, _code_tag(value.__code__))
+            tag = (
+                value.__qualname__,
+                value.__doc__,
+                _annotations_of(value),
+                _code_tag(value.__code__),
+            )
             return Contents(
                 "function", tag, [module, *parts, tuple((own_globals(value) or {}).items())]
             )
@@ -373,7 +388,9 @@ class Inspector:
     def _of_library(self, value: Any) -> Contents | None:
         kind, numpy = type(value), sys.modules.get("numpy")
         if kind in LOCKS:
-            return Contents("fixed", kind.__name__)
+            return Contents("fixed", (kind.__name__, "unlocked" in repr(value)))
+        if parts := unpicklable.matrix_parts(value):
+            return Contents("fixed", kind.__name__, parts)
         if kind in FILES and value.closed:
             return Contents("value", kind.__name__, [value.name, getattr(value, "mode", "r")])
         if kind is weakref.ref:
@@ -403,6 +420,7 @@ class Inspector:
         is_plain = kind not in copyreg.dispatch_table and not any(
             hook in vars(base) for base in kind.__mro__[:-1] for hook in _PICKLE_HOOKS
         )
+        is_plain = is_plain and not unpicklable.reduction_of(value)
         # A user's `__getstate__` may leave something out, so its attributes are taken as they are.
         if has_only_attributes(kind) and (is_own or is_plain):
             slots = slots_of(value)
@@ -413,7 +431,9 @@ class Inspector:
         reduced = reduction_of(value)
         if isinstance(reduced, str):
             self.homes.add(str(getattr(value, "__module__", "")))
-            return Contents("value", (str(getattr(value, "__module__", "")), reduced))
+            # What `np.frompyfunc` makes has a name, and yet calls the user's function.
+            held = [it for it in gc.get_referents(value) if is_users(it)]
+            return Contents("value", (str(getattr(value, "__module__", "")), reduced), held)
         is_value = not is_own and (
             issubclass(kind, (*_VALUE_TYPES, types.BuiltinFunctionType))
             or f"{kind.__module__}.".startswith(_VALUE_MODULES)
@@ -421,6 +441,20 @@ class Inspector:
         )
         own = dict(attributes_of(value) or {}) if is_own else None
         return Contents("value" if is_value else "reduced", "reduced", [*reduced, kind, own])
+
+
+def _is_notebooks_method(member: Any) -> bool:
+    if type(member) in (property, staticmethod, classmethod):
+        member = member.fget if type(member) is property else member.__func__
+    return type(member) is types.FunctionType and member.__globals__.get("__name__") == "__main__"
+
+
+def _annotations_of(function: Any) -> str:
+    try:
+        return re.sub(r" at 0x\w+", "", repr(function.__annotations__))
+    except Exception:
+        # Since Python 3.14 they are evaluated only now.
+        return ""
 
 
 def _wraps_users(function: Any) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import importlib
-import logging
 import os
 import re
 import sys
@@ -12,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -26,9 +26,11 @@ from .clocks import Clocks
 from .context import Context
 from .files import signature_of
 from .library_state import LibraryState
+from .logs import Logs
 from .native_files import NativeFiles
 from .reading import Reading
 from .reasons import Json, NotSaved, Outdated
+from .unseeded import Unseeded
 
 _PROGRAMS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.forkpty")
 _NO_FILES = ("/proc/", "/sys/", "/dev/")
@@ -38,6 +40,7 @@ _WRITES = os.O_WRONLY | os.O_RDWR
 _LAUNCHERS = ("joblib", "multiprocessing", "subprocess", "pexpect", "ptyprocess")
 # These differ for each kernel.
 _OWN_VARIABLES = re.compile(r"(JPY|NBWARDEN|PYDEVD)_.*|_")
+_ALL_NAMES = "*"
 
 _active: Effects | None = None
 _is_hooked = False
@@ -53,6 +56,9 @@ def _audit_hook(event: str, args: tuple[Any, ...]) -> None:
 
 
 def variable_digest(name: str) -> str | None:
+    if name == _ALL_NAMES:
+        names = sorted(it for it in os.environ if not _OWN_VARIABLES.fullmatch(it))
+        return digest_of_text(repr(names))
     value = os.environ.get(name)
     return value and digest_of_text(value)
 
@@ -78,13 +84,6 @@ def has_background_work() -> bool:
     return any(_is_notebooks(each) for frame in frames for each in stack_from(frame))
 
 
-def _log_files() -> Json:
-    """They were opened earlier, so no event tells of a write."""
-    handlers = (reference() for reference in vars(logging)["_handlerList"])
-    paths = [it.baseFilename for it in handlers if isinstance(it, logging.FileHandler)]
-    return {path: signature_of(path) for path in paths}
-
-
 def _is_notebooks(frame: FrameType) -> bool:
     return is_users(frame) and not frame.f_code.co_filename.startswith("<")
 
@@ -95,11 +94,16 @@ class Effects:
         self.libraries = LibraryState(reading.packages)
         self.clocks = Clocks(lambda: self.libraries.modules)
         self.native = NativeFiles(context.file_events, self.observer.places)
+        self.logs = Logs(self.observer)
+        self.unseeded = Unseeded()
         self.imports: list[str] = []
         self.importing_seconds = 0.0
         self.variables: Json = {}
         # Those that the log does not watch, as in a hidden folder of the user's home.
         self.other_files: dict[str, None] = {}
+        # Those whose size or time it asked for, and the folders that it removed.
+        self.measured: set[str] = set()
+        self.removed_trees: set[str] = set()
         self.has_program = False
         self.has_workers = False
         self.is_remote = False
@@ -122,7 +126,9 @@ class Effects:
         self._watch_environment(undo)
         self._watch_plot_options(undo)
         self._watch_plot_backend(undo)
-        undo.callback(self._check_logs, _log_files())
+        self._watch_details(undo)
+        self.logs.watch(undo)
+        self.unseeded.watch(undo)
         self._quietly(lambda: self.native.begin(self._reading.texts))
         undo.callback(self._quietly, self.native.end)
         self._quietly(lambda: self.clocks.watch(undo))
@@ -181,6 +187,7 @@ class Effects:
         if not self.obstacle:
             self.libraries.after_import(name)
             self.clocks.watch_libraries()
+            self.unseeded.watch_libraries()
 
     def _quietly(self, work: Callable[[], Any]) -> Any:
         try:
@@ -194,14 +201,19 @@ class Effects:
 
     def _watch_environment(self, undo: ExitStack) -> None:
         kind: Any = type(os.environ)
-        look_up = kind.__getitem__
+        look_up, iterate = kind.__getitem__, kind.__iter__
 
         def get_item(environment: Any, name: Any) -> Any:
             self.observer.note(self._note_variable, sys._getframe(1), os.fsdecode(name))
             return look_up(environment, name)
 
-        kind.__getitem__ = get_item
+        def each_name(environment: Any) -> Any:
+            self.observer.note(self._note_variable, sys._getframe(1), _ALL_NAMES)
+            return iterate(environment)
+
+        kind.__getitem__, kind.__iter__ = get_item, each_name
         undo.callback(setattr, kind, "__getitem__", look_up)
+        undo.callback(setattr, kind, "__iter__", iterate)
 
     def _watch_plot_options(self, undo: ExitStack) -> None:
         """A new style must not cost the result of a cell that draws nothing."""
@@ -231,19 +243,25 @@ class Effects:
         if load:
             override(undo, pyplot, "_get_backend_mod", get_backend)
 
-    def _check_logs(self, before: Json) -> None:
-        for path, signature in before.items():
-            if signature_of(path) != signature:
-                self._note_append(path)
+    def _watch_details(self, undo: ExitStack) -> None:
+        kind: Any = Path
+        look_up = kind.stat
 
-    def _note_append(self, path: str) -> None:
-        self.obstacle = self.obstacle or NotSaved("file", path=self.observer.places.shown(path))
+        def stat(path: Path, **options: Any) -> Any:
+            if is_users(sys._getframe(1)):
+                self.measured.add(os.path.abspath(path))
+            return look_up(path, **options)
+
+        kind.stat = stat
+        undo.callback(setattr, kind, "stat", look_up)
 
     def _note_variable(self, frame: FrameType, name: str) -> None:
         if name in self.variables or _OWN_VARIABLES.fullmatch(name):
             return
         reader = next(it for it in stack_from(frame) if not _is_mapping_code(it))
         is_use = package_of(reader) not in _LAUNCHERS and not is_own(reader)
+        if name == _ALL_NAMES:
+            is_use = is_users(reader)
         if is_use and self.observer.holders(frame) is not None:
             self.variables[name] = variable_digest(name)
 
@@ -254,9 +272,13 @@ class Effects:
         if path.startswith(_NO_FILES) or not is_users_file(path) or "__pycache__" in path:
             return
         if flags & os.O_APPEND and flags & _WRITES:
-            self._note_append(path)
+            shown = self.observer.places.shown(path)
+            self.obstacle = self.obstacle or NotSaved("append", path=shown)
         elif self.observer.places.resolve(path) is None:
             self.other_files[path] = None
+
+    def _remove_tree(self, frame: FrameType, given: Any, *_: Any) -> None:
+        self.removed_trees.update(filter(None, [self.observer.places.resolve(given)]))
 
     def _start(self, frame: FrameType, *_: Any) -> None:
         if self.observer.holders(frame) is not None and not is_probe(calls(self._user_ns)):
@@ -278,6 +300,7 @@ def _is_mapping_code(frame: FrameType) -> bool:
 _EVENTS: dict[str, Callable[..., None]] = {
     "open": Effects._open,
     "os.fork": Effects._fork,
+    "shutil.rmtree": Effects._remove_tree,
     "socket.connect": Effects._connect,
     **dict.fromkeys(_PROGRAMS, Effects._start),
 }

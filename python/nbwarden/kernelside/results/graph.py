@@ -46,6 +46,8 @@ class Graph:
         self.digests: dict[str, str] = {}
         # By the id of their root, each array with the table that holds it, if any.
         self.memory: dict[int, list[tuple[Any, Any]]] = {}
+        # By its id, whether each array outside a table could be written to.
+        self.writeable: dict[int, bool] = {}
         self.functions: list[types.FunctionType] = []
         self.is_lazy = False
         # Whether any variable leads to an object of another, or to a known one.
@@ -146,6 +148,7 @@ class Graph:
 
     def _note_memory(self, array: Any) -> None:
         self._write(arrays.strides_of(array), array.flags.writeable)
+        self.writeable[id(array)] = array.flags.writeable
         users = self.memory.setdefault(id(arrays.root_of(array)), [])
         first = next((other for other, table in users if table is None and other.size), None)
         if first is not None and array.size:

@@ -138,6 +138,7 @@ class Names:
                 self._block(node.items, bound)
                 # Any but a file may swallow an error.
                 is_file = all("open(" in ast.unparse(item.context_expr) for item in node.items)
+                self.catches_errors |= any("suppress" in ast.unparse(it) for it in node.items)
                 self._block(node.body, bound if is_file else set(bound))
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 self._comprehension(node, bound)

@@ -148,6 +148,9 @@ class _Pickler(pickle.Pickler):
             return self._array(value)
         if issubclass(kind, types.ModuleType):
             return importlib.import_module, (value.__name__,)
+        # Its pickle leaves out its traceback, and the errors that led to it.
+        if issubclass(kind, BaseException) and value.__traceback__:
+            raise Unsupported(value)
         if kind in contents.LOCKS:
             return _new_lock, (kind.__name__,)
         if kind in contents.FILES and value.closed:

@@ -22,6 +22,12 @@ _IMPORTERS = {"import_module", "__import__", "modules"}
 _LONGEST_TEXT = 100_000
 
 
+def _is_added_builtin(name: str) -> bool:
+    """Python's own and IPython's can all be called, but for a few constants."""
+    value = vars(builtins).get(name)
+    return value is not None and (is_users(value) or not callable(value))
+
+
 class Reading:
     """A name that the cell may bind itself is no part of the key: a fresh kernel would lack it."""
 
@@ -48,6 +54,7 @@ class Reading:
         self._shell = shell
         self._unloaded = unloaded or {}
         self._followed = 0
+        self._bound_by_functions: set[str] = set()
         self._digests: dict[str, str] = {}
         while pending := sorted(self.reads - self.binds - self._digests.keys()):
             self._digests.update({name: self._add(name) for name in pending})
@@ -69,6 +76,8 @@ class Reading:
         if name in self._unloaded:
             return self._unloaded[name]
         space = sys.modules if name.startswith(MODULE) else self._shell.user_ns
+        if name not in space and _is_added_builtin(name):
+            space = vars(builtins)
         if name.removeprefix(MODULE) not in space:
             return ABSENT
         value = space[name.removeprefix(MODULE)]
@@ -100,14 +109,16 @@ class Reading:
 
     def _would_notice(self, name: str) -> bool:
         """Otherwise a run that ends well has not read it, and the result holds whatever it is."""
-        is_tested = self.names.catches_errors or hasattr(builtins, name)
+        is_tested = self.names.catches_errors or name in self._bound_by_functions
+        is_tested = is_tested or hasattr(builtins, name)
         return name in self.names.deletes or name not in self.binds or is_tested
 
     def _wanted(self, modules: list[str]) -> set[str]:
         is_any = bool(self.words & _IMPORTERS)
         named = {MODULE + it for it in modules if is_any or it.rpartition(".")[2] in self.words}
         is_evaluated = bool(self.words & EVALUATORS)
-        texts = (text for text in self.texts if is_evaluated or "~" in text)
+        held = (*self.texts, *self.graph.inspector.texts())
+        texts = (text for text in held if is_evaluated or "~" in text)
         words = {word for text in texts for word in WORD.findall(text)} - OPAQUE
         self.reads |= words & (self._shell.user_ns.keys() | self._unloaded.keys() | self.binds)
         return self.reads | named
@@ -135,3 +146,4 @@ class Reading:
             reads, binds = globals_of(function.__code__)
             self.reads |= reads | binds
             self.binds |= binds
+            self._bound_by_functions |= binds

@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from ..executions import generators
-from . import changes, files, library_state, outputs, pickling, settings
+from . import changes, files, library_state, logs, outputs, pickling, settings
 from .contents import is_users_module
 from .context import Context
 from .effects import check_environment
@@ -138,6 +138,7 @@ class Restoring:
     def _check_kernel(self) -> Graph:
         files.check_packages(self._manifest["packages"])
         settings.check(self._manifest["settings"])
+        logs.check(self._manifest["loggers"])
         library_state.check(self._manifest["libraries"])
         graph = self._reading.key_graph.fork()
         for name, digest in self._manifest["inputs"].items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import pickle
@@ -10,6 +11,7 @@ import sys
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..executions.observer import Observation
@@ -20,6 +22,7 @@ from .context import Context
 from .draws import Draws
 from .effects import Effects
 from .graph import Graph
+from .names import EVALUATORS
 from .outputs import Output
 from .pace import LEAST_GAIN
 from .reading import MODULE, Reading
@@ -32,6 +35,8 @@ CHANGES = "<changes>"
 
 _BYTES_A_SECOND = 1e9
 _TABLE_MAKERS = re.compile(r"\b(create|register|attach|insert)(\b|_)", re.I)
+_TABLES = re.compile(r'(?:\bfrom|\bjoin|,)[\s("]*(\w+)', re.I)
+_DETAILS = re.compile(r"st_size|(st_|get)[mc]time(_ns)?")
 
 
 @dataclass
@@ -111,6 +116,9 @@ class Saving:
                 json.dumps(entry.manifest, ensure_ascii=False).encode(errors="replace")
             )
             on_failure.pop_all()
+        if next(after.of_kind("class"), None):
+            # The copies that were loaded would stay among their bases' subclasses.
+            gc.collect(0)
         return entry
 
     def _description(self) -> Json:
@@ -135,13 +143,20 @@ class Saving:
         if (effects.has_program or has_hidden_reads) and not seen.has_declared:
             raise NotSaved("process")
         self._check_duckdb()
-        run.reading.setters.check(run.reading.words | run.reading.reads, effects.libraries.packages)
-        if "atexit" in run.reading.reads | run.reading.words:
+        words = run.reading.words | run.reading.reads
+        run.reading.setters.check(words, effects.libraries.packages)
+        if "atexit" in words:
             raise NotSaved("setting", name="the exit hooks")
+        if "__subclasses__" in words:
+            raise NotSaved("opaque", name="__subclasses__")
+        loggers = effects.logs.conditions()
         watched = self._files()
+        self._check_queries(watched)
+        other_files = [*effects.other_files, *self._measured(watched)]
         is_remote = seen.is_remote or effects.is_remote or bool(self._before.inspector.addresses)
         is_remote = is_remote or any(it["kind"] == "database" for it in watched)
         varies = run.draws.varies or bool(run.terms.get("varies")) or self._reads_clock()
+        varies |= effects.unseeded.has_drawn(run.reading.texts, words, effects.has_used_workers())
         if (is_remote or varies) and not self._is_own_line:
             raise NotSaved("server" if is_remote else "varies")
         modules = {
@@ -154,7 +169,8 @@ class Saving:
             "isRemote": seen.is_remote,
             "inputs": run.reading.conditions,
             "files": watched,
-            "otherFiles": {path: files.signature_of(path) for path in effects.other_files},
+            "otherFiles": {path: files.signature_of(path) for path in other_files},
+            "loggers": loggers,
             "environment": effects.variables,
             "draws": run.draws.conditions,
             "imports": [name for name in dict.fromkeys(imports) if name in sys.modules],
@@ -166,7 +182,7 @@ class Saving:
             },
             "packages": files.packages(),
             "settings": settings.conditions(
-                effects.may_have_plotted or bool(self._before.unstable)
+                effects.may_have_plotted or bool(self._before.unstable), words
             ),
         }
 
@@ -191,6 +207,28 @@ class Saving:
         if module and is_used and any(map(_TABLE_MAKERS.search, self._context.log.sources())):
             raise NotSaved("module-state", name="duckdb")
 
+    def _check_queries(self, watched: list[Json]) -> None:
+        """DuckDB and Polars find a variable by its name in a query, which a file may hold."""
+        reading, variables = self._run.reading, self._context.variables
+        if not (
+            reading.words & EVALUATORS and reading.packages() & {"duckdb", "_duckdb", "polars"}
+        ):
+            return
+        for path in (it["path"] for it in watched if it["path"].lower().endswith(".sql")):
+            text = Path(path).read_text(errors="replace") if os.path.isfile(path) else ""
+            tables = set(_TABLES.findall(text)) & variables.keys()
+            for name in sorted(tables - reading.reads - reading.names.surely_binds):
+                raise NotSaved("opaque", name=f"{name} by way of {os.path.basename(path)}")
+
+    def _measured(self, watched: list[Json]) -> list[str]:
+        """The files whose size or time counts, and not only their contents."""
+        paths, words = set(self._run.effects.measured), self._run.reading.words
+        for it in watched if any(map(_DETAILS.fullmatch, words)) else ():
+            paths.add(it["path"])
+            if it["kind"] == "folder" and words & {"scandir", "listdir", "walk"}:
+                paths.update(map(str, Path(it["path"]).glob("*")))
+        return sorted(paths)
+
     def _files(self) -> list[Json]:
         run, known = self._run, self._context.observer.files
         written, read = set(run.seen.written), list[Watch]()
@@ -207,6 +245,9 @@ class Saving:
                 read += known.database(path), known.database(f"{path}-wal")
                 if path in written:
                     raise NotSaved("change", name=node.place[0], type=type(node.value).__name__)
+        # A run would remove whatever has come into it since.
+        for tree in run.effects.removed_trees:
+            read += (known.folder(folder) for folder, *_ in os.walk(tree))
         # A lazy table reads the files that an earlier cell named.
         read += known.used() if self._before.is_lazy else ()
         read += self._native_reads({*written, *(it.path for it in (*read, *run.seen.watches))})
@@ -259,7 +300,9 @@ class Saving:
                 kind = getattr(error, "kind", type(value).__name__)
                 raise NotSaved("value", name=self._name_of(name), type=kind) from error
 
-    def _check_round_trip(self, entry: Entry, after: Graph, values: Json, hashed: list[str]) -> None:
+    def _check_round_trip(
+        self, entry: Entry, after: Graph, values: Json, hashed: list[str]
+    ) -> None:
         digests, started = after.inspector.digests, time.thread_time()
         buffers = entry.buffers(is_just_written=True)
         for buffer, digest in zip(buffers, hashed, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import abc
 import builtins
 import importlib
 import json
@@ -27,6 +28,8 @@ class Setting(NamedTuple):
     read: Callable[[Any], object]
     # Otherwise it differs between kernels for no reason, and only a cell's change to it counts.
     is_compared: bool = True
+    # If there are any, it is compared only for a cell whose code has one of these words.
+    words: tuple[str, ...] = ()
 
 
 def deep_digest(value: object) -> str:
@@ -76,7 +79,14 @@ def _general_filters(warnings: Any) -> object:
 
 
 def _decimals(decimal: Any) -> object:
-    return decimal.getcontext().prec, decimal.getcontext().rounding
+    context = decimal.getcontext()
+    traps = sorted(it.__name__ for it, is_on in context.traps.items() if is_on)
+    return context.prec, context.rounding, context.Emin, context.Emax, traps
+
+
+def _arguments(_: object) -> object:
+    """Without the kernel's connection file."""
+    return [it for it in sys.argv[1:] if not re.search(r"kernel.*\.json$", str(it))]
 
 
 # By the name that a person is told.
@@ -87,9 +97,11 @@ _SETTINGS = {
         "os", lambda _: [(it, os.environ[it]) for it in sorted(os.environ) if _is_native(it)]
     ),
     "sys.path": Setting("sys", lambda _: list(sys.path), False),
+    "sys.argv": Setting("sys", _arguments, words=("argv", "parse_args", "parse_known_args")),
     "sys.stdout": Setting("sys", lambda _: (id(sys.stdout), id(sys.stderr)), False),
     "the recursion limit": Setting("sys", lambda _: sys.getrecursionlimit(), False),
     "builtins": Setting("builtins", lambda _: sorted(vars(builtins).keys() - {"_"}), False),
+    "an abstract class": Setting("abc", lambda _: abc.get_cache_token(), False),
     "warning filters": Setting("warnings", lambda it: list(it.filters), False),
     "general warning filters": Setting("warnings", _general_filters),
     "logging": Setting("logging", _logging, False),
@@ -138,11 +150,12 @@ def has_open_figures() -> bool:
     return bool(helpers and helpers.Gcf.figs)
 
 
-def conditions(has_plotted: bool) -> dict[str, str]:
+def conditions(has_plotted: bool, words: set[str]) -> dict[str, str]:
     return {
         name: digest
         for name, digest in snapshot().items()
         if _SETTINGS[name].is_compared
+        and (not _SETTINGS[name].words or words.intersection(_SETTINGS[name].words))
         and (has_plotted or not _SETTINGS[name].module.startswith("matplotlib"))
     }
 

@@ -19,7 +19,7 @@ from pathlib import Path
 from .buffers import BufferDigests, digest_of
 from .reasons import Json, NotSaved, Outdated
 
-FORMAT = "v2"
+FORMAT = "v3"
 MOST_BYTES = 10 * 10**9
 # A data file with no manifest is then taken for what a killed kernel left.
 ABANDONED_SECONDS = 3600
