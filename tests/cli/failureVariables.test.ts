@@ -25,6 +25,7 @@ const CASES: [source: string, lines: string[]][] = [
     ]
   ],
   ['import helpers\nhelpers.first([])', ['items in first(): list of 0 = []']],
+  ['items = []\nhelpers.first(items)', ['items: list of 0 = []']],
   ['%%time\nzero = 0\nzero += 1 / 0', ['zero: int = 0']],
   [
     `import dataclasses, datetime
@@ -77,6 +78,25 @@ password, author = 1234, 'Ana'
     ]
   ],
   [
+    `key, sort_key = '9f86d081' + '884c7d65\\n', 'sales_2024_by_region'
+query = {'key': '4b22' * 5, 'token': None}
+made = ['sk-' + 'proj-' + 'Ab3' * 9, 'sk-learn-is-a-library']
+1 / 0 + key + sort_key + query + made`,
+    [
+      'key: str = ***',
+      "sort_key: str of 20 = 'sales_2024_by_region'",
+      "query: dict of 2 = {'key': ***, 'token': None}",
+      "made: list of 2 = ['***', 'sk-learn-is-a-library']"
+    ]
+  ],
+  [
+    'import numpy as np\nm, gaps = np.matrix([[1, 2]]), np.ma.masked_equal([1, 2], 2)\n1 / 0 + m + gaps',
+    [
+      'm: matrix (1, 2) int64 = [[1, 2]]',
+      'gaps: MaskedArray (2,) int64 = [1, --]'
+    ]
+  ],
+  [
     "cut, cut_too = '.' * 155 + pin, '.' * 155 + os.environ['SHOP_TOKEN']\npiece = pin[3:15]\n1 / 0 + pin + cut + cut_too + piece",
     [
       "pin: str of 26 = '***'",
@@ -116,7 +136,7 @@ test('a failure shows the variables on its line, runs no user code for that, and
     expected[1] = expected[1].slice(1);
   }
   expect(shown).toEqual(expected);
-  expect(cells[5].failure).toMatchObject({ line: 3, source: 'zero += 1 / 0' });
+  expect(cells[6].failure).toMatchObject({ line: 3, source: 'zero += 1 / 0' });
   expect(cells.at(-1).failure.variables[0]).toEqual({
     name: 'df',
     type: 'DataFrame',

@@ -19,7 +19,13 @@ _WORDS = (
 # Not `key`, `tokens` or `author`, which are data.
 _NAME = re.compile(rf"(?<![a-z])(?:{_WORDS})(?![a-z])|[a-z]password", re.IGNORECASE)
 _VARIABLE_NAME = re.compile(r"_(?:KEY|PASS|PAT)$")
+# Such a name is data in `key = "eur"`, so the value must look made up too.
+_DOUBTFUL_NAME = re.compile(r"(?<![a-z])(?:key|pass|pat)(?![a-z])", re.IGNORECASE)
+_MADE_UP = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d+/=_-]*[A-Za-z\d]{12}\S*\s*")
 _IN_TEXT = (
+    # The prefixes by which services mark their keys, and a JSON Web Token.
+    r"\b((?:sk-|[rs]k_live_|gh[oprsu]_|github_pat_|glpat-|hf_|xox[abp]-|AKIA|AIza|eyJ)"
+    r"(?=[\w.-]*?[A-Za-z\d]{12})[\w.-]{16,})",
     r"://[^\s/:@]*:([^\s/]+)@",
     r"\b(?:Bearer|Basic) +([\w.~+/=-]{8,})",
     rf"(?i:(?<![a-z])(?:{_WORDS})[\"']? *[=:] *[\"']?|[?&](?:key|sig|signature)=)([^\s&;\"']+)",
@@ -27,9 +33,14 @@ _IN_TEXT = (
 )
 
 
-def is_secret_name(name: str) -> bool:
+def is_secret(name: str, value: Any) -> bool:
+    if value is None or type(value) is bool:
+        return False
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[:200])
-    return bool(_NAME.search(words) or _VARIABLE_NAME.search(name[-5:]))
+    if _NAME.search(words) or _VARIABLE_NAME.search(name[-5:]):
+        return True
+    is_doubtful = type(value) is str and _DOUBTFUL_NAME.search(words)
+    return bool(is_doubtful and _MADE_UP.fullmatch(value[:200]))
 
 
 class Masking:
@@ -37,7 +48,7 @@ class Masking:
         self._known = {
             value.strip()
             for name, value in [*os.environ.items(), *namespace.items()]
-            if type(name) is str and type(value) is str and is_secret_name(name)
+            if type(name) is str and type(value) is str and is_secret(name, value)
             if SHORTEST_SECRET <= len(value) <= LOOKAHEAD and not os.path.isabs(value)
         } - {""}
 

@@ -30,16 +30,21 @@ def variables_at(
     """Those of the first position, and of the last if the error came from a function of its own."""
     masking = Masking(namespace)
     found: list[Json] = []
+    shown: Json = {}
     lines = _by_line(positions)
     for group in lines[:1] + lines[1:][-1:]:
         frame, number = group[0]
         function = frame.f_code.co_name
         is_called = group is not lines[0] and function != "<module>"
-        values = _values_read("".join(lines_of(frame)), number, [each for each, _ in group])
+        read = _values_read("".join(lines_of(frame)), number, [each for each, _ in group])
+        values = dict(list(read.items())[:MOST_VARIABLES])
         found += [
             {**describe(name, value, masking), **({"function": function} if is_called else {})}
-            for name, value in list(values.items())[:MOST_VARIABLES]
+            for name, value in values.items()
+            # An argument often has the same name in the function.
+            if shown.get(name, MISSING) is not value
         ]
+        shown = values
     return found
 
 

@@ -19,7 +19,7 @@ from typing import Any
 from ..runtime.authorship import is_users_file
 from ..runtime.ipython import sendable
 from ..variables import EAGER_LIBRARIES, SIZED
-from .masking import MASK, Masking, is_secret_name
+from .masking import MASK, Masking, is_secret
 
 Json = dict[str, Any]
 
@@ -50,7 +50,7 @@ TIME_TYPES = {"datetime": ("datetime", "time"), "pandas": ("Timestamp",)}
 
 def describe(name: str, value: Any, masking: Masking) -> Json:
     found: Json = {"name": name, "type": _name_of(type(value))}
-    if value is not None and type(value) is not bool and is_secret_name(name):
+    if is_secret(name, value):
         return {**found, "value": MASK}
     with suppress(Exception):
         found.update(_size_of(value))
@@ -184,8 +184,11 @@ class _Preview:
         is_table = bool(libraries & {"pandas", "polars"})
         if "numpy" in libraries and names & {"number", "bool", "bool_", "datetime64"}:
             yield str(value)
+        elif "numpy" in libraries and "MaskedConstant" in names:
+            yield "--"
         elif "numpy" in libraries and "ndarray" in names:
-            items = value if value.ndim else value.reshape(1)
+            # The row of a matrix is a matrix again.
+            items = value.A if "matrix" in names else value if value.ndim else value.reshape(1)
             yield from self._joined("[]", map(self.pieces, items))
         elif is_table and "DataFrame" in names:
             yield "columns "
@@ -201,12 +204,12 @@ class _Preview:
 
     def _field(self, name: str, value: Any) -> Iterator[str]:
         yield name + "="
-        yield from [MASK] if is_secret_name(name) else self.pieces(value)
+        yield from [MASK] if is_secret(name, value) else self.pieces(value)
 
     def _entry(self, key: Any, value: Any) -> Iterator[str]:
         yield from self.pieces(key)
         yield ": "
-        yield from [MASK] if type(key) is str and is_secret_name(key) else self.pieces(value)
+        yield from [MASK] if type(key) is str and is_secret(key, value) else self.pieces(value)
 
     def _joined(self, brackets: str, items: Iterable[Iterator[str]]) -> Iterator[str]:
         yield brackets[0]
