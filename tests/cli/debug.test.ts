@@ -37,6 +37,7 @@ test('--debug opens the debugger at the first failure, under the guard and witho
   await type('size = 7');
   expect(await type('p size * 111')).toContain('777');
   expect(await type('nowhere')).toContain('NameError');
+  expect(await type('for x in text:')).toContain('whole statement');
   expect(await type('pin')).toContain("'***'");
   expect(await type("os.remove('keep.txt')")).toContain('tried to delete');
   child.stdin.write("open('busy', 'w').close(); time.sleep(3600)\r");

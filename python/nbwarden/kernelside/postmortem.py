@@ -6,6 +6,7 @@ input. Nothing is lost by that, since a post-mortem cannot step.
 
 from __future__ import annotations
 
+import codeop
 import contextlib
 import io
 import sys
@@ -51,8 +52,17 @@ def _open(shell: Any) -> bool:
     return True
 
 
+def _wants_more_lines(line: str) -> bool:
+    with contextlib.suppress(SyntaxError, ValueError):
+        return line.strip() == "interact" or codeop.compile_command(line.strip()) is None
+    return False
+
+
 def _obey(debugger: Any, line: str) -> bool:
     """False once a command has left the debugger."""
+    if _wants_more_lines(line):
+        debugger.error("Only one line is read at a time. Write the whole statement on it.")
+        return True
     debugger.cmdqueue.append(line)
     while debugger.cmdqueue:
         try:

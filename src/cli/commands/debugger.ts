@@ -3,17 +3,21 @@ import * as path from 'node:path';
 import { createInterface } from 'node:readline';
 import { asObject } from '../../core/util/json';
 import type { Evaluation } from '../../kernel/evaluate';
+import { KernelMonitor } from '../../kernel/monitor';
 import { SOURCES } from '../../kernel/sources.generated';
 import { evaluateSnippet } from '../headless/evaluateLive';
 import type { FailedRun } from '../headless/fileRun';
 import { kernelFolder } from '../kernels/kernels';
 import { hiddenIn } from '../notebook/reported';
+import { limitClock } from '../system/clock';
 import { terminalAdvice } from '../terminal/advice';
 import { visibleText } from '../terminal/cellLog';
 import { inline, Screen } from '../terminal/screen';
 import { printWarnings } from '../terminal/summary';
 
 const ENDED_TYPE = 'application/vnd.nbwarden.debugger-ended';
+/** Not sent, since the kernel may still be busy with a command that ignored Ctrl+C. */
+const QUIT = /^\s*(q|quit|exit)\s*$/;
 
 /** A null line opens the debugger. A person is waiting, so there is no time limit. */
 function send(
@@ -101,6 +105,9 @@ export async function debugAtTerminal(run: FailedRun): Promise<void> {
   });
   lines.prompt();
   for await (const line of lines) {
+    if (QUIT.test(line)) {
+      break;
+    }
     command = new AbortController();
     const signal = AbortSignal.any([job.signal, command.signal]);
     const evaluation = await send(run, line, signal);
@@ -117,4 +124,7 @@ export async function debugAtTerminal(run: FailedRun): Promise<void> {
     screen.write('\n');
   }
   lines.close();
+  if (KernelMonitor.of(kernel.connection, limitClock).isBusyBeside()) {
+    kernel.stop(false);
+  }
 }
