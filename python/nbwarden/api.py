@@ -31,8 +31,10 @@ BAD_INPUT = 2
 PASSING = ("passed", "skipped")
 NOT_FAILURES = ("ok", "cancelled", "skipped", "held", "not-run")
 LISTS = ("allow", "ok_writes", "ok_dests", "cache_domains", "tag", "secrets")
-# They never return, or need a terminal.
-INTERACTIVE = ("watch", "debug")
+# They never return, need a terminal, or give no report.
+NOT_FOR_PYTHON = ("watch", "debug", "help")
+# With these, no notebook runs.
+ONLY_LISTING = ("dry_run", "list_only")
 ON_BY_DEFAULT = ("safe", "show_output")
 MOST_CELLS_NAMED = 5
 LONGEST_MESSAGE = 400
@@ -117,6 +119,8 @@ def run_notebook_test(
     """Verifies a notebook, and raises `NotebookFailed` unless it passes or skips itself."""
     arguments = dict(locals())
     __tracebackhide__ = True
+    if name := next(filter(options.get, ONLY_LISTING), None):
+        raise InputError(f"With {name}, the test would run nothing.")
     report = verify_notebook(**arguments.pop("options"), **arguments)
     if report["status"] not in PASSING:
         failed = (run for run in report.get("notebooks", [report]) if run["status"] not in PASSING)
@@ -155,10 +159,10 @@ def _flags(arguments: Mapping[str, Any]) -> dict[str, object]:
     flags: dict[str, object] = {}
     for name, value in {**named, **options}.items():
         flag = "secret" if name == "secrets" else name.replace("_", "-")
-        if name in INTERACTIVE and value:
+        if name in NOT_FOR_PYTHON and value:
             raise InputError(f"--{flag} is only for the command line.")
         if name in ON_BY_DEFAULT or (name in options and value is False):
-            flags[f"no-{flag}"] = not value
+            flags[flag.removeprefix("no-") if flag.startswith("no-") else f"no-{flag}"] = not value
         elif name in LISTS:
             flags[flag] = _as_json_list(value)
         else:
@@ -226,7 +230,8 @@ def _report_of(
         if value is not None and value is not False
     ]
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
-    is_one = isinstance(path, str | os.PathLike) and not (os.path.isdir(path) or flags.get("each"))
+    is_listed = flags.get("each") or flags.get("list-only")
+    is_one = isinstance(path, str | os.PathLike) and not (os.path.isdir(path) or is_listed)
     with _parameter_flags(parameters) as values:
         output = call(
             [command, "--json", "--no-config", *arguments, *values, "--", *map(_text, paths)], echo

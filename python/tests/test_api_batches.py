@@ -56,3 +56,17 @@ def test_exec_nb_takes_a_folder_and_a_flag_that_repeats():
 def test_watch_is_refused():
     with pytest.raises(nbwarden.InputError, match="--watch is only for the command line"):
         nbwarden.exec_nb("a.ipynb", watch=True)
+
+
+def test_a_switch_that_is_off_conflicts_with_nothing():
+    write("a.ipynb", new_code_cell("n = 1", metadata={"tags": ["parameters"]}))
+    Path("rows.csv").write_text("n\n2\n")
+    off = {"watch": False, "debug": False, "no_hold": False}
+    report = nbwarden.exec_nb("a.ipynb", each="rows.csv", retries=1, dry_run=True, **off)
+    assert report["dryRun"]
+
+
+@pytest.mark.parametrize("name", ["dry_run", "list_only"])
+def test_a_test_that_would_run_nothing_is_refused(name):
+    with pytest.raises(nbwarden.InputError, match=f"With {name}, the test would run nothing"):
+        nbwarden.run_notebook_test("a.ipynb", **{name: True})

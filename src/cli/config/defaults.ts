@@ -6,18 +6,42 @@ import type { Setting } from './settings';
 
 /** What `conflicts` and `implies` keep, which commander's types leave out. */
 interface Relations {
-  readonly conflictsWith: readonly string[];
+  readonly conflictsWith: string[];
   readonly implied?: Record<string, unknown>;
 }
 
 const relationsOf = (option: Option): Relations =>
   option as unknown as Relations;
 
-function conflict(a: Option, b: Option): boolean {
-  return (
-    relationsOf(a).conflictsWith.includes(b.attributeName()) ||
-    relationsOf(b).conflictsWith.includes(a.attributeName())
+/** Taken over from commander, for which even `--no-watch` conflicts with `--each`. */
+const RIVALS = new WeakMap<Option, readonly string[]>();
+
+const excludes = (a: Option, b: Option): boolean =>
+  RIVALS.get(a)?.includes(b.attributeName()) ?? false;
+
+const conflict = (a: Option, b: Option): boolean =>
+  excludes(a, b) || excludes(b, a);
+
+const isOn = (command: Command, option: Option): boolean =>
+  command.getOptionValue(option.attributeName()) !== false;
+
+const optionsGiven = (command: Command): Option[] =>
+  command.options.filter(
+    option =>
+      (command.getOptionValueSource(option.attributeName()) ?? 'default') !==
+      'default'
   );
+
+function checkConflicts(command: Command): void {
+  const on = optionsGiven(command).filter(option => isOn(command, option));
+  for (const option of on) {
+    const rival = on.find(other => excludes(option, other));
+    if (rival) {
+      throw new InputError(
+        `option '${option.flags}' cannot be used with option '${rival.flags}'`
+      );
+    }
+  }
 }
 
 /** Several flags can name one parameter, and a default must not beat a value that was typed. */
@@ -38,18 +62,13 @@ function apply(
   settings: readonly Setting[],
   file: string
 ): void {
-  const isOn = (option: Option): boolean =>
-    command.getOptionValue(option.attributeName()) !== false;
-  const stronger = command.options.filter(
-    option =>
-      (command.getOptionValueSource(option.attributeName()) ?? 'default') !==
-      'default'
-  );
+  const stronger = optionsGiven(command);
   const open = settings.filter(
     ({ option }) =>
       !stronger.some(
         other =>
-          overrides(other, option) || (isOn(other) && conflict(other, option))
+          overrides(other, option) ||
+          (isOn(command, other) && conflict(other, option))
       )
   );
   for (const { option, value } of open) {
@@ -61,7 +80,7 @@ function apply(
       }
     }
   }
-  const on = open.filter(({ option }) => isOn(option));
+  const on = open.filter(({ option }) => isOn(command, option));
   for (const { key, option } of on) {
     const rival = on.find(other => conflict(option, other.option));
     if (rival) {
@@ -96,10 +115,14 @@ export function withProjectDefaults(
   commands: readonly Command[]
 ): void {
   for (const command of commands) {
+    for (const option of command.options) {
+      RIVALS.set(option, relationsOf(option).conflictsWith.splice(0));
+    }
     addOpposites(command);
     command.option('--no-config', 'take no defaults from pyproject.toml');
   }
   program.hook('preAction', async (_, command) => {
+    checkConflicts(command);
     const pyproject = command.opts().config && (await readPyproject());
     if (pyproject) {
       const { settingsFor } = await import('./settings');
