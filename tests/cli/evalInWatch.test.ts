@@ -75,4 +75,5 @@ test('a guarded eval leaves a watch without safe mode unguarded', async () => {
   box.notebook(['n = 1', "open('made', 'w').close()"]);
   await ran(2);
   expect(box.read('made')).toBe('');
+  expect((await evaluate('import os; os._exit(3)')).status).toBe('kernel-died');
 });

@@ -96,7 +96,17 @@ async function evaluateInTurn(
         ) {
           kept.end('stuck');
         }
-        return result;
+        // A local kernel's connection only learns that it was closed.
+        const loss =
+          result.status === 'cancelled' &&
+          (await Promise.race([kernel.lost, undefined]));
+        return loss && loss.kind === 'kernel-died'
+          ? {
+              ...result,
+              status: loss.kind,
+              error: describeReason(ENGLISH, loss.reason)
+            }
+          : result;
       })
     );
   } catch (error) {
