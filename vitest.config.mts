@@ -10,7 +10,9 @@ const TESTS = readdirSync('tests', { recursive: true, encoding: 'utf8' })
 const SLOW = [
   'analysis/modules',
   'cli/cache',
+  'cli/debugStuck',
   'cli/gateway',
+  'cli/lastFailed',
   'cli/processes',
   'cli/server',
   'cli/verdicts',

@@ -61,6 +61,20 @@ test('--last-failed takes the rows that did not pass, and a failure names its ce
   expect(other.stdout.match(/^row /gm)).toHaveLength(3);
 });
 
+test('rows that cannot start keep their earlier copies, and say once what to add', async () => {
+  const box = sandbox({ 'rows.csv': 'n\n1\n2\n' });
+  const earlier = box.notebook(['"yesterday"'], '1.ipynb');
+  box.notebook([parameters('n = 1'), 'print(n)', 'n', "open('log', 'w')"]);
+  const exec = ['exec', 'a.ipynb', '--each=rows.csv', '--dest={n}.ipynb'];
+  const { stdout } = await box.run(...exec);
+  expect(stdout.match(/--allow-new/g)).toHaveLength(3);
+  expect(stdout).toMatch(
+    /and 3 more refused\n[^]*add: --ok-writes log\n.*--allow-new.*\n$/
+  );
+  expect((await box.run(...exec, '--allow-new')).code).toBe(1);
+  expect([box.read('1.ipynb'), box.read('2.ipynb')]).toEqual([earlier, null]);
+});
+
 test('verify --retries tells a flaky notebook from one that keeps failing, and repeats no block', async () => {
   const box = sandbox();
   box.notebook([passesAt(2, 'a.count')]);
@@ -107,6 +121,21 @@ test('the one row that runs again restores what it saved among the others', asyn
     code: 0,
     cells: [{}, { restored: true }, {}]
   });
+});
+
+test('so does the one notebook of a folder', async () => {
+  const box = sandbox();
+  box.notebook(['1'], 'b.ipynb');
+  const run = async (last: string) => {
+    box.notebook(['#| cache: true\nmodel = 0', last]);
+    return (
+      await box.report('exec', '.', '--allow-new', '-j2', '--last-failed')
+    ).notebooks;
+  };
+  expect(await run('1 / model')).toHaveLength(2);
+  expect(await run('model')).toMatchObject([
+    { cells: [{ restored: true }, {}] }
+  ]);
 });
 
 test('exec --retries saves the attempt that passed, and --cwd gives it its data, modules and rights', async () => {

@@ -1,4 +1,4 @@
-// Remembers which notebooks did not pass. It does so outside the project, where `verify` writes nothing unasked.
+// Remembers which notebooks did not pass `verify`. It does so outside the project, where that writes nothing unasked.
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import * as path from 'node:path';
@@ -13,12 +13,7 @@ export function cacheFolder(name: string): string {
 
 /** One file for each notebook, which holds its path, so that runs side by side never clash. */
 export class LastFailed {
-  private readonly _folder: string;
-
-  /** A notebook that `verify` has since passed may still have no saved outputs. */
-  constructor(command: 'verify' | 'exec' = 'verify') {
-    this._folder = cacheFolder(command === 'verify' ? 'failed' : 'exec-failed');
-  }
+  private readonly _folder = cacheFolder('failed');
 
   has(notebook: string): boolean {
     return fs.existsSync(this._fileOf(notebook));

@@ -1,6 +1,6 @@
 // Runs several notebooks or rows in parallel, and gives one report.
 import { setMaxListeners } from 'node:events';
-import { combineReports } from '../../core/run/report';
+import { combineReports, type CellReport } from '../../core/run/report';
 import type { Progress } from '../../core/run/run';
 import type { ProjectFile } from '../../core/safety/projectFile';
 import { ignoredFields, type Ignored } from '../../core/verify/discovery';
@@ -14,6 +14,7 @@ import { annotations } from '../reports/annotations';
 import { printReport } from '../reports/json';
 import { writeJunit } from '../reports/junitFile';
 import { catchInterrupts } from '../system/interrupts';
+import { terminalAdvice } from '../terminal/advice';
 import { printCacheReasons } from '../terminal/cacheReasons';
 import { projectGrantLines } from '../terminal/grants';
 import { ignoredLines } from '../terminal/ignored';
@@ -48,6 +49,8 @@ export interface BatchPool {
    * threads, and a saved result holds only under the limit with which it was computed.
    */
   readonly jobs: number;
+  /** How many run side by side. */
+  readonly atOnce: number;
   readonly signal: AbortSignal;
   readonly times: Times;
   onProgress(label: string, progress?: Progress): void;
@@ -83,6 +86,10 @@ function forgetOutputs({ cells }: BatchReport): void {
     delete cell.outputs;
   }
 }
+
+/** The flags that allow its effects would not start it. */
+const isUnapproved = ({ reason }: CellReport): boolean =>
+  reason?.kind === 'refused' && reason.refusal === 'unapproved';
 
 function printSummary(
   screen: Screen,
@@ -152,6 +159,7 @@ export async function runBatch(
     const times = new LastTimes(size ? batch.identify?.(0).path : undefined);
     const labelled = await run({
       jobs,
+      atOnce,
       signal,
       times,
       onProgress: (label, at) =>
@@ -177,6 +185,9 @@ export async function runBatch(
     }
     printSummary(screen, labelled, ignored, progress.seconds);
     printRemedy(screen, reports, kernels.local);
+    if (reports.some(({ cells }) => cells.some(isUnapproved))) {
+      screen.line(terminalAdvice(null)({ kind: 'approve' }));
+    }
     const whole = combineReports(reports);
     const hasPass = reports.some(({ status }) => status === 'passed');
     if (batch.rerunHint && hasPass && whole.status !== 'passed') {

@@ -1,7 +1,5 @@
 // `--each`: the batch that runs one notebook for each row of a file.
-import { combineReports } from '../../core/run/report';
-import { verifyAll } from '../../core/verify/verification';
-import { PassedRows } from '../cache/passedRows';
+import { PassedRuns } from '../cache/passedRuns';
 import type { ParameterFlags } from '../flags/parameters';
 import { readProjects } from '../headless/project';
 import type { Kernels } from '../kernels/kernels';
@@ -10,7 +8,7 @@ import { givenInFlags } from '../parameters/given';
 import { runsOfRows, type RowRun } from '../parameters/rows';
 import { count } from '../terminal/screen';
 import type { Batch, BatchFlags, BatchPool, BatchReport } from './batch';
-import { failedOrAll } from './lastFailed';
+import { failedOrAll, rerunHint, runNotingPasses } from './lastFailed';
 
 export interface EachFlags extends BatchFlags, ParameterFlags {
   readonly each?: string;
@@ -18,27 +16,40 @@ export interface EachFlags extends BatchFlags, ParameterFlags {
 
 type RunRow<Row> = (row: Row, pool: BatchPool) => Promise<BatchReport>;
 
-/** `rows` are those to run. */
+/** A row is known by its values. */
 export async function openRows(
   path: string,
   flags: EachFlags,
   command: 'exec' | 'verify'
-): Promise<{ all: RowRun[]; rows: RowRun[]; passed: PassedRows }> {
+): Promise<{ all: RowRun[]; passed: PassedRuns }> {
   const all = await runsOfRows(
     readNotebookFile(path),
     flags.each!,
     await givenInFlags(flags)
   );
-  const passed = new PassedRows(command, all, flags);
-  const rows = flags.lastFailed
-    ? failedOrAll(passed.others(all), all, 'row')
-    : all;
-  return { all, rows, passed };
+  const runs = all.map(
+    ({ label, file }) => [label, file.injection?.source ?? ''] as const
+  );
+  return { all, passed: new PassedRuns(command, [path], runs, flags) };
+}
+
+/** `isLost` says whether the result of a row's pass has gone since. */
+export function dueRows(
+  all: RowRun[],
+  passed: PassedRuns,
+  flags: EachFlags,
+  isLost: (row: RowRun) => boolean = () => false
+): RowRun[] {
+  if (!flags.lastFailed) {
+    return all;
+  }
+  const done = passed.labels();
+  return failedOrAll(all, row => !done.has(row.label) || isLost(row), 'row');
 }
 
 export function batchOfRows<Row extends RowRun>(
   rows: readonly Row[],
-  passed: PassedRows,
+  passed: PassedRuns,
   flags: EachFlags,
   runnerOn: (kernels: Kernels) => RunRow<Row> | Promise<RunRow<Row>>
 ): Batch {
@@ -46,10 +57,8 @@ export function batchOfRows<Row extends RowRun>(
   const byLabel = new Map(rows.map(row => [row.label, row]));
   return {
     size: rows.length,
-    fullSize: passed.rowCount,
-    rerunHint: flags.lastFailed
-      ? undefined
-      : 'To run only the rows that did not pass, add --last-failed.',
+    fullSize: passed.runCount,
+    rerunHint: rerunHint(flags, 'row'),
     identify: at => ({
       path: file.name,
       row: rows[at].number,
@@ -62,26 +71,10 @@ export function batchOfRows<Row extends RowRun>(
         heading: place => [
           `Running ${file.name} for ${count(rows.length, 'row')} ${place}`
         ],
-        async run(pool) {
-          passed.forget(rows);
-          const reports = await verifyAll([...byLabel.keys()], {
-            ...pool,
-            jobs: flags.debug ? 1 : pool.jobs,
-            async verify(label) {
-              pool.onProgress(label);
-              const row = byLabel.get(label)!;
-              const report = await runRow(row, pool);
-              if (report.status === 'passed') {
-                passed.add(row);
-              }
-              return { ...report, path: label };
-            }
-          });
-          if (combineReports(reports).status === 'passed') {
-            passed.clear();
-          }
-          return reports;
-        }
+        run: pool =>
+          runNotingPasses([...byLabel.keys()], passed, pool, label =>
+            runRow(byLabel.get(label)!, pool)
+          )
       };
     }
   };

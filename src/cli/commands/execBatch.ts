@@ -1,6 +1,7 @@
 // `nbwarden exec` on several notebooks, or on the rows of `--each`.
-import { skippedByVerify, verifyAll } from '../../core/verify/verification';
-import { LastFailed } from '../cache/lastFailed';
+import { existsSync } from 'node:fs';
+import { skippedByVerify } from '../../core/verify/verification';
+import { PassedRuns } from '../cache/passedRuns';
 import { findNotebooks, type DiscoveryFlags } from '../headless/discovery';
 import { readProjects } from '../headless/project';
 import { withRetries } from '../headless/retries';
@@ -17,6 +18,7 @@ import {
 } from '../notebook/save';
 import { distinctDests } from '../parameters/destName';
 import { notebookOpener } from '../parameters/inject';
+import { absolute } from '../system/files';
 import { count } from '../terminal/screen';
 import {
   runBatch,
@@ -25,9 +27,9 @@ import {
   type PreparedBatch
 } from './batch';
 import { dryRunExec, dryRunFiles, printRows } from './dryRun';
-import { batchOfRows, openRows } from './each';
+import { batchOfRows, dueRows, openRows } from './each';
 import { destinationOf, termsOf, warnIfUnsaved, type ExecFlags } from './exec';
-import { failedNotebooks } from './lastFailed';
+import { failedOrAll, rerunHint, runNotingPasses } from './lastFailed';
 
 async function runAndSave(
   file: NotebookFile,
@@ -57,9 +59,12 @@ export async function execEach(
   path: string,
   flags: ExecFlags
 ): Promise<number> {
-  const { all, rows: runs, passed } = await openRows(path, flags, 'exec');
+  const { all, passed } = await openRows(path, flags, 'exec');
   // A row that runs must not overwrite the result of one that is left out.
   const allDests = flags.dest && distinctDests(flags.dest, all);
+  const runs = dueRows(all, passed, flags, ({ number }) =>
+    allDests ? !existsSync(absolute(allDests[number - 1])) : false
+  );
   const dests = allDests ? runs.map(({ number }) => allDests[number - 1]) : [];
   if (flags.dryRun) {
     dests.forEach((dest, at) => checkDest(runs[at].file, dest));
@@ -88,8 +93,12 @@ export async function execAll(
   flags: ExecFlags & DiscoveryFlags
 ): Promise<number> {
   const { found: all, ignored } = await findNotebooks(paths, flags);
-  const lastFailed = new LastFailed('exec');
-  const found = flags.lastFailed ? failedNotebooks(all, lastFailed) : all;
+  const runs = all.map(path => [path, absolute(path)] as const);
+  const passed = new PassedRuns('exec', paths, runs, flags);
+  const done = flags.lastFailed && passed.labels();
+  const found = done
+    ? failedOrAll(all, path => !done.has(path), 'notebook')
+    : all;
   const open = await notebookOpener(all, flags);
   if (flags.dryRun) {
     return dryRunFiles(found, open, flags, 'exec');
@@ -104,7 +113,6 @@ export async function execAll(
     if (skipped) {
       return { ...skipped, saved: null };
     }
-    pool.onProgress(path);
     const destination = destinationOf(file, undefined, flags);
     const report = await runAndSave(
       file,
@@ -126,13 +134,17 @@ export async function execAll(
         ? `Running ${count(found.length, 'notebook')} ${place}`
         : 'No notebook to run.'
     ],
-    async run(pool) {
-      const verify = (path: string): Promise<BatchReport> =>
-        execOne(path, kernels, pool);
-      const reports = await verifyAll(found, { ...pool, verify });
-      lastFailed.record(reports);
-      return reports;
-    }
+    run: pool =>
+      runNotingPasses(found, passed, pool, path => execOne(path, kernels, pool))
   });
-  return runBatch({ size: found.length, ignored, prepare }, flags);
+  return runBatch(
+    {
+      size: found.length,
+      fullSize: all.length,
+      ignored,
+      rerunHint: rerunHint(flags, 'notebook'),
+      prepare
+    },
+    flags
+  );
 }

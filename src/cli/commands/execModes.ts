@@ -43,10 +43,7 @@ export async function execInItsMode(
     if (forOne) {
       throw new InputError(`With --${forOne}, name one notebook.`);
     }
-    return (await import('./execBatch')).execAll(
-      paths,
-      flags.debug ? { ...flags, jobs: 1 } : flags
-    );
+    return (await import('./execBatch')).execAll(paths, flags);
   }
   if (flags.watch) {
     return (await import('./watch')).watch(path, flags);

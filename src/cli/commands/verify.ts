@@ -24,7 +24,7 @@ import { ignoredLines } from '../terminal/ignored';
 import { count, inline, Screen } from '../terminal/screen';
 import { runBatch, type PreparedBatch } from './batch';
 import { dryRunVerify, printRows } from './dryRun';
-import { failedNotebooks } from './lastFailed';
+import { failedOrAll } from './lastFailed';
 
 export interface VerifyFlags
   extends RunFlags, DiscoveryFlags, ChoiceFlags, CompareFlags, ParameterFlags {
@@ -100,9 +100,10 @@ export async function verify(
     flags
   );
   const share = found.filter((_, at) => at % shard.total === shard.index - 1);
+  const failed = new LastFailed();
   const notebooks =
     flags.lastFailed && !flags.each
-      ? failedNotebooks(share, new LastFailed())
+      ? failedOrAll(share, path => failed.has(path), 'notebook')
       : share;
   if (flags.listOnly) {
     printList({ found: notebooks, ignored }, json);
@@ -145,7 +146,7 @@ export async function verify(
           ...verification,
           ...pool
         });
-        new LastFailed().record(reports);
+        failed.record(reports);
         return reports;
       }
     };
@@ -158,8 +159,9 @@ async function verifyEach(
   flags: VerifyFlags,
   junit: string | undefined
 ): Promise<number> {
-  const { openRows, batchOfRows } = await import('./each');
-  const { rows, passed } = await openRows(path, flags, 'verify');
+  const { openRows, dueRows, batchOfRows } = await import('./each');
+  const { all, passed } = await openRows(path, flags, 'verify');
+  const rows = dueRows(all, passed, flags);
   if (flags.dryRun) {
     printRows(rows, [], flags);
     return dryRunVerify([path], async () => rows[0].file, flags);

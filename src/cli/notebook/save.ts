@@ -240,13 +240,17 @@ export class Destination {
     }
   }
 
-  /** Saves the run that has ended. Undefined if it was refused, and so has no result. */
+  /** Saves the run that has ended. Undefined if it has no result, which must not replace an earlier one. */
   save(recording: Recording, report: NotebookReport): Saved | undefined {
     if (wasRefused(recording, report)) {
       return undefined;
     }
     if (this._path === this._source.path && !recording.results.size) {
       return { kind: 'unchanged', path: this._path };
+    }
+    const isUntouched = this._expected === this._original;
+    if (!recording.results.size && report.status !== 'passed' && isUntouched) {
+      return undefined;
     }
     const unfinished = report.cells
       .filter(cell => !isSettled(cell))

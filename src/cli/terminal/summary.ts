@@ -70,16 +70,30 @@ function printDetails(screen: Screen, { cell }: Problem): void {
   }
 }
 
-function printEach(screen: Screen, problems: readonly Problem[]): void {
-  const held = problems.filter(({ cell }) => cell?.status === 'held');
-  const leftOut = new Set(held.slice(MOST_HELD));
-  for (const problem of problems.filter(each => !leftOut.has(each))) {
-    const { where, message } = problem;
-    screen.line(`  ${where && `${inline(where)}: `}${quoted(message)}`);
-    printDetails(screen, problem);
+/** `refusals` has those that were given already, since a new notebook gets one for every cell. */
+function printEach(
+  screen: Screen,
+  problems: readonly Problem[],
+  refusals = new Set<string>()
+): void {
+  const leftOut = { held: 0, refused: 0 };
+  let held = 0;
+  for (const problem of problems) {
+    const { cell, where, message } = problem;
+    if (cell?.status === 'held' && ++held > MOST_HELD) {
+      leftOut.held++;
+    } else if (cell?.status === 'refused' && refusals.has(message)) {
+      leftOut.refused++;
+    } else {
+      refusals.add(message);
+      screen.line(`  ${where && `${inline(where)}: `}${quoted(message)}`);
+      printDetails(screen, problem);
+    }
   }
-  if (leftOut.size) {
-    screen.line(`  and ${leftOut.size} more held`);
+  for (const [status, more] of Object.entries(leftOut)) {
+    if (more) {
+      screen.line(`  and ${more} more ${status}`);
+    }
   }
 }
 
@@ -127,8 +141,10 @@ export function printProblems(
   for (const group of groupBy(notable, report => [causeOf(report)]).values()) {
     const status = screen.status(group[0].status);
     screen.line();
+    const refusals = new Set<string>();
     if (group.length > 1) {
       const [{ message }] = problemsOf(group[0]);
+      refusals.add(message);
       screen.line(`${status} ${group.length} notebooks: ${quoted(message)}`);
     }
     for (const report of group) {
@@ -143,7 +159,7 @@ export function printProblems(
       } else {
         screen.line(`${status} ${name(report)}`);
       }
-      printEach(screen, problems);
+      printEach(screen, problems, refusals);
       printWarnings(screen, ownWarnings(report), '  ');
     }
   }
