@@ -30,13 +30,18 @@ function writeWholly(stream: NodeJS.WriteStream & { fd: number }): void {
   };
 }
 
-/** Afterwards no write waits for a pipe's reader, and one that fails is an `error` event. */
+/** Deno's `fstat` throws on Windows for all but a file. There, every pipe blocks anyway. */
+function isPosixPipe(fd: number): boolean {
+  const stats = process.platform === 'win32' ? undefined : fstatSync(fd);
+  return Boolean(stats?.isFIFO() || stats?.isSocket());
+}
+
+/** Afterwards a write that fails is an `error` event, and on POSIX none waits for a pipe's reader. */
 export function prepareStandardStreams(): void {
   for (const name of ['stdout', 'stderr'] as const) {
     const stream = process[name];
-    const stats = fstatSync(stream.fd);
-    if (stats.isFIFO() || stats.isSocket()) {
-      if (process.versions.deno && process.platform !== 'win32') {
+    if (isPosixPipe(stream.fd)) {
+      if (process.versions.deno) {
         const value = queueingStream(stream.fd);
         Object.defineProperty(process, name, { value });
       }
