@@ -144,6 +144,7 @@ FULL = {
             "for method in ('fork', 'spawn'):\n"
             "    with multiprocessing.get_context(method).Pool(1) as pool:\n"
             "        print(pool.map(work.double, [1, 2]))",
+            "import __main__, __mp_main__\n__mp_main__ is __main__",
         ],
         {"work.py": "def double(x):\n    return 2 * x"},
     ),

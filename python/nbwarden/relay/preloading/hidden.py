@@ -54,8 +54,16 @@ def renew_main_process(process: Any) -> None:
     process.current_process().authkey = os.urandom(32)
 
 
+def renew_main_module(_: Any) -> None:
+    sys.modules["__mp_main__"] = sys.modules["__main__"]
+
+
 #: For the modules that keep something of the process which imported them.
-RENEWALS = {"numpy.random.mtrand": reseed, "multiprocessing.process": renew_main_process}
+RENEWALS = {
+    "numpy.random.mtrand": reseed,
+    "multiprocessing": renew_main_module,
+    "multiprocessing.process": renew_main_process,
+}
 
 
 class HiddenModules:
