@@ -14,14 +14,23 @@ from waiting import until
 
 IS_WINDOWS = sys.platform == "win32"
 PATIENCE = 300
-# The command has a console of its own, so this reaches nothing else.
-PRESS_CTRL_C = """
+# The command has a console of its own, so these reach nothing else.
+ATTACH = """
 import ctypes, sys
 kernel32 = ctypes.windll.kernel32
 kernel32.FreeConsole()
 assert kernel32.AttachConsole(int(sys.argv[1]))
+"""
+PRESS_CTRL_C = """
 kernel32.SetConsoleCtrlHandler(None, True)
 assert kernel32.GenerateConsoleCtrlEvent(0, 0)
+"""
+ANSWER_YES = r"""
+import msvcrt, struct
+keys = b''.join(struct.pack('HiHHHHI', 1, 1, 1, ord(k.upper()), 0, ord(k), 0) for k in 'y\r')
+with open('CONIN$', 'r+b', buffering=0) as keyboard:
+    handle = ctypes.c_void_p(msvcrt.get_osfhandle(keyboard.fileno()))
+    assert kernel32.WriteConsoleInputW(handle, keys, 2, ctypes.byref(ctypes.c_ulong()))
 """
 
 
@@ -49,8 +58,8 @@ class Project:
             return (self.root / name).read_text("utf-8")
 
     @contextmanager
-    def start(self, *arguments):
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    def start(self, *arguments, **streams):
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
         with ExitStack() as undo:
             process = subprocess.Popen(
                 [sys.executable, "-m", "nbwarden", *map(str, arguments)],
@@ -85,12 +94,17 @@ def statuses(report):
     return [cell["status"] for cell in report["cells"]]
 
 
-def press_ctrl_c(child):
+def at_console_of(child, code):
     assert child.poll() is None
+    command = [sys.executable, "-c", ATTACH + code, str(child.pid)]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def press_ctrl_c(child):
     if IS_WINDOWS:
-        command = [sys.executable, "-c", PRESS_CTRL_C, str(child.pid)]
-        subprocess.run(command, check=True, capture_output=True)
+        at_console_of(child, PRESS_CTRL_C)
     else:
+        assert child.poll() is None
         child.send_signal(signal.SIGINT)
 
 

@@ -5,8 +5,18 @@ import subprocess
 import sys
 import sysconfig
 
+import psutil
 import pytest
-from any_system import IS_WINDOWS, PATIENCE, Project, has_ended, press_ctrl_c, statuses
+from any_system import (
+    ANSWER_YES,
+    IS_WINDOWS,
+    PATIENCE,
+    Project,
+    at_console_of,
+    has_ended,
+    press_ctrl_c,
+    statuses,
+)
 from saving_kernel import SavingKernel
 from waiting import until
 
@@ -64,6 +74,41 @@ def test_exec_saves_outputs_and_verify_judges_a_folder(project):
     report = project.report("verify", ".", "--timeout=600", "-j2")
     verdicts = {each["path"]: each["status"] for each in report["notebooks"]}
     assert (verdicts, report["code"]) == ({"a.ipynb": "passed", "sub/b.ipynb": "failed"}, 1)
+
+
+@pytest.mark.parametrize("into", ["a file", "the null device", "a closed pipe"])
+def test_a_run_is_saved_wherever_its_report_goes(project, into):
+    project.notebook("print('é → 😀')")
+    with open(project.root / "log.txt", "wb") as log:
+        stdout = {"a file": log, "the null device": subprocess.DEVNULL}.get(into, subprocess.PIPE)
+        with project.start("exec", "a.ipynb", "--no-safe", "--timeout=0", stdout=stdout) as process:
+            if process.stdout:
+                process.stdout.close()
+            assert process.wait(PATIENCE) == 0, process.stderr.read()
+    assert project.printed() == ["é → 😀\n"]
+    assert ("é → 😀" in project.read("log.txt")) == (into == "a file")
+
+
+@on_windows
+def test_a_console_is_asked_for_approval(project):
+    project.notebook("open('out.txt', 'w').write('yes')")
+    console = dict.fromkeys(("stdin", "stdout", "stderr"))
+    with project.start("exec", "a.ipynb", "--timeout=0", **console) as process:
+        until(psutil.Process(process.pid).children)
+        at_console_of(process, ANSWER_YES)
+        assert process.wait(PATIENCE) == 0
+    assert project.read("out.txt") == "yes"
+
+
+def test_compare_applies_its_rules_and_writes_junit(project):
+    project.notebook("import uuid\nprint('é', uuid.uuid4().hex)")
+    assert project.exec()["code"] == 0
+    (project.root / "rules.cfg").write_bytes("[ids]\r\nregex: é \\w+\r\nreplace: ID\r\n".encode())
+    compare = ["verify", "--compare", "--timeout=600", "--junit=junit.xml"]
+    assert project.report(*compare)["code"] == 1
+    assert "<failure" in project.read("junit.xml")
+    assert project.report(*compare, "--sanitize-with=rules.cfg")["code"] == 0
+    assert "<failure" not in project.read("junit.xml")
 
 
 def test_a_limit_ends_each_blocking_call_and_keeps_the_kernel(project):
@@ -143,6 +188,10 @@ def test_a_saved_result_is_restored_until_its_file_changes(project):
     assert "restored" not in project.exec()["cells"][0]
     assert project.printed() == ["", "2\n"]
 
+    assert project.report("results", "a.ipynb")["results"]
+    project.report("results", "a.ipynb", "--clear")
+    assert "restored" not in project.exec()["cells"][0]
+
 
 def test_a_cell_can_remove_a_large_file_that_it_has_just_read(project):
     with open(project.root / "large.bin", "wb") as file:
@@ -158,7 +207,7 @@ def test_a_memory_limit_stops_a_cell(project):
     assert "went over the memory limit of 400MB" in project.exec()["cells"][0]["message"]
 
 
-def test_watch_runs_what_an_edit_or_a_file_has_changed(project):
+def test_watch_runs_what_an_edit_or_a_file_has_changed_and_answers_eval(project):
     data = project.root / "data.txt"
     data.write_text("1")
     cells = ["import os\nprint(os.getpid())", "print(open('data.txt').read())"]
@@ -172,6 +221,9 @@ def test_watch_runs_what_an_edit_or_a_file_has_changed(project):
         path.write_bytes(path.read_bytes().replace(b"'old'", b"'new'"))
         next(runs)
         assert project.printed() == [kernel, "2\n", "new\n"]
+        with project.start("eval", "-", "--notebook=a.ipynb", "--in-watch") as asking:
+            answer, said = asking.communicate("print(os.getpid())", timeout=PATIENCE)
+        assert json.loads(answer)["stdout"] == kernel, said
         press_ctrl_c(process)
         assert process.wait(PATIENCE) == 130
 

@@ -29,7 +29,8 @@ def test_values_arrive_as_they_were_given(tmp_path: Path, monkeypatch: pytest.Mo
         parameters={"value": [*plain, *others]},
         secrets=["token"],
     )
-    assert report["cells"][1]["stdout"] == f"{[*plain, 'a/b', '2026-01-31', [0, 1], [1]]} ***\n"
+    arrived = [*plain, str(Path("a/b")), "2026-01-31", [0, 1], [1]]
+    assert report["cells"][1]["stdout"] == f"{arrived} ***\n"
     nbformat.validate(nbformat.read(tmp_path / "out.ipynb", 4))
 
 
