@@ -33,8 +33,8 @@ DENO_VARIABLES = {
     "DENO_NO_UPDATE_CHECK": "1",
 }
 OLDEST_GLIBC = (2, 27)
-#: In bytes. Deno's engine reserves over 30 GB at its start, and uses next to none of it.
-DENO_ADDRESS_SPACE = 48 * 10**9
+#: In bytes. Deno's engine reserves 34 GB at its start, and 52 GB when chance leaves that unaligned.
+DENO_ADDRESS_SPACE = 64 * 10**9
 
 #: Variables that are meant for the user's own programs, and would change how ours runs.
 RUNTIME_PREFIXES = ("DENO_", "NODE_", "NPM_CONFIG_", "OTEL_")

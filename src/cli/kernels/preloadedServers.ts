@@ -121,7 +121,7 @@ export class PreloadedServers {
         parent: parent?.number,
         modules: [...modules]
       });
-      const timer = setTimeout(hear, LONGEST_WAIT_MS, {}).unref();
+      const timer = setTimeout(() => hear({}), LONGEST_WAIT_MS).unref();
       const loaded = this.relay.alive ? await answer : {};
       clearTimeout(timer);
       if ('read' in loaded) {
