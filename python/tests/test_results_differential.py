@@ -170,3 +170,22 @@ def test_a_figure_is_shown_after_its_restore_in_a_kernel_that_has_drawn_nothing(
             ((_, shown),) = kernel.run("fig", "none").outputs
         seen.append((done.kind, "image/png" in shown))
     assert seen == [("saved", True), ("restored", True)]
+
+
+def test_a_cell_that_ran_by_hand_is_restored_whichever_cell_drew_first(tmp_path_factory):
+    home = tmp_path_factory.mktemp("h")
+    (home / "project").mkdir()
+    cells = ["ys = [1, 4]", "fig, ax = plt.subplots(figsize=(1, 1))", "total = sum(ys)"]
+    with SavingKernel(home / "project", home / "cache") as kernel:
+        kernel.plain("import matplotlib.pyplot as plt")
+        for source in cells:
+            kernel.by_hand(source)
+        for source in cells:
+            request = {"source": source, "outputs": [], "seconds": 9}
+            done = kernel.run("", None, {"snippet": "", "run": None, "save": request})
+            assert done.kind == "saved"
+    with SavingKernel(home / "project", home / "cache") as kernel:
+        kernel.plain("import matplotlib.pyplot as plt")
+        assert [kernel.run(source).kind for source in cells] == ["restored"] * 3
+        ((_, shown),) = kernel.run("fig", "none").outputs
+        assert "image/png" in shown

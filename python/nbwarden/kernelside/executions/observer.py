@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ class Observation:
         self.patterns: frozenset[str] = frozenset()
         self.written: set[str] = set()
         self.generators_before = self.generators_after = generators.states()
+        # By its end, some cell had made a figure with pyplot.
+        self.has_plot_backend = False
         self.has_written = False
         # It did more than make folders and append to files.
         self.has_overwritten = False
@@ -116,6 +119,8 @@ class Observer:
                 if self.files.is_written(watch.path):
                     load.reads[function, watch] = self.files.use(watch)
             now.generators_after = generators.states()
+            pyplot = getattr(sys.modules.get("matplotlib.pyplot"), "__dict__", {})
+            now.has_plot_backend = pyplot.get("_backend_mod") is not None
             self.now = None
             self.files.end()
         return now

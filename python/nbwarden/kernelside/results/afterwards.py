@@ -75,6 +75,10 @@ def _run_of(context: Context, request: Json) -> Run:
     if "logging" in reading.packages():
         raise NotSaved("not-held")
     effects.clocks.was_read = True
+    # The backend that is loaded now may be a later cell's doing.
+    effects.may_have_plotted = seen.has_plot_backend or "matplotlib" in reading.packages()
+    if seen.has_plot_backend:
+        effects.imports.append(settings.INLINE_BACKEND)
     effects.has_program = seen.is_partial and bool(reading.words & _LAUNCHERS)
     reads_environment = bool(reading.words & {"environ", "getenv"})
     for name in reading.texts if reads_environment else reading.texts & os.environ.keys():
