@@ -32,7 +32,9 @@ def test_the_lines_that_notebooks_run_are_covered(tmp_path, arguments):
     for folder in ("pkg", "nbs"):
         (tmp_path / folder).mkdir()
     (tmp_path / "pkg/__init__.py").write_text(MODULE)
-    (tmp_path / "pyproject.toml").touch()
+    # A bare --cov counts any editable install that runs in pytest's process, as this plugin is.
+    plugin = ["*/nbwarden/pytest_plugin/*", "*/nbwarden/api.py"]
+    (tmp_path / "pyproject.toml").write_text(f"[tool.coverage.run]\nomit = {json.dumps(plugin)}\n")
     notebooks = {
         "top": ["import pkg", "pkg.sign(-5)"],
         "nbs/fails": ["import pkg, os", "assert os.getcwd().endswith('nbs')\npkg.sign(5) / 0"],
