@@ -38,7 +38,8 @@ async function namedIn(
   if (!wanted.length) {
     return found;
   }
-  const question = digestOf(wanted.join());
+  // Deno lists the environment in another order each time.
+  const question = digestOf(wanted.sort().join());
   for (const { path, state, isOpaque } of inputs) {
     if (isOpaque) {
       const key = `${question} ${state}`;
