@@ -53,7 +53,7 @@ def test_it_is_private_and_outside_the_project_and_needs_no_grant(kernel, store)
 
 
 def test_a_store_that_a_clone_could_have_brought_is_not_used(kernel, home):
-    (home / "cache/.git").mkdir()
+    (home / "cache/.git").mkdir(parents=True)
     reason = kernel.run("x = 1").kind
     (home / "cache/.git").rmdir()
     assert reason["error"].endswith("lies in a repository")

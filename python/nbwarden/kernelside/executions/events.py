@@ -24,6 +24,10 @@ _LISTERS = {"ls", "find", "tree", "dir"}
 _SCRIPTS = (".py", ".sh", ".r", ".sql", ".js", ".jl")
 
 
+def _is_rmtree(frame: FrameType) -> bool:
+    return frame.f_code.co_name == "rmtree" and package_of(frame) == "shutil"
+
+
 class Events:
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
@@ -87,7 +91,10 @@ class Events:
 
     def _list(self, frame: FrameType, given: Any) -> None:
         path = self._places.resolve(os.curdir if given is None else given)
-        if path and self._observer.now and not is_importer(frame) and not is_own(frame):
+        if not path or not self._observer.now or is_importer(frame) or is_own(frame):
+            return
+        # Only on Windows does `rmtree` list by path what it is about to remove.
+        if not any(map(_is_rmtree, stack_from(frame))):
             is_glob = package_of(frame) in _GLOBBERS and frame.f_code.co_name != "iterdir"
             patterns = self._observer.now.patterns if is_glob else frozenset()
             self._observer.read(frame, self._files.folder(path, patterns))
