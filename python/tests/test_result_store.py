@@ -3,8 +3,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+import threading
+from contextlib import closing
 
 import pytest
 from nbwarden.kernelside.results.store import FORMAT
@@ -57,6 +60,21 @@ def test_a_store_that_a_clone_could_have_brought_is_not_used(kernel, home):
     reason = kernel.run("x = 1").kind
     (home / "cache/.git").rmdir()
     assert reason["error"].endswith("lies in a repository")
+
+
+def test_the_history_that_ipython_keeps_meanwhile_is_none_of_a_cells_files(kernel, home):
+    cell = "os.path.exists('../ipython/profile_default/none'); time.sleep({})"
+    kernel.plain("import os, time")
+    assert kernel.run(cell.format(0)).kind == "saved"
+    history = home / "ipython/profile_default/history.sqlite"
+    with closing(sqlite3.connect(history, timeout=60)) as other_kernel:
+        # IPython's thread can then read the file, and waits to write it.
+        other_kernel.execute("begin immediate")
+        change = threading.Timer(0.3, os.utime, [history])
+        change.start()
+        kind = kernel.run(cell.format(1)).kind
+        change.join()
+    assert kind == "saved"
 
 
 def test_loading_runs_under_the_guard(kernel, home):

@@ -257,7 +257,9 @@ class Saving:
         """`known` has the paths that the cell was seen to use, or that it names."""
         observer, effects = self._context.observer, self._run.effects
         native, files = effects.native, observer.files
-        databases = tuple(it.path for it in self._run.seen.watches if it.is_database)
+        # A thread of IPython's writes its history while the cell runs.
+        history = os.path.abspath(self._context.shell.history_manager.hist_file)
+        databases = (history, *(it.path for it in self._run.seen.watches if it.is_database))
         modules = {getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values())}
 
         def unknown(paths: set[str]) -> list[str]:
