@@ -14,6 +14,7 @@ const SLOW = [
   'cli/gateway',
   'cli/lastFailed',
   'cli/processes',
+  'cli/projectFiles',
   'cli/server',
   'cli/verdicts',
   'docs/guides',
