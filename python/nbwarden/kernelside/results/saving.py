@@ -258,7 +258,7 @@ class Saving:
         observer, effects = self._context.observer, self._run.effects
         native, files = effects.native, observer.files
         # A thread of IPython's writes its history while the cell runs.
-        history = os.path.abspath(self._context.shell.history_manager.hist_file)
+        history = os.path.abspath(self._context.shell.history_manager.hist_file or ":memory:")
         databases = (history, *(it.path for it in self._run.seen.watches if it.is_database))
         modules = {getattr(it, "__dict__", {}).get("__file__") for it in list(sys.modules.values())}
 
